@@ -9,6 +9,9 @@ import { Turns, type Contender } from './turns.js';
 
 const ROUND = { jobs: 256, bytes: 4 * 1024 * 1024 };
 
+/** Answers are read between slices, so quick receivers need few sockets and those stay in the CPU's cache. */
+const STARTS_PER_TURN = 32;
+
 /**
  * A lane can take only its concurrency from every other round. While tenants compete, none gets more than
  * half a default lane's from one, or a tenant with many endpoints would take the rest.
@@ -43,6 +46,7 @@ export class Dispatcher {
   /** Lanes that the process had no room for. They have first claim on what comes free. */
   private readonly starved = new Turns<Claimant>();
   private isRunning = false;
+  private starting = Promise.resolve();
   private lastTenant: string | undefined;
   private contestEndsAt = 0;
 
@@ -68,7 +72,9 @@ export class Dispatcher {
       if (round.length === 0) break;
       const jobs = round.map(({ job }) => job);
       const deliveries = await persist(this.log, 'load deliveries', () => loadDeliveries(this.db, jobs));
-      round.forEach(({ lane, job }, index) => lane.onLoaded(job, deliveries[index]));
+      // The next round is loaded while this one starts, and no further ahead than that.
+      await this.starting;
+      this.starting = startInSlices(round, deliveries);
     }
     this.isRunning = false;
   }
@@ -101,5 +107,13 @@ export class Dispatcher {
     }
     for (const lane of refused) this.starved.join(lane);
     return grants;
+  }
+}
+
+async function startInSlices(round: Grant[], deliveries: (LoadedDelivery | undefined)[]): Promise<void> {
+  let started = 0;
+  for (const { lane, job } of round) {
+    lane.onLoaded(job, deliveries[started]);
+    if (++started % STARTS_PER_TURN === 0) await nextTurn();
   }
 }

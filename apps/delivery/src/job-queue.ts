@@ -8,11 +8,12 @@ const PARKED_TURN = 4;
 /** A job comes from Kafka, from among the parked, or from an open breaker. */
 export type Origin = Receipt | 'parked' | Errand;
 
-const keyOf = ({ event, serial }: Ticket): string => `${event}/${serial}`;
+/** Most jobs are first attempts, which need no string made. */
+const keyOf = ({ event, serial }: Ticket): Job['key'] => (serial === 0 ? event : `${event}/${serial}`);
 
 /** Everything that one lane holds, and the order in which it takes up what has not been started. */
 export class JobQueue {
-  private readonly held = new Map<string, Job>();
+  private readonly held = new Map<Job['key'], Job>();
   private readonly heldParked = new Set<Job>();
   private readonly live = new Denque<Job>();
   private readonly pulled = new Denque<Job>();
@@ -49,7 +50,7 @@ export class JobQueue {
     const errand = origin === 'probe' || origin === 'last attempt' ? origin : undefined;
     if (known && errand) return undefined;
     const job = known ?? { key, ticket, parked: false, errand, receipts: [], takenAt: Date.now() };
-    if (typeof origin === 'object') job.receipts.push(origin);
+    if (typeof origin === 'object') job.receipts = job.receipts.concat(origin);
     else if (origin !== 'probe') this.heldParked.add(Object.assign(job, { parked: true }));
     if (known) return undefined;
     this.held.set(key, job);

@@ -10,13 +10,13 @@ export interface Receipt {
 /** A delivery that a lane holds, from taking its ticket until its result is stored or it is parked. */
 export interface Job {
   /** Its event and serial. */
-  readonly key: string;
+  readonly key: number | string;
   readonly ticket: Ticket;
   /** Whether its row is parked. Such a job can simply be let go, since it will be pulled again. */
   parked: boolean;
   /** Set if it is sent in spite of an open breaker. */
   readonly errand: Errand | undefined;
   /** More than one if the ticket was written or fetched twice. */
-  readonly receipts: Receipt[];
+  receipts: readonly Receipt[];
   readonly takenAt: number;
 }

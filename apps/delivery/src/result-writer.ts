@@ -49,13 +49,15 @@ export class ResultWriter {
       onStored(released.get(ticket.endpoint));
       released.delete(ticket.endpoint);
     }
-    void this.tickets.postpone(
-      results.flatMap(({ ticket, outcome }) =>
-        outcome.status === 'retrying' && outcome.tier
-          ? { ticket: { ...ticket, serial: ticket.serial + 1, due: outcome.dueAt }, tier: outcome.tier }
-          : [],
-      ),
-    );
+    const retries = [];
+    for (const { ticket, outcome } of results) {
+      if (outcome.status !== 'retrying' || !outcome.tier) continue;
+      retries.push({
+        ticket: { ...ticket, serial: ticket.serial + 1, due: outcome.dueAt },
+        tier: outcome.tier,
+      });
+    }
+    void this.tickets.postpone(retries);
     this.report(results);
   }
 

@@ -1,6 +1,10 @@
 import type { RecordOrigin, TopicPartition } from '#core';
 
+/** Of a repeated header, the last. */
+export type RecordHeaders = ReadonlyMap<string, Buffer | null>;
+
 export interface KafkaRecord extends RecordOrigin {
+  headers: RecordHeaders;
   key: Buffer | null;
   value: Buffer | null;
 }

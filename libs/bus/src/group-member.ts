@@ -1,16 +1,16 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
+import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
 import { SECOND, partitionName, type Settings } from '#core';
 import { Chore, persist, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
 import { QUICK_RETRY, createKafka } from './client.js';
 import type { Feed, RecordBatch, Subscription } from './feed.js';
+import { readRecords } from './kafkajs/read-batch.js';
 import type { PartitionProgress } from './partition-progress.js';
 
 const COMMIT_INTERVAL_MS = 500;
-const NO_TIMESTAMP = -1;
 
 export interface MemberContext {
   settings: Settings;
@@ -119,15 +119,10 @@ export class GroupMember {
   private async onBatch(payload: EachBatchPayload): Promise<void> {
     const { batch } = payload;
     const { topic, partition } = batch;
-    const records = batch.messages.map(({ offset, timestamp, key, value }) => ({
-      topic,
-      partition,
-      offset: Number(offset),
-      // A producer can set any 64-bit number.
-      timestamp: Number.isSafeInteger(Number(timestamp)) ? Number(timestamp) : NO_TIMESTAMP,
-      key,
-      value,
-    }));
+    const offset = Number((batch as Batch & { fetchedOffset: string }).fetchedOffset);
+    const records = await readRecords(batch.messages, { topic, partition, offset });
+    // The partition may have been sent elsewhere while a batch was being decompressed.
+    if (payload.isStale()) return;
     const progress = this.assignment.admit(batch, records, Number(batch.lastOffset()) + 1);
     if (!progress) return;
     payload.resolveOffset(batch.lastOffset());

@@ -6,6 +6,7 @@ import { Batcher } from '#runtime';
 import { QUICK_RETRY, createKafka } from './client.js';
 import { Cluster } from './cluster.js';
 import { kafkajs } from './kafkajs/index.js';
+import { writeBatch } from './kafkajs/write-batch.js';
 import { Replaceable } from './replaceable.js';
 
 export interface OutgoingRecord extends TopicPartition {
@@ -25,11 +26,13 @@ interface Channel {
   parcels: Batcher<Parcel>;
 }
 
-/** kafkajs never splits a send, and its grouping takes quadratic time. Brokers take 1 MB by default. */
+const BYTES_FOR_KEY_AND_FRAME = 60;
+
+/** kafkajs never splits a send, and brokers take 1 MB by default. */
 const SEND_LIMIT = {
-  items: 1000,
+  items: 5000,
   bytes: 900_000,
-  bytesOf: ({ value }: OutgoingRecord) => Buffer.byteLength(value),
+  bytesOf: ({ value }: OutgoingRecord) => Buffer.byteLength(value) + BYTES_FOR_KEY_AND_FRAME,
 };
 
 export function isTooLarge(error: unknown): boolean {
@@ -50,8 +53,8 @@ export class Publisher {
 
   /** Resolves once every record is written, perhaps twice. If it rejects, any of them may have been. */
   async publish(records: OutgoingRecord[]): Promise<void> {
-    const byChannel = groupBy(records, ({ topic }) => this.channelNameOf(topic));
-    await Promise.all([...byChannel].map(([name, some]) => this.post(name, some)));
+    const byTopic = groupBy(records, ({ topic }) => topic);
+    await Promise.all([...byTopic].map(([topic, some]) => this.post(this.channelNameOf(topic), some)));
   }
 
   /** For a topic that may be broken: the record shares its send with no other. */
@@ -90,7 +93,7 @@ export class Publisher {
     );
     const parcels = new Batcher<Parcel>({ items: parcelsAtOnce }, async (batch) => {
       try {
-        const unsent = batch.flatMap(({ records }) => records);
+        const unsent = ([] as OutgoingRecord[]).concat(...batch.map(({ records }) => records));
         while (unsent.length > 0) await this.sendWithRepair(producer, takeBatch(unsent, SEND_LIMIT));
         for (const { resolve } of batch) resolve();
       } catch (error) {
@@ -114,15 +117,20 @@ export class Publisher {
 }
 
 async function send(producer: Producer, records: OutgoingRecord[]): Promise<void> {
-  const topicMessages = [...groupBy(records, ({ topic }) => topic)].map(([topic, messages]) => ({
+  const topicMessages = [...groupBy(records, ({ topic }) => topic)].map(([topic, ofTopic]) => ({
     topic,
-    messages,
+    messages: [...groupBy(ofTopic, ({ partition }) => partition)].map(([partition, ofPartition]) => ({
+      partition,
+      value: writeBatch(ofPartition, Date.now()),
+    })),
   }));
   const answers = await producer.sendBatch({ topicMessages, acks: -1, timeout: 8 * SECOND });
   // kafkajs leaves out a partition that it knows no leader of, and still resolves.
   const written = new Set(
     answers.map(({ topicName, partition }) => partitionName({ topic: topicName, partition })),
   );
-  const skipped = records.find((record) => !written.has(partitionName(record)));
-  if (skipped) throw new Error(`${partitionName(skipped)} does not exist or has no leader`);
+  const skipped = topicMessages
+    .flatMap(({ topic, messages }) => messages.map(({ partition }) => partitionName({ topic, partition })))
+    .find((name) => !written.has(name));
+  if (skipped) throw new Error(`${skipped} does not exist or has no leader`);
 }

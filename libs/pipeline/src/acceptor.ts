@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { KafkaRecord } from '#bus';
-import { InvalidEvent, dataOf, groupBy, type BatchLimit, type Ticket, type WebhookEvent } from '#core';
+import {
+  InvalidEvent,
+  dataOf,
+  groupBy,
+  type BatchLimit,
+  type Rejection,
+  type Ticket,
+  type WebhookEvent,
+} from '#core';
 import { Metrics, type RecordResult } from '#runtime';
 import {
   findEarlierEvents,
@@ -56,7 +64,7 @@ export class Acceptor {
   ) {}
 
   weigh(bytes: Buffer | null, content: Arrival['content']): number {
-    const { endpoints = [], ordered = [] } = isEvent(content) ? this.endpoints.subscribersOf(content) : {};
+    const { endpoints = [], ordered = [] } = isEvent(content) ? this.endpoints.withSubscribers(content) : {};
     return (bytes?.length ?? 0) + (endpoints.length + ordered.length) * BYTES_PER_DELIVERY;
   }
 
@@ -97,10 +105,7 @@ export class Acceptor {
     positions: EventsToStore['positions'],
     revision: number | null,
   ): Promise<{ tickets: Ticket[]; taken: ValidArrival[] }> {
-    const events = arrivals.map(({ content }) => ({
-      event: content,
-      ...this.endpoints.subscribersOf(content),
-    }));
+    const events = arrivals.map(({ content }) => this.endpoints.withSubscribers(content));
     const stored = await storeEvents(this.db, { events, positions, revision, now: Date.now() });
     if (stored === 'position went back') {
       throw new PositionWentBack('Postgres is behind what was stored before');
@@ -132,11 +137,12 @@ export class Acceptor {
   }
 
   private storeRejected(arrivals: Arrival[]): Promise<void> {
-    const rejections = arrivals.flatMap(({ content, record }) =>
-      content instanceof InvalidEvent && record?.value
-        ? { ...record, value: record.value, reason: content.reason }
-        : [],
-    );
+    const rejections: Rejection[] = [];
+    for (const { content, record } of arrivals) {
+      if (content instanceof InvalidEvent && record?.value) {
+        rejections.push({ ...record, value: record.value, reason: content.reason });
+      }
+    }
     return storeRejections(this.db, rejections);
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
 import { matchesAny, type WebhookEvent } from '#core';
-import { Endpoint, endpointChangesFrom, latestEndpointRevision } from '#store';
+import { Endpoint, endpointChangesFrom, latestEndpointRevision, type EventToStore } from '#store';
 
 /** Every endpoint that is not deleted, as of one revision. A change replaces the endpoint's object. */
 @Injectable()
@@ -25,9 +25,10 @@ export class EndpointCache {
     return this.bySeq.values();
   }
 
-  /** The seqs of the endpoints that should get this event. One with no key is never ordered. */
-  subscribersOf({ tenant, type, key }: WebhookEvent): { endpoints: number[]; ordered: number[] } {
-    const subscribers = { endpoints: [] as number[], ordered: [] as number[] };
+  /** The event with the endpoints that should get it. One with no key is never ordered. */
+  withSubscribers(event: WebhookEvent): EventToStore {
+    const { tenant, type, key } = event;
+    const subscribers: EventToStore = { event, endpoints: [], ordered: [] };
     for (const { seq, active, events, ordered } of this.byTenant.get(tenant) ?? []) {
       if (active && matchesAny(events, type)) {
         subscribers[ordered && key?.length ? 'ordered' : 'endpoints'].push(seq);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, type OutgoingRecord } from '#bus';
-import { Topics, encodeTicket, type Ticket, type Tier } from '#core';
+import { Topics, encodeTicket, groupBy, type Ticket, type Tier } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { parkDeliveries } from '#store';
 import { AilingTopics } from './ailing-topics.js';
@@ -39,15 +39,16 @@ export class TicketOffice {
 
   /** To each endpoint's topic. A deleted endpoint's are dropped. */
   issue(tickets: Ticket[]): Promise<void> {
-    return this.track(
-      tickets.flatMap((ticket) => {
-        const endpoint = this.endpoints.get(ticket.endpoint);
-        if (!endpoint) return [];
-        const { topic, partition } = this.topics.homeOf(endpoint);
-        const key = endpoint.topicNumber === null ? endpoint.id : undefined;
-        return { topic, partition, key, value: encodeTicket(ticket), ticket };
-      }),
-    );
+    const records: OutgoingTicket[] = [];
+    for (const [seq, ofEndpoint] of groupBy(tickets, ({ endpoint }) => endpoint)) {
+      const endpoint = this.endpoints.get(seq);
+      if (!endpoint) continue;
+      const { topic, partition } = this.topics.homeOf(endpoint);
+      const key = endpoint.topicNumber === null ? endpoint.id : undefined;
+      for (const ticket of ofEndpoint)
+        records.push({ topic, partition, key, value: encodeTicket(ticket), ticket });
+    }
+    return this.track(records);
   }
 
   /** To retry topics, where each waits until its `due`. */
@@ -77,12 +78,13 @@ export class TicketOffice {
   }
 
   private async writeOrPark(records: OutgoingTicket[]): Promise<void> {
-    const isWritable = ({ topic }: OutgoingTicket): boolean =>
-      this.unwritten < MAX_UNWRITTEN && !this.ailing.has(topic);
-    const writable = records.filter(isWritable);
-    const heldBack = records.filter((record) => !isWritable(record));
+    const byWritable = groupBy(
+      records,
+      ({ topic }) => this.unwritten < MAX_UNWRITTEN && !this.ailing.has(topic),
+    );
+    const writable = byWritable.get(true) ?? [];
     await Promise.all([
-      this.park(heldBack),
+      this.park(byWritable.get(false) ?? []),
       this.publisher.publish(writable).catch(() => this.park(writable)),
     ]);
   }

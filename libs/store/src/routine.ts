@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
+import { bulkQuery } from './bulk-query.js';
 
 /**
  * A query that every event waits for, kept in Postgres as a function so that it is planned once for each
@@ -26,6 +27,6 @@ export class Routine<Row> {
   }
 
   run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
-    return db.query(this.call, parameters);
+    return bulkQuery(db, this.call, parameters);
   }
 }

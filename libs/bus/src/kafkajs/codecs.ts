@@ -1,15 +1,20 @@
 import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import { decompress as decompressZstd } from 'fzstd';
-import type * as KafkaJS from 'kafkajs';
+
+interface Codec {
+  decompress: (compressed: Buffer) => Promise<Buffer> | Buffer;
+}
 
 const require = createRequire(import.meta.url);
+const snappy = require('kafkajs-snappy') as () => Codec;
+const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => Codec };
 
-/** Only gzip is built in. Hookline compresses nothing itself, so it has to read these and no more. */
-export function addCodecs({ CompressionCodecs, CompressionTypes }: typeof KafkaJS): void {
-  const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => unknown };
-  CompressionCodecs[CompressionTypes.Snappy] = require('kafkajs-snappy') as () => unknown;
-  CompressionCodecs[CompressionTypes.LZ4] = new Lz4().codec;
-  CompressionCodecs[CompressionTypes.ZSTD] = () => ({
-    decompress: (compressed: Buffer) => Buffer.from(decompressZstd(compressed)),
-  });
-}
+/** By the number that a batch names each with. Hookline compresses nothing itself. */
+export const CODECS: Partial<Record<number, Codec>> = {
+  1: { decompress: promisify(gunzip) },
+  2: snappy(),
+  3: new Lz4().codec(),
+  4: { decompress: (compressed) => Buffer.from(decompressZstd(compressed)) },
+};

@@ -1,12 +1,13 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
-import { addCodecs } from './codecs.js';
-import { replaceFetch, replaceRecordCodec, stopIdleTimers } from './repairs.js';
+import { CODECS } from './codecs.js';
+import { replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 
-replaceRecordCodec();
+replaceBatchCodec();
 stopIdleTimers();
 replaceFetch();
 
 /** kafkajs, mended. Import only types from the package itself, since an import would load it too early. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
-addCodecs(kafkajs);
+// For records in the formats from before Kafka 0.11, which it still reads itself.
+for (const number of [2, 3]) Object.assign(kafkajs.CompressionCodecs, { [number]: () => CODECS[number] });

@@ -2,8 +2,9 @@
 // mended here, as it loads, where the repair survives any way of installing Hookline.
 import { createRequire } from 'node:module';
 import { hideAbortedRecords, type FetchedPartition } from './aborted-records.js';
+import { HEADER, LENGTH_END } from './batch-header.js';
 import { FetchSession, type TopicFetch } from './fetch-session.js';
-import { decodeRecord, encodeRecord, type BatchContext } from './record-codec.js';
+import { packBatch } from './read-batch.js';
 
 const require = createRequire(import.meta.url);
 
@@ -14,18 +15,33 @@ function replaceModule(name: string, replacement: unknown): void {
   Object.assign(require.cache[path] ?? {}, { exports: replacement });
 }
 
-export function replaceRecordCodec(): void {
+/**
+ * Makes a whole record batch one message to kafkajs, both ways. Its own code works in BigInts, allocates for each
+ * field and groups in quadratic time, and a delivery would pass through it three times.
+ */
+export function replaceBatchCodec(): void {
+  const { KafkaJSPartialMessageError } = require('kafkajs/src/errors') as {
+    KafkaJSPartialMessageError: new (message: string) => Error;
+  };
+  replaceModule('kafkajs/src/protocol/recordBatch/record/v0', ({ value }: { value: Buffer }) => value);
+  replaceModule('kafkajs/src/protocol/recordBatch/v0', {
+    MAGIC_BYTE: 2,
+    // As much of kafkajs's Encoder as its caller looks at.
+    RecordBatch: ({ records: [buffer] }: { records: [Buffer] }) => ({
+      buf: buffer,
+      buffer,
+      size: () => buffer.length,
+    }),
+  });
   replaceModule(
-    'kafkajs/src/protocol/recordBatch/record/v0',
-    (record: Parameters<typeof encodeRecord>[0]) => {
-      const buffer = encodeRecord(record);
-      // As much of kafkajs's Encoder as its caller looks at.
-      return { buf: buffer, buffer };
+    'kafkajs/src/protocol/recordBatch/v0/decoder',
+    (fetched: { buffer: Buffer; offset: number }) => {
+      const { buffer, offset: start } = fetched;
+      fetched.offset += LENGTH_END + buffer.readInt32BE(start + HEADER.length);
+      if (fetched.offset > buffer.length)
+        throw new KafkaJSPartialMessageError('The fetch ends within a batch');
+      return { records: [packBatch(buffer.subarray(start, fetched.offset))] };
     },
-  );
-  replaceModule(
-    'kafkajs/src/protocol/recordBatch/record/v0/decoder',
-    ({ buffer }: { buffer: Buffer }, context: BatchContext) => decodeRecord(buffer, context),
   );
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { buildBody } from './body.js';
 import { name, time } from './fields.js';
 import { InvalidEvent } from './invalid-event.js';
-import { jsonMembers, type Span } from './json-members.js';
+import { jsonMembers, valueAt, type Member } from './json-members.js';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
 export const MAX_EVENT_DEPTH = 1000;
@@ -94,20 +94,22 @@ function readFields(bytes: Buffer): Record<string, unknown> | InvalidEvent {
     return new InvalidEvent(`the event nests ${object.depth} deep, over the limit of ${MAX_EVENT_DEPTH}`);
   }
 
-  const textOf = ({ start, end }: Span): string => json.toString('utf8', start, end);
   const fields: Record<string, unknown> = {};
-  for (const { name, value } of object.members) {
-    const field = JSON.parse(textOf(name)) as string;
+  for (const member of object.members) {
+    const field = member.name;
     if (!FIELDS.has(field)) continue;
     if (field in fields) return InvalidEvent.inFields([{ field, message: 'is given twice' }]);
-    fields[field] = field === 'data' ? json.subarray(value.start, value.end) : valueOf(field, textOf(value));
+    fields[field] = valueOf(member, json);
   }
   return fields;
 }
 
-function valueOf(field: string, text: string): unknown {
-  const value: unknown = JSON.parse(text);
-  return typeof value === 'number' && FIELDS_THAT_MAY_BE_NUMBERS.has(field) ? text : (value ?? undefined);
+function valueOf(member: Member, json: Buffer): unknown {
+  const { name, start, end } = member;
+  if (name === 'data') return json.subarray(start, end);
+  const value = valueAt(json, member);
+  const isNumberAsName = typeof value === 'number' && FIELDS_THAT_MAY_BE_NUMBERS.has(name);
+  return isNumberAsName ? json.toString('latin1', start, end) : (value ?? undefined);
 }
 
 function whyNotAnObject(json: Buffer): string {

@@ -1,15 +1,13 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { parseJson } from '../parse-json.js';
-import { jsonMembers } from './json-members.js';
+import { jsonMembers, valueAt } from './json-members.js';
 
 function expectToAgreeWithJsonParse(text: string) {
   const json = Buffer.from(text);
   const parsed = parseJson(json);
   const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
-  const entries = jsonMembers(json)?.members.map(({ name, value }) =>
-    [name, value].map(({ start, end }) => JSON.parse(json.toString('utf8', start, end)) as unknown),
-  );
+  const entries = jsonMembers(json)?.members.map((member) => [member.name, valueAt(json, member)]);
   expect(entries && Object.fromEntries(entries as [string, unknown][])).toEqual(
     isObject ? parsed : undefined,
   );

@@ -16,14 +16,16 @@ const NUMBER_OR_WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|n
 /** What a function that gives the next position gives when the text is not as it expects. */
 const INVALID = -1;
 
-export interface Span {
+export interface Member {
+  name: string;
+  /** Where its value stands in the bytes. */
   start: number;
   end: number;
 }
 
 export interface JsonMembers {
-  /** In order, repeats included. A name's span includes its quotes. */
-  members: { name: Span; value: Span }[];
+  /** In order, repeats included. */
+  members: Member[];
   /** How deep objects and arrays nest, counting the object itself. */
   depth: number;
 }
@@ -37,7 +39,7 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
   const text = json.toString('latin1');
   const found: JsonMembers = { members: [], depth: 0 };
   const closers: number[] = [];
-  let member = { name: { start: 0, end: 0 }, value: { start: 0, end: 0 } };
+  let member = { name: '', start: 0, end: 0 };
   let at = skipSpace(text, 0);
   if (text.charCodeAt(at) !== OPEN_BRACE) return undefined;
 
@@ -50,7 +52,7 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
       if (text.charCodeAt(at) !== COLON) return undefined;
       at = skipSpace(text, at + 1);
       if (closers.length === 1) {
-        found.members.push((member = { name: { start, end }, value: { start: at, end: at } }));
+        found.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
       }
     }
 
@@ -65,7 +67,7 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
     }
 
     for (;;) {
-      if (closers.length === 1) member.value.end = at;
+      if (closers.length === 1) member.end = at;
       at = skipSpace(text, at);
       if (closers.length === 0) return at === text.length ? found : undefined;
       if (text.charCodeAt(at) !== closers.at(-1)) break;
@@ -75,6 +77,12 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
     if (text.charCodeAt(at) !== COMMA) return undefined;
     at = skipSpace(text, at + 1);
   }
+}
+
+/** The value of a member. A string with no escape in it needs no parser. */
+export function valueAt(json: Buffer, { start, end }: Pick<Member, 'start' | 'end'>): unknown {
+  const text = json.toString('utf8', start, end);
+  return text.startsWith('"') && !text.includes('\\') ? text.slice(1, -1) : JSON.parse(text);
 }
 
 function skip(pattern: RegExp, text: string, at: number): number {

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { errorOf, type Answer, type Outcome, type Ticket } from '#core';
+import { bulkQuery } from '../bulk-query.js';
 import { inOrder, releaseNext } from './ordering.js';
 
 export interface AttemptReport {
@@ -61,7 +62,7 @@ export function recordAttempts(db: EntityManager, results: AttemptResult[]): Pro
     db,
     ordered.map(({ endpoint }) => endpoint),
     async (db) => {
-      await db.query(RECORD_ATTEMPTS, [JSON.stringify(results.map(rowOf))]);
+      await bulkQuery(db, RECORD_ATTEMPTS, [JSON.stringify(results.map(rowOf))]);
       return releaseNext(db, ordered, { parked: true, now: Date.now() });
     },
   );

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Ticket, WebhookEvent } from '#core';
 import { Routine } from '../routine.js';
-import { BLOCKED, inOrder, releaseNext } from './ordering.js';
+import { BLOCKED, inOrder, releaseNext, type DeliveryKey } from './ordering.js';
 import { POSITIONS_THAT_WENT_BACK, upsertPositionsWhen, type SourcePosition } from './source-positions.js';
 
 export interface EventToStore {
@@ -82,15 +82,15 @@ export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<St
     async (db) => {
       const seqs = await insert(db, batch);
       if (typeof seqs === 'string') return seqs;
-      const ticketsFor = (kind: 'endpoints' | 'ordered'): Ticket[] =>
-        events.flatMap(({ event, [kind]: endpoints }, index) => {
-          const seq = seqs[index];
-          return seq
-            ? endpoints.map((endpoint) => ({ endpoint, event: seq, serial: 0, bytes: event.body.length }))
-            : [];
-        });
-      const firstInLine = await releaseNext(db, ticketsFor('ordered'), { parked: false, now });
-      return { seqs, tickets: ticketsFor('endpoints').concat(firstInLine) };
+      const tickets: Ticket[] = [];
+      const inLine: DeliveryKey[] = [];
+      events.forEach(({ event: { body }, endpoints, ordered }, index) => {
+        const event = seqs[index];
+        if (!event) return;
+        for (const endpoint of endpoints) tickets.push({ endpoint, event, serial: 0, bytes: body.length });
+        for (const endpoint of ordered) inLine.push({ endpoint, event });
+      });
+      return { seqs, tickets: tickets.concat(await releaseNext(db, inLine, { parked: false, now })) };
     },
   );
 }

@@ -1,0 +1,126 @@
+import type { TopicPartition } from '#core';
+import type { KafkaRecord, RecordHeaders } from '../feed.js';
+import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
+import { CODECS } from './codecs.js';
+
+const MORE_FOLLOWS = 0x80;
+const NO_HEADERS: RecordHeaders = new Map();
+const NO_TIMESTAMP = -1;
+
+/** A whole record batch, which kafkajs takes for one message at the batch's last offset. */
+export interface PackedBatch {
+  offset: string;
+  isControlRecord: boolean;
+  batchContext: { producerId: string; inTransaction: boolean };
+  batch: Buffer;
+}
+
+/** What kafkajs itself gives for a record in a format from before Kafka 0.11. */
+interface OldMessage {
+  offset: string;
+  timestamp?: string;
+  key: Buffer | null;
+  value: Buffer | null;
+}
+
+export function packBatch(batch: Buffer): PackedBatch {
+  const attributes = batch.readInt16BE(HEADER.attributes);
+  return {
+    offset: String(numberAt(batch, HEADER.firstOffset) + batch.readInt32BE(HEADER.lastOffsetDelta)),
+    isControlRecord: (attributes & ATTRIBUTES.control) !== 0,
+    batchContext: {
+      producerId: String(batch.readBigInt64BE(HEADER.producerId)),
+      inTransaction: (attributes & ATTRIBUTES.transactional) !== 0,
+    },
+    batch,
+  };
+}
+
+/** The records from `offset` on. A broker gives whole batches, so the first can start earlier. */
+export async function readRecords(
+  messages: (PackedBatch | OldMessage)[],
+  from: TopicPartition & { offset: number },
+): Promise<KafkaRecord[]> {
+  const records: KafkaRecord[] = [];
+  for (const message of messages) {
+    if (!('batch' in message)) {
+      const { offset, timestamp, key, value } = message;
+      const time = timeOf(Number(timestamp));
+      records.push({ ...from, offset: Number(offset), timestamp: time, key, value, headers: NO_HEADERS });
+      continue;
+    }
+    const { batch } = message;
+    if (batch.readInt32BE(HEADER.count) === 0) continue;
+    const codec = CODECS[batch.readInt16BE(HEADER.attributes) & ATTRIBUTES.codec];
+    const stored = batch.subarray(HEADER_BYTES);
+    unpack(batch, new FieldReader(codec ? await codec.decompress(stored) : stored), from, records);
+  }
+  return records;
+}
+
+function unpack(
+  header: Buffer,
+  reader: FieldReader,
+  { topic, partition, offset: wantedOffset }: TopicPartition & { offset: number },
+  records: KafkaRecord[],
+): void {
+  const firstOffset = numberAt(header, HEADER.firstOffset);
+  const isAppendTime = (header.readInt16BE(HEADER.attributes) & ATTRIBUTES.logAppendTime) !== 0;
+  const baseTime = numberAt(header, isAppendTime ? HEADER.maxTimestamp : HEADER.firstTimestamp);
+  for (let left = header.readInt32BE(HEADER.count); left > 0; left--) {
+    reader.varint(); // Length
+    reader.varint(); // Attributes, a byte that is always 0
+    const timeDelta = reader.varint();
+    const record = {
+      topic,
+      partition,
+      offset: firstOffset + reader.varint(),
+      timestamp: timeOf(isAppendTime ? baseTime : baseTime + timeDelta),
+      key: reader.bytes(),
+      value: reader.bytes(),
+      headers: reader.headers(),
+    };
+    if (record.offset >= wantedOffset) records.push(record);
+  }
+}
+
+function numberAt(bytes: Buffer, position: number): number {
+  return Number(bytes.readBigInt64BE(position));
+}
+
+/** A producer can set any 64-bit number. */
+function timeOf(timestamp: number): number {
+  return Number.isSafeInteger(timestamp) ? timestamp : NO_TIMESTAMP;
+}
+
+class FieldReader {
+  private at = 0;
+
+  constructor(private readonly records: Buffer) {}
+
+  /** In floating point, since a timestamp delta can be wider than the 32 bits that shifts work on. */
+  varint(): number {
+    let zigzag = 0;
+    let byte;
+    let weight = 1;
+    do {
+      byte = this.records.readUInt8(this.at++);
+      zigzag += (byte % MORE_FOLLOWS) * weight;
+      weight *= MORE_FOLLOWS;
+    } while (byte >= MORE_FOLLOWS);
+    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+  }
+
+  bytes(): Buffer | null {
+    const length = this.varint();
+    return length < 0 ? null : this.records.subarray(this.at, (this.at += length));
+  }
+
+  headers(): RecordHeaders {
+    let left = this.varint();
+    if (left === 0) return NO_HEADERS;
+    const headers = new Map<string, Buffer | null>();
+    for (; left > 0; left--) headers.set(String(this.bytes()), this.bytes());
+    return headers;
+  }
+}
