@@ -1,6 +1,14 @@
 import { hash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
-import { bulkQuery } from './bulk-query.js';
+
+interface Definition {
+  name: string;
+  takes: string[];
+  gives: string;
+  sql: string;
+  /** Holds every join to index lookups, for an UPDATE, which cannot be written with a lateral join. */
+  joinsByKey?: boolean;
+}
 
 /**
  * A query that every event waits for, kept in Postgres as a function so that it is planned once for each
@@ -10,10 +18,11 @@ export class Routine<Row> {
   private static readonly definitions: string[] = [];
   private readonly call: string;
 
-  constructor({ name, takes, gives, sql }: { name: string; takes: string[]; gives: string; sql: string }) {
+  constructor({ name, takes, gives, sql, joinsByKey }: Definition) {
     // A plan made while a table was small would otherwise go on scanning it once it is large.
     const signatureAndBody = `(${takes.join()}) RETURNS TABLE (${gives}) LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+      ${joinsByKey ? 'SET enable_hashjoin = off SET enable_mergejoin = off' : ''}
       AS $$ #variable_conflict use_column
         BEGIN RETURN QUERY ${sql}; END $$`;
     // Named for its text, so that two versions of Hookline can run side by side.
@@ -26,7 +35,10 @@ export class Routine<Row> {
     for (const definition of Routine.definitions) await db.query(definition);
   }
 
-  run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
-    return bulkQuery(db, this.call, parameters);
+  async run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
+    const rows = await db.query<Row[]>(this.call, parameters);
+    // V8 takes pg's callback for long-lived, and would keep both of these until its next full collection.
+    parameters.length = 0;
+    return rows.splice(0);
   }
 }

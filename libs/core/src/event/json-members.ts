@@ -7,11 +7,24 @@ const OPEN_BRACE = byteOf('{');
 const CLOSE_BRACE = byteOf('}');
 const OPEN_BRACKET = byteOf('[');
 const CLOSE_BRACKET = byteOf(']');
-const SPACE = byteOf(' ');
+const MINUS = byteOf('-');
+const POINT = byteOf('.');
+const ZERO = byteOf('0');
 
-const WHITE_SPACE = /[ \t\r\n]*/y;
-const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
-const NUMBER_OR_WORD = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
+const bytesLike = (pattern: RegExp): Uint8Array =>
+  Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
+const IS_SPACE = bytesLike(/[ \t\r\n]/);
+/** Within a string: neither a control character, a quote nor a backslash. */
+const IS_PLAIN = bytesLike(/[ !#-[\]-\xff]/);
+const IS_ESCAPE = bytesLike(/["\\/bfnrt]/);
+const IS_HEX = bytesLike(/[\da-f]/i);
+const IS_DIGIT = bytesLike(/\d/);
+const IS_EXPONENT = bytesLike(/e/i);
+const IS_SIGN = bytesLike(/[+-]/);
+
+const WORDS = new Map<number | undefined, Buffer>(
+  ['true', 'false', 'null'].map((word) => [byteOf(word), Buffer.from(word)]),
+);
 
 /** What a function that gives the next position gives when the text is not as it expects. */
 const INVALID = -1;
@@ -35,47 +48,45 @@ export interface JsonMembers {
  * more than the rest of accepting an event, and only the bytes of its data are wanted. Undefined if it is not.
  */
 export function jsonMembers(json: Buffer): JsonMembers | undefined {
-  // One character for each byte, so positions in the text are positions in the bytes.
-  const text = json.toString('latin1');
   const found: JsonMembers = { members: [], depth: 0 };
   const closers: number[] = [];
   let member = { name: '', start: 0, end: 0 };
-  let at = skipSpace(text, 0);
-  if (text.charCodeAt(at) !== OPEN_BRACE) return undefined;
+  let at = skipSpace(json, 0);
+  if (json[at] !== OPEN_BRACE) return undefined;
 
   // Each turn reads one item of an object or array: its name if it has one, and its value or the start of it.
   for (;;) {
     if (closers.at(-1) === CLOSE_BRACE) {
       const start = at;
-      const end = skipString(text, at);
-      at = skipSpace(text, end);
-      if (text.charCodeAt(at) !== COLON) return undefined;
-      at = skipSpace(text, at + 1);
+      const end = skipString(json, at);
+      at = skipSpace(json, end);
+      if (json[at] !== COLON) return undefined;
+      at = skipSpace(json, at + 1);
       if (closers.length === 1) {
         found.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
       }
     }
 
-    const first = text.charCodeAt(at);
+    const first = json[at];
     if (first === OPEN_BRACE || first === OPEN_BRACKET) {
       const closer = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
       found.depth = Math.max(found.depth, closers.push(closer));
-      at = skipSpace(text, at + 1);
-      if (text.charCodeAt(at) !== closer) continue;
+      at = skipSpace(json, at + 1);
+      if (json[at] !== closer) continue;
     } else {
-      at = first === QUOTE ? skipString(text, at) : skip(NUMBER_OR_WORD, text, at);
+      at = first === QUOTE ? skipString(json, at) : skipNumberOrWord(json, at);
     }
 
     for (;;) {
       if (closers.length === 1) member.end = at;
-      at = skipSpace(text, at);
-      if (closers.length === 0) return at === text.length ? found : undefined;
-      if (text.charCodeAt(at) !== closers.at(-1)) break;
+      at = skipSpace(json, at);
+      if (closers.length === 0) return at === json.length ? found : undefined;
+      if (json[at] !== closers.at(-1)) break;
       closers.pop();
       at++;
     }
-    if (text.charCodeAt(at) !== COMMA) return undefined;
-    at = skipSpace(text, at + 1);
+    if (json[at] !== COMMA) return undefined;
+    at = skipSpace(json, at + 1);
   }
 }
 
@@ -85,22 +96,38 @@ export function valueAt(json: Buffer, { start, end }: Pick<Member, 'start' | 'en
   return text.startsWith('"') && !text.includes('\\') ? text.slice(1, -1) : JSON.parse(text);
 }
 
-function skip(pattern: RegExp, text: string, at: number): number {
-  pattern.lastIndex = at;
-  return pattern.test(text) ? pattern.lastIndex : INVALID;
+function skipSpace(json: Buffer, start: number): number {
+  let at = start;
+  while (IS_SPACE[json[at] ?? 0]) at++;
+  return at;
 }
 
-function skipSpace(text: string, at: number): number {
-  return text.charCodeAt(at) <= SPACE ? skip(WHITE_SPACE, text, at) : at;
-}
-
-function skipString(text: string, start: number): number {
-  if (text.charCodeAt(start) !== QUOTE) return INVALID;
-  let at = start + 1;
-  // Control characters, the end of the text and a bad escape all end the loop.
-  for (let code = text.charCodeAt(at); code >= SPACE; code = text.charCodeAt(at)) {
-    if (code === QUOTE) return at + 1;
-    at = code === BACKSLASH ? skip(ESCAPE, text, at) : at + 1;
+function skipString(json: Buffer, start: number): number {
+  if (json[start] !== QUOTE) return INVALID;
+  for (let at = start + 1; at < json.length; at++) {
+    const byte = json[at] ?? 0;
+    if (IS_PLAIN[byte]) continue;
+    if (byte === QUOTE) return at + 1;
+    if (byte !== BACKSLASH) break;
+    const escaped = json[++at] ?? 0;
+    if (escaped === byteOf('u') ? skipAll(IS_HEX, json, at + 1, 4) !== at + 5 : !IS_ESCAPE[escaped]) break;
   }
   return INVALID;
+}
+
+function skipNumberOrWord(json: Buffer, start: number): number {
+  const word = WORDS.get(json[start]);
+  if (word) return word.every((byte, index) => json[start + index] === byte) ? start + word.length : INVALID;
+  let at = json[start] === MINUS ? start + 1 : start;
+  at = json[at] === ZERO ? at + 1 : skipAll(IS_DIGIT, json, at);
+  if (json[at] === POINT) at = skipAll(IS_DIGIT, json, at + 1);
+  if (IS_EXPONENT[json[at] ?? 0]) at = skipAll(IS_DIGIT, json, IS_SIGN[json[at + 1] ?? 0] ? at + 2 : at + 1);
+  return at;
+}
+
+/** Skips one or more bytes of a kind. */
+function skipAll(isOfKind: Uint8Array, json: Buffer, start: number, most = Infinity): number {
+  let at = start;
+  while (at - start < most && isOfKind[json[at] ?? 0]) at++;
+  return at > start ? at : INVALID;
 }

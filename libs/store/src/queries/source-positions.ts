@@ -8,18 +8,18 @@ export interface SourcePosition extends TopicPartition {
   timestamp: number | null;
 }
 
-/** SQL that saves the positions in `$1`. */
-export function upsertPositionsWhen(condition: string): string {
+/** SQL that saves the positions in a parameter. */
+export function upsertPositions(parameter: string, condition = 'true'): string {
   return `
     INSERT INTO source_positions (topic, partition, next_offset, last_timestamp)
-    SELECT * FROM json_to_recordset($1) AS position (topic text, partition int, "offset" bigint, "timestamp" bigint)
+    SELECT * FROM json_to_recordset(${parameter}) AS position (topic text, partition int, "offset" bigint, "timestamp" bigint)
     WHERE ${condition}
     ON CONFLICT (topic, partition) DO UPDATE SET next_offset = excluded.next_offset, last_timestamp = excluded.last_timestamp`;
 }
 
-/** SQL for those of the readers in `$1` that believe more to be stored than is. */
-export const POSITIONS_THAT_WENT_BACK = `
-  SELECT topic, partition FROM json_to_recordset($1) AS reader (topic text, partition int, "storedUpTo" bigint)
+/** SQL for those of the readers in a parameter that believe more to be stored than is. */
+export const positionsThatWentBack = (parameter: string): string => `
+  SELECT topic, partition FROM json_to_recordset(${parameter}) AS reader (topic text, partition int, "storedUpTo" bigint)
   WHERE "storedUpTo" > coalesce((
     SELECT next_offset FROM source_positions WHERE topic = reader.topic AND partition = reader.partition
   ), 0)`;
@@ -28,12 +28,12 @@ export async function hasPositionGoneBack(
   db: EntityManager,
   readers: (TopicPartition & { storedUpTo: number })[],
 ): Promise<boolean> {
-  const behind = await db.query<unknown[]>(POSITIONS_THAT_WENT_BACK, [JSON.stringify(readers)]);
+  const behind = await db.query<unknown[]>(positionsThatWentBack('$1'), [JSON.stringify(readers)]);
   return behind.length > 0;
 }
 
 export async function savePositions(db: EntityManager, positions: SourcePosition[]): Promise<void> {
-  if (positions.length > 0) await db.query(upsertPositionsWhen('true'), [JSON.stringify(positions)]);
+  if (positions.length > 0) await db.query(upsertPositions('$1'), [JSON.stringify(positions)]);
 }
 
 export function storedPositions(db: EntityManager, topics: string[]): Promise<SourcePosition[]> {

@@ -1,8 +1,9 @@
 import type { EntityManager } from 'typeorm';
 import type { Ticket, WebhookEvent } from '#core';
+import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 import { BLOCKED, inOrder, releaseNext, type DeliveryKey } from './ordering.js';
-import { POSITIONS_THAT_WENT_BACK, upsertPositionsWhen, type SourcePosition } from './source-positions.js';
+import { positionsThatWentBack, upsertPositions, type SourcePosition } from './source-positions.js';
 
 export interface EventToStore {
   event: WebhookEvent;
@@ -34,27 +35,38 @@ export interface StoredEvents {
 // to be stored would then mark as delivered. It stays below 2^53 for 270 years.
 const CLOCK_PART_OF_SEQ = `(extract(epoch FROM now() - '2026-01-01Z')::bigint << 20)`;
 
+const INCOMING = new Columns<EventToStore>({
+  tenant: ['text', ({ event }) => event.tenant],
+  id: ['text', ({ event }) => event.id],
+  type: ['text', ({ event }) => event.type],
+  key: ['text', ({ event }) => event.key?.toString('hex')],
+  bytes: ['int', ({ event }) => event.body.length],
+  endpoints: ['text', ({ endpoints }) => `{${endpoints.join()}}`],
+  ordered: ['text', ({ ordered }) => (ordered.length > 0 ? `{${ordered.join()}}` : null)],
+});
+const [POSITIONS, BODIES, REVISION, NOW] = INCOMING.nextParameters();
+
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
 // to escape. Positions wait when an id is taken: that may yet be a rejection to store.
 const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | null)[] }>({
   name: 'store_events',
-  takes: ['json', 'json', 'bytea', 'bigint', 'timestamptz'],
+  takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'timestamptz'],
   gives: 'obstacle text, seqs json',
   sql: `
   WITH checks AS (
     SELECT CASE
-      WHEN $4 <> (SELECT max(revision) FROM endpoint_changes) THEN 'endpoints changed'
-      WHEN EXISTS (${POSITIONS_THAT_WENT_BACK}) THEN 'position went back'
+      WHEN ${REVISION} <> (SELECT max(revision) FROM endpoint_changes) THEN 'endpoints changed'
+      WHEN EXISTS (${positionsThatWentBack(POSITIONS)}) THEN 'position went back'
     END AS obstacle
   ), incoming AS MATERIALIZED (
     SELECT place + (SELECT ${CLOCK_PART_OF_SEQ}) AS seq, * FROM (
-      SELECT nextval('acceptance_order') AS place, * FROM json_to_recordset($2)
-        AS event (tenant text, id text, type text, key text, start int, bytes int, endpoints int[], ordered int[])
+      SELECT nextval('acceptance_order') AS place, (sum(bytes) OVER (ROWS UNBOUNDED PRECEDING))::int - bytes + 1 AS start, *
+      FROM (${INCOMING.select}) AS event
       WHERE (SELECT obstacle IS NULL FROM checks)
     ) AS placed
   ), stored AS (
     INSERT INTO events (seq, tenant, id, type, key, body)
-    SELECT seq, tenant, id, type, decode(key, 'hex'), convert_from(substring($3 FROM start FOR bytes), 'UTF8')
+    SELECT seq, tenant, id, type, decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8')
     FROM incoming
     ON CONFLICT (tenant, id) DO NOTHING
     RETURNING seq
@@ -62,11 +74,11 @@ const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | nu
     SELECT seq, place, key, endpoints, ordered FROM incoming JOIN stored USING (seq)
   ), fanned_out AS (
     INSERT INTO deliveries (event_seq, endpoint_seq, due_at, parked, order_key, order_place)
-    SELECT seq, unnest(endpoints), $5, false, NULL, NULL FROM fresh
+    SELECT seq, unnest(endpoints::int[]), ${NOW}, false, NULL, NULL FROM fresh
     UNION ALL
-    SELECT seq, unnest(ordered), ${BLOCKED}, true, sha256(decode(key, 'hex')), place FROM fresh WHERE ordered IS NOT NULL
+    SELECT seq, unnest(ordered::int[]), ${BLOCKED}, true, sha256(decode(key, 'hex')), place FROM fresh WHERE ordered IS NOT NULL
   ), moved AS (
-    ${upsertPositionsWhen(`(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM fresh) = (SELECT count(*) FROM incoming)`)}
+    ${upsertPositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM fresh) = (SELECT count(*) FROM incoming)`)}
   )
   SELECT obstacle, (
     SELECT coalesce(json_agg(stored.seq ORDER BY place), '[]') FROM incoming LEFT JOIN stored USING (seq)
@@ -99,27 +111,10 @@ async function insert(
   db: EntityManager,
   { events, positions, revision, now }: EventsToStore,
 ): Promise<(number | null)[] | Obstacle> {
-  let end = 1;
-  const rows = events.map(({ event: { tenant, id, type, key, body }, endpoints, ordered }) => {
-    const start = end;
-    end += body.length;
-    const bytes = body.length;
-    return {
-      tenant,
-      id,
-      type,
-      key: key?.toString('hex'),
-      start,
-      bytes,
-      endpoints,
-      ordered: ordered.length > 0 ? ordered : undefined,
-    };
-  });
-  const bodies = Buffer.concat(events.map(({ event }) => event.body));
   const [result] = await STORE_EVENTS.run(db, [
+    ...INCOMING.of(events),
     JSON.stringify(positions),
-    JSON.stringify(rows),
-    bodies,
+    Buffer.concat(events.map(({ event }) => event.body)),
     revision,
     new Date(now),
   ]);

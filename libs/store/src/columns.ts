@@ -1,0 +1,33 @@
+type Value = number | boolean | string | null | undefined;
+
+/** Each column's SQL type, and how to read its value from a row. */
+type Layout<Row> = Record<string, [type: string, valueOf: (row: Row) => Value]>;
+
+/** Carries rows to Postgres as one array to a column, which it reads three times faster than JSON. */
+export class Columns<Row> {
+  readonly types: string[];
+  /** SQL for the rows, from the first parameters. */
+  readonly select: string;
+
+  constructor(private readonly layout: Layout<Row>) {
+    this.types = Object.values(layout).map(([type]) => `${type}[]`);
+    const columns = Object.keys(layout).map((name, index) => `unnest($${index + 1}) AS "${name}"`);
+    this.select = `SELECT ${columns.join(', ')}`;
+  }
+
+  /** The names of the parameters that follow the columns. */
+  nextParameters(): [string, string, string, string] {
+    const after = (count: number): string => `$${this.types.length + count}`;
+    return [after(1), after(2), after(3), after(4)];
+  }
+
+  of(rows: Row[]): string[] {
+    return Object.values(this.layout).map(
+      ([, valueOf]) => `{${rows.map((row) => literalOf(valueOf(row))).join()}}`,
+    );
+  }
+}
+
+function literalOf(value: Value): string | number | boolean {
+  return typeof value === 'string' ? `"${value.replace(/["\\]/g, '\\$&')}"` : (value ?? 'NULL');
+}
