@@ -11,6 +11,7 @@ export abstract class Settings {
   abstract readonly kafkaBrokers: string[];
   abstract readonly adminKey: string;
   abstract readonly encryptionKey: string;
+  abstract readonly oldEncryptionKey: string | undefined;
   abstract readonly host: string;
   abstract readonly port: number;
   abstract readonly logLevel: string;
@@ -25,6 +26,14 @@ export abstract class Settings {
   abstract readonly allowNetworks: string[];
   abstract readonly allowHttp: boolean;
   abstract readonly dnsServers: string[];
+  abstract readonly proxyUrl: string | undefined;
+  abstract readonly caFile: string | undefined;
+  abstract readonly endpointLimit: number;
+  abstract readonly tenantRateLimit: number;
+  abstract readonly email: { smtpUrl: string; from: string } | undefined;
+  abstract readonly noticeWindowMs: number;
+  abstract readonly isTracing: boolean;
+  abstract readonly auditRetentionMs: number;
   abstract readonly topicBudget: number;
   abstract readonly deadLetterPayloads: boolean;
   abstract readonly sweepIntervalMs: number;
@@ -45,6 +54,8 @@ export interface SourceTopic {
 }
 
 export const MAX_TIMEOUT_MS = 5 * MINUTE;
+
+export const MAX_ENDPOINT_LIMIT = 100_000;
 
 export class InvalidSettings extends Error {}
 
@@ -107,6 +118,7 @@ const environment = z.object({
   ),
   HOOKLINE_ADMIN_KEY: secretKey,
   HOOKLINE_ENCRYPTION_KEY: secretKey,
+  HOOKLINE_OLD_ENCRYPTION_KEY: secretKey.optional(),
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeNumber(65535).default(3000),
   LOG_LEVEL: z
@@ -130,6 +142,16 @@ const environment = z.object({
   HOOKLINE_ALLOW_NETWORKS: listOf(network).default([]),
   HOOKLINE_ALLOW_HTTP: flag.default(false),
   HOOKLINE_DNS_SERVERS: listOf(dnsServer).default([]),
+  HOOKLINE_PROXY_URL: z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional(),
+  HOOKLINE_CA_FILE: z.string().optional(),
+  HOOKLINE_ENDPOINT_LIMIT: wholeNumber(MAX_ENDPOINT_LIMIT).default(1000),
+  HOOKLINE_TENANT_RATE_LIMIT: wholeNumber(1_000_000).default(100),
+  HOOKLINE_SMTP_URL: z.url({ protocol: /^smtps?$/, error: 'must be an smtp:// or smtps:// URL' }).optional(),
+  HOOKLINE_EMAIL_FROM: z.string().includes('@', 'must be an email address').optional(),
+  HOOKLINE_NOTICE_WINDOW: duration(DAY, '1d').default('1m'),
+  HOOKLINE_AUDIT_RETENTION: longDuration.default('365d'),
+  OTEL_EXPORTER_OTLP_ENDPOINT: z.string().optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: z.string().optional(),
   HOOKLINE_TOPIC_BUDGET: wholeNumber(16384).default(256),
   HOOKLINE_DEAD_LETTER_PAYLOADS: flag.default(true),
   HOOKLINE_SWEEP_INTERVAL: duration(DAY, '1d').default('10s'),
@@ -143,11 +165,14 @@ const environment = z.object({
 /** Throws `InvalidSettings`, which names every bad variable and none of their values. */
 export function readSettings(variables: Variables): Settings {
   const env = parse(environment, variables);
+  const { HOOKLINE_SMTP_URL: smtpUrl, HOOKLINE_EMAIL_FROM: from } = env;
+  if (smtpUrl && !from) refuse(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
   return {
     databaseUrl: env.DATABASE_URL,
     kafkaBrokers: env.KAFKA_BROKERS,
     adminKey: env.HOOKLINE_ADMIN_KEY,
     encryptionKey: env.HOOKLINE_ENCRYPTION_KEY,
+    oldEncryptionKey: env.HOOKLINE_OLD_ENCRYPTION_KEY,
     host: env.HOST,
     port: env.PORT,
     logLevel: env.LOG_LEVEL,
@@ -160,6 +185,14 @@ export function readSettings(variables: Variables): Settings {
     allowNetworks: env.HOOKLINE_ALLOW_NETWORKS,
     allowHttp: env.HOOKLINE_ALLOW_HTTP,
     dnsServers: env.HOOKLINE_DNS_SERVERS,
+    proxyUrl: env.HOOKLINE_PROXY_URL,
+    caFile: env.HOOKLINE_CA_FILE,
+    endpointLimit: env.HOOKLINE_ENDPOINT_LIMIT,
+    tenantRateLimit: env.HOOKLINE_TENANT_RATE_LIMIT,
+    email: smtpUrl && from ? { smtpUrl, from } : undefined,
+    noticeWindowMs: millisecondsOf(env.HOOKLINE_NOTICE_WINDOW),
+    isTracing: (env.OTEL_EXPORTER_OTLP_ENDPOINT ?? env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) !== undefined,
+    auditRetentionMs: millisecondsOf(env.HOOKLINE_AUDIT_RETENTION),
     deadLetterPayloads: env.HOOKLINE_DEAD_LETTER_PAYLOADS,
     sweepIntervalMs: millisecondsOf(env.HOOKLINE_SWEEP_INTERVAL),
     breakerAfterMs: millisecondsOf(env.HOOKLINE_BREAKER_AFTER),

@@ -1,4 +1,4 @@
-import { Counter, Registry, collectDefaultMetrics } from 'prom-client';
+import { Counter, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
 
 export const RECORD_RESULTS = ['accepted', 'repeated', 'rejected', 'skipped'] as const;
 export type RecordResult = (typeof RECORD_RESULTS)[number];
@@ -20,6 +20,12 @@ export class Metrics {
   );
   readonly expired = this.counter('expired_events', 'Events that retention has removed.');
   readonly rebalances = this.counter('rebalances', 'Times that a consumer joined its group.');
+  readonly deliveryLatency = new Histogram({
+    name: 'hookline_delivery_latency_seconds',
+    help: 'From publishing an event to the answer that accepts a delivery of it.',
+    buckets: [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600, 86_400],
+    registers: [this.registry],
+  });
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 250 });
