@@ -14,7 +14,7 @@ const PLAIN_HTTP_REFUSAL =
 /** Decides which IP addresses may be connected to. It does no I/O. */
 export class AddressGuard {
   private readonly networks: [Address, number][];
-  private readonly allowHttp: boolean;
+  readonly allowHttp: boolean;
 
   constructor(policy: { allowNetworks: readonly string[]; allowHttp: boolean }) {
     this.networks = policy.allowNetworks.map((cidr) => ipaddr.parseCIDR(cidr));

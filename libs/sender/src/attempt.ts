@@ -3,13 +3,12 @@ import type { Answer } from '#core';
 import type { Connection } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
 import { Excerpt } from './excerpt.js';
-import { codeOf, failedAnswer, SendFailure } from './failure.js';
+import { certificateHangUp, failedAnswer, isHangUp, isTlsAlert, SendFailure, tlsFailure } from './failure.js';
 import { ResponseHead } from './response-head.js';
 import type { Origin } from './target.js';
 
 /** Up to here, reading a body to its end is cheaper than opening another connection. */
 const MAX_BODY_BYTES_READ = 64 * 1024;
-const CLOSED_BY_PEER = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 
 type Controller = Dispatcher.DispatchController;
 
@@ -70,10 +69,13 @@ export class Attempt implements Dispatcher.DispatchHandler {
 
   onResponseError(_controller: Controller | undefined, error: Error): void {
     if (this.finished) return;
+    const { isReused, wasAskedForCertificate } = this.connection;
+    const hungUp = !this.head.started && (isHangUp(error) || isTlsAlert(error));
     // The receiver closed an idle socket just as we used it. The next one is new, so this happens only once.
-    const wasStale =
-      this.connection.isReused && !this.head.started && CLOSED_BY_PEER.has(codeOf(error) ?? '');
-    if (wasStale && !this.pool.isClosed) this.resend();
+    if (hungUp && isReused && !this.pool.isClosed) this.resend();
+    // In TLS 1.3 a client certificate is judged after our side of the handshake is done.
+    else if (isTlsAlert(error)) this.abandon(tlsFailure(this.origin.host, error));
+    else if (hungUp && !isReused && wasAskedForCertificate) this.abandon(certificateHangUp(this.origin));
     else this.abandon(error);
   }
 

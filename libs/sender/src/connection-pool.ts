@@ -29,7 +29,7 @@ export class ConnectionPool {
 
   /** The connection that was used last, or a new one. */
   take(origin: Origin): Connection {
-    const connection = this.idleByOrigin.get(origin.url)?.pop();
+    const connection = this.idleByOrigin.get(origin.id)?.pop();
     if (!connection) return this.open(origin);
     connection.isIdle = false;
     this.idleCount--;
@@ -56,9 +56,9 @@ export class ConnectionPool {
     connection.isReused = true;
     connection.responseHead = undefined;
     this.idleCount++;
-    const stack = this.idleByOrigin.get(connection.origin.url);
+    const stack = this.idleByOrigin.get(connection.origin.id);
     if (stack) stack.push(connection);
-    else this.idleByOrigin.set(connection.origin.url, [connection]);
+    else this.idleByOrigin.set(connection.origin.id, [connection]);
   }
 
   discard(connection: Connection): void {
@@ -75,12 +75,12 @@ export class ConnectionPool {
 
   private forget(connection: Connection): void {
     this.connections.delete(connection);
-    const stack = this.idleByOrigin.get(connection.origin.url);
+    const stack = this.idleByOrigin.get(connection.origin.id);
     if (connection.isIdle) {
       connection.isIdle = false;
       this.idleCount--;
       stack?.splice(stack.indexOf(connection), 1);
     }
-    if (stack?.length === 0) this.idleByOrigin.delete(connection.origin.url);
+    if (stack?.length === 0) this.idleByOrigin.delete(connection.origin.id);
   }
 }

@@ -1,8 +1,10 @@
 import type { Socket } from 'node:net';
 import { Client, type buildConnector, type Dispatcher } from 'undici';
-import type { Dialer, Stage } from './dialer.js';
+import type { Dialer } from './dialer.js';
 import type { ResponseHead } from './response-head.js';
+import type { Stage } from './stage.js';
 import type { Origin } from './target.js';
+import { wasAskedForCertificate } from './tls-negotiator.js';
 
 const CLIENT_OPTIONS: Client.Options = {
   // The attempt's deadline is the only limit on a request.
@@ -21,6 +23,8 @@ export class Connection {
   isIdle = false;
   /** Whether the present socket has carried a request before. */
   isReused = false;
+  /** Whether the receiver asked for a client certificate when the present socket was opened. */
+  wasAskedForCertificate = false;
   /** Where the first bytes of the awaited response go. */
   responseHead: ResponseHead | undefined;
 
@@ -66,11 +70,13 @@ export class Connection {
   private connect(callback: buildConnector.Callback): void {
     this.socket = undefined;
     this.isReused = false;
+    this.wasAskedForCertificate = false;
     this.dialer
       .dial(this.origin, this.dialing.signal, (stage) => (this.stage = stage))
       .then(
         (socket) => {
           this.socket = socket;
+          this.wasAskedForCertificate = wasAskedForCertificate(socket);
           this.stage = 'waiting for an answer';
           callback(null, socket);
           // Added after undici's 'readable' listener, this sees each chunk that undici reads and starts no flow.

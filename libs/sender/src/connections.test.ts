@@ -1,14 +1,16 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createSecureContext } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { afterTest, cleanUp, httpReceiver, newSender, rawReceiver, until } from '../test/fixtures.js';
 import { AddressGuard } from './address-guard.js';
 import { Attempt } from './attempt.js';
+import { Authorities } from './authorities.js';
 import { ConnectionPool } from './connection-pool.js';
 import { Dialer } from './dialer.js';
 import { HostResolver } from './host-resolver.js';
+import { SecureContexts } from './secure-contexts.js';
 import { parseTarget } from './target.js';
+import { TlsNegotiator } from './tls-negotiator.js';
 
 const OK = 'HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n';
 const HANG_UPS: [string, (socket: Socket) => unknown][] = [
@@ -105,7 +107,8 @@ describe('connections', () => {
 
   it('and their origins are forgotten once they idle out or fail', async () => {
     const guard = new AddressGuard({ allowNetworks: ['127.0.0.1/32'], allowHttp: false });
-    const pool = new ConnectionPool(new Dialer(guard, new HostResolver([]), createSecureContext()));
+    const negotiator = new TlsNegotiator(new SecureContexts(new Authorities(undefined)));
+    const pool = new ConnectionPool(new Dialer(guard, new HostResolver([]), negotiator));
     afterTest(() => pool.close());
     const post = (url: string) =>
       new Promise((resolve) => {

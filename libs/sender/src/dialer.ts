@@ -1,67 +1,57 @@
-import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
-import { connect as connectTls, type SecureContext } from 'node:tls';
-import { LRUCache } from 'lru-cache';
 import type { AddressGuard } from './address-guard.js';
 import { connectToAny } from './connect-to-any.js';
-import { SendFailure, tlsFailure } from './failure.js';
+import type { EgressProxy } from './egress-proxy.js';
+import { certificateHangUp, isHangUp, SendFailure, tlsFailure } from './failure.js';
 import type { HostResolver } from './host-resolver.js';
+import type { OnStage } from './stage.js';
+import { isLocalhost } from './system-names.js';
 import type { Origin } from './target.js';
+import type { TlsNegotiator } from './tls-negotiator.js';
 
-export type Stage = 'looking up the host' | 'connecting' | 'negotiating TLS' | 'waiting for an answer';
-
-const MAX_TLS_SESSIONS = 2000;
-
-/** Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed. */
+/**
+ * Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed,
+ * unless the operator has left names to the proxy.
+ */
 export class Dialer {
-  private readonly tlsSessions = new LRUCache<string, Buffer>({ max: MAX_TLS_SESSIONS });
-
-  /** `secureContext` holds the trusted authorities. It is shared because making one is slow. */
   constructor(
     private readonly guard: AddressGuard,
     private readonly resolver: HostResolver,
-    private readonly secureContext: SecureContext,
+    private readonly negotiator: TlsNegotiator,
+    private readonly proxy?: EgressProxy,
   ) {}
 
-  async dial(origin: Origin, signal: AbortSignal, onStage: (stage: Stage) => void): Promise<Socket> {
+  async dial(origin: Origin, signal: AbortSignal, onStage: OnStage): Promise<Socket> {
     const { host, port, secure } = origin;
-    onStage('looking up the host');
-    const addresses = isIP(host) ? [host] : await this.lookUp(origin, signal);
+    let hosts = [host];
+    if (!this.isLeftToProxy(origin)) {
+      onStage('looking up the host');
+      hosts = this.guard.allowedAmong(isIP(host) ? hosts : await this.lookUp(origin, signal), secure);
+    }
 
     onStage('connecting');
-    const socket = await connectToAny(this.guard.allowedAmong(addresses, secure), port, signal);
+    const socket = await (this.proxy
+      ? this.proxy.tunnelToAny(hosts, port, signal, onStage)
+      : connectToAny(hosts, port, signal));
     if (!secure) return socket;
 
     onStage('negotiating TLS');
-    return this.negotiateTls(socket, origin, signal);
+    try {
+      return await this.negotiator.negotiate(socket, origin, signal);
+    } catch (error) {
+      throw origin.tls?.cert && isHangUp(error) ? certificateHangUp(origin) : tlsFailure(host, error);
+    }
+  }
+
+  /** What the guard can judge without DNS, or may allow only in certain networks, stays with the guard. */
+  private isLeftToProxy({ host, secure }: Origin): boolean {
+    if (!this.proxy?.resolvesNames) return false;
+    return !isIP(host) && !isLocalhost(host) && (secure || this.guard.allowHttp);
   }
 
   private lookUp({ host, secure }: Origin, signal: AbortSignal): Promise<readonly string[]> {
     const refusal = this.guard.refusalOfScheme(secure);
     if (refusal) throw new SendFailure('blocked', refusal);
     return this.resolver.resolve(host, signal);
-  }
-
-  private async negotiateTls(socket: Socket, { url, host }: Origin, signal: AbortSignal): Promise<Socket> {
-    try {
-      const secured = connectTls({
-        socket,
-        host,
-        // The name sent in the handshake may be neither an address nor end in a dot.
-        servername: isIP(host) ? undefined : host.replace(/\.$/, ''),
-        secureContext: this.secureContext,
-        session: this.tlsSessions.get(url),
-        ALPNProtocols: ['http/1.1'],
-      });
-      secured.on('session', (session: Buffer) => this.tlsSessions.set(url, session));
-      // An error after an abort has nobody left to hear it.
-      secured.on('error', () => undefined);
-      await once(secured, 'secureConnect', { signal });
-      return secured;
-    } catch (error) {
-      socket.destroy();
-      this.tlsSessions.delete(url);
-      throw tlsFailure(host, error);
-    }
   }
 }

@@ -1,4 +1,5 @@
 import type { Answer, FailureKind } from '#core';
+import type { TlsSettings } from './tls-settings.js';
 
 /** Why a request got no answer. The message is one sentence that is safe to store and to show. */
 export class SendFailure extends Error {
@@ -9,6 +10,8 @@ export class SendFailure extends Error {
     super(message);
   }
 }
+
+const CLOSED_BY_PEER = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 
 const CLOSED_EARLY = 'The receiver closed the connection without answering';
 const BAD_HEADER = 'The request has a header that cannot be sent';
@@ -36,9 +39,41 @@ const TLS_CAUSES: Partial<Record<string, string>> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: 'has an incomplete or untrusted certificate chain',
 };
 
+const REFUSED_CERTIFICATE = 'did not accept the client certificate';
+
+/** By the end of the error's code, whose start differs between versions of OpenSSL. */
+const TLS_ALERTS: Partial<Record<string, string>> = {
+  ACCESS_DENIED: REFUSED_CERTIFICATE,
+  BAD_CERTIFICATE: 'requires a valid client certificate',
+  CERTIFICATE_EXPIRED: 'says that the client certificate has expired',
+  CERTIFICATE_REQUIRED: 'requires a client certificate',
+  CERTIFICATE_REVOKED: 'says that the client certificate is revoked',
+  CERTIFICATE_UNKNOWN: REFUSED_CERTIFICATE,
+  HANDSHAKE_FAILURE: 'refused the TLS handshake, and may require a client certificate or another cipher',
+  UNKNOWN_CA: REFUSED_CERTIFICATE,
+  UNSUPPORTED_CERTIFICATE: REFUSED_CERTIFICATE,
+};
+
+const PROXY_REFUSALS: Partial<Record<number, string>> = {
+  403: 'does not allow a connection to the receiver',
+  // Smokescreen answers 407 for a host that its rules deny.
+  407: 'wants other credentials, or does not allow this receiver',
+  502: 'could not reach the receiver',
+  503: 'could not reach the receiver',
+  504: 'timed out connecting to the receiver',
+};
+
 export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === 'string' ? code : undefined;
+}
+
+export function isHangUp(error: unknown): boolean {
+  return CLOSED_BY_PEER.has(codeOf(error) ?? '');
+}
+
+export function isTlsAlert(error: unknown): boolean {
+  return codeOf(error)?.includes('_ALERT_') ?? false;
 }
 
 export function failedAnswer(error: unknown): Answer {
@@ -46,9 +81,39 @@ export function failedAnswer(error: unknown): Answer {
   return { status: null, failure: kind, error: message, retryAfter: null, excerpt: null, truncated: false };
 }
 
-export function tlsFailure(host: string, error: unknown): SendFailure {
-  const cause = TLS_CAUSES[codeOf(error) ?? ''] ?? 'did not complete the TLS handshake';
-  return new SendFailure('tls', sentence(`${host} ${cause}`, error));
+export function tlsFailure(peer: string, error: unknown): SendFailure {
+  if (error instanceof SendFailure) return error;
+  const code = codeOf(error) ?? '';
+  const alert = code.split('_ALERT_')[1] ?? '';
+  const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';
+  return new SendFailure('tls', sentence(`${peer} ${cause}`, error));
+}
+
+/** Some receivers refuse a client certificate, or the lack of one, with no alert to say so. */
+export function certificateHangUp({
+  host,
+  tls,
+}: {
+  host: string;
+  tls: TlsSettings | undefined;
+}): SendFailure {
+  const cause = tls?.cert
+    ? 'hung up on a new connection, and probably did not accept the client certificate'
+    : 'asked for a client certificate, and hung up when it got none';
+  return new SendFailure('tls', `${host} ${cause}.`);
+}
+
+/** Tenants read these, so they name neither the proxy's address nor its credentials. */
+export function proxyFailure(cause: string, error: unknown): SendFailure {
+  if (error instanceof SendFailure && error.kind === 'dns') {
+    return new SendFailure('dns', 'The DNS lookup of the proxy failed.');
+  }
+  return new SendFailure('connection', sentence(`The proxy ${cause}`, error));
+}
+
+export function proxyRefusal(status: number): SendFailure {
+  const cause = PROXY_REFUSALS[status] ?? 'refused to open a tunnel';
+  return new SendFailure('connection', `The proxy ${cause} (HTTP ${status}).`);
 }
 
 export function dnsFailure(host: string, error: unknown): SendFailure {

@@ -1,1 +1,2 @@
 export { Sender, type OutboundRequest, type SenderOptions } from './sender.js';
+export type { TlsSettings } from './tls-settings.js';

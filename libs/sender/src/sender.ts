@@ -1,11 +1,17 @@
-import { createSecureContext } from 'node:tls';
 import { Axios } from 'axios';
 import type { Answer } from '#core';
 import { AddressGuard } from './address-guard.js';
+import { Authorities } from './authorities.js';
 import { ConnectionPool } from './connection-pool.js';
 import { Dialer } from './dialer.js';
+import { EgressProxy } from './egress-proxy.js';
 import { failedAnswer } from './failure.js';
 import { HostResolver } from './host-resolver.js';
+import { parseProxyUrl } from './proxy-url.js';
+import { SecureContexts } from './secure-contexts.js';
+import { TlsNegotiator } from './tls-negotiator.js';
+import { refusalOfTls, type TlsRefusal } from './tls-refusal.js';
+import type { TlsSettings } from './tls-settings.js';
 import { Message, undiciAdapter } from './undici-adapter.js';
 import { refusalOfUrl } from './url-refusal.js';
 
@@ -16,6 +22,10 @@ export interface SenderOptions {
   allowHttp: boolean;
   /** As `dns.setServers` takes them. Empty means the system's. */
   dnsServers: readonly string[];
+  /** The proxy that every request goes through. */
+  proxyUrl: string | undefined;
+  /** A PEM file of authorities to trust besides Node's. */
+  caFile: string | undefined;
 }
 
 export interface OutboundRequest {
@@ -24,19 +34,27 @@ export interface OutboundRequest {
   body: Buffer;
   /** For the whole attempt, from the DNS lookup to the answer's last byte. */
   timeoutMs: number;
+  /** Pass the same object for as long as the settings last, and never change it. */
+  tls?: TlsSettings;
 }
 
 /** The one guarded HTTP client. It follows no redirects, decompresses nothing and reads no proxy variables. */
 export class Sender {
   private readonly guard: AddressGuard;
   private readonly resolver: HostResolver;
+  private readonly proxy: EgressProxy | undefined;
   private readonly pool: ConnectionPool;
   private readonly axios: Axios;
 
+  /** @throws InvalidSettings if `proxyUrl` or `caFile` cannot be used. */
   constructor(options: SenderOptions) {
     this.guard = new AddressGuard(options);
     this.resolver = new HostResolver(options.dnsServers);
-    this.pool = new ConnectionPool(new Dialer(this.guard, this.resolver, createSecureContext()));
+    const negotiator = new TlsNegotiator(new SecureContexts(new Authorities(options.caFile)));
+    if (options.proxyUrl !== undefined) {
+      this.proxy = new EgressProxy(parseProxyUrl(options.proxyUrl), negotiator);
+    }
+    this.pool = new ConnectionPool(new Dialer(this.guard, this.resolver, negotiator, this.proxy));
     // Unlike axios.create(), a bare instance has no defaults to merge into every request.
     this.axios = new Axios({ adapter: undiciAdapter(this.pool) });
   }
@@ -46,10 +64,15 @@ export class Sender {
     return refusalOfUrl(url, this.guard);
   }
 
+  /** For registration: why these TLS settings can never be used, or undefined. */
+  refusalOfTls(tls: TlsSettings): TlsRefusal | undefined {
+    return refusalOfTls(tls);
+  }
+
   /** POSTs the request. Never rejects: a failure is an answer too. */
-  send({ url, headers, body, timeoutMs }: OutboundRequest): Promise<Answer> {
+  send({ url, headers, body, timeoutMs, tls }: OutboundRequest): Promise<Answer> {
     return this.axios
-      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new Message(headers, body) })
+      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new Message(headers, body, tls) })
       .then((response) => response.data, failedAnswer);
   }
 
@@ -57,6 +80,7 @@ export class Sender {
   async close(): Promise<void> {
     const closing = this.pool.close();
     this.resolver.close();
+    this.proxy?.close();
     await closing;
   }
 }

@@ -1,12 +1,16 @@
 import { SendFailure } from './failure.js';
+import { digestOf, type TlsSettings } from './tls-settings.js';
 
 export interface Origin {
-  /** Scheme, host and port. Requests that share it share connections. */
+  /** Requests that share it share connections and TLS sessions. */
+  id: string;
+  /** Scheme, host and port. */
   url: string;
   secure: boolean;
   /** A name in punycode, or an IP address in its usual spelling and without brackets. */
   host: string;
   port: number;
+  tls: TlsSettings | undefined;
 }
 
 export interface Target {
@@ -18,8 +22,7 @@ export interface Target {
 export function parseTarget(text: string): Target {
   if (!URL.canParse(text)) throw new SendFailure('blocked', 'The URL is not valid.');
   const url = new URL(text);
-  const secure = url.protocol === 'https:';
-  if (!secure && url.protocol !== 'http:') {
+  if (url.protocol !== 'https:' && url.protocol !== 'http:') {
     throw new SendFailure('blocked', 'The URL must start with https:// or http://.');
   }
   if (url.port === '0') throw new SendFailure('blocked', 'Port 0 cannot be connected to.');
@@ -30,14 +33,23 @@ export function parseTarget(text: string): Target {
       'The URL must not hold a user name or password, since it is not kept secret.',
     );
   }
+  return { origin: originOf(url), path: url.pathname + url.search };
+}
+
+export function originOf(url: URL): Origin {
+  const secure = url.protocol === 'https:';
   const defaultPort = secure ? 443 : 80;
   return {
-    origin: {
-      url: url.origin,
-      secure,
-      host: url.hostname.replace(/^\[|\]$/g, ''),
-      port: url.port ? Number(url.port) : defaultPort,
-    },
-    path: url.pathname + url.search,
+    id: url.origin,
+    url: url.origin,
+    secure,
+    host: url.hostname.replace(/^\[|\]$/g, ''),
+    port: url.port ? Number(url.port) : defaultPort,
+    tls: undefined,
   };
+}
+
+/** The same server as another origin, which shares nothing with those that have other TLS settings. */
+export function withTls(origin: Origin, tls: TlsSettings): Origin {
+  return origin.secure ? { ...origin, id: `${origin.url} ${digestOf(tls)}`, tls } : origin;
 }

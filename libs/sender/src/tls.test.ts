@@ -1,16 +1,9 @@
 import assert from 'node:assert';
 import { createServer } from 'node:https';
-import { createSecureContext, TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import type { Answer } from '#core';
 import { selfSignedCertificate } from '../test/certificate.js';
-import { afterTest, cleanUp, httpReceiver, listen, newSender, stubDns } from '../test/fixtures.js';
-import { AddressGuard } from './address-guard.js';
-import { Attempt } from './attempt.js';
-import { ConnectionPool } from './connection-pool.js';
-import { Dialer } from './dialer.js';
-import { HostResolver } from './host-resolver.js';
-import { parseTarget } from './target.js';
+import { cleanUp, fileWith, httpReceiver, listen, newSender, stubDns } from '../test/fixtures.js';
 
 afterEach(cleanUp);
 
@@ -28,17 +21,7 @@ async function httpsReceiver(hostname: string) {
 
 async function postTrusting(ca: string) {
   const dns = await stubDns(() => ['127.0.0.1']);
-  const guard = new AddressGuard({ allowNetworks: ['127.0.0.1/32'], allowHttp: false });
-  const pool = new ConnectionPool(
-    new Dialer(guard, new HostResolver([dns.address]), createSecureContext({ ca })),
-  );
-  afterTest(() => pool.close());
-  return (url: string) => {
-    const { origin, path } = parseTarget(url);
-    return new Promise<Answer>((resolve) => {
-      new Attempt(pool, origin, { method: 'POST', path, body: '{}' }, resolve).start(30_000);
-    });
-  };
+  return newSender({ dnsServers: [dns.address], caFile: fileWith(ca) }).post;
 }
 
 describe('TLS', () => {

@@ -2,19 +2,21 @@ import { AxiosHeaders, type AxiosAdapter } from 'axios';
 import { LRUCache } from 'lru-cache';
 import { Attempt } from './attempt.js';
 import type { ConnectionPool } from './connection-pool.js';
-import { parseTarget, type Target } from './target.js';
+import { parseTarget, withTls, type Target } from './target.js';
+import type { TlsSettings } from './tls-settings.js';
 
 const MAX_PARSED_URLS = 20_000;
 const NO_HEADERS = new AxiosHeaders();
 
 /**
- * A request's headers and body, which travel as axios's `data`. axios passes a class instance through
+ * A request's headers, body and TLS settings, which travel as axios's `data`. axios passes a class instance through
  * untouched, whereas copying and normalising `headers` more than doubles its cost per request.
  */
 export class Message {
   constructor(
     readonly headers: Record<string, string>,
     readonly body: Buffer,
+    readonly tls: TlsSettings | undefined,
   ) {}
 }
 
@@ -31,9 +33,10 @@ export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
   return (config) =>
     new Promise((resolve) => {
       const target = targetOf(config.url ?? '');
-      const { headers, body } = config.data as Message;
+      const { headers, body, tls } = config.data as Message;
+      const origin = tls ? withTls(target.origin, tls) : target.origin;
       const request = { method: 'POST', path: target.path, headers, body };
-      new Attempt(pool, target.origin, request, (answer) => {
+      new Attempt(pool, origin, request, (answer) => {
         resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
       }).start(config.timeout ?? 0);
     });

@@ -4,8 +4,20 @@ import { generate } from 'selfsigned';
 const DNS_NAME = 2;
 const IP_ADDRESS = 7;
 
+export interface KeyAndCertificate {
+  key: string;
+  cert: string;
+}
+
 /** A fresh key and a certificate for `hostname` that nobody trusts, both in PEM. */
-export async function selfSignedCertificate(hostname: string): Promise<{ key: string; cert: string }> {
+export function selfSignedCertificate(hostname: string): Promise<KeyAndCertificate> {
+  return certificateFor(hostname);
+}
+
+export async function certificateFor(
+  hostname: string,
+  issuer?: KeyAndCertificate,
+): Promise<KeyAndCertificate> {
   const { private: key, cert } = await generate([{ name: 'commonName', value: hostname }], {
     keyType: 'ec',
     algorithm: 'sha256',
@@ -15,6 +27,18 @@ export async function selfSignedCertificate(hostname: string): Promise<{ key: st
         altNames: [isIP(hostname) ? { type: IP_ADDRESS, ip: hostname } : { type: DNS_NAME, value: hostname }],
       },
     ],
+    ca: issuer,
+  });
+  return { key, cert };
+}
+
+/** A fresh authority, which is a root unless it has an `issuer`. */
+export async function authority(name: string, issuer?: KeyAndCertificate): Promise<KeyAndCertificate> {
+  const { private: key, cert } = await generate([{ name: 'commonName', value: name }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    extensions: [{ name: 'basicConstraints', cA: true, critical: true }],
+    ca: issuer,
   });
   return { key, cert };
 }

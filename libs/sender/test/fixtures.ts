@@ -1,9 +1,15 @@
 import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createHttpsServer, type ServerOptions } from 'node:https';
 import { createServer as createTcpServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TLSSocket } from 'node:tls';
 import { Sender, type OutboundRequest, type SenderOptions } from '../src/index.js';
+import { startMockProxy } from './mock-proxy.js';
 import { startStubDns } from './stub-dns.js';
 
 const cleanUps: (() => unknown)[] = [];
@@ -31,6 +37,8 @@ export function newSender(options: Partial<SenderOptions> = {}) {
     allowNetworks: ['127.0.0.1/32'],
     allowHttp: false,
     dnsServers: [],
+    proxyUrl: undefined,
+    caFile: undefined,
     ...options,
   });
   afterTest(() => sender.close());
@@ -43,6 +51,21 @@ export async function stubDns(...args: Parameters<typeof startStubDns>) {
   const dns = await startStubDns(...args);
   afterTest(() => dns.close());
   return dns;
+}
+
+export async function mockProxy(...args: Parameters<typeof startMockProxy>) {
+  const proxy = await startMockProxy(...args);
+  afterTest(() => proxy.close());
+  return proxy;
+}
+
+/** The path of a new temporary file. */
+export function fileWith(text: string): string {
+  const directory = mkdtempSync(join(tmpdir(), 'hookline-sender-'));
+  afterTest(() => rmSync(directory, { recursive: true }));
+  const path = join(directory, 'file.pem');
+  writeFileSync(path, text);
+  return path;
 }
 
 export async function listen(server: Server, { host = '127.0.0.1', port = 0 } = {}) {
@@ -72,6 +95,24 @@ export async function httpReceiver(
     });
   });
   return { ...(await listen(server, address)), requests };
+}
+
+/** An HTTPS receiver that notes who each request came from, and hangs up after one to `/close`. */
+export async function tlsReceiver(options: ServerOptions) {
+  const seen: { host?: string; servername: unknown; client: unknown; resumed: boolean }[] = [];
+  const server = createHttpsServer({ keepAliveTimeout: 60_000, ...options }, (request, response) => {
+    const socket = request.socket as TLSSocket;
+    seen.push({
+      host: request.headers.host,
+      servername: socket.servername,
+      client: socket.getPeerX509Certificate()?.subject,
+      resumed: socket.isSessionReused(),
+    });
+    if (request.url === '/close') response.setHeader('connection', 'close');
+    request.resume().on('end', () => response.end());
+  });
+  const listener = await listen(server);
+  return { ...listener, url: `https://127.0.0.1:${listener.port}`, server, seen };
 }
 
 /** A receiver that writes its own bytes. `turn` counts the requests on that socket, from 1. */

@@ -1,0 +1,101 @@
+import { once } from 'node:events';
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { isIP, isIPv6, type Socket } from 'node:net';
+import { connectToAny } from './connect-to-any.js';
+import { proxyFailure, proxyRefusal, tlsFailure } from './failure.js';
+import { HostResolver } from './host-resolver.js';
+import type { ProxySettings } from './proxy-url.js';
+import type { OnStage } from './stage.js';
+import type { TlsNegotiator } from './tls-negotiator.js';
+
+const MAX_HOSTS_TRIED = 4;
+const PROXY_AUTHENTICATION_REQUIRED = 407;
+
+/** Opens CONNECT tunnels through the operator's proxy, whose own address is not guarded. */
+export class EgressProxy {
+  /** HOOKLINE_DNS_SERVERS is for receivers, and may not know the operator's own names. */
+  private readonly systemResolver = new HostResolver([]);
+
+  constructor(
+    private readonly settings: ProxySettings,
+    private readonly negotiator: TlsNegotiator,
+  ) {}
+
+  get resolvesNames(): boolean {
+    return this.settings.resolvesNames;
+  }
+
+  /**
+   * A tunnel to the first of `hosts` that the proxy will connect to.
+   * @throws SendFailure
+   */
+  async tunnelToAny(
+    hosts: readonly string[],
+    port: number,
+    signal: AbortSignal,
+    onStage: OnStage,
+  ): Promise<Socket> {
+    let refusal = 0;
+    for (const host of hosts.slice(0, MAX_HOSTS_TRIED)) {
+      onStage('connecting to the proxy');
+      const socket = await this.connect(signal);
+      onStage('waiting for the proxy to open a tunnel');
+      const status = await this.askForTunnel(socket, `${isIPv6(host) ? `[${host}]` : host}:${port}`, signal);
+      if (status >= 200 && status < 300) return socket;
+      socket.destroy();
+      if (status === PROXY_AUTHENTICATION_REQUIRED) throw proxyRefusal(status);
+      refusal ||= status;
+    }
+    throw proxyRefusal(refusal);
+  }
+
+  close(): void {
+    this.systemResolver.close();
+  }
+
+  private async connect(signal: AbortSignal): Promise<Socket> {
+    const { origin } = this.settings;
+    let socket: Socket;
+    try {
+      const addresses = isIP(origin.host)
+        ? [origin.host]
+        : await this.systemResolver.resolve(origin.host, signal);
+      socket = await connectToAny(addresses, origin.port, signal);
+    } catch (error) {
+      throw proxyFailure('could not be reached', error);
+    }
+    if (!origin.secure) return socket;
+    return this.negotiator.negotiate(socket, origin, signal).catch((error: unknown) => {
+      throw tlsFailure('The proxy', error);
+    });
+  }
+
+  /** The status of the proxy's answer. */
+  private async askForTunnel(socket: Socket, authority: string, signal: AbortSignal): Promise<number> {
+    const { authorization } = this.settings;
+    try {
+      const request = httpRequest({
+        createConnection: () => socket,
+        method: 'CONNECT',
+        path: authority,
+        headers: {
+          Host: authority,
+          Connection: 'keep-alive',
+          ...(authorization && { 'Proxy-Authorization': authorization }),
+        },
+      });
+      // An error after an abort has nobody left to hear it.
+      request.on('error', () => undefined).end();
+      const [response, , head] = (await once(request, 'connect', { signal })) as [
+        IncomingMessage,
+        Socket,
+        Buffer,
+      ];
+      if (head.length > 0) socket.unshift(head);
+      return response.statusCode ?? 0;
+    } catch (error) {
+      socket.destroy();
+      throw proxyFailure('gave no valid answer to the request for a tunnel', error);
+    }
+  }
+}
