@@ -3,6 +3,9 @@ import { InvalidEvent } from '#core';
 import { replaceAccept } from './replace-accept.js';
 
 replaceAccept((batch, accept) => {
-  for (const { content } of batch) if (content && !(content instanceof InvalidEvent)) content.key = null;
+  for (const arrival of batch) {
+    if (arrival.content && !(arrival.content instanceof InvalidEvent)) arrival.content.key = null;
+    arrival.route = undefined;
+  }
   return accept(batch);
 });

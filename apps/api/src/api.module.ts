@@ -1,21 +1,73 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
+import { EncryptionService } from './access/encryption.service.js';
+import { Keyring } from './access/keyring.js';
+import { KeysController } from './access/keys.controller.js';
+import { KeysService } from './access/keys.service.js';
+import { AuditController } from './audit/audit.controller.js';
+import { DeadLettersController } from './dead-letters/dead-letters.controller.js';
+import { DeadLettersService } from './dead-letters/dead-letters.service.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { Pinger } from './deliveries/pinger.js';
+import { EventTypesController } from './event-types/event-types.controller.js';
+import { EventTypesService } from './event-types/event-types.service.js';
 import { EventsController } from './events/events.controller.js';
+import { EventsService } from './events/events.service.js';
 import { HttpIntake } from './events/http-intake.js';
 import { ProblemFilter } from './http/problem.filter.js';
+import { JobsController } from './jobs/jobs.controller.js';
+import { JobsService } from './jobs/jobs.service.js';
+import { RejectedController } from './rejected/rejected.controller.js';
+import { RejectedService } from './rejected/rejected.service.js';
+import { StatisticsController } from './statistics/statistics.controller.js';
+import { StatisticsService } from './statistics/statistics.service.js';
+import { TenantsController } from './tenants/tenants.controller.js';
+import { TenantsService } from './tenants/tenants.service.js';
+import { Importer } from './webhooks/importer.js';
+import { SecretsController } from './webhooks/secrets.controller.js';
+import { SecretsService } from './webhooks/secrets.service.js';
+import { WebhookPresenter } from './webhooks/webhook-presenter.js';
+import { WebhookRules } from './webhooks/webhook-rules.js';
+import { WebhookWriter } from './webhooks/webhook-writer.js';
 import { WebhooksController } from './webhooks/webhooks.controller.js';
 import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
-  controllers: [EventsController, WebhooksController, DeliveriesController],
+  controllers: [
+    AuditController,
+    DeadLettersController,
+    DeliveriesController,
+    EventTypesController,
+    EventsController,
+    JobsController,
+    KeysController,
+    RejectedController,
+    SecretsController,
+    StatisticsController,
+    TenantsController,
+    WebhooksController,
+  ],
   providers: [
+    DeadLettersService,
     DeliveriesService,
+    EncryptionService,
+    EventTypesService,
+    EventsService,
     HttpIntake,
+    Importer,
+    JobsService,
+    Keyring,
+    KeysService,
     Pinger,
+    RejectedService,
+    SecretsService,
+    StatisticsService,
+    TenantsService,
+    WebhookPresenter,
+    WebhookRules,
+    WebhookWriter,
     WebhooksService,
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],

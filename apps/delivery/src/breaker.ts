@@ -1,5 +1,5 @@
-import { EndpointHealth, isGone, isSuccess, type Answer, type Settings } from '#core';
-import type { DisabledReason, Endpoint } from '#store';
+import { EndpointHealth, errorOf, isGone, isOwnId, isSuccess, type Answer, type Settings } from '#core';
+import type { DisabledReason, Endpoint, HealthReport } from '#store';
 import type { HealthWriter } from './health-writer.js';
 
 /** Acts on an endpoint's health for one lane, until the endpoint is given a fresh start. */
@@ -8,6 +8,8 @@ export class Breaker {
   private readonly seq: number;
   private readonly health: EndpointHealth;
   private corrected: Endpoint | undefined;
+  private news: HealthReport['news'];
+  private lastError: string | null = null;
   private isClosing = false;
   private disabledReason: DisabledReason | undefined;
 
@@ -44,23 +46,35 @@ export class Breaker {
     this.health.onProbe(now);
   }
 
-  onAnswer(answer: Answer, event: number, endpoint: Endpoint): void {
+  onAnswer(answer: Answer, event: { seq: number; id: string }, endpoint: Endpoint): void {
     const now = Date.now();
     if (this.hasGivenUp || this.isClosing) return;
     const before = this.health.stored;
     if (!isSuccess(answer)) {
-      this.health.onFailure(event, now);
+      this.health.onFailure(event.seq, now);
+      this.lastError = errorOf(answer);
       if (isGone(answer)) this.disabledReason = 'gone';
       else if (this.health.isHopeless(now)) this.disabledReason = 'failing';
+      // If a notice that failed were news in its turn, notices could cause each other for ever.
+      if (this.health.stored.failingSince && !isOwnId(event.id)) this.news = 'failing';
+      else if (this.news === 'recovered') this.news = undefined;
     } else if (this.isOpen) {
       void this.close();
     } else {
-      this.health.onSuccess();
+      this.onSuccess();
     }
     // A former owner's report can land after this breaker was made.
-    const isOutdated = endpoint.failingSince && !before.failingSince && endpoint !== this.corrected;
-    if (isOutdated) this.corrected = endpoint;
-    if (this.health.stored !== before || this.disabledReason || isOutdated) this.report();
+    const isOutdated = endpoint.failingSince !== null && !before.failingSince;
+    const isUntold = this.news === (endpoint.isAnnouncedFailing ? 'recovered' : 'failing');
+    const needsCorrecting = (isOutdated || isUntold) && endpoint !== this.corrected;
+    if (needsCorrecting) this.corrected = endpoint;
+    if (this.health.stored !== before || this.disabledReason || needsCorrecting) this.report();
+  }
+
+  private onSuccess(): void {
+    this.health.onSuccess();
+    this.news = 'recovered';
+    this.lastError = null;
   }
 
   /** The retries are released first, so that they keep their turn and a crash cannot leave them behind. */
@@ -68,7 +82,7 @@ export class Breaker {
     this.isClosing = true;
     await this.writer.releaseRetries(this.seq);
     this.isClosing = false;
-    this.health.onSuccess();
+    this.onSuccess();
     this.report();
     this.onClosed();
   }
@@ -79,6 +93,8 @@ export class Breaker {
       healthEpoch: this.epoch,
       ...this.health.stored,
       disabledReason: this.disabledReason,
+      news: this.news,
+      lastError: this.lastError,
     });
   }
 }

@@ -7,12 +7,13 @@ import { Lanes } from './lanes.js';
 import { Ownership } from './ownership.js';
 import { ParkingLot } from './parking-lot.js';
 import { ResultWriter } from './result-writer.js';
+import { Statistician } from './statistician.js';
 import { TicketFeed } from './ticket-feed.js';
 
 /** Endpoint topics in, HTTP out, results recorded. */
 @Module({
   controllers: [DeliveryController],
-  providers: [Dispatcher, HealthWriter, Lanes, Ownership, ParkingLot, ResultWriter, TicketFeed],
+  providers: [Dispatcher, HealthWriter, Lanes, Ownership, ParkingLot, ResultWriter, Statistician, TicketFeed],
 })
 export class DeliveryModule {
   constructor(transport: BatchTransport, tickets: TicketFeed) {

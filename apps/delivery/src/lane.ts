@@ -1,5 +1,5 @@
 import Denque from 'denque';
-import { SECOND, type RetryPolicy, type Settings, type Ticket } from '#core';
+import { SECOND, isChangingSecrets, type RetryPolicy, type Settings, type Ticket } from '#core';
 import type { Courier } from '#pipeline';
 import type { AttemptReport, Endpoint, LoadedDelivery } from '#store';
 import { Breaker } from './breaker.js';
@@ -200,7 +200,7 @@ export class Lane implements Claimant, HungryLane {
     return false;
   }
 
-  private async send(job: Job, { message, stepsUsed, isOrdered }: LoadedDelivery): Promise<void> {
+  private async send(job: Job, { message, shape, stepsUsed, isOrdered }: LoadedDelivery): Promise<void> {
     const { endpoint, breaker } = this;
     const { ticket, errand } = job;
     const { courier, retryPolicy, results } = this.services;
@@ -209,22 +209,22 @@ export class Lane implements Claimant, HungryLane {
     this.throttle.onRequest(endpoint, at);
     if (errand === 'probe') breaker.onProbe(at);
     this.inFlight++;
-    const attempt = await courier.attempt(endpoint, message);
+    const attempt = await courier.attempt(endpoint, message, shape);
     const now = Date.now();
     this.learnPace(attempt, now);
     this.inFlight--;
     this.share.giveBack(ticket.bytes);
     // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
     if (breaker === this.breaker && this.standing.lease) {
-      breaker.onAnswer(attempt.answer, ticket.event, this.endpoint);
+      breaker.onAnswer(attempt.answer, { seq: ticket.event, id: message.id }, this.endpoint);
     }
 
-    const { retryClientErrors } = endpoint;
     const outcome = retryPolicy.outcomeOf(attempt.answer, {
       errand,
       isOrdered,
       stepsUsed,
-      retryClientErrors,
+      retryClientErrors: endpoint.retryClientErrors,
+      isChangingSecrets: isChangingSecrets(this.endpoint, now),
       now,
     });
     const onStored = (released: Ticket[] = []): void => {
@@ -234,7 +234,8 @@ export class Lane implements Claimant, HungryLane {
       else this.jobs.finish(job);
       this.puller.onReleased(released);
     };
-    results.add({ ticket, attempt, outcome, isOrdered, endpoint, eventId: message.id, onStored });
+    const { id: eventId, publishedAt } = message;
+    results.add({ ticket, attempt, outcome, isOrdered, endpoint, eventId, publishedAt, onStored });
     this.advance();
   }
 

@@ -96,7 +96,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   /** The other processes have taken over by now. This one only waits for its answers, to store them. */
   async beforeApplicationShutdown(): Promise<void> {
     while ([...this.lanes.values()].some(({ isIdle }) => !isIdle)) await sleep(10);
-    await this.services.healthWriter.drain();
+    await Promise.all([this.services.healthWriter.drain(), this.services.results.close()]);
   }
 
   private async keepLeases(): Promise<void> {

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { errorOf, groupBy, isGone, type Ticket } from '#core';
+import { SECOND, errorOf, groupBy, isGone, type Ticket } from '#core';
 import { TicketOffice } from '#pipeline';
 import { Batcher, Log, Metrics, persist } from '#runtime';
 import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
 import { HealthWriter } from './health-writer.js';
+import { Statistician } from './statistician.js';
 
 /** No more bodies are loaded while this many results are unsaved, which bounds what a crash can repeat. */
 const MAX_UNSAVED = 1024;
@@ -12,6 +13,7 @@ const MAX_UNSAVED = 1024;
 export interface UnsavedResult extends AttemptResult {
   endpoint: Endpoint;
   eventId: string;
+  publishedAt: number;
   /** With the endpoint's ordered deliveries that the batch has released, if any. */
   onStored: (released?: Ticket[]) => void;
 }
@@ -25,12 +27,19 @@ export class ResultWriter {
     private readonly db: EntityManager,
     private readonly tickets: TicketOffice,
     private readonly health: HealthWriter,
+    private readonly statistician: Statistician,
     private readonly metrics: Metrics,
     private readonly log: Log,
   ) {}
 
   add(result: UnsavedResult): void {
     this.unsaved.add(result);
+  }
+
+  /** Call once the last result is stored. */
+  async close(): Promise<void> {
+    await this.unsaved.drained();
+    await this.statistician.write().catch(() => this.log.warn('could not store the last statistics'));
   }
 
   async room(): Promise<void> {
@@ -75,6 +84,14 @@ export class ResultWriter {
   }
 
   private report(results: UnsavedResult[]): void {
+    for (const result of results) {
+      const { endpoint, attempt, outcome, publishedAt } = result;
+      this.statistician.count(endpoint, result);
+      if (outcome.status !== 'delivered') continue;
+      this.metrics.deliveryLatency.observe(
+        Math.max(attempt.startedAt + attempt.durationMs - publishedAt, 0) / SECOND,
+      );
+    }
     for (const [result, group] of groupBy(results, ({ outcome }) => outcome.status)) {
       this.metrics.attempts.inc({ result }, group.length);
       const level = result === 'delivered' ? 'debug' : 'info';

@@ -1,14 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { RecordBatch } from '#bus';
-import { readReplayRequest, type Rejection } from '#core';
+import { partitionName, readReplayRequest, subjectOfLine, type Rejection } from '#core';
+import { REPLAY_REFUSALS } from '#pipeline';
 import { Batcher, Log, Metrics, persist } from '#runtime';
-import { replayDeliveries, storeRejections, type ReplayResult } from '#store';
+import { AuditEntry, replayDeliveries, storeRejections } from '#store';
 
-const REASONS: Partial<Record<ReplayResult | 'unreadable', string>> = {
-  unreadable: 'the line is not a dead letter: it must be JSON with webhook_id, event_id and serial',
-  'no such delivery': 'the delivery that the dead letter names, or its webhook, no longer exists',
-  disabled: 'the webhook is disabled; enable it and write the line again',
+const BY_KAFKA = {
+  keyId: 'kafka',
+  keyName: 'the replay topic',
+  action: 'dead_letter.replay',
+  fields: [],
+  status: 202,
 };
 
 /** Replays the deliveries that dead letters name. A letter counts once, however often it is written. */
@@ -47,12 +50,16 @@ export class Replayer {
     );
     const resultOf = new Map(requests.map((request, index) => [request, results[index]]));
     const rejections = lines.flatMap(({ record, request }): Rejection[] => {
-      const reason = REASONS[(request && resultOf.get(request)) ?? 'unreadable'];
-      return reason ? [{ ...record, reason }] : [];
+      const reason = REPLAY_REFUSALS[(request && resultOf.get(request)) ?? 'unreadable'];
+      return reason ? [{ ...record, reason, subject: subjectOfLine(record.value) }] : [];
     });
     await storeRejections(this.db, rejections);
 
     const accepted = results.filter((result) => result === 'queued').length;
+    if (accepted > 0) {
+      const target = `${partitionName(partition)}@${records[0]?.offset ?? 0}-${records.at(-1)?.offset ?? 0}`;
+      await this.db.insert(AuditEntry, { ...BY_KAFKA, target });
+    }
     this.metrics.replays.inc({ result: 'accepted' }, accepted);
     this.metrics.replays.inc({ result: 'rejected' }, rejections.length);
     this.metrics.replays.inc({ result: 'repeated' }, lines.length - accepted - rejections.length);

@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
-import { LATEST_TIME, Settings, derivedEventId, readEvent } from '#core';
-import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, type Arrival } from '#pipeline';
+import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, type Arrival } from '#pipeline';
 import { Batcher, Log, persist } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
@@ -26,7 +25,7 @@ export class SourceIntake {
   constructor(
     private readonly db: EntityManager,
     private readonly acceptor: Acceptor,
-    private readonly settings: Settings,
+    private readonly reader: RecordReader,
     private readonly log: Log,
   ) {}
 
@@ -41,16 +40,11 @@ export class SourceIntake {
     const source = this.sources.get(partition);
     if (!source) return;
     for (const record of records) {
-      const content =
-        record.value &&
-        readEvent(record.value, {
-          id: () => derivedEventId(record),
-          createdAt: timeOf(record),
-          key: record.key,
-          tenant: this.settings.defaultTenant,
-          apiVersion: this.settings.apiVersion,
-        });
-      this.arrivals.add({ content, record, source, weight: this.acceptor.weigh(record.value, content) });
+      const { content, route, weight } = this.acceptor.arrivalOf(
+        this.reader.read(record),
+        record.value?.length ?? 0,
+      );
+      this.arrivals.add({ content, route, weight, record, source });
     }
   }
 
@@ -93,9 +87,4 @@ export class SourceIntake {
     );
     for (const partition of this.sources.keys()) partition.rejoin();
   }
-}
-
-/** A producer can set any number as the timestamp, or none. */
-function timeOf({ timestamp }: KafkaRecord): number {
-  return timestamp > 0 && timestamp <= LATEST_TIME ? timestamp : Date.now();
 }

@@ -1,9 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, isTooLarge } from '#bus';
-import { Settings, Topics, deadLetterLine, rejectionLine } from '#core';
+import { Settings, Topics, deadLetterLine, isOwnId, rejectionLine, shapeBody } from '#core';
 import { Log, Metrics } from '#runtime';
-import { claimDeadLetters, claimRejections, markDeadLettersWritten, markRejectionsCopied } from '#store';
+import {
+  claimDeadLetters,
+  claimRejections,
+  gatherDeaths,
+  markDeadLettersWritten,
+  markRejectionsCopied,
+} from '#store';
 
 /**
  * Copies dead deliveries and rejected records to their topics. A row owes its copy until Kafka has acknowledged
@@ -25,10 +31,23 @@ export class LetterWriter {
     if (owed.length === 0) return false;
     await this.write(
       this.topics.deadLetter,
-      owed.map(({ letter }) => letter),
+      owed.map(({ letter, shape }) => ({
+        ...letter,
+        payload: String(shapeBody(Buffer.from(letter.payload), shape)),
+      })),
       deadLetterLine,
     );
-    await markDeadLettersWritten(this.db, owed);
+    await this.db.transaction(async (db) => {
+      // The death of a notice is not announced, or notices could cause each other for ever.
+      const deaths = (await markDeadLettersWritten(db, owed))
+        .filter(({ letter }) => !isOwnId(letter.event_id))
+        .map(({ endpoint, letter }) => ({
+          endpoint,
+          eventId: letter.event_id,
+          lastError: letter.last_error,
+        }));
+      await gatherDeaths(db, deaths, this.settings.noticeWindowMs);
+    });
     this.metrics.deadLetters.inc(owed.length);
     return true;
   }

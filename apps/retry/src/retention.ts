@@ -42,9 +42,10 @@ export class Retention {
     const now = Date.now();
     let hasMore = false;
     for (const walk of this.walks) hasMore = (await this.advance(walk, now)) || hasMore;
-    const { retentionMs, deadRetentionMs } = this.settings;
-    const deadBefore = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
-    return hasMore || expireLeftovers(this.db, { finishedBefore: new Date(now - retentionMs), deadBefore });
+    const { retentionMs, deadRetentionMs, auditRetentionMs } = this.settings;
+    const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
+    const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
+    return hasMore || expireLeftovers(this.db, before);
   }
 
   private async advance(walk: Walk, now: number): Promise<boolean> {

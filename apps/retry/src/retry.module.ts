@@ -1,10 +1,14 @@
 import { Module } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { Chores, EndpointCache } from '#pipeline';
+import { Chores, EndpointCache, JobRunner } from '#pipeline';
+import { retireOldSecrets } from '#store';
+import { Announcer } from './announcer.js';
 import { Closer } from './closer.js';
 import { Forwarder } from './forwarder.js';
 import { LetterWriter } from './letter-writer.js';
+import { Mailer } from './mailer.js';
 import { Retention } from './retention.js';
 import { RetryController } from './retry.controller.js';
 import { Sweeper } from './sweeper.js';
@@ -13,7 +17,7 @@ import { TierFeed } from './tier-feed.js';
 /** The retry tiers, and the upkeep. All of it is safe to run in several processes at once. */
 @Module({
   controllers: [RetryController],
-  providers: [Closer, Forwarder, LetterWriter, Retention, Sweeper, TierFeed],
+  providers: [Announcer, Closer, Forwarder, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
 })
 export class RetryModule {
   constructor(
@@ -24,7 +28,11 @@ export class RetryModule {
     letters: LetterWriter,
     closer: Closer,
     retention: Retention,
+    announcer: Announcer,
+    mailer: Mailer,
+    jobs: JobRunner,
     endpoints: EndpointCache,
+    db: EntityManager,
     settings: Settings,
   ) {
     transport.addFeed(tiers);
@@ -34,5 +42,10 @@ export class RetryModule {
     chores.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
     chores.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     chores.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
+    chores.every(SECOND, 'run jobs', () => jobs.work());
+    chores.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
+    chores.every(2 * SECOND, 'publish notices', () => announcer.announceSome());
+    const { email } = settings;
+    if (email) chores.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
   }
 }

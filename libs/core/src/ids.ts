@@ -10,7 +10,7 @@ export interface RecordOrigin {
 }
 
 /** A random id that sorts by time. */
-export function newId(prefix: 'evt' | 'wh'): string {
+export function newId(prefix: 'evt' | 'wh' | 'key' | 'job'): string {
   return `${prefix}_${uuidV7().replaceAll('-', '')}`;
 }
 

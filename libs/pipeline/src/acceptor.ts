@@ -20,6 +20,7 @@ import {
   type EventsToStore,
 } from '#store';
 import { EndpointCache } from './endpoint-cache.js';
+import { routeOf, type Route } from './routing.js';
 import { TicketOffice } from './ticket-office.js';
 
 export class ConflictingEvent extends InvalidEvent {}
@@ -35,13 +36,15 @@ export interface Arrival {
   record?: KafkaRecord;
   /** How far the record's partition is known to be stored. */
   source?: { storedUpTo: number };
-  /** What it adds to a batch, from `Acceptor.weigh`. */
+  /** What it adds to a batch. */
   weight: number;
+  route?: Route;
   isRepeat?: boolean;
 }
 
-interface ValidArrival extends Arrival {
+interface RoutedArrival extends Arrival {
   content: WebhookEvent;
+  route: Route;
 }
 
 export const ARRIVALS_PER_BATCH: BatchLimit<Arrival> = {
@@ -63,9 +66,11 @@ export class Acceptor {
     private readonly metrics: Metrics,
   ) {}
 
-  weigh(bytes: Buffer | null, content: Arrival['content']): number {
-    const { endpoints = [], ordered = [] } = isEvent(content) ? this.endpoints.withSubscribers(content) : {};
-    return (bytes?.length ?? 0) + (endpoints.length + ordered.length) * BYTES_PER_DELIVERY;
+  /** `bytes` is the size of what the content was read from. */
+  arrivalOf(content: Arrival['content'], bytes: number): Arrival {
+    const route = isEvent(content) ? routeOf(content, this.endpoints) : undefined;
+    const deliveries = route ? route.endpoints.length + route.ordered.length : 0;
+    return { content, route, weight: bytes + deliveries * BYTES_PER_DELIVERY };
   }
 
   /** Resolves once the batch is stored, while its tickets are still on their way. It is safe to call again. */
@@ -78,7 +83,7 @@ export class Acceptor {
         writes.push(this.tickets.issue(tickets));
       },
       async (arrival, reason) => {
-        arrival.content = new InvalidEvent(reason);
+        turnDown(arrival, new InvalidEvent(reason));
         await this.store([arrival]);
       },
     );
@@ -87,39 +92,50 @@ export class Acceptor {
   }
 
   /** A source's position moves only with, or after, everything that stands before it. */
-  private async store(arrivals: Arrival[]): Promise<Ticket[]> {
+  private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Ticket[]> {
+    const { revision } = this.endpoints;
+    const routed = this.route(arrivals);
+    // The schema may have been changed to allow it.
+    if (!isCacheFresh && routed.some(({ route }) => route.violation)) return this.refreshAndStore(arrivals);
+    for (const arrival of routed) if (arrival.route.violation) turnDown(arrival, arrival.route.violation);
     await this.storeRejected(arrivals);
-    const valid = arrivals.filter((arrival): arrival is ValidArrival => isEvent(arrival.content));
-    const positions = positionsAfter(arrivals);
-    const { tickets, taken } = await this.storeNew(valid, positions, this.endpoints.revision);
-    if (taken.length === 0) return tickets;
 
+    const valid = routed.filter(({ route }) => !route.violation);
+    const events = valid.map(({ route }) => route);
+    const shapes = Object.assign({}, ...events.map((route) => route.shapes)) as EventsToStore['shapes'];
+    const positions = positionsAfter(arrivals);
+    const batch = { events, shapes, positions, revision, checksRevision: !isCacheFresh, now: Date.now() };
+    const stored = await storeEvents(this.db, batch);
+    if (stored === 'position went back')
+      throw new PositionWentBack('Postgres is behind what was stored before');
+    if (stored === 'endpoints changed') return this.refreshAndStore(arrivals);
+
+    const taken = valid.filter((_, index) => !stored.seqs[index]);
+    if (taken.length === 0) return stored.tickets;
     const unsent = await this.compareWithEarlier(taken);
     await this.storeRejected(taken);
     await savePositions(this.db, positions);
-    return tickets.concat(unsent);
+    return stored.tickets.concat(unsent);
   }
 
-  private async storeNew(
-    arrivals: ValidArrival[],
-    positions: EventsToStore['positions'],
-    revision: number | null,
-  ): Promise<{ tickets: Ticket[]; taken: ValidArrival[] }> {
-    const events = arrivals.map(({ content }) => this.endpoints.withSubscribers(content));
-    const stored = await storeEvents(this.db, { events, positions, revision, now: Date.now() });
-    if (stored === 'position went back') {
-      throw new PositionWentBack('Postgres is behind what was stored before');
-    }
-    if (stored === 'endpoints changed') {
-      // This refresh is later than the batch, so it needs no check, which endless changes could fail for ever.
-      await this.endpoints.refresh();
-      return this.storeNew(arrivals, positions, null);
-    }
-    return { tickets: stored.tickets, taken: arrivals.filter((_, index) => !stored.seqs[index]) };
+  /** This refresh is later than the batch, so it needs no check, which endless changes could fail for ever. */
+  private async refreshAndStore(arrivals: Arrival[]): Promise<Ticket[]> {
+    await this.endpoints.refresh();
+    return this.store(arrivals, true);
+  }
+
+  /** The arrivals that are events, each with a route as of the cache's revision. */
+  private route(arrivals: Arrival[]): RoutedArrival[] {
+    return arrivals.filter((arrival): arrival is RoutedArrival => {
+      if (!isEvent(arrival.content)) return false;
+      if (arrival.route?.revision !== this.endpoints.revision)
+        arrival.route = routeOf(arrival.content, this.endpoints);
+      return true;
+    });
   }
 
   /** Tells repeats from conflicts. A repeat's tickets are given again, since a crash may have lost the first ones. */
-  private async compareWithEarlier(arrivals: ValidArrival[]): Promise<Ticket[]> {
+  private async compareWithEarlier(arrivals: RoutedArrival[]): Promise<Ticket[]> {
     const earlierEvents = await findEarlierEvents(
       this.db,
       arrivals.map(({ content }) => content),
@@ -128,10 +144,11 @@ export class Acceptor {
       const earlier = earlierEvents[index];
       if (!earlier) throw new Error('an event was removed while its repeat was being accepted');
       const { type, body } = arrival.content;
-      arrival.isRepeat = earlier.type === type && dataOf(Buffer.from(earlier.body)).equals(dataOf(body));
+      arrival.isRepeat =
+        earlier.isErased || (earlier.type === type && dataOf(Buffer.from(earlier.body)).equals(dataOf(body)));
       if (arrival.isRepeat) return earlier.tickets;
       const message = `is already taken by an event with ${earlier.type === type ? 'other data' : 'another type'}`;
-      (arrival as Arrival).content = new ConflictingEvent(`id ${message}`, [{ field: 'id', message }]);
+      turnDown(arrival, new ConflictingEvent(`id ${message}`, [{ field: 'id', message }]));
       return [];
     });
   }
@@ -140,7 +157,7 @@ export class Acceptor {
     const rejections: Rejection[] = [];
     for (const { content, record } of arrivals) {
       if (content instanceof InvalidEvent && record?.value) {
-        rejections.push({ ...record, value: record.value, reason: content.reason });
+        rejections.push({ ...record, value: record.value, reason: content.reason, subject: content.subject });
       }
     }
     return storeRejections(this.db, rejections);
@@ -149,6 +166,11 @@ export class Acceptor {
 
 function isEvent(content: Arrival['content']): content is WebhookEvent {
   return content !== null && !(content instanceof InvalidEvent);
+}
+
+function turnDown(arrival: Arrival, invalid: InvalidEvent): void {
+  if (arrival.content) invalid.subject = isEvent(arrival.content) ? arrival.content : arrival.content.subject;
+  arrival.content = invalid;
 }
 
 function resultOf({ content, isRepeat }: Arrival): RecordResult {

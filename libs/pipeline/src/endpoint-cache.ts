@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Any, EntityManager } from 'typeorm';
-import { matchesAny, type WebhookEvent } from '#core';
-import { Endpoint, endpointChangesFrom, latestEndpointRevision, type EventToStore } from '#store';
+import { Any, EntityManager, IsNull, Not } from 'typeorm';
+import { CATALOGUE, Endpoint, EventType, endpointChangesFrom, latestEndpointRevision } from '#store';
+import { EventSchema } from './event-schema.js';
 
-/** Every endpoint that is not deleted, as of one revision. A change replaces the endpoint's object. */
+/** Every endpoint that is not deleted and every event schema, as of one revision. A change replaces the endpoint's object. */
 @Injectable()
 export class EndpointCache {
   /** Negative until the first refresh. */
@@ -12,6 +12,7 @@ export class EndpointCache {
   refreshedAt = 0;
   private readonly bySeq = new Map<number, Endpoint>();
   private readonly byTenant = new Map<string, Set<Endpoint>>();
+  private schemas = new Map<string, EventSchema>();
   private latestRefresh = Promise.resolve();
   private queuedRefresh: Promise<void> | undefined;
 
@@ -25,16 +26,12 @@ export class EndpointCache {
     return this.bySeq.values();
   }
 
-  /** The event with the endpoints that should get it. One with no key is never ordered. */
-  withSubscribers(event: WebhookEvent): EventToStore {
-    const { tenant, type, key } = event;
-    const subscribers: EventToStore = { event, endpoints: [], ordered: [] };
-    for (const { seq, active, events, ordered } of this.byTenant.get(tenant) ?? []) {
-      if (active && matchesAny(events, type)) {
-        subscribers[ordered && key?.length ? 'ordered' : 'endpoints'].push(seq);
-      }
-    }
-    return subscribers;
+  ofTenant(tenant: string): Iterable<Endpoint> {
+    return this.byTenant.get(tenant) ?? [];
+  }
+
+  schemaOf(type: string): EventSchema | undefined {
+    return this.schemas.get(type);
   }
 
   /** Takes in every change that was committed before this call. Calls that overlap share one query. */
@@ -61,12 +58,27 @@ export class EndpointCache {
     const latest = changes.at(-1);
     if (!latest) return;
     const seqs = changes.map(({ endpointSeq }) => endpointSeq);
+    if (seqs.includes(CATALOGUE.seq)) await this.loadSchemas();
     this.replace(seqs, await this.db.findBy(Endpoint, { seq: Any(seqs) }), latest.revision);
   }
 
   private async loadAll(): Promise<void> {
     const revision = await latestEndpointRevision(this.db);
+    await this.loadSchemas();
     this.replace([...this.bySeq.keys()], await this.db.find(Endpoint), revision);
+  }
+
+  private async loadSchemas(): Promise<void> {
+    const types = await this.db.find(EventType, {
+      select: { name: true, schema: true },
+      where: { schema: Not(IsNull()) },
+    });
+    this.schemas = new Map(
+      types.map(({ name, schema }) => {
+        const known = this.schemas.get(name);
+        return [name, known?.text === schema ? known : new EventSchema(schema ?? 'true')];
+      }),
+    );
   }
 
   private replace(outdated: number[], current: Endpoint[], revision: number): void {

@@ -2,7 +2,7 @@ import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '
 import { DataSource, EntityManager } from 'typeorm';
 import { BatchTransport, Cluster, Publisher } from '#bus';
 import { SecretBox, Settings, Topics } from '#core';
-import { Log, Metrics } from '#runtime';
+import { Log, Metrics, NO_TRACING, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
 import { openDatabase, prepareDatabase } from '#store';
 import { Acceptor } from './acceptor.js';
@@ -11,7 +11,13 @@ import { Courier } from './courier.js';
 import { EndpointCache } from './endpoint-cache.js';
 import { HealthController } from './health.controller.js';
 import { Health } from './health.js';
+import { ReplayWork } from './jobs/dead-letter-work.js';
+import { JobRunner } from './jobs/job-runner.js';
+import { RecoverWork } from './jobs/recover-work.js';
+import { Resender } from './jobs/resender.js';
+import { RecordReader } from './record-reader.js';
 import { TicketOffice } from './ticket-office.js';
+import { Vault } from './vault.js';
 
 /** What every role stands on. Being global, it is the last to shut down. */
 @Global()
@@ -23,11 +29,12 @@ export class PipelineModule implements OnApplicationShutdown {
     private readonly publisher: Publisher,
     private readonly sender: Sender,
     private readonly tickets: TicketOffice,
+    private readonly tracing: Tracing,
   ) {}
 
   static async open(settings: Settings, log: Log): Promise<DynamicModule> {
-    const secrets = new SecretBox(settings.encryptionKey);
-    await prepareDatabase(settings.databaseUrl, secrets.keyId);
+    const secrets = new SecretBox(settings.encryptionKey, settings.oldEncryptionKey);
+    await prepareDatabase(settings.databaseUrl, secrets.keyIds);
     const database = await openDatabase(settings.databaseUrl);
     const providers = [
       { provide: Settings, useValue: settings },
@@ -37,6 +44,7 @@ export class PipelineModule implements OnApplicationShutdown {
       { provide: EntityManager, useValue: database.manager },
       { provide: Topics, useValue: new Topics(settings.prefix) },
       { provide: Sender, useValue: new Sender(settings) },
+      { provide: Tracing, useValue: settings.isTracing ? await startTracing() : NO_TRACING },
       Acceptor,
       BatchTransport,
       Chores,
@@ -44,9 +52,15 @@ export class PipelineModule implements OnApplicationShutdown {
       Courier,
       EndpointCache,
       Health,
+      JobRunner,
       Metrics,
       Publisher,
+      RecordReader,
+      RecoverWork,
+      ReplayWork,
+      Resender,
       TicketOffice,
+      Vault,
     ];
     return { module: PipelineModule, providers, exports: providers };
   }
@@ -54,6 +68,11 @@ export class PipelineModule implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await this.tickets.drain();
     await this.publisher.close();
-    await Promise.all([this.cluster.close(), this.sender.close(), this.database.destroy()]);
+    await Promise.all([
+      this.cluster.close(),
+      this.sender.close(),
+      this.database.destroy(),
+      this.tracing.close(),
+    ]);
   }
 }

@@ -3,3 +3,4 @@ export * from './chore.js';
 export * from './log.js';
 export * from './metrics.js';
 export * from './persist.js';
+export * from './tracing.js';

@@ -16,9 +16,9 @@ export class Columns<Row> {
   }
 
   /** The names of the parameters that follow the columns. */
-  nextParameters(): [string, string, string, string] {
+  nextParameters(): [string, string, string, string, string, string] {
     const after = (count: number): string => `$${this.types.length + count}`;
-    return [after(1), after(2), after(3), after(4)];
+    return [after(1), after(2), after(3), after(4), after(5), after(6)];
   }
 
   of(rows: Row[]): string[] {

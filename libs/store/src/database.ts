@@ -2,11 +2,18 @@ import type { Client, Pool, PoolClient } from 'pg';
 import { DataSource } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { SECOND } from '#core';
+import { ApiKey } from './entities/api-key.js';
 import { Attempt } from './entities/attempt.js';
+import { AuditEntry } from './entities/audit-entry.js';
 import { Delivery } from './entities/delivery.js';
 import { Endpoint } from './entities/endpoint.js';
+import { EventType } from './entities/event-type.js';
+import { Job } from './entities/job.js';
+import { RejectedRecord } from './entities/rejected-record.js';
 import { StoredEvent } from './entities/stored-event.js';
+import { Tenant } from './entities/tenant.js';
 import { CreateSchema1798761600000 } from './migrations/1798761600000-create-schema.js';
+import { AddTenantsAndOperations1798848000000 } from './migrations/1798848000000-add-tenants-and-operations.js';
 
 const SILENCE_LIMIT_MS = 10 * SECOND;
 
@@ -20,8 +27,19 @@ export function dataSourceFor(url: string): DataSource {
     type: 'postgres',
     url,
     applicationName: 'hookline',
-    entities: [Attempt, Delivery, Endpoint, StoredEvent],
-    migrations: [CreateSchema1798761600000],
+    entities: [
+      ApiKey,
+      Attempt,
+      AuditEntry,
+      Delivery,
+      Endpoint,
+      EventType,
+      Job,
+      RejectedRecord,
+      StoredEvent,
+      Tenant,
+    ],
+    migrations: [CreateSchema1798761600000, AddTenantsAndOperations1798848000000],
     installExtensions: false,
     parseInt8: true,
     poolSize: 12,

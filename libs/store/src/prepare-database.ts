@@ -11,7 +11,7 @@ import { Routine } from './routine.js';
 const WAIT_FOR_POSTGRES_MS = 10 * SECOND;
 
 /** Applies migrations under a lock, and refuses a database that this process could not use correctly. */
-export async function prepareDatabase(url: string, encryptionKeyId: Buffer): Promise<void> {
+export async function prepareDatabase(url: string, encryptionKeyIds: Buffer[]): Promise<void> {
   // A connection of its own, since a migration may be silent for longer than the pool allows.
   const database = await pRetry(() => dataSourceFor(url).initialize(), {
     retries: Infinity,
@@ -30,7 +30,7 @@ export async function prepareDatabase(url: string, encryptionKeyId: Buffer): Pro
       await checkServer(db);
       await new MigrationExecutor(database, db.queryRunner).executePendingMigrations();
       await Routine.installAll(db);
-      await checkEncryptionKey(db, encryptionKeyId);
+      await checkEncryptionKeys(db, encryptionKeyIds);
     });
   } finally {
     await database.destroy();
@@ -47,14 +47,15 @@ async function checkServer(db: EntityManager): Promise<void> {
   }
 }
 
-async function checkEncryptionKey(db: EntityManager, keyId: Buffer): Promise<void> {
+async function checkEncryptionKeys(db: EntityManager, keyIds: Buffer[]): Promise<void> {
   await db.query(`INSERT INTO encryption_keys SELECT $1 WHERE NOT EXISTS (SELECT FROM encryption_keys)`, [
-    keyId,
+    keyIds[0],
   ]);
-  const known = await db.query<unknown[]>(`SELECT FROM encryption_keys WHERE id = $1`, [keyId]);
-  if (known.length === 0) {
+  const unknown = await db.query<unknown[]>(`SELECT FROM encryption_keys WHERE id <> ALL ($1)`, [keyIds]);
+  if (unknown.length > 0) {
     throw new InvalidSettings(
-      "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with.",
+      "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with. " +
+        'Until a rotation has finished, give the old one as HOOKLINE_OLD_ENCRYPTION_KEY.',
     );
   }
 }

@@ -11,7 +11,7 @@ let made = 0;
 
 beforeAll(async () => {
   temporary = await createDatabase(process.env.TEST_DATABASE_URL!);
-  await prepareDatabase(temporary.url, Buffer.from('key'));
+  await prepareDatabase(temporary.url, [Buffer.from('key')]);
   database = await openDatabase(temporary.url);
 });
 
@@ -40,11 +40,25 @@ async function orderedEndpoint() {
   return {
     accept(events: { id: string; key: string }[]) {
       const rows = events.map(({ id, key }) => ({
-        event: { tenant: name, id, type: 't', key: Buffer.from(key), body: Buffer.from('{}') },
+        event: {
+          tenant: name,
+          id,
+          type: 't',
+          key: Buffer.from(key),
+          body: Buffer.from('{}'),
+          publishedAt: 0,
+        },
         endpoints: [],
         ordered: [seq],
       }));
-      return storeEvents(db, { events: rows, positions: [], revision: null, now: Date.now() });
+      return storeEvents(db, {
+        events: rows,
+        positions: [],
+        shapes: {},
+        revision: 0,
+        checksRevision: false,
+        now: Date.now(),
+      });
     },
     record(ticket: Ticket, outcome: Outcome) {
       const attempt = { url: '', startedAt: ++made, durationMs: 1, answer };

@@ -1,25 +1,30 @@
-import { Get, Param, Post, Query } from '@nestjs/common';
-import { listOf, resourceOf, type Page } from '../http/paging.js';
-import { AdminController, Answers } from '../http/routes.js';
-import { webhookPath, type WebhookPath } from '../webhooks/webhook.schemas.js';
+import { Body, Get, Param, Post, Query } from '@nestjs/common';
+import { Who, type Caller } from '../access/caller.js';
+import { idPath, type IdPath } from '../http/fields.js';
+import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
+import { ApiController, Route } from '../http/routes.js';
 import { DeliveriesService } from './deliveries.service.js';
 import {
   deliveryDetail,
   deliveryPath,
   deliveryQuery,
+  deliverySearch,
   deliveryView,
   queued,
+  testOrder,
   testResult,
   type DeliveryDetail,
   type DeliveryPath,
   type DeliveryQuery,
+  type DeliverySearch,
   type DeliveryView,
   type Queued,
+  type TestOrder,
   type TestResult,
 } from './delivery.schemas.js';
 import { Pinger } from './pinger.js';
 
-@AdminController('webhooks/:id', 'Deliveries')
+@ApiController('', 'Deliveries')
 export class DeliveriesController {
   constructor(
     private readonly deliveries: DeliveriesService,
@@ -27,29 +32,69 @@ export class DeliveriesController {
   ) {}
 
   @Get('deliveries')
-  @Answers("List a webhook's deliveries, newest first", 200, listOf(deliveryView))
+  @Route('Search deliveries, newest event first', { access: 'read', answer: listOf(deliveryView) })
+  search(
+    @Who() caller: Caller,
+    @Query({ schema: deliverySearch }) query: DeliverySearch,
+  ): Promise<Page<DeliveryView>> {
+    return this.deliveries.search(caller, query);
+  }
+
+  @Get('webhooks/:id/deliveries')
+  @Route("List a webhook's deliveries, newest first", { access: 'read', answer: listOf(deliveryView) })
   list(
-    @Param({ schema: webhookPath }) { id }: WebhookPath,
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
     @Query({ schema: deliveryQuery }) query: DeliveryQuery,
   ): Promise<Page<DeliveryView>> {
-    return this.deliveries.list(id, query);
+    return this.deliveries.search(caller, { ...query, webhook_id: id });
   }
 
-  @Get('deliveries/:eventId')
-  @Answers('Get a delivery, with its body and every attempt', 200, resourceOf(deliveryDetail))
-  async get(@Param({ schema: deliveryPath }) path: DeliveryPath): Promise<{ data: DeliveryDetail }> {
-    return { data: await this.deliveries.get(path) };
+  @Get('webhooks/:id/deliveries/:eventId')
+  @Route('Get a delivery, with its body and every attempt', {
+    access: 'read',
+    audit: 'delivery.read',
+    answer: resourceOf(deliveryDetail),
+  })
+  get(
+    @Who() caller: Caller,
+    @Param({ schema: deliveryPath }) path: DeliveryPath,
+  ): Promise<Resource<DeliveryDetail>> {
+    return wrap(this.deliveries.get(caller, path));
   }
 
-  @Post('deliveries/:eventId/retry')
-  @Answers('Send a delivery again now, whatever its status', 202, queued)
-  retry(@Param({ schema: deliveryPath }) path: DeliveryPath): Promise<Queued> {
-    return this.deliveries.retry(path);
+  @Post('webhooks/:id/deliveries/:eventId/retry')
+  @Route('Send a delivery again now, whatever its status', {
+    access: 'manage',
+    audit: 'delivery.retry',
+    status: 202,
+    answer: queued,
+  })
+  retry(@Who() caller: Caller, @Param({ schema: deliveryPath }) path: DeliveryPath): Promise<Queued> {
+    return this.deliveries.retry(caller, path);
   }
 
-  @Post('test')
-  @Answers("Send test.ping to this webhook alone, once, and give the receiver's answer", 200, testResult)
-  test(@Param({ schema: webhookPath }) { id }: WebhookPath): Promise<TestResult> {
-    return this.pinger.ping(id);
+  @Post('webhooks/:id/deliveries/:eventId/discard')
+  @Route('Give a dead delivery up: it becomes cancelled, and expires', {
+    access: 'manage',
+    audit: 'delivery.discard',
+    status: 204,
+  })
+  discard(@Who() caller: Caller, @Param({ schema: deliveryPath }) path: DeliveryPath): Promise<void> {
+    return this.deliveries.discard(caller, path);
+  }
+
+  @Post('webhooks/:id/test')
+  @Route("Send test.ping or a type's example to this webhook alone, once, and give the receiver's answer", {
+    access: 'manage',
+    audit: 'webhook.test',
+    answer: testResult,
+  })
+  test(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Body({ schema: testOrder }) order: TestOrder,
+  ): Promise<TestResult> {
+    return this.pinger.ping(caller, id, order);
   }
 }

@@ -1,13 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { EntityManager, type SelectQueryBuilder } from 'typeorm';
-import { Attempt, Delivery, replayDeliveries, type Endpoint } from '#store';
-import { pageOf, type Page } from '../http/paging.js';
+import { EntityManager } from 'typeorm';
+import { shapeBody } from '#core';
+import {
+  Attempt,
+  discardDeadLetters,
+  replayDeliveries,
+  searchDeliveries,
+  type Delivery,
+  type DeliveryKey,
+  type DeliveryTerms,
+} from '#store';
+import type { Caller } from '../access/caller.js';
+import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
-import { findEndpoint } from '../webhooks/webhooks.service.js';
+import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
+import { selectDeliveries } from './deliveries-query.js';
 import type {
   DeliveryDetail,
   DeliveryPath,
-  DeliveryQuery,
+  DeliverySearch,
   DeliveryView,
   Queued,
 } from './delivery.schemas.js';
@@ -19,49 +30,70 @@ const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id'
 export class DeliveriesService {
   constructor(private readonly db: EntityManager) {}
 
-  async list(webhookId: string, { status, limit, cursor }: DeliveryQuery): Promise<Page<DeliveryView>> {
-    const query = deliveriesOf(this.db, await findEndpoint(this.db, webhookId));
-    if (status) query.andWhere('delivery.status = :status', { status });
-    if (cursor !== undefined) query.andWhere('delivery.eventSeq < :cursor', { cursor });
-    const deliveries = await query
-      .orderBy('delivery.eventSeq', 'DESC')
-      .limit(limit + 1)
-      .getMany();
-    return pageOf(deliveries, limit, { seqOf: ({ eventSeq }) => eventSeq, present: presentDelivery });
+  async search(caller: Caller, query: DeliverySearch, more: DeliveryTerms = {}): Promise<Page<DeliveryView>> {
+    const { event_id: eventId, response_status: responseStatus, ...terms } = query;
+    const { tenant, endpoint } = await findOwners(this.db, caller, query);
+    const search = { ...terms, ...more, eventId, responseStatus, tenant, endpoint: endpoint?.seq };
+    // From one snapshot, so that what is shown is what was found.
+    return this.db.transaction('REPEATABLE READ', async (db) => {
+      const { keys, cursor } = await searchDeliveries(db, search);
+      return { data: (await load(db, keys)).map(presentDelivery), next_cursor: cursor && cursorOf(cursor) };
+    });
   }
 
   /** From one snapshot, so that the status and the attempts agree. */
-  get({ id, eventId }: DeliveryPath): Promise<DeliveryDetail> {
+  get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
     return this.db.transaction('REPEATABLE READ', async (db) => {
-      const endpoint = await findEndpoint(db, id);
-      const delivery = await deliveriesOf(db, endpoint)
-        .addSelect('event.body')
-        .andWhere('event.tenant = :tenant AND event.id = :eventId', { tenant: endpoint.tenant, eventId })
-        .getOne();
-      if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
-      const { eventSeq, endpointSeq, event } = delivery;
+      const delivery = await findDelivery(db, caller, path);
+      const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await db.find(Attempt, {
         where: { eventSeq, endpointSeq },
         order: { attemptedAt: 'ASC' },
       });
-      return { ...presentDelivery(delivery), payload: event.body, attempts: attempts.map(presentAttempt) };
+      const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
+      return { ...presentDelivery(delivery), payload, attempts: attempts.map(presentAttempt) };
     });
   }
 
-  async retry({ id, eventId }: DeliveryPath): Promise<Queued> {
-    await findEndpoint(this.db, id);
+  async retry(caller: Caller, { id, eventId }: DeliveryPath): Promise<Queued> {
+    await findEndpoint(this.db, caller, id);
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
-    if (result === 'disabled') {
-      throw new Problem(409, 'the webhook is disabled; set its active to true first');
-    }
+    requireActive({ active: result !== 'disabled' });
     return { status: 'queued' };
+  }
+
+  async discard(caller: Caller, path: DeliveryPath): Promise<void> {
+    const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, caller, path);
+    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0)
+      throw new Problem(409, 'the delivery is not dead');
   }
 }
 
-function deliveriesOf(db: EntityManager, { seq }: Endpoint): SelectQueryBuilder<Delivery> {
-  return db
-    .createQueryBuilder(Delivery, 'delivery')
-    .innerJoinAndSelect('delivery.event', 'event')
-    .where('delivery.endpointSeq = :seq', { seq });
+async function findDelivery(
+  db: EntityManager,
+  caller: Caller,
+  { id, eventId }: DeliveryPath,
+): Promise<Delivery> {
+  const { seq, tenant } = await findEndpoint(db, caller, id);
+  const delivery = await selectDeliveries(db)
+    .addSelect('event.body')
+    .where('delivery.endpointSeq = :seq AND event.tenant = :tenant AND event.id = :eventId', {
+      seq,
+      tenant,
+      eventId,
+    })
+    .getOne();
+  if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
+  return delivery;
+}
+
+function load(db: EntityManager, keys: DeliveryKey[]): Promise<Delivery[]> {
+  const wanted = 'SELECT * FROM unnest(CAST(:events AS bigint[]), CAST(:endpoints AS int[]))';
+  return selectDeliveries(db)
+    .where(`(delivery.eventSeq, delivery.endpointSeq) IN (${wanted})`, {
+      events: keys.map(({ event }) => event),
+      endpoints: keys.map(({ endpoint }) => endpoint),
+    })
+    .getMany();
 }

@@ -1,16 +1,22 @@
 import { z } from 'zod';
-import { DELIVERY_STATUSES, FAILURE_KINDS, name } from '#core';
-import { timestamp } from '../http/openapi.js';
+import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, name } from '#core';
+import { idPath, period, timestamp, wholeNumberInQuery } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
-import { webhookPath } from '../webhooks/webhook.schemas.js';
 
-export const deliveryPath = webhookPath.extend({ eventId: name });
+export const deliveryPath = idPath.extend({ eventId: name });
 export type DeliveryPath = z.infer<typeof deliveryPath>;
 
 export const deliveryQuery = pageQuery.extend({
   status: z.enum(DELIVERY_STATUSES).optional(),
+  response_status: wholeNumberInQuery(100, 999).optional().describe('That of the latest attempt.'),
+  event_id: name.optional(),
+  type: name.optional(),
+  ...period,
 });
 export type DeliveryQuery = z.infer<typeof deliveryQuery>;
+
+export const deliverySearch = deliveryQuery.extend({ tenant: name.optional(), webhook_id: name.optional() });
+export type DeliverySearch = z.infer<typeof deliverySearch>;
 
 export const attemptView = z
   .object({
@@ -28,6 +34,9 @@ export type AttemptView = z.infer<typeof attemptView>;
 
 export const deliveryView = z
   .object({
+    tenant: z.string(),
+    webhook_id: z.string(),
+    url: z.string().describe("The webhook's present URL."),
     event_id: z.string(),
     event_type: z.string(),
     status: z.enum(DELIVERY_STATUSES),
@@ -40,6 +49,7 @@ export const deliveryView = z
       .nullable()
       .describe('Null once finished, and while it waits for an earlier event with its key.'),
     dead_lettered_at: timestamp.nullable(),
+    dead_reason: z.enum(DEAD_REASONS).nullable(),
   })
   .meta({ id: 'Delivery' });
 export type DeliveryView = z.infer<typeof deliveryView>;
@@ -54,6 +64,11 @@ export type DeliveryDetail = z.infer<typeof deliveryDetail>;
 
 export const queued = z.object({ status: z.literal('queued') });
 export type Queued = z.infer<typeof queued>;
+
+export const testOrder = z.strictObject({
+  type: name.optional().describe('A type in the catalogue, whose example is sent.'),
+});
+export type TestOrder = z.infer<typeof testOrder>;
 
 export const testResult = z.object({ status: z.literal('sent'), event_id: z.string(), attempt: attemptView });
 export type TestResult = z.infer<typeof testResult>;

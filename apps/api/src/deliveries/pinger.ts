@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings, buildBody, isSuccess, newId } from '#core';
+import { Settings, bodyShapeOf, buildBody, isSuccess, newId } from '#core';
 import { Courier } from '#pipeline';
-import { Attempt, recordAttempts, storeEvents } from '#store';
-import { findEndpoint } from '../webhooks/webhooks.service.js';
-import type { TestResult } from './delivery.schemas.js';
+import { Attempt, EventType, recordAttempts, storeEvents } from '#store';
+import type { Caller } from '../access/caller.js';
+import { Problem } from '../http/problem.js';
+import { findEndpoint } from '../webhooks/find-endpoint.js';
+import type { TestOrder, TestResult } from './delivery.schemas.js';
 import { presentAttempt } from './present.js';
 
-const TYPE = 'test.ping';
+const PING = 'test.ping';
 
 /** Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. */
 @Injectable()
@@ -18,23 +20,32 @@ export class Pinger {
     private readonly settings: Settings,
   ) {}
 
-  async ping(webhookId: string): Promise<TestResult> {
-    const endpoint = await findEndpoint(this.db, webhookId);
+  async ping(caller: Caller, webhookId: string, { type = PING }: TestOrder): Promise<TestResult> {
+    const endpoint = await findEndpoint(this.db, caller, webhookId);
+    const data = type === PING ? JSON.stringify({ webhook_id: endpoint.id }) : await this.exampleOf(type);
     const id = newId('evt');
     const body = buildBody({
       id,
-      type: TYPE,
+      type,
       apiVersion: this.settings.apiVersion,
       createdAt: new Date().toISOString(),
-      data: Buffer.from(JSON.stringify({ webhook_id: endpoint.id })),
+      data: Buffer.from(data),
     });
-    const attempt = await this.courier.attempt(endpoint, { id, body });
+    const shape = bodyShapeOf(endpoint.format);
+    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape);
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {
-      const event = { tenant: endpoint.tenant, id, type: TYPE, key: null, body };
+      const event = { tenant: endpoint.tenant, id, type, key: null, body, publishedAt: attempt.startedAt };
       const events = [{ event, endpoints: [endpoint.seq], ordered: [] }];
-      const result = await storeEvents(db, { events, positions: [], revision: null, now: attempt.startedAt });
+      const result = await storeEvents(db, {
+        events,
+        shapes: { [endpoint.seq]: shape },
+        positions: [],
+        revision: null,
+        checksRevision: false,
+        now: attempt.startedAt,
+      });
       const ticket = typeof result === 'string' ? undefined : result.tickets[0];
       if (!ticket) throw new Error('a new event was not stored');
       const status = isSuccess(attempt.answer) ? 'delivered' : 'cancelled';
@@ -42,5 +53,11 @@ export class Pinger {
       const stored = await db.findOneByOrFail(Attempt, { eventSeq: ticket.event, endpointSeq: endpoint.seq });
       return { status: 'sent', event_id: id, attempt: presentAttempt(stored) };
     });
+  }
+
+  private async exampleOf(name: string): Promise<string> {
+    const example = (await this.db.findOneBy(EventType, { name }))?.example;
+    if (!example) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
+    return example;
   }
 }

@@ -6,6 +6,9 @@ export function presentDelivery(delivery: Delivery): DeliveryView {
   const finishedAs = (status: DeliveryStatus): string | null =>
     delivery.status === status ? (delivery.finishedAt?.toISOString() ?? null) : null;
   return {
+    tenant: delivery.event.tenant,
+    webhook_id: delivery.endpoint.id,
+    url: delivery.endpoint.url,
     event_id: delivery.event.id,
     event_type: delivery.event.type,
     status: delivery.status,
@@ -16,6 +19,7 @@ export function presentDelivery(delivery: Delivery): DeliveryView {
     delivered_at: finishedAs('delivered'),
     next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,
     dead_lettered_at: finishedAs('dead'),
+    dead_reason: delivery.deadReason,
   };
 }
 

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { InvalidEvent, Settings, newId, readEvent } from '#core';
 import { ARRIVALS_PER_BATCH, Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
-import { Batcher } from '#runtime';
+import { Batcher, traceparentIn } from '#runtime';
+import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 
 const MAX_WAITING = { events: 20_000, bytes: 128 * 1024 * 1024 };
@@ -21,23 +22,27 @@ export class HttpIntake {
     private readonly settings: Settings,
   ) {}
 
-  /** Gives the event's id. */
-  async take(bytes: Buffer): Promise<string> {
+  async take(caller: Caller, bytes: Buffer, traceparent: unknown): Promise<{ id: string }> {
     if (this.arrivals.size >= MAX_WAITING.events || this.arrivals.bytes >= MAX_WAITING.bytes) {
       throw new Problem(503, 'too many events are waiting to be stored; try again');
     }
     const content = readEvent(bytes, {
       id: () => newId('evt'),
-      createdAt: Date.now(),
+      publishedAt: Date.now(),
       key: null,
-      tenant: this.settings.defaultTenant,
+      tenant: caller.key.tenant ?? this.settings.defaultTenant,
       apiVersion: this.settings.apiVersion,
     });
     if (content instanceof InvalidEvent) throw problemOf(content);
+    if (content.tenant !== (caller.key.tenant ?? content.tenant)) {
+      throw Problem.inFields([{ field: 'tenant', message: 'is not the one that this key is bound to' }], 403);
+    }
+    if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
+    const { route, weight } = this.acceptor.arrivalOf(content, bytes.length);
     await new Promise<void>((onAccepted, onFailed) => {
-      this.arrivals.add({ content, weight: this.acceptor.weigh(bytes, content), onAccepted, onFailed });
+      this.arrivals.add({ content, route, weight, onAccepted, onFailed });
     });
-    return content.id;
+    return { id: content.id };
   }
 
   private async accept(batch: HttpArrival[]): Promise<void> {

@@ -3,27 +3,64 @@ import type { z } from 'zod';
 import { parseJson, plainMessage, type FieldProblem } from '#core';
 import { Problem } from './problem.js';
 
+const MAX_DEPTH = 64;
+const MOST_PROBLEMS_NAMED = 20;
+/** A NUL, or half of a surrogate pair. Postgres stores neither as text. */
+const UNSTORABLE = /[\0\p{Cs}]/u;
+
 /** Checks a body, a query or path parameters against the schema that the route declares for them. */
 export class InputPipe implements PipeTransform {
   transform(value: unknown, { type, schema }: ArgumentMetadata): unknown {
     if (!schema) return value;
-    const { data, error } = (schema as z.ZodType).safeParse(type === 'body' ? parseBody(value) : value, {
-      error: plainMessage,
-    });
-    if (error) throw Problem.inFields(error.issues.flatMap((issue) => problemsOf(issue, type)));
-    return data;
+    const input = type === 'body' ? parseBody(value) : value;
+    checkStorable(input, [], type);
+    return parseInput(schema as z.ZodType, input, type);
   }
 }
 
+export function parseInput<Parsed>(schema: z.ZodType<Parsed>, input: unknown, place: string): Parsed {
+  const { data, error } = schema.safeParse(input, { error: plainMessage });
+  if (!error) return data;
+  throw Problem.inFields(
+    error.issues.flatMap((issue) => problemsOf(issue, [], place)).slice(0, MOST_PROBLEMS_NAMED),
+  );
+}
+
+/** No body at all counts as an empty object. */
 function parseBody(bytes: unknown): unknown {
-  const body = Buffer.isBuffer(bytes) ? parseJson(bytes) : undefined;
+  const body = Buffer.isBuffer(bytes) && bytes.length > 0 ? parseJson(bytes) : {};
   if (body === undefined) throw new Problem(400, 'the body is not valid JSON');
   return body;
 }
 
-function problemsOf(issue: z.core.$ZodIssue, place: string): FieldProblem[] {
-  if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((field) => ({ field, message: 'is not a known field' }));
+function checkStorable(value: unknown, path: string[], place: string): void {
+  const refuse = (message: string): never => {
+    throw Problem.inFields([{ field: path.slice(0, 3).join('.') || place, message }]);
+  };
+  if (typeof value === 'string' && UNSTORABLE.test(value))
+    refuse('holds a NUL or a broken Unicode character');
+  if (typeof value !== 'object' || value === null) return;
+  if (path.length >= MAX_DEPTH) refuse(`nests over ${MAX_DEPTH} deep`);
+  for (const [name, member] of Object.entries(value)) {
+    checkStorable(name, path, place);
+    path.push(name);
+    checkStorable(member, path, place);
+    path.pop();
   }
-  return [{ field: issue.path.join('.') || place, message: issue.message }];
+}
+
+function problemsOf(issue: z.core.$ZodIssue, within: PropertyKey[], place: string): FieldProblem[] {
+  const path = [...within, ...issue.path];
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => ({ field: [...path, key].join('.'), message: 'is not a known field' }));
+  }
+  // Of several forms, the one that got past its outermost type is the one that was meant.
+  const meant =
+    issue.code === 'invalid_union' &&
+    issue.errors.find((form) =>
+      form.every((inner) => inner.path.length > 0 || inner.code === 'unrecognized_keys'),
+    );
+  const causes = issue.code === 'invalid_key' ? issue.issues : meant;
+  if (causes) return causes.flatMap((cause) => problemsOf(cause, path, place));
+  return [{ field: path.join('.') || place, message: issue.message }];
 }

@@ -4,9 +4,6 @@ import { z } from 'zod';
 import { VERSION } from '#core';
 import { problemDocument } from './problem.js';
 
-/** `z.iso.datetime()` would put a page-long pattern beside the format. */
-export const timestamp = z.string().meta({ format: 'date-time' });
-
 /** For the few places where a decorator takes no zod schema. */
 export function openApiSchemaOf(schema: z.ZodObject): SchemaObject {
   return z.toJSONSchema(z.object(schema.shape), { target: 'openapi-3.0', io: 'input' }) as SchemaObject;
@@ -15,12 +12,24 @@ export function openApiSchemaOf(schema: z.ZodObject): SchemaObject {
 function describe(app: NestFastifyApplication): OpenAPIObject {
   const head = new DocumentBuilder()
     .setTitle('Hookline')
-    .setDescription('Publish events, manage webhooks and inspect their deliveries.')
+    .setDescription('Publish events, manage webhooks and tenants, and find and recover deliveries.')
     .setVersion(VERSION)
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
     .build();
   const components = { ...head.components, schemas: { Problem: openApiSchemaOf(problemDocument) } };
-  return SwaggerModule.createDocument(app, { ...head, components });
+  const document = SwaggerModule.createDocument(app, { ...head, components });
+  for (const operation of Object.values(document.paths).flatMap((path) => [
+    path.post,
+    path.put,
+    path.patch,
+  ])) {
+    if (operation?.requestBody && 'content' in operation.requestBody) {
+      const schema = operation.requestBody.content['application/json']?.schema as SchemaObject | undefined;
+      // No body at all counts as an empty object.
+      operation.requestBody.required = schema?.required !== undefined;
+    }
+  }
+  return document;
 }
 
 /** The document is made from the routes' own schemas, on the first request for it. */

@@ -6,7 +6,7 @@ import { Problem } from './problem.js';
 
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 401) reply.header('WWW-Authenticate', 'Bearer');
-  if (problem.status === 503) reply.header('Retry-After', '1');
+  if (problem.status === 503 || problem.status === 429) reply.header('Retry-After', '1');
   void reply.status(problem.status).type('application/problem+json').send(problem.toDocument());
 }
 

@@ -22,8 +22,8 @@ export class Problem extends Error {
     super(detail);
   }
 
-  static inFields(errors: FieldProblem[]): Problem {
-    return new Problem(400, describeProblems(errors), errors);
+  static inFields(errors: FieldProblem[], status = 400): Problem {
+    return new Problem(status, describeProblems(errors), errors);
   }
 
   toDocument(): z.infer<typeof problemDocument> {
@@ -31,4 +31,10 @@ export class Problem extends Error {
     const title = STATUS_CODES[status] ?? 'Error';
     return { type: 'about:blank', title, status, detail, errors: errors.length > 0 ? errors : undefined };
   }
+}
+
+/** Answers 404 if the thing is not there. */
+export function found<Thing>(thing: Thing | null | undefined, kind: string): Thing {
+  if (thing === null || thing === undefined) throw new Problem(404, `there is no such ${kind}`);
+  return thing;
 }

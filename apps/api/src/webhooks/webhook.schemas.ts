@@ -1,15 +1,45 @@
 import { z } from 'zod';
-import { MAX_TIMEOUT_MS, SECOND, importedSecret, name, typePattern } from '#core';
+import {
+  DAY,
+  FORMAT_PRESETS,
+  MAX_TIMEOUT_MS,
+  SECOND,
+  faultOfFilter,
+  headerName,
+  importedSecret,
+  name,
+  requestFormat,
+  typePattern,
+  type RequestFormat,
+} from '#core';
 import { DISABLED_REASONS } from '#store';
-import { timestamp } from '../http/openapi.js';
+import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
 const TIMEOUT = `must be a number of seconds from 0.1 to ${MAX_TIMEOUT_MS / SECOND}`;
 
-function wholeNumberUpTo(max: number): z.ZodInt {
-  const message = `must be a whole number from 1 to ${max}`;
-  return z.int(message).min(1, message).max(max, message);
-}
+/** Shown in place of a custom header's value. */
+export const MASK = '********';
+
+const MAX_FILTER_LENGTH = 32 * 1024;
+
+const filter = z
+  .record(z.string(), z.unknown())
+  .superRefine((conditions, context) => {
+    const isTooLong = JSON.stringify(conditions).length > MAX_FILTER_LENGTH;
+    const fault = isTooLong ? `must be at most ${MAX_FILTER_LENGTH} characters` : faultOfFilter(conditions);
+    if (fault) context.addIssue(fault);
+  })
+  .describe('Conditions on the body, such as `{"data.total": {"$gte": 1000}}`.');
+
+const format = z
+  .union([z.enum(['svix', 'github']), requestFormat], 'must be svix, github or a JSON object')
+  .transform((given): RequestFormat => (typeof given === 'string' ? FORMAT_PRESETS[given] : given));
+
+const headerValue = text(8192)
+  .trim()
+  .regex(/^[ -~]*$/, 'must be printable ASCII');
+const pem = text(64 * 1024).optional();
 
 const changeable = z.strictObject({
   url: z
@@ -22,13 +52,33 @@ const changeable = z.strictObject({
     .min(1, 'must name at least one type, or *')
     .max(1000, 'must name at most 1000 types')
     .describe('Exact types, prefixes such as `order.*`, or `*`.'),
+  filter: filter.nullish(),
+  deliver_from: timeInput.nullish().describe('It gets only events whose `created_at` is this time or later.'),
+  format: format.nullish().describe('For a receiver that was written for another sender.'),
+  headers: dictionary(headerName, headerValue, 20)
+    .nullish()
+    .describe(
+      'Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored.',
+    ),
+  tls: z
+    .strictObject({ ca: pem, cert: pem, key: pem })
+    .nullish()
+    .describe('PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted.'),
+  description: text(1000).optional(),
+  metadata: metadata.optional(),
+  external_id: name.nullish().describe('Your own id for it, unique within the tenant.'),
+  contact_email: text(254)
+    .trim()
+    .regex(z.regexes.html5Email, 'must be one email address')
+    .nullish()
+    .describe('Who is told when it fails, recovers or is disabled.'),
   active: z
     .boolean()
     .optional()
     .describe('False disables it: it gets no new events, and its open deliveries die.'),
   retry_client_errors: z.boolean().optional().describe('Retry 4xx answers too, except 410.'),
-  max_concurrency: wholeNumberUpTo(1000).optional().describe('The most requests at once. 32 unless set.'),
-  rate_limit: wholeNumberUpTo(100_000).nullish().describe('The most requests a second, evenly paced.'),
+  max_concurrency: wholeNumber(1, 1000).optional().describe('The most requests at once. 32 unless set.'),
+  rate_limit: wholeNumber(1, 100_000).nullish().describe('The most requests a second, evenly paced.'),
   timeout: z
     .number()
     .min(0.1, TIMEOUT)
@@ -57,18 +107,38 @@ export type NewWebhook = z.infer<typeof newWebhook>;
 export const webhookChanges = changeable.partial();
 export type WebhookChanges = z.infer<typeof webhookChanges>;
 
-export const webhookPath = z.object({ id: name });
-export type WebhookPath = z.infer<typeof webhookPath>;
+export const staging = z.strictObject({
+  secret: importedSecret.optional().describe('Made for you if left out.'),
+  overlap: wholeNumber(0, (90 * DAY) / SECOND)
+    .optional()
+    .describe('Seconds after which it is activated. Without this, it waits for the call.'),
+});
+export type Staging = z.infer<typeof staging>;
 
-export const webhookQuery = pageQuery.extend({ tenant: name.optional() });
+export const webhookQuery = pageQuery.extend({
+  tenant: name.optional(),
+  state: z.enum(['failing', 'paused', 'disabled']).optional(),
+  url: text(2048).optional().describe('Part of the URL.'),
+  external_id: name.optional(),
+});
 export type WebhookQuery = z.infer<typeof webhookQuery>;
 
 export const webhook = z
   .object({
     id: z.string(),
     tenant: z.string(),
+    external_id: z.string().nullable(),
     url: z.string(),
+    description: z.string(),
+    metadata: z.record(z.string(), z.string()),
+    contact_email: z.string().nullable(),
     events: z.array(z.string()),
+    filter: z.record(z.string(), z.unknown()).nullable(),
+    deliver_from: timestamp.nullable(),
+    format: requestFormat.nullable(),
+    headers: z.record(z.string(), z.string()).describe('With their values masked.'),
+    tls: z.object({ has_ca: z.boolean(), has_client_certificate: z.boolean() }),
+    staged_secret: z.object({ activates_at: timestamp.nullable() }).nullable(),
     active: z.boolean(),
     disabled_reason: z.enum(DISABLED_REASONS).nullable(),
     retry_client_errors: z.boolean(),

@@ -1,60 +1,87 @@
 import { Body, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { listOf, resourceOf, type Page } from '../http/paging.js';
-import { AdminController, Answers } from '../http/routes.js';
+import { Who, type Caller } from '../access/caller.js';
+import { idPath, type IdPath } from '../http/fields.js';
+import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
+import { ApiController, Route } from '../http/routes.js';
+import { importResult, webhookImport, type ImportResult, type WebhookImport } from './import.schemas.js';
+import { Importer } from './importer.js';
 import {
   createdWebhook,
   newWebhook,
   webhook,
   webhookChanges,
-  webhookPath,
   webhookQuery,
   type CreatedWebhook,
   type NewWebhook,
   type Webhook,
   type WebhookChanges,
-  type WebhookPath,
   type WebhookQuery,
 } from './webhook.schemas.js';
 import { WebhooksService } from './webhooks.service.js';
 
-@AdminController('webhooks', 'Webhooks')
+@ApiController('webhooks', 'Webhooks')
 export class WebhooksController {
-  constructor(private readonly webhooks: WebhooksService) {}
+  constructor(
+    private readonly webhooks: WebhooksService,
+    private readonly importer: Importer,
+  ) {}
 
   @Post()
-  @Answers(
-    'Create a webhook, which gets every event published after this answer',
-    201,
-    resourceOf(createdWebhook),
-  )
-  async create(@Body({ schema: newWebhook }) fields: NewWebhook): Promise<{ data: CreatedWebhook }> {
-    return { data: await this.webhooks.create(fields) };
+  @Route('Create a webhook, which gets every event published after this answer', {
+    access: 'manage',
+    audit: 'webhook.create',
+    status: 201,
+    answer: resourceOf(createdWebhook),
+  })
+  create(
+    @Who() caller: Caller,
+    @Body({ schema: newWebhook }) fields: NewWebhook,
+  ): Promise<Resource<CreatedWebhook>> {
+    return wrap(this.webhooks.create(caller, fields));
+  }
+
+  @Post('import')
+  @Route('Create or update many webhooks, with their secrets. It gives a result for each, in order', {
+    access: 'administer',
+    audit: 'webhook.import',
+    answer: resourceOf(importResult.array()),
+  })
+  import(
+    @Who() caller: Caller,
+    @Body({ schema: webhookImport }) order: WebhookImport,
+  ): Promise<Resource<ImportResult[]>> {
+    return wrap(this.importer.import(caller, order));
   }
 
   @Get()
-  @Answers('List webhooks, newest first', 200, listOf(webhook))
-  list(@Query({ schema: webhookQuery }) query: WebhookQuery): Promise<Page<Webhook>> {
-    return this.webhooks.list(query);
+  @Route('List webhooks, newest first', { access: 'read', answer: listOf(webhook) })
+  list(@Who() caller: Caller, @Query({ schema: webhookQuery }) query: WebhookQuery): Promise<Page<Webhook>> {
+    return this.webhooks.list(caller, query);
   }
 
   @Get(':id')
-  @Answers('Get a webhook', 200, resourceOf(webhook))
-  async get(@Param({ schema: webhookPath }) { id }: WebhookPath): Promise<{ data: Webhook }> {
-    return { data: await this.webhooks.get(id) };
+  @Route('Get a webhook', { access: 'read', answer: resourceOf(webhook) })
+  get(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<Webhook>> {
+    return wrap(this.webhooks.get(caller, id));
   }
 
   @Patch(':id')
-  @Answers('Change a webhook', 200, resourceOf(webhook))
-  async update(
-    @Param({ schema: webhookPath }) { id }: WebhookPath,
+  @Route('Change a webhook', { access: 'manage', audit: 'webhook.update', answer: resourceOf(webhook) })
+  update(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
     @Body({ schema: webhookChanges }) changes: WebhookChanges,
-  ): Promise<{ data: Webhook }> {
-    return { data: await this.webhooks.update(id, changes) };
+  ): Promise<Resource<Webhook>> {
+    return wrap(this.webhooks.update(caller, id, changes));
   }
 
   @Delete(':id')
-  @Answers('Delete a webhook and cancel its open deliveries', 204)
-  delete(@Param({ schema: webhookPath }) { id }: WebhookPath): Promise<void> {
-    return this.webhooks.delete(id);
+  @Route('Delete a webhook and cancel its open deliveries', {
+    access: 'manage',
+    audit: 'webhook.delete',
+    status: 204,
+  })
+  delete(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<void> {
+    return this.webhooks.delete(caller, id);
   }
 }

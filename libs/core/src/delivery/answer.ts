@@ -25,6 +25,10 @@ export function isRefusal({ status }: Answer): boolean {
   return status !== null && status >= 400 && status < 500 && !RETRIED_CLIENT_ERRORS.has(status);
 }
 
+export function isUnauthorized({ status }: Answer): boolean {
+  return status === 401 || status === 403;
+}
+
 export function isGone({ status }: Answer): boolean {
   return status === 410;
 }

@@ -50,3 +50,9 @@ export type ReplayRequest = z.infer<typeof replayRequest>;
 export function readReplayRequest(line: Buffer): ReplayRequest | undefined {
   return replayRequest.safeParse(parseJson(line)).data;
 }
+
+/** Whose payload a line holds, so that erasure can find it if it is rejected. */
+export function subjectOfLine(line: Buffer): { tenant?: string; id?: string } {
+  const named = z.object({ tenant: name, event_id: name }).safeParse(parseJson(line)).data;
+  return { tenant: named?.tenant, id: named?.event_id };
+}

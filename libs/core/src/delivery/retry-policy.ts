@@ -1,12 +1,13 @@
 import { millisecondsOf } from '../duration.js';
 import type { Settings } from '../settings.js';
 import { RETRY_PARTITIONS } from '../topics.js';
-import { isGone, isRefusal, isSuccess, requestedWaitMs, type Answer } from './answer.js';
+import { isGone, isRefusal, isSuccess, isUnauthorized, requestedWaitMs, type Answer } from './answer.js';
 
 export const DELIVERY_STATUSES = ['pending', 'retrying', 'delivered', 'dead', 'cancelled'] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
-export type DeadReason = 'exhausted' | 'refused' | 'disabled';
+export const DEAD_REASONS = ['exhausted', 'refused', 'disabled'] as const;
+export type DeadReason = (typeof DEAD_REASONS)[number];
 
 /** A partition of a backoff step's topic. Each has one fixed delay, so its tickets fall due in order. */
 export interface Tier {
@@ -30,6 +31,7 @@ export interface AttemptContext {
   isOrdered?: boolean;
   stepsUsed: number;
   retryClientErrors: boolean;
+  isChangingSecrets?: boolean;
   now: number;
 }
 
@@ -41,10 +43,11 @@ export class RetryPolicy {
 
   outcomeOf(
     answer: Answer,
-    { errand, isOrdered, stepsUsed, retryClientErrors, now }: AttemptContext,
+    { errand, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: AttemptContext,
   ): Outcome {
     if (isSuccess(answer)) return { status: 'delivered' };
-    const isFinal = isGone(answer) || (isRefusal(answer) && !retryClientErrors);
+    const isExcused = retryClientErrors || (isChangingSecrets === true && isUnauthorized(answer));
+    const isFinal = isGone(answer) || (isRefusal(answer) && !isExcused);
     // An outage can answer 404, so a refused probe waits too. Not at the head of a line, where it would hide
     // the events that could close the breaker.
     if (errand === 'probe' && !isGone(answer) && !(isFinal && isOrdered)) return { status: 'waiting' };

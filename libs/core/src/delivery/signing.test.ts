@@ -1,11 +1,16 @@
 import { expect, it } from '@jest/globals';
+import { DEFAULT_FORMAT } from '../endpoint/request-format.js';
 import { newSecret, signingKeysOf } from '../endpoint/secret.js';
 import { signedHeaders, verifySignatures } from './signing.js';
 
 const secret = newSecret();
 const body = Buffer.from('{"a":"é"}');
 const now = 1_800_000_000_000;
-const signed = signedHeaders({ id: 'evt_1', body }, signingKeysOf(secret), 'test', now);
+const signed = signedHeaders(
+  { id: 'evt_1', body },
+  { keys: signingKeysOf(secret), format: DEFAULT_FORMAT, userAgent: 'test' },
+  now,
+);
 const headers = Object.fromEntries(
   Object.entries(signed).map(([name, value]) => [name.toLowerCase(), value]),
 );

@@ -1,5 +1,6 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import { MINUTE } from '../duration.js';
+import { DEFAULT_FORMAT, type RequestFormat } from '../endpoint/request-format.js';
 import { signingKeysOf, type SigningKeys } from '../endpoint/secret.js';
 
 const TOLERANCE_MS = 5 * MINUTE;
@@ -9,8 +10,23 @@ export interface Message {
   body: Buffer;
 }
 
-function plainSignature(keys: SigningKeys, timestamp: string, { body }: Message): string {
-  return `sha256=${createHmac('sha256', keys.plain).update(`${timestamp}.`).update(body).digest('hex')}`;
+export interface Signer {
+  keys: SigningKeys;
+  /** Those of a staged secret. */
+  nextKeys?: SigningKeys;
+  format: RequestFormat;
+  userAgent: string;
+}
+
+function plainSignature(
+  keys: SigningKeys,
+  timestamp: string,
+  { body }: Message,
+  format: RequestFormat,
+): string {
+  const hmac = createHmac('sha256', keys.plain);
+  if (format.signed === 'timestamp.body') hmac.update(`${timestamp}.`);
+  return format.prefix + hmac.update(body).digest(format.encoding);
 }
 
 function standardSignature(keys: SigningKeys, timestamp: string, { id, body }: Message): string {
@@ -20,21 +36,32 @@ function standardSignature(keys: SigningKeys, timestamp: string, { id, body }: M
 /** The headers of one attempt, made at `now`. */
 export function signedHeaders(
   message: Message,
-  keys: SigningKeys,
-  userAgent: string,
+  { keys, nextKeys, format, userAgent }: Signer,
   now: number,
 ): Record<string, string> {
   const timestamp = String(Math.floor(now / 1000));
-  return {
+  const next = nextKeys ? ` ${standardSignature(nextKeys, timestamp, message)}` : '';
+  const standard = standardSignature(keys, timestamp, message) + next;
+  const headers: Record<string, string> = {
     'Content-Type': 'application/json',
     'User-Agent': userAgent,
-    'X-Webhook-Id': message.id,
-    'X-Webhook-Timestamp': timestamp,
-    'X-Webhook-Signature': plainSignature(keys, timestamp, message),
     'webhook-id': message.id,
     'webhook-timestamp': timestamp,
-    'webhook-signature': standardSignature(keys, timestamp, message),
+    'webhook-signature': standard,
   };
+  headers[format.id_header] = message.id;
+  headers[format.timestamp_header] = timestamp;
+  headers[format.signature_header] = plainSignature(keys, timestamp, message, format);
+  if (nextKeys)
+    headers[`${format.signature_header}-Next`] = plainSignature(nextKeys, timestamp, message, format);
+  if (format.svix_headers) {
+    Object.assign(headers, {
+      'svix-id': message.id,
+      'svix-timestamp': timestamp,
+      'svix-signature': standard,
+    });
+  }
+  return headers;
 }
 
 export interface ReceivedRequest {
@@ -66,7 +93,10 @@ export function verifySignatures({
   if (!given.some((signature) => isSameSecret(signature, expected))) {
     return 'webhook-signature does not match';
   }
-  if (!isSameSecret(header('x-webhook-signature'), plainSignature(keys, timestamp, message))) {
+  const plain = plainSignature(keys, timestamp, message, DEFAULT_FORMAT);
+  if (
+    !['x-webhook-signature', 'x-webhook-signature-next'].some((name) => isSameSecret(header(name), plain))
+  ) {
     return 'X-Webhook-Signature does not match';
   }
   return undefined;

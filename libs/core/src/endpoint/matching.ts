@@ -1,12 +1,36 @@
+import type { EventContent } from '../event/event-content.js';
 import { name } from '../event/fields.js';
+import { isOwnType } from '../event/own-events.js';
+import { passesFilter, type Filter } from './filter.js';
 
 export const typePattern = name.regex(
   /^(\*|[^*]+(\.\*)?)$/,
   'must be an exact type, a prefix such as order.*, or *',
 );
 
-export function matchesAny(patterns: readonly string[], type: string): boolean {
-  return patterns.some((pattern) =>
-    pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type,
-  );
+/** The part of an endpoint that decides which of its tenant's events it gets. */
+export interface Subscription {
+  active: boolean;
+  events: string[];
+  filter: Filter | null;
+  deliverFrom: Date | null;
+}
+
+export type Mismatch = 'disabled' | 'type' | 'deliver_from' | 'filter';
+
+/** Undefined if the endpoint gets the event. */
+export function mismatchOf(
+  { active, events, filter, deliverFrom }: Subscription,
+  event: EventContent,
+): Mismatch | undefined {
+  if (!active) return 'disabled';
+  if (!events.some((pattern) => matches(pattern, event.type))) return 'type';
+  if (deliverFrom && event.createdAt < deliverFrom.getTime()) return 'deliver_from';
+  if (filter && !passesFilter(filter, event.parsed)) return 'filter';
+  return undefined;
+}
+
+function matches(pattern: string, type: string): boolean {
+  if (pattern === '*') return !isOwnType(type);
+  return pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
 }

@@ -13,14 +13,17 @@ export function newSecret(): string {
   return PREFIX + randomBytes(32).toString('base64');
 }
 
-export const importedSecret = z
+/** What a receiver already has cannot be made to meet a standard. */
+export const anySecret = z
   .string()
-  .min(16, 'must be 16 characters or more')
+  .min(1, 'must not be empty')
   .max(1024, 'must be at most 1024 characters')
   .refine(
     (secret) => !secret.startsWith(PREFIX) || z.base64().safeParse(secret.slice(PREFIX.length)).success,
     `starts with ${PREFIX}, so the rest must be base64`,
   );
+
+export const importedSecret = anySecret.min(16, 'must be 16 characters or more');
 
 export function signingKeysOf(secret: string): SigningKeys {
   const plain = Buffer.from(secret);

@@ -20,3 +20,18 @@ export function buildBody({ id, type, apiVersion, createdAt, data }: BodyFields)
 export function dataOf(body: Buffer): Buffer {
   return body.subarray(body.indexOf(DATA_MEMBER) + DATA_MEMBER.length, -1);
 }
+
+/** The fields before `data`. */
+export function headOf(body: Buffer): { type: string; created_at: string } {
+  return JSON.parse(`${body.toString('utf8', 0, body.indexOf(DATA_MEMBER))}}`) as ReturnType<typeof headOf>;
+}
+
+/** How one delivery's body differs from the stored one: not at all, `data` alone, or another name for `id`. */
+export type BodyShape = null | 'data' | `id:${string}`;
+
+export function shapeBody(body: Buffer, shape: BodyShape): Buffer {
+  if (shape === null) return body;
+  if (shape === 'data') return dataOf(body);
+  const idField = JSON.stringify(shape.slice('id:'.length));
+  return Buffer.concat([Buffer.from(`{${idField}`), body.subarray('{"id"'.length)]);
+}

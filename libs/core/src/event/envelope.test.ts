@@ -4,7 +4,7 @@ import { dataOf } from './body.js';
 import { readEvent, type WebhookEvent } from './envelope.js';
 import { InvalidEvent } from './invalid-event.js';
 
-const defaults = { id: () => 'made', createdAt: 0, key: null, tenant: undefined, apiVersion: undefined };
+const defaults = { id: () => 'made', publishedAt: 0, key: null, tenant: undefined, apiVersion: undefined };
 const read = (json: string | Buffer) => readEvent(Buffer.from(json), defaults);
 const withFields = (fields: string) => read(`{"tenant":"acme","type":"t",${fields}}`);
 const bodyOf = (event: WebhookEvent | InvalidEvent) =>

@@ -4,6 +4,7 @@ import { buildBody } from './body.js';
 import { name, time } from './fields.js';
 import { InvalidEvent } from './invalid-event.js';
 import { jsonMembers, valueAt, type Member } from './json-members.js';
+import { isOwnId, isOwnType } from './own-events.js';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
 export const MAX_EVENT_DEPTH = 1000;
@@ -16,12 +17,15 @@ export interface WebhookEvent {
   key: Buffer | null;
   /** What every attempt sends. */
   body: Buffer;
+  publishedAt: number;
+  /** The publisher's `traceparent`, while tracing is on. */
+  trace?: string;
 }
 
 /** What stands in for the fields that a publisher leaves out. */
 export interface EventDefaults {
   id: () => string;
-  createdAt: number;
+  publishedAt: number;
   key: Buffer | null;
   tenant: string | undefined;
   apiVersion: string | undefined;
@@ -46,8 +50,19 @@ const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
 export function readEvent(bytes: Buffer, defaults: EventDefaults): WebhookEvent | InvalidEvent {
   const written = readFields(bytes);
-  if (written instanceof InvalidEvent) return written;
+  const event = written instanceof InvalidEvent ? written : eventOf(written, defaults);
+  if (event instanceof InvalidEvent) {
+    const { tenant = defaults.tenant, id, event_id, key } = written instanceof InvalidEvent ? {} : written;
+    event.subject = {
+      tenant: name.safeParse(tenant).data,
+      id: name.safeParse(id ?? event_id).data,
+      key: typeof key === 'string' ? Buffer.from(key) : defaults.key,
+    };
+  }
+  return event;
+}
 
+function eventOf(written: Record<string, unknown>, defaults: EventDefaults): WebhookEvent | InvalidEvent {
   const { data: fields, error } = envelope.safeParse(written);
   if (error) {
     return InvalidEvent.inFields(
@@ -64,7 +79,12 @@ export function readEvent(bytes: Buffer, defaults: EventDefaults): WebhookEvent 
   if (id !== (fields.event_id ?? id)) {
     return InvalidEvent.inFields([{ field: 'event_id', message: 'differs from id; give only one of them' }]);
   }
+  const reserved = (isOwnType(fields.type) && 'type') || (isOwnId(id) && 'id');
+  if (reserved) {
+    return InvalidEvent.inFields([{ field: reserved, message: "starts as only Hookline's own events may" }]);
+  }
   return {
+    publishedAt: defaults.publishedAt,
     tenant,
     id,
     type: fields.type,
@@ -73,7 +93,7 @@ export function readEvent(bytes: Buffer, defaults: EventDefaults): WebhookEvent 
       id,
       type: fields.type,
       apiVersion: fields.api_version ?? defaults.apiVersion,
-      createdAt: fields.created_at ?? new Date(defaults.createdAt).toISOString(),
+      createdAt: fields.created_at ?? new Date(defaults.publishedAt).toISOString(),
       data: fields.data as Buffer,
     }),
   };

@@ -9,6 +9,9 @@ export function describeProblems(problems: FieldProblem[]): string {
 
 /** Why some bytes are not an event. It never quotes them, so it is safe to log. */
 export class InvalidEvent {
+  /** As much as could be read of whose it is, so that erasure can find its record. */
+  subject: { tenant?: string; id?: string; key?: Buffer | null } = {};
+
   constructor(
     readonly reason: string,
     readonly fields: FieldProblem[] = [],

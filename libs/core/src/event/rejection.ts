@@ -1,11 +1,14 @@
 import { MAX_LINE_BYTES } from '../delivery/dead-letter.js';
 import type { RecordOrigin } from '../ids.js';
+import type { InvalidEvent } from './invalid-event.js';
 
 /** A Kafka record that Hookline could not use. */
 export interface Rejection extends RecordOrigin {
   key: Buffer | null;
   value: Buffer;
   reason: string;
+  headers?: ReadonlyMap<string, Buffer | null>;
+  subject?: InvalidEvent['subject'];
 }
 
 /** Its copy on the rejected topic: one line of JSON. */

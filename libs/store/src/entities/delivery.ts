@@ -1,5 +1,6 @@
 import { Column, Entity, JoinColumn, ManyToOne, PrimaryColumn, VirtualColumn } from 'typeorm';
-import type { DeadReason, DeliveryStatus } from '#core';
+import type { BodyShape, DeadReason, DeliveryStatus } from '#core';
+import { Endpoint } from './endpoint.js';
 import { StoredEvent } from './stored-event.js';
 
 /** One event on its way to one endpoint. */
@@ -14,6 +15,10 @@ export class Delivery {
   @ManyToOne(() => StoredEvent, { createForeignKeyConstraints: false })
   @JoinColumn({ name: 'event_seq' })
   event!: StoredEvent;
+
+  @ManyToOne(() => Endpoint, { createForeignKeyConstraints: false })
+  @JoinColumn({ name: 'endpoint_seq' })
+  endpoint!: Endpoint;
 
   @Column('text')
   status!: DeliveryStatus;
@@ -39,4 +44,8 @@ export class Delivery {
       `SELECT count(*) FROM attempts WHERE event_seq = ${delivery}.event_seq AND endpoint_seq = ${delivery}.endpoint_seq`,
   })
   attemptCount!: number;
+
+  /** Fixed when the delivery is made. */
+  @Column('text', { name: 'body_shape', nullable: true })
+  bodyShape!: BodyShape;
 }

@@ -6,6 +6,7 @@ import {
   PrimaryGeneratedColumn,
   UpdateDateColumn,
 } from 'typeorm';
+import type { Filter, RequestFormat } from '#core';
 
 export const DISABLED_REASONS = ['manual', 'gone', 'failing'] as const;
 export type DisabledReason = (typeof DISABLED_REASONS)[number];
@@ -89,4 +90,43 @@ export class Endpoint {
 
   @DeleteDateColumn({ name: 'deleted_at', type: 'timestamptz' })
   deletedAt!: Date | null;
+
+  /** Its id in the system that it was imported from. */
+  @Column('text', { name: 'external_id', nullable: true })
+  externalId!: string | null;
+
+  @Column('text')
+  description!: string;
+
+  @Column('jsonb')
+  metadata!: Record<string, string>;
+
+  @Column('text', { name: 'contact_email', nullable: true })
+  contactEmail!: string | null;
+
+  @Column('jsonb', { nullable: true })
+  filter!: Filter | null;
+
+  @Column('timestamptz', { name: 'deliver_from', nullable: true })
+  deliverFrom!: Date | null;
+
+  @Column('jsonb', { nullable: true })
+  format!: RequestFormat | null;
+
+  /** Sealed JSON, as is `tls`. */
+  @Column('bytea', { nullable: true })
+  headers!: Buffer | null;
+
+  @Column('bytea', { nullable: true })
+  tls!: Buffer | null;
+
+  @Column('bytea', { name: 'next_secret', nullable: true })
+  nextSecret!: Buffer | null;
+
+  @Column('timestamptz', { name: 'secret_activates_at', nullable: true })
+  secretActivatesAt!: Date | null;
+
+  /** From the notice that it is failing until the notice that it has recovered. */
+  @Column('boolean', { name: 'is_announced_failing' })
+  isAnnouncedFailing!: boolean;
 }

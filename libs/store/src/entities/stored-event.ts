@@ -21,4 +21,15 @@ export class StoredEvent {
   /** Text and not jsonb, which would change the bytes. */
   @Column('text', { select: false })
   body!: string;
+
+  @Column('bytea', { nullable: true })
+  key!: Buffer | null;
+
+  /** That of the endpoints when it was matched with them. Null for a test, which goes to one endpoint. */
+  @Column('bigint', { nullable: true })
+  revision!: number | null;
+
+  /** An erased event keeps its id, so that reading its record again does not bring it back. */
+  @Column('timestamptz', { name: 'erased_at', nullable: true })
+  erasedAt!: Date | null;
 }

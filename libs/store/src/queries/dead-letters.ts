@@ -1,11 +1,13 @@
 import type { EntityManager } from 'typeorm';
-import type { DeadLetter } from '#core';
+import type { BodyShape, DeadLetter } from '#core';
 import { CLAIM } from './claim.js';
 
 export interface OwedDeadLetter {
   endpoint: number;
   event: number;
+  /** Its payload is the stored body, which has yet to be given this shape. */
   letter: DeadLetter;
+  shape: BodyShape;
 }
 
 const isoText = (time: string): string =>
@@ -25,7 +27,7 @@ export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
        WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
        RETURNING *
      )
-     SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, json_build_object(
+     SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, json_build_object(
        'tenant', endpoints.tenant,
        'webhook_id', endpoints.id,
        'url', endpoints.url,
@@ -54,13 +56,25 @@ export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
   );
 }
 
-/** The serial keeps this from cancelling the letter of a later death. */
-export async function markDeadLettersWritten(db: EntityManager, written: OwedDeadLetter[]): Promise<void> {
-  const rows = written.map(({ endpoint, event, letter }) => ({ endpoint, event, serial: letter.serial }));
-  await db.query(
+/** Gives those that no other process has marked. The serial keeps this from cancelling the letter of a later death. */
+export async function markDeadLettersWritten(
+  db: EntityManager,
+  written: OwedDeadLetter[],
+): Promise<OwedDeadLetter[]> {
+  const rows = written.map(({ endpoint, event, letter }, position) => ({
+    endpoint,
+    event,
+    serial: letter.serial,
+    position,
+  }));
+  const [marked] = await db.query<[{ position: number }[]]>(
     `UPDATE deliveries SET dead_letter_due_at = NULL
-     FROM json_to_recordset($1) AS written (endpoint int, event bigint, serial int)
-     WHERE event_seq = written.event AND endpoint_seq = written.endpoint AND deliveries.serial = written.serial`,
+     FROM json_to_recordset($1) AS written (endpoint int, event bigint, serial int, position int)
+     WHERE event_seq = written.event AND endpoint_seq = written.endpoint AND deliveries.serial = written.serial
+       AND isfinite(dead_letter_due_at)
+     RETURNING position`,
     [JSON.stringify(rows)],
   );
+  const positions = new Set(marked.map(({ position }) => position));
+  return written.filter((_, position) => positions.has(position));
 }

@@ -1,13 +1,18 @@
 import type { EntityManager } from 'typeorm';
-import type { StoredHealth } from '#core';
+import type { NoticeKind, StoredHealth } from '#core';
 import type { DisabledReason, Endpoint } from '../entities/endpoint.js';
 import { lockEndpointChanges } from '../locks.js';
+import { addNotices } from './notices.js';
 import { HAS_OPEN_DELIVERY } from './open-deliveries.js';
+import { recordSubscriptions } from './subscriptions.js';
 
 export interface EndpointChange {
   revision: number;
   endpointSeq: number;
 }
+
+/** What a change gives, in place of an endpoint, when it was to the catalogue of event types. */
+export const CATALOGUE = { seq: 0 };
 
 /**
  * Every write to `endpoints` goes through here, so that caches hear of it. The lock makes revisions commit
@@ -26,6 +31,10 @@ export function changeEndpoints<Changed extends { seq: number }[]>(
        FROM unnest($1::int[]) WITH ORDINALITY AS changed (seq, place),
             (SELECT max(revision) AS latest FROM endpoint_changes) AS changes`,
       [endpoints.map(({ seq }) => seq)],
+    );
+    await recordSubscriptions(
+      transaction,
+      endpoints.map(({ seq }) => seq),
     );
     return endpoints;
   });
@@ -65,6 +74,9 @@ export interface HealthReport extends StoredHealth {
   /** The report is ignored if the endpoint has been given a fresh start since. */
   healthEpoch: number;
   disabledReason?: DisabledReason;
+  /** What the endpoint's owner should hear, unless it was the last thing that they heard. */
+  news?: 'failing' | 'recovered';
+  lastError?: string | null;
 }
 
 /** At most one report for each endpoint. Gives the endpoints that changed. */
@@ -73,19 +85,49 @@ export function saveHealth(
   reports: HealthReport[],
 ): Promise<Pick<Endpoint, 'seq' | 'id' | 'tenant' | 'disabledReason'>[]> {
   return changeEndpoints(db, async (transaction) => {
-    const [changed] = await transaction.query<[Endpoint[]]>(
-      `UPDATE endpoints SET
+    const [changed] = await transaction.query<[(Endpoint & HealthReport & { notice: NoticeKind | null })[]]>(
+      `WITH report AS (
+         SELECT report.*, CASE
+           WHEN "disabledReason" IS NOT NULL THEN 'disabled'
+           WHEN (news = 'failing') <> is_announced_failing THEN news
+         END AS notice
+         FROM json_to_recordset($1) AS report (
+           seq int, "healthEpoch" int, "failingSince" timestamptz, "breakerOpenedAt" timestamptz,
+           "disabledReason" text, news text, "lastError" text
+         ) JOIN endpoints USING (seq)
+       )
+       UPDATE endpoints SET
          failing_since = "failingSince",
          breaker_opened_at = "breakerOpenedAt",
          active = "disabledReason" IS NULL,
          disabled_reason = "disabledReason",
+         is_announced_failing = coalesce(notice <> 'recovered', is_announced_failing),
          updated_at = CASE WHEN "disabledReason" IS NULL THEN updated_at ELSE now() END
-       FROM json_to_recordset($1)
-         AS report (seq int, "healthEpoch" int, "failingSince" timestamptz, "breakerOpenedAt" timestamptz, "disabledReason" text)
+       FROM report
        WHERE endpoints.seq = report.seq AND health_epoch = "healthEpoch" AND active
-       RETURNING endpoints.seq, id, tenant, "disabledReason"`,
+       RETURNING id, tenant, report.*`,
       [JSON.stringify(reports)],
     );
+    await addNotices(
+      transaction,
+      changed.flatMap(({ seq, notice, lastError, failingSince }) =>
+        notice ? { endpoint: seq, kind: notice, lastError, since: failingSince } : [],
+      ),
+    );
     return changed;
+  });
+}
+
+/** Retires the old secret of each endpoint whose overlap has ended. Signing does not wait for this. */
+export async function retireOldSecrets(db: EntityManager): Promise<void> {
+  const due = `next_secret IS NOT NULL AND secret_activates_at <= $1`;
+  const now = new Date();
+  if ((await db.query<unknown[]>(`SELECT FROM endpoints WHERE ${due} LIMIT 1`, [now])).length === 0) return;
+  await changeEndpoints(db, async (transaction) => {
+    const [retired] = await transaction.query<[{ seq: number }[]]>(
+      `UPDATE endpoints SET secret = next_secret, next_secret = NULL WHERE ${due} RETURNING seq`,
+      [now],
+    );
+    return retired;
   });
 }

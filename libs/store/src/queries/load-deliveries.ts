@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { Errand, Message, Ticket } from '#core';
+import type { BodyShape, Errand, Message, Ticket } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 
@@ -10,8 +10,14 @@ export interface DeliveryToLoad {
   errand?: Errand;
 }
 
+export interface StoredMessage extends Message {
+  publishedAt: number;
+  trace: string | null;
+}
+
 export interface LoadedDelivery {
-  message: Message;
+  message: StoredMessage;
+  shape: BodyShape;
   stepsUsed: number;
   isOrdered: boolean;
 }
@@ -20,8 +26,11 @@ interface Row {
   position: number;
   steps_used: number;
   is_ordered: boolean;
+  body_shape: BodyShape;
+  /** The rest is only on the first row of each event. */
   id: string;
-  /** Only on the first row of each event. */
+  published: number;
+  trace: string | null;
   body: string | null;
 }
 
@@ -38,18 +47,22 @@ const [NOW] = WANTED.nextParameters();
 const LOAD_DELIVERIES = new Routine<Row>({
   name: 'load_deliveries',
   takes: [...WANTED.types, 'timestamptz'],
-  gives: '"position" int, steps_used int, is_ordered boolean, id text, body text',
+  gives:
+    '"position" int, steps_used int, is_ordered boolean, body_shape text, id text, published float8, trace text, body text',
   sql: `
-  SELECT position, steps_used, is_ordered, event.id, event.body
+  SELECT position, steps_used, is_ordered, body_shape, event.*
   FROM (
-    SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, wanted.event,
+    SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, body_shape, wanted.event,
       row_number() OVER (PARTITION BY wanted.event) AS copy
     FROM (${WANTED.select}, generate_series(0, cardinality($1) - 1) AS position) AS wanted,
     LATERAL (SELECT * FROM deliveries WHERE event_seq = wanted.event AND endpoint_seq = wanted.endpoint LIMIT 1) AS found
     WHERE found.serial = wanted.serial AND found.parked = coalesce(wanted.parked, found.parked)
       AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
   ) AS live
-  LEFT JOIN LATERAL (SELECT id, body FROM events WHERE live.copy = 1 AND seq = live.event LIMIT 1) AS event ON true`,
+  LEFT JOIN LATERAL (
+    SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, body
+    FROM events WHERE live.copy = 1 AND seq = live.event LIMIT 1
+  ) AS event ON true`,
 });
 
 /** In the same order, with undefined for each stale ticket. An event's body is read once, however many want it. */
@@ -59,14 +72,20 @@ export async function loadDeliveries(
 ): Promise<(LoadedDelivery | undefined)[]> {
   const rows = await LOAD_DELIVERIES.run(db, [...WANTED.of(wanted), new Date()]);
   const eventAt = (position: number): number | undefined => wanted[position]?.ticket.event;
-  const messages = new Map<number | undefined, Message>();
-  for (const { position, id, body } of rows) {
-    if (body !== null) messages.set(eventAt(position), { id, body: Buffer.from(body) });
+  const messages = new Map<number | undefined, StoredMessage>();
+  for (const { position, id, published, trace, body } of rows) {
+    if (body === null) continue;
+    messages.set(eventAt(position), { id, body: Buffer.from(body), publishedAt: published * 1000, trace });
   }
   const deliveries = new Array<LoadedDelivery | undefined>(wanted.length).fill(undefined);
-  for (const { position, steps_used, is_ordered } of rows) {
+  for (const { position, steps_used, is_ordered, body_shape } of rows) {
     const message = messages.get(eventAt(position));
-    deliveries[position] = message && { message, stepsUsed: steps_used, isOrdered: is_ordered };
+    deliveries[position] = message && {
+      message,
+      shape: body_shape,
+      stepsUsed: steps_used,
+      isOrdered: is_ordered,
+    };
   }
   return deliveries;
 }

@@ -42,7 +42,8 @@ const RESULTS = new Columns<AttemptResult>({
 
 // The attempt is always stored. The delivery changes only if its serial is still the ticket's, so a late
 // result cannot overwrite a newer one, and writing a batch twice does no harm. A success still counts if its
-// endpoint was disabled while it was in flight.
+// endpoint was disabled while it was in flight. A late result loses its excerpt, since its event may have just
+// been erased.
 const RECORD_ATTEMPTS = new Routine<never>({
   name: 'record_attempts',
   takes: RESULTS.types,
@@ -53,32 +54,36 @@ const RECORD_ATTEMPTS = new Routine<never>({
     SELECT *, to_timestamp(started / 1000::float8) AS attempted_at, status = 'waiting' AS waits,
       status IN ('waiting', 'retrying') AS stays_open
     FROM (${RESULTS.select}) AS result
+  ), changed AS (
+    UPDATE deliveries SET
+      serial = deliveries.serial + (NOT waits)::int,
+      status = CASE WHEN waits THEN 'retrying' ELSE result.status END,
+      steps_used = coalesce(result.steps, steps_used),
+      due_at = CASE WHEN waits THEN due_at ELSE to_timestamp(result.due / 1000::float8) END,
+      parked = CASE WHEN waits THEN deliveries.parked ELSE result.parked END,
+      deferred = CASE WHEN waits THEN deferred ELSE result.parked END,
+      order_place = CASE WHEN stays_open THEN order_place END,
+      response_status = result.response,
+      last_error = result.error,
+      finished_at = CASE WHEN NOT stays_open THEN to_timestamp((result.started + result.duration) / 1000::float8) END,
+      dead_reason = result.reason,
+      dead_letter_due_at = CASE WHEN result.status = 'dead' THEN now() END
+    FROM result
+    WHERE event_seq = result.event AND endpoint_seq = result.endpoint AND (
+      deliveries.serial = result.serial
+      OR (deliveries.serial = result.serial + 1 AND dead_reason = 'disabled' AND result.status = 'delivered')
+    )
+    RETURNING event_seq, endpoint_seq
   ), stored AS (
     INSERT INTO attempts (
-      event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, excerpt, truncated
+      event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, truncated, excerpt
     )
-    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, decode(excerpt, 'base64'), truncated
-    FROM result
+    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated,
+      CASE WHEN is_current THEN decode(excerpt, 'base64') END
+    FROM (SELECT *, (event, endpoint) IN (SELECT * FROM changed) AS is_current FROM result OFFSET 0) AS judged
+    WHERE is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint)
     ON CONFLICT DO NOTHING
-  ), changed AS (
-  UPDATE deliveries SET
-    serial = deliveries.serial + (NOT waits)::int,
-    status = CASE WHEN waits THEN 'retrying' ELSE result.status END,
-    steps_used = coalesce(result.steps, steps_used),
-    due_at = CASE WHEN waits THEN due_at ELSE to_timestamp(result.due / 1000::float8) END,
-    parked = CASE WHEN waits THEN deliveries.parked ELSE result.parked END,
-    deferred = CASE WHEN waits THEN deferred ELSE result.parked END,
-    order_place = CASE WHEN stays_open THEN order_place END,
-    response_status = result.response,
-    last_error = result.error,
-    finished_at = CASE WHEN NOT stays_open THEN to_timestamp((result.started + result.duration) / 1000::float8) END,
-    dead_reason = result.reason,
-    dead_letter_due_at = CASE WHEN result.status = 'dead' THEN now() END
-  FROM result
-  WHERE event_seq = result.event AND endpoint_seq = result.endpoint AND (
-    deliveries.serial = result.serial
-    OR (deliveries.serial = result.serial + 1 AND dead_reason = 'disabled' AND result.status = 'delivered')
-  ))
+  )
   SELECT 0 WHERE false`,
 });
 

@@ -10,16 +10,26 @@ export interface StoredRejection extends Rejection {
 /** A record that is read again is stored once. */
 export async function storeRejections(db: EntityManager, rejections: Rejection[]): Promise<void> {
   if (rejections.length === 0) return;
-  const rows = rejections.map(({ key, value, ...facts }) => ({
+  const rows = rejections.map(({ key, value, headers = [], subject = {}, ...facts }) => ({
     ...facts,
+    tenant: subject.tenant,
+    event_id: subject.id,
+    event_key: subject.key?.toString('base64'),
+    // As text, since a header's name can be what jsonb refuses.
+    headers: JSON.stringify(
+      Array.from(headers, ([name, bytes]) => [name, bytes?.toString('base64') ?? null]),
+    ),
     key: key?.toString('base64'),
     value: value.toString('base64'),
   }));
   await db.query(
-    `INSERT INTO rejected_records (topic, partition, "offset", "timestamp", reason, key, value)
-     SELECT topic, partition, "offset", "timestamp", reason, decode(key, 'base64'), decode(value, 'base64')
-     FROM json_to_recordset($1)
-       AS rejection (topic text, partition int, "offset" bigint, "timestamp" bigint, reason text, key text, value text)
+    `INSERT INTO rejected_records (topic, partition, "offset", "timestamp", reason, tenant, event_id, headers, event_key, key, value)
+     SELECT topic, partition, "offset", "timestamp", reason, tenant, event_id, headers,
+       decode(event_key, 'base64'), decode(key, 'base64'), decode(value, 'base64')
+     FROM json_to_recordset($1) AS rejection (
+       topic text, partition int, "offset" bigint, "timestamp" bigint, reason text,
+       tenant text, event_id text, headers text, event_key text, key text, value text
+     )
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(rows)],
   );

@@ -66,9 +66,21 @@ export async function replayDeliveries(db: EntityManager, replays: Replay[]): Pr
   const wanted = found.flatMap((row, position) =>
     row.endpoint !== null && row.active ? { ...row, position } : [],
   );
-  const ordered = wanted.filter((row) => row.ordered);
+  const reopened = await reopenDeliveries(db, wanted);
+  return found.map(({ endpoint, active, serial }, position) => {
+    if (endpoint === null) return 'no such delivery';
+    if (!active) return 'disabled';
+    return serial === null || reopened.has(position) ? 'queued' : 'already replayed';
+  });
+}
 
-  const reopened = await inOrder(
+/** Gives the positions of those that had finished, and are now open again. */
+export function reopenDeliveries(
+  db: EntityManager,
+  wanted: (DeliveryKey & { serial: number | null; ordered: boolean; position: number })[],
+): Promise<Set<number>> {
+  const ordered = wanted.filter((row) => row.ordered);
+  return inOrder(
     db,
     ordered.map(({ endpoint }) => endpoint),
     async (db) => {
@@ -80,9 +92,4 @@ export async function replayDeliveries(db: EntityManager, replays: Replay[]): Pr
       return new Set(rows.map(({ position }) => position));
     },
   );
-  return found.map(({ endpoint, active, serial }, position) => {
-    if (endpoint === null) return 'no such delivery';
-    if (!active) return 'disabled';
-    return serial === null || reopened.has(position) ? 'queued' : 'already replayed';
-  });
 }

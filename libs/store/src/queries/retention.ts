@@ -64,34 +64,41 @@ export async function expireEvents(
   return result;
 }
 
-/** Old rejected records, deleted endpoints and endpoint changes. Tells whether there are more. */
+const LEFTOVERS_PER_STATEMENT = 2000;
+
+/** What has expired in each small table. In these, `finished`, `dead` and `audit` are the three cut-offs. */
+const LEFTOVERS: [table: string, condition: string][] = [
+  ['rejected_records', `rejected_at < dead AND copy_due_at IS NULL`],
+  [
+    'endpoints',
+    `NOT active AND deleted_at < least(finished, now() - interval '1 hour')
+     AND (SELECT event_seq FROM deliveries WHERE endpoint_seq = seq ORDER BY event_seq LIMIT 1) IS NULL`,
+  ],
+  ['endpoint_changes', `revision < (SELECT max(revision) FROM endpoint_changes) - 86400e6::bigint`],
+  ['audit_log', `at < audit`],
+  ['api_keys', `role = 'portal' AND expires_at < now() - interval '1 day'`],
+  ['jobs', `finished_at < least(finished, now() - interval '1 day')`],
+  ['notices', `created_at < now() - interval '1 day' AND stage NOT IN ('gathering', 'event')`],
+  ['statistics', `step = 'minute' AND at < now() - interval '2 days'`],
+  ['statistics', `step = 'hour' AND at < now() - interval '90 days'`],
+];
+
+/** Tells whether there are more. */
 export async function expireLeftovers(
   db: EntityManager,
-  { finishedBefore, deadBefore }: { finishedBefore: Date; deadBefore: Date | null },
+  before: { finished: Date; dead: Date | null; audit: Date },
 ): Promise<boolean> {
-  const limit = 500;
-  const [{ most }] = await db.query<[{ most: number }]>(
-    `WITH rejections AS (
-       DELETE FROM rejected_records WHERE seq = ANY (ARRAY(
-         SELECT seq FROM rejected_records WHERE rejected_at < $2 AND copy_due_at IS NULL
-         ORDER BY rejected_at LIMIT $3 FOR UPDATE SKIP LOCKED
-       )) RETURNING 1
-     ), deleted_endpoints AS (
-       DELETE FROM endpoints WHERE seq = ANY (ARRAY(
-         SELECT seq FROM endpoints
-         WHERE NOT active AND deleted_at < least($1, now() - interval '1 hour')
-           AND (SELECT event_seq FROM deliveries WHERE endpoint_seq = seq ORDER BY event_seq LIMIT 1) IS NULL
-         LIMIT $3 FOR UPDATE SKIP LOCKED
-       )) RETURNING 1
-     ), changes AS (
-       DELETE FROM endpoint_changes WHERE revision = ANY (ARRAY(
-         SELECT revision FROM endpoint_changes
-         WHERE revision < (SELECT max(revision) FROM endpoint_changes) - 86400e6::bigint
-         ORDER BY revision LIMIT $3 FOR UPDATE SKIP LOCKED
-       )) RETURNING 1
-     )
-     SELECT greatest((SELECT count(*) FROM rejections), (SELECT count(*) FROM deleted_endpoints), (SELECT count(*) FROM changes)) AS most`,
-    [finishedBefore, deadBefore, limit],
-  );
-  return most === limit;
+  let hasMore = false;
+  for (const [table, condition] of LEFTOVERS) {
+    const [, removed] = await db.query<[unknown, number]>(
+      `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
+         SELECT ${table}.ctid
+         FROM ${table}, (SELECT $1::timestamptz AS finished, $2::timestamptz AS dead, $3::timestamptz AS audit) AS cutoffs
+         WHERE ${condition} LIMIT ${LEFTOVERS_PER_STATEMENT} FOR UPDATE OF ${table} SKIP LOCKED
+       ))`,
+      [before.finished, before.dead, before.audit],
+    );
+    hasMore ||= removed === LEFTOVERS_PER_STATEMENT;
+  }
+  return hasMore;
 }

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { Ticket, WebhookEvent } from '#core';
+import type { BodyShape, Ticket, WebhookEvent } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 import { BLOCKED, inOrder, releaseNext, type DeliveryKey } from './ordering.js';
@@ -16,8 +16,12 @@ export interface EventsToStore {
   events: EventToStore[];
   /** Each with the offset up to which the reader believes the partition to be stored. */
   positions: (SourcePosition & { storedUpTo: number })[];
-  /** The revision at which `endpoints` were matched, or null to skip the check. */
+  /** The revision at which `endpoints` were matched. Null for a test event, which is matched with none. */
   revision: number | null;
+  /** Whether to store nothing if that revision is no longer the latest. */
+  checksRevision: boolean;
+  /** By endpoint, for those whose bodies differ from the stored one. */
+  shapes: Record<number, BodyShape>;
   now: number;
 }
 
@@ -41,21 +45,23 @@ const INCOMING = new Columns<EventToStore>({
   type: ['text', ({ event }) => event.type],
   key: ['text', ({ event }) => event.key?.toString('hex')],
   bytes: ['int', ({ event }) => event.body.length],
+  published: ['bigint', ({ event }) => event.publishedAt],
+  trace: ['text', ({ event }) => event.trace],
   endpoints: ['text', ({ endpoints }) => `{${endpoints.join()}}`],
   ordered: ['text', ({ ordered }) => (ordered.length > 0 ? `{${ordered.join()}}` : null)],
 });
-const [POSITIONS, BODIES, REVISION, NOW] = INCOMING.nextParameters();
+const [POSITIONS, BODIES, REVISION, CHECKS_REVISION, SHAPES, NOW] = INCOMING.nextParameters();
 
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
 // to escape. Positions wait when an id is taken: that may yet be a rejection to store.
 const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | null)[] }>({
   name: 'store_events',
-  takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'timestamptz'],
+  takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],
   gives: 'obstacle text, seqs json',
   sql: `
   WITH checks AS (
     SELECT CASE
-      WHEN ${REVISION} <> (SELECT max(revision) FROM endpoint_changes) THEN 'endpoints changed'
+      WHEN ${CHECKS_REVISION} AND ${REVISION} <> (SELECT max(revision) FROM endpoint_changes) THEN 'endpoints changed'
       WHEN EXISTS (${positionsThatWentBack(POSITIONS)}) THEN 'position went back'
     END AS obstacle
   ), incoming AS MATERIALIZED (
@@ -65,18 +71,21 @@ const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | nu
       WHERE (SELECT obstacle IS NULL FROM checks)
     ) AS placed
   ), stored AS (
-    INSERT INTO events (seq, tenant, id, type, key, body)
-    SELECT seq, tenant, id, type, decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8')
+    INSERT INTO events (seq, revision, published_at, trace, tenant, id, type, key, body)
+    SELECT seq, ${REVISION}, to_timestamp(published / 1000::float8), trace, tenant, id, type,
+      decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8')
     FROM incoming
-    ON CONFLICT (tenant, id) DO NOTHING
+    ON CONFLICT (id, tenant) DO NOTHING
     RETURNING seq
   ), fresh AS (
     SELECT seq, place, key, endpoints, ordered FROM incoming JOIN stored USING (seq)
   ), fanned_out AS (
-    INSERT INTO deliveries (event_seq, endpoint_seq, due_at, parked, order_key, order_place)
-    SELECT seq, unnest(endpoints::int[]), ${NOW}, false, NULL, NULL FROM fresh
-    UNION ALL
-    SELECT seq, unnest(ordered::int[]), ${BLOCKED}, true, sha256(decode(key, 'hex')), place FROM fresh WHERE ordered IS NOT NULL
+    INSERT INTO deliveries (event_seq, endpoint_seq, due_at, parked, order_key, order_place, body_shape)
+    SELECT *, ${SHAPES} ->> endpoint::text FROM (
+      SELECT seq, unnest(endpoints::int[]) AS endpoint, ${NOW}, false, NULL::bytea, NULL::bigint FROM fresh
+      UNION ALL
+      SELECT seq, unnest(ordered::int[]), ${BLOCKED}, true, sha256(decode(key, 'hex')), place FROM fresh WHERE ordered IS NOT NULL
+    ) AS made
   ), moved AS (
     ${upsertPositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM fresh) = (SELECT count(*) FROM incoming)`)}
   )
@@ -109,13 +118,15 @@ export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<St
 
 async function insert(
   db: EntityManager,
-  { events, positions, revision, now }: EventsToStore,
+  { events, positions, revision, checksRevision, shapes, now }: EventsToStore,
 ): Promise<(number | null)[] | Obstacle> {
   const [result] = await STORE_EVENTS.run(db, [
     ...INCOMING.of(events),
     JSON.stringify(positions),
     Buffer.concat(events.map(({ event }) => event.body)),
     revision,
+    checksRevision,
+    JSON.stringify(shapes),
     new Date(now),
   ]);
   return result?.obstacle ?? result?.seqs ?? [];
@@ -124,6 +135,7 @@ async function insert(
 export interface EarlierEvent {
   type: string;
   body: string;
+  isErased: boolean;
   /** For its deliveries that no attempt has been stored for. */
   tickets: Ticket[];
 }
@@ -134,7 +146,7 @@ export async function findEarlierEvents(
   events: WebhookEvent[],
 ): Promise<(EarlierEvent | null)[]> {
   const rows = await db.query<(EarlierEvent | { type: null })[]>(
-    `SELECT earlier.type, earlier.body, (
+    `SELECT earlier.type, earlier.body, earlier.erased_at IS NOT NULL AS "isErased", (
        SELECT coalesce(json_agg(json_build_object(
          'endpoint', endpoint_seq, 'event', event_seq, 'serial', serial, 'bytes', octet_length(earlier.body)
        )), '[]')

@@ -1,0 +1,47 @@
+import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import type { KeyRole } from '#store';
+import { Problem } from '../http/problem.js';
+
+export interface Key {
+  id: string;
+  name: string;
+  role: KeyRole;
+  tenant: string | null;
+  expiresAt: Date | null;
+}
+
+/** Who makes one request. Every lookup goes through `scope`, so that no tenant reaches another's things. */
+export class Caller {
+  /** The tenant that the request has turned out to be about, for the audit log. */
+  subject: string | undefined;
+
+  constructor(readonly key: Key) {
+    this.subject = key.tenant ?? undefined;
+  }
+
+  get isBound(): boolean {
+    return this.key.tenant !== null;
+  }
+
+  /** The tenant to look within: the one asked for, or the key's own. Undefined means all of them. */
+  scope<Asked extends string | undefined = undefined>(asked?: Asked): string | Asked {
+    const own = this.key.tenant;
+    if (own !== null && asked !== undefined && asked !== own)
+      throw new Problem(404, 'there is no such tenant');
+    this.subject = asked ?? this.subject;
+    return (own ?? asked) as string | Asked;
+  }
+
+  /** `scope`, as part of a TypeORM `where`. */
+  where(asked?: string): { tenant?: string } {
+    const tenant = this.scope(asked);
+    return tenant === undefined ? {} : { tenant };
+  }
+}
+
+export type CalledRequest = FastifyRequest & { caller: Caller };
+
+export const Who = createParamDecorator(
+  (_: unknown, context: ExecutionContext) => context.switchToHttp().getRequest<CalledRequest>().caller,
+);

@@ -1,0 +1,81 @@
+import { Get, Query } from '@nestjs/common';
+import { And, EntityManager, LessThan, MoreThanOrEqual } from 'typeorm';
+import { z } from 'zod';
+import { LATEST_TIME, name } from '#core';
+import { AuditEntry } from '#store';
+import { period, text, timestamp } from '../http/fields.js';
+import { findPage, listOf, pageQuery, type Page } from '../http/paging.js';
+import { ApiController, Route } from '../http/routes.js';
+
+const auditQuery = pageQuery.extend({
+  tenant: name.optional(),
+  key_id: name.optional(),
+  action: name.optional(),
+  target: text(600).optional(),
+  ...period,
+});
+
+const auditView = z
+  .object({
+    at: timestamp,
+    action: z.string(),
+    key_id: z.string(),
+    key_name: z.string(),
+    address: z.string().nullable().describe("The caller's IP address, or that of a proxy between."),
+    tenant: z.string().nullable(),
+    target: z.string().nullable().describe('The ids in the path, or the id of what was made.'),
+    fields: z.array(z.string()).describe('The names of the fields that were given.'),
+    status: z
+      .int()
+      .nullable()
+      .describe("The answer's status. Null if the call has not ended, or its process died."),
+  })
+  .meta({ id: 'AuditEntry' });
+type AuditView = z.infer<typeof auditView>;
+
+@ApiController('audit', 'Access')
+export class AuditController {
+  constructor(private readonly db: EntityManager) {}
+
+  @Get()
+  @Route('List changes, replays and reads of payloads, newest first', {
+    access: 'inspect',
+    answer: listOf(auditView),
+  })
+  list(@Query({ schema: auditQuery }) query: z.infer<typeof auditQuery>): Promise<Page<AuditView>> {
+    const { tenant, key_id, action, target, since, until, ...page } = query;
+    const at =
+      (since ?? until) &&
+      And(MoreThanOrEqual(since ?? new Date(0)), LessThan(until ?? new Date(LATEST_TIME)));
+    return findPage(
+      this.db,
+      AuditEntry,
+      { where: { tenant, keyId: key_id, action, target, at }, ...page },
+      present,
+    );
+  }
+}
+
+function present({
+  at,
+  action,
+  keyId,
+  keyName,
+  address,
+  tenant,
+  target,
+  fields,
+  status,
+}: AuditEntry): AuditView {
+  return {
+    at: at.toISOString(),
+    action,
+    key_id: keyId,
+    key_name: keyName,
+    address,
+    tenant,
+    target,
+    fields,
+    status,
+  };
+}

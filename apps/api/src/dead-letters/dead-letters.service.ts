@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { MOST_DEAD_LETTERS_GROUPED, deadLetterCauses } from '#store';
+import type { Caller } from '../access/caller.js';
+import { DeliveriesService } from '../deliveries/deliveries.service.js';
+import type { DeliveryView } from '../deliveries/delivery.schemas.js';
+import type { Page } from '../http/paging.js';
+import type { JobView } from '../jobs/job.schemas.js';
+import { JobsService } from '../jobs/jobs.service.js';
+import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
+import type {
+  CauseQuery,
+  Causes,
+  DeadLetterOrder,
+  DeadLetterQuery,
+  RecoveryOrder,
+} from './dead-letter.schemas.js';
+
+@Injectable()
+export class DeadLettersService {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly deliveries: DeliveriesService,
+    private readonly jobs: JobsService,
+  ) {}
+
+  list(
+    caller: Caller,
+    { since, until, reason, last_error, ...query }: DeadLetterQuery,
+  ): Promise<Page<DeliveryView>> {
+    return this.deliveries.search(
+      caller,
+      { ...query, status: 'dead' },
+      {
+        finishedSince: since,
+        finishedUntil: until,
+        deadReason: reason,
+        lastError: last_error,
+        isReplayable: true,
+      },
+    );
+  }
+
+  async causes(caller: Caller, { since, until, limit, ...owners }: CauseQuery): Promise<Causes> {
+    const { tenant, endpoint } = await findOwners(this.db, caller, owners);
+    const terms = { tenant, endpoint: endpoint?.seq, finishedSince: since, finishedUntil: until };
+    const causes = await deadLetterCauses(this.db, terms, limit);
+    const total = causes[0]?.total ?? 0;
+    return {
+      data: causes.map(({ reason, responseStatus, lastError, count, endpoints, firstAt, lastAt }) => ({
+        reason,
+        response_status: responseStatus,
+        last_error: lastError,
+        count,
+        webhooks: endpoints,
+        first_at: firstAt.toISOString(),
+        last_at: lastAt.toISOString(),
+      })),
+      total,
+      complete: total < MOST_DEAD_LETTERS_GROUPED,
+    };
+  }
+
+  async start(caller: Caller, kind: 'replay' | 'discard', order: DeadLetterOrder): Promise<JobView> {
+    const { tenant, endpoint } = await findOwners(this.db, caller, order);
+    if (endpoint && kind === 'replay') requireActive(endpoint);
+    const { webhook_id, type, reason, response_status, last_error, since, until, dry_run } = order;
+    return this.jobs.start(kind, tenant, {
+      webhook_id,
+      type,
+      reason,
+      response_status,
+      last_error,
+      since,
+      until,
+      dry_run,
+    });
+  }
+
+  async recover(caller: Caller, id: string, order: RecoveryOrder): Promise<JobView> {
+    const endpoint = await findEndpoint(this.db, caller, id);
+    requireActive(endpoint);
+    return this.jobs.start('recover', endpoint.tenant, { ...order, webhook_id: id });
+  }
+}

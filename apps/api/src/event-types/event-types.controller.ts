@@ -1,0 +1,64 @@
+import { Body, Delete, Get, Param, Put, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import {
+  listOf,
+  pageQuery,
+  resourceOf,
+  wrap,
+  type Page,
+  type PageQuery,
+  type Resource,
+} from '../http/paging.js';
+import { ApiController, Route } from '../http/routes.js';
+import {
+  eventTypeFields,
+  eventTypeView,
+  typePath,
+  type EventTypeFields,
+  type EventTypeView,
+  type TypePath,
+} from './event-type.schemas.js';
+import { EventTypesService } from './event-types.service.js';
+
+const answer = resourceOf(eventTypeView);
+
+@ApiController('event-types', 'Event types')
+export class EventTypesController {
+  constructor(private readonly types: EventTypesService) {}
+
+  @Put(':name')
+  @Route('Add an event type to the catalogue, or replace it', {
+    access: 'operate',
+    audit: 'event_type.put',
+    answer,
+  })
+  put(
+    @Param({ schema: typePath }) { name }: TypePath,
+    @Body({ schema: eventTypeFields }) fields: EventTypeFields,
+    @Req() { body }: FastifyRequest<{ Body: Buffer | undefined }>,
+  ): Promise<Resource<EventTypeView>> {
+    return wrap(this.types.put(name, fields, body));
+  }
+
+  @Get()
+  @Route('List the catalogue, which all tenants share', { access: 'read', answer: listOf(eventTypeView) })
+  list(@Query({ schema: pageQuery }) page: PageQuery): Promise<Page<EventTypeView>> {
+    return this.types.list(page);
+  }
+
+  @Get(':name')
+  @Route('Get an event type', { access: 'read', answer })
+  get(@Param({ schema: typePath }) { name }: TypePath): Promise<Resource<EventTypeView>> {
+    return wrap(this.types.get(name));
+  }
+
+  @Delete(':name')
+  @Route('Take an event type out of the catalogue. It can still be published', {
+    access: 'operate',
+    audit: 'event_type.delete',
+    status: 204,
+  })
+  delete(@Param({ schema: typePath }) { name }: TypePath): Promise<void> {
+    return this.types.delete(name);
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { name } from '#core';
+import type { StoredEvent } from '#store';
+import { attemptView, deliveryView } from '../deliveries/delivery.schemas.js';
+import { period, timestamp } from '../http/fields.js';
+import { cursorInput, pageQuery } from '../http/paging.js';
+
+export const eventSearch = pageQuery.extend({
+  id: name.optional(),
+  tenant: name.optional(),
+  type: name.optional(),
+  ...period,
+});
+export type EventSearch = z.infer<typeof eventSearch>;
+
+export const whoseEvent = z.strictObject({
+  tenant: name.optional().describe('Needed only if several tenants have an event with this id.'),
+});
+export type WhoseEvent = z.infer<typeof whoseEvent>;
+
+export const feedQuery = pageQuery.extend({
+  tenant: name.optional(),
+  cursor: cursorInput
+    .optional()
+    .describe('Left out, the answer has no events, and a cursor for the present.'),
+});
+export type FeedQuery = z.infer<typeof feedQuery>;
+
+export const eventView = z
+  .object({ id: z.string(), tenant: z.string(), type: z.string(), accepted_at: timestamp })
+  .meta({ id: 'Event' });
+export type EventView = z.infer<typeof eventView>;
+
+const payload = z.string().describe('The body, as a string so that its numbers stay exact.');
+
+export const eventFeed = z.object({ data: z.array(eventView.extend({ payload })), next_cursor: z.string() });
+export type EventFeed = z.infer<typeof eventFeed>;
+
+export const OMISSIONS = {
+  created_later: 'The webhook was created after the event was accepted.',
+  disabled: 'The webhook was disabled at the time.',
+  type: 'The webhook did not subscribe to this type at the time.',
+  deliver_from: "The event was created before the webhook's deliver_from.",
+  filter: "The event did not pass the webhook's filter as it was at the time.",
+  test: 'The event was a test of another webhook.',
+  expired: 'It had a delivery, which retention has removed.',
+};
+export type Omission = keyof typeof OMISSIONS;
+
+export const eventStory = eventView
+  .extend({
+    key: z.string().nullable(),
+    payload: payload.nullable(),
+    erased_at: timestamp.nullable().describe('An erased event has no key, payload or deliveries.'),
+    deliveries: z.array(deliveryView.extend({ attempts: z.array(attemptView) })),
+    not_sent: z
+      .array(
+        z.object({
+          webhook_id: z.string(),
+          url: z.string(),
+          reason: z.enum(Object.keys(OMISSIONS) as Omission[]),
+          explanation: z.string(),
+        }),
+      )
+      .describe("The tenant's other webhooks, and why each has no delivery of it."),
+  })
+  .meta({ id: 'EventStory' });
+export type EventStory = z.infer<typeof eventStory>;
+
+export function presentEvent({
+  id,
+  tenant,
+  type,
+  acceptedAt,
+}: Pick<StoredEvent, 'id' | 'tenant' | 'type' | 'acceptedAt'>): EventView {
+  return { id, tenant, type, accepted_at: acceptedAt.toISOString() };
+}

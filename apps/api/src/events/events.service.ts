@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { Any, EntityManager } from 'typeorm';
+import { RejectedRecord, StoredEvent, eraseEvents, feedEvents, searchEvents } from '#store';
+import type { Caller } from '../access/caller.js';
+import { cursorOf, type Page } from '../http/paging.js';
+import { Problem, found } from '../http/problem.js';
+import {
+  presentEvent,
+  type EventFeed,
+  type EventSearch,
+  type EventStory,
+  type EventView,
+  type FeedQuery,
+  type WhoseEvent,
+} from './event.schemas.js';
+import { storyOf } from './story.js';
+
+@Injectable()
+export class EventsService {
+  constructor(private readonly db: EntityManager) {}
+
+  async search(caller: Caller, { id, tenant, ...terms }: EventSearch): Promise<Page<EventView>> {
+    const { keys, cursor } = await searchEvents(this.db, {
+      ...terms,
+      eventId: id,
+      tenant: caller.scope(tenant),
+    });
+    const events = await this.db.find(StoredEvent, {
+      select: { id: true, tenant: true, type: true, acceptedAt: true },
+      where: { seq: Any(keys.map(({ event }) => event)) },
+      order: { seq: 'DESC' },
+    });
+    return { data: events.map(presentEvent), next_cursor: cursor && cursorOf(cursor) };
+  }
+
+  async feed(caller: Caller, { tenant, cursor, limit }: FeedQuery): Promise<EventFeed> {
+    const fed = await feedEvents(this.db, { tenant: caller.scope(tenant), after: cursor?.event, limit });
+    return {
+      data: fed.events.map((event) => ({ ...presentEvent(event), payload: event.body })),
+      next_cursor: cursorOf({ event: fed.cursor, endpoint: 0 }),
+    };
+  }
+
+  /** From one snapshot, so that statuses and attempts agree. */
+  story(caller: Caller, id: string, { tenant }: WhoseEvent): Promise<EventStory> {
+    return this.db.transaction('REPEATABLE READ', async (db) =>
+      storyOf(db, await findEvent(db, caller, id, tenant)),
+    );
+  }
+
+  erase(caller: Caller, id: string, whose: WhoseEvent): Promise<void> {
+    return this.db.transaction(async (db) => {
+      const { seq, tenant } = await findEvent(db, caller, id, whose.tenant);
+      await eraseEvents(db, [seq]);
+      await db.delete(RejectedRecord, { tenant, eventId: id });
+    });
+  }
+}
+
+async function findEvent(
+  db: EntityManager,
+  caller: Caller,
+  id: string,
+  tenant: string | undefined,
+): Promise<StoredEvent> {
+  const [first, another] = await db
+    .createQueryBuilder(StoredEvent, 'event')
+    .addSelect('event.body')
+    .where({ id, ...caller.where(tenant) })
+    .limit(2)
+    .getMany();
+  if (another) {
+    throw Problem.inFields(
+      [{ field: 'tenant', message: 'is needed, since several have an event with this id' }],
+      409,
+    );
+  }
+  const event = found(first, 'event');
+  caller.scope(event.tenant);
+  return event;
+}

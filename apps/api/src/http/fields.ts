@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { LATEST_TIME, name, time } from '#core';
+
+/** `z.iso.datetime()` would put a page-long pattern beside the format. */
+export const timestamp = z.string().meta({ format: 'date-time' });
+
+/** A time as a caller gives it: with its zone, as a date in UTC, or as an epoch. */
+export const timeInput = timestamp
+  .transform((given): string | number => {
+    if (/^\d+$/.test(given)) return Number(given);
+    if (/^\d{4}-\d\d-\d\d$/.test(given)) return `${given}T00:00:00Z`;
+    // A plus that was not escaped in a query arrives as a space.
+    return given.replace(/(?<=:\d\d(\.\d+)?) (?=\d\d:?\d\d$)/, '+');
+  })
+  .pipe(time)
+  .transform((utc) => new Date(utc))
+  .refine(
+    (date) => date.getTime() >= 0 && date.getTime() <= LATEST_TIME,
+    'must be in the years 1970 to 9999',
+  );
+
+export const period = {
+  since: timeInput.optional().describe('From this time on.'),
+  until: timeInput.optional().describe('Before this time.'),
+};
+
+export function text(maxLength: number): z.ZodString {
+  return z.string().max(maxLength, `must be at most ${maxLength} characters`);
+}
+
+export function wholeNumber(min: number, max: number): z.ZodInt {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return z.int(message).min(min, message).max(max, message);
+}
+
+export function wholeNumberInQuery(min: number, max: number): z.ZodCoercedNumber {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number(message).int(message).min(min, message).max(max, message);
+}
+
+export function dictionary(
+  key: z.ZodString,
+  value: z.ZodString,
+  most: number,
+): z.ZodRecord<z.ZodString, z.ZodString> {
+  return z
+    .record(key, value)
+    .refine((entries) => Object.keys(entries).length <= most, `must have at most ${most} entries`)
+    .meta({ maxProperties: most });
+}
+
+export const metadata = dictionary(text(100), text(1000), 50).describe(
+  'Yours to use. It is never sent to a receiver.',
+);
+
+export const dryRun = z.boolean().default(false).describe('Tell what would be done, and do nothing.');
+
+export const idPath = z.object({ id: name });
+export type IdPath = z.infer<typeof idPath>;
+
+export const tenantPath = z.object({ tenant: name });
+export type TenantPath = z.infer<typeof tenantPath>;

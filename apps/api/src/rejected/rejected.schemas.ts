@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { name } from '#core';
+import type { RejectedRecord } from '#store';
+import { timestamp } from '../http/fields.js';
+import { pageQuery } from '../http/paging.js';
+
+export const rejectedQuery = pageQuery.extend({ topic: name.optional(), tenant: name.optional() });
+export type RejectedQuery = z.infer<typeof rejectedQuery>;
+
+export const rejectedView = z
+  .object({
+    id: z.string(),
+    topic: z.string(),
+    partition: z.int(),
+    offset: z.int(),
+    reason: z.string(),
+    tenant: z.string().nullable().describe('If it could be read.'),
+    event_id: z.string().nullable(),
+    rejected_at: timestamp,
+  })
+  .meta({ id: 'RejectedRecord' });
+export type RejectedView = z.infer<typeof rejectedView>;
+
+export const rejectedDetail = rejectedView.extend({
+  key_base64: z.string().nullable(),
+  value_base64: z.string(),
+  value: z.string().describe('The value as UTF-8, with U+FFFD for each byte that is not.'),
+  headers: z.array(z.object({ name: z.string(), value_base64: z.string().nullable() })),
+});
+export type RejectedDetail = z.infer<typeof rejectedDetail>;
+
+export const reprocessed = z.object({ event_id: z.string() });
+export type Reprocessed = z.infer<typeof reprocessed>;
+
+export function presentRejected({
+  seq,
+  topic,
+  partition,
+  offset,
+  reason,
+  tenant,
+  eventId,
+  rejectedAt,
+}: RejectedRecord): RejectedView {
+  return {
+    id: `rej_${seq}`,
+    topic,
+    partition,
+    offset,
+    reason,
+    tenant,
+    event_id: eventId,
+    rejected_at: rejectedAt.toISOString(),
+  };
+}

@@ -1,0 +1,110 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { InvalidEvent, Topics, readReplayRequest } from '#core';
+import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
+import { RejectedRecord, replayDeliveries } from '#store';
+import type { Caller } from '../access/caller.js';
+import { findPage, type Page } from '../http/paging.js';
+import { Problem, found } from '../http/problem.js';
+import {
+  presentRejected,
+  type RejectedDetail,
+  type RejectedQuery,
+  type RejectedView,
+  type Reprocessed,
+} from './rejected.schemas.js';
+
+const WITHOUT_BYTES = {
+  seq: true,
+  topic: true,
+  partition: true,
+  offset: true,
+  reason: true,
+  tenant: true,
+  eventId: true,
+  rejectedAt: true,
+};
+
+@Injectable()
+export class RejectedService {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly reader: RecordReader,
+    private readonly acceptor: Acceptor,
+    private readonly topics: Topics,
+  ) {}
+
+  list({ topic, tenant, ...page }: RejectedQuery): Promise<Page<RejectedView>> {
+    return findPage(
+      this.db,
+      RejectedRecord,
+      { where: { topic, tenant }, select: WITHOUT_BYTES, ...page },
+      presentRejected,
+    );
+  }
+
+  async get(caller: Caller, id: string): Promise<RejectedDetail> {
+    const record = await this.find(caller, id);
+    return {
+      ...presentRejected(record),
+      key_base64: record.key?.toString('base64') ?? null,
+      value_base64: record.value.toString('base64'),
+      value: record.value.toString(),
+      headers: record.headers.map(([name, value_base64]) => ({ name, value_base64 })),
+    };
+  }
+
+  /** Reads it as ingest would now. It gets the id that it would have got then, so doing this twice is harmless. */
+  async reprocess(caller: Caller, id: string): Promise<Reprocessed> {
+    const record = await this.find(caller, id);
+    const outcome = await (record.topic === this.topics.replay ? this.replay(record) : this.accept(record));
+    if (outcome instanceof InvalidEvent) {
+      await this.db.update(RejectedRecord, { seq: record.seq }, { reason: outcome.reason });
+      throw new Problem(422, `it is still rejected: ${outcome.reason}`, outcome.fields);
+    }
+    await this.db.delete(RejectedRecord, { seq: record.seq });
+    return { event_id: outcome };
+  }
+
+  async delete(caller: Caller, id: string): Promise<void> {
+    await this.db.delete(RejectedRecord, { seq: (await this.find(caller, id)).seq });
+  }
+
+  private async accept({
+    topic,
+    partition,
+    offset,
+    timestamp,
+    key,
+    value,
+    ...record
+  }: RejectedRecord): Promise<string | InvalidEvent> {
+    const headers = new Map(
+      record.headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
+    );
+    const arrival = this.acceptor.arrivalOf(
+      this.reader.read({ topic, partition, offset, timestamp, key, value, headers }),
+      value.length,
+    );
+    await this.acceptor.accept([arrival]);
+    const content = arrival.content ?? new InvalidEvent('the record is empty');
+    return content instanceof InvalidEvent ? content : content.id;
+  }
+
+  private async replay({ value }: RejectedRecord): Promise<string | InvalidEvent> {
+    const line = readReplayRequest(value);
+    const [result] = await replayDeliveries(
+      this.db,
+      line ? [{ webhookId: line.webhook_id, eventId: line.event_id, serial: line.serial }] : [],
+    );
+    const refusal = REPLAY_REFUSALS[result ?? 'unreadable'];
+    return line && !refusal ? line.event_id : new InvalidEvent(refusal ?? '');
+  }
+
+  private async find(caller: Caller, id: string): Promise<RejectedRecord> {
+    const seq = Number(/^rej_(\d{1,15})$/.exec(id)?.[1] ?? 0);
+    const record = found(await this.db.findOneBy(RejectedRecord, { seq }), 'rejected record');
+    caller.scope(record.tenant ?? undefined);
+    return record;
+  }
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { MAX_ENDPOINT_LIMIT, name } from '#core';
+import type { Tenant } from '#store';
+import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
+import { pageQuery } from '../http/paging.js';
+
+export const tenantChanges = z.strictObject({
+  name: text(200).nullish(),
+  metadata: metadata.optional(),
+  endpoint_limit: wholeNumber(0, MAX_ENDPOINT_LIMIT)
+    .nullish()
+    .describe('How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null.'),
+});
+export type TenantChanges = z.infer<typeof tenantChanges>;
+
+export const newTenant = tenantChanges.extend({ id: name.describe('What events give as `tenant`.') });
+export type NewTenant = z.infer<typeof newTenant>;
+
+export const tenantQuery = pageQuery.extend({ search: text(255).optional().describe('Part of an id.') });
+export type TenantQuery = z.infer<typeof tenantQuery>;
+
+export const keyErasure = z.strictObject({
+  key: z.string().min(1, 'must not be empty').describe("The events' `key`."),
+  dry_run: dryRun,
+});
+export type KeyErasure = z.infer<typeof keyErasure>;
+
+export const tenantView = z
+  .object({
+    id: z.string(),
+    name: z.string().nullable(),
+    metadata: z.record(z.string(), z.string()),
+    endpoint_limit: z.int().nullable(),
+    created_at: timestamp,
+  })
+  .meta({ id: 'Tenant' });
+export type TenantView = z.infer<typeof tenantView>;
+
+export function presentTenant({ id, name, metadata, endpointLimit, createdAt }: Tenant): TenantView {
+  return { id, name, metadata, endpoint_limit: endpointLimit, created_at: createdAt.toISOString() };
+}

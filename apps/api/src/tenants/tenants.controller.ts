@@ -1,0 +1,92 @@
+import { Body, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
+import { Who, type Caller } from '../access/caller.js';
+import { tenantPath, type TenantPath } from '../http/fields.js';
+import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
+import { ApiController, Route } from '../http/routes.js';
+import { STARTS_JOB, type JobView } from '../jobs/job.schemas.js';
+import {
+  keyErasure,
+  newTenant,
+  tenantChanges,
+  tenantQuery,
+  tenantView,
+  type KeyErasure,
+  type NewTenant,
+  type TenantChanges,
+  type TenantQuery,
+  type TenantView,
+} from './tenant.schemas.js';
+import { TenantsService } from './tenants.service.js';
+
+const answer = resourceOf(tenantView);
+
+@ApiController('tenants', 'Tenants')
+export class TenantsController {
+  constructor(private readonly tenants: TenantsService) {}
+
+  @Post()
+  @Route('Create a tenant. Its first webhook or key does that too', {
+    access: 'operate',
+    audit: 'tenant.create',
+    status: 201,
+    answer,
+  })
+  create(
+    @Who() caller: Caller,
+    @Body({ schema: newTenant }) fields: NewTenant,
+  ): Promise<Resource<TenantView>> {
+    return wrap(this.tenants.create(caller, fields));
+  }
+
+  @Get()
+  @Route('List tenants, newest first', { access: 'inspect', answer: listOf(tenantView) })
+  list(@Query({ schema: tenantQuery }) query: TenantQuery): Promise<Page<TenantView>> {
+    return this.tenants.list(query);
+  }
+
+  @Get(':tenant')
+  @Route('Get a tenant', { access: 'inspect', answer })
+  get(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+  ): Promise<Resource<TenantView>> {
+    return wrap(this.tenants.get(caller, tenant));
+  }
+
+  @Patch(':tenant')
+  @Route('Change a tenant', { access: 'operate', audit: 'tenant.update', answer })
+  update(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+    @Body({ schema: tenantChanges }) changes: TenantChanges,
+  ): Promise<Resource<TenantView>> {
+    return wrap(this.tenants.update(caller, tenant, changes));
+  }
+
+  @Delete(':tenant')
+  @Route('Erase a tenant: its webhooks, keys, events, deliveries and attempts', {
+    access: 'operate',
+    audit: 'tenant.erase',
+    ...STARTS_JOB,
+  })
+  erase(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+  ): Promise<Resource<JobView>> {
+    return wrap(this.tenants.erase(caller, tenant));
+  }
+
+  @Post(':tenant/erase-key')
+  @Route("Erase all of a tenant's events that have one key", {
+    access: 'operate',
+    audit: 'event.erase_by_key',
+    ...STARTS_JOB,
+  })
+  eraseKey(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+    @Body({ schema: keyErasure }) erasure: KeyErasure,
+  ): Promise<Resource<JobView>> {
+    return wrap(this.tenants.eraseKey(caller, tenant, erasure));
+  }
+}

@@ -1,0 +1,30 @@
+import type { EntityManager } from 'typeorm';
+import { Endpoint } from '#store';
+import type { Caller } from '../access/caller.js';
+import { Problem, found } from '../http/problem.js';
+
+/** The one way from a webhook's id to its row, so that another tenant's is never found. */
+export async function findEndpoint(
+  db: EntityManager,
+  caller: Caller,
+  id: string,
+  tenant?: string,
+): Promise<Endpoint> {
+  const endpoint = found(await db.findOneBy(Endpoint, { id, ...caller.where(tenant) }), 'webhook');
+  caller.scope(endpoint.tenant);
+  return endpoint;
+}
+
+/** Whose things a search or a job is about. */
+export async function findOwners(
+  db: EntityManager,
+  caller: Caller,
+  { tenant, webhook_id }: { tenant?: string; webhook_id?: string },
+): Promise<{ tenant?: string; endpoint?: Endpoint }> {
+  const endpoint = webhook_id === undefined ? undefined : await findEndpoint(db, caller, webhook_id, tenant);
+  return { tenant: endpoint?.tenant ?? caller.scope(tenant), endpoint };
+}
+
+export function requireActive({ active }: Pick<Endpoint, 'active'>): void {
+  if (!active) throw new Problem(409, 'the webhook is disabled; set its active to true first');
+}

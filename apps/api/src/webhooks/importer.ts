@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { Endpoint, changeEndpoints } from '#store';
+import type { Caller } from '../access/caller.js';
+import { parseInput } from '../http/input.pipe.js';
+import { Problem } from '../http/problem.js';
+import { importedWebhook, type ImportResult, type WebhookImport } from './import.schemas.js';
+import { WebhookWriter } from './webhook-writer.js';
+
+class DryRun extends Error {}
+
+/** Brings webhooks in from another sender. Each is known again by its `external_id`, or else by its URL. */
+@Injectable()
+export class Importer {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly writer: WebhookWriter,
+  ) {}
+
+  async import(caller: Caller, { webhooks, dry_run }: WebhookImport): Promise<ImportResult[]> {
+    const results: ImportResult[] = [];
+    await changeEndpoints(this.db, async (db) => {
+      const seen = new Map<string, Endpoint>();
+      for (const webhook of webhooks)
+        results.push(await this.importOne(db, caller, webhook, seen).catch(refusalOf));
+      // A dry run does the real work and undoes it, so the two cannot differ.
+      if (dry_run) throw new DryRun();
+      return results.flatMap(({ result, id }) => (result === 'unchanged' ? [] : (seen.get(id ?? '') ?? [])));
+    }).catch((error: unknown) => {
+      if (!(error instanceof DryRun)) throw error;
+    });
+    caller.subject = caller.key.tenant ?? undefined;
+    return results.map((row) => (dry_run && row.result === 'created' ? { ...row, id: null } : row));
+  }
+
+  private async importOne(
+    db: EntityManager,
+    caller: Caller,
+    given: unknown,
+    seen: Map<string, Endpoint>,
+  ): Promise<ImportResult> {
+    const fields = parseInput(importedWebhook, given, 'webhook');
+    const { external_id: externalId, url } = fields;
+    const tenant = this.writer.tenantOf(caller, fields.tenant);
+    const [before, another] = await db.findBy(
+      Endpoint,
+      externalId ? { tenant, externalId } : { tenant, url },
+    );
+    if (another) throw new Problem(409, 'the tenant has several webhooks with this url; give an external_id');
+    if (before && seen.has(before.id)) {
+      throw new Problem(
+        409,
+        `an earlier row has the same ${externalId ? 'external_id' : 'url; give each an external_id'}`,
+      );
+    }
+
+    // Running an import again must not undo a rotation that the receiver has followed.
+    const secret = (before?.secretActivatesAt ?? before?.nextSecret) ? undefined : fields.secret;
+    const after = before
+      ? await this.writer.update(db, caller, before, { ...fields, secret })
+      : await this.writer.create(db, caller, fields);
+    seen.set(after.id, after);
+    if (!before) return { result: 'created', id: after.id };
+    return { result: after === before ? 'unchanged' : 'updated', id: after.id };
+  }
+}
+
+function refusalOf(error: unknown): ImportResult {
+  if (!(error instanceof Problem)) throw error;
+  const { detail, errors } = error.toDocument();
+  return { result: 'refused', id: null, detail, errors };
+}

@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { SECOND, Topics, isStaged } from '#core';
+import { Vault } from '#pipeline';
+import type { Endpoint } from '#store';
+import { MASK, type Webhook } from './webhook.schemas.js';
+
+@Injectable()
+export class WebhookPresenter {
+  constructor(
+    private readonly vault: Vault,
+    private readonly topics: Topics,
+  ) {}
+
+  present(endpoint: Endpoint): Webhook {
+    const { headers, tls } = ((endpoint.headers ?? endpoint.tls) && this.vault.open(endpoint)) ?? {};
+    const isSecretStaged = isStaged(endpoint, Date.now());
+    return {
+      id: endpoint.id,
+      tenant: endpoint.tenant,
+      external_id: endpoint.externalId,
+      url: endpoint.url,
+      description: endpoint.description,
+      metadata: endpoint.metadata,
+      contact_email: endpoint.contactEmail,
+      events: endpoint.events,
+      filter: endpoint.filter,
+      deliver_from: endpoint.deliverFrom?.toISOString() ?? null,
+      format: endpoint.format,
+      headers: Object.fromEntries(Object.keys(headers ?? {}).map((name) => [name, MASK])),
+      tls: { has_ca: Boolean(tls?.ca), has_client_certificate: Boolean(tls?.cert) },
+      staged_secret: isSecretStaged
+        ? { activates_at: endpoint.secretActivatesAt?.toISOString() ?? null }
+        : null,
+      active: endpoint.active,
+      disabled_reason: endpoint.disabledReason,
+      retry_client_errors: endpoint.retryClientErrors,
+      max_concurrency: endpoint.maxConcurrency,
+      rate_limit: endpoint.rateLimit,
+      timeout: endpoint.timeoutMs && endpoint.timeoutMs / SECOND,
+      ordered: endpoint.ordered,
+      paused: endpoint.paused,
+      breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
+      failing_since: endpoint.failingSince?.toISOString() ?? null,
+      dedicated_topic: endpoint.topicNumber !== null,
+      topic: this.topics.homeOf(endpoint).topic,
+      created_at: endpoint.createdAt.toISOString(),
+      updated_at: endpoint.updatedAt.toISOString(),
+    };
+  }
+}

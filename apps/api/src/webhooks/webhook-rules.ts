@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { SECOND, clashingHeader, type RequestFormat } from '#core';
+import type { Secrets } from '#pipeline';
+import { Sender } from '#sender';
+import type { Endpoint } from '#store';
+import type { Caller } from '../access/caller.js';
+import { Problem } from '../http/problem.js';
+import { MASK, type WebhookChanges } from './webhook.schemas.js';
+
+/** The checks on a webhook that its schema cannot make. */
+@Injectable()
+export class WebhookRules {
+  constructor(private readonly sender: Sender) {}
+
+  /** Gives the secrets as the changes leave them. */
+  check(
+    caller: Caller,
+    changes: WebhookChanges,
+    before: { format: RequestFormat | null; secrets: Secrets },
+  ): Secrets {
+    const {
+      url,
+      format = before.format,
+      headers = before.secrets.headers,
+      tls = before.secrets.tls,
+    } = changes;
+    if (caller.isBound && changes.dedicated_topic !== undefined) {
+      throw Problem.inFields([{ field: 'dedicated_topic', message: 'can be set only by the operator' }], 403);
+    }
+    const refusal = url === undefined ? undefined : this.sender.refusalOf(url);
+    if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
+
+    const tlsRefusal = changes.tls && this.sender.refusalOfTls(changes.tls);
+    if (tlsRefusal)
+      throw Problem.inFields([{ field: `tls.${tlsRefusal.field}`, message: tlsRefusal.message }]);
+
+    const clash = clashingHeader(format, Object.keys(headers ?? {}));
+    if (clash) {
+      const field = changes.headers && clash in changes.headers ? 'headers' : 'format';
+      throw Problem.inFields([{ field, message: `cannot set ${clash}, which is reserved or already sent` }]);
+    }
+    return { ...before.secrets, headers: headers && unmask(headers, before.secrets.headers ?? {}), tls };
+  }
+}
+
+/** A value that is given as it was shown keeps what is stored. */
+function unmask(given: Record<string, string>, stored: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(given).map(([name, value]) => {
+      if (value !== MASK) return [name, value];
+      const kept = Object.entries(stored).find(
+        ([storedName]) => storedName.toLowerCase() === name.toLowerCase(),
+      );
+      if (!kept)
+        throw Problem.inFields([{ field: `headers.${name}`, message: 'is masked, but has no stored value' }]);
+      return [name, kept[1]];
+    }),
+  );
+}
+
+/** TypeORM leaves a column alone when it is undefined. */
+export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Partial<Endpoint> {
+  return {
+    url: fields.url,
+    events: fields.events,
+    filter: fields.filter,
+    deliverFrom: fields.deliver_from,
+    format: fields.format,
+    description: fields.description,
+    metadata: fields.metadata,
+    externalId: fields.external_id,
+    contactEmail: fields.contact_email,
+    retryClientErrors: fields.retry_client_errors,
+    maxConcurrency: fields.max_concurrency,
+    rateLimit: fields.rate_limit,
+    timeoutMs: timeout && Math.round(timeout * SECOND),
+    ordered: fields.ordered,
+    paused: fields.paused,
+    ...(active !== undefined && { active, disabledReason: active ? null : 'manual' }),
+  };
+}

@@ -1,0 +1,160 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { EntityManager, QueryDeepPartialEntity } from 'typeorm';
+import { Settings, newId } from '#core';
+import { Vault, type Secrets } from '#pipeline';
+import { Endpoint, freeTopicNumber } from '#store';
+import type { Caller } from '../access/caller.js';
+import { Problem } from '../http/problem.js';
+import { ensureTenant } from '../tenants/ensure-tenant.js';
+import { WebhookRules, columnsOf } from './webhook-rules.js';
+import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
+
+const DEFAULTS = {
+  active: true,
+  retry_client_errors: false,
+  max_concurrency: 32,
+  ordered: false,
+  paused: false,
+  description: '',
+  metadata: {},
+};
+
+/** Writes webhooks, within `changeEndpoints`. It throws any `Problem` before it writes, so an import can go on. */
+@Injectable()
+export class WebhookWriter {
+  constructor(
+    private readonly rules: WebhookRules,
+    private readonly vault: Vault,
+    private readonly settings: Settings,
+  ) {}
+
+  tenantOf(caller: Caller, asked: string | undefined): string {
+    const tenant = caller.scope(asked) ?? this.settings.defaultTenant;
+    if (tenant !== undefined) return caller.scope(tenant);
+    throw Problem.inFields([
+      { field: 'tenant', message: 'is required, since HOOKLINE_DEFAULT_TENANT is not set' },
+    ]);
+  }
+
+  async create(
+    db: EntityManager,
+    caller: Caller,
+    fields: NewWebhook & { secret: string },
+  ): Promise<Endpoint> {
+    const tenant = this.tenantOf(caller, fields.tenant);
+    const blank = { secret: fields.secret, nextSecret: null, headers: null, tls: null };
+    const secrets = this.rules.check(caller, fields, { format: null, secrets: blank });
+    const topicNumber = await this.topicNumberFor(db, fields.dedicated_topic);
+    await this.checkExternalId(db, tenant, fields.external_id);
+    const limit = (await ensureTenant(db, tenant)).endpointLimit ?? this.settings.endpointLimit;
+    if ((await db.countBy(Endpoint, { tenant })) >= limit) {
+      throw new Problem(409, `the tenant has reached its limit of ${limit} webhooks`);
+    }
+
+    const id = newId('wh');
+    const seal = await this.vault.sealer(db);
+    const made = { id, tenant, topicNumber, healthEpoch: 0, isAnnouncedFailing: false };
+    await db.insert(
+      Endpoint,
+      asRow({ ...columnsOf({ ...DEFAULTS, ...fields }), ...seal(id, secrets), ...made }),
+    );
+    return db.findOneByOrFail(Endpoint, { id });
+  }
+
+  /** Gives `before` itself if the changes change nothing. */
+  async update(
+    db: EntityManager,
+    caller: Caller,
+    before: Endpoint,
+    changes: WebhookChanges & { secret?: string },
+  ): Promise<Endpoint> {
+    const secretsBefore = this.open(before);
+    const checked = this.rules.check(caller, changes, { format: before.format, secrets: secretsBefore });
+    const secrets = { ...checked, secret: changes.secret ?? checked.secret };
+    if (changes.external_id !== before.externalId)
+      await this.checkExternalId(db, before.tenant, changes.external_id);
+    const columns = {
+      ...differing(before, columnsOf(changes)),
+      ...(await this.moveOf(db, before, changes.dedicated_topic)),
+    };
+    if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
+    return this.save(db, before, secrets, { ...columns, ...freshStart(before, columns) });
+  }
+
+  open(endpoint: Endpoint): Secrets {
+    const secrets = this.vault.open(endpoint);
+    if (!secrets)
+      throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
+    return secrets;
+  }
+
+  async save(
+    db: EntityManager,
+    { id }: Endpoint,
+    secrets: Secrets,
+    columns: Partial<Endpoint>,
+  ): Promise<Endpoint> {
+    const seal = await this.vault.sealer(db);
+    await db.update(
+      Endpoint,
+      { id },
+      { ...asRow({ ...columns, ...seal(id, secrets) }), updatedAt: () => 'now()' },
+    );
+    return db.findOneByOrFail(Endpoint, { id });
+  }
+
+  private async checkExternalId(
+    db: EntityManager,
+    tenant: string,
+    externalId?: string | null,
+  ): Promise<void> {
+    if (externalId && (await db.existsBy(Endpoint, { tenant, externalId }))) {
+      throw Problem.inFields(
+        [{ field: 'external_id', message: "is taken by another of the tenant's webhooks" }],
+        409,
+      );
+    }
+  }
+
+  private async moveOf(
+    db: EntityManager,
+    { topicNumber }: Endpoint,
+    dedicated: boolean | undefined,
+  ): Promise<Partial<Endpoint>> {
+    if (dedicated === undefined || dedicated === (topicNumber !== null)) return {};
+    return {
+      topicNumber: await this.topicNumberFor(db, dedicated),
+      formerTopicNumber: topicNumber,
+      movedAt: new Date(),
+    };
+  }
+
+  private async topicNumberFor(db: EntityManager, dedicated: boolean | undefined): Promise<number | null> {
+    const topicNumber = dedicated === false ? null : await freeTopicNumber(db, this.settings.topicBudget);
+    if (dedicated && topicNumber === null) {
+      const message = 'cannot be true: every topic within HOOKLINE_TOPIC_BUDGET is taken';
+      throw Problem.inFields([{ field: 'dedicated_topic', message }], 409);
+    }
+    return topicNumber;
+  }
+}
+
+/** TypeORM's type for a write cannot express a column of arbitrary JSON. */
+function asRow(columns: Partial<Endpoint>): QueryDeepPartialEntity<Endpoint> {
+  return columns as QueryDeepPartialEntity<Endpoint>;
+}
+
+function differing(before: Endpoint, columns: Partial<Endpoint>): Partial<Endpoint> {
+  return Object.fromEntries(
+    Object.entries<unknown>(columns).filter(
+      ([column, value]) => value !== undefined && !isDeepStrictEqual(value, before[column as keyof Endpoint]),
+    ),
+  );
+}
+
+/** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */
+function freshStart({ healthEpoch }: Endpoint, changed: Partial<Endpoint>): Partial<Endpoint> {
+  const isFresh = ['url', 'paused', 'active'].some((column) => column in changed);
+  return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
+}

@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import {
+  discardDeadLetters,
+  endpointsWithDeadLetters,
+  nextDeadLetters,
+  type Candidate,
+  type Job,
+  type JobPart,
+} from '#store';
+import { EndpointCache } from '../endpoint-cache.js';
+import { Resender } from './resender.js';
+import { dateOf, type Stretch, type Work } from './work.js';
+
+@Injectable()
+export class ReplayWork implements Work {
+  constructor(
+    private readonly endpoints: EndpointCache,
+    private readonly resender: Resender,
+  ) {}
+
+  plan(db: EntityManager, job: Job): ReturnType<Work['plan']> {
+    return planOf(db, job, { active: true });
+  }
+
+  roomFor(db: EntityManager, _job: Job, { endpoint }: JobPart): Promise<number> {
+    return this.resender.roomAt(db, endpoint);
+  }
+
+  async next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<Stretch> {
+    return this.endpoints.get(part.endpoint)?.active
+      ? nextOf(db, job, part, limit)
+      : { candidates: [], isLast: true };
+  }
+
+  act(db: EntityManager, selected: Candidate[]): Promise<number> {
+    return this.resender.resend(db, selected);
+  }
+}
+
+export const DISCARD_WORK: Work = {
+  plan: (db, job) => planOf(db, job, {}),
+  roomFor: () => Promise.resolve(Infinity),
+  next: nextOf,
+  act: discardDeadLetters,
+};
+
+async function planOf(
+  db: EntityManager,
+  { tenant, selection }: Job,
+  only: { active?: true },
+): ReturnType<Work['plan']> {
+  const owners = { tenant: tenant ?? undefined, webhookId: selection.webhook_id, ...only };
+  return { endpoints: await endpointsWithDeadLetters(db, owners), after: 0 };
+}
+
+async function nextOf(
+  db: EntityManager,
+  { selection }: Job,
+  { endpoint, cursor }: JobPart,
+  limit: number,
+): Promise<Stretch> {
+  const terms = {
+    endpoint,
+    type: selection.type,
+    deadReason: selection.reason,
+    responseStatus: selection.response_status,
+    lastError: selection.last_error,
+    finishedSince: dateOf(selection.since),
+    finishedUntil: dateOf(selection.until),
+  };
+  const candidates = await nextDeadLetters(db, terms, { after: cursor, limit });
+  return { candidates, isLast: candidates.length < limit };
+}

@@ -1,0 +1,31 @@
+import { Endpoint, eraseEvents, nextToErase } from '#store';
+import type { Work } from './work.js';
+
+const DELIVERIES_PER_STEP = 10_000;
+
+export const ERASE_WORK: Work = {
+  plan: () => Promise.resolve({ endpoints: [0], after: 0 }),
+
+  async roomFor(db, { tenant }) {
+    const endpoints = await db.count(Endpoint, { where: { tenant: tenant ?? '' }, withDeleted: true });
+    return Math.ceil(DELIVERIES_PER_STEP / endpoints);
+  },
+
+  async next(db, { tenant, selection }, { cursor }, limit) {
+    const wanted = {
+      tenant: tenant ?? '',
+      keySha256: selection.key_sha256,
+      until: new Date(selection.until),
+    };
+    const candidates = await nextToErase(db, wanted, { after: cursor, limit });
+    return { candidates, isLast: candidates.length < limit };
+  },
+
+  async act(db, selected) {
+    await eraseEvents(
+      db,
+      selected.map(({ event }) => event),
+    );
+    return selected.length;
+  },
+};

@@ -1,0 +1,76 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { EventContent, SECOND, Settings, bodyShapeOf, mismatchOf } from '#core';
+import {
+  Endpoint,
+  addUnsentDeliveries,
+  firstSeqFrom,
+  nextUnsent,
+  type Candidate,
+  type Job,
+  type JobPart,
+  type Unsent,
+} from '#store';
+import { EndpointCache } from '../endpoint-cache.js';
+import { Resender } from './resender.js';
+import type { Stretch, Work } from './work.js';
+
+/** Sends an endpoint its dead deliveries, and the events that it subscribes to now but has no delivery of. */
+@Injectable()
+export class RecoverWork implements Work {
+  constructor(
+    private readonly endpoints: EndpointCache,
+    private readonly resender: Resender,
+    private readonly settings: Settings,
+  ) {}
+
+  async plan(db: EntityManager, { selection }: Job): ReturnType<Work['plan']> {
+    const endpoints = await db.findBy(Endpoint, { id: selection.webhook_id ?? '' });
+    const first = await firstSeqFrom(db, Date.parse(selection.since ?? '') - SECOND);
+    return { endpoints: endpoints.map(({ seq }) => seq), after: first - 1 };
+  }
+
+  roomFor(db: EntityManager, _job: Job, { endpoint }: JobPart): Promise<number> {
+    return this.resender.roomAt(db, endpoint);
+  }
+
+  async next(db: EntityManager, { selection }: Job, part: JobPart, limit: number): Promise<Stretch> {
+    const endpoint = this.endpoints.get(part.endpoint);
+    if (!endpoint?.active) return { candidates: [], isLast: true };
+    const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];
+    const isWanted = ({ matches, type, acceptedAt, isDead, body }: Unsent): boolean =>
+      matches &&
+      type === (selection.type ?? type) &&
+      acceptedAt.getTime() >= since &&
+      acceptedAt.getTime() < until &&
+      (isDead || !mismatchOf(endpoint, new EventContent(type, Buffer.from(body ?? ''))));
+
+    const events = await nextUnsent(
+      db,
+      {
+        tenant: endpoint.tenant,
+        endpoint: endpoint.seq,
+        keptSince: new Date(Date.now() - this.settings.retentionMs),
+        withBodies: (endpoint.filter ?? endpoint.deliverFrom) !== null,
+      },
+      { after: part.cursor, limit },
+    );
+    return {
+      candidates: events.map((event) => ({ ...event, matches: isWanted(event) })),
+      isLast: (events.at(-1)?.acceptedAt.getTime() ?? Infinity) > until + SECOND,
+    };
+  }
+
+  async act(db: EntityManager, selected: Candidate[]): Promise<number> {
+    const unsent = selected.filter(({ serial }) => serial === 0);
+    await addUnsentDeliveries(
+      db,
+      unsent.map(({ endpoint, event }) => ({
+        endpoint,
+        event,
+        shape: bodyShapeOf(this.endpoints.get(endpoint)?.format ?? null),
+      })),
+    );
+    return this.resender.resend(db, selected);
+  }
+}

@@ -1,0 +1,33 @@
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { countDueParked, reopenDeliveries, type Candidate } from '#store';
+import { EndpointCache } from '../endpoint-cache.js';
+
+const MOST_WAITING = 2000;
+const SECONDS_AHEAD = 3;
+
+/** Hands a job's deliveries to their endpoints as fast as those take them, so that cancelling the job stops it. */
+@Injectable()
+export class Resender {
+  constructor(private readonly endpoints: EndpointCache) {}
+
+  async roomAt(db: EntityManager, seq: number): Promise<number> {
+    const endpoint = this.endpoints.get(seq);
+    // Its part is about to find that out, and end.
+    if (!endpoint?.active) return 1;
+    const most = Math.min(SECONDS_AHEAD * (endpoint.rateLimit ?? Infinity), MOST_WAITING);
+    const waiting = await countDueParked(db, seq, most);
+    return waiting > most / 2 ? 0 : most - waiting;
+  }
+
+  async resend(db: EntityManager, deliveries: Candidate[]): Promise<number> {
+    const wanted = deliveries.map(({ endpoint, event, serial }, position) => ({
+      endpoint,
+      event,
+      serial,
+      position,
+      ordered: this.endpoints.get(endpoint)?.ordered === true,
+    }));
+    return (await reopenDeliveries(db, wanted)).size;
+  }
+}

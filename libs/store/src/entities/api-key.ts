@@ -1,0 +1,41 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+export const KEY_ROLES = ['admin', 'read', 'publish', 'portal'] as const;
+export type KeyRole = (typeof KEY_ROLES)[number];
+
+/** An API key or a portal token. */
+@Entity('api_keys')
+export class ApiKey {
+  @PrimaryColumn('text')
+  id!: string;
+
+  @Column({ type: 'bigint', insert: false })
+  seq!: number;
+
+  /** SHA-256 is enough, since keys are random. */
+  @Column('bytea')
+  hash!: Buffer;
+
+  /** Its last characters, to tell it from others. */
+  @Column('text')
+  hint!: string;
+
+  @Column('text')
+  name!: string;
+
+  @Column('text')
+  role!: KeyRole;
+
+  /** Null if it reaches every tenant. */
+  @Column('text', { nullable: true })
+  tenant!: string | null;
+
+  @Column({ type: 'timestamptz', name: 'created_at', insert: false })
+  createdAt!: Date;
+
+  @Column('timestamptz', { name: 'expires_at', nullable: true })
+  expiresAt!: Date | null;
+
+  @Column('timestamptz', { name: 'revoked_at', nullable: true })
+  revokedAt!: Date | null;
+}

@@ -1,0 +1,65 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { DeadReason } from '#core';
+
+export const JOB_KINDS = ['replay', 'discard', 'recover', 'erase'] as const;
+export type JobKind = (typeof JOB_KINDS)[number];
+
+export const JOB_STATUSES = ['counting', 'running', 'done', 'cancelled', 'failed'] as const;
+export type JobStatus = (typeof JOB_STATUSES)[number];
+
+/** Which of its tenant's deliveries or events a job works on. */
+export interface Selection {
+  webhook_id?: string;
+  type?: string;
+  since?: string;
+  until: string;
+  reason?: DeadReason;
+  response_status?: number;
+  last_error?: string;
+  /** The key itself may be what is to be erased. */
+  key_sha256?: string;
+}
+
+/** Bulk work. It goes over its selection twice: to count, and then to act. */
+@Entity('jobs')
+export class Job {
+  @PrimaryColumn('integer', { generated: 'identity' })
+  seq!: number;
+
+  @Column('text')
+  id!: string;
+
+  @Column('text')
+  kind!: JobKind;
+
+  @Column('text', { nullable: true })
+  tenant!: string | null;
+
+  @Column('jsonb')
+  selection!: Selection;
+
+  @Column('boolean', { name: 'is_dry_run' })
+  isDryRun!: boolean;
+
+  @Column('text')
+  status!: JobStatus;
+
+  @Column('bigint')
+  total!: number;
+
+  @Column('bigint')
+  done!: number;
+
+  @Column('text', { nullable: true })
+  error!: string | null;
+
+  @Column({ type: 'timestamptz', name: 'created_at', insert: false })
+  createdAt!: Date;
+
+  /** Null once it is finished. */
+  @Column('timestamptz', { name: 'step_due_at', nullable: true })
+  stepDueAt!: Date | null;
+
+  @Column('timestamptz', { name: 'finished_at', nullable: true })
+  finishedAt!: Date | null;
+}

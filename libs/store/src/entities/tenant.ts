@@ -1,0 +1,24 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+/** A customer. It is made with its first endpoint or key, if not before. */
+@Entity('tenants')
+export class Tenant {
+  @PrimaryColumn('text')
+  id!: string;
+
+  @Column({ type: 'integer', insert: false })
+  seq!: number;
+
+  @Column('text', { nullable: true })
+  name!: string | null;
+
+  @Column('jsonb')
+  metadata!: Record<string, string>;
+
+  /** Null for the installation's own. */
+  @Column('integer', { name: 'endpoint_limit', nullable: true })
+  endpointLimit!: number | null;
+
+  @Column({ type: 'timestamptz', name: 'created_at', insert: false })
+  createdAt!: Date;
+}

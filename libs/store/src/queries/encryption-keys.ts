@@ -1,0 +1,23 @@
+// The table lists every key that a stored secret may be under. New secrets are sealed with the current one.
+import type { EntityManager } from 'typeorm';
+
+/** Call it in `changeEndpoints`, whose lock keeps the answer true until the transaction ends. */
+export async function currentEncryptionKey(transaction: EntityManager): Promise<Buffer> {
+  const [{ id }] = await transaction.query<[{ id: Buffer }]>(
+    `SELECT id FROM encryption_keys WHERE is_current`,
+  );
+  return id;
+}
+
+export async function switchEncryptionKey(transaction: EntityManager, keyId: Buffer): Promise<void> {
+  await transaction.query(`INSERT INTO encryption_keys VALUES ($1) ON CONFLICT DO NOTHING`, [keyId]);
+  await transaction.query(`UPDATE encryption_keys SET is_current = (id = $1)`, [keyId]);
+}
+
+/** Unless another rotation has begun since `keyId` was made current. */
+export async function forgetOldEncryptionKeys(transaction: EntityManager, keyId: Buffer): Promise<void> {
+  await transaction.query(
+    `DELETE FROM encryption_keys WHERE NOT is_current AND (SELECT is_current FROM encryption_keys WHERE id = $1)`,
+    [keyId],
+  );
+}

@@ -1,0 +1,68 @@
+import type { EntityManager } from 'typeorm';
+import { inOrder, releaseNext, type DeliveryKey } from './ordering.js';
+import type { Candidate, Step } from './recovery.js';
+
+/** A tenant's next events, marking those that have this key, if one is given. */
+export function nextToErase(
+  db: EntityManager,
+  { tenant, keySha256, until }: { tenant: string; keySha256?: string; until: Date },
+  { after, limit }: Step,
+): Promise<Candidate[]> {
+  return db.query(
+    `SELECT seq AS event, 0 AS endpoint, 0 AS serial,
+       (erased_at IS NULL AND accepted_at < $3 AND ($2::text IS NULL OR sha256(key) = decode($2, 'hex'))) IS TRUE AS matches
+     FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $4) ORDER BY tenant, seq LIMIT $5`,
+    [tenant, keySha256, until, after, limit],
+  );
+}
+
+/**
+ * Empties events, and removes their deliveries and attempts. Each statement sees what the one before waited for,
+ * so an attempt that is being stored just now is removed too.
+ */
+export async function eraseEvents(transaction: EntityManager, events: number[]): Promise<void> {
+  await transaction.query(
+    `UPDATE events SET body = '', key = NULL, trace = NULL, erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
+    [events],
+  );
+  const inLine = await transaction.query<DeliveryKey[]>(
+    `SELECT endpoint_seq AS endpoint, event_seq AS event FROM deliveries
+     WHERE event_seq = ANY ($1) AND (order_key IS NOT NULL) IS TRUE`,
+    [events],
+  );
+  await inOrder(
+    transaction,
+    inLine.map(({ endpoint }) => endpoint),
+    async (db) => {
+      await db.query(
+        `UPDATE deliveries SET order_place = NULL WHERE event_seq = ANY ($1) AND order_key IS NOT NULL`,
+        [events],
+      );
+      await releaseNext(db, inLine, { parked: true, now: Date.now() });
+      await db.query(`DELETE FROM deliveries WHERE event_seq = ANY ($1)`, [events]);
+      await db.query(`DELETE FROM attempts WHERE event_seq = ANY ($1)`, [events]);
+    },
+  );
+}
+
+/** Removes what a tenant has besides events, and gives the endpoints that it deleted. Call it in `changeEndpoints`. */
+export async function eraseTenant(transaction: EntityManager, tenant: string): Promise<{ seq: number }[]> {
+  const [endpoints] = await transaction.query<[{ seq: number }[]]>(
+    `WITH owned AS (SELECT seq, id FROM endpoints WHERE tenant = $1),
+     no_tenant AS (DELETE FROM tenants WHERE id = $1),
+     no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
+     no_rejections AS (DELETE FROM rejected_records WHERE tenant = $1),
+     no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
+     no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
+     no_statistics AS (
+       DELETE FROM statistics WHERE scope = ANY (ARRAY(SELECT 'webhook:' || id FROM owned UNION ALL SELECT 'tenant:' || $1))
+     )
+     UPDATE endpoints SET
+       active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
+       external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
+       secret = '', next_secret = NULL, headers = NULL, tls = NULL
+     WHERE tenant = $1 RETURNING seq`,
+    [tenant],
+  );
+  return endpoints;
+}

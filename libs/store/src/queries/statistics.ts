@@ -1,0 +1,64 @@
+import type { EntityManager } from 'typeorm';
+import { DURATION_BOUNDS_MS } from '#core';
+
+export interface Tally {
+  /** Of attempts. Those that made their delivery `dead` count as `failed` too. */
+  delivered: number;
+  failed: number;
+  dead: number;
+  durationMs: number;
+  /** How many attempts fell in each of `DURATION_BOUNDS_MS`. */
+  durations: number[];
+}
+
+export interface EndpointTally extends Tally {
+  webhookId: string;
+  tenant: string;
+  minute: Date;
+}
+
+const SUMS = `sum(delivered)::bigint AS delivered, sum(failed)::bigint AS failed, sum(dead)::bigint AS dead,
+  sum("durationMs")::bigint AS "durationMs", ARRAY[${DURATION_BOUNDS_MS.map((_, index) => `sum(durations[${index + 1}])`).join()}]::bigint[] AS durations`;
+
+/** Adds to the minute and the hour of each endpoint, of its tenant and of the whole installation. */
+export async function addStatistics(db: EntityManager, tallies: EndpointTally[]): Promise<void> {
+  await db.query(
+    `INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations)
+     SELECT scope, step, date_trunc(step, minute, 'UTC'), ${SUMS}
+     FROM json_to_recordset($1) AS tally (
+       "webhookId" text, tenant text, minute timestamptz, delivered int, failed int, dead int, "durationMs" bigint, durations int[]
+     ), unnest(ARRAY['webhook:' || "webhookId", 'tenant:' || tenant, 'all']) AS scope, unnest('{minute,hour}'::text[]) AS step
+     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+     ON CONFLICT (scope, step, at) DO UPDATE SET
+       delivered = statistics.delivered + excluded.delivered,
+       failed = statistics.failed + excluded.failed,
+       dead = statistics.dead + excluded.dead,
+       duration_ms = statistics.duration_ms + excluded.duration_ms,
+       durations = ARRAY(SELECT before + added FROM unnest(statistics.durations, excluded.durations) AS pair (before, added))`,
+    [JSON.stringify(tallies)],
+  );
+}
+
+export interface StatisticsQuery {
+  webhookId?: string;
+  tenant?: string;
+  step: 'minute' | 'hour' | 'day';
+  since: Date;
+  until: Date;
+}
+
+/** Only the steps in which something was attempted. */
+export function readStatistics(
+  db: EntityManager,
+  { webhookId, tenant, step, since, until }: StatisticsQuery,
+): Promise<(Tally & { at: Date })[]> {
+  const tenantScope = tenant === undefined ? 'all' : `tenant:${tenant}`;
+  return db.query(
+    `SELECT at, delivered, failed, dead, "durationMs", to_json(durations) AS durations FROM (
+       SELECT date_trunc($3, at, 'UTC') AS at, ${SUMS} FROM (
+         SELECT *, duration_ms AS "durationMs" FROM statistics WHERE scope = $1 AND step = $2 AND at >= $4 AND at < $5
+       ) AS stored GROUP BY 1
+     ) AS summed`,
+    [webhookId ? `webhook:${webhookId}` : tenantScope, step === 'minute' ? step : 'hour', step, since, until],
+  );
+}
