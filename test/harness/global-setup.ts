@@ -13,8 +13,10 @@ declare global {
  * `TEST_DATABASE_URL` name them. Jest maps no module names here, so `#local-stack` is the built one.
  */
 export default async function globalSetup(): Promise<void> {
-  // Few tests need kcat, so the others run without it.
-  await requirePrograms(['kcat']).catch((error: unknown) => console.error(`\n${(error as Error).message}`));
+  // Few tests need these, so the others run without them.
+  await requirePrograms(['kcat', 'promtool']).catch((error: unknown) =>
+    console.error(`\n${(error as Error).message}`),
+  );
 
   const { TEST_KAFKA_BROKERS: givenBrokers, TEST_DATABASE_URL: givenDatabase } = process.env;
   const directory = await mkdtemp(join(tmpdir(), 'hookline-test-'));

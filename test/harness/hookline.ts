@@ -174,7 +174,8 @@ export async function installHookline(
   watch(hookline.processes);
   onCleanup(async () => {
     await hookline.kill();
-    await kafka.deleteTopics(await kafka.topics(hookline.prefix));
+    // A test's own Kafka is thrown away whole, and may be down by now.
+    if (!options.brokers) await kafka.deleteTopics(await kafka.topics(hookline.prefix));
   });
   await kafka.createTopic(hookline.source, options.sourcePartitions);
   return hookline;

@@ -1,5 +1,6 @@
 export { expectProblem } from './api.js';
 export { onCleanup } from './cleanup.js';
+export { runCommand } from './command.js';
 export type * from './contract.js';
 export type { Endpoint } from './endpoint.js';
 export { eventually } from './eventually.js';
@@ -19,7 +20,7 @@ export {
   startReceiver,
 } from './receiver.js';
 export { type Resolver, startResolver } from './resolver.js';
-export { startOwnKafka, startOwnPostgres } from './servers.js';
+export { startOwnKafka, startOwnPostgres, temporaryDirectory } from './servers.js';
 export { consoleConsumer, consoleProducer, shell } from './shell.js';
 export { expectSigned } from './signatures.js';
 export type { Tenant } from './tenant.js';

@@ -5,8 +5,8 @@ import { type LocalKafka, type LocalPostgres, startKafka, startPostgres } from '
 import { onCleanup } from './cleanup.js';
 
 /** A Kafka that no other test uses, so that this one may stop it. */
-export async function startOwnKafka(): Promise<LocalKafka> {
-  const kafka = await startKafka({ directory: await temporaryDirectory() });
+export async function startOwnKafka(options: { authorizer?: boolean } = {}): Promise<LocalKafka> {
+  const kafka = await startKafka({ ...options, directory: await temporaryDirectory() });
   onCleanup(() => kafka.stopBroker(0, 'SIGKILL'));
   return kafka;
 }
@@ -18,7 +18,7 @@ export async function startOwnPostgres(): Promise<LocalPostgres> {
   return postgres;
 }
 
-async function temporaryDirectory(): Promise<string> {
+export async function temporaryDirectory(): Promise<string> {
   const directory = await mkdtemp(join(tmpdir(), 'hookline-test-'));
   onCleanup(() => rm(directory, { recursive: true, force: true }));
   return directory;

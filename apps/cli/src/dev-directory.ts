@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 
-/** How `hookline listen` reaches the `hookline dev` of the same folder. */
+/** How `hookline listen` and `hookline doctor` reach the `hookline dev` of the same folder. */
 export interface RunningDev {
   url: string;
   key: string;
   tenant?: string;
+  pid: number;
+  /** The settings that it runs with. */
+  variables: Record<string, string | undefined>;
 }
 
 /** Where `hookline dev` keeps its data and keys. */

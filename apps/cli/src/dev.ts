@@ -14,6 +14,8 @@ const DEFAULTS = {
   LOG_LEVEL: 'warn',
 };
 
+const OWN_VARIABLE = /^(HOOKLINE_|KAFKA_|DATABASE_URL$)/;
+
 /** Runs every role on a local Kafka and Postgres until SIGINT or SIGTERM. */
 export async function dev(): Promise<void> {
   const interruption = new AbortController();
@@ -38,20 +40,30 @@ export async function dev(): Promise<void> {
 }
 
 async function serveUntil(stopSignal: Promise<void>, stack: LocalStack): Promise<void> {
-  const settings = readSettings({
+  const environment = {
     ...DEFAULTS,
     ...process.env,
     KAFKA_BROKERS: stack.brokers.join(),
     DATABASE_URL: stack.databaseUrl,
     HOOKLINE_ADMIN_KEY: await givenOrKeptKey(process.env.HOOKLINE_ADMIN_KEY, 'admin-key'),
     HOOKLINE_ENCRYPTION_KEY: await givenOrKeptKey(process.env.HOOKLINE_ENCRYPTION_KEY, 'encryption-key'),
-  });
+  };
+  const settings = readSettings(environment);
+  const variables = Object.fromEntries(
+    Object.entries(environment).filter(([name]) => OWN_VARIABLE.test(name)),
+  );
   await runService(
     { settings, roles: ROLES },
     {
       stopSignal,
       onReady: async (url) => {
-        await recordRunningDev({ url, key: settings.adminKey, tenant: settings.defaultTenant });
+        await recordRunningDev({
+          url,
+          key: settings.adminKey,
+          tenant: settings.defaultTenant,
+          pid: process.pid,
+          variables,
+        });
         console.log(devBanner(url, settings));
       },
     },

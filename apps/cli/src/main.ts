@@ -38,6 +38,17 @@ program
   .action(async () => (await import('./dev.js')).dev());
 
 program
+  .command('migrate')
+  .description('apply pending migrations to the Postgres that the environment names, and exit')
+  .action(async () => (await import('./migrate.js')).migrate());
+
+program
+  .command('doctor')
+  .description('check the settings, Postgres, Kafka, rights and lag, and say how to fix what is wrong')
+  .option('--json', 'print JSON instead of a list')
+  .action(async (options: { json?: boolean }) => (await import('./doctor/doctor.js')).doctor(options));
+
+program
   .command('listen')
   .description('receive webhooks on this machine, verify them and print them')
   .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, 0)

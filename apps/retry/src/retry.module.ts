@@ -7,6 +7,7 @@ import { retireOldSecrets } from '#store';
 import { Announcer } from './announcer.js';
 import { Closer } from './closer.js';
 import { Forwarder } from './forwarder.js';
+import { Gauges } from './gauges.js';
 import { LetterWriter } from './letter-writer.js';
 import { Mailer } from './mailer.js';
 import { Retention } from './retention.js';
@@ -17,7 +18,7 @@ import { TierFeed } from './tier-feed.js';
 /** The retry tiers, and the upkeep. All of it is safe to run in several processes at once. */
 @Module({
   controllers: [RetryController],
-  providers: [Announcer, Closer, Forwarder, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
+  providers: [Announcer, Closer, Forwarder, Gauges, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
 })
 export class RetryModule {
   constructor(

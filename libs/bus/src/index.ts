@@ -1,4 +1,6 @@
 export * from './batch-transport.js';
 export * from './cluster.js';
 export * from './feed.js';
+export * from './inspector.js';
+export * from './lag-reader.js';
 export * from './publisher.js';

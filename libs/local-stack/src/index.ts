@@ -3,5 +3,5 @@ export { type LocalKafka, startKafka } from './kafka.js';
 export { kafkaTool } from './kafka-tool.js';
 export { type LocalStack, startLocalStack } from './local-stack.js';
 export { type LocalPostgres, startPostgres } from './postgres.js';
-export { requirePrograms } from './programs.js';
+export { pathOf, requirePrograms } from './programs.js';
 export { remember } from './remember.js';

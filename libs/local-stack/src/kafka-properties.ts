@@ -8,6 +8,8 @@ export interface KafkaNode {
   directory: string;
   port: number;
   controllerPort: number;
+  /** Enforces ACLs on the resources that have any. Every client is `User:ANONYMOUS`. */
+  authorizer?: boolean;
 }
 
 /** The `server.properties` of one node. Each node is both a broker and a controller. */
@@ -43,6 +45,11 @@ export function kafkaProperties(node: KafkaNode, cluster: KafkaNode[]): string {
     // The defaults set aside 128 MiB of heap, and 20 MiB of index for each partition.
     'log.cleaner.dedupe.buffer.size': 8 * MIB,
     'log.index.size.max.bytes': MIB,
+
+    ...(node.authorizer && {
+      'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+      'allow.everyone.if.no.acl.found': true,
+    }),
   };
   return Object.entries(properties)
     .map(([name, value]) => `${name}=${escapeValue(String(value))}\n`)

@@ -22,11 +22,17 @@ export interface LocalKafka {
 }
 
 /** Starts a KRaft cluster on loopback. With three brokers or more, it survives the loss of any one. */
-export async function startKafka(options: { directory: string; brokers?: number }): Promise<LocalKafka> {
-  const { directory, brokers = 1 } = options;
+export async function startKafka(options: {
+  directory: string;
+  brokers?: number;
+  authorizer?: boolean;
+}): Promise<LocalKafka> {
+  const { directory, brokers = 1, authorizer } = options;
   const java = await kafkaJava();
   const nodes: KafkaNode[] = [];
-  for (let id = 0; id < brokers; id++) nodes.push(await placeNode(id, resolve(directory, `broker-${id}`)));
+  for (let id = 0; id < brokers; id++) {
+    nodes.push({ ...(await placeNode(id, resolve(directory, `broker-${id}`))), authorizer });
+  }
   const clusterId = await remember(join(directory, 'cluster-id'), () =>
     randomBytes(16).toString('base64url'),
   );

@@ -3,6 +3,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
+import { findUnpacked, unpackProgram } from './unpack-program.js';
 import { withUserLock } from './user-cache.js';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
@@ -13,9 +14,13 @@ const PROGRAMS = {
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
+  promtool: { title: 'promtool', apt: 'prometheus', brew: 'prometheus', find: findPromtool },
 };
 
 export type Program = keyof typeof PROGRAMS;
+
+/** Installing their packages would start a server that nobody asked for. */
+const ONLY_UNPACKED: Program[] = ['promtool'];
 
 export async function missingPrograms(programs: Program[]): Promise<Program[]> {
   const paths = await Promise.all(programs.map((program) => PROGRAMS[program].find()));
@@ -49,8 +54,12 @@ async function installDebianPackages(programs: Program[]): Promise<void> {
   const run = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' }, stdin: 'ignore' });
   // One unreachable source fails the update, though the others may have all that is needed.
   await run('apt-get', ['update'], { reject: false });
-  const packages = programs.map((program) => PROGRAMS[program].apt);
-  await run('apt-get', ['install', '--yes', '--no-install-recommends', ...packages]);
+  const packages: string[] = [];
+  for (const program of programs) {
+    if (ONLY_UNPACKED.includes(program)) await unpackProgram(PROGRAMS[program].apt, program);
+    else packages.push(PROGRAMS[program].apt);
+  }
+  if (packages.length > 0) await run('apt-get', ['install', '--yes', '--no-install-recommends', ...packages]);
 }
 
 function installCommand(programs: Program[]): string {
@@ -81,6 +90,10 @@ async function findJava(): Promise<string | undefined> {
     if (Number(/version "(\d+)/.exec(stderr)?.[1]) >= OLDEST_JAVA) return java;
   }
   return undefined;
+}
+
+async function findPromtool(): Promise<string | undefined> {
+  return (await onPath('promtool')) ?? findUnpacked('promtool');
 }
 
 async function findPostgres(): Promise<string | undefined> {

@@ -11,3 +11,4 @@ export * from './record-reader.js';
 export * from './replay-refusals.js';
 export * from './ticket-office.js';
 export * from './vault.js';
+export * from './vitals.js';

@@ -1,6 +1,6 @@
 import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { DataSource, EntityManager } from 'typeorm';
-import { BatchTransport, Cluster, Publisher } from '#bus';
+import { BatchTransport, Cluster, LagReader, Publisher } from '#bus';
 import { SecretBox, Settings, Topics } from '#core';
 import { Log, Metrics, NO_TRACING, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
@@ -18,6 +18,7 @@ import { Resender } from './jobs/resender.js';
 import { RecordReader } from './record-reader.js';
 import { TicketOffice } from './ticket-office.js';
 import { Vault } from './vault.js';
+import { Vitals } from './vitals.js';
 
 /** What every role stands on. Being global, it is the last to shut down. */
 @Global()
@@ -53,6 +54,7 @@ export class PipelineModule implements OnApplicationShutdown {
       EndpointCache,
       Health,
       JobRunner,
+      LagReader,
       Metrics,
       Publisher,
       RecordReader,
@@ -61,6 +63,7 @@ export class PipelineModule implements OnApplicationShutdown {
       Resender,
       TicketOffice,
       Vault,
+      Vitals,
     ];
     return { module: PipelineModule, providers, exports: providers };
   }

@@ -1,4 +1,4 @@
-import { Counter, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
 
 export const RECORD_RESULTS = ['accepted', 'repeated', 'rejected', 'skipped'] as const;
 export type RecordResult = (typeof RECORD_RESULTS)[number];
@@ -29,6 +29,40 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 250 });
+  }
+
+  /** Adds a gauge that is read at each scrape. It has no sample when `read` gives undefined. */
+  gauge(name: string, help: string, read: () => Promise<number | undefined>): void {
+    new Gauge({
+      name: `hookline_${name}`,
+      help,
+      registers: [this.registry],
+      async collect() {
+        const value = await read();
+        if (value === undefined) this.remove();
+        else this.set(value);
+      },
+    });
+  }
+
+  /** The same, with a sample for each key that `read` gives, as the value of `label`. */
+  gaugeBy(
+    label: string,
+    name: string,
+    help: string,
+    read: () => Promise<Record<string, number> | undefined>,
+  ): void {
+    new Gauge({
+      name: `hookline_${name}`,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      async collect() {
+        const values = (await read()) ?? {};
+        this.reset();
+        for (const [key, value] of Object.entries(values)) this.set({ [label]: key }, value);
+      },
+    });
   }
 
   private counter(name: string, help: string, labelNames: string[] = []): Counter {

@@ -1,0 +1,133 @@
+import type { EntityManager } from 'typeorm';
+import type { Settings } from '#core';
+import { reasonOf } from '#runtime';
+import { inspectServer, openDatabase, pendingMigrations, readBacklog, storedKeyIds } from '#store';
+import { KEY_VARIABLES, knownKeyIds } from '../encryption-keys.js';
+import type { PartialSettings } from '../partial-settings.js';
+import {
+  failed,
+  ok,
+  promptly,
+  runChecks,
+  skipped,
+  someOf,
+  warning,
+  type Finding,
+  type Verdict,
+} from './finding.js';
+
+const OLDEST_VERSION = 14;
+const OVERDUE_SECONDS = 300;
+
+/** Such a character in a password makes the rest of it pass for a host or a database, which errors then quote. */
+const UNESCAPED_PASSWORD = /^\w+:\/\/[^/?#@]*:[^@]*[/?#][^=]*@/;
+
+const FIXES_BY_SQL_STATE: Record<string, string> = {
+  '28P01': 'Correct the user and password in DATABASE_URL.',
+  '28000': "Correct the user in DATABASE_URL, or let it in from this host in the server's pg_hba.conf.",
+  '3D000': "Correct the name in DATABASE_URL, or run CREATE DATABASE <name> ENCODING 'UTF8'.",
+  '53300': "Raise the server's max_connections, or close idle connections.",
+};
+
+export async function checkPostgres(partial: PartialSettings): Promise<Finding[]> {
+  const check = 'postgres.connection';
+  const url = partial.using('DATABASE_URL')?.databaseUrl;
+  if (!url) return [{ check, ...skipped('Needs DATABASE_URL') }];
+  let database;
+  try {
+    database = await promptly(openDatabase(url));
+  } catch (error) {
+    return [{ check, ...explainFailure(url, error) }];
+  }
+  const db = database.manager;
+  const findings = await runChecks(
+    {
+      'postgres.version': () => checkVersion(db),
+      'postgres.encoding': () => checkEncoding(db),
+      'postgres.rights': () => checkRights(db),
+      'postgres.migrations': () => checkMigrations(db),
+      'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
+      'postgres.overdue': () => checkOverdue(db),
+    },
+    "Connect as the user that owns Hookline's tables, and look in pg_stat_activity for a query that locks them.",
+  );
+  // A query that hangs would hold this up.
+  void database.destroy().catch(() => undefined);
+  return [{ check, ...ok('Postgres answers') }, ...findings];
+}
+
+function explainFailure(url: string, error: unknown): Verdict {
+  const { code = '' } = error as { code?: string };
+  if (UNESCAPED_PASSWORD.test(url) || error instanceof URIError || code === 'ERR_INVALID_URL') {
+    return failed(
+      'Could not connect, and DATABASE_URL looks malformed',
+      'Write it as postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password.',
+    );
+  }
+  return failed(
+    `Could not connect: ${reasonOf(error)}`,
+    FIXES_BY_SQL_STATE[code] ??
+      'Check the host, port and sslmode in DATABASE_URL, that Postgres runs, and that no firewall is in the way.',
+  );
+}
+
+async function checkVersion(db: EntityManager): Promise<Verdict> {
+  const major = Math.floor((await inspectServer(db)).versionNumber / 10_000);
+  if (major >= OLDEST_VERSION) return ok(`Postgres ${major}`);
+  return failed(`Postgres ${major} is too old`, `Upgrade to Postgres ${OLDEST_VERSION} or later.`);
+}
+
+async function checkEncoding(db: EntityManager): Promise<Verdict> {
+  const { encoding } = await inspectServer(db);
+  if (encoding === 'UTF8') return ok(encoding);
+  return failed(
+    `The database is encoded as ${encoding}`,
+    "Run CREATE DATABASE <name> TEMPLATE template0 ENCODING 'UTF8', and name that one in DATABASE_URL.",
+  );
+}
+
+async function checkRights(db: EntityManager): Promise<Verdict> {
+  const { isReadOnly, mayCreate } = await inspectServer(db);
+  if (isReadOnly) {
+    return failed(
+      'The database is read-only',
+      'Name the primary server in DATABASE_URL, with default_transaction_read_only off.',
+    );
+  }
+  if (mayCreate) return ok('The user may create tables and functions');
+  return failed(
+    'The user may not create tables and functions',
+    "As the database's owner, run GRANT CREATE ON SCHEMA public TO <user>.",
+  );
+}
+
+async function checkMigrations(db: EntityManager): Promise<Verdict> {
+  const pending = await pendingMigrations(db);
+  if (pending.length === 0) return ok('None is pending');
+  return warning(
+    `Pending: ${someOf(pending)}`,
+    'Run `hookline migrate`, or let `hookline serve` apply them as it starts.',
+  );
+}
+
+async function checkKey(db: EntityManager, settings: Settings | undefined): Promise<Verdict> {
+  if (!settings) return skipped('Needs valid encryption keys');
+  const stored = await storedKeyIds(db);
+  if (stored.length === 0) return ok('The database has no key yet, and will take this one');
+  const known = knownKeyIds(settings);
+  if (stored.every((id) => known.some((knownId) => knownId.equals(id)))) return ok('It fits the database');
+  return failed(
+    "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with",
+    'Set it to that key. If you are changing keys, give the former one as HOOKLINE_OLD_ENCRYPTION_KEY.',
+  );
+}
+
+async function checkOverdue(db: EntityManager): Promise<Verdict> {
+  if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
+  const seconds = Math.round((await readBacklog(db)).overdueSeconds.nothing);
+  if (seconds <= OVERDUE_SECONDS) return ok(`No delivery has waited over ${OVERDUE_SECONDS} s for Hookline`);
+  return warning(
+    `A delivery has been due for ${seconds} s, and its webhook does not hold it back`,
+    'Check /health/ready on the delivery and retry roles. If they are ready, add delivery processes.',
+  );
+}

@@ -1,0 +1,9 @@
+import { SecretBox, type Settings } from '#core';
+
+export const KEY_VARIABLES = ['HOOKLINE_ENCRYPTION_KEY', 'HOOKLINE_OLD_ENCRYPTION_KEY'];
+
+/** The ids of the keys that these settings hold, the current one first. */
+export function knownKeyIds({ encryptionKey, oldEncryptionKey }: Settings): [Buffer, ...Buffer[]] {
+  const old = oldEncryptionKey ? [new SecretBox(oldEncryptionKey).keyId] : [];
+  return [new SecretBox(encryptionKey).keyId, ...old];
+}

@@ -1,0 +1,44 @@
+import pRetry from 'p-retry';
+import { SECOND, type Settings } from '#core';
+import { reasonOf } from '#runtime';
+import { isUnavailable, openDatabase, pendingMigrations, prepareDatabase } from '#store';
+import { KEY_VARIABLES, knownKeyIds } from './encryption-keys.js';
+import { readPartialSettings } from './partial-settings.js';
+
+const NEEDED = ['DATABASE_URL', ...KEY_VARIABLES];
+
+/** As long as `serve` waits, since a deployment may start Postgres at the same moment. */
+const WAIT_FOR_POSTGRES = { retries: Infinity, maxRetryTime: 10 * SECOND, maxTimeout: SECOND };
+
+export async function migrate(): Promise<void> {
+  const settings = readNeededSettings();
+  const pending = await findPending(settings.databaseUrl);
+  // Even with nothing pending, it installs this version's functions and checks the key.
+  await prepareDatabase(settings.databaseUrl, knownKeyIds(settings));
+  if (pending.length === 0) console.log('No migration was pending.');
+  for (const name of pending) console.log(`Applied ${name}.`);
+}
+
+function readNeededSettings(): Settings {
+  const partial = readPartialSettings(Object.fromEntries(NEEDED.map((name) => [name, process.env[name]])));
+  const settings = partial.using(...NEEDED);
+  if (settings) return settings;
+  const problems = partial.problems.flatMap(({ variable, message }) =>
+    NEEDED.includes(variable) ? message : [],
+  );
+  throw new Error(['Hookline cannot migrate with these settings:', ...problems].join('\n  '));
+}
+
+async function findPending(url: string): Promise<string[]> {
+  const database = await pRetry(() => openDatabase(url), {
+    ...WAIT_FOR_POSTGRES,
+    shouldRetry: ({ error }) => isUnavailable(error),
+  }).catch((error: unknown) => {
+    throw new Error(`Could not connect to the Postgres that DATABASE_URL names: ${reasonOf(error)}`);
+  });
+  try {
+    return await pendingMigrations(database.manager);
+  } finally {
+    await database.destroy();
+  }
+}

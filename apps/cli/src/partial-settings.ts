@@ -1,0 +1,52 @@
+import { InvalidSettings, readSettings, type Settings } from '#core';
+
+export type Variables = Record<string, string | undefined>;
+
+export interface SettingProblem {
+  variable: string;
+  /** A sentence that starts with the variable's name, and never holds its value. */
+  message: string;
+}
+
+export interface PartialSettings {
+  problems: SettingProblem[];
+  /** The settings, provided that these variables are sound. Trust only the fields that come from them. */
+  using(...variables: string[]): Settings | undefined;
+}
+
+/** For variables with no default to fall back on. */
+const STAND_INS: Variables = {
+  DATABASE_URL: 'postgres://unset.invalid',
+  KAFKA_BROKERS: 'unset.invalid:0',
+  HOOKLINE_ADMIN_KEY: '-'.repeat(32),
+  HOOKLINE_ENCRYPTION_KEY: '-'.repeat(32),
+  HOOKLINE_EMAIL_FROM: 'unset@unset.invalid',
+};
+
+/**
+ * For commands that can do with some of the settings. Each bad variable is set aside and the rest are read
+ * again, which also brings out the problems that `readSettings` looks for only once the others are gone.
+ */
+export function readPartialSettings(variables: Variables): PartialSettings {
+  const problems: SettingProblem[] = [];
+  const isBad = (name: string): boolean => problems.some(({ variable }) => variable === name);
+  for (;;) {
+    try {
+      const standIns = Object.fromEntries(problems.map(({ variable }) => [variable, STAND_INS[variable]]));
+      const settings = readSettings({ ...variables, ...standIns });
+      return { problems, using: (...needed) => (needed.some(isBad) ? undefined : settings) };
+    } catch (error) {
+      if (!(error instanceof InvalidSettings)) throw error;
+      const fresh = problemsIn(error).filter(({ variable }) => !isBad(variable));
+      if (fresh.length === 0) return { problems, using: () => undefined };
+      problems.push(...fresh);
+    }
+  }
+}
+
+function problemsIn({ message }: InvalidSettings): SettingProblem[] {
+  return [...message.matchAll(/^ +((\w+) .*)$/gm)].map(([, message = '', variable = '']) => ({
+    variable,
+    message,
+  }));
+}

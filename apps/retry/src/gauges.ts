@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { Vitals } from '#pipeline';
+import { Metrics } from '#runtime';
+
+/** Serves the figures of the whole installation among this process's metrics. */
+@Injectable()
+export class Gauges {
+  constructor(metrics: Metrics, vitals: Vitals) {
+    metrics.gaugeBy(
+      'source',
+      'collector_up',
+      "Whether the installation's gauges could be read from this source. They are left out if not.",
+      async () => {
+        const [stored, lag] = await Promise.all([vitals.stored(), vitals.lag()]);
+        return { postgres: stored ? 1 : 0, kafka: lag ? 1 : 0 };
+      },
+    );
+    metrics.gaugeBy(
+      'stage',
+      'consumer_lag_records',
+      'Records that a stage has yet to finish.',
+      async () => (await vitals.lag())?.stages,
+    );
+    metrics.gaugeBy(
+      'step',
+      'retry_waiting_tickets',
+      'Tickets that wait in a retry topic.',
+      async () => (await vitals.lag())?.retrySteps,
+    );
+    metrics.gaugeBy(
+      'held_by',
+      'delivery_overdue_seconds',
+      'How long ago the longest-waiting delivery fell due, by what holds it back.',
+      async () => (await vitals.stored())?.overdueSeconds,
+    );
+    metrics.gauge(
+      'oldest_open_delivery_age_seconds',
+      'Time since the event of the oldest open delivery was accepted.',
+      async () => (await vitals.stored())?.oldestOpenSeconds,
+    );
+    metrics.gaugeBy(
+      'state',
+      'webhooks',
+      'Webhooks, by state.',
+      async () => (await vitals.stored())?.webhooks,
+    );
+    metrics.gauge(
+      'open_breakers',
+      'Webhooks that get only probes.',
+      async () => (await vitals.stored())?.openBreakers,
+    );
+    metrics.gauge(
+      'dead_deliveries',
+      'Dead deliveries in Postgres, counted up to a million.',
+      async () => (await vitals.stored())?.deadDeliveries,
+    );
+    metrics.gauge(
+      'rejected_records',
+      'Rejected records in Postgres, counted up to a million.',
+      async () => (await vitals.stored())?.rejectedRecords,
+    );
+  }
+}

@@ -1,0 +1,49 @@
+// The layer under kafkajs's admin client, which asks for offsets one topic at a time and knows nothing of rights.
+import type { ITopicConfig, Kafka } from 'kafkajs';
+
+export interface BrokerAddress {
+  nodeId: number;
+  host: string;
+  port: number;
+}
+
+interface Metadata {
+  brokers: BrokerAddress[];
+  topicMetadata: { topic: string; partitionMetadata: { partitionId: number; leader: number }[] }[];
+}
+
+export interface OffsetsAnswer {
+  responses: { topic: string; partitions: { partition: number; offset: string }[] }[];
+}
+
+export interface LowLevelBroker {
+  versions: Record<number, { maxVersion: number } | undefined>;
+  connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
+  apiVersions(): Promise<unknown>;
+  createTopics(request: { topics: ITopicConfig[]; validateOnly: boolean }): Promise<unknown>;
+  listOffsets(request: {
+    topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
+  }): Promise<OffsetsAnswer>;
+  /** With no topics, everything that the group has committed. */
+  offsetFetch(request: { groupId: string; topics: [] }): Promise<OffsetsAnswer>;
+}
+
+export interface LowLevelClient {
+  brokerPool: { metadata: Metadata; findBroker(node: { nodeId: number }): Promise<LowLevelBroker> };
+  connect(): Promise<void>;
+  disconnect(): Promise<void>;
+  /** Of every topic, into `brokerPool.metadata`. */
+  refreshMetadata(): Promise<void>;
+  findControllerBroker(): Promise<LowLevelBroker>;
+  findGroupCoordinator(group: { groupId: string }): Promise<LowLevelBroker>;
+}
+
+export function lowLevelClientOf(kafka: Kafka): LowLevelClient {
+  const members = kafka as unknown as Record<symbol, (options: object) => LowLevelClient>;
+  const key = Object.getOwnPropertySymbols(kafka).find(({ description }) =>
+    description?.endsWith('createCluster'),
+  );
+  const create = key && members[key];
+  if (!create) throw new Error('Hookline needs kafkajs 2.2.4');
+  return create({ allowAutoTopicCreation: false });
+}

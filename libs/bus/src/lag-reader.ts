@@ -1,0 +1,136 @@
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Settings, Topics, groupBy, partitionName, type TopicPartition } from '#core';
+import { createKafka } from './client.js';
+import { lowLevelClientOf, type LowLevelClient, type OffsetsAnswer } from './kafkajs/low-level.js';
+import { Replaceable } from './replaceable.js';
+
+const TIMESTAMP_OF = { start: -2, end: -1 };
+
+export const STAGES = ['sources', 'replay', 'delivery'] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** Records that their consumer group has yet to commit. */
+export interface Lag {
+  stages: Record<Stage, number>;
+  /** By step. These wait on purpose, until they are due. */
+  retrySteps: Record<string, number>;
+}
+
+type Reader = { groupId: string } & ({ stage: Stage } | { step: string });
+type ReadPartition = TopicPartition & { leader: number; reader: Reader };
+
+/** Reads the lag of all of Hookline's groups, in two requests for each broker and two for each group. */
+@Injectable()
+export class LagReader implements OnApplicationShutdown {
+  private readonly client: Replaceable<LowLevelClient>;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly topics: Topics,
+  ) {
+    this.client = new Replaceable(() => lowLevelClientOf(createKafka(settings)));
+  }
+
+  read(): Promise<Lag> {
+    return this.client.use(async (client) => {
+      await client.refreshMetadata();
+      const partitions = this.partitionsIn(client);
+      const [commits, starts, ends] = await Promise.all([
+        commitsOf(client, partitions),
+        offsetsOf(client, partitions, 'start'),
+        offsetsOf(client, partitions, 'end'),
+      ]);
+      const unattached = this.unattachedSources(partitions, commits);
+      const lag: Lag = {
+        stages: { sources: 0, replay: 0, delivery: 0 },
+        retrySteps: Object.fromEntries(this.settings.retrySchedule.map((step) => [step, 0])),
+      };
+      for (const { reader, ...partition } of partitions) {
+        if (unattached.has(partition.topic)) continue;
+        const name = partitionName(partition);
+        const position = Math.max(commits.get(name) ?? 0, starts.get(name) ?? 0);
+        const records = Math.max((ends.get(name) ?? 0) - position, 0);
+        if ('stage' in reader) lag.stages[reader.stage] += records;
+        else lag.retrySteps[reader.step] = (lag.retrySteps[reader.step] ?? 0) + records;
+      }
+      return lag;
+    });
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.client.close();
+  }
+
+  private partitionsIn({ brokerPool }: LowLevelClient): ReadPartition[] {
+    return brokerPool.metadata.topicMetadata.flatMap(({ topic, partitionMetadata }) => {
+      const reader = this.readerOf(topic);
+      if (!reader) return [];
+      return partitionMetadata.map(({ partitionId, leader }) => ({
+        topic,
+        partition: partitionId,
+        leader,
+        reader,
+      }));
+    });
+  }
+
+  private readerOf(topic: string): Reader | undefined {
+    const { topics, settings } = this;
+    if (topic === topics.shared || topics.blockOf(topic) !== undefined) {
+      return { groupId: topics.deliveryGroup(topic), stage: 'delivery' };
+    }
+    if (topic === topics.replay) return { groupId: topics.group('replay'), stage: 'replay' };
+    if (settings.sourceTopics.some((source) => source.topic === topic)) {
+      return { groupId: topics.group('ingest'), stage: 'sources' };
+    }
+    const step = topics.stepOf(topic);
+    return step ? { groupId: topics.group('retry'), step } : undefined;
+  }
+
+  /** What a source holds before it is first read is history, which nobody waits for. */
+  private unattachedSources(partitions: ReadPartition[], commits: Map<string, number>): Set<string> {
+    const { sourceTopics } = this.settings;
+    const unattached = new Set(
+      sourceTopics.flatMap(({ topic, fromBeginning }) => (fromBeginning ? [] : topic)),
+    );
+    for (const partition of partitions) {
+      if (commits.has(partitionName(partition))) unattached.delete(partition.topic);
+    }
+    return unattached;
+  }
+}
+
+async function commitsOf(client: LowLevelClient, partitions: ReadPartition[]): Promise<Map<string, number>> {
+  const groupIds = [...new Set(partitions.map(({ reader }) => reader.groupId))];
+  const answers = groupIds.map(async (groupId) =>
+    (await client.findGroupCoordinator({ groupId })).offsetFetch({ groupId, topics: [] }),
+  );
+  return byPartitionName(await Promise.all(answers));
+}
+
+async function offsetsOf(
+  { brokerPool }: LowLevelClient,
+  partitions: ReadPartition[],
+  edge: keyof typeof TIMESTAMP_OF,
+): Promise<Map<string, number>> {
+  const answers = [...groupBy(partitions, ({ leader }) => leader)].map(async ([nodeId, led]) => {
+    const topics = [...groupBy(led, ({ topic }) => topic)].map(([topic, ofTopic]) => ({
+      topic,
+      partitions: ofTopic.map(({ partition }) => ({ partition, timestamp: TIMESTAMP_OF[edge] })),
+    }));
+    return (await brokerPool.findBroker({ nodeId })).listOffsets({ topics });
+  });
+  return byPartitionName(await Promise.all(answers));
+}
+
+function byPartitionName(answers: OffsetsAnswer[]): Map<string, number> {
+  return new Map(
+    answers
+      .flatMap(({ responses }) => responses)
+      .flatMap(({ topic, partitions }) =>
+        partitions.map(
+          ({ partition, offset }) => [partitionName({ topic, partition }), Number(offset)] as const,
+        ),
+      ),
+  );
+}

@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { LagReader, type Lag } from '#bus';
+import { SECOND } from '#core';
+import { Log, SharedReading, reasonOf } from '#runtime';
+import { readBacklog, readTotals, type Backlog, type Totals } from '#store';
+
+const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
+
+export type StoredVitals = Backlog & Totals;
+
+/**
+ * The figures of the whole installation, read when asked for and kept for a few seconds. Each half is
+ * undefined while its server fails or is slow to answer, and is never replaced by an older reading.
+ */
+@Injectable()
+export class Vitals {
+  private readonly postgres: SharedReading<StoredVitals>;
+  private readonly kafka: SharedReading<Lag>;
+  private readonly lastFailures = new Map<string, string>();
+
+  constructor(
+    db: EntityManager,
+    lag: LagReader,
+    private readonly log: Log,
+  ) {
+    this.postgres = new SharedReading(LIMITS, async () => ({
+      ...(await readBacklog(db)),
+      ...(await readTotals(db)),
+    }));
+    this.kafka = new SharedReading(LIMITS, () => lag.read());
+  }
+
+  stored(): Promise<StoredVitals | undefined> {
+    return this.attempt('read the figures in Postgres', this.postgres);
+  }
+
+  lag(): Promise<Lag | undefined> {
+    return this.attempt('read consumer lag', this.kafka);
+  }
+
+  private async attempt<Value>(task: string, reading: SharedReading<Value>): Promise<Value | undefined> {
+    try {
+      const value = await reading.get();
+      this.lastFailures.delete(task);
+      return value;
+    } catch (error) {
+      const reason = reasonOf(error);
+      if (reason !== this.lastFailures.get(task)) this.log.warn({ reason }, `could not ${task}`);
+      this.lastFailures.set(task, reason);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { MigrationExecutor, type EntityManager } from 'typeorm';
+
+export interface ServerFacts {
+  /** As in 150004. */
+  versionNumber: number;
+  encoding: string;
+  isReadOnly: boolean;
+  /** Whether the user may create tables and functions. */
+  mayCreate: boolean;
+}
+
+export async function inspectServer(db: EntityManager): Promise<ServerFacts> {
+  const [facts] = await db.query<[ServerFacts]>(
+    `SELECT current_setting('server_version_num')::int AS "versionNumber", current_setting('server_encoding') AS encoding,
+       current_setting('transaction_read_only')::boolean AS "isReadOnly",
+       has_schema_privilege(current_schema(), 'CREATE') IS TRUE AS "mayCreate"`,
+  );
+  return facts;
+}
+
+/** Their names, oldest first. Unlike TypeORM's `showMigrations`, this creates no table. */
+export async function pendingMigrations(db: EntityManager): Promise<string[]> {
+  const pending = await new MigrationExecutor(db.dataSource).getPendingMigrations();
+  return pending.map(({ name }) => name);
+}
+
+/** The keys that this database's secrets may be encrypted with. None before the first migration. */
+export async function storedKeyIds(db: EntityManager): Promise<Buffer[]> {
+  const [{ exists }] = await db.query<[{ exists: boolean }]>(
+    `SELECT to_regclass('encryption_keys') IS NOT NULL AS exists`,
+  );
+  const rows = exists ? await db.query<{ id: Buffer }[]>(`SELECT id FROM encryption_keys`) : [];
+  return rows.map(({ id }) => id);
+}

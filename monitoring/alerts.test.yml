@@ -1,0 +1,267 @@
+# promtool test rules monitoring/alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: nothing fires on a busy installation with a few bad receivers and one restart
+    interval: 1m
+    input_series:
+      - series: 'up{job="hookline", instance="a:3000"}'
+        values: 1x120
+      - series: 'up{job="hookline", instance="b:3000"}'
+        values: 1x120
+      - series: 'up{job="another", instance="a:3000"}'
+        values: 0x120
+      - series: 'hookline_collector_up{job="hookline", instance="a:3000", source="postgres"}'
+        values: 1x120
+      - series: 'hookline_collector_up{job="hookline", instance="a:3000", source="kafka"}'
+        values: 1x120
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="nothing"}'
+        values: 2x120
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="pause"}'
+        values: 3600+60x120
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="breaker"}'
+        values: 3600+60x120
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="receiver"}'
+        values: 3600+60x120
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="rate_limit"}'
+        values: 3600+60x120
+      - series: 'hookline_consumer_lag_records{job="hookline", instance="a:3000", stage="sources"}'
+        values: 200x120
+      - series: 'hookline_consumer_lag_records{job="hookline", instance="a:3000", stage="delivery"}'
+        values: 50000x120
+      - series: 'hookline_records_total{job="hookline", instance="a:3000", result="accepted"}'
+        values: 0+6000x120
+      - series: 'hookline_records_total{job="hookline", instance="a:3000", result="rejected"}'
+        values: 7x120
+      - series: 'hookline_dead_letters_total{job="hookline", instance="a:3000"}'
+        values: 500+0.2x120
+      - series: 'hookline_open_breakers{job="hookline", instance="a:3000"}'
+        values: 5x120
+      - series: 'hookline_webhooks{job="hookline", instance="a:3000", state="healthy"}'
+        values: 95x120
+      - series: 'hookline_webhooks{job="hookline", instance="a:3000", state="failing"}'
+        values: 5x120
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="0.1"}'
+        values: 0+5900x120
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="60"}'
+        values: 0+6000x120
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="+Inf"}'
+        values: 0+6000x120
+      - series: 'hookline_oldest_open_delivery_age_seconds{job="hookline", instance="a:3000"}'
+        values: 100000+60x120
+      - series: 'hookline_sweeper_repairs_total{job="hookline", instance="a:3000"}'
+        values: 0x30 40x90
+      - series: 'hookline_rebalances_total{job="hookline", instance="a:3000"}'
+        values: 5x30 10x90
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[2h])
+        eval_time: 2h
+        exp_samples: []
+      - expr: ALERTS
+        eval_time: 2h
+        exp_samples: []
+
+  - name: a process stops answering
+    interval: 1m
+    input_series:
+      - series: 'up{job="hookline", instance="a:3000"}'
+        values: 1x4 0x10
+    alert_rule_test:
+      - { alertname: HooklineProcessDown, eval_time: 6m, exp_alerts: [] }
+      - alertname: HooklineProcessDown
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { job: hookline, instance: 'a:3000', severity: critical }
+            exp_annotations:
+              summary: a:3000 does not answer.
+
+  - name: the only retry process goes
+    interval: 1m
+    input_series:
+      - series: 'up{job="hookline", instance="a:3000"}'
+        values: 1x20
+      - series: 'hookline_collector_up{job="hookline", instance="b:3000", source="kafka"}'
+        values: 1x4 stale
+    alert_rule_test:
+      - { alertname: HooklineRetryRoleMissing, eval_time: 8m, exp_alerts: [] }
+      - alertname: HooklineRetryRoleMissing
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: No process with the retry role is scraped, so retries may not run and most alerts are blind.
+
+  - name: one retry process loses Kafka, and then the other
+    interval: 1m
+    input_series:
+      - series: 'hookline_collector_up{job="hookline", instance="a:3000", source="kafka"}'
+        values: 0x20
+      - series: 'hookline_collector_up{job="hookline", instance="b:3000", source="kafka"}'
+        values: 1x9 0x10
+      - series: 'hookline_collector_up{job="hookline", instance="a:3000", source="postgres"}'
+        values: 1x20
+    alert_rule_test:
+      - { alertname: HooklineServerUnreadable, eval_time: 9m, exp_alerts: [] }
+      - alertname: HooklineServerUnreadable
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { job: hookline, source: kafka, severity: critical }
+            exp_annotations:
+              summary: Hookline gets no timely answer from kafka.
+
+  - name: deliveries stop going out
+    interval: 1m
+    input_series:
+      - series: 'hookline_delivery_overdue_seconds{job="hookline", instance="a:3000", held_by="nothing"}'
+        values: 0+60x20
+    alert_rule_test:
+      - { alertname: HooklineDeliveriesOverdue, eval_time: 9m, exp_alerts: [] }
+      - alertname: HooklineDeliveriesOverdue
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: A delivery has been due for 12m 0s, and its webhook does not hold it back.
+
+  - name: ingest stops with a few records waiting
+    interval: 1m
+    input_series:
+      - series: 'hookline_consumer_lag_records{job="hookline", instance="a:3000", stage="sources"}'
+        values: 3x30
+      - series: 'hookline_records_total{job="hookline", instance="a:3000", result="accepted"}'
+        values: 0+10x10 100x20
+    alert_rule_test:
+      - { alertname: HooklineIngestStalled, eval_time: 12m, exp_alerts: [] }
+      - alertname: HooklineIngestStalled
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: 3 records wait on the source topics, and none is being taken in.
+
+  - name: ingest falls behind, and two retry processes report it
+    interval: 1m
+    input_series:
+      - series: 'hookline_consumer_lag_records{job="hookline", instance="a:3000", stage="sources"}'
+        values: 0+2000x20
+      - series: 'hookline_consumer_lag_records{job="hookline", instance="b:3000", stage="sources"}'
+        values: 0+2000x20
+    alert_rule_test:
+      - { alertname: HooklineIngestBehind, eval_time: 14m, exp_alerts: [] }
+      - alertname: HooklineIngestBehind
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { job: hookline, stage: sources, severity: warning }
+            exp_annotations:
+              summary: Ingest is 40000 records behind on sources.
+
+  - name: two processes write dead letters
+    interval: 1m
+    input_series:
+      - series: 'hookline_dead_letters_total{job="hookline", instance="a:3000"}'
+        values: 0x20 1+1x30
+      - series: 'hookline_dead_letters_total{job="hookline", instance="b:3000"}'
+        values: 0x20 1+1x30
+    alert_rule_test:
+      - { alertname: HooklineDeadLettersGrowing, eval_time: 23m, exp_alerts: [] }
+      - alertname: HooklineDeadLettersGrowing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: 30 dead letters in 15 minutes.
+
+  - name: a publisher starts to send invalid events
+    interval: 1m
+    input_series:
+      - series: 'hookline_records_total{job="hookline", instance="a:3000", result="rejected"}'
+        values: 0x20 2+2x30
+    alert_rule_test:
+      - { alertname: HooklineRecordsRejected, eval_time: 20m, exp_alerts: [] }
+      - alertname: HooklineRecordsRejected
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: 30 events were rejected in 15 minutes.
+
+  - name: two of ten receivers fail, and then eight
+    interval: 1m
+    input_series:
+      - series: 'hookline_open_breakers{job="hookline", instance="a:3000"}'
+        values: 2x9 8x10
+      - series: 'hookline_webhooks{job="hookline", instance="a:3000", state="healthy"}'
+        values: 8x9 2x10
+      - series: 'hookline_webhooks{job="hookline", instance="a:3000", state="failing"}'
+        values: 2x9 8x10
+      - series: 'hookline_webhooks{job="hookline", instance="a:3000", state="disabled"}'
+        values: 100x20
+    alert_rule_test:
+      - { alertname: HooklineManyBreakersOpen, eval_time: 9m, exp_alerts: [] }
+      - alertname: HooklineManyBreakersOpen
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: 8 breakers are open, which is over a fifth of the running webhooks.
+
+  - name: every delivery takes over 10 s
+    interval: 1m
+    input_series:
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="10"}'
+        values: 0x30
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="60"}'
+        values: 0+100x30
+      - series: 'hookline_delivery_latency_seconds_bucket{job="hookline", instance="a:3000", le="+Inf"}'
+        values: 0+100x30
+    alert_rule_test:
+      - { alertname: HooklineDeliveriesSlow, eval_time: 10m, exp_alerts: [] }
+      - alertname: HooklineDeliveriesSlow
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: The median time from publishing to delivery is 35s.
+
+  - name: a delivery stays open for days
+    interval: 1m
+    input_series:
+      - series: 'hookline_oldest_open_delivery_age_seconds{job="hookline", instance="a:3000"}'
+        values: 345600+60x90
+    alert_rule_test:
+      - { alertname: HooklineOldOpenDelivery, eval_time: 30m, exp_alerts: [] }
+      - alertname: HooklineOldOpenDelivery
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: info }
+            exp_annotations:
+              summary: An event from 4d 1h 30m 0s ago still has an open delivery.
+
+  - name: tickets keep getting lost
+    interval: 1m
+    input_series:
+      - series: 'hookline_sweeper_repairs_total{job="hookline", instance="a:3000"}'
+        values: 0+1x40
+    alert_rule_test:
+      - { alertname: HooklineTicketsLost, eval_time: 20m, exp_alerts: [] }
+      - alertname: HooklineTicketsLost
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: The sweeper keeps finding deliveries whose tickets were lost.
+
+  - name: a consumer keeps rejoining
+    interval: 1m
+    input_series:
+      - series: 'hookline_rebalances_total{job="hookline", instance="a:3000"}'
+        values: 0+1x40
+    alert_rule_test:
+      - { alertname: HooklineConsumersUnstable, eval_time: 20m, exp_alerts: [] }
+      - alertname: HooklineConsumersUnstable
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: Consumers have kept rejoining their groups for 30 minutes.
