@@ -4,6 +4,5 @@ export const KEY_VARIABLES = ['HOOKLINE_ENCRYPTION_KEY', 'HOOKLINE_OLD_ENCRYPTIO
 
 /** The ids of the keys that these settings hold, the current one first. */
 export function knownKeyIds({ encryptionKey, oldEncryptionKey }: Settings): [Buffer, ...Buffer[]] {
-  const old = oldEncryptionKey ? [new SecretBox(oldEncryptionKey).keyId] : [];
-  return [new SecretBox(encryptionKey).keyId, ...old];
+  return new SecretBox(encryptionKey, oldEncryptionKey).keyIds;
 }
