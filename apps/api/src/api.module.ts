@@ -15,6 +15,7 @@ import { EventTypesService } from './event-types/event-types.service.js';
 import { EventsController } from './events/events.controller.js';
 import { EventsService } from './events/events.service.js';
 import { HttpIntake } from './events/http-intake.js';
+import { Publishing } from './events/publishing.js';
 import { ProblemFilter } from './http/problem.filter.js';
 import { JobsController } from './jobs/jobs.controller.js';
 import { JobsService } from './jobs/jobs.service.js';
@@ -61,6 +62,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     Keyring,
     KeysService,
     Pinger,
+    Publishing,
     RejectedService,
     SecretsService,
     StatisticsService,

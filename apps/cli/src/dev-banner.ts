@@ -6,7 +6,8 @@ const FIRST_EVENT = JSON.stringify({ type: 'order.completed', data: { order_id: 
 /** What `hookline dev` prints once it is ready: where things are, and the way to a first webhook. */
 export function devBanner(url: string, settings: Settings): string {
   const { adminKey: key, kafkaBrokers: brokers } = settings;
-  const sourceTopic = settings.sourceTopics[0]?.topic ?? 'events';
+  const sourceTopic =
+    settings.sources.find(({ format }) => format === 'envelope')?.topic.replaceAll('*', 'x') ?? 'events';
   const listenEnv = process.env.HOOKLINE_DEV_DIR ? `HOOKLINE_DEV_DIR=${quote(devDirectory())} ` : '';
   return `
 Hookline is ready.

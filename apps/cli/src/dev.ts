@@ -6,6 +6,7 @@ import { devBanner } from './dev-banner.js';
 import { devDirectory, forgetRunningDev, recordRunningDev } from './dev-directory.js';
 import { ROLES } from './roles.js';
 import { runService } from './service.js';
+import { readSourceFile } from './source-file.js';
 import { untilStopSignal } from './stop-signal.js';
 
 const DEFAULTS = {
@@ -24,6 +25,8 @@ export async function dev(): Promise<void> {
     interruption.abort();
   });
 
+  // A mistake in the file should not wait for the servers.
+  readSourceFile(process.env);
   console.error('Starting Kafka and Postgres…');
   const stack = await startLocalStack({ directory: devDirectory(), env: process.env }).catch(
     (error: unknown) => {
@@ -48,7 +51,7 @@ async function serveUntil(stopSignal: Promise<void>, stack: LocalStack): Promise
     HOOKLINE_ADMIN_KEY: await givenOrKeptKey(process.env.HOOKLINE_ADMIN_KEY, 'admin-key'),
     HOOKLINE_ENCRYPTION_KEY: await givenOrKeptKey(process.env.HOOKLINE_ENCRYPTION_KEY, 'encryption-key'),
   };
-  const settings = readSettings(environment);
+  const settings = readSettings(environment, readSourceFile(environment));
   const variables = Object.fromEntries(
     Object.entries(environment).filter(([name]) => OWN_VARIABLE.test(name)),
   );

@@ -1,4 +1,5 @@
 import { InvalidSettings, readSettings, type Settings } from '#core';
+import { readSourceFile } from './source-file.js';
 
 export type Variables = Record<string, string | undefined>;
 
@@ -33,7 +34,8 @@ export function readPartialSettings(variables: Variables): PartialSettings {
   for (;;) {
     try {
       const standIns = Object.fromEntries(problems.map(({ variable }) => [variable, STAND_INS[variable]]));
-      const settings = readSettings({ ...variables, ...standIns });
+      const fileSources = isBad('HOOKLINE_CONFIG') ? [] : readSourceFile(variables);
+      const settings = readSettings({ ...variables, ...standIns }, fileSources);
       return { problems, using: (...needed) => (needed.some(isBad) ? undefined : settings) };
     } catch (error) {
       if (!(error instanceof InvalidSettings)) throw error;

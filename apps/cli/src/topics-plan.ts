@@ -1,4 +1,5 @@
 import { planTopics, readTopicSettings, type TopicPlan } from '#core';
+import { readSourceFile } from './source-file.js';
 
 export interface PlanOptions {
   json?: boolean;
@@ -6,7 +7,7 @@ export interface PlanOptions {
 }
 
 export function printTopicPlan({ json, principal }: PlanOptions): void {
-  const plan = planTopics(readTopicSettings(process.env));
+  const plan = planTopics(readTopicSettings(process.env, readSourceFile(process.env)));
   console.log(json ? JSON.stringify(plan, null, 2) : commandsFor(plan, principal).join('\n'));
 }
 
@@ -30,7 +31,7 @@ function commandsFor({ topics, acls }: TopicPlan, principal: string): string[] {
           '--allow-principal',
           `'${principal.replaceAll("'", "'\\''")}'`,
           `--${resource_type}`,
-          name,
+          name === '*' ? "'*'" : name,
           '--resource-pattern-type',
           pattern_type,
         ],

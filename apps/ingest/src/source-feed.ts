@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Cluster, type AssignedPartition, type Feed, type Subscription } from '#bus';
-import { MINUTE, SECOND, Settings, Topics, partitionName } from '#core';
+import { MINUTE, SECOND, Settings, Topics, isPattern, partitionName, sourceOf } from '#core';
 import { attachSource, attachedSources, storedPositions, type SourcePosition } from '#store';
 import { SourceIntake } from './source-intake.js';
 
@@ -11,8 +11,9 @@ export const SOURCE_RECORDS = 'source records';
 @Injectable()
 export class SourceFeed implements Feed {
   readonly pattern = SOURCE_RECORDS;
-  private isAttached = false;
-  private isWaitingForTopic = false;
+  /** Topics and patterns whose start is recorded. */
+  private attached: Set<string> | undefined;
+  private listingMaxAgeMs = 0;
 
   constructor(
     private readonly db: EntityManager,
@@ -23,11 +24,15 @@ export class SourceFeed implements Feed {
   ) {}
 
   async subscriptions(): Promise<Subscription[]> {
-    if (!this.isAttached) await this.attachNewSources();
-    const existing = await this.cluster.topicNames(this.isWaitingForTopic ? SECOND : MINUTE);
-    const wanted = new Set(this.settings.sourceTopics.map(({ topic }) => topic));
-    const topics = [...wanted].filter((topic) => existing.has(topic));
-    this.isWaitingForTopic = topics.length < wanted.size;
+    if (!this.attached) await this.attachNewSources();
+    const { sources } = this.settings;
+    const existing = await this.cluster.topicNames(this.listingMaxAgeMs);
+    const topics = [...existing].filter((topic) => sourceOf(this.settings, topic)).sort();
+    // One that has appeared since its source was attached holds no history.
+    for (const topic of topics) await this.attach(topic);
+    const isWaiting = sources.some(({ topic }) => !isPattern(topic) && !existing.has(topic));
+    if (isWaiting) this.listingMaxAgeMs = SECOND;
+    else this.listingMaxAgeMs = sources.some(({ topic }) => isPattern(topic)) ? 5 * SECOND : MINUTE;
     return [
       {
         groupId: this.topics.group('ingest'),
@@ -72,19 +77,30 @@ export class SourceFeed implements Feed {
     return found < offset ? found : 0;
   }
 
-  /** What a topic holds when it is first named is history, and customers are not sent that by accident. */
+  /** What a topic holds when it is first named, or first fits a new pattern, is history. Customers are not sent that by accident. */
   private async attachNewSources(): Promise<void> {
-    const attached = await attachedSources(this.db);
-    const existing = await this.cluster.topicNames();
-    for (const { topic, fromBeginning } of this.settings.sourceTopics) {
-      if (attached.includes(topic)) continue;
-      const ranges = existing.has(topic) && !fromBeginning ? await this.cluster.rangesOf(topic) : [];
-      await attachSource(
-        this.db,
-        topic,
-        ranges.map(({ partition, end }) => ({ topic, partition, offset: end, timestamp: null })),
+    const attached = new Set(await attachedSources(this.db));
+    const existing = [...(await this.cluster.topicNames())];
+    for (const source of this.settings.sources.filter(({ topic }) => !attached.has(topic))) {
+      const topics = existing.filter(
+        (topic) => sourceOf(this.settings, topic) === source && !attached.has(topic),
       );
+      for (const topic of source.fromBeginning ? [] : topics) {
+        const ranges = await this.cluster.rangesOf(topic);
+        await attachSource(
+          this.db,
+          topic,
+          ranges.map(({ partition, end }) => ({ topic, partition, offset: end, timestamp: null })),
+        );
+      }
+      await attachSource(this.db, source.topic, []);
     }
-    this.isAttached = true;
+    this.attached = attached;
+  }
+
+  private async attach(topic: string): Promise<void> {
+    if (this.attached?.has(topic)) return;
+    await attachSource(this.db, topic, []);
+    this.attached?.add(topic);
   }
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
+import { Skipped } from '#core';
 import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, type Arrival } from '#pipeline';
 import { Batcher, Log, persist } from '#runtime';
 import { hasPositionGoneBack } from '#store';
@@ -8,6 +9,8 @@ import { hasPositionGoneBack } from '#store';
 interface Source {
   partition: AssignedPartition;
   storedUpTo: number;
+  /** The last of its batches that wait for a schema, or behind one that does. */
+  waiting?: Promise<void>;
 }
 
 interface SourceArrival extends Arrival {
@@ -15,11 +18,12 @@ interface SourceArrival extends Arrival {
   source: Source;
 }
 
-/** Takes domain records into the pipeline, in order. While Postgres is down it waits, and its topics pause. */
+/** Takes domain records into the pipeline, in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
   private readonly sources = new Map<AssignedPartition, Source>();
+  private readonly draining = new AbortController();
   private finishing = Promise.resolve();
 
   constructor(
@@ -39,9 +43,25 @@ export class SourceIntake {
   take({ partition, records }: RecordBatch): void {
     const source = this.sources.get(partition);
     if (!source) return;
+    if (!source.waiting && this.reader.isReadyFor(records)) return this.read(source, records);
+    const signal = AbortSignal.any([partition.revoked, this.draining.signal]);
+    const waiting: Promise<void> = (source.waiting ?? Promise.resolve())
+      .then(() => persist(this.log, 'fetch a schema', () => this.reader.prepareFor(records), signal))
+      .then(() => {
+        signal.throwIfAborted();
+        this.read(source, records);
+        if (source.waiting === waiting) source.waiting = undefined;
+      });
+    source.waiting = waiting;
+    // It rejects only once the partition is left to its next reader.
+    waiting.catch(() => undefined);
+  }
+
+  private read(source: Source, records: KafkaRecord[]): void {
     for (const record of records) {
+      const read = this.reader.read(record);
       const { content, route, weight } = this.acceptor.arrivalOf(
-        this.reader.read(record),
+        read instanceof Skipped ? null : read,
         record.value?.length ?? 0,
       );
       this.arrivals.add({ content, route, weight, record, source });
@@ -49,6 +69,7 @@ export class SourceIntake {
   }
 
   async drain(): Promise<void> {
+    this.draining.abort();
     await this.arrivals.drained();
     await this.finishing;
   }

@@ -1,13 +1,7 @@
-import type { RecordOrigin, TopicPartition } from '#core';
+import type { SourceRecord, TopicPartition } from '#core';
 
-/** Of a repeated header, the last. */
-export type RecordHeaders = ReadonlyMap<string, Buffer | null>;
-
-export interface KafkaRecord extends RecordOrigin {
-  headers: RecordHeaders;
-  key: Buffer | null;
-  value: Buffer | null;
-}
+export type KafkaRecord = SourceRecord;
+export type RecordHeaders = KafkaRecord['headers'];
 
 /** A partition for as long as this process is the one to read it. */
 export interface AssignedPartition extends TopicPartition {

@@ -4,3 +4,4 @@ export * from './feed.js';
 export * from './inspector.js';
 export * from './lag-reader.js';
 export * from './publisher.js';
+export * from './latest-records.js';

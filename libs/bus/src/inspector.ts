@@ -35,6 +35,10 @@ export class Inspector {
     return this.client.brokerPool.metadata.brokers;
   }
 
+  get topicNames(): string[] {
+    return this.client.brokerPool.metadata.topicMetadata.map(({ topic }) => topic);
+  }
+
   async ping(address: BrokerAddress): Promise<void> {
     await (await this.client.brokerPool.findBroker(address)).apiVersions();
   }

@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Settings, Topics, groupBy, partitionName, type TopicPartition } from '#core';
+import { Settings, Topics, groupBy, partitionName, sourceOf, type TopicPartition } from '#core';
 import { createKafka } from './client.js';
 import { lowLevelClientOf, type LowLevelClient, type OffsetsAnswer } from './kafkajs/low-level.js';
 import { Replaceable } from './replaceable.js';
@@ -80,7 +80,7 @@ export class LagReader implements OnApplicationShutdown {
       return { groupId: topics.deliveryGroup(topic), stage: 'delivery' };
     }
     if (topic === topics.replay) return { groupId: topics.group('replay'), stage: 'replay' };
-    if (settings.sourceTopics.some((source) => source.topic === topic)) {
+    if (sourceOf(settings, topic)) {
       return { groupId: topics.group('ingest'), stage: 'sources' };
     }
     const step = topics.stepOf(topic);
@@ -89,9 +89,9 @@ export class LagReader implements OnApplicationShutdown {
 
   /** What a source holds before it is first read is history, which nobody waits for. */
   private unattachedSources(partitions: ReadPartition[], commits: Map<string, number>): Set<string> {
-    const { sourceTopics } = this.settings;
+    const topics = [...new Set(partitions.map(({ topic }) => topic))];
     const unattached = new Set(
-      sourceTopics.flatMap(({ topic, fromBeginning }) => (fromBeginning ? [] : topic)),
+      topics.filter((topic) => sourceOf(this.settings, topic)?.fromBeginning === false),
     );
     for (const partition of partitions) {
       if (commits.has(partitionName(partition))) unattached.delete(partition.topic);

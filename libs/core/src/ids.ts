@@ -19,3 +19,8 @@ export function derivedEventId({ topic, partition, offset, timestamp }: RecordOr
   const time = Math.max(timestamp, 0).toString(16).padStart(12, '0');
   return `evt_${time}${hash('sha256', `${topic}/${partition}/${offset}/${timestamp}`).slice(0, 20)}`;
 }
+
+/** The same id however often a request is repeated with its `Idempotency-Key`. */
+export function idempotentEventId(key: string, position: number): string {
+  return `evt_${hash('sha256', `${position}/${key}`).slice(0, 32)}`;
+}

@@ -15,3 +15,31 @@ export function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
     ? 'is required'
     : `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}`;
 }
+
+export interface PathProblem {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** One problem for each place at fault, as deep as it can be told. */
+export function plainProblems(
+  { issues }: Pick<z.ZodError, 'issues'>,
+  within: PropertyKey[] = [],
+): PathProblem[] {
+  return issues.flatMap((issue) => {
+    const path = [...within, ...issue.path];
+    if (issue.code === 'unrecognized_keys') {
+      return issue.keys.map((key) => ({ path: [...path, key], message: 'is not a known field' }));
+    }
+    const causes =
+      issue.code === 'invalid_key' ? issue.issues : issue.code === 'invalid_union' && formMeant(issue.errors);
+    return causes ? plainProblems({ issues: causes }, path) : { path, message: issue.message };
+  });
+}
+
+/** Of several forms, the one that got past its outermost type. */
+function formMeant(forms: z.core.$ZodIssue[][]): z.core.$ZodIssue[] | undefined {
+  return forms.find((issues) =>
+    issues.every(({ path, code }) => path.length > 0 || code === 'unrecognized_keys' || code === 'custom'),
+  );
+}

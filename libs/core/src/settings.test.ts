@@ -16,7 +16,7 @@ describe('readSettings', () => {
       host: '127.0.0.1',
       port: 3000,
       defaultTenant: undefined,
-      sourceTopics: [{ topic: 'events', fromBeginning: false }],
+      sources: [{ topic: 'events', fromBeginning: false }],
       retrySchedule: ['30s', '2m', '10m', '1h', '6h', '24h'],
       retryJitter: { from: 10, to: 30 },
       timeoutMs: 30_000,
@@ -35,7 +35,7 @@ describe('readSettings', () => {
         HOOKLINE_ALLOW_HTTP: 'TRUE',
       }),
     ).toMatchObject({
-      sourceTopics: [
+      sources: [
         { topic: 'orders', fromBeginning: false },
         { topic: 'payments', fromBeginning: true },
       ],

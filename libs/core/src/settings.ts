@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DAY, MINUTE, durationText, millisecondsOf } from './duration.js';
 import { name } from './event/fields.js';
 import { plainMessage } from './plain-message.js';
+import { envelopeSource, type Source } from './sources/source.js';
 import { Topics } from './topics.js';
 import { VERSION } from './version.js';
 
@@ -16,7 +17,8 @@ export abstract class Settings {
   abstract readonly port: number;
   abstract readonly logLevel: string;
   abstract readonly prefix: string;
-  abstract readonly sourceTopics: SourceTopic[];
+  abstract readonly sources: Source[];
+  abstract readonly schemaRegistryUrl: string | undefined;
   abstract readonly defaultTenant: string | undefined;
   abstract readonly apiVersion: string | undefined;
   abstract readonly userAgent: string;
@@ -44,14 +46,9 @@ export abstract class Settings {
   abstract readonly deadRetentionMs: number | undefined;
 }
 
-export type TopicSettings = Pick<Settings, 'prefix' | 'sourceTopics' | 'retrySchedule' | 'topicBudget'>;
+export type TopicSettings = Pick<Settings, 'prefix' | 'sources' | 'retrySchedule' | 'topicBudget'>;
 
 type Variables = Record<string, string | undefined>;
-
-export interface SourceTopic {
-  topic: string;
-  fromBeginning: boolean;
-}
 
 export const MAX_TIMEOUT_MS = 5 * MINUTE;
 
@@ -85,7 +82,7 @@ const isNotEmpty = (list: unknown[]): boolean => list.length > 0;
 const sourceTopic = z
   .string()
   .regex(/^[\w.-]{1,249}(:beginning)?$/, 'must be topic names, each with an optional :beginning')
-  .transform((text) => ({ topic: text.replace(/:beginning$/, ''), fromBeginning: text.includes(':') }));
+  .transform((text) => envelopeSource(text.replace(/:beginning$/, ''), text.includes(':')));
 
 const address = z.union([z.ipv4(), z.ipv6()]);
 const isAddress = (text: string): boolean => address.safeParse(text).success;
@@ -130,7 +127,10 @@ const environment = z.object({
     .string()
     .regex(/^[\w.-]{1,200}$/, 'may hold only letters, digits, dots, dashes and underscores')
     .default('hookline'),
-  HOOKLINE_SOURCE_TOPICS: listOf(sourceTopic).prefault('events'),
+  HOOKLINE_SOURCE_TOPICS: listOf(sourceTopic).optional(),
+  HOOKLINE_SCHEMA_REGISTRY_URL: z
+    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
+    .optional(),
   HOOKLINE_DEFAULT_TENANT: name.optional(),
   HOOKLINE_API_VERSION: name.optional(),
   HOOKLINE_USER_AGENT: name.default(`Hookline/${VERSION}`),
@@ -163,7 +163,7 @@ const environment = z.object({
 });
 
 /** Throws `InvalidSettings`, which names every bad variable and none of their values. */
-export function readSettings(variables: Variables): Settings {
+export function readSettings(variables: Variables, fileSources?: Source[]): Settings {
   const env = parse(environment, variables);
   const { HOOKLINE_SMTP_URL: smtpUrl, HOOKLINE_EMAIL_FROM: from } = env;
   if (smtpUrl && !from) refuse(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
@@ -176,7 +176,8 @@ export function readSettings(variables: Variables): Settings {
     host: env.HOST,
     port: env.PORT,
     logLevel: env.LOG_LEVEL,
-    ...readTopicSettings(variables),
+    ...readTopicSettings(variables, fileSources),
+    schemaRegistryUrl: env.HOOKLINE_SCHEMA_REGISTRY_URL,
     defaultTenant: env.HOOKLINE_DEFAULT_TENANT,
     apiVersion: env.HOOKLINE_API_VERSION,
     userAgent: env.HOOKLINE_USER_AGENT,
@@ -204,7 +205,7 @@ export function readSettings(variables: Variables): Settings {
 }
 
 /** The settings that decide which topics Hookline needs. They can be read without any server or key. */
-export function readTopicSettings(variables: Variables): TopicSettings {
+export function readTopicSettings(variables: Variables, fileSources?: Source[]): TopicSettings {
   const env = parse(
     environment.pick({
       HOOKLINE_PREFIX: true,
@@ -215,12 +216,18 @@ export function readTopicSettings(variables: Variables): TopicSettings {
     variables,
   );
   const topics = new Topics(env.HOOKLINE_PREFIX);
-  if (env.HOOKLINE_SOURCE_TOPICS.some(({ topic }) => topics.layoutOf(topic))) {
-    refuse(["HOOKLINE_SOURCE_TOPICS must not name one of Hookline's own topics"]);
+  const named = env.HOOKLINE_SOURCE_TOPICS ?? (fileSources ? [] : [envelopeSource('events')]);
+  for (const [variable, sources] of Object.entries({
+    HOOKLINE_SOURCE_TOPICS: named,
+    HOOKLINE_CONFIG: fileSources,
+  })) {
+    if (sources?.some(({ topic }) => topics.layoutOf(topic)))
+      refuse([`${variable} must not name one of Hookline's own topics`]);
   }
   return {
     prefix: env.HOOKLINE_PREFIX,
-    sourceTopics: env.HOOKLINE_SOURCE_TOPICS,
+    // Of two sources for one topic, the first counts.
+    sources: [...(fileSources ?? []), ...named],
     retrySchedule: env.HOOKLINE_RETRY_SCHEDULE,
     topicBudget: env.HOOKLINE_TOPIC_BUDGET,
   };

@@ -14,7 +14,7 @@ export interface TopicPlan {
 }
 
 /** Every topic that Hookline can come to use with these settings, and the rights that it needs once they exist. */
-export function planTopics({ prefix, sourceTopics, retrySchedule, topicBudget }: TopicSettings): TopicPlan {
+export function planTopics({ prefix, sources, retrySchedule, topicBudget }: TopicSettings): TopicPlan {
   const topics = new Topics(prefix);
   const names = new Set([
     topics.deadLetter,
@@ -33,12 +33,19 @@ export function planTopics({ prefix, sourceTopics, retrySchedule, topicBudget }:
     acls: [
       { resource_type: 'topic', ...own, operations: ['Describe', 'Read', 'Write'] },
       { resource_type: 'group', ...own, operations: ['Describe', 'Read'] },
-      ...sourceTopics.map(({ topic }): PlannedAcl => ({
-        resource_type: 'topic',
-        name: topic,
-        pattern_type: 'literal',
-        operations: ['Describe', 'Read'],
-      })),
+      ...sources.map(({ topic }) => aclToRead(topic)),
     ],
+  };
+}
+
+/** Kafka's ACLs know only prefixes, so a pattern needs the right to all that starts as it does. */
+function aclToRead(topic: string): PlannedAcl {
+  const [start = ''] = topic.split('*');
+  const isPrefix = start !== topic && start !== '';
+  return {
+    resource_type: 'topic',
+    name: start || '*',
+    pattern_type: isPrefix ? 'prefixed' : 'literal',
+    operations: ['Describe', 'Read'],
   };
 }

@@ -30,7 +30,7 @@ export class PositionWentBack extends Error {}
 
 /** One thing that came in. `accept` replaces its content with an `InvalidEvent` if it has to turn it down. */
 export interface Arrival {
-  /** Null for a tombstone. */
+  /** Null for a record that is skipped. */
   content: WebhookEvent | InvalidEvent | null;
   /** Where it came through Kafka. */
   record?: KafkaRecord;
@@ -156,8 +156,13 @@ export class Acceptor {
   private storeRejected(arrivals: Arrival[]): Promise<void> {
     const rejections: Rejection[] = [];
     for (const { content, record } of arrivals) {
-      if (content instanceof InvalidEvent && record?.value) {
-        rejections.push({ ...record, value: record.value, reason: content.reason, subject: content.subject });
+      if (content instanceof InvalidEvent && record) {
+        rejections.push({
+          ...record,
+          value: record.value ?? Buffer.alloc(0),
+          reason: content.reason,
+          subject: content.subject,
+        });
       }
     }
     return storeRejections(this.db, rejections);

@@ -9,6 +9,7 @@ export * from './pipeline.module.js';
 export * from './read-tickets.js';
 export * from './record-reader.js';
 export * from './replay-refusals.js';
+export * from './routing.js';
 export * from './ticket-office.js';
 export * from './vault.js';
 export * from './vitals.js';

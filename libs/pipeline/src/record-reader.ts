@@ -1,28 +1,85 @@
 import { Injectable } from '@nestjs/common';
 import type { KafkaRecord } from '#bus';
-import { InvalidEvent, LATEST_TIME, Settings, derivedEventId, readEvent, type WebhookEvent } from '#core';
+import {
+  InvalidEvent,
+  LATEST_TIME,
+  Settings,
+  Skipped,
+  derivedEventId,
+  envelopeSource,
+  readRecord,
+  sourceOf,
+  type Source,
+  type WebhookEvent,
+} from '#core';
+import { SchemaRegistry } from '#registry';
 import { traceparentIn } from '#runtime';
 
 /** Makes events of the records on source topics. */
 @Injectable()
 export class RecordReader {
-  constructor(private readonly settings: Settings) {}
+  private readonly registry: SchemaRegistry;
+  private readonly sources = new Map<string, { source: Source; readsKey: boolean }>();
 
-  /** Null for a tombstone. */
-  read(record: KafkaRecord): WebhookEvent | InvalidEvent | null {
-    if (!record.value) return null;
-    const event = readEvent(record.value, {
+  constructor(private readonly settings: Settings) {
+    this.registry = new SchemaRegistry(settings.schemaRegistryUrl);
+  }
+
+  /** Whether every schema that these records name is at hand. */
+  isReadyFor(records: KafkaRecord[]): boolean {
+    return this.encodedParts(records).every((bytes) => this.registry.isReadyFor(bytes));
+  }
+
+  /** It rejects while the registry is unavailable. */
+  async prepareFor(records: KafkaRecord[]): Promise<void> {
+    for (const bytes of this.encodedParts(records)) {
+      if (!this.registry.isReadyFor(bytes)) await this.registry.prepareFor(bytes);
+    }
+  }
+
+  /** Call it once `isReadyFor`, or straight after `prepareFor`. */
+  read(record: KafkaRecord): WebhookEvent | InvalidEvent | Skipped {
+    const defaults = {
       id: () => derivedEventId(record),
       publishedAt: timeOf(record),
       key: record.key,
       tenant: this.settings.defaultTenant,
       apiVersion: this.settings.apiVersion,
-    });
-    if (this.settings.isTracing && !(event instanceof InvalidEvent)) {
+    };
+    const event = readRecord(record, this.sourceOf(record.topic).source, defaults, this.decode);
+    if (this.settings.isTracing && !(event instanceof InvalidEvent || event instanceof Skipped)) {
       event.trace = traceparentIn(record.headers.get('traceparent'));
     }
     return event;
   }
+
+  private readonly decode = (bytes: Buffer): Buffer => this.registry.decode(bytes);
+
+  private encodedParts(records: KafkaRecord[]): Buffer[] {
+    const parts: Buffer[] = [];
+    for (const { topic, key, value } of records) {
+      if (value?.[0] === 0) parts.push(value);
+      if (key?.[0] === 0 && this.sourceOf(topic).readsKey) parts.push(key);
+    }
+    return parts;
+  }
+
+  private sourceOf(topic: string): { source: Source; readsKey: boolean } {
+    let known = this.sources.get(topic);
+    if (!known) {
+      const source = sourceOf(this.settings, topic) ?? envelopeSource(topic);
+      this.sources.set(topic, (known = { source, readsKey: readsKey(source) }));
+    }
+    return known;
+  }
+}
+
+function readsKey({ format, fields, data = [] }: Source): boolean {
+  const places = [
+    ...Object.values(fields).flat(),
+    ...(Array.isArray(data) ? data.map(([, place]) => place) : [data]),
+  ];
+  return format === 'debezium-outbox' || places.some((place) => place.in === 'key');
 }
 
 /** A producer can set any number as the timestamp, or none. */

@@ -1,6 +1,6 @@
-import { Body, Delete, Get, Param, Post, Query, Req } from '@nestjs/common';
-import { ApiBody } from '@nestjs/swagger';
-import { z } from 'zod';
+import { Body, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { ApiBody, ApiHeader, ApiResponse } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
 import { envelope } from '#core';
 import { Who, type CalledRequest, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
@@ -22,29 +22,43 @@ import {
   type WhoseEvent,
 } from './event.schemas.js';
 import { EventsService } from './events.service.js';
-import { HttpIntake } from './http-intake.js';
+import { Publishing, batchResults, published, type Publication } from './publishing.js';
+
+const eventSchema = openApiSchemaOf(envelope);
 
 @ApiController('', 'Events')
 export class EventsController {
   constructor(
-    private readonly intake: HttpIntake,
+    private readonly publishing: Publishing,
     private readonly events: EventsService,
   ) {}
 
   @Post('events')
-  @ApiBody({ schema: openApiSchemaOf(envelope) })
-  @Route('Publish an event. It is stored before this answers', {
+  @ApiHeader({
+    name: 'Idempotency-Key',
+    required: false,
+    description: 'Events with no `id` get one made from this, so the call can be repeated.',
+  })
+  @ApiBody({
+    description: 'One event, an array of them, or JSON Lines.',
+    schema: { oneOf: [eventSchema, { type: 'array', items: eventSchema }] },
+  })
+  @ApiResponse({ status: 207, description: 'Some of a batch were refused', standardSchema: batchResults })
+  @Route('Publish events. They are stored before this answers', {
     access: 'publish',
     audit: 'event.publish',
     isFrequent: true,
     status: 202,
-    answer: resourceOf(z.object({ id: z.string() })),
+    answer: published.or(batchResults),
   })
-  publish(
+  async publish(
     @Req() { caller, headers }: CalledRequest,
+    @Res({ passthrough: true }) reply: FastifyReply,
     @Body() bytes: Buffer | undefined,
-  ): Promise<Resource<{ id: string }>> {
-    return wrap(this.intake.take(caller, bytes ?? Buffer.alloc(0), headers.traceparent));
+  ): Promise<Publication['answer']> {
+    const { status, answer } = await this.publishing.publish(caller, headers, bytes ?? Buffer.alloc(0));
+    reply.status(status);
+    return answer;
   }
 
   @Get('events')

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { InvalidEvent, Settings, newId, readEvent } from '#core';
+import { InvalidEvent, MAX_EVENT_BYTES, Settings, readEvent } from '#core';
 import { ARRIVALS_PER_BATCH, Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
 import type { Caller } from '../access/caller.js';
@@ -22,12 +22,17 @@ export class HttpIntake {
     private readonly settings: Settings,
   ) {}
 
-  async take(caller: Caller, bytes: Buffer, traceparent: unknown): Promise<{ id: string }> {
+  async take(
+    caller: Caller,
+    bytes: Buffer,
+    { id, traceparent }: { id: () => string; traceparent: unknown },
+  ): Promise<{ id: string }> {
+    if (bytes.length > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
     if (this.arrivals.size >= MAX_WAITING.events || this.arrivals.bytes >= MAX_WAITING.bytes) {
       throw new Problem(503, 'too many events are waiting to be stored; try again');
     }
     const content = readEvent(bytes, {
-      id: () => newId('evt'),
+      id,
       publishedAt: Date.now(),
       key: null,
       tenant: caller.key.tenant ?? this.settings.defaultTenant,

@@ -1,6 +1,6 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import { MAX_EVENT_BYTES, MINUTE } from '#core';
+import { MAX_BATCH, MAX_EVENT_BYTES, MINUTE } from '#core';
 import { sendProblem } from './problem.filter.js';
 import { Problem } from './problem.js';
 
@@ -17,5 +17,8 @@ export function createHttpAdapter(): FastifyAdapter {
   const fastify = adapter.getInstance();
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  fastify.addHook('onRoute', (route) => {
+    if (route.url === '/api/events') route.bodyLimit = MAX_BATCH.bytes;
+  });
   return adapter;
 }

@@ -26,7 +26,7 @@ function describe(app: NestFastifyApplication): OpenAPIObject {
     if (operation?.requestBody && 'content' in operation.requestBody) {
       const schema = operation.requestBody.content['application/json']?.schema as SchemaObject | undefined;
       // No body at all counts as an empty object.
-      operation.requestBody.required = schema?.required !== undefined;
+      operation.requestBody.required = (schema?.required ?? schema?.oneOf) !== undefined;
     }
   }
   return document;

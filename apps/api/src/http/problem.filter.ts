@@ -23,7 +23,8 @@ export class ProblemFilter implements ExceptionFilter {
     if (error instanceof Problem) return error;
     const status =
       error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
-    if (status === 413) return new Problem(413, 'the body is over the limit of 1 MiB');
+    if (status === 413)
+      return new Problem(413, 'the body is over the limit of 1 MiB, or 8 MiB for a batch of events');
     if (status && status < 500) return new Problem(status, reasonOf(error));
     if (isUnavailable(error)) return new Problem(503, 'Postgres is unavailable; try again');
     this.log.error({ stack: error instanceof Error ? error.stack : reasonOf(error) }, 'a request failed');

@@ -10,6 +10,7 @@ import { checkOwnTopics, checkSources, topicsOf } from './topic-checks.js';
 const TOPIC_VARIABLES = [
   'HOOKLINE_PREFIX',
   'HOOKLINE_SOURCE_TOPICS',
+  'HOOKLINE_CONFIG',
   'HOOKLINE_RETRY_SCHEDULE',
   'HOOKLINE_TOPIC_BUDGET',
 ];
@@ -66,7 +67,7 @@ async function checkBrokers(inspector: Inspector, advertised: BrokerAddress[]): 
 }
 
 function checkContents(inspector: Inspector, settings: Settings): Promise<Finding[]> {
-  const topics = inspector.topics(topicsOf(settings));
+  const topics = inspector.topics(topicsOf(settings, inspector.topicNames));
   const groups = inspector.groups(groupsOf(settings));
   return runChecks(
     {

@@ -1,31 +1,32 @@
 import type { Inspector, TopicFacts } from '#bus';
-import { planTopics, type Settings } from '#core';
+import { isPattern, planTopics, sourceOf, type Settings, type Source } from '#core';
 import { failed, ok, skipped, someOf, warning, type Verdict } from './finding.js';
 
-const sourcesOf = ({ sourceTopics }: Settings): string[] => [
-  ...new Set(sourceTopics.map(({ topic }) => topic)),
-];
-
-export function topicsOf(settings: Settings): string[] {
-  return [...sourcesOf(settings), ...planTopics(settings).topics.map(({ name }) => name)];
+/** `existing` are the cluster's topics, some of which may fit a pattern. */
+export function topicsOf(settings: Settings, existing: string[]): string[] {
+  const named = settings.sources.map(({ topic }) => topic).filter((topic) => !isPattern(topic));
+  const sources = new Set([...named, ...existing.filter((topic) => sourceOf(settings, topic))]);
+  return [...sources, ...planTopics(settings).topics.map(({ name }) => name)];
 }
 
 export function sourcesAmong(facts: TopicFacts[], settings: Settings): TopicFacts[] {
-  const names = sourcesOf(settings);
-  return facts.filter(({ name }) => names.includes(name));
+  return facts.filter(({ name }) => sourceOf(settings, name));
 }
 
 export function checkSources(settings: Settings, facts: TopicFacts[]): Verdict {
   const sources = sourcesAmong(facts, settings);
-  const missing = sources.filter(({ partitions }) => partitions === 0).map(({ name }) => name);
+  const found = sources.filter(({ partitions }) => partitions !== 0).map(({ name }) => name);
+  const isMissing = ({ topic }: Source): boolean =>
+    !found.some((name) => sourceOf(settings, name)?.topic === topic);
+  const missing = settings.sources.filter(isMissing).map(({ topic }) => topic);
   if (missing.length > 0) {
     return warning(
       `Missing, and waited for: ${someOf(missing)}`,
-      'Create each with `kafka-topics.sh --create --topic <name>`, or correct HOOKLINE_SOURCE_TOPICS.',
+      'Create each with `kafka-topics.sh --create --topic <name>`, or correct HOOKLINE_SOURCE_TOPICS or hookline.yaml.',
     );
   }
   if (sources.some(isHidden)) return skipped('Needs the right to describe them');
-  return ok(sources.length > 0 ? `Found ${someOf(sourcesOf(settings))}` : 'None is named');
+  return ok(sources.length > 0 ? `Found ${someOf(found)}` : 'None is named');
 }
 
 export async function checkOwnTopics(

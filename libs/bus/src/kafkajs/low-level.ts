@@ -1,5 +1,7 @@
 // The layer under kafkajs's admin client, which asks for offsets one topic at a time and knows nothing of rights.
 import type { ITopicConfig, Kafka } from 'kafkajs';
+import type { TopicFetch } from './fetch-session.js';
+import type { PackedBatch } from './read-batch.js';
 
 export interface BrokerAddress {
   nodeId: number;
@@ -24,6 +26,11 @@ export interface LowLevelBroker {
   listOffsets(request: {
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
   }): Promise<OffsetsAnswer>;
+  fetch(request: {
+    maxWaitTime: number;
+    isolationLevel: number;
+    topics: TopicFetch[];
+  }): Promise<{ responses: { partitions: { messages: PackedBatch[] }[] }[] }>;
   /** With no topics, everything that the group has committed. */
   offsetFetch(request: { groupId: string; topics: [] }): Promise<OffsetsAnswer>;
 }

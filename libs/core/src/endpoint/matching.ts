@@ -24,13 +24,13 @@ export function mismatchOf(
   event: EventContent,
 ): Mismatch | undefined {
   if (!active) return 'disabled';
-  if (!events.some((pattern) => matches(pattern, event.type))) return 'type';
+  if (!events.some((pattern) => matchesType(pattern, event.type))) return 'type';
   if (deliverFrom && event.createdAt < deliverFrom.getTime()) return 'deliver_from';
   if (filter && !passesFilter(filter, event.parsed)) return 'filter';
   return undefined;
 }
 
-function matches(pattern: string, type: string): boolean {
+export function matchesType(pattern: string, type: string): boolean {
   if (pattern === '*') return !isOwnType(type);
   return pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
 }

@@ -1,13 +1,11 @@
-import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import { buildBody } from './body.js';
 import { name, time } from './fields.js';
-import { InvalidEvent } from './invalid-event.js';
-import { jsonMembers, valueAt, type Member } from './json-members.js';
+import { InvalidEvent, Unreadable } from './invalid-event.js';
+import { Json } from './json.js';
 import { isOwnId, isOwnType } from './own-events.js';
 
 export const MAX_EVENT_BYTES = 1024 * 1024;
-export const MAX_EVENT_DEPTH = 1000;
 
 export interface WebhookEvent {
   tenant: string;
@@ -43,46 +41,75 @@ export const envelope = z.object({
   data: z.unknown().nonoptional('is required').describe('Any JSON. Receivers get these very bytes.'),
 });
 
-const FIELDS = new Set(Object.keys(envelope.shape));
-const FIELDS_THAT_MAY_BE_NUMBERS = new Set(['id', 'event_id', 'tenant', 'api_version', 'key']);
+const EVENT_FIELDS = ['tenant', 'key', 'id', 'type', 'api_version', 'created_at', 'data'] as const;
+export type EventField = (typeof EVENT_FIELDS)[number];
 
-const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+/** What stands where a field was looked for: JSON, or text such as a header's. */
+export type Found = Json | string;
 
 export function readEvent(bytes: Buffer, defaults: EventDefaults): WebhookEvent | InvalidEvent {
-  const written = readFields(bytes);
-  const event = written instanceof InvalidEvent ? written : eventOf(written, defaults);
-  if (event instanceof InvalidEvent) {
-    const { tenant = defaults.tenant, id, event_id, key } = written instanceof InvalidEvent ? {} : written;
-    event.subject = {
-      tenant: name.safeParse(tenant).data,
-      id: name.safeParse(id ?? event_id).data,
-      key: typeof key === 'string' ? Buffer.from(key) : defaults.key,
-    };
-  }
-  return event;
+  let json: Json | undefined;
+  return assembleEvent((field) => envelopeField((json ??= Json.read(bytes, 'the event')), field), defaults);
 }
 
-function eventOf(written: Record<string, unknown>, defaults: EventDefaults): WebhookEvent | InvalidEvent {
+export function envelopeField(json: Json, field: EventField): Found | undefined {
+  if (json.kind !== 'object') throw Unreadable.because('the event is not a JSON object');
+  if (json.bytes.length > MAX_EVENT_BYTES) throw tooLarge('the event', json.bytes);
+  const found = json.member(field);
+  const alias = field === 'id' ? json.member('event_id') : undefined;
+  if (fieldValue(field, alias) === undefined) return found;
+  if ((fieldValue(field, found) ?? fieldValue(field, alias)) === fieldValue(field, alias)) return alias;
+  throw Unreadable.inField('event_id', 'differs from id; give only one of them');
+}
+
+/** `data` stays bytes. A number in any other field but the time is taken as it was written, and a null as left out. */
+export function fieldValue(field: EventField, found: Found | undefined): unknown {
+  if (found === undefined) return undefined;
+  if (field === 'data') return (typeof found === 'string' ? Json.of(found) : found).bytes;
+  if (typeof found === 'string') return found;
+  const { value } = found;
+  return typeof value === 'number' && field !== 'created_at' && field !== 'type'
+    ? found.bytes.toString()
+    : (value ?? undefined);
+}
+
+/** Makes an event of fields, wherever they are read from. */
+export function assembleEvent(
+  read: (field: EventField) => Found | undefined,
+  defaults: EventDefaults,
+  idPrefix = '',
+): WebhookEvent | InvalidEvent {
+  const written: Partial<Record<EventField, unknown>> = {};
+  try {
+    for (const field of EVENT_FIELDS) written[field] = fieldValue(field, read(field));
+    if (idPrefix && typeof written.id === 'string') written.id = idPrefix + written.id;
+    return eventOf(written, defaults);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    error.invalid.subject = {
+      tenant: name.safeParse(written.tenant ?? defaults.tenant).data,
+      id: name.safeParse(written.id).data,
+      key: typeof written.key === 'string' ? Buffer.from(written.key) : defaults.key,
+    };
+    return error.invalid;
+  }
+}
+
+function eventOf(written: Partial<Record<EventField, unknown>>, defaults: EventDefaults): WebhookEvent {
   const { data: fields, error } = envelope.safeParse(written);
   if (error) {
-    return InvalidEvent.inFields(
-      error.issues.map(({ path, message }) => ({ field: path.join('.'), message })),
+    throw new Unreadable(
+      InvalidEvent.inFields(error.issues.map(({ path, message }) => ({ field: path.join('.'), message }))),
     );
   }
   const tenant = fields.tenant ?? defaults.tenant;
-  if (tenant === undefined) {
-    return InvalidEvent.inFields([
-      { field: 'tenant', message: 'is required, since HOOKLINE_DEFAULT_TENANT is not set' },
-    ]);
-  }
-  const id = fields.id ?? fields.event_id ?? defaults.id();
-  if (id !== (fields.event_id ?? id)) {
-    return InvalidEvent.inFields([{ field: 'event_id', message: 'differs from id; give only one of them' }]);
-  }
+  if (tenant === undefined)
+    throw Unreadable.inField('tenant', 'is required, since HOOKLINE_DEFAULT_TENANT is not set');
+  const id = fields.id ?? defaults.id();
   const reserved = (isOwnType(fields.type) && 'type') || (isOwnId(id) && 'id');
-  if (reserved) {
-    return InvalidEvent.inFields([{ field: reserved, message: "starts as only Hookline's own events may" }]);
-  }
+  if (reserved) throw Unreadable.inField(reserved, "starts as only Hookline's own events may");
+  const data = fields.data as Buffer;
+  if (data.length > MAX_EVENT_BYTES) throw tooLarge('its data', data);
   return {
     publishedAt: defaults.publishedAt,
     tenant,
@@ -94,51 +121,11 @@ function eventOf(written: Record<string, unknown>, defaults: EventDefaults): Web
       type: fields.type,
       apiVersion: fields.api_version ?? defaults.apiVersion,
       createdAt: fields.created_at ?? new Date(defaults.publishedAt).toISOString(),
-      data: fields.data as Buffer,
+      data,
     }),
   };
 }
 
-/** The envelope's fields, with `data` as the bytes that were written. A null counts as left out. */
-function readFields(bytes: Buffer): Record<string, unknown> | InvalidEvent {
-  if (bytes.length > MAX_EVENT_BYTES) {
-    return new InvalidEvent(`the event is ${bytes.length} bytes, over the limit of 1 MiB`);
-  }
-  if (!isUtf8(bytes)) return new InvalidEvent('the event is not valid UTF-8');
-  const json = BYTE_ORDER_MARK.every((byte, index) => bytes[index] === byte)
-    ? bytes.subarray(BYTE_ORDER_MARK.length)
-    : bytes;
-  const object = jsonMembers(json);
-  if (!object) return new InvalidEvent(`the event is ${whyNotAnObject(json)}`);
-  if (object.depth > MAX_EVENT_DEPTH) {
-    return new InvalidEvent(`the event nests ${object.depth} deep, over the limit of ${MAX_EVENT_DEPTH}`);
-  }
-
-  const fields: Record<string, unknown> = {};
-  for (const member of object.members) {
-    const field = member.name;
-    if (!FIELDS.has(field)) continue;
-    if (field in fields) return InvalidEvent.inFields([{ field, message: 'is given twice' }]);
-    fields[field] = valueOf(member, json);
-  }
-  return fields;
-}
-
-function valueOf(member: Member, json: Buffer): unknown {
-  const { name, start, end } = member;
-  if (name === 'data') return json.subarray(start, end);
-  const value = valueAt(json, member);
-  const isNumberAsName = typeof value === 'number' && FIELDS_THAT_MAY_BE_NUMBERS.has(name);
-  return isNumberAsName ? json.toString('latin1', start, end) : (value ?? undefined);
-}
-
-function whyNotAnObject(json: Buffer): string {
-  try {
-    JSON.parse(json.toString());
-    return 'not a JSON object';
-  } catch (error) {
-    // From its first double quote on, the parser's message is a piece of the payload.
-    const cause = (error as Error).message.replace(/,? ?(\.\.\.)?".*/s, '');
-    return `not valid JSON${cause && `: ${cause}`}`;
-  }
+function tooLarge(what: string, { length }: Buffer): Unreadable {
+  return Unreadable.because(`${what} is ${length} bytes, over the limit of 1 MiB`);
 }

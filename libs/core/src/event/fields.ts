@@ -23,6 +23,13 @@ const epochTime = z
   .max(LATEST_TIME, TIME_FORMATS)
   .transform((epoch) => new Date(epoch < FIRST_EPOCH_IN_MILLISECONDS ? epoch * 1000 : epoch).toISOString());
 
+// Nine digits or more, so that a date such as 20260701 is not taken for a time in 1970.
+const epochText = z
+  .string()
+  .regex(/^\d{9,15}(\.\d+)?$/, { error: TIME_FORMATS, abort: true })
+  .transform(Number)
+  .pipe(epochTime);
+
 const isoTime = z
   .string()
   .max(64, { error: TIME_FORMATS, abort: true })
@@ -39,4 +46,4 @@ const isoTime = z
   .transform((text) => (text.endsWith('Z') ? text : new Date(text).toISOString()));
 
 /** A point in time, as RFC 3339 text in UTC. Text that is already in UTC keeps its precision. */
-export const time = z.union([isoTime, epochTime], TIME_FORMATS);
+export const time = z.union([isoTime, epochTime, epochText], TIME_FORMATS);

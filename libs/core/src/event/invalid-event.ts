@@ -21,3 +21,18 @@ export class InvalidEvent {
     return new InvalidEvent(describeProblems(fields), fields);
   }
 }
+
+/** Carries an `InvalidEvent` out of the depths of reading one. */
+export class Unreadable extends Error {
+  constructor(readonly invalid: InvalidEvent) {
+    super(invalid.reason);
+  }
+
+  static because(reason: string): Unreadable {
+    return new Unreadable(new InvalidEvent(reason));
+  }
+
+  static inField(field: string, message: string): Unreadable {
+    return new Unreadable(InvalidEvent.inFields([{ field, message }]));
+  }
+}

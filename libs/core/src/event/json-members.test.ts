@@ -6,10 +6,10 @@ import { jsonMembers, valueAt } from './json-members.js';
 function expectToAgreeWithJsonParse(text: string) {
   const json = Buffer.from(text);
   const parsed = parseJson(json);
-  const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
+  const members = typeof parsed === 'object' ? { ...parsed } : {};
   const entries = jsonMembers(json)?.members.map((member) => [member.name, valueAt(json, member)]);
   expect(entries && Object.fromEntries(entries as [string, unknown][])).toEqual(
-    isObject ? parsed : undefined,
+    parsed === undefined ? undefined : members,
   );
 }
 
@@ -33,7 +33,9 @@ it('agrees with JSON.parse on objects with a small change anywhere', () => {
 it('agrees with JSON.parse on any run of pieces as a value', () => {
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 5 }), (pieces) =>
-      expectToAgreeWithJsonParse(`{"a":${pieces.join('')}}`),
+      [`{"a":${pieces.join('')}}`, `[${pieces.join('')}]`, pieces.join('')].forEach(
+        expectToAgreeWithJsonParse,
+      ),
     ),
     { seed: 1, numRuns: 10_000 },
   );

@@ -44,15 +44,15 @@ export interface JsonMembers {
 }
 
 /**
- * Checks that `json` is a JSON object and finds its members, without building any value. Parsing would cost
- * more than the rest of accepting an event, and only the bytes of its data are wanted. Undefined if it is not.
+ * Checks that `json` is JSON and finds its members or items, without building any value. Parsing would cost more
+ * than the rest of accepting an event, and only the bytes of its data are wanted. Undefined if it is not JSON.
+ * Past `most` members, it stops and gives those.
  */
-export function jsonMembers(json: Buffer): JsonMembers | undefined {
+export function jsonMembers(json: Buffer, most = Infinity): JsonMembers | undefined {
   const found: JsonMembers = { members: [], depth: 0 };
   const closers: number[] = [];
   let member = { name: '', start: 0, end: 0 };
   let at = skipSpace(json, 0);
-  if (json[at] !== OPEN_BRACE) return undefined;
 
   // Each turn reads one item of an object or array: its name if it has one, and its value or the start of it.
   for (;;) {
@@ -65,6 +65,8 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
       if (closers.length === 1) {
         found.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
       }
+    } else if (closers.length === 1) {
+      found.members.push((member = { name: String(found.members.length), start: at, end: at }));
     }
 
     const first = json[at];
@@ -86,6 +88,7 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
       at++;
     }
     if (json[at] !== COMMA) return undefined;
+    if (found.members.length > most) return found;
     at = skipSpace(json, at + 1);
   }
 }

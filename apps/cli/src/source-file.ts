@@ -1,0 +1,57 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { LineCounter, isMap, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
+import { InvalidSettings, configFile, plainMessage, plainProblems, type Source } from '#core';
+
+const USUAL_FILE = 'hookline.yaml';
+
+/** The sources in the file that HOOKLINE_CONFIG names, or in `hookline.yaml`. Undefined if there is no file. */
+export function readSourceFile(variables: Record<string, string | undefined>): Source[] | undefined {
+  const named = variables.HOOKLINE_CONFIG?.trim() ?? '';
+  const file = named || USUAL_FILE;
+  if (!named && !existsSync(file)) return undefined;
+  let text;
+  try {
+    text = new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    return refuse([`${file} cannot be read (${String((error as NodeJS.ErrnoException).code)})`]);
+  }
+
+  const lineCounter = new LineCounter();
+  // Every scalar is text, so that a tenant of 007 or a type named `no` stays what was written.
+  const document = parseDocument(text, { lineCounter, schema: 'failsafe', merge: true, prettyErrors: false });
+  const at = (offset: number, problem: string): string =>
+    `${file}:${lineCounter.linePos(offset).line}: ${problem}`;
+  const mistakes = document.errors.map(({ pos, message }) => at(pos[0], message));
+  visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document))
+        mistakes.push(at(alias.range?.[0] ?? 0, 'a value that starts with * must be in quotes'));
+    },
+  });
+  if (mistakes.length > 0) refuse(mistakes);
+
+  const { data, error } = configFile.safeParse(document.toJS() ?? {}, { error: plainMessage });
+  if (!error) return data.sources;
+  return refuse(
+    plainProblems(error).map(({ path, message }) =>
+      at(offsetOf(document, path), `${path.join('.') || 'the file'} ${message}`),
+    ),
+  );
+}
+
+/** Where the thing stands, or else the nearest that holds it. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    offset = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+function refuse(problems: string[]): never {
+  const lines = problems.map((problem) => `HOOKLINE_CONFIG ${problem}`);
+  throw new InvalidSettings(['Hookline cannot start with these settings:', ...lines].join('\n  '));
+}

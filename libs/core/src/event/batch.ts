@@ -1,0 +1,48 @@
+import { InvalidEvent } from './invalid-event.js';
+import { jsonMembers } from './json-members.js';
+import { trimmed, whyNotJson } from './json.js';
+
+export const MAX_BATCH = { events: 10_000, bytes: 8 * 1024 * 1024 };
+
+export interface WrittenEvent {
+  bytes: Buffer;
+  /** In JSON Lines. */
+  line?: number;
+}
+
+/**
+ * Splits a JSON array or JSON Lines into its events, keeping their bytes. Undefined if it is neither, and so is meant
+ * as one event. It stops soon after `most`.
+ */
+export function splitBatch(
+  written: Buffer,
+  { isLines, most = Infinity }: { isLines: boolean; most?: number },
+): WrittenEvent[] | InvalidEvent | undefined {
+  const bytes = trimmed(written);
+  if (bytes.toString('latin1', 0, 1) === '[') {
+    const items = jsonMembers(bytes, most)?.members.map(({ start, end }) => ({
+      bytes: bytes.subarray(start, end),
+    }));
+    return items ?? new InvalidEvent(`the array is ${whyNotJson(bytes)}`);
+  }
+  if (!isLines && (!bytes.includes('\n') || jsonMembers(bytes))) return undefined;
+  const lines = linesOf(written, most);
+  // A broken event that was written over several lines must not be taken for several events.
+  const [first, second] = lines.map((line) => line.bytes.toString('latin1', 0, 1));
+  const areWhole =
+    first === '{' && second === '{' && lines.slice(0, 2).some((line) => jsonMembers(line.bytes));
+  return isLines || areWhole ? lines : undefined;
+}
+
+function linesOf(written: Buffer, most: number): WrittenEvent[] {
+  const lines: WrittenEvent[] = [];
+  for (let start = 0, line = 1; start < written.length && lines.length <= most; line++) {
+    const next = written.indexOf('\n', start) + 1 || written.length;
+    // The shortest line is skipped without a look, since a body can hold millions of them.
+    const bytes =
+      next - start > 1 || written[start] !== 0x0a ? trimmed(written.subarray(start, next)) : undefined;
+    if (bytes?.length) lines.push({ bytes, line });
+    start = next;
+  }
+  return lines;
+}

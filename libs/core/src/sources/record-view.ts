@@ -1,0 +1,89 @@
+import { isUtf8 } from 'node:buffer';
+import type { Found } from '../event/envelope.js';
+import { Json } from '../event/json.js';
+import type { RecordOrigin } from '../ids.js';
+import type { Location } from './location.js';
+
+export interface SourceRecord extends RecordOrigin {
+  key: Buffer | null;
+  value: Buffer | null;
+  /** Of a repeated header, the last. */
+  headers: ReadonlyMap<string, Buffer | null>;
+}
+
+/** Makes JSON of bytes that name a schema, and leaves others as they are. @throws Unreadable */
+export type Decode = (bytes: Buffer) => Buffer;
+
+/** How a family of producers differs from plain JSON and plain headers. */
+export interface Dialect {
+  /** Applies to the value and the key, and to each step of a path into them. */
+  unwrap?: (json: Json) => Json;
+  /** Text in a header or a key may be in JSON's quotes. */
+  quotesText?: true;
+}
+
+/** Finds things in a record. Its value is read only if something is wanted from it. */
+export class RecordView {
+  private wholeValue: Json | undefined;
+
+  constructor(
+    readonly record: SourceRecord,
+    private readonly dialect: Dialect,
+    private readonly decode: Decode,
+  ) {}
+
+  get value(): Json {
+    return (this.wholeValue ??= this.parse(this.record.value, 'the event'));
+  }
+
+  header(name: string): string | undefined {
+    const text = this.record.headers.get(name)?.toString();
+    return text === undefined || text === '' ? undefined : this.unquote(text);
+  }
+
+  find(location: Location): Found | undefined {
+    switch (location.in) {
+      case 'constant':
+        return location.text;
+      case 'topic':
+        return this.record.topic;
+      case 'header':
+        return this.header(location.name);
+      case 'value':
+        return this.follow(this.value, location.path);
+      case 'key':
+        return location.path.length > 0
+          ? this.follow(this.parse(this.record.key, 'the key'), location.path)
+          : this.key();
+    }
+  }
+
+  private key(): Found | undefined {
+    const { key } = this.record;
+    if (!key) return undefined;
+    const isJson = this.dialect.unwrap !== undefined && key.toString('latin1', 0, 9) === '{"schema"';
+    if (isJson || this.decode(key) !== key) return this.parse(key, 'the key');
+    // Bytes that are not text would all turn into the same replacement character.
+    return isUtf8(key) ? this.unquote(key.toString()) : key.toString('hex');
+  }
+
+  private parse(bytes: Buffer | null, what: string): Json {
+    const json = bytes ? Json.read(this.decode(bytes), what) : Json.of(null);
+    return this.dialect.unwrap?.(json) ?? json;
+  }
+
+  private follow(root: Json, path: string[]): Json | undefined {
+    let json: Json | undefined = root;
+    for (const step of path) {
+      json = json?.member(step);
+      if (json && this.dialect.unwrap) json = json.unquoted();
+    }
+    return json;
+  }
+
+  private unquote(text: string): string {
+    const isQuoted =
+      this.dialect.quotesText && /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"$/u.test(text);
+    return isQuoted ? (JSON.parse(text) as string) : text;
+  }
+}

@@ -1,0 +1,45 @@
+// JSON text for the values that JavaScript's own numbers and dates would round.
+
+const MOST_DECIMAL_BYTES = 512;
+const MOST_SCALE = 1000;
+
+/** From the big-endian two's complement of its digits. */
+export function decimalJson(unscaled: Uint8Array, scale: number): string {
+  if (unscaled.length > MOST_DECIMAL_BYTES || Math.abs(scale) > MOST_SCALE)
+    throw new RangeError('a decimal is too long');
+  const value = BigInt.asIntN(8 * unscaled.length, BigInt(`0x0${Buffer.from(unscaled).toString('hex')}`));
+  if (scale <= 0) return String(value * 10n ** BigInt(-scale));
+  const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0');
+  return `${value < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** RFC 3339, from a count of units that are 10^-`digits` of a second. One beyond year 9999 stays a number. */
+export function timeJson(units: number | bigint, digits: number, zone: 'Z' | '' = 'Z'): string {
+  const perSecond = 10n ** BigInt(digits);
+  const fraction = ((BigInt(units) % perSecond) + perSecond) % perSecond;
+  const whole = new Date(Number((BigInt(units) - fraction) / perSecond) * 1000);
+  const year = whole.getUTCFullYear();
+  if (!(year >= 0 && year <= 9999)) return String(units);
+  const decimals = String(fraction)
+    .padStart(digits, '0')
+    .replace(/(?<=^(\d{3})+)(000)+$/, '');
+  return `"${whole.toISOString().slice(0, 19)}.${decimals}${zone}"`;
+}
+
+/** JSON has no NaN or Infinity, so those are strings. */
+export function doubleJson(value: number): string {
+  return Number.isFinite(value) ? String(value) : `"${value}"`;
+}
+
+/** With the fewest digits that mean this 32-bit number, so that 0.1 is not 0.10000000149011612. */
+export function floatJson(value: number): string {
+  for (let precision = 6; precision < 9 && Number.isFinite(value); precision++) {
+    const shorter = Number(value.toPrecision(precision));
+    if (Math.fround(shorter) === value) return String(shorter);
+  }
+  return doubleJson(Number(value.toPrecision(9)));
+}
+
+export function bytesJson(bytes: Uint8Array): string {
+  return `"${Buffer.from(bytes).toString('base64')}"`;
+}
