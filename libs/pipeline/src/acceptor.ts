@@ -95,9 +95,10 @@ export class Acceptor {
   private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Ticket[]> {
     const { revision } = this.endpoints;
     const routed = this.route(arrivals);
-    // The schema may have been changed to allow it.
-    if (!isCacheFresh && routed.some(({ route }) => route.violation)) return this.refreshAndStore(arrivals);
-    for (const arrival of routed) if (arrival.route.violation) turnDown(arrival, arrival.route.violation);
+    const violating = routed.filter(({ route }) => route.violation);
+    // The schema may have been changed to allow it, or have come after the event that this one repeats.
+    if (!isCacheFresh && violating.length > 0) return this.refreshAndStore(arrivals);
+    const ofRepeats = violating.length > 0 ? await this.compareWithEarlier(violating) : [];
     await this.storeRejected(arrivals);
 
     const valid = routed.filter(({ route }) => !route.violation);
@@ -106,16 +107,17 @@ export class Acceptor {
     const positions = positionsAfter(arrivals);
     const batch = { events, shapes, positions, revision, checksRevision: !isCacheFresh, now: Date.now() };
     const stored = await storeEvents(this.db, batch);
-    if (stored === 'position went back')
+    if (stored === 'position went back') {
       throw new PositionWentBack('Postgres is behind what was stored before');
+    }
     if (stored === 'endpoints changed') return this.refreshAndStore(arrivals);
 
     const taken = valid.filter((_, index) => !stored.seqs[index]);
-    if (taken.length === 0) return stored.tickets;
+    if (taken.length === 0) return stored.tickets.concat(ofRepeats);
     const unsent = await this.compareWithEarlier(taken);
     await this.storeRejected(taken);
     await savePositions(this.db, positions);
-    return stored.tickets.concat(unsent);
+    return stored.tickets.concat(ofRepeats, unsent);
   }
 
   /** This refresh is later than the batch, so it needs no check, which endless changes could fail for ever. */
@@ -128,8 +130,9 @@ export class Acceptor {
   private route(arrivals: Arrival[]): RoutedArrival[] {
     return arrivals.filter((arrival): arrival is RoutedArrival => {
       if (!isEvent(arrival.content)) return false;
-      if (arrival.route?.revision !== this.endpoints.revision)
+      if (arrival.route?.revision !== this.endpoints.revision) {
         arrival.route = routeOf(arrival.content, this.endpoints);
+      }
       return true;
     });
   }
@@ -142,7 +145,12 @@ export class Acceptor {
     );
     return arrivals.flatMap((arrival, index) => {
       const earlier = earlierEvents[index];
-      if (!earlier) throw new Error('an event was removed while its repeat was being accepted');
+      if (!earlier) {
+        const { violation } = arrival.route;
+        if (!violation) throw new Error('an event was removed while its repeat was being accepted');
+        turnDown(arrival, violation);
+        return [];
+      }
       const { type, body } = arrival.content;
       arrival.isRepeat =
         earlier.isErased || (earlier.type === type && dataOf(Buffer.from(earlier.body)).equals(dataOf(body)));

@@ -19,8 +19,9 @@ export class EventTypesService {
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
     const example = body ? exampleIn(body) : null;
     const violation = example === null ? undefined : schema?.violationIn(fields.example);
-    if (violation)
+    if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
+    }
 
     const row = { name, description: fields.description, example, schema: schema?.text ?? null };
     await this.change((db) => db.upsert(EventType, row, ['name']));

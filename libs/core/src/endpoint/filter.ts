@@ -1,23 +1,27 @@
-import siftModule from 'sift';
+import sift from 'sift';
 
 /** Conditions on an event's body, in a subset of MongoDB's query language. */
 export type Filter = Record<string, unknown>;
 
-// Its types describe an ES module, and Node loads a CommonJS one.
-const sift = siftModule as unknown as typeof import('sift');
-
 const MAX_CONDITIONS = 100;
 const MAX_LIST_LENGTH = 1000;
+const MAX_PATH_PARTS = 32;
 const BODY_PATH = /^(id|type|api_version|created_at|data(\..+)?)$/;
+const BUILT_IN_NAMES = new Set([
+  'toJSON',
+  ...[Object, Array, String, Number].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
+]);
 
-const { $all, $and, $elemMatch, $eq, $exists, $gt, $gte, $in, $lt, $lte, $ne, $nin, $nor, $not, $or, $size } =
-  sift;
-const $startsWith = (prefix: string, owner: unknown, options: Parameters<typeof $eq>[2]): unknown =>
-  sift.createEqualsOperation(
-    (value: unknown) => typeof value === 'string' && value.startsWith(prefix),
-    owner,
-    options,
-  );
+const { $all, $and, $elemMatch, $eq, $exists, $gt, $gte, $lt, $lte, $ne, $nor, $not, $or, $size } = sift;
+type Options = Parameters<typeof $eq>[2];
+
+const $startsWith = (prefix: string, owner: unknown, options: Options): unknown =>
+  $eq((value: unknown) => typeof value === 'string' && value.startsWith(prefix), owner, options);
+// sift's own two go through the whole list for each item of an array.
+const $in = (list: unknown[], owner: unknown, options: Options): unknown =>
+  $eq(isAmong(list), owner, options);
+const $nin = (list: unknown[], owner: unknown, options: Options): unknown =>
+  $ne(isAmong(list), owner, options, '$nin');
 
 /** Neither `$where`, which runs code, nor `$regex`. */
 const OPERATIONS = {
@@ -25,13 +29,38 @@ const OPERATIONS = {
   ...{ $ne, $nin, $nor, $not, $or, $size, $startsWith },
 };
 
-const testers = new WeakMap<Filter, (body: unknown) => boolean>();
+type Test = (value: unknown) => boolean;
+const testers = new WeakMap<Filter, Test>();
 
 export function passesFilter(filter: Filter, body: unknown): boolean {
   let passes = testers.get(filter);
-  if (!passes)
-    testers.set(filter, (passes = sift.createQueryTester(filter, { operations: OPERATIONS as never })));
+  if (!passes) testers.set(filter, (passes = testerOf(filter)));
   return passes(body);
+}
+
+/** Only a filter that names a field such as `length` pays for a copy of the body. */
+function testerOf(filter: Filter): Test {
+  const renamed = renameBuiltIns(filter) as Filter;
+  const test: Test = sift.createQueryTester(renamed, { operations: OPERATIONS as never });
+  return JSON.stringify(renamed) === JSON.stringify(filter) ? test : (body) => test(renameBuiltIns(body));
+}
+
+/** sift would find JavaScript's own `length`, `map` or `link` in place of the event's, and throw on some. */
+function renameBuiltIns(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(renameBuiltIns);
+  if (!isObject(json)) return json;
+  const rename = (name: string): string => (BUILT_IN_NAMES.has(name) ? `${name}\0` : name);
+  return Object.fromEntries(
+    Object.entries(json).map(([path, value]) => [
+      path.split('.').map(rename).join('.'),
+      renameBuiltIns(value),
+    ]),
+  );
+}
+
+function isAmong(list: unknown[]): Test {
+  const values = new Set(list);
+  return (value) => values.has(value ?? null);
 }
 
 class FilterFault extends Error {}
@@ -56,10 +85,12 @@ function countQuery(query: unknown, allowedPaths: RegExp): number {
       return sumOf(listOf(path, wanted), (part) => Math.max(countQuery(part, allowedPaths), 1));
     }
     if (path.startsWith('$')) throw new FilterFault(`has ${path} where a field, $and, $or or $nor belongs`);
-    if (!allowedPaths.test(path))
+    if (!allowedPaths.test(path)) {
       throw new FilterFault(`names ${path}, which no event has; try data.${path}`);
-    const inherited = path.split('.').find((part) => part in Object.prototype);
-    if (inherited) throw new FilterFault(`cannot look at a field named ${inherited}`);
+    }
+    if (path.split('.').length > MAX_PATH_PARTS) {
+      throw new FilterFault(`has a path of over ${MAX_PATH_PARTS} parts`);
+    }
     return isObject(wanted) ? countOperators(path, wanted) : checkValue(path, wanted);
   });
 }
@@ -83,13 +114,14 @@ function countOperators(path: string, operators: Filter): number {
         return checkValue(path, operand);
       case '$in':
       case '$nin':
-      case '$all':
         for (const value of listOf(operator, operand)) checkValue(path, value);
         return 1;
+      case '$all':
+        return sumOf(listOf(operator, operand), (value) => checkValue(path, value));
       case '$exists':
         return expect(typeof operand === 'boolean', 'true or false');
       case '$size':
-        return expect(Number.isSafeInteger(operand), 'a whole number');
+        return expect(Number.isSafeInteger(operand) && Number(operand) >= 0, 'a whole number');
       case '$startsWith':
         return expect(typeof operand === 'string', 'a string');
       case '$not':

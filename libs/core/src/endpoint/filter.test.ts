@@ -1,0 +1,142 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { faultOfFilter, passesFilter, type Filter } from './filter.js';
+
+const body = {
+  id: 'evt_1',
+  type: 'order.completed',
+  created_at: '2026-07-01T12:00:00Z',
+  data: {
+    total: 1200,
+    country: 'NZ',
+    gift: false,
+    coupon: null,
+    tags: ['new', 'bulk'],
+    constructor: 'Acme',
+    items: [
+      { sku: 'a-1', count: 1, length: 30 },
+      { sku: 'b-2', count: 5, length: 120 },
+    ],
+  },
+};
+
+test.each<[path: string, passes: unknown, fails: unknown]>([
+  ['type', 'order.completed', 'order'],
+  ['data.total', 1200, '1200'],
+  ['data.gift', { $eq: false }, { $eq: 0 }],
+  ['data.missing', null, false],
+  ['data.tags', 'bulk', 'old'],
+  ['data.tags.0', 'new', 'bulk'],
+  ['data.items.sku', 'b-2', 'c-3'],
+  ['data.country', { $ne: 'AU' }, { $ne: 'NZ' }],
+  ['data.total', { $gt: 1199 }, { $gt: 1200 }],
+  ['data.total', { $gte: 1200 }, { $gte: '1' }],
+  ['data.total', { $lt: 1201 }, { $lt: 1200 }],
+  ['data.total', { $gt: 0, $lte: 1200 }, { $gt: 0, $lte: 1199 }],
+  ['created_at', { $gte: '2026-07-01' }, { $gte: '2026-07-02' }],
+  ['data.country', { $in: ['AU', 'NZ'] }, { $in: ['AU'] }],
+  ['data.tags', { $in: ['new', 'old'] }, { $in: ['old', null] }],
+  ['data.missing', { $in: [null] }, { $in: [0, '', false] }],
+  ['data.items.sku', { $nin: ['c-3', null] }, { $nin: ['a-1'] }],
+  ['data.tags', { $all: ['bulk', 'new'] }, { $all: ['bulk', 'old'] }],
+  ['data.coupon', { $exists: true }, { $exists: false }],
+  ['data.missing', { $exists: false }, { $exists: true }],
+  ['data.tags', { $size: 2 }, { $size: 1 }],
+  ['data.items.sku', { $startsWith: 'b-' }, { $startsWith: '.' }],
+  ['data.total', { $not: { $lt: 1000 } }, { $not: { $gt: 1000 } }],
+  ['data.items', { $elemMatch: { sku: 'b-2', count: 5 } }, { $elemMatch: { sku: 'a-1', count: 5 } }],
+  ['data.tags', { $elemMatch: { $gt: 'm', $lt: 'o' } }, { $elemMatch: { $gt: 'c', $lt: 'm' } }],
+  ['$and', [{ 'data.gift': false }, { id: 'evt_1' }], [{ 'data.gift': false }, { id: 'evt_2' }]],
+  ['$or', [{ 'data.gift': true }, { id: 'evt_1' }], [{ 'data.gift': true }, { id: 'evt_2' }]],
+  ['$nor', [{ 'data.gift': true }, { id: 'evt_2' }], [{ 'data.gift': true }, { id: 'evt_1' }]],
+  // JavaScript has these names too.
+  ['data.items.length', 120, 2],
+  ['data.country.length', { $exists: false }, 2],
+  ['data.constructor', 'Acme', null],
+  ['data.tags.map.arguments', null, { $exists: true }],
+])('%s passes %j and not %j', (path, passes, fails) => {
+  const filters = [{ [path]: passes }, { [path]: fails }];
+
+  expect(filters.map(faultOfFilter)).toEqual([undefined, undefined]);
+  expect(filters.map((filter) => passesFilter(filter, body))).toEqual([true, false]);
+});
+
+const numbers = (count: number) => Array.from({ length: count }, (_, n) => n);
+
+test.each<[why: string, filter: Filter]>([
+  ['has $where where a field', { $where: 'true' }],
+  ['uses $where, which is not one of', { 'data.a': { $where: 'true' } }],
+  ['uses $regex, which is not one of', { 'data.a': { $regex: '^a' } }],
+  ['uses $regex, which is not one of', { $or: [{ 'data.a': { $not: { $elemMatch: { $regex: '^a' } } } }] }],
+  ['has $where where a field', { 'data.a': { $elemMatch: { b: 1, $where: 'true' } } }],
+  ['try data.total', { total: 1 }],
+  ['write "data.total"', { data: { total: 1 } }],
+  ['has no condition for data.a', { 'data.a': {} }],
+  ['has a condition that is not an object', { $and: [1] }],
+  ['with a list or an object', { 'data.a': ['x'] }],
+  ['with a list or an object', { 'data.a': { $in: [{ $gt: 1 }] } }],
+  ['too large to compare exactly', { 'data.a': 2 ** 53 }],
+  ['needs a number or a string for $gt', { 'data.a': { $gt: true } }],
+  ['needs true or false for $exists', { 'data.a': { $exists: 1 } }],
+  ['needs a whole number for $size', { 'data.a': { $size: -1 } }],
+  ['needs a string for $startsWith', { 'data.a': { $startsWith: 1 } }],
+  ['needs an object for $not', { 'data.a': { $not: 1 } }],
+  ['needs a list of 1 to 1000 items for $or', { $or: [] }],
+  ['needs a list of 1 to 1000 items for $in', { 'data.a': { $in: numbers(1001) } }],
+  ['has 101 conditions', { $or: numbers(101).map((n) => ({ 'data.a': n })) }],
+  ['has 101 conditions', { 'data.a': { $all: numbers(101) } }],
+  ['has a path of over 32 parts', { [`data${'.0'.repeat(32)}`]: 1 }],
+])('a filter is refused since it %s', (why, filter) => {
+  expect(faultOfFilter(filter)).toContain(why);
+});
+
+test('no accepted filter throws on any JSON body', () => {
+  const name = fc.constantFrom(
+    ...['a', 'b', '0', '', 'length', 'map', 'link', 'caller', 'arguments'],
+    ...['toJSON', 'constructor', 'hasOwnProperty', '__proto__'],
+  );
+  const scalar = fc.constantFrom(null, true, false, 0, 1, -1.5, '', 'a');
+  const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((parts) => parts.join('.'));
+  const few = { minLength: 1, maxLength: 3 };
+  const { json, wanted } = fc.letrec((tie) => ({
+    json: fc.oneof(
+      { maxDepth: 3 },
+      scalar,
+      fc.array(tie('json'), few),
+      fc.dictionary(name, tie('json'), { maxKeys: 4 }),
+    ),
+    wanted: fc.oneof(scalar, tie('operator')),
+    query: fc.dictionary(path, tie('wanted'), { minKeys: 1, maxKeys: 2 }),
+    operator: fc.oneof(
+      { maxDepth: 3 },
+      ...['$eq', '$ne', '$gt', '$lte', '$exists', '$size', '$startsWith'].map((op) =>
+        fc.record({ [op]: scalar }),
+      ),
+      ...['$in', '$nin', '$all'].map((op) => fc.record({ [op]: fc.array(scalar, few) })),
+      ...['$not', '$elemMatch'].map((op) => fc.record({ [op]: tie('operator') })),
+      fc.record({ $elemMatch: tie('query') }),
+      ...['$and', '$or', '$nor'].map((op) =>
+        fc.record({ $elemMatch: fc.record({ [op]: fc.array(tie('query'), few) }) }),
+      ),
+    ),
+  }));
+  const parsed = (value: unknown) => JSON.parse(JSON.stringify(value)) as Filter;
+  const results = new Set<boolean>();
+
+  fc.assert(
+    fc.property(path, wanted, fc.array(json, { minLength: 5, maxLength: 5 }), (path, wanted, datas) => {
+      const filter = parsed({ [`data.${path}`]: wanted });
+      fc.pre(faultOfFilter(filter) === undefined);
+      for (const data of datas) results.add(passesFilter(filter, parsed({ data })));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+
+  expect(results).toEqual(new Set([true, false]));
+});
+
+test('a filter reaches into the deepest event there can be', () => {
+  const deepest: unknown = JSON.parse(`{"data":${'['.repeat(998)}{"length":1}${']'.repeat(998)}}`);
+
+  expect(passesFilter({ 'data.length': 1 }, deepest)).toBe(true);
+});

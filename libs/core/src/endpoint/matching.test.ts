@@ -1,0 +1,50 @@
+import { expect, test } from '@jest/globals';
+import { buildBody } from '../event/body.js';
+import { EventContent } from '../event/event-content.js';
+import { mismatchOf, typePattern, type Subscription } from './matching.js';
+
+const CREATED_AT = '2026-07-01T12:00:00Z';
+const everything: Subscription = { active: true, events: ['*'], filter: null, deliverFrom: null };
+
+function eventOf(type: string, data = '{"total":5}') {
+  const fields = { id: 'evt_1', type, apiVersion: undefined, createdAt: CREATED_AT };
+  return new EventContent(type, buildBody({ ...fields, data: Buffer.from(data) }));
+}
+
+test.each([
+  ['order.paid', 'order.paid', 'order.paid.late'],
+  ['order.*', 'order.item.added', 'orders.paid'],
+  ['order.*', 'order.paid', 'order'],
+  ['*', 'hooklines.sold', 'hookline.endpoint.failing'],
+  ['hookline.*', 'hookline.endpoint.failing', 'order.paid'],
+])('%s matches %s and not %s', (pattern, matched, unmatched) => {
+  const subscription = { ...everything, events: ['other', pattern] };
+
+  expect(mismatchOf(subscription, eventOf(matched))).toBeUndefined();
+  expect(mismatchOf(subscription, eventOf(unmatched))).toBe('type');
+});
+
+test.each(['order*', '*.paid', 'order.*.paid', '**', ''])('"%s" is no pattern', (pattern) => {
+  expect(typePattern.safeParse(pattern).success).toBe(false);
+});
+
+test('the first reason that holds is the one given', () => {
+  const event = eventOf('order.paid');
+  const filtered = { ...everything, filter: { 'data.total': 6 } };
+  const early = { ...filtered, deliverFrom: new Date(Date.parse(CREATED_AT) + 1) };
+  const otherType = { ...early, events: ['user.*'] };
+  const disabled = { ...otherType, active: false };
+
+  expect([filtered, early, otherType, disabled].map((each) => mismatchOf(each, event))).toEqual([
+    'filter',
+    'deliver_from',
+    'type',
+    'disabled',
+  ]);
+});
+
+test('an event created at deliver_from is sent, and its data is not parsed without a filter', () => {
+  const subscription = { ...everything, deliverFrom: new Date(CREATED_AT) };
+
+  expect(mismatchOf(subscription, eventOf('order.paid', '{oops'))).toBeUndefined();
+});
