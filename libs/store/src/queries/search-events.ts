@@ -77,8 +77,12 @@ export async function feedEvents(
     `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
      WHERE datname = current_database() AND application_name = 'hookline'`,
   );
-  const settled = (await firstSeqFrom(db, horizon.getTime())) - 1;
-  if (after === undefined) return { events: [], cursor: Math.max(settled, 0) };
+  // A stored event's seq: while none is old enough, one that is not yet committed may come before them all.
+  const [{ settled }] = await db.query<[{ settled: number }]>(
+    `SELECT coalesce(max(seq), 0) AS settled FROM events WHERE seq < $1`,
+    [await firstSeqFrom(db, horizon.getTime())],
+  );
+  if (after === undefined) return { events: [], cursor: settled };
   const events = await db.query<FedEvent[]>(
     `SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", body FROM (
        SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM (
