@@ -65,8 +65,9 @@ export class DeliveriesService {
 
   async discard(caller: Caller, path: DeliveryPath): Promise<void> {
     const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, caller, path);
-    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0)
+    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0) {
       throw new Problem(409, 'the delivery is not dead');
+    }
   }
 }
 

@@ -9,6 +9,7 @@ import {
   dueJobParts,
   isUnavailable,
   moveJobParts,
+  nextDueJob,
   takeJob,
   type Candidate,
   type JobKind,
@@ -18,9 +19,11 @@ import { EndpointCache } from '../endpoint-cache.js';
 import { DISCARD_WORK, ReplayWork } from './dead-letter-work.js';
 import { ERASE_WORK } from './erase-work.js';
 import { RecoverWork } from './recover-work.js';
-import type { Work } from './work.js';
+import type { Stretch, Work } from './work.js';
 
 const PER_STEP = { parts: 50, counted: 10_000, changed: 2000 };
+/** However little room its endpoint has, a part passes over this many rows that it does not want. */
+const FEWEST_LOOKED_AT = 200;
 /** How long a part waits for room at an endpoint that is sending, and at one that is not. */
 const WAIT_MS = { sending: 200, stalled: 2 * SECOND };
 
@@ -57,31 +60,38 @@ export class JobRunner {
   }
 
   /** Helps with a new job's count for a moment, since its maker usually waits for that. */
-  async count({ seq }: Job, forMs: number): Promise<Job> {
+  async count(job: Job, forMs: number): Promise<Job> {
     const deadline = Date.now() + forMs;
-    for (;;) {
-      if (!(await this.step(seq))) await sleep(10);
-      const job = await this.db.findOneByOrFail(Job, { seq });
-      if (job.status !== 'counting' || Date.now() > deadline) return job;
+    try {
+      while (job.status === 'counting' && Date.now() <= deadline) {
+        if (!(await this.step(job))) await sleep(10);
+        job = await this.db.findOneByOrFail(Job, { seq: job.seq });
+      }
+    } catch (error) {
+      // The job goes on without this help, and an error would have its maker start a second one.
+      if (!isUnavailable(error)) throw error;
     }
+    return job;
   }
 
   /** Tells whether to call again at once. */
   async work(): Promise<boolean> {
-    if (await this.step()) this.lastStepAt = Date.now();
+    const due = await nextDueJob(this.db);
+    if (due && (await this.step(due))) this.lastStepAt = Date.now();
     else if (Date.now() - this.lastStepAt < SECOND) await sleep(WAIT_MS.sending / 2);
     else return false;
     return true;
   }
 
-  private async step(seq?: number): Promise<boolean> {
+  private async step(due: Pick<Job, 'seq' | 'status'>): Promise<boolean> {
+    // Not within the transaction: many steps at once would hold every connection, and wait for one more.
+    await this.endpoints.refresh();
     const taken: Job[] = [];
     try {
       await this.db.transaction(async (transaction) => {
-        const job = await takeJob(transaction, seq);
+        const job = await takeJob(transaction, due);
         if (!job) return;
         taken.push(job);
-        await this.endpoints.refresh();
         await transaction.update(Job, { seq: job.seq }, await this.advance(transaction, job));
       });
     } catch (error) {
@@ -121,8 +131,8 @@ export class JobRunner {
 
     for (const part of await dueJobParts(db, job.seq, PER_STEP.parts)) {
       if (budget <= 0) break;
-      const limit = isCounting ? budget : Math.min(budget, await work.roomFor(db, job, part));
-      if (limit === 0) {
+      const room = isCounting ? Infinity : await work.roomFor(db, job, part);
+      if (room === 0) {
         const { paused, breakerOpenedAt } = this.endpoints.get(part.endpoint) ?? {};
         moves.push({
           ...part,
@@ -130,8 +140,9 @@ export class JobRunner {
         });
         continue;
       }
-      const { candidates, isLast } = await work.next(db, job, part, limit);
-      budget -= candidates.length;
+      const stretch = await work.next(db, job, part, Math.min(budget, Math.max(room, FEWEST_LOOKED_AT)));
+      budget -= stretch.candidates.length;
+      const { candidates, isLast } = cutToFit(stretch, room);
       selected.push(...candidates.filter(({ matches }) => matches));
       moves.push({
         endpoint: part.endpoint,
@@ -146,6 +157,12 @@ export class JobRunner {
     const { endpoints, after } = await this.works[job.kind].plan(db, job);
     await addJobParts(db, job.seq, endpoints, after);
   }
+}
+
+function cutToFit(stretch: Stretch, room: number): Stretch {
+  let wanted = 0;
+  const end = stretch.candidates.findIndex(({ matches }) => matches && ++wanted > room);
+  return end < 0 ? stretch : { candidates: stretch.candidates.slice(0, end), isLast: false };
 }
 
 export function ending(status: JobStatus): Pick<Job, 'status' | 'stepDueAt' | 'finishedAt'> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { EventContent, SECOND, Settings, bodyShapeOf, mismatchOf } from '#core';
+import { EventContent, MINUTE, SECOND, Settings, bodyShapeOf, mismatchOf } from '#core';
 import {
   Endpoint,
   addUnsentDeliveries,
@@ -50,7 +50,8 @@ export class RecoverWork implements Work {
       {
         tenant: endpoint.tenant,
         endpoint: endpoint.seq,
-        keptSince: new Date(Date.now() - this.settings.retentionMs),
+        // With a margin, or retention could remove an event just as this step gives it a delivery.
+        keptSince: new Date(Date.now() - this.settings.retentionMs + MINUTE),
         withBodies: (endpoint.filter ?? endpoint.deliverFrom) !== null,
       },
       { after: part.cursor, limit },

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { countDueParked, reopenDeliveries, type Candidate } from '#store';
+import { countWaiting, reopenDeliveries, type Candidate } from '#store';
 import { EndpointCache } from '../endpoint-cache.js';
 
 const MOST_WAITING = 2000;
@@ -16,7 +16,7 @@ export class Resender {
     // Its part is about to find that out, and end.
     if (!endpoint?.active) return 1;
     const most = Math.min(SECONDS_AHEAD * (endpoint.rateLimit ?? Infinity), MOST_WAITING);
-    const waiting = await countDueParked(db, seq, most);
+    const waiting = await countWaiting(db, seq, most);
     return waiting > most / 2 ? 0 : most - waiting;
   }
 

@@ -10,7 +10,7 @@ export interface Stretch {
 export interface Work {
   /** The endpoints to go over, and the event to start after. */
   plan(db: EntityManager, job: Job): Promise<{ endpoints: number[]; after: number }>;
-  /** How many rows a part may take on now. */
+  /** How many rows a part may change now. */
   roomFor(db: EntityManager, job: Job, part: JobPart): Promise<number>;
   next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<Stretch>;
   /** Gives how many it changed. */

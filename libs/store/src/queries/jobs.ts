@@ -9,14 +9,23 @@ export interface JobPart {
   cursor: number;
 }
 
-/** Locks the job that has waited longest for its next step, or this one. Null if another process has it. */
-export function takeJob(transaction: EntityManager, seq?: number): Promise<Job | null> {
+/** The job that has waited longest for its next step, of those that no process is working on. */
+export async function nextDueJob(db: EntityManager): Promise<Pick<Job, 'seq' | 'status'> | undefined> {
+  const [job] = await db.query<Pick<Job, 'seq' | 'status'>[]>(
+    `SELECT seq, status FROM jobs WHERE step_due_at <= now() ORDER BY step_due_at LIMIT 1 FOR UPDATE SKIP LOCKED`,
+  );
+  return job;
+}
+
+/** Locks a job for one step. Null if another process has it, or has moved it on. */
+export function takeJob(
+  transaction: EntityManager,
+  { seq, status }: Pick<Job, 'seq' | 'status'>,
+): Promise<Job | null> {
   return transaction
     .createQueryBuilder(Job, 'job')
     .where('job.stepDueAt <= now()')
-    .andWhere(seq === undefined ? 'true' : "job.seq = :seq AND job.status = 'counting'", { seq })
-    .orderBy('job.stepDueAt')
-    .limit(1)
+    .andWhere({ seq, status })
     .setLock('pessimistic_write')
     .setOnLocked('skip_locked')
     .getOne();

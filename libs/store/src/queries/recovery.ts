@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape } from '#core';
 import { Parameters } from '../parameters.js';
-import type { DeliveryKey } from './ordering.js';
+import { BLOCKED, type DeliveryKey } from './ordering.js';
 import { deliveryTest, type DeliveryTerms } from './search-deliveries.js';
 import { eventTest } from './search-events.js';
 
@@ -111,10 +111,17 @@ export async function discardDeadLetters(
   return count;
 }
 
-/** How many of an endpoint's parked deliveries are due, up to `most`. */
-export async function countDueParked(db: EntityManager, endpoint: number, most: number): Promise<number> {
+/**
+ * How many of an endpoint's parked deliveries are due or in line, up to `most` of each. The lines count only while
+ * something is due, so that one stuck key holds up no other.
+ */
+export async function countWaiting(db: EntityManager, endpoint: number, most: number): Promise<number> {
   const [{ count }] = await db.query<[{ count: number }]>(
-    `SELECT count(*) FROM (
+    `SELECT CASE WHEN count(*) = 0 THEN 0 ELSE count(*) + (
+       SELECT count(*) FROM (
+         SELECT FROM deliveries WHERE parked AND endpoint_seq = $1 AND due_at >= ${BLOCKED} ORDER BY due_at LIMIT $3
+       ) AS blocked
+     ) END AS count FROM (
        SELECT FROM deliveries WHERE parked AND endpoint_seq = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3
      ) AS due`,
     [endpoint, new Date(), most],
