@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 
 test.concurrent(
-  'two processes deliver 1,000 events at the first attempt, then disable the failing endpoint once',
+  'two processes deliver 1,000 events at the first attempt, then disable the failing endpoint and announce it once',
   async () => {
     const { tenant, receiver, endpoint } = await hookline.subscriber();
     const healthy: string[] = [];
@@ -37,6 +37,10 @@ test.concurrent(
       expect(reason).toBe('disabled');
       expect(Date.parse(dead_lettered_at)).toBeGreaterThanOrEqual(brokeAt + DISABLE_AFTER_MS);
     }
+    await eventually(async () => {
+      const query = { tenant: tenant.name, type: 'hookline.endpoint.disabled' };
+      expect((await hookline.api.pages('/api/events', query)).flat()).toHaveLength(1);
+    });
     expect(hookline.logged('disabled a webhook').filter((line) => line.includes(endpoint.id))).toHaveLength(
       1,
     );
@@ -56,8 +60,9 @@ test.concurrent(
 
     const missed = [await tenant.post(), await tenant.post(), await tenant.publish()];
     await eventually(async () => {
-      const stored = await hookline.sql('SELECT id FROM events WHERE tenant = $1 ORDER BY id', [tenant.name]);
-      expect(stored).toEqual([dead, ...missed].map((id) => ({ id })));
+      const query = { tenant: tenant.name, type: 'order.completed' };
+      const stored = (await hookline.api.pages<{ id: string }>('/api/events', query)).flat();
+      expect(stored.map(({ id }) => id).reverse()).toEqual([dead, ...missed]);
     });
 
     receiver.answer = inTurn(500, 200);

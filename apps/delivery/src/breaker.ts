@@ -55,13 +55,12 @@ export class Breaker {
       this.lastError = errorOf(answer);
       if (isGone(answer)) this.disabledReason = 'gone';
       else if (this.health.isHopeless(now)) this.disabledReason = 'failing';
-      // If a notice that failed were news in its turn, notices could cause each other for ever.
-      if (this.health.stored.failingSince && !isOwnId(event.id)) this.news = 'failing';
-      else if (this.news === 'recovered') this.news = undefined;
+      if (this.health.stored.failingSince) this.learn('failing', event.id);
+      if (this.news === 'recovered') this.news = undefined;
     } else if (this.isOpen) {
-      void this.close();
+      void this.close(event.id);
     } else {
-      this.onSuccess();
+      this.onSuccess(event.id);
     }
     // A former owner's report can land after this breaker was made.
     const isOutdated = endpoint.failingSince !== null && !before.failingSince;
@@ -71,18 +70,25 @@ export class Breaker {
     if (this.health.stored !== before || this.disabledReason || needsCorrecting) this.report();
   }
 
-  private onSuccess(): void {
+  private onSuccess(eventId: string): void {
     this.health.onSuccess();
-    this.news = 'recovered';
+    this.learn('recovered', eventId);
     this.lastError = null;
   }
 
+  /** If the answer to a notice were news in its turn, notices could cause each other for ever. */
+  private learn(news: HealthReport['news'], eventId: string): void {
+    if (news === this.news || isOwnId(eventId)) return;
+    this.news = news;
+    this.corrected = undefined;
+  }
+
   /** The retries are released first, so that they keep their turn and a crash cannot leave them behind. */
-  private async close(): Promise<void> {
+  private async close(eventId: string): Promise<void> {
     this.isClosing = true;
     await this.writer.releaseRetries(this.seq);
     this.isClosing = false;
-    this.onSuccess();
+    this.onSuccess(eventId);
     this.report();
     this.onClosed();
   }

@@ -32,6 +32,7 @@ export function emailOf(notice: Notice): { subject: string; text: string } {
       [...eventIds.slice(0, MOST_EVENTS_LISTED), ...(unlisted > 0 ? [`and ${unlisted} more`] : [])].join(
         '\n',
       ),
+      'If more fail within a day, you will not be emailed of those.',
     ],
   };
   const [subject, ...paragraphs] = wording[notice.kind];

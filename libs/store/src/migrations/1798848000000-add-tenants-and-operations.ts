@@ -151,6 +151,8 @@ const OPERATIONS = `
     id           uuid NOT NULL DEFAULT gen_random_uuid(),
     endpoint_seq integer NOT NULL REFERENCES endpoints ON DELETE CASCADE,
     kind         text NOT NULL,
+    url          text,
+    reason       text,
     last_error   text,
     since        timestamptz,
     event_count  integer NOT NULL DEFAULT 0,

@@ -27,11 +27,14 @@ export interface Notice extends Required<NewNotice> {
   contactEmail: string | null;
 }
 
+/** Each keeps the endpoint's URL and the reason for disabling it, which may change before it is told. */
 export async function addNotices(db: EntityManager, notices: NewNotice[]): Promise<void> {
   if (notices.length === 0) return;
   await db.query(
-    `INSERT INTO notices (endpoint_seq, kind, last_error, since, stage, due_at)
-     SELECT *, 'event', now() FROM json_to_recordset($1) AS notice (endpoint int, kind text, "lastError" text, since timestamptz)`,
+    `INSERT INTO notices (endpoint_seq, kind, last_error, since, url, reason, stage, due_at)
+     SELECT notice.*, url, disabled_reason, 'event', now()
+     FROM json_to_recordset($1) AS notice (endpoint int, kind text, "lastError" text, since timestamptz)
+     JOIN endpoints ON seq = endpoint`,
     [JSON.stringify(notices)],
   );
 }
@@ -71,7 +74,8 @@ function claim(
      )
      SELECT claimed.seq, claimed.id, endpoint_seq AS endpoint, kind, last_error AS "lastError", since,
        claimed.created_at AS "createdAt", event_count AS "eventCount", event_ids AS "eventIds", tenant,
-       endpoints.id AS "webhookId", url, disabled_reason AS "disabledReason", contact_email AS "contactEmail"
+       endpoints.id AS "webhookId", coalesce(claimed.url, endpoints.url) AS url, reason AS "disabledReason",
+       contact_email AS "contactEmail"
      FROM claimed JOIN endpoints ON endpoints.seq = endpoint_seq ORDER BY claimed.seq`,
   );
 }
@@ -80,24 +84,31 @@ export function claimNoticesToPublish(db: EntityManager): Promise<Notice[]> {
   return claim(db, 'event', `stage IN ('gathering', 'event')`, 50, CLAIM.interval);
 }
 
-/** Deaths are worth an email only if the contact has heard nothing else of the endpoint for a day. */
+/**
+ * Deaths are worth an email only if the contact has heard nothing else of the endpoint for a day. If an outage
+ * began with such an email, that is its one email of failure.
+ */
 export async function markNoticesPublished(
   db: EntityManager,
   notices: Notice[],
   canEmail: boolean,
 ): Promise<void> {
+  const others = `SELECT FROM notices AS other WHERE other.endpoint_seq = notices.endpoint_seq`;
   await db.query(
     `WITH decided AS (
-       SELECT notices.seq, $2 AND contact_email IS NOT NULL AND deleted_at IS NULL AND (
-         kind <> 'dead' OR (active AND NOT is_announced_failing AND NOT EXISTS (
-           SELECT FROM notices AS other
-           WHERE other.endpoint_seq = notices.endpoint_seq AND (other.kind <> 'dead' OR other.stage IN ('email', 'emailed'))
-         ))
-       ) AS is_emailed
+       SELECT notices.seq, $2 AND contact_email IS NOT NULL AND deleted_at IS NULL AND CASE kind
+         WHEN 'dead' THEN active AND NOT is_announced_failing AND NOT EXISTS (
+           ${others} AND (other.kind <> 'dead' OR other.stage IN ('email', 'emailed'))
+         )
+         WHEN 'failing' THEN NOT EXISTS (
+           ${others} AND other.kind = 'dead' AND other.stage IN ('email', 'emailed') AND other.created_at >= notices.since
+         )
+         ELSE true
+       END AS is_emailed
        FROM notices JOIN endpoints ON endpoints.seq = endpoint_seq WHERE notices.seq = ANY ($1)
      )
      UPDATE notices SET stage = CASE WHEN is_emailed THEN 'email' ELSE 'done' END, due_at = CASE WHEN is_emailed THEN now() END
-     FROM decided WHERE notices.seq = decided.seq`,
+     FROM decided WHERE notices.seq = decided.seq AND stage = 'event'`,
     [notices.map(({ seq }) => seq), canEmail],
   );
 }
@@ -105,7 +116,8 @@ export async function markNoticesPublished(
 /** An endpoint's emails go in order. One that is not marked is tried again after a minute. */
 export async function claimNoticeToEmail(db: EntityManager): Promise<Notice | undefined> {
   const isFirst = `stage = 'email' AND NOT EXISTS (
-    SELECT FROM notices AS earlier WHERE endpoint_seq = notices.endpoint_seq AND seq < notices.seq AND stage = 'email'
+    SELECT FROM notices AS earlier
+    WHERE endpoint_seq = notices.endpoint_seq AND seq < notices.seq AND stage IN ('event', 'email')
   )`;
   return (await claim(db, 'email', isFirst, 1, `interval '1 minute'`))[0];
 }
