@@ -59,7 +59,9 @@ export class RejectedService {
     const record = await this.find(caller, id);
     const outcome = await (record.topic === this.topics.replay ? this.replay(record) : this.accept(record));
     if (outcome instanceof InvalidEvent) {
-      await this.db.update(RejectedRecord, { seq: record.seq }, { reason: outcome.reason });
+      // A default tenant can show whose it is only now, and erasure goes by that.
+      const learnt = { reason: outcome.reason, tenant: outcome.subject.tenant };
+      await this.db.update(RejectedRecord, { seq: record.seq }, learnt);
       throw new Problem(422, `it is still rejected: ${outcome.reason}`, outcome.fields);
     }
     await this.db.delete(RejectedRecord, { seq: record.seq });

@@ -26,7 +26,7 @@ export class StatisticsService {
     const { ms, usualCount } = STEPS[step];
     const end = Math.ceil(until.getTime() / ms);
     const start = since ? Math.floor(since.getTime() / ms) : end - usualCount;
-    if (start > end) throw Problem.inFields([{ field: 'since', message: 'is after until' }]);
+    if (since && since > until) throw Problem.inFields([{ field: 'since', message: 'is after until' }]);
     if (end - start > MOST_STEPS) {
       throw Problem.inFields([
         { field: 'since', message: `is over ${MOST_STEPS} steps back; choose a longer step` },
