@@ -40,14 +40,20 @@ export class Replayer {
       value?.length ? { record: { ...origin, value }, request: readReplayRequest(value) } : [],
     );
     const requests = lines.flatMap(({ request }) => request ?? []);
-    const results = await replayDeliveries(
-      this.db,
-      requests.map(({ webhook_id, event_id, serial }) => ({
-        webhookId: webhook_id,
-        eventId: event_id,
-        serial,
-      })),
-    );
+    const target = `${partitionName(partition)}@${records[0]?.offset ?? 0}-${records.at(-1)?.offset ?? 0}`;
+    // In one transaction, since a second try would find them already replayed and audit nothing.
+    const results = await this.db.transaction(async (db) => {
+      const results = await replayDeliveries(
+        db,
+        requests.map(({ webhook_id, event_id, serial }) => ({
+          webhookId: webhook_id,
+          eventId: event_id,
+          serial,
+        })),
+      );
+      if (results.includes('queued')) await db.insert(AuditEntry, { ...BY_KAFKA, target });
+      return results;
+    });
     const resultOf = new Map(requests.map((request, index) => [request, results[index]]));
     const rejections = lines.flatMap(({ record, request }): Rejection[] => {
       const reason = REPLAY_REFUSALS[(request && resultOf.get(request)) ?? 'unreadable'];
@@ -56,10 +62,6 @@ export class Replayer {
     await storeRejections(this.db, rejections);
 
     const accepted = results.filter((result) => result === 'queued').length;
-    if (accepted > 0) {
-      const target = `${partitionName(partition)}@${records[0]?.offset ?? 0}-${records.at(-1)?.offset ?? 0}`;
-      await this.db.insert(AuditEntry, { ...BY_KAFKA, target });
-    }
     this.metrics.replays.inc({ result: 'accepted' }, accepted);
     this.metrics.replays.inc({ result: 'rejected' }, rejections.length);
     this.metrics.replays.inc({ result: 'repeated' }, lines.length - accepted - rejections.length);

@@ -5,6 +5,7 @@ import { reasonOf } from '#runtime';
 import { dataSourceFor } from './database.js';
 import { isUnavailable } from './errors.js';
 import { lockMigrations } from './locks.js';
+import { coversEncryptionKeys } from './queries/encryption-keys.js';
 import { Routine } from './routine.js';
 
 /** Long enough for a server that was started at the same moment. */
@@ -51,8 +52,7 @@ async function checkEncryptionKeys(db: EntityManager, keyIds: Buffer[]): Promise
   await db.query(`INSERT INTO encryption_keys SELECT $1 WHERE NOT EXISTS (SELECT FROM encryption_keys)`, [
     keyIds[0],
   ]);
-  const unknown = await db.query<unknown[]>(`SELECT FROM encryption_keys WHERE id <> ALL ($1)`, [keyIds]);
-  if (unknown.length > 0) {
+  if (!(await coversEncryptionKeys(db, keyIds))) {
     throw new InvalidSettings(
       "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with. " +
         'Until a rotation has finished, give the old one as HOOKLINE_OLD_ENCRYPTION_KEY.',

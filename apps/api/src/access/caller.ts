@@ -1,4 +1,4 @@
-import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import type { KeyRole } from '#store';
 import { Problem } from '../http/problem.js';
@@ -25,12 +25,15 @@ export class Caller {
   }
 
   /** The tenant to look within: the one asked for, or the key's own. Undefined means all of them. */
-  scope<Asked extends string | undefined = undefined>(asked?: Asked): string | Asked {
+  scope(asked: string): string;
+  scope(asked?: string): string | undefined;
+  scope(asked?: string): string | undefined {
     const own = this.key.tenant;
-    if (own !== null && asked !== undefined && asked !== own)
+    if (own !== null && asked !== undefined && asked !== own) {
       throw new Problem(404, 'there is no such tenant');
+    }
     this.subject = asked ?? this.subject;
-    return (own ?? asked) as string | Asked;
+    return own ?? asked;
   }
 
   /** `scope`, as part of a TypeORM `where`. */
@@ -43,5 +46,5 @@ export class Caller {
 export type CalledRequest = FastifyRequest & { caller: Caller };
 
 export const Who = createParamDecorator(
-  (_: unknown, context: ExecutionContext) => context.switchToHttp().getRequest<CalledRequest>().caller,
+  (_: unknown, context) => context.switchToHttp().getRequest<CalledRequest>().caller,
 );

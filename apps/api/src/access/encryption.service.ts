@@ -3,7 +3,13 @@ import { EntityManager, MoreThan } from 'typeorm';
 import { z } from 'zod';
 import { SecretBox } from '#core';
 import { Vault } from '#pipeline';
-import { Endpoint, changeEndpoints, forgetOldEncryptionKeys, switchEncryptionKey } from '#store';
+import {
+  Endpoint,
+  changeEndpoints,
+  coversEncryptionKeys,
+  forgetOldEncryptionKeys,
+  switchEncryptionKey,
+} from '#store';
 import { Problem } from '../http/problem.js';
 
 const ENDPOINTS_PER_TRANSACTION = 200;
@@ -24,7 +30,7 @@ export class EncryptionService {
 
   async rotate(): Promise<RotationResult> {
     const [keyId] = this.box.keyIds;
-    await changeEndpoints(this.db, (db) => switchEncryptionKey(db, keyId).then(() => []));
+    await changeEndpoints(this.db, (db) => this.switchTo(db, keyId).then(() => []));
     let webhooks = 0;
     for (let after: number | undefined = 0; after !== undefined;) {
       const from: number = after;
@@ -34,6 +40,17 @@ export class EncryptionService {
     }
     await changeEndpoints(this.db, (db) => forgetOldEncryptionKeys(db, keyId).then(() => []));
     return { webhooks };
+  }
+
+  /** A process that missed a rotation would otherwise bring back a key that the others no longer have. */
+  private async switchTo(db: EntityManager, keyId: Buffer): Promise<void> {
+    if (!(await coversEncryptionKeys(db, this.box.keyIds))) {
+      throw new Problem(
+        409,
+        'the key has changed since this process started; restart it with the new HOOKLINE_ENCRYPTION_KEY',
+      );
+    }
+    await switchEncryptionKey(db, keyId);
   }
 
   private async resealAfter(db: EntityManager, seq: number): Promise<Endpoint[]> {
@@ -46,8 +63,9 @@ export class EncryptionService {
     for (const endpoint of endpoints) {
       const { id, updatedAt } = endpoint;
       const secrets = this.vault.open(endpoint);
-      if (!secrets)
+      if (!secrets) {
         throw new Problem(409, `the secrets of ${id} cannot be decrypted; delete it, and rotate again`);
+      }
       await db.update(Endpoint, { id }, { ...seal(id, secrets), updatedAt });
     }
     return endpoints;

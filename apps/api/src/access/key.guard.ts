@@ -57,6 +57,7 @@ function checkAccess({ role, tenant }: Key, access: Rule['access']): void {
       `this call needs a key whose role is ${roles.join(' or ')}, and this one's is ${role}`,
     );
   }
-  if (tenant !== null && !bound)
+  if (tenant !== null && !bound) {
     throw new Problem(403, 'this call needs a key that is not bound to a tenant');
+  }
 }

@@ -4,74 +4,88 @@ import type { FastifyReply } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { EntityManager } from 'typeorm';
-import { MINUTE, jsonMembers } from '#core';
+import { MINUTE, Settings } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { AuditEntry } from '#store';
 import type { CalledRequest } from '../access/caller.js';
 import { Rules } from '../access/rules.js';
 import { Problem } from '../http/problem.js';
+import { fieldsOf, targetOf } from './request-facts.js';
 
-const MOST_FIELDS = 50;
+/** A row of the log. Frequent calls share one, which tells of their first success, or until then of a failure. */
+interface Entry {
+  seq: Promise<number>;
+  outcome?: 'failed' | 'succeeded';
+  completed?: Promise<unknown>;
+}
 
 /** Writes the entry before the call is carried out, so that nothing is done without one, and its outcome after. */
 @Injectable()
 export class AuditInterceptor implements NestInterceptor {
-  private readonly recent = new LRUCache<string, true>({ max: 10_000, ttl: MINUTE });
+  private readonly shared = new LRUCache<string, Entry>({ max: 10_000, ttl: MINUTE });
 
   constructor(
     private readonly db: EntityManager,
     private readonly reflector: Reflector,
+    private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const { audit = '', isFrequent } = this.reflector.get(Rules, context.getHandler());
     const request = context.switchToHttp().getRequest<CalledRequest>();
-    if (isFrequent) {
-      const name = `${request.caller.key.id} ${audit}`;
-      if (this.recent.has(name)) return next.handle();
-      this.recent.set(name, true);
-    }
-    return from(this.carryOut(audit, request, context.switchToHttp().getResponse(), next));
+    const entry = isFrequent ? this.sharedEntry(audit, request) : { seq: this.write(audit, request) };
+    if (entry.outcome === 'succeeded') return next.handle();
+    return from(this.carryOut(entry, request, context.switchToHttp().getResponse(), next));
+  }
+
+  private sharedEntry(action: string, request: CalledRequest): Entry {
+    const name = `${request.caller.key.id} ${action}`;
+    const known = this.shared.get(name);
+    if (known) return known;
+    const entry = { seq: this.write(action, request) };
+    this.shared.set(name, entry);
+    entry.seq.catch(() => this.shared.delete(name));
+    return entry;
+  }
+
+  private async write(action: string, { caller, ip: address, params, body }: CalledRequest): Promise<number> {
+    const { id: keyId, name: keyName, tenant } = caller.key;
+    const target = targetOf(params as object, this.settings.adminKey);
+    const row = { keyId, keyName, address, action, tenant, target, fields: fieldsOf(body) };
+    const { identifiers } = await this.db.insert(AuditEntry, row);
+    return Number(identifiers[0]?.seq);
   }
 
   private async carryOut(
-    action: string,
-    request: CalledRequest,
+    entry: Entry,
+    { caller, params }: CalledRequest,
     reply: FastifyReply,
     next: CallHandler,
   ): Promise<unknown> {
-    const { caller, ip: address, body } = request;
-    const { id: keyId, name: keyName, tenant } = caller.key;
-    const target = printable(Object.values(request.params as object).join('/')) || null;
-    const entry = { keyId, keyName, address, action, tenant, target, fields: fieldsOf(body) };
-    const { identifiers } = await this.db.insert(AuditEntry, entry);
-    const complete = async (status: number, madeId?: string): Promise<void> => {
-      await this.db
-        .update(AuditEntry, identifiers, { status, tenant: caller.subject, target: target ?? madeId })
-        .catch((error: unknown) =>
-          this.log.warn({ reason: reasonOf(error) }, 'could not complete an audit entry'),
-        );
-    };
-
+    await entry.seq;
     try {
       const answer = (await lastValueFrom(next.handle())) as { data?: { id?: string } } | undefined;
-      await complete(reply.statusCode, answer?.data?.id);
+      const status = reply.statusCode;
+      const isAboutWhatWasMade = status === 201 || Object.keys(params as object).length === 0;
+      const target = isAboutWhatWasMade ? answer?.data?.id : undefined;
+      await this.complete(entry, 'succeeded', { status, tenant: caller.subject, target });
       return answer;
     } catch (error) {
-      await complete(error instanceof Problem ? error.status : 500);
+      const status = error instanceof Problem ? error.status : 500;
+      await this.complete(entry, 'failed', { status, tenant: caller.subject });
       throw error;
     }
   }
-}
 
-/** Only the names. A value could be a secret. */
-function fieldsOf(body: unknown): string[] {
-  const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
-  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
-}
-
-/** The path has not been checked yet. */
-function printable(text: string): string {
-  return text.slice(0, 600).replace(/[^ -~]/g, '?');
+  private async complete(entry: Entry, outcome: Entry['outcome'], facts: Partial<AuditEntry>): Promise<void> {
+    if (entry.outcome === 'succeeded' || entry.outcome === outcome) return;
+    entry.outcome = outcome;
+    entry.completed = Promise.all([entry.seq, entry.completed])
+      .then(([seq]) => this.db.update(AuditEntry, { seq }, facts))
+      .catch((error: unknown) =>
+        this.log.warn({ reason: reasonOf(error) }, 'could not complete an audit entry'),
+      );
+    await entry.completed;
+  }
 }

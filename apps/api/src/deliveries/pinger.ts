@@ -36,6 +36,8 @@ export class Pinger {
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {
+      // Its tenant may have been erased while the request was out.
+      await findEndpoint(db, caller, webhookId);
       const event = { tenant: endpoint.tenant, id, type, key: null, body, publishedAt: attempt.startedAt };
       const events = [{ event, endpoints: [endpoint.seq], ordered: [] }];
       const result = await storeEvents(db, {

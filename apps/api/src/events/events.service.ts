@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
-import { RejectedRecord, StoredEvent, eraseEvents, feedEvents, searchEvents } from '#store';
+import { StoredEvent, eraseEvents, feedEvents, searchEvents } from '#store';
 import type { Caller } from '../access/caller.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -50,9 +50,8 @@ export class EventsService {
 
   erase(caller: Caller, id: string, whose: WhoseEvent): Promise<void> {
     return this.db.transaction(async (db) => {
-      const { seq, tenant } = await findEvent(db, caller, id, whose.tenant);
+      const { seq } = await findEvent(db, caller, id, whose.tenant);
       await eraseEvents(db, [seq]);
-      await db.delete(RejectedRecord, { tenant, eventId: id });
     });
   }
 }

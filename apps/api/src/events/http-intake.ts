@@ -34,9 +34,7 @@ export class HttpIntake {
       apiVersion: this.settings.apiVersion,
     });
     if (content instanceof InvalidEvent) throw problemOf(content);
-    if (content.tenant !== (caller.key.tenant ?? content.tenant)) {
-      throw Problem.inFields([{ field: 'tenant', message: 'is not the one that this key is bound to' }], 403);
-    }
+    if (caller.isBound) caller.scope(content.tenant);
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
     const { route, weight } = this.acceptor.arrivalOf(content, bytes.length);
     await new Promise<void>((onAccepted, onFailed) => {

@@ -10,8 +10,11 @@ export function createHttpAdapter(): FastifyAdapter {
     requestTimeout: MINUTE,
     // An event's id may be 255 characters, each percent-encoded.
     routerOptions: { maxParamLength: 1024 },
-    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
-      sendProblem(reply, new Problem(400, error.message)),
+    frameworkErrors: (_error: Error, _request: unknown, reply: FastifyReply) =>
+      sendProblem(
+        reply,
+        new Problem(400, 'the path is wrongly percent-encoded, or a part of it is too long'),
+      ),
   });
   // Bodies stay bytes whatever their stated type: an event's data must not be re-encoded, and `curl -d` must work.
   const fastify = adapter.getInstance();

@@ -6,6 +6,8 @@ export const timestamp = z.string().meta({ format: 'date-time' });
 
 /** A time as a caller gives it: with its zone, as a date in UTC, or as an epoch. */
 export const timeInput = timestamp
+  // The patterns below take minutes over a megabyte of digits.
+  .max(64, 'must be at most 64 characters')
   .transform((given): string | number => {
     if (/^\d+$/.test(given)) return Number(given);
     if (/^\d{4}-\d\d-\d\d$/.test(given)) return `${given}T00:00:00Z`;

@@ -4,7 +4,10 @@ import { parseJson, plainMessage, type FieldProblem } from '#core';
 import { Problem } from './problem.js';
 
 const MAX_DEPTH = 64;
+/** Without this, a schema would find fault with each entry, which takes seconds. */
+const MAX_ENTRIES = 10_000;
 const MOST_PROBLEMS_NAMED = 20;
+const LONGEST_FIELD_NAMED = 200;
 /** A NUL, or half of a surrogate pair. Postgres stores neither as text. */
 const UNSTORABLE = /[\0\p{Cs}]/u;
 
@@ -21,8 +24,15 @@ export class InputPipe implements PipeTransform {
 export function parseInput<Parsed>(schema: z.ZodType<Parsed>, input: unknown, place: string): Parsed {
   const { data, error } = schema.safeParse(input, { error: plainMessage });
   if (!error) return data;
-  throw Problem.inFields(
-    error.issues.flatMap((issue) => problemsOf(issue, [], place)).slice(0, MOST_PROBLEMS_NAMED),
+  throw refusalOf(error.issues.flatMap((issue) => problemsOf(issue, [], place)));
+}
+
+/** The names are the caller's, so they can be many and long. */
+function refusalOf(problems: FieldProblem[]): Problem {
+  return Problem.inFields(
+    problems
+      .slice(0, MOST_PROBLEMS_NAMED)
+      .map(({ field, message }) => ({ field: field.slice(0, LONGEST_FIELD_NAMED), message })),
   );
 }
 
@@ -35,12 +45,16 @@ function parseBody(bytes: unknown): unknown {
 
 function checkStorable(value: unknown, path: string[], place: string): void {
   const refuse = (message: string): never => {
-    throw Problem.inFields([{ field: path.slice(0, 3).join('.') || place, message }]);
+    throw refusalOf([{ field: path.slice(0, 3).join('.') || place, message }]);
   };
-  if (typeof value === 'string' && UNSTORABLE.test(value))
+  if (typeof value === 'string' && UNSTORABLE.test(value)) {
     refuse('holds a NUL or a broken Unicode character');
+  }
   if (typeof value !== 'object' || value === null) return;
   if (path.length >= MAX_DEPTH) refuse(`nests over ${MAX_DEPTH} deep`);
+  if ((Array.isArray(value) ? value : Object.keys(value)).length > MAX_ENTRIES) {
+    refuse(`has over ${MAX_ENTRIES} entries`);
+  }
   for (const [name, member] of Object.entries(value)) {
     checkStorable(name, path, place);
     path.push(name);

@@ -23,6 +23,8 @@ export class ProblemFilter implements ExceptionFilter {
     if (error instanceof Problem) return error;
     const status =
       error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+    // Nest's own message repeats the URL, which can hold a key.
+    if (status === 404) return new Problem(404, 'there is no such route');
     if (status === 413) return new Problem(413, 'the body is over the limit of 1 MiB');
     if (status && status < 500) return new Problem(status, reasonOf(error));
     if (isUnavailable(error)) return new Problem(503, 'Postgres is unavailable; try again');

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { InvalidEvent, Topics, readReplayRequest } from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
-import { RejectedRecord, replayDeliveries } from '#store';
+import { RejectedRecord, eraseRejection, replayDeliveries } from '#store';
 import type { Caller } from '../access/caller.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -67,7 +67,7 @@ export class RejectedService {
   }
 
   async delete(caller: Caller, id: string): Promise<void> {
-    await this.db.delete(RejectedRecord, { seq: (await this.find(caller, id)).seq });
+    await eraseRejection(this.db, (await this.find(caller, id)).seq);
   }
 
   private async accept({

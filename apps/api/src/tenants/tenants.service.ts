@@ -2,7 +2,15 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { JobRunner } from '#pipeline';
-import { RejectedRecord, StoredEvent, Tenant, changeEndpoints, eraseTenant, type Job } from '#store';
+import {
+  RejectedRecord,
+  StoredEvent,
+  Tenant,
+  changeEndpoints,
+  eraseRejectionsWithKey,
+  eraseTenant,
+  type Job,
+} from '#store';
 import type { Caller } from '../access/caller.js';
 import { Keyring } from '../access/keyring.js';
 import { containing } from '../http/containing.js';
@@ -79,7 +87,7 @@ export class TenantsService {
 
   async eraseKey(caller: Caller, id: string, { key, dry_run }: KeyErasure): Promise<JobView> {
     const tenant = await this.findTraces(caller.scope(id));
-    if (!dry_run) await this.db.delete(RejectedRecord, { tenant, eventKey: Buffer.from(key) });
+    if (!dry_run) await eraseRejectionsWithKey(this.db, tenant, Buffer.from(key));
     return this.jobs.start('erase', tenant, { key_sha256: hash('sha256', key), dry_run });
   }
 

@@ -21,8 +21,9 @@ export class Importer {
     const results: ImportResult[] = [];
     await changeEndpoints(this.db, async (db) => {
       const seen = new Map<string, Endpoint>();
-      for (const webhook of webhooks)
+      for (const webhook of webhooks) {
         results.push(await this.importOne(db, caller, webhook, seen).catch(refusalOf));
+      }
       // A dry run does the real work and undoes it, so the two cannot differ.
       if (dry_run) throw new DryRun();
       return results.flatMap(({ result, id }) => (result === 'unchanged' ? [] : (seen.get(id ?? '') ?? [])));
@@ -42,11 +43,13 @@ export class Importer {
     const fields = parseInput(importedWebhook, given, 'webhook');
     const { external_id: externalId, url } = fields;
     const tenant = this.writer.tenantOf(caller, fields.tenant);
-    const [before, another] = await db.findBy(
-      Endpoint,
-      externalId ? { tenant, externalId } : { tenant, url },
-    );
-    if (another) throw new Problem(409, 'the tenant has several webhooks with this url; give an external_id');
+    const [before, another] = await findEarlier(db, { tenant, externalId, url }, seen);
+    if (another) {
+      throw new Problem(
+        409,
+        'the tenant has several webhooks with this url; set an external_id on each, and give it here',
+      );
+    }
     if (before && seen.has(before.id)) {
       throw new Problem(
         409,
@@ -63,6 +66,20 @@ export class Importer {
     if (!before) return { result: 'created', id: after.id };
     return { result: after === before ? 'unchanged' : 'updated', id: after.id };
   }
+}
+
+/** A webhook that has no external id yet is known by its URL, or its receiver would get every event twice. */
+async function findEarlier(
+  db: EntityManager,
+  { tenant, externalId, url }: { tenant: string; externalId?: string | null; url: string },
+  seen: Map<string, Endpoint>,
+): Promise<Endpoint[]> {
+  const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
+  if (named.length > 0) return named;
+  const atUrl = await db.findBy(Endpoint, { tenant, url });
+  const unnamed = atUrl.filter((endpoint) => endpoint.externalId === null);
+  if (externalId) return unnamed.filter(({ id }) => !seen.has(id));
+  return unnamed.length > 0 ? unnamed : atUrl;
 }
 
 function refusalOf(error: unknown): ImportResult {

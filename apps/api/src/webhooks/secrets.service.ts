@@ -21,8 +21,9 @@ export class SecretsService {
     { secret: nextSecret = newSecret(), overlap }: Staging,
   ): Promise<CreatedWebhook> {
     const webhook = await this.webhooks.change(caller, id, (db, before) => {
-      if (isStaged(before, Date.now()))
+      if (isStaged(before, Date.now())) {
         throw new Problem(409, 'a secret is already staged; activate or cancel it first');
+      }
       const secrets = this.writer.open(before);
       const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
       const secret = secrets.nextSecret ?? secrets.secret;

@@ -31,8 +31,9 @@ export class WebhookRules {
     if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
 
     const tlsRefusal = changes.tls && this.sender.refusalOfTls(changes.tls);
-    if (tlsRefusal)
+    if (tlsRefusal) {
       throw Problem.inFields([{ field: `tls.${tlsRefusal.field}`, message: tlsRefusal.message }]);
+    }
 
     const clash = clashingHeader(format, Object.keys(headers ?? {}));
     if (clash) {
@@ -51,8 +52,9 @@ function unmask(given: Record<string, string>, stored: Record<string, string>): 
       const kept = Object.entries(stored).find(
         ([storedName]) => storedName.toLowerCase() === name.toLowerCase(),
       );
-      if (!kept)
+      if (!kept) {
         throw Problem.inFields([{ field: `headers.${name}`, message: 'is masked, but has no stored value' }]);
+      }
       return [name, kept[1]];
     }),
   );

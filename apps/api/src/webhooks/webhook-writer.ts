@@ -72,8 +72,9 @@ export class WebhookWriter {
     const secretsBefore = this.open(before);
     const checked = this.rules.check(caller, changes, { format: before.format, secrets: secretsBefore });
     const secrets = { ...checked, secret: changes.secret ?? checked.secret };
-    if (changes.external_id !== before.externalId)
+    if (changes.external_id !== before.externalId) {
       await this.checkExternalId(db, before.tenant, changes.external_id);
+    }
     const columns = {
       ...differing(before, columnsOf(changes)),
       ...(await this.moveOf(db, before, changes.dedicated_topic)),
@@ -84,8 +85,9 @@ export class WebhookWriter {
 
   open(endpoint: Endpoint): Secrets {
     const secrets = this.vault.open(endpoint);
-    if (!secrets)
+    if (!secrets) {
       throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
+    }
     return secrets;
   }
 

@@ -52,8 +52,9 @@ export function signedHeaders(
   headers[format.id_header] = message.id;
   headers[format.timestamp_header] = timestamp;
   headers[format.signature_header] = plainSignature(keys, timestamp, message, format);
-  if (nextKeys)
+  if (nextKeys) {
     headers[`${format.signature_header}-Next`] = plainSignature(nextKeys, timestamp, message, format);
+  }
   if (format.svix_headers) {
     Object.assign(headers, {
       'svix-id': message.id,

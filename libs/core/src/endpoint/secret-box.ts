@@ -47,10 +47,11 @@ export class SecretBox {
 
   private keyOf(keyId: Buffer): Buffer {
     const key = this.keys.get(keyId.toString('hex'));
-    if (!key)
+    if (!key) {
       throw new Error(
         "The database's encryption key has changed; restart with the new HOOKLINE_ENCRYPTION_KEY.",
       );
+    }
     return key;
   }
 }

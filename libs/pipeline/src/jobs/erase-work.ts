@@ -11,11 +11,12 @@ export const ERASE_WORK: Work = {
     return Math.ceil(DELIVERIES_PER_STEP / endpoints);
   },
 
-  async next(db, { tenant, selection }, { cursor }, limit) {
+  async next(db, { tenant, selection, createdAt }, { cursor }, limit) {
     const wanted = {
       tenant: tenant ?? '',
       keySha256: selection.key_sha256,
-      until: new Date(selection.until),
+      // Events are stamped by Postgres, whose clock may be ahead of the API's.
+      until: new Date(Math.max(Date.parse(selection.until), createdAt.getTime())),
     };
     const candidates = await nextToErase(db, wanted, { after: cursor, limit });
     return { candidates, isLast: candidates.length < limit };

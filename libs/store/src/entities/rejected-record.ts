@@ -1,4 +1,4 @@
-import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { Column, DeleteDateColumn, Entity, PrimaryColumn } from 'typeorm';
 
 /** A Kafka record that Hookline could not use. */
 @Entity('rejected_records')
@@ -43,4 +43,8 @@ export class RejectedRecord {
 
   @Column('timestamptz', { name: 'rejected_at' })
   rejectedAt!: Date;
+
+  /** An erased record keeps its origin, so that reading its topic again does not bring it back. */
+  @DeleteDateColumn({ name: 'erased_at', type: 'timestamptz' })
+  erasedAt!: Date | null;
 }

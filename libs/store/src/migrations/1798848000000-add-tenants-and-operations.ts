@@ -113,6 +113,7 @@ const SEARCH = `
     ADD tenant    text COLLATE "C",
     ADD event_id  text COLLATE "C",
     ADD event_key bytea,
+    ADD erased_at timestamptz,
     ADD headers   text NOT NULL DEFAULT '[]';
   CREATE INDEX rejected_records_by_tenant ON rejected_records (tenant, seq);
   CREATE INDEX rejected_records_by_topic ON rejected_records (topic, seq);

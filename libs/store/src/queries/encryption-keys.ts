@@ -9,6 +9,12 @@ export async function currentEncryptionKey(transaction: EntityManager): Promise<
   return id;
 }
 
+/** Whether these keys open every stored secret. */
+export async function coversEncryptionKeys(db: EntityManager, keyIds: Buffer[]): Promise<boolean> {
+  const others = await db.query<unknown[]>(`SELECT FROM encryption_keys WHERE id <> ALL ($1)`, [keyIds]);
+  return others.length === 0;
+}
+
 export async function switchEncryptionKey(transaction: EntityManager, keyId: Buffer): Promise<void> {
   await transaction.query(`INSERT INTO encryption_keys VALUES ($1) ON CONFLICT DO NOTHING`, [keyId]);
   await transaction.query(`UPDATE encryption_keys SET is_current = (id = $1)`, [keyId]);

@@ -2,6 +2,19 @@ import type { EntityManager } from 'typeorm';
 import { inOrder, releaseNext, type DeliveryKey } from './ordering.js';
 import type { Candidate, Step } from './recovery.js';
 
+const ERASE_REJECTIONS = `
+  UPDATE rejected_records SET
+    value = '', key = NULL, headers = '[]', reason = '', tenant = NULL, event_id = NULL, event_key = NULL,
+    copy_due_at = NULL, erased_at = now()`;
+
+export async function eraseRejection(db: EntityManager, seq: number): Promise<void> {
+  await db.query(`${ERASE_REJECTIONS} WHERE seq = $1`, [seq]);
+}
+
+export async function eraseRejectionsWithKey(db: EntityManager, tenant: string, key: Buffer): Promise<void> {
+  await db.query(`${ERASE_REJECTIONS} WHERE tenant = $1 AND event_key = $2`, [tenant, key]);
+}
+
 /** A tenant's next events, marking those that have this key, if one is given. */
 export function nextToErase(
   db: EntityManager,
@@ -17,12 +30,16 @@ export function nextToErase(
 }
 
 /**
- * Empties events, and removes their deliveries and attempts. Each statement sees what the one before waited for,
- * so an attempt that is being stored just now is removed too.
+ * Empties events and the rejected records that name them, and removes their deliveries and attempts. Each
+ * statement sees what the one before waited for, so an attempt that is being stored just now is removed too.
  */
 export async function eraseEvents(transaction: EntityManager, events: number[]): Promise<void> {
   await transaction.query(
     `UPDATE events SET body = '', key = NULL, trace = NULL, erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
+    [events],
+  );
+  await transaction.query(
+    `${ERASE_REJECTIONS} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
     [events],
   );
   const inLine = await transaction.query<DeliveryKey[]>(
@@ -51,7 +68,7 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
     `WITH owned AS (SELECT seq, id FROM endpoints WHERE tenant = $1),
      no_tenant AS (DELETE FROM tenants WHERE id = $1),
      no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
-     no_rejections AS (DELETE FROM rejected_records WHERE tenant = $1),
+     no_rejections AS (${ERASE_REJECTIONS} WHERE tenant = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_statistics AS (

@@ -42,8 +42,8 @@ const RESULTS = new Columns<AttemptResult>({
 
 // The attempt is always stored. The delivery changes only if its serial is still the ticket's, so a late
 // result cannot overwrite a newer one, and writing a batch twice does no harm. A success still counts if its
-// endpoint was disabled while it was in flight. A late result loses its excerpt, since its event may have just
-// been erased.
+// endpoint was disabled while it was in flight. A late result locks its delivery, so that erasure either comes
+// first, and the attempt is dropped, or waits and removes it.
 const RECORD_ATTEMPTS = new Routine<never>({
   name: 'record_attempts',
   takes: RESULTS.types,
@@ -78,10 +78,9 @@ const RECORD_ATTEMPTS = new Routine<never>({
     INSERT INTO attempts (
       event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, truncated, excerpt
     )
-    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated,
-      CASE WHEN is_current THEN decode(excerpt, 'base64') END
+    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated, decode(excerpt, 'base64')
     FROM (SELECT *, (event, endpoint) IN (SELECT * FROM changed) AS is_current FROM result OFFSET 0) AS judged
-    WHERE is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint)
+    WHERE is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint FOR KEY SHARE)
     ON CONFLICT DO NOTHING
   )
   SELECT 0 WHERE false`,

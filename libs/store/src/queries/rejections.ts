@@ -7,7 +7,7 @@ export interface StoredRejection extends Rejection {
   rejectedAt: Date;
 }
 
-/** A record that is read again is stored once. */
+/** A record that is read again is stored once. One that names an erased event is stored without its bytes. */
 export async function storeRejections(db: EntityManager, rejections: Rejection[]): Promise<void> {
   if (rejections.length === 0) return;
   const rows = rejections.map(({ key, value, headers = [], subject = {}, ...facts }) => ({
@@ -24,12 +24,16 @@ export async function storeRejections(db: EntityManager, rejections: Rejection[]
   }));
   await db.query(
     `INSERT INTO rejected_records (topic, partition, "offset", "timestamp", reason, tenant, event_id, headers, event_key, key, value)
-     SELECT topic, partition, "offset", "timestamp", reason, tenant, event_id, headers,
-       decode(event_key, 'base64'), decode(key, 'base64'), decode(value, 'base64')
+     SELECT topic, partition, "offset", "timestamp", reason, tenant, event_id, coalesce(kept.headers, '[]'),
+       decode(kept.event_key, 'base64'), decode(kept.key, 'base64'), decode(coalesce(kept.value, ''), 'base64')
      FROM json_to_recordset($1) AS rejection (
        topic text, partition int, "offset" bigint, "timestamp" bigint, reason text,
        tenant text, event_id text, headers text, event_key text, key text, value text
      )
+     LEFT JOIN LATERAL (
+       SELECT headers, event_key, key, value
+       WHERE (SELECT erased_at FROM events WHERE id = event_id AND tenant = rejection.tenant FOR SHARE) IS NULL
+     ) AS kept ON true
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(rows)],
   );
