@@ -40,6 +40,16 @@ test('a new webhook is returned with a secret, and can be read back without it',
     paused: false,
     dedicated_topic: true,
     topic: expect.stringContaining(hookline.prefix),
+    description: '',
+    metadata: {},
+    external_id: null,
+    contact_email: null,
+    filter: null,
+    deliver_from: null,
+    format: null,
+    headers: {},
+    tls: { has_ca: false, has_client_certificate: false },
+    staged_secret: null,
     breaker: 'closed',
     failing_since: null,
     disabled_reason: null,
@@ -47,6 +57,19 @@ test('a new webhook is returned with a secret, and can be read back without it',
     updated_at: expect.any(String),
   });
   expect(await hookline.api.call(200, 'GET', `/api/webhooks/${webhook.id}`)).toEqual({ data: webhook });
+});
+
+test('a description and metadata are kept until they are replaced, and are never sent', async () => {
+  const notes = { description: 'Billing in Zürich', metadata: { plan: 'enterprise' } };
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, notes);
+
+  await endpoint.reaches(await tenant.post(), 'delivered');
+
+  const { headers, body } = receiver.requests[0]!;
+  expect(JSON.stringify(headers) + String(body)).not.toMatch(/Billing|enterprise/);
+  expect(await endpoint.update({ paused: true })).toMatchObject(notes);
+  expect((await endpoint.update({ metadata: { region: 'eu' } })).metadata).toEqual({ region: 'eu' });
+  expect(await endpoint.update({ description: '' })).toMatchObject({ description: '' });
 });
 
 test('a secret is never shown again, logged or stored in clear', async () => {
@@ -93,6 +116,19 @@ test.each<[string, unknown]>([
   ['paused', 1],
   ['dedicated_topic', null],
   ['secret', ''],
+  ['secret', 'whsec_this is not base64'],
+  ['description', null],
+  ['metadata', { plan: 1 }],
+  ['contact_email', 'ops@acme.test, sales@acme.test'],
+  ['deliver_from', 'tomorrow'],
+  ['format', 'stripe'],
+  ['format', { id_field: 'data' }],
+  ['format', { signature_header: 'Host' }],
+  ['format', { id_header: 'X-Hook', timestamp_header: 'x-hook' }],
+  ['headers', { 'Not a name': 'x' }],
+  ['headers', { 'X-Token': 'one\r\nX-Other: two' }],
+  ['headers', { 'X-Token': '********' }],
+  ['tls', { ca: 'not a certificate' }],
   ['colour', 'blue'],
 ])('creating a webhook with %s = %j is refused, and the field is named', async (field, value) => {
   const webhook = { tenant: 'acme', url: receiver.url, events: ['*'], [field]: value };

@@ -20,9 +20,19 @@ export interface WebhookOptions {
   ordered: boolean;
   paused: boolean;
   dedicated_topic: boolean;
+  description: string;
+  metadata: Record<string, string>;
+  external_id: string | null;
+  contact_email: string | null;
+  filter: Record<string, unknown> | null;
+  deliver_from: string | null;
+  format: 'svix' | 'github' | Record<string, unknown> | null;
+  headers: Record<string, string> | null;
+  tls: { ca?: string; cert?: string; key?: string } | null;
 }
 
 export interface Webhook extends WebhookOptions {
+  staged_secret: { activates_at: string | null } | null;
   id: string;
   tenant: string;
   url: string;

@@ -1,9 +1,11 @@
 export { expectProblem } from './api.js';
+export { type Belongings, pathTo, rejectedIds, tenantWithBelongings } from './belongings.js';
 export { onCleanup } from './cleanup.js';
 export type * from './contract.js';
 export type { Endpoint } from './endpoint.js';
 export { eventually } from './eventually.js';
 export { type Hookline, installHookline, startHookline, type Subscriber } from './hookline.js';
+export { type IssuedKey, issueKey, issuePortalToken } from './keys.js';
 export { startLoad } from './load.js';
 export { expectInOrder, type KeyedEvent, keysInTurn } from './order.js';
 export { CLI, ROLES } from './process.js';
@@ -19,7 +21,9 @@ export {
   startReceiver,
 } from './receiver.js';
 export { type Resolver, startResolver } from './resolver.js';
+export { type Route, routesOf } from './routes.js';
 export { startOwnKafka, startOwnPostgres } from './servers.js';
 export { consoleConsumer, consoleProducer, shell } from './shell.js';
 export { expectSigned } from './signatures.js';
 export type { Tenant } from './tenant.js';
+export { columnsHolding, holds } from './traces.js';

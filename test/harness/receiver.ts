@@ -23,7 +23,7 @@ export type Answer = number | ((response: ServerResponse, request: ReceivedReque
 export interface ReceiverOptions {
   host?: string;
   port?: number;
-  tls?: { key: string | Buffer; cert: string | Buffer };
+  tls?: https.ServerOptions;
 }
 
 /** A customer's server, on loopback. */

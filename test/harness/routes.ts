@@ -1,0 +1,33 @@
+import type { Hookline } from './hookline.js';
+
+export interface Route {
+  /** Such as `GET /api/webhooks/{id}`. */
+  name: string;
+  method: string;
+  path: string;
+  queryFields: string[];
+  bodyFields: string[];
+}
+
+interface Operation {
+  parameters?: { name: string; in: string }[];
+  requestBody?: { content: Record<string, { schema: { properties?: object } }> };
+}
+
+/** Every route in the OpenAPI document that is served. */
+export async function routesOf({ api }: Hookline): Promise<Route[]> {
+  const { paths } = await api.call<{ paths: Record<string, Record<string, Operation>> }>(
+    200,
+    'GET',
+    '/api/openapi.json',
+  );
+  return Object.entries(paths).flatMap(([path, operations]) =>
+    Object.entries(operations).map(([verb, { parameters = [], requestBody }]) => ({
+      name: `${verb.toUpperCase()} ${path}`,
+      method: verb.toUpperCase(),
+      path,
+      queryFields: parameters.filter((parameter) => parameter.in === 'query').map(({ name }) => name),
+      bodyFields: Object.keys(requestBody?.content['application/json']?.schema.properties ?? {}),
+    })),
+  );
+}

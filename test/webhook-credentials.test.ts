@@ -1,0 +1,107 @@
+import type { TLSSocket } from 'node:tls';
+import { beforeAll, expect, test } from '@jest/globals';
+import { authority, certificateFor } from '../libs/sender/test/certificate.js';
+import {
+  columnsHolding,
+  expectProblem,
+  expectSigned,
+  type Hookline,
+  startHookline,
+  startReceiver,
+} from './harness/index.js';
+
+const MASK = '********';
+
+let hookline: Hookline;
+
+beforeAll(async () => {
+  hookline = await startHookline();
+});
+
+test('custom headers are sent, stored encrypted and shown masked', async () => {
+  const headers = { Authorization: 'Bearer 5c1f0a77be93d4', 'X-Team': 'billing' };
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { headers });
+
+  await endpoint.reaches(await tenant.post(), 'delivered');
+
+  expect(receiver.requests[0]!.headers).toMatchObject({
+    authorization: headers.Authorization,
+    'x-team': 'billing',
+  });
+  expectSigned(receiver.requests[0]!, endpoint.secret);
+  expect((await endpoint.read()).headers).toEqual({ Authorization: MASK, 'X-Team': MASK });
+  expect(await columnsHolding(hookline, headers.Authorization)).toEqual([]);
+});
+
+test('a masked value keeps what is stored, and a header that is left out goes', async () => {
+  const { receiver, endpoint } = await hookline.subscriber(200, {
+    headers: { 'X-Kept': 'one', 'X-Gone': 'two' },
+  });
+
+  await endpoint.update({ headers: { 'x-kept': MASK, 'X-New': 'three' } });
+  await endpoint.update({ description: 'Says nothing of headers' });
+  await endpoint.ping();
+  await endpoint.update({ headers: null });
+  await endpoint.ping();
+
+  expect(
+    receiver.requests.map(({ headers }) => [headers['x-kept'], headers['x-gone'], headers['x-new']]),
+  ).toEqual([
+    ['one', undefined, 'three'],
+    [undefined, undefined, undefined],
+  ]);
+});
+
+test.each([null, 'svix', 'github'] as const)(
+  'no header that is sent in the format %s can be replaced',
+  async (format) => {
+    const { receiver, endpoint } = await hookline.subscriber(200, { format });
+    await hookline.api.call(200, 'POST', `${endpoint.path}/secret/stage`);
+    await endpoint.ping();
+
+    for (const name of [...Object.keys(receiver.requests[0]!.headers), 'transfer-encoding']) {
+      const headers = { [name.toUpperCase()]: 'mine' };
+      expectProblem(await hookline.api.request('PATCH', endpoint.path, { headers }), 400, 'headers');
+    }
+  },
+);
+
+test('a format cannot take the name of a custom header', async () => {
+  const { endpoint } = await hookline.subscriber(200, { headers: { 'X-GitHub-Event': 'push' } });
+
+  expectProblem(await hookline.api.request('PATCH', endpoint.path, { format: 'github' }), 400, 'format');
+});
+
+test("a webhook's own authority and client certificate reach a receiver that demands both", async () => {
+  const root = await authority('Root');
+  const ca = root.cert;
+  const client = await certificateFor('acme', root);
+  const clients: unknown[] = [];
+  const receiver = await startReceiver(
+    (response) => {
+      clients.push((response.socket as TLSSocket).getPeerCertificate().subject.CN);
+      response.end();
+    },
+    { tls: { ...(await certificateFor('127.0.0.1', root)), ca, requestCert: true } },
+  );
+  const tenant = hookline.tenant();
+  const untrusting = await tenant.subscribe(receiver.url);
+  const anonymous = await tenant.subscribe(receiver.url, { tls: { ca } });
+  const endpoint = await tenant.subscribe(receiver.url, { tls: { ca, ...client } });
+
+  const id = await tenant.post();
+
+  await endpoint.reaches(id, 'delivered');
+  expect((await untrusting.reaches(id, 'dead')).last_error).toContain('not trusted');
+  expect((await anonymous.reaches(id, 'dead')).last_error).toContain('client certificate');
+  expect(clients).toEqual(['acme']);
+  expect((await endpoint.read()).tls).toEqual({ has_ca: true, has_client_certificate: true });
+  expect(await columnsHolding(hookline, client.key.split(/\r?\n/)[2]!)).toEqual([]);
+  expectProblem(
+    await hookline.api.request('PATCH', endpoint.path, { tls: { ...client, key: root.key } }),
+    400,
+    'tls',
+  );
+  await endpoint.update({ tls: null });
+  expect((await endpoint.ping()).attempt.failure).toBe('tls');
+});
