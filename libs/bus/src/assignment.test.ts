@@ -44,6 +44,7 @@ it('commits up to the oldest unfinished record and no further, reads nothing twi
             offset: (end += gap + 1) - 1,
             timestamp: 0,
             key: null,
+            headers: new Map(),
             value: null,
           }));
           consumer.next = end += step.gapAfter;
