@@ -47,6 +47,13 @@ export default {
       },
     },
     {
+      name: 'sdk-stands-alone',
+      comment: 'No other lib, Nest, TypeORM or server code. Add a package here only if it runs in a browser.',
+      severity: 'error',
+      from: { path: '^libs/sdk/', pathNot: '\\.test\\.ts$' },
+      to: { pathNot: ['^libs/sdk/', '(^|/)node_modules/(openapi-fetch|p-retry)/'] },
+    },
+    {
       name: 'no-cycles',
       severity: 'error',
       from: {},

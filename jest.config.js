@@ -3,7 +3,7 @@ const typescript = {
   modulePathIgnorePatterns: ['<rootDir>/dist'],
   moduleNameMapper: {
     '^#apps/([a-z-]+)$': '<rootDir>/apps/$1/src/index.ts',
-    '^#(bus|core|local-stack|pipeline|runtime|sender|store)$': '<rootDir>/libs/$1/src/index.ts',
+    '^#(bus|core|local-stack|pipeline|runtime|sdk|sender|store)$': '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   transform: {

@@ -1,0 +1,78 @@
+import { HooklineError } from './hookline-error.js';
+import type { AnswerOf, Arguments, ItemOf, ListPath, Method, Page, PathFor } from './operations.js';
+import { pause } from './pause.js';
+import { Transport, type Input } from './transport.js';
+
+const USUAL_RETRY_AFTER_MS = 1000;
+
+export interface AdminClientOptions {
+  /** Hookline's address, without `/api`. */
+  url: string;
+  key: string;
+  /** How long a call waits out 429 and, if it only reads, 503. 30 s unless set. */
+  patienceMs?: number;
+}
+
+type Call<M extends Method> = <Path extends PathFor<M>>(
+  route: Path,
+  ...input: Arguments<M, Path>
+) => Promise<AnswerOf<M, Path>>;
+
+/** Hookline's admin API, typed from its OpenAPI document. A call that fails throws a `HooklineError`. */
+export class AdminClient {
+  readonly get = this.callFor('get');
+  readonly post = this.callFor('post');
+  readonly put = this.callFor('put');
+  readonly patch = this.callFor('patch');
+  readonly delete = this.callFor('delete');
+  private readonly transport: Transport;
+  private readonly patienceMs: number;
+
+  constructor({ url, key, patienceMs = 30_000 }: AdminClientOptions) {
+    this.transport = new Transport(url, key);
+    this.patienceMs = patienceMs;
+  }
+
+  /** Every item of a list, fetched as it is needed. `limit` is the size of a page. */
+  async *list<Path extends ListPath>(
+    route: Path,
+    ...[input]: Arguments<'get', Path>
+  ): AsyncGenerator<ItemOf<Path>, void> {
+    const { query, ...rest } = (input ?? {}) as Input;
+    // A search can give a short or empty page before its last.
+    for (let cursor = query?.cursor; cursor !== null;) {
+      const page = (await this.call('get', route, { ...rest, query: { ...query, cursor } })) as Page<
+        ItemOf<Path>
+      >;
+      yield* page.data;
+      cursor = page.next_cursor ?? null;
+    }
+  }
+
+  /** Publishes an event that is JSON already, so that its `data` keeps its bytes. Gives its id. */
+  async publish(json: Uint8Array, signal?: AbortSignal): Promise<string> {
+    const answer = await this.call('post', '/api/events', { body: json, signal });
+    return (answer as AnswerOf<'post', '/api/events'>).data.id;
+  }
+
+  private callFor<M extends Method>(method: M): Call<M> {
+    return ((route: string, input?: Input) => this.call(method, route, input)) as Call<M>;
+  }
+
+  private async call(method: Method, route: string, input: Input = {}): Promise<unknown> {
+    const isSafe = method === 'get';
+    const deadline = Date.now() + this.patienceMs;
+    for (;;) {
+      try {
+        return await this.transport.send(method, route, input);
+      } catch (error) {
+        if (!(error instanceof HooklineError)) throw error;
+        // A 429 comes before any work. A 503 can come after a change that took effect.
+        const isRepeatable = error.status === 429 || (error.status === 503 && isSafe);
+        const waitMs = error.retryAfterMs ?? USUAL_RETRY_AFTER_MS;
+        if (!isRepeatable || Date.now() + waitMs > deadline) throw error;
+        await pause(waitMs, input.signal);
+      }
+    }
+  }
+}
