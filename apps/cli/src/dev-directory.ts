@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 
-/** How `hookline listen` and `hookline doctor` reach the `hookline dev` of the same folder. */
+/** How the other commands reach the `hookline dev` of the same folder. */
 export interface RunningDev {
   url: string;
   key: string;

@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { InvalidArgumentError, program } from 'commander';
-import { VERSION } from '#core';
-import type { ListenOptions } from './listen.js';
+import { VERSION } from '#version';
+import { registerClientCommands } from './commands/index.js';
+import { listOf } from './commands/parsers.js';
+import { exitAfterUsage } from './exit-code.js';
 import { ROLES, type Role } from './roles.js';
 import type { PlanOptions } from './topics-plan.js';
-
-const listOf = (text: string): string[] => [...new Set(text.split(/[\s,]+/).filter(Boolean))];
 
 function parseRoles(text: string): Role[] {
   const given = listOf(text);
@@ -16,14 +16,11 @@ function parseRoles(text: string): Role[] {
   return roles;
 }
 
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) {
-    throw new InvalidArgumentError('A port is a number up to 65535.');
-  }
-  return Number(text);
-}
-
-program.name('hookline').description('Kafka in, signed webhooks out.').version(VERSION);
+program
+  .name('hookline')
+  .description('Kafka in, signed webhooks out.')
+  .version(VERSION)
+  .exitOverride(exitAfterUsage);
 
 // Each command is imported when it runs, so that a small one does not wait for the server's code.
 program
@@ -48,16 +45,7 @@ program
   .option('--json', 'print JSON instead of a list')
   .action(async (options: { json?: boolean }) => (await import('./doctor/doctor.js')).doctor(options));
 
-program
-  .command('listen')
-  .description('receive webhooks on this machine, verify them and print them')
-  .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, 0)
-  .option('--events <types>', 'the event types to subscribe to, separated by commas', listOf, ['*'])
-  .option('--tenant <tenant>', 'the tenant to subscribe for')
-  .option('--url <url>', "Hookline's address (default: the `hookline dev` of this folder)")
-  .option('--key <key>', 'the admin key (default: that of the `hookline dev` of this folder)')
-  .option('--secret <secret>', 'verify with the secret of a webhook that exists, and register nothing')
-  .action(async (options: ListenOptions) => (await import('./listen.js')).listen(options));
+registerClientCommands(program);
 
 program
   .command('topics')

@@ -1,12 +1,12 @@
 import { fastify, type FastifyInstance } from 'fastify';
 import { verifySignatures } from '#core';
-import { printable } from './printable.js';
+import { printLine } from '../terminal/output.js';
 
 // An event is at most 1 MiB, and its envelope adds a little.
 const BODY_LIMIT = 2 * 1024 * 1024;
 
 /** A server that prints each verified webhook, and answers 401 to the rest. */
-export function createReceiver(secret: Promise<string>): FastifyInstance {
+export function createReceiver(secret: Promise<string>, output: { json: boolean }): FastifyInstance {
   const receiver = fastify({ bodyLimit: BODY_LIMIT, forceCloseConnections: true });
   // A signature covers the exact bytes, so nothing may parse them first.
   receiver.removeAllContentTypeParsers();
@@ -15,12 +15,13 @@ export function createReceiver(secret: Promise<string>): FastifyInstance {
   receiver.post<{ Body: Buffer | undefined }>('/*', async (request, reply) => {
     const { headers, body = Buffer.alloc(0) } = request;
     const problem = verifySignatures({ secret: await secret, headers, body });
-    const time = new Date().toISOString();
+    const at = new Date().toISOString();
     if (problem !== undefined) {
-      console.log(printable(`\n${time}  refused: ${problem}`));
+      printLine(output, { at, verified: false, error: problem }, `\n${at}  refused: ${problem}`);
       return reply.code(401).send(problem);
     }
-    console.log(printable(`\n${time}  verified  ${String(headers['webhook-id'])}\n${body.toString()}`));
+    const [id, payload] = [String(headers['webhook-id']), body.toString()];
+    printLine(output, { at, verified: true, id, payload }, `\n${at}  verified  ${id}\n${payload}`);
     return reply.code(200).send();
   });
   return receiver;

@@ -1,0 +1,57 @@
+import { AdminClient } from '#sdk';
+import { findRunningDev } from '../dev-directory.js';
+import { EXIT, Failure, UsageError } from '../exit-code.js';
+
+export interface ConnectionOptions {
+  url?: string;
+  key?: string;
+}
+
+export interface Connection {
+  api: AdminClient;
+  /** The default tenant, if this is the `hookline dev` of this folder. */
+  devTenant?: string;
+}
+
+/** Flags come first, then the environment, then the `hookline dev` of this folder. */
+export async function connect(options: ConnectionOptions): Promise<Connection> {
+  const givenUrl = options.url ?? variable('HOOKLINE_URL');
+  const givenKey = options.key ?? variable('HOOKLINE_API_KEY') ?? variable('HOOKLINE_ADMIN_KEY');
+  const dev = await findRunningDev();
+  const address = givenUrl ?? dev?.url;
+  if (address === undefined) {
+    throw new Failure(
+      'No `hookline dev` is running in this folder. Start it with `npm start`, or name another Hookline with --url and --key, or HOOKLINE_URL and HOOKLINE_API_KEY.',
+      EXIT.unreachable,
+    );
+  }
+
+  const url = baseUrlOf(address);
+  // Its key must go to no other address.
+  const sameDev = dev && baseUrlOf(dev.url) === url ? dev : undefined;
+  const key = (givenKey ?? sameDev?.key)?.trim();
+  if (!key) throw new UsageError(`Give the API key for ${url} with --key or HOOKLINE_API_KEY.`);
+  // The error of `fetch` would quote the key.
+  if (/[^ -~\xa0-\xff]/.test(key)) throw new UsageError('The API key holds a character that no header can.');
+  return { api: new AdminClient({ url, key }), devTenant: sameDev?.tenant };
+}
+
+/** The tenant that Hookline assumes when a call names none, as far as a client can tell. */
+export async function impliedTenant({ api, devTenant }: Connection): Promise<string | undefined> {
+  return (await api.get('/api/me')).data.tenant ?? devTenant;
+}
+
+function variable(name: string): string | undefined {
+  const value = process.env[name];
+  return value === '' ? undefined : value;
+}
+
+function baseUrlOf(address: string): string {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new UsageError(
+      "Hookline's address must look like https://hookline.example.com, with no user name.",
+    );
+  }
+  return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
+}

@@ -1,0 +1,176 @@
+import { Option, type Command } from 'commander';
+import { defineApiCommands } from './define.js';
+import {
+  BULK,
+  DRY_RUN,
+  JOB_NOTES,
+  LISTING,
+  RESPONSE,
+  TENANT,
+  TYPE,
+  YES,
+  eventTypes,
+  parsed,
+  period,
+  since,
+  until,
+} from './options.js';
+import { parseSeconds } from './parsers.js';
+import { WEBHOOK_FIELDS, WEBHOOK_NEGATIONS } from './webhook-fields.js';
+
+export function registerWebhooks(program: Command): void {
+  const webhooks = program.command('webhooks').description('manage webhooks, and see how they are doing');
+  registerUpkeep(webhooks);
+  registerStates(webhooks);
+  registerTraffic(webhooks);
+  registerRotation(webhooks);
+}
+
+function registerUpkeep(webhooks: Command): void {
+  defineApiCommands(
+    webhooks,
+    {
+      usage: 'list',
+      summary: 'list webhooks, newest first',
+      options: [
+        TENANT,
+        new Option('--state <state>', 'only those in this state').choices(['failing', 'paused', 'disabled']),
+        new Option('--url-contains <text>', 'only those with this in their URL'),
+        new Option('--external-id <id>', 'only those with this id of yours'),
+        ...LISTING,
+      ],
+      load: async () => (await import('../webhooks/read.js')).listWebhooks,
+    },
+    {
+      usage: 'show <id>',
+      summary: "show a webhook's settings and state",
+      load: async () => (await import('../webhooks/read.js')).showWebhook,
+    },
+    {
+      usage: 'create <url>',
+      summary: 'create a webhook, and print its secret',
+      options: [
+        new Option('--tenant <tenant>', 'whose it is'),
+        eventTypes('the types to send (all unless given)'),
+        new Option('--secret <secret>', 'a secret that the receiver already has'),
+        ...WEBHOOK_FIELDS,
+      ],
+      load: async () => (await import('../webhooks/write.js')).createWebhook,
+    },
+    {
+      usage: 'update <id>',
+      summary: 'change a webhook',
+      options: [
+        new Option('--new-url <url>', 'where to send from now on'),
+        eventTypes('the types to send'),
+        ...WEBHOOK_FIELDS,
+        ...WEBHOOK_NEGATIONS,
+      ],
+      notes: '--events, --header and --metadata each replace the whole set that the webhook has.',
+      load: async () => (await import('../webhooks/write.js')).updateWebhook,
+    },
+    {
+      usage: 'delete <id>',
+      summary: 'delete a webhook, and cancel its open deliveries',
+      options: [YES],
+      load: async () => (await import('../webhooks/write.js')).deleteWebhook,
+    },
+    {
+      usage: 'import <file>',
+      summary: 'create or update many webhooks, with their secrets',
+      options: [new Option('--tenant <tenant>', 'the tenant of each row that names none'), DRY_RUN],
+      notes: `The file is a JSON array or JSON Lines, and - is standard input. A row looks like this:
+  {"tenant": "acme", "url": "https://example.com/hooks", "events": ["*"], "secret": "whsec_…"}
+A webhook is known again by its external_id, or else its URL, so an import can be repeated.`,
+      load: async () => (await import('../webhooks/import.js')).importWebhooks,
+    },
+  );
+}
+
+function registerStates(webhooks: Command): void {
+  const summaries = [
+    ['pause', 'stop sending; deliveries collect, and none expires'],
+    ['resume', 'send again after a pause'],
+    ['disable', 'give it no new events, and let its open deliveries die'],
+    ['enable', 'give a disabled webhook new events again'],
+  ] as const;
+  for (const [change, summary] of summaries) {
+    defineApiCommands(webhooks, {
+      usage: `${change} <id>`,
+      summary,
+      load: async () => (await import('../webhooks/states.js')).stateChanger(change),
+    });
+  }
+}
+
+function registerTraffic(webhooks: Command): void {
+  defineApiCommands(
+    webhooks,
+    {
+      usage: 'test <id>',
+      summary: "send a test event now, and show the receiver's answer",
+      options: [new Option('--type <type>', "send this type's example from the catalogue, not test.ping")],
+      load: async () => (await import('../webhooks/send-test.js')).sendTest,
+    },
+    {
+      usage: 'deliveries <id>',
+      summary: "list a webhook's deliveries, newest first",
+      options: [
+        new Option('--status <status>', 'only those with this status').choices([
+          'pending',
+          'retrying',
+          'delivered',
+          'dead',
+          'cancelled',
+        ]),
+        RESPONSE,
+        TYPE,
+        ...period('only events'),
+        ...LISTING,
+      ],
+      load: async () => (await import('../webhooks/deliveries.js')).listDeliveries,
+    },
+    {
+      usage: 'recover <id>',
+      summary: 'send a webhook the stored events that it never got',
+      options: [since('events').makeOptionMandatory(), until('events'), TYPE, ...BULK],
+      notes: JOB_NOTES,
+      load: async () => (await import('../webhooks/deliveries.js')).recover,
+    },
+    {
+      usage: 'stats [id]',
+      summary: 'count attempts over time, for a webhook, a tenant or all',
+      options: [
+        TENANT,
+        new Option('--step <step>', 'the span of one row').choices(['minute', 'hour', 'day']).default('hour'),
+        ...period('attempts'),
+      ],
+      load: async () => (await import('../webhooks/statistics.js')).showStatistics,
+    },
+  );
+}
+
+function registerRotation(webhooks: Command): void {
+  defineApiCommands(
+    webhooks.command('rotate-secret').description("replace a webhook's secret: stage, then activate"),
+    {
+      usage: 'stage <id>',
+      summary: 'make a new secret and print it; requests are signed with both',
+      options: [
+        new Option('--secret <secret>', 'use this one in place of a new one'),
+        parsed('--overlap <duration>', 'activate it by itself after this long, such as 24h', parseSeconds),
+      ],
+      load: async () => (await import('../webhooks/rotation.js')).stageSecret,
+    },
+    {
+      usage: 'activate <id>',
+      summary: 'retire the old secret',
+      load: async () => (await import('../webhooks/rotation.js')).activateSecret,
+    },
+    {
+      usage: 'cancel <id>',
+      summary: 'drop the staged secret, and keep the old one',
+      load: async () => (await import('../webhooks/rotation.js')).cancelSecret,
+    },
+  );
+}

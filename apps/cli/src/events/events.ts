@@ -1,0 +1,62 @@
+import type { QueryOf, Schemas } from '#sdk';
+import type { Context } from '../client/context.js';
+import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
+import { printList, type ListOptions } from '../terminal/listing.js';
+import { printResult } from '../terminal/output.js';
+import { details } from '../terminal/table.js';
+import { paragraphs, section, shortTime } from '../terminal/words.js';
+import { describeDelivery } from './describe-delivery.js';
+
+interface Whose {
+  tenant?: string;
+}
+
+export function listEvents(context: Context, options: ListOptions & QueryOf<'/api/events'>): Promise<void> {
+  const { id, tenant, type, since, until } = options;
+  return printList(context, options, {
+    of: 'events',
+    rows: (limit) => context.api.list('/api/events', { query: { id, tenant, type, since, until, limit } }),
+    columns: {
+      id: (event) => event.id,
+      tenant: (event) => event.tenant,
+      type: (event) => event.type,
+      accepted: (event) => shortTime(event.accepted_at),
+    },
+  });
+}
+
+export async function showEvent(context: Context, id: string, query: Whose): Promise<void> {
+  const { data } = await context.api.get('/api/events/{id}', { path: { id }, query });
+  printResult(context, data, tellStory(data));
+}
+
+export async function eraseEvent(
+  context: Context,
+  id: string,
+  options: Whose & ConfirmOptions,
+): Promise<void> {
+  await confirm(options, `Erase ${id}, with its deliveries and attempts? It can never be sent again.`);
+  await context.api.delete('/api/events/{id}', { path: { id }, query: { tenant: options.tenant } });
+  printResult(context, { id, erased: true }, `Erased ${id}.`);
+}
+
+function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventStory']): string {
+  const hasNoWebhooks = !event.erased_at && deliveries.length + not_sent.length === 0;
+  const omissions = not_sent.map(
+    ({ webhook_id, url, explanation }) => `${webhook_id}  ${url}  ${explanation}`,
+  );
+  return paragraphs(
+    details({
+      Event: event.id,
+      Tenant: event.tenant,
+      Type: event.type,
+      Key: event.key,
+      Accepted: shortTime(event.accepted_at),
+      Erased: shortTime(event.erased_at),
+    }),
+    section('Body', payload),
+    section('Deliveries', deliveries.map(describeDelivery).join('\n')),
+    section('Not sent to', omissions.join('\n')),
+    hasNoWebhooks && 'It was sent nowhere, since its tenant has no webhooks.',
+  );
+}

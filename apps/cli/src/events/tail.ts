@@ -1,0 +1,31 @@
+import { dataOf } from '#core';
+import { followEvents, type FedEvent } from '#sdk';
+import type { Context } from '../client/context.js';
+import { outageNotes } from '../client/outage-notes.js';
+import { note, outputTaken, printLine } from '../terminal/output.js';
+import { untilStopped } from '../terminal/until-stopped.js';
+import { oneLine, shortTime } from '../terminal/words.js';
+import { subscriptionTo } from './subscription.js';
+
+export async function tail(
+  context: Context,
+  { tenant, events }: { tenant?: string; events?: string[] },
+): Promise<void> {
+  const isWanted = events ? subscriptionTo(events) : (): boolean => true;
+  const feed = followEvents(context.api, {
+    tenant,
+    signal: untilStopped(),
+    onOpen: () => note('Waiting for events. Ctrl-C stops.'),
+    ...outageNotes(note),
+  });
+  for await (const event of feed) {
+    if (isWanted(event)) printLine(context, event, lineOf(event));
+    await outputTaken();
+  }
+}
+
+function lineOf({ accepted_at, tenant, type, id, payload }: FedEvent): string {
+  return [shortTime(accepted_at), tenant, type, id, oneLine(dataOf(Buffer.from(payload)).toString())].join(
+    '  ',
+  );
+}

@@ -1,0 +1,86 @@
+import type { BodyOf, Schemas } from '#sdk';
+import type { Context } from '../client/context.js';
+import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
+import { printList, type ListOptions } from '../terminal/listing.js';
+import { printResult } from '../terminal/output.js';
+import { details } from '../terminal/table.js';
+import { counted, paragraphs, shortTime } from '../terminal/words.js';
+
+type Key = Schemas['Key'];
+
+interface Lifetime {
+  /** In seconds. */
+  expiresIn?: number;
+}
+
+export function listKeys(context: Context, options: ListOptions & { tenant?: string }): Promise<void> {
+  return printList(context, options, {
+    of: 'keys',
+    rows: (limit) => context.api.list('/api/keys', { query: { tenant: options.tenant, limit } }),
+    columns: {
+      id: (key) => key.id,
+      role: (key) => key.role,
+      tenant: (key) => key.tenant,
+      key: (key) => `…${key.hint}`,
+      state: stateOf,
+      expires: (key) => shortTime(key.expires_at),
+      name: (key) => key.name,
+    },
+  });
+}
+
+export async function createKey(
+  context: Context,
+  name: string,
+  { role, tenant, expiresIn }: Lifetime & Pick<BodyOf<'post', '/api/keys'>, 'role' | 'tenant'>,
+): Promise<void> {
+  const expires_at =
+    expiresIn === undefined ? undefined : new Date(Date.now() + expiresIn * 1000).toISOString();
+  const { data } = await context.api.post('/api/keys', { body: { name, role, tenant, expires_at } });
+  printResult(context, data, describeIssued(data, 'key'));
+}
+
+export async function createPortalToken(
+  context: Context,
+  tenant: string,
+  { name, expiresIn }: Lifetime & { name?: string },
+): Promise<void> {
+  const { data } = await context.api.post('/api/tenants/{tenant}/portal-tokens', {
+    path: { tenant },
+    body: { name, expires_in: expiresIn },
+  });
+  printResult(context, data, describeIssued(data, 'token'));
+}
+
+export async function revokeKey(context: Context, id: string, options: ConfirmOptions): Promise<void> {
+  await confirm(options, `Revoke ${id}? Whatever uses it will be refused.`);
+  await context.api.delete('/api/keys/{id}', { path: { id } });
+  printResult(context, { id, revoked: true }, `Revoked ${id}.`);
+}
+
+export async function rotateEncryption(context: Context): Promise<void> {
+  const { data } = await context.api.post('/api/encryption/rotate');
+  const text = `Encrypted the secrets of ${counted(data.webhooks, 'webhook')} with HOOKLINE_ENCRYPTION_KEY. Any older key can now be removed.`;
+  printResult(context, data, text);
+}
+
+function stateOf({ revoked_at, expires_at }: Key): string {
+  if (revoked_at) return 'revoked';
+  return expires_at && Date.parse(expires_at) <= Date.now() ? 'expired' : 'active';
+}
+
+function describeIssued(
+  { id, name, role, tenant, expires_at, key }: Key & { key: string },
+  kind: string,
+): string {
+  return paragraphs(
+    details({
+      Id: id,
+      Name: name,
+      Role: role,
+      Tenant: tenant ?? 'any',
+      Expires: shortTime(expires_at) ?? 'never',
+    }),
+    `The ${kind}, which is shown only now:\n${key}`,
+  );
+}

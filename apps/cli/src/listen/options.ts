@@ -1,0 +1,7 @@
+export interface ListenOptions {
+  forward?: string;
+  port?: number;
+  secret?: string;
+  tenant?: string;
+  events: string[];
+}

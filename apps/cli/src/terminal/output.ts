@@ -1,0 +1,54 @@
+import { printable } from '../printable.js';
+
+const closing = new AbortController();
+
+/**
+ * Aborted once nobody reads standard output, as after `| head`. A command that only prints stops then, and
+ * one that changes things finishes its work.
+ */
+export const outputClosed: AbortSignal = closing.signal;
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE' && error.code !== 'ECONNRESET') throw error;
+  closing.abort();
+});
+process.stderr.on('error', () => undefined);
+
+/** A command's result, on standard output. */
+export function print(text: string): void {
+  if (!outputClosed.aborted) process.stdout.write(`${printable(text)}\n`);
+}
+
+/** Anything but the result, on standard error. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** What `printable` escapes can stand only within JSON's strings, where its escapes are valid. */
+export function printResult({ json }: { json: boolean }, result: unknown, forPeople: string): void {
+  print(json ? JSON.stringify(result, null, 2) : forPeople);
+}
+
+/** One of a stream of results, which for scripts are JSON Lines. */
+export function printLine({ json }: { json: boolean }, result: unknown, forPeople: string): void {
+  print(json ? JSON.stringify(result) : forPeople);
+}
+
+/** Waits for a slow reader, so that output does not pile up in memory. */
+export function outputTaken(): Promise<void> {
+  if (outputClosed.aborted) return Promise.resolve();
+  return new Promise((resolve) => process.stdout.write('', () => resolve()));
+}
+
+/** The API's messages start in lower case and have no full stop. One may start with a field's name. */
+export function sentence(text: string): string {
+  const capitalised = text.replace(/^(?=(the|there|this|an?|it|no|too|only) )./, (first) =>
+    first.toUpperCase(),
+  );
+  return /[.?…]$/.test(capitalised) ? capitalised : `${capitalised}.`;
+}
+
+/** Part of the result for people, which must not get among a script's JSON. */
+export function announce({ json }: { json: boolean }, text: string): void {
+  (json ? note : print)(text);
+}

@@ -1,0 +1,27 @@
+/** Such as `1 event` or `12,000 events`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** To the second, and still a time that `--since` takes. */
+export function shortTime(time: string | null | undefined): string | undefined {
+  return time?.replace(/\.\d+Z$/, 'Z');
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\t\r\n]+/g, ' ');
+}
+
+export function indented(text: string): string {
+  return text.replace(/(?<=^|\n)(?=[^\n])/g, '  ');
+}
+
+/** Those that are present, with a blank line between them. */
+export function paragraphs(...texts: (string | false | null)[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}
+
+/** Text under a heading, or nothing if there is no text. */
+export function section(heading: string, text: string | null): string | null {
+  return text ? `${heading}\n${indented(text.replaceAll('\r\n', '\n'))}` : null;
+}

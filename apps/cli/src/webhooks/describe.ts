@@ -1,0 +1,51 @@
+import type { Schemas } from '#sdk';
+import { details } from '../terminal/table.js';
+import { shortTime } from '../terminal/words.js';
+
+type Webhook = Schemas['Webhook'];
+
+const WHY_DISABLED = { manual: 'by a call', gone: 'it answered 410', failing: 'it kept failing' };
+
+export function stateOf({ active, paused, failing_since }: Webhook): string {
+  if (!active) return 'disabled';
+  if (paused) return 'paused';
+  return failing_since ? 'failing' : 'active';
+}
+
+export function describeWebhook(webhook: Webhook): string {
+  const { disabled_reason, staged_secret, rate_limit, timeout, tls } = webhook;
+  return details({
+    Webhook: webhook.id,
+    Tenant: webhook.tenant,
+    URL: webhook.url,
+    Events: webhook.events.join(', '),
+    State: stateOf(webhook) + (disabled_reason ? ` (${WHY_DISABLED[disabled_reason]})` : ''),
+    'Failing since': shortTime(webhook.failing_since),
+    Breaker: webhook.breaker === 'open' ? 'open; deliveries wait, and only probes are sent' : null,
+    Description: webhook.description,
+    'External id': webhook.external_id,
+    Contact: webhook.contact_email,
+    Metadata: Object.entries(webhook.metadata)
+      .map((pair) => pair.join('='))
+      .join(', '),
+    Filter: webhook.filter && JSON.stringify(webhook.filter),
+    'Deliver from': shortTime(webhook.deliver_from),
+    Format: webhook.format && JSON.stringify(webhook.format),
+    Headers: Object.keys(webhook.headers).join(', '),
+    TLS: listed(tls.has_ca && 'its own authorities', tls.has_client_certificate && 'a client certificate'),
+    'Staged secret': staged_secret && `activates ${shortTime(staged_secret.activates_at) ?? 'when told to'}`,
+    Sending: listed(
+      `${webhook.max_concurrency} at once`,
+      rate_limit !== null && `${rate_limit} a second`,
+      timeout !== null && `timeout ${timeout} s`,
+      webhook.ordered && 'ordered',
+      webhook.retry_client_errors && 'retries 4xx',
+    ),
+    Topic: webhook.topic,
+    Created: shortTime(webhook.created_at),
+  });
+}
+
+function listed(...parts: (string | false)[]): string {
+  return parts.filter(Boolean).join(', ');
+}

@@ -1,0 +1,78 @@
+import { parseJson } from '#core';
+import { chunksOf } from '../input/source.js';
+import { describePlace, splitJson, type Place } from '../input/split-json.js';
+
+/** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
+const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
+const MOST_ROWS_PER_CALL = 200;
+
+type Fields = Record<string, unknown>;
+
+export interface Row {
+  place: Place;
+  fields: Fields;
+  bytes: number;
+  /** Why it is not worth sending. */
+  fault?: string;
+}
+
+interface Tenants {
+  /** Written into each row that names none. */
+  given?: string;
+  /** What Hookline would assume for such a row. */
+  implied?: string;
+}
+
+/** Reads the whole file first, since Hookline notices the same webhook twice only within one call. */
+export async function readRows(path: string, { given, implied }: Tenants): Promise<Row[]> {
+  const rows: Row[] = [];
+  const seen = new Map<string, Place>();
+  for await (const { place, json } of splitJson(chunksOf(path))) {
+    const value = parseJson(json);
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+      rows.push({ place, fields: {}, bytes: 0, fault: 'it is not a JSON object' });
+      continue;
+    }
+    const fields = { tenant: given, ...value };
+    const bytes = Buffer.byteLength(JSON.stringify(fields)) + ','.length;
+    const fault =
+      bytes > MOST_BYTES_PER_CALL
+        ? 'it is too large for a call of 1 MiB'
+        : repeatOf({ ...fields, tenant: fields.tenant ?? implied }, place, seen);
+    rows.push({ place, fields, bytes, fault });
+  }
+  return rows;
+}
+
+/** As Hookline does, knows a webhook by its `external_id`, or without one by its URL. */
+function repeatOf(
+  { tenant, url, external_id }: Fields,
+  place: Place,
+  seen: Map<string, Place>,
+): string | undefined {
+  if (typeof url !== 'string') return undefined;
+  const byUrl = JSON.stringify([tenant, 'url', url.trim()]);
+  const identity = external_id ? JSON.stringify([tenant, 'external_id', external_id]) : byUrl;
+  const earlier = seen.get(identity);
+  if (earlier) {
+    return `${describePlace(earlier)} has the same ${external_id ? 'external_id' : 'url; give each an external_id'}`;
+  }
+  seen.set(identity, place).set(byUrl, seen.get(byUrl) ?? place);
+  return undefined;
+}
+
+/** Groups rows, in their order, into what one call can take. */
+export function* callsOf(rows: Row[]): Generator<Row[], void> {
+  let call: Row[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    if (call.length === MOST_ROWS_PER_CALL || bytes + row.bytes > MOST_BYTES_PER_CALL) {
+      yield call;
+      call = [];
+      bytes = 0;
+    }
+    call.push(row);
+    bytes += row.bytes;
+  }
+  if (call.length > 0) yield call;
+}

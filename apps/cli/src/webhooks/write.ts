@@ -1,0 +1,88 @@
+import type { BodyOf } from '#sdk';
+import type { Context } from '../client/context.js';
+import { parseJsonObject } from '../commands/parsers.js';
+import { UsageError } from '../exit-code.js';
+import { trimmed } from '../input/bytes.js';
+import { bytesOfOption } from '../input/source.js';
+import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
+import { printResult } from '../terminal/output.js';
+import { paragraphs } from '../terminal/words.js';
+import { describeWebhook } from './describe.js';
+
+type Changes = BodyOf<'patch', '/api/webhooks/{id}'>;
+
+interface FieldOptions extends Pick<
+  Changes,
+  'events' | 'description' | 'filter' | 'format' | 'metadata' | 'timeout' | 'ordered'
+> {
+  newUrl?: string;
+  externalId?: string;
+  contactEmail?: string;
+  deliverFrom?: string;
+  header?: Record<string, string>;
+  rateLimit?: number;
+  maxConcurrency?: number;
+  retryClientErrors?: boolean;
+  tenant?: string;
+  secret?: string;
+  fields?: string;
+}
+
+export async function createWebhook(context: Context, url: string, options: FieldOptions): Promise<void> {
+  const body = { events: ['*'], ...(await fieldsOf(options)), url };
+  const { data } = await context.api.post('/api/webhooks', { body });
+  printResult(
+    context,
+    data,
+    paragraphs(describeWebhook(data), `Its secret, which is shown only now:\n${data.secret}`),
+  );
+}
+
+export async function updateWebhook(context: Context, id: string, options: FieldOptions): Promise<void> {
+  const body = await fieldsOf(options);
+  if (Object.keys(body).length === 0)
+    throw new UsageError('Give something to change. --help lists the options.');
+  const { data } = await context.api.patch('/api/webhooks/{id}', { path: { id }, body });
+  printResult(context, data, describeWebhook(data));
+}
+
+export async function deleteWebhook(context: Context, id: string, options: ConfirmOptions): Promise<void> {
+  const { data } = await context.api.get('/api/webhooks/{id}', { path: { id } });
+  await confirm(options, `Delete ${data.tenant}'s webhook for ${data.url}, and cancel its open deliveries?`);
+  await context.api.delete('/api/webhooks/{id}', { path: { id } });
+  printResult(context, { id, deleted: true }, `Deleted ${id}.`);
+}
+
+/** A flag wins over the same field in `--fields`. */
+async function fieldsOf(options: FieldOptions): Promise<Changes> {
+  const flags: Partial<BodyOf<'post', '/api/webhooks'>> = {
+    url: options.newUrl,
+    tenant: options.tenant,
+    secret: options.secret,
+    events: options.events,
+    description: options.description,
+    external_id: options.externalId,
+    contact_email: options.contactEmail,
+    filter: options.filter,
+    deliver_from: options.deliverFrom,
+    format: options.format,
+    headers: options.header,
+    metadata: options.metadata,
+    rate_limit: options.rateLimit,
+    max_concurrency: options.maxConcurrency,
+    timeout: options.timeout,
+    ordered: options.ordered,
+    retry_client_errors: options.retryClientErrors,
+  };
+  const given = Object.entries<unknown>(flags).filter(([, value]) => value !== undefined);
+  return { ...(await readFields(options.fields)), ...Object.fromEntries(given) };
+}
+
+async function readFields(option = '{}'): Promise<Changes> {
+  const text = trimmed(await bytesOfOption(option)).toString();
+  try {
+    return parseJsonObject(text);
+  } catch {
+    throw new UsageError('--fields must be a JSON object, or @ and the path of a file that holds one.');
+  }
+}
