@@ -45,7 +45,7 @@ export class AdminClient {
         ItemOf<Path>
       >;
       yield* page.data;
-      cursor = page.next_cursor ?? null;
+      cursor = page.next_cursor;
     }
   }
 

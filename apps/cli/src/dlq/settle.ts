@@ -50,8 +50,9 @@ async function settleOne(
     .list('/api/webhooks/{id}/deliveries', { path: { id }, query: { event_id: eventId } })
     .next();
   if (found.done) throw new Failure(`${id} has no delivery of ${eventId}.`, EXIT.notFound);
-  if (found.value.status !== 'dead')
+  if (found.value.status !== 'dead') {
     throw new Failure(`That is no dead letter: its status is ${found.value.status}.`);
+  }
 
   if (!isDryRun) {
     await api.post(`/api/webhooks/{id}/deliveries/{eventId}/${way === 'replay' ? 'retry' : 'discard'}`, {

@@ -44,8 +44,9 @@ export async function* splitJson(
 
 function splitWhole(lines: Buffer[], first: Item): Item[] {
   const json = trimmed(Buffer.concat(lines));
-  if (UTF_16_MARKS.includes(json.toString('hex', 0, 2)))
+  if (UTF_16_MARKS.includes(json.toString('hex', 0, 2))) {
     throw new Failure('The input is UTF-16. Save it as UTF-8.');
+  }
   const isArray = json[0] === OPEN_BRACKET;
   const fault = faultOfJson(json);
   if (fault === undefined) return isArray ? elementsOf(json) : [{ place: first.place, json }];

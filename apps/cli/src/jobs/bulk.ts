@@ -19,16 +19,21 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
   requireDone(count);
   if (count.total === 0) {
     const { noun, verb } = JOB_WORDS[count.kind];
-    return printResult(context, count, `There are no ${noun}s to ${verb}.`);
+    printResult(context, count, `There are no ${noun}s to ${verb}.`);
+    return;
   }
-  if (options.dryRun) return printResult(context, count, progressOf(count));
+  if (options.dryRun) {
+    printResult(context, count, progressOf(count));
+    return;
+  }
 
   await confirm(options, `This will ${planOf(count)}. Go on?`);
   // The count's own end, so that the job takes nothing that came while the question was open.
   const { data: started } = await start({ dry_run: false, until: String(count.selection.until) });
   if (!options.wait) {
     const text = `Started ${started.id}, to ${planOf(count)}. Follow it with \`hookline jobs show ${started.id} --wait\`.`;
-    return printResult(context, started, text);
+    printResult(context, started, text);
+    return;
   }
   const job = await watchJob(context.api, started);
   printResult(context, job, progressOf(job));

@@ -44,8 +44,9 @@ export async function publishFile({ api, json }: Context, path: string, tenant?:
 }
 
 async function* eventsIn(path: string, tenant?: string): AsyncGenerator<Item, void> {
-  for await (const { place, json } of splitJson(chunksOf(path)))
+  for await (const { place, json } of splitJson(chunksOf(path))) {
     yield { place, json: withTenant(json, tenant) };
+  }
 }
 
 async function countEvents(path: string): Promise<number> {

@@ -31,8 +31,9 @@ export async function publish(
   }
 
   if (file !== undefined) throw new UsageError('The events in a file have their own types, so give none.');
-  if (data === undefined)
+  if (data === undefined) {
     throw new UsageError("Give the event's data with --data, or a file of events with --file.");
+  }
   const event = eventOf({ type, id, tenant, key: orderingKey }, await bytesOfOption(data));
   const verdict = await sendEvent(context.api, event);
   if ('error' in verdict) throw new Failure(`The event was refused: ${verdict.error}`);

@@ -15,8 +15,9 @@ export async function* sendEvents(
 
 export async function sendEvent(api: AdminClient, json: Buffer): Promise<Verdict> {
   // Hookline hangs up on a body that is too large, which can look like an outage.
-  if (json.length > MAX_EVENT_BYTES)
+  if (json.length > MAX_EVENT_BYTES) {
     return { error: `the event is ${json.length} bytes, over the limit of 1 MiB` };
+  }
   try {
     return { id: await api.publish(json) };
   } catch (error) {

@@ -40,8 +40,9 @@ export async function createWebhook(context: Context, url: string, options: Fiel
 
 export async function updateWebhook(context: Context, id: string, options: FieldOptions): Promise<void> {
   const body = await fieldsOf(options);
-  if (Object.keys(body).length === 0)
+  if (Object.keys(body).length === 0) {
     throw new UsageError('Give something to change. --help lists the options.');
+  }
   const { data } = await context.api.patch('/api/webhooks/{id}', { path: { id }, body });
   printResult(context, data, describeWebhook(data));
 }
