@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { InvalidArgumentError, program } from 'commander';
-import { VERSION } from '#core';
-import type { ListenOptions } from './listen.js';
+import { VERSION } from '#version';
+import { registerClientCommands } from './commands/index.js';
+import { listOf, wholeNumber } from './commands/parsers.js';
+import { exitAfterUsage } from './exit-code.js';
 import { ROLES, type Role } from './roles.js';
+import type { PreviewOptions } from './sources-preview.js';
 import type { PlanOptions } from './topics-plan.js';
-
-const listOf = (text: string): string[] => [...new Set(text.split(/[\s,]+/).filter(Boolean))];
 
 function parseRoles(text: string): Role[] {
   const given = listOf(text);
@@ -16,14 +17,11 @@ function parseRoles(text: string): Role[] {
   return roles;
 }
 
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) {
-    throw new InvalidArgumentError('A port is a number up to 65535.');
-  }
-  return Number(text);
-}
-
-program.name('hookline').description('Kafka in, signed webhooks out.').version(VERSION);
+program
+  .name('hookline')
+  .description('Kafka in, signed webhooks out.')
+  .version(VERSION)
+  .exitOverride(exitAfterUsage);
 
 // Each command is imported when it runs, so that a small one does not wait for the server's code.
 program
@@ -48,16 +46,20 @@ program
   .option('--json', 'print JSON instead of a list')
   .action(async (options: { json?: boolean }) => (await import('./doctor/doctor.js')).doctor(options));
 
+registerClientCommands(program);
+
 program
-  .command('listen')
-  .description('receive webhooks on this machine, verify them and print them')
-  .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, 0)
-  .option('--events <types>', 'the event types to subscribe to, separated by commas', listOf, ['*'])
-  .option('--tenant <tenant>', 'the tenant to subscribe for')
-  .option('--url <url>', "Hookline's address (default: the `hookline dev` of this folder)")
-  .option('--key <key>', 'the admin key (default: that of the `hookline dev` of this folder)')
-  .option('--secret <secret>', 'verify with the secret of a webhook that exists, and register nothing')
-  .action(async (options: ListenOptions) => (await import('./listen.js')).listen(options));
+  .command('sources')
+  .description('work with the topics that Hookline reads')
+  .command('preview <topic>')
+  .description(
+    "show what a topic's latest records would become, or why they would be rejected, and send nothing",
+  )
+  .option('-n, --count <count>', 'how many records', wholeNumber(1, 1000), 10)
+  .option('--json', 'print JSON, for scripts')
+  .action(async (topic: string, options: PreviewOptions) =>
+    (await import('./sources-preview.js')).previewSource(topic, options),
+  );
 
 program
   .command('topics')

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { InvalidEvent, Topics, readReplayRequest } from '#core';
+import { InvalidEvent, Skipped, Topics, readReplayRequest } from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
-import { RejectedRecord, replayDeliveries } from '#store';
+import { reasonOf } from '#runtime';
+import { RejectedRecord, eraseRejection, replayDeliveries } from '#store';
 import type { Caller } from '../access/caller.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -59,7 +60,9 @@ export class RejectedService {
     const record = await this.find(caller, id);
     const outcome = await (record.topic === this.topics.replay ? this.replay(record) : this.accept(record));
     if (outcome instanceof InvalidEvent) {
-      await this.db.update(RejectedRecord, { seq: record.seq }, { reason: outcome.reason });
+      // A default tenant can show whose it is only now, and erasure goes by that.
+      const learnt = { reason: outcome.reason, tenant: outcome.subject.tenant };
+      await this.db.update(RejectedRecord, { seq: record.seq }, learnt);
       throw new Problem(422, `it is still rejected: ${outcome.reason}`, outcome.fields);
     }
     await this.db.delete(RejectedRecord, { seq: record.seq });
@@ -67,7 +70,7 @@ export class RejectedService {
   }
 
   async delete(caller: Caller, id: string): Promise<void> {
-    await this.db.delete(RejectedRecord, { seq: (await this.find(caller, id)).seq });
+    await eraseRejection(this.db, (await this.find(caller, id)).seq);
   }
 
   private async accept({
@@ -82,13 +85,24 @@ export class RejectedService {
     const headers = new Map(
       record.headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
     );
-    const arrival = this.acceptor.arrivalOf(
-      this.reader.read({ topic, partition, offset, timestamp, key, value, headers }),
-      value.length,
-    );
+    const fetched = {
+      topic,
+      partition,
+      offset,
+      timestamp,
+      key,
+      value: value.length > 0 ? value : null,
+      headers,
+    };
+    await this.reader.prepareFor([fetched]).catch((error: unknown) => {
+      throw new Problem(503, reasonOf(error));
+    });
+    const read = this.reader.read(fetched);
+    if (read instanceof Skipped) return new InvalidEvent(`it would be skipped, since ${read.reason}`);
+    if (read instanceof InvalidEvent) return read;
+    const arrival = this.acceptor.arrivalOf(read, value.length);
     await this.acceptor.accept([arrival]);
-    const content = arrival.content ?? new InvalidEvent('the record is empty');
-    return content instanceof InvalidEvent ? content : content.id;
+    return arrival.content instanceof InvalidEvent ? arrival.content : read.id;
   }
 
   private async replay({ value }: RejectedRecord): Promise<string | InvalidEvent> {

@@ -113,6 +113,7 @@ const SEARCH = `
     ADD tenant    text COLLATE "C",
     ADD event_id  text COLLATE "C",
     ADD event_key bytea,
+    ADD erased_at timestamptz,
     ADD headers   text NOT NULL DEFAULT '[]';
   CREATE INDEX rejected_records_by_tenant ON rejected_records (tenant, seq);
   CREATE INDEX rejected_records_by_topic ON rejected_records (topic, seq);
@@ -151,6 +152,8 @@ const OPERATIONS = `
     id           uuid NOT NULL DEFAULT gen_random_uuid(),
     endpoint_seq integer NOT NULL REFERENCES endpoints ON DELETE CASCADE,
     kind         text NOT NULL,
+    url          text,
+    reason       text,
     last_error   text,
     since        timestamptz,
     event_count  integer NOT NULL DEFAULT 0,

@@ -91,7 +91,7 @@ const TOTALS = `
       SELECT FROM deliveries WHERE status = 'dead' ORDER BY event_seq LIMIT ${MOST_ROWS_COUNTED}
     ) AS dead) AS "deadDeliveries",
     (SELECT count(*) FROM (
-      SELECT FROM rejected_records ORDER BY seq LIMIT ${MOST_ROWS_COUNTED}
+      SELECT FROM rejected_records WHERE erased_at IS NULL ORDER BY seq LIMIT ${MOST_ROWS_COUNTED}
     ) AS rejected) AS "rejectedRecords"
   FROM endpoints WHERE deleted_at IS NULL`;
 
