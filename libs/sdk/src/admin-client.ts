@@ -52,7 +52,7 @@ export class AdminClient {
   /** Publishes an event that is JSON already, so that its `data` keeps its bytes. Gives its id. */
   async publish(json: Uint8Array, signal?: AbortSignal): Promise<string> {
     const answer = await this.call('post', '/api/events', { body: json, signal });
-    return (answer as AnswerOf<'post', '/api/events'>).data.id;
+    return (answer as { data: { id: string } }).data.id;
   }
 
   private callFor<M extends Method>(method: M): Call<M> {
