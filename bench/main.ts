@@ -3,10 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startLocalStack, type LocalStack } from '#local-stack';
 import { hasFailed, runJob, runStudyJob, type Result } from './job.js';
+import { isShape } from './load/shapes.js';
 import { parseOptions, type ChosenPart } from './options.js';
 import { buildReport, formatReport, formatStudy, verdictOn, type Run, type StudyRun } from './report.js';
 import { WIRE, type Plan, type Scenario } from './scenarios.js';
 import { withService } from './with-service.js';
+import { withSource } from './with-source.js';
 
 const options = parseOptions(process.argv);
 const { settleMs, deadlineMs } = options;
@@ -29,10 +31,13 @@ async function runWire(): Promise<void> {
 }
 
 function runScenario({ plan, route }: Scenario, stack: LocalStack): Promise<Result> {
-  return withService(stack, options, signal, {
-    run: (service) => runJob({ plan, route, service, settleMs, deadlineMs }, signal),
-    hasFailed,
-  });
+  return withSource(isShape(route) ? route : 'envelope', (source) =>
+    withService(stack, options, signal, {
+      source,
+      run: (service) => runJob({ plan, route, service, settleMs, deadlineMs }, signal),
+      hasFailed,
+    }),
+  );
 }
 
 async function runStudyPart(
@@ -43,7 +48,7 @@ async function runStudyPart(
   const findings = await withService(stack, options, signal, {
     settings: (defaults) => settings?.(plan, defaults) ?? {},
     run: (service) =>
-      runStudyJob({ study, part, plan, route: 'kafka', service, settleMs, deadlineMs }, signal),
+      runStudyJob({ study, part, plan, route: 'envelope', service, settleMs, deadlineMs }, signal),
     hasFailed: ({ faults }) => faults.length > 0,
   });
   const run = { study, title, plan, ...findings };

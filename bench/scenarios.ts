@@ -1,3 +1,5 @@
+import type { ShapeName } from './load/shapes.js';
+
 /** The numbers that shape a run. Each can be overridden on the command line. */
 export interface Plan {
   tenants: number;
@@ -20,8 +22,8 @@ export interface StudyPlan extends Plan {
   seconds: number;
 }
 
-/** How events reach the receiver: through one of Hookline's two ways in, or with no Hookline at all. */
-export type Route = 'kafka' | 'http' | 'wire';
+/** How events reach the receiver: as Kafka records of some shape, over HTTP, or with no Hookline at all. */
+export type Route = ShapeName | 'http' | 'http-batch' | 'wire';
 
 export interface Scenario {
   about: string;
@@ -39,7 +41,7 @@ export const BURST: Plan = {
   hungTenants: 0,
 };
 
-function scenario(about: string, changes: Partial<Plan> = {}, route: Route = 'kafka'): Scenario {
+function scenario(about: string, changes: Partial<Plan> = {}, route: Route = 'envelope'): Scenario {
   return { about, route, plan: { ...BURST, ...changes } };
 }
 
@@ -53,6 +55,10 @@ export const SCENARIOS: Record<string, Scenario> = {
   fanout: scenario('each event to 10 of 100 endpoints', { tenants: 10, fanout: 10, events: 8000 }),
   large: scenario('64 KiB events', { bytes: 65_536, events: 5000 }),
   'burst-http': scenario('burst, with one HTTP call an event', {}, 'http'),
+  'burst-batch': scenario('burst, with one HTTP call to 100 events', {}, 'http-batch'),
+  cloudevents: scenario('burst, as binary CloudEvents', {}, 'cloudevents'),
+  mapped: scenario("burst, as a service's own JSON", {}, 'mapped'),
+  avro: scenario('burst, as Avro', {}, 'avro'),
   steady: scenario('200 events a second', { rate: 200, events: 4000 }),
   neighbours: scenario('steady, while 10 of 50 endpoints hang', { rate: 200, events: 8000, hungTenants: 10 }),
 };

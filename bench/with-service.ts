@@ -7,8 +7,11 @@ import { startServe } from '../rig/serve-process.js';
 import type { Service } from './job.js';
 import { until } from './load/until.js';
 import type { Options } from './options.js';
+import type { SettingsFor } from './with-source.js';
 
 export interface Work<Outcome> {
+  /** Without it, the topic holds envelopes. */
+  source?: SettingsFor;
   /** The settings that it needs. Those on the command line win. */
   settings?: (defaults: Settings) => Record<string, string>;
   run: (service: Service) => Promise<Outcome>;
@@ -40,7 +43,8 @@ export async function withService<Outcome>(
       HOOKLINE_SOURCE_TOPICS: sourceTopic,
       HOOKLINE_ALLOW_NETWORKS: '127.0.0.1/32',
     };
-    const environment = { ...basics, ...work.settings?.(readSettings(basics)), ...settings };
+    const source = await work.source?.(sourceTopic);
+    const environment = { ...basics, ...source, ...work.settings?.(readSettings(basics)), ...settings };
     const serve = await startServe(environment, { nodeFlags, signal });
     try {
       const { pid, url } = serve;

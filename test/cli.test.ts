@@ -108,7 +108,7 @@ describe('publish', () => {
       JSON.stringify([7, tenant.event({ id: 'good' })], null, 2),
     );
 
-    const { code, stdout } = await cli.run('publish', '--file', 'events.json', '--json');
+    const { code, stdout } = await cli.run('publish', 'events.json', '--json');
 
     expect(code).toBe(1);
     expect(jsonLines(stdout)).toEqual([

@@ -74,7 +74,7 @@ test.each([
   expectProblem(await post({ ...hookline.tenant().event(), [field]: value }), 400, field);
 });
 
-test.each(['{oops', '[]', 'null'])('the body %s is refused', async (body) => {
+test.each(['{oops', '[{},', 'null', ''])('the body %s is refused', async (body) => {
   expectProblem(await post(body), 400);
 });
 

@@ -4,6 +4,9 @@ import { Pool } from 'undici';
 import type { Job, Service } from '../job.js';
 import { Api, HTTP_CALLS_AT_ONCE } from './api.js';
 import { EVENT_TYPE, type BenchEvent } from './events.js';
+import { SHAPES, type ShapeName } from './shapes.js';
+
+const IN_BATCHES = { eventsPerCall: 100, callsAtOnce: 2 };
 
 /** What is being measured, driven only through its public interface. */
 export interface Target {
@@ -18,7 +21,8 @@ export interface Target {
 export async function connectTarget({ route, service }: Job): Promise<Target> {
   if (route === 'wire') return wire();
   if (!service) throw new Error(`The ${route} route needs a running service.`);
-  return route === 'http' ? overHttp(service) : overKafka(service);
+  if (route === 'http') return overHttp(service);
+  return route === 'http-batch' ? inHttpBatches(service) : overKafka(service, route);
 }
 
 /** The limit for any sender: sign and POST straight to the receiver, storing nothing. */
@@ -70,6 +74,15 @@ function overHttp(service: Service): Target {
   };
 }
 
+function inHttpBatches(service: Service): Target {
+  const api = new Api(service);
+  return {
+    ...overHttp(service),
+    ...IN_BATCHES,
+    publish: (events) => api.call('POST', '/api/events', events),
+  };
+}
+
 export async function connectProducer({ brokers }: Service): Promise<Producer> {
   const kafka = new Kafka({ brokers, logLevel: logLevel.ERROR });
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
@@ -77,16 +90,15 @@ export async function connectProducer({ brokers }: Service): Promise<Producer> {
   return producer;
 }
 
-async function overKafka(service: Service): Promise<Target> {
+async function overKafka(service: Service, shape: ShapeName): Promise<Target> {
   const producer = await connectProducer(service);
   return {
     ...overHttp(service),
-    eventsPerCall: 100,
-    callsAtOnce: 2,
+    ...IN_BATCHES,
     publish: (events) =>
       producer.send({
         topic: service.sourceTopic,
-        messages: events.map((event) => ({ key: event.tenant, value: JSON.stringify(event) })),
+        messages: events.map((event) => ({ key: event.tenant, ...SHAPES[shape].write(event) })),
       }),
   };
 }

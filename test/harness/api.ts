@@ -21,12 +21,18 @@ export class Api {
   }
 
   /** Returns whatever the answer is. A string `body` is sent as it is, and anything else as JSON. */
-  async request<T = unknown>(method: string, path: string, body?: unknown): Promise<ApiResponse<T>> {
+  async request<T = unknown>(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers: Record<string, string> = {},
+  ): Promise<ApiResponse<T>> {
     const response = await fetch(this.baseUrl() + path, {
       method,
       headers: {
         ...(this.key !== undefined && { authorization: `Bearer ${this.key}` }),
         ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...headers,
       },
       body: typeof body === 'string' || body === undefined ? body : JSON.stringify(body),
     });

@@ -19,6 +19,7 @@ export * from './event/event-content.js';
 export * from './event/fields.js';
 export * from './event/invalid-event.js';
 export { jsonMembers } from './event/json-members.js';
+export { trimmed, whyNotJson } from './event/json.js';
 export * from './event/own-events.js';
 export * from './event/rejection.js';
 export * from './ids.js';

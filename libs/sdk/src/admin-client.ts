@@ -1,5 +1,5 @@
 import { HooklineError } from './hookline-error.js';
-import type { AnswerOf, Arguments, ItemOf, ListPath, Method, Page, PathFor } from './operations.js';
+import type { AnswerOf, Arguments, ItemOf, ListPath, Method, Page, PathFor, Schemas } from './operations.js';
 import { pause } from './pause.js';
 import { Transport, type Input } from './transport.js';
 
@@ -53,6 +53,15 @@ export class AdminClient {
   async publish(json: Uint8Array, signal?: AbortSignal): Promise<string> {
     const answer = await this.call('post', '/api/events', { body: json, signal });
     return (answer as { data: { id: string } }).data.id;
+  }
+
+  /** Publishes up to 10,000 such events, or 8 MiB, in one call. Gives each one's result, in their order. */
+  async publishAll(events: Uint8Array[], signal?: AbortSignal): Promise<Schemas['BatchResults']> {
+    const items = events.flatMap((json, index) => (index === 0 ? [json] : [',', json]));
+    const body = new Uint8Array(
+      await new Blob(['[', ...(items as (string | Uint8Array<ArrayBuffer>)[]), ']']).arrayBuffer(),
+    );
+    return (await this.call('post', '/api/events', { body, signal })) as Schemas['BatchResults'];
   }
 
   private callFor<M extends Method>(method: M): Call<M> {

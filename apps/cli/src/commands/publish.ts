@@ -3,21 +3,19 @@ import { defineApiCommands } from './define.js';
 
 export function registerPublish(program: Command): void {
   defineApiCommands(program, {
-    usage: 'publish [type]',
-    summary: 'publish one event, or those in a file or on standard input',
+    usage: 'publish [file-or-type]',
+    summary: 'publish the events in a file or on standard input, or one of a type',
     options: [
       new Option('-d, --data <json>', "the event's data; @path reads a file, and @- standard input"),
       new Option('--id <id>', "the event's id, which makes publishing it again harmless"),
       new Option('--ordering-key <key>', "the event's key, for ordered webhooks"),
       new Option('--tenant <tenant>', 'the tenant of each event that names none'),
-      new Option(
-        '-f, --file <path>',
-        'whole events: one, a JSON array or JSON Lines (default: standard input)',
-      ),
     ],
-    notes: `Examples:
+    notes: `A file holds whole events: one, a JSON array or JSON Lines.
+
+Examples:
   hookline publish order.paid --tenant acme --data '{"total": 4200}'
-  hookline publish --file events.jsonl`,
+  hookline publish events.jsonl`,
     load: async () => (await import('../publish/publish.js')).publish,
   });
 }

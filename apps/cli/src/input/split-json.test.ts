@@ -5,8 +5,8 @@ import { describePlace, splitJson } from './split-json.js';
 /** A byte at a time, so that every line and character is cut somewhere. */
 async function split(input: string | Buffer): Promise<[string, string][]> {
   const items: [string, string][] = [];
-  for await (const { place, json } of splitJson([...Buffer.from(input)].map((byte) => Buffer.of(byte)))) {
-    items.push([describePlace(place), json.toString()]);
+  for await (const arrived of splitJson([...Buffer.from(input)].map((byte) => Buffer.of(byte)))) {
+    for (const { place, json } of arrived) items.push([describePlace(place), json.toString()]);
   }
   return items;
 }
@@ -20,8 +20,8 @@ test('JSON Lines may have a byte-order mark, CRLF, blank lines and bad lines', a
 });
 
 test('a bad first line does not cost the others', async () => {
-  expect(await split('\n{"a":\n{"b":2}\n')).toEqual([
-    ['line 2', '{"a":'],
+  expect(await split('\n{"a":1\n{"b":2}\n')).toEqual([
+    ['line 2', '{"a":1'],
     ['line 3', '{"b":2}'],
   ]);
 });

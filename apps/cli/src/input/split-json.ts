@@ -1,9 +1,8 @@
-import { jsonMembers } from '#core';
+import { areJsonLines, isJsonObject, jsonMembers, trimmed, whyNotJson } from '#core';
 import { Failure } from '../exit-code.js';
-import { faultOfJson, linesOf, trimmed } from './bytes.js';
+import { linesOf } from './lines.js';
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] =
-  Buffer.from('"\\,[]{}');
+const OPEN_BRACKET = 0x5b;
 const UTF_16_MARKS = ['fffe', 'feff'];
 
 /** Where an item stands in the input, counting from 1. */
@@ -25,21 +24,28 @@ export function describePlace(place: Place): string {
  */
 export async function* splitJson(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
-): AsyncGenerator<Item, void> {
-  const held: Buffer[] = [];
+): AsyncGenerator<Item[], void> {
+  const held: Buffer[][] = [];
   let first: Item | undefined;
   let isJsonLines = false;
-  let line = 0;
-  for await (const bytes of linesOf(chunks)) {
-    const item = { place: { line: ++line }, json: trimmed(bytes) };
-    if (!first && item.json.length > 0) {
-      first = item;
-      isJsonLines = jsonMembers(item.json) !== undefined;
+  let linesBefore = 0;
+  for await (const lines of linesOf(chunks)) {
+    const items = itemsOf(lines, linesBefore);
+    linesBefore += lines.length;
+    if (!first && items[0]) {
+      first = items[0];
+      isJsonLines = isJsonObject(first.json);
     }
-    if (!isJsonLines) held.push(bytes);
-    else if (item.json.length > 0) yield item;
+    if (isJsonLines) yield items;
+    else held.push(lines);
   }
-  if (first && !isJsonLines) yield* splitWhole(held, first);
+  if (first && !isJsonLines) yield splitWhole(held.flat(), first);
+}
+
+function itemsOf(lines: Buffer[], linesBefore: number): Item[] {
+  return lines
+    .map((bytes, index) => ({ place: { line: linesBefore + index + 1 }, json: trimmed(bytes) }))
+    .filter((item) => item.json.length > 0);
 }
 
 function splitWhole(lines: Buffer[], first: Item): Item[] {
@@ -48,42 +54,18 @@ function splitWhole(lines: Buffer[], first: Item): Item[] {
     throw new Failure('The input is UTF-16. Save it as UTF-8.');
   }
   const isArray = json[0] === OPEN_BRACKET;
-  const fault = faultOfJson(json);
-  if (fault === undefined) return isArray ? elementsOf(json) : [{ place: first.place, json }];
-
-  // JSON Lines whose first line is bad. In a broken document, by contrast, a whole object is indented.
-  const opensDocument = isArray || first.json.toString() === '{';
-  if (!opensDocument && lines.some((bytes) => bytes[0] === OPEN_BRACE && jsonMembers(bytes))) {
-    return lines
-      .map((bytes, index) => ({ place: { line: index + 1 }, json: trimmed(bytes) }))
-      .filter((item) => item.json.length > 0);
+  const members = jsonMembers(json)?.members;
+  if (members && !isArray) return [{ place: first.place, json }];
+  if (members) {
+    return members.map(({ start, end }, at) => ({
+      place: { position: at + 1 },
+      json: json.subarray(start, end),
+    }));
   }
+
+  const items = itemsOf(lines, 0);
+  if (!isArray && areJsonLines(items.map((item) => item.json))) return items;
   throw new Failure(
-    `The input is not one JSON object, a JSON array or JSON Lines (one object to a line): ${fault}. Nothing was sent.`,
+    `Give one JSON object, a JSON array or JSON Lines (one object to a line). The input is ${whyNotJson(json)}. Nothing was sent.`,
   );
-}
-
-/** The array is known to be valid, so it is enough to find the commas between its own elements. */
-function elementsOf(array: Buffer): Item[] {
-  const elements: Item[] = [];
-  let start = 1;
-  const endElement = (end: number): void => {
-    const json = trimmed(array.subarray(start, end));
-    if (json.length > 0) elements.push({ place: { position: elements.length + 1 }, json });
-    start = end + 1;
-  };
-
-  let depth = 0;
-  let isInString = false;
-  for (let at = 1; at < array.length - 1; at++) {
-    const byte = array[at];
-    if (byte === BACKSLASH) at++;
-    else if (byte === QUOTE) isInString = !isInString;
-    else if (isInString) continue;
-    else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) depth++;
-    else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) depth--;
-    else if (byte === COMMA && depth === 0) endElement(at);
-  }
-  endElement(array.length - 1);
-  return elements;
 }

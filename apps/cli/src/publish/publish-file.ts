@@ -17,19 +17,21 @@ export async function publishFile({ api, json }: Context, path: string, tenant?:
   const summary = (): string =>
     `Published ${counted(published, 'event')}${refused ? `; ${refused} refused` : ''}.`;
   const whereItStopped = (): string =>
-    `${summary()} Stopped ${last ? `after ${describePlace(last)}` : 'at the start'}; the next event may have been stored too.`;
+    `${summary()} Stopped ${last ? `after ${describePlace(last)}` : 'at the start'}; the next few may have been stored too.`;
 
   const sendAll = async (progress: Progress): Promise<void> => {
     try {
-      for await (const outcome of sendEvents(api, eventsIn(path, tenant))) {
-        last = outcome;
-        if ('id' in outcome) published++;
-        else {
-          refused++;
-          progress.note(`Refused ${describePlace(outcome)}: ${outcome.error}`);
+      for await (const outcomes of sendEvents(api, eventsIn(path, tenant))) {
+        for (const outcome of outcomes) {
+          if ('id' in outcome) published++;
+          else {
+            refused++;
+            progress.note(`Refused ${describePlace(outcome)}: ${outcome.error}`);
+          }
         }
+        last = outcomes.at(-1);
         progress.update(published + refused, total);
-        if (json) print(JSON.stringify(outcome));
+        if (json) print(outcomes.map((outcome) => JSON.stringify(outcome)).join('\n'));
         await outputTaken();
       }
     } catch (error) {
@@ -43,15 +45,14 @@ export async function publishFile({ api, json }: Context, path: string, tenant?:
   if (refused > 0) process.exitCode = EXIT.failed;
 }
 
-async function* eventsIn(path: string, tenant?: string): AsyncGenerator<Item, void> {
-  for await (const { place, json } of splitJson(chunksOf(path))) {
-    yield { place, json: withTenant(json, tenant) };
+async function* eventsIn(path: string, tenant?: string): AsyncGenerator<Item[], void> {
+  for await (const items of splitJson(chunksOf(path))) {
+    yield items.map(({ place, json }) => ({ place, json: withTenant(json, tenant) }));
   }
 }
 
 async function countEvents(path: string): Promise<number> {
-  const events = eventsIn(path);
   let count = 0;
-  while (!(await events.next()).done) count++;
+  for await (const items of eventsIn(path)) count += items.length;
   return count;
 }

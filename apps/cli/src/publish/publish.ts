@@ -1,41 +1,47 @@
+import { existsSync } from 'node:fs';
 import type { Context } from '../client/context.js';
 import { Failure, UsageError } from '../exit-code.js';
 import { STANDARD_INPUT, bytesOfOption } from '../input/source.js';
 import { printLine } from '../terminal/output.js';
 import { eventOf } from './envelope.js';
 import { publishFile } from './publish-file.js';
-import { sendEvent } from './send-events.js';
+import { sendEvents } from './send-events.js';
 
 interface PublishOptions {
   data?: string;
   id?: string;
   orderingKey?: string;
   tenant?: string;
-  file?: string;
 }
 
+/** With `--data`, the argument is the event's type. Without, it is a file of whole events. */
 export async function publish(
   context: Context,
-  type: string | undefined,
-  options: PublishOptions,
+  argument: string | undefined,
+  { data, id, orderingKey, tenant }: PublishOptions,
 ): Promise<void> {
-  const { data, id, orderingKey, tenant, file } = options;
-  if (type === undefined) {
-    if ((data ?? id ?? orderingKey) !== undefined) {
-      throw new UsageError('--data, --id and --ordering-key are for one event, so give its type too.');
-    }
-    if (file === undefined && process.stdin.isTTY) {
-      throw new UsageError('Give a type and --data, or --file, or pipe events in.');
-    }
-    return publishFile(context, file ?? STANDARD_INPUT, tenant);
-  }
-
-  if (file !== undefined) throw new UsageError('The events in a file have their own types, so give none.');
   if (data === undefined) {
-    throw new UsageError("Give the event's data with --data, or a file of events with --file.");
+    if ((id ?? orderingKey) !== undefined) {
+      throw new UsageError('--id and --ordering-key are for one event, so give its type and --data too.');
+    }
+    return publishFile(context, fileNamedBy(argument), tenant);
   }
-  const event = eventOf({ type, id, tenant, key: orderingKey }, await bytesOfOption(data));
-  const verdict = await sendEvent(context.api, event);
-  if ('error' in verdict) throw new Failure(`The event was refused: ${verdict.error}`);
-  printLine(context, verdict, `Published ${verdict.id}.`);
+  if (argument === undefined) throw new UsageError('--data is for one event, so give its type too.');
+
+  const json = eventOf({ type: argument, id, tenant, key: orderingKey }, await bytesOfOption(data));
+  for await (const outcomes of sendEvents(context.api, [[{ place: { position: 1 }, json }]])) {
+    for (const outcome of outcomes) {
+      if ('error' in outcome) throw new Failure(`The event was refused: ${outcome.error}`);
+      printLine(context, { id: outcome.id }, `Published ${outcome.id}.`);
+    }
+  }
+}
+
+function fileNamedBy(argument: string | undefined): string {
+  if (argument === undefined && process.stdin.isTTY) {
+    throw new UsageError('Give a file, or a type and --data, or pipe events in.');
+  }
+  if (argument === undefined || argument === STANDARD_INPUT) return STANDARD_INPUT;
+  if (existsSync(argument)) return argument;
+  throw new UsageError(`There is no file ${argument}. If that is an event's type, give --data too.`);
 }

@@ -1,27 +1,47 @@
-import { MAX_EVENT_BYTES } from '#core';
+import { MAX_EVENT_BYTES, jsonMembers, whyNotJson } from '#core';
 import type { AdminClient } from '#sdk';
-import { isRefusedInput } from '../client/failures.js';
 import type { Item, Place } from '../input/split-json.js';
 
-export type Verdict = { id: string } | { error: string };
+/** Small enough that progress shows, and that little is in doubt when Hookline goes away. */
+const PER_CALL = { events: 500, bytes: MAX_EVENT_BYTES };
 
-/** Publishes events in their order, and gives each one's verdict. It throws when no later one could succeed. */
+export type Outcome = Place & ({ id: string } | { error: string });
+
+/** Publishes events in their order, and gives each call's outcomes. It throws when no later call could succeed. */
 export async function* sendEvents(
   api: AdminClient,
-  events: AsyncIterable<Item>,
-): AsyncGenerator<Place & Verdict, void> {
-  for await (const { place, json } of events) yield { ...place, ...(await sendEvent(api, json)) };
+  arrivals: AsyncIterable<Item[]> | Iterable<Item[]>,
+): AsyncGenerator<Outcome[], void> {
+  for await (const items of arrivals) {
+    for (const batch of batchesOf(items)) yield await sendBatch(api, batch);
+  }
 }
 
-export async function sendEvent(api: AdminClient, json: Buffer): Promise<Verdict> {
-  // Hookline hangs up on a body that is too large, which can look like an outage.
-  if (json.length > MAX_EVENT_BYTES) {
-    return { error: `the event is ${json.length} bytes, over the limit of 1 MiB` };
+function* batchesOf(items: Item[]): Generator<Item[], void> {
+  let batch: Item[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    batch.push(item);
+    bytes += item.json.length;
+    if (batch.length < PER_CALL.events && bytes < PER_CALL.bytes) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
   }
-  try {
-    return { id: await api.publish(json) };
-  } catch (error) {
-    if (isRefusedInput(error)) return { error: error.message };
-    throw error;
-  }
+  if (batch.length > 0) yield batch;
+}
+
+async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
+  const faults = items.map(({ json }) => faultOf(json));
+  const sound = items.filter((_item, index) => faults[index] === undefined).map(({ json }) => json);
+  const results = (await api.publishAll(sound)).data.values();
+  return items.map(({ place }, index) => {
+    const { id, detail = faults[index] ?? 'no answer' } = faults[index] ? {} : (results.next().value ?? {});
+    return { ...place, ...(id === undefined ? { error: detail } : { id }) };
+  });
+}
+
+/** Either fault would cost the whole call, and not only this event. */
+function faultOf(json: Buffer): string | undefined {
+  if (json.length > MAX_EVENT_BYTES) return `the event is ${json.length} bytes, over the limit of 1 MiB`;
+  return jsonMembers(json) ? undefined : `the event is ${whyNotJson(json)}`;
 }

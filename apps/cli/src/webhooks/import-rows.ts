@@ -1,6 +1,6 @@
 import { parseJson } from '#core';
 import { chunksOf } from '../input/source.js';
-import { describePlace, splitJson, type Place } from '../input/split-json.js';
+import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
 const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
@@ -27,7 +27,9 @@ interface Tenants {
 export async function readRows(path: string, { given, implied }: Tenants): Promise<Row[]> {
   const rows: Row[] = [];
   const seen = new Map<string, Place>();
-  for await (const { place, json } of splitJson(chunksOf(path))) {
+  const items: Item[][] = [];
+  for await (const arrived of splitJson(chunksOf(path))) items.push(arrived);
+  for (const { place, json } of items.flat()) {
     const value = parseJson(json);
     if (typeof value !== 'object' || value === null || Array.isArray(value)) {
       rows.push({ place, fields: {}, bytes: 0, fault: 'it is not a JSON object' });

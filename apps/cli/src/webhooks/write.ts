@@ -1,8 +1,8 @@
+import { trimmed } from '#core';
 import type { BodyOf } from '#sdk';
 import type { Context } from '../client/context.js';
 import { parseJsonObject } from '../commands/parsers.js';
 import { UsageError } from '../exit-code.js';
-import { trimmed } from '../input/bytes.js';
 import { bytesOfOption } from '../input/source.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';

@@ -27,11 +27,20 @@ export function splitBatch(
   }
   if (!isLines && (!bytes.includes('\n') || jsonMembers(bytes))) return undefined;
   const lines = linesOf(written, most);
-  // A broken event that was written over several lines must not be taken for several events.
-  const [first, second] = lines.map((line) => line.bytes.toString('latin1', 0, 1));
-  const areWhole =
-    first === '{' && second === '{' && lines.slice(0, 2).some((line) => jsonMembers(line.bytes));
-  return isLines || areWhole ? lines : undefined;
+  return isLines || areJsonLines(lines.slice(0, 2).map((line) => line.bytes)) ? lines : undefined;
+}
+
+/**
+ * Tells JSON Lines, of which even the first may be bad, from one broken document. The lines of that could pass for
+ * events, but its first is left open for them.
+ */
+export function areJsonLines(lines: Buffer[]): boolean {
+  const isLeftOpen = /[[{,:]$/.test(lines[0]?.subarray(-1).toString() ?? '');
+  return !isLeftOpen && lines.some(isJsonObject);
+}
+
+export function isJsonObject(json: Buffer): boolean {
+  return json.toString('latin1', 0, 1) === '{' && jsonMembers(json) !== undefined;
 }
 
 function linesOf(written: Buffer, most: number): WrittenEvent[] {

@@ -62,6 +62,7 @@ describe('readEvent', () => {
       id: '9007199254740993',
       type: 't',
       key: null,
+      publishedAt: 0,
       body: Buffer.from(
         '{"id":"9007199254740993","type":"t","created_at":"1970-01-01T00:00:00.000Z","data":1}',
       ),
