@@ -18,6 +18,7 @@ export * from './queries/dead-letters.js';
 export * from './queries/encryption-keys.js';
 export * from './queries/endpoints.js';
 export * from './queries/erasure.js';
+export * from './queries/feed-events.js';
 export * from './queries/hand-over.js';
 export * from './queries/jobs.js';
 export * from './queries/leases.js';

@@ -1,5 +1,5 @@
 import { Get, Query } from '@nestjs/common';
-import { And, EntityManager, LessThan, MoreThanOrEqual } from 'typeorm';
+import { EntityManager, Raw, type FindOperator } from 'typeorm';
 import { z } from 'zod';
 import { LATEST_TIME, name } from '#core';
 import { AuditEntry } from '#store';
@@ -44,9 +44,7 @@ export class AuditController {
   })
   list(@Query({ schema: auditQuery }) query: z.infer<typeof auditQuery>): Promise<Page<AuditView>> {
     const { tenant, key_id, action, target, since, until, ...page } = query;
-    const at =
-      (since ?? until) &&
-      And(MoreThanOrEqual(since ?? new Date(0)), LessThan(until ?? new Date(LATEST_TIME)));
+    const at = (since ?? until) && during(since ?? new Date(0), until ?? new Date(LATEST_TIME));
     return findPage(
       this.db,
       AuditEntry,
@@ -54,6 +52,17 @@ export class AuditController {
       present,
     );
   }
+}
+
+/** Seqs follow the clock to well within a minute, so the period also tells which part of the log to read. */
+function during(since: Date, until: Date): FindOperator<Date> {
+  const before = `SELECT seq FROM audit_log WHERE at < CAST(:since AS timestamptz) - interval '1 minute' ORDER BY at DESC LIMIT 1`;
+  const after = `SELECT seq FROM audit_log WHERE at > CAST(:until AS timestamptz) + interval '1 minute' ORDER BY at LIMIT 1`;
+  return Raw(
+    (at) => `${at} >= :since AND ${at} < :until
+      AND seq > coalesce((${before}), 0) AND seq < coalesce((${after}), ${Number.MAX_SAFE_INTEGER})`,
+    { since, until },
+  ) as FindOperator<Date>;
 }
 
 function present({

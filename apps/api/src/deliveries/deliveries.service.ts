@@ -65,8 +65,9 @@ export class DeliveriesService {
 
   async discard(caller: Caller, path: DeliveryPath): Promise<void> {
     const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, caller, path);
-    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0)
+    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0) {
       throw new Problem(409, 'the delivery is not dead');
+    }
   }
 }
 
@@ -78,7 +79,7 @@ async function findDelivery(
   const { seq, tenant } = await findEndpoint(db, caller, id);
   const delivery = await selectDeliveries(db)
     .addSelect('event.body')
-    .where('delivery.endpointSeq = :seq AND event.tenant = :tenant AND event.id = :eventId', {
+    .where('delivery.endpointSeq = :seq AND (event.tenant = :tenant) IS TRUE AND event.id = :eventId', {
       seq,
       tenant,
       eventId,

@@ -101,13 +101,16 @@ const SEARCH = `
 
   ALTER TABLE deliveries ADD body_shape text;
   CREATE INDEX deliveries_by_status ON deliveries (status, event_seq, endpoint_seq)
-    WHERE status IN ('retrying', 'dead', 'cancelled');
+    INCLUDE (finished_at, dead_reason, response_status, last_error) WHERE status IN ('retrying', 'dead', 'cancelled');
   CREATE INDEX deliveries_by_endpoint_and_status ON deliveries (endpoint_seq, status, event_seq)
     INCLUDE (finished_at, dead_reason, response_status, last_error) WHERE status IN ('retrying', 'dead', 'cancelled');
   CREATE INDEX deliveries_by_response ON deliveries (response_status, event_seq, endpoint_seq)
-    WHERE response_status >= 300;
+    INCLUDE (status) WHERE response_status >= 300;
   CREATE INDEX deliveries_by_endpoint_and_response ON deliveries (endpoint_seq, response_status, event_seq)
     WHERE response_status >= 300;
+  CREATE INDEX deliveries_dead_by_reason ON deliveries (dead_reason, event_seq, endpoint_seq) WHERE status = 'dead';
+  CREATE INDEX deliveries_dead_by_error ON deliveries (last_error, event_seq, endpoint_seq) WHERE status = 'dead';
+  CREATE INDEX deliveries_dead_by_time ON deliveries (finished_at) INCLUDE (event_seq, endpoint_seq) WHERE status = 'dead';
 
   ALTER TABLE rejected_records
     ADD tenant    text COLLATE "C",

@@ -1,7 +1,8 @@
 import type { EntityManager } from 'typeorm';
 import type { DeadReason } from '#core';
 import { Parameters } from '../parameters.js';
-import { deliveryTest, type DeliveryTerms } from './search-deliveries.js';
+import { inIndexOrder, leadingColumnIs } from './index-order.js';
+import { deliveryTest, ownersOf, type DeliveryTerms } from './search-deliveries.js';
 
 export const MOST_DEAD_LETTERS_GROUPED = 200_000;
 
@@ -18,30 +19,29 @@ export interface Cause {
 }
 
 /** The commonest causes first. It reads one index, and no rows. */
-export function deadLetterCauses(
+export async function deadLetterCauses(
   db: EntityManager,
-  { tenant, endpoint, finishedSince, finishedUntil }: DeliveryTerms,
+  terms: DeliveryTerms,
   limit: number,
 ): Promise<Cause[]> {
+  const { finishedSince, finishedUntil } = terms;
+  const owners = await ownersOf(db, terms);
   const parameters = new Parameters();
-  const owners = parameters.where({ 'tenant = ?': tenant, 'seq = ?': endpoint });
-  return db.query(
-    `SELECT dead_reason AS reason, response_status AS "responseStatus", last_error AS "lastError",
-       sum(count)::bigint AS count, count(*) AS endpoints, min(first_at) AS "firstAt", max(last_at) AS "lastAt",
-       (sum(sum(count)) OVER ())::bigint AS total
-     FROM (
-       SELECT endpoint_seq, dead_reason, response_status, last_error,
-         count(*), min(finished_at) AS first_at, max(finished_at) AS last_at
-       FROM (
-         SELECT endpoint_seq, dead_reason, response_status, last_error, finished_at FROM deliveries
-         WHERE status = 'dead' AND ${deliveryTest(parameters, { finishedSince, finishedUntil })}
-           ${owners === 'true' ? '' : `AND endpoint_seq = ANY (ARRAY(SELECT seq FROM endpoints WHERE ${owners}))`}
-           AND endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL)
-         LIMIT ${MOST_DEAD_LETTERS_GROUPED}
-       ) AS dead
-       GROUP BY 1, 2, 3, 4
-     ) AS by_endpoint
-     GROUP BY 1, 2, 3 ORDER BY 4 DESC, 3 LIMIT ${limit}`,
-    parameters.values,
-  );
+  const [dead, order] = owners
+    ? [`endpoint_seq = ANY (${parameters.add(owners)}) AND status = 'dead'`, 'endpoint_seq']
+    : [leadingColumnIs('status', `'dead'`, 'text'), 'status'];
+  const sql = `
+    WITH dead AS (
+      SELECT endpoint_seq, dead_reason, response_status, last_error, finished_at FROM deliveries
+      WHERE ${dead} AND ${deliveryTest(parameters, { finishedSince, finishedUntil, isReplayable: true })}
+      ORDER BY ${order} LIMIT ${MOST_DEAD_LETTERS_GROUPED}
+    ), by_endpoint AS (
+      SELECT dead_reason, response_status, last_error, count(*), min(finished_at) AS first_at, max(finished_at) AS last_at
+      FROM dead GROUP BY 1, 2, 3, endpoint_seq
+    )
+    SELECT dead_reason AS reason, response_status AS "responseStatus", last_error AS "lastError",
+      sum(count)::bigint AS count, count(*) AS endpoints, min(first_at) AS "firstAt", max(last_at) AS "lastAt",
+      (sum(sum(count)) OVER ())::bigint AS total
+    FROM by_endpoint GROUP BY 1, 2, 3 ORDER BY 4 DESC, 3 LIMIT ${limit}`;
+  return inIndexOrder(db, (transaction) => transaction.query<Cause[]>(sql, parameters.values));
 }

@@ -1,16 +1,27 @@
-// Indexes for every mix of search terms would slow each delivery down. So a search takes its candidates from the
-// one index that fits best, and tests them in growing steps. One that runs out of time says where it got to.
+// Indexes for every mix of search terms would slow each delivery down. So a search takes candidates from indexes
+// that each fit some of its terms, and tests them for the rest. It tries each such source, and goes on with the one
+// that gets through the history fastest. One that runs out of time says where it got to.
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 import { Parameters } from '../parameters.js';
 import type { DeliveryKey } from './ordering.js';
 
-const TIME_BUDGET_MS = 40;
-const LARGEST_STEP = 3000;
+const TIME_BUDGET_MS = 50;
+const USUAL_FIRST_STEP = 300;
+const SMALLEST_STEP = 50;
+const GROWTH = 4;
+
+/** Every match is among a source's candidates, so any source can go on from where another stopped. */
+export interface Source {
+  /** SQL for the next `size` candidates before `cursor`, newest first, each with its `event` and `endpoint`. */
+  candidates: (parameters: Parameters, cursor: DeliveryKey, size: number) => string;
+  firstStep?: number;
+  largestStep?: number;
+}
 
 export interface Search {
-  /** SQL for up to `size` rows of `event` and `endpoint`, newest first, from before `cursor`. */
-  candidates: (parameters: Parameters, cursor: DeliveryKey, size: number) => string;
+  /** The likeliest first. */
+  sources: Source[];
   /** SQL that tests a `candidate`. */
   test: (parameters: Parameters) => string;
 }
@@ -29,32 +40,91 @@ export interface Found {
   cursor: DeliveryKey | null;
 }
 
-export async function scan(db: EntityManager, search: Search, window: Window): Promise<Found> {
+/** A source, and how its last step went. */
+interface Runner {
+  source: Source;
+  last?: { size: number; ms: number; seqsPassed: number };
+}
+
+interface Step {
+  source: Source;
+  cursor: DeliveryKey;
+  size: number;
+  oldestSeq: number;
+  mostMatches: number;
+}
+
+/** Call it in `inIndexOrder`. */
+export async function scan(db: EntityManager, { sources, test }: Search, window: Window): Promise<Found> {
+  const { limit } = window;
+  const oldestSeq = await oldestSeqOf(db, window);
+  let cursor = await startOf(db, window);
   const deadline = performance.now() + TIME_BUDGET_MS;
-  const { since, until, limit } = window;
-  // Seqs follow the clock to within a second.
-  const oldest = since ? await firstSeqFrom(db, since.getTime() - SECOND) : 0;
-  const end =
-    until && !window.cursor ? await firstSeqFrom(db, until.getTime() + SECOND) : Number.MAX_SAFE_INTEGER;
-  let cursor = window.cursor ?? { event: end, endpoint: 0 };
+  const runners = sources.map((source): Runner => ({ source }));
   const keys: DeliveryKey[] = [];
 
-  for (let size = limit + 1; ; size = Math.min(4 * size, LARGEST_STEP)) {
-    const parameters = new Parameters();
-    const rows = await db.query<(DeliveryKey & { matches: boolean; is_last: boolean })[]>(
-      `SELECT * FROM (
-         SELECT *, (${search.test(parameters)}) IS TRUE AS matches, row_number() OVER () = ${size} AS is_last
-         FROM (${search.candidates(parameters, cursor, size)}) AS candidate
-       ) AS tested WHERE matches OR is_last`,
-      parameters.values,
-    );
-    for (const { event, endpoint, matches } of rows) if (matches) keys.push({ event, endpoint });
+  do {
+    const startedAt = performance.now();
+    const runner = runners.reduce((best, other) => (paceOf(other) > paceOf(best) ? other : best));
+    const size = nextSizeOf(runner, deadline - startedAt);
+    // One more than the page, which tells whether another follows.
+    const mostMatches = limit + 1 - keys.length;
+    const step = { source: runner.source, cursor, size, oldestSeq, mostMatches };
+    const { matches, reached } = await takeStep(db, step, test);
+
+    keys.push(...matches);
     if (keys.length > limit) return { keys: keys.slice(0, limit), cursor: keys[limit - 1] ?? null };
-    const last = rows.at(-1);
-    if (!last?.is_last || last.event < oldest) return { keys, cursor: null };
-    cursor = { event: last.event, endpoint: last.endpoint };
-    if (keys.length === limit || performance.now() > deadline) return { keys, cursor };
-  }
+    if (!reached) return { keys, cursor: null };
+    runner.last = { size, ms: performance.now() - startedAt, seqsPassed: cursor.event - reached.event };
+    cursor = reached;
+  } while (performance.now() < deadline);
+  return { keys, cursor };
+}
+
+/** `reached` is the step's last candidate, unless the search has come to its end or has enough. */
+async function takeStep(
+  db: EntityManager,
+  { source, cursor, size, oldestSeq, mostMatches }: Step,
+  test: Search['test'],
+): Promise<{ matches: DeliveryKey[]; reached?: DeliveryKey }> {
+  const parameters = new Parameters();
+  const rows = await db.query<(DeliveryKey & { isMatch: boolean; isLast: boolean })[]>(
+    `SELECT * FROM (
+       SELECT event, endpoint, (${test(parameters)}) IS TRUE AS "isMatch", row_number() OVER () = ${size} AS "isLast"
+       FROM (${source.candidates(parameters, cursor, size)}) AS candidate
+     ) AS tested
+     WHERE "isMatch" OR "isLast" OR event < ${oldestSeq} LIMIT ${mostMatches}`,
+    parameters.values,
+  );
+  const keyOf = ({ event, endpoint }: DeliveryKey): DeliveryKey => ({ event, endpoint });
+  const last = rows.find(({ event, isLast }) => isLast && event >= oldestSeq);
+  return { matches: rows.filter(({ isMatch }) => isMatch).map(keyOf), reached: last && keyOf(last) };
+}
+
+function paceOf({ last }: Runner): number {
+  return last ? last.seqsPassed / last.ms : Infinity;
+}
+
+function nextSizeOf({ source, last }: Runner, msLeft: number): number {
+  const { firstStep = USUAL_FIRST_STEP, largestStep = Infinity } = source;
+  const size = last ? Math.floor(last.size * Math.min(GROWTH, msLeft / last.ms)) : firstStep;
+  return Math.max(SMALLEST_STEP, Math.min(size, largestStep));
+}
+
+// Seqs follow the clock to within a second.
+
+async function oldestSeqOf(db: EntityManager, { since }: Window): Promise<number> {
+  return since ? firstSeqFrom(db, since.getTime() - SECOND) : 0;
+}
+
+async function startOf(db: EntityManager, { cursor, until }: Window): Promise<DeliveryKey> {
+  if (cursor) return cursor;
+  return { event: await (until ? firstSeqFrom(db, until.getTime() + SECOND) : endOfEvents(db)), endpoint: 0 };
+}
+
+async function endOfEvents(db: EntityManager): Promise<number> {
+  const [{ seq }] = await db.query<[{ seq: number }]>('SELECT coalesce(max(seq), 0) + 1 AS seq FROM events');
+  return seq;
 }
 
 /** By halving, which spares the events an index by time. */

@@ -1,12 +1,19 @@
 import type { EntityManager } from 'typeorm';
 import type { DeadReason, DeliveryStatus } from '#core';
 import type { Parameters } from '../parameters.js';
-import type { DeliveryKey } from './ordering.js';
-import { scan, type Found, type Window } from './scan.js';
-import { eventTest, eventsUpTo, type EventTerms } from './search-events.js';
-
-/** Up to this many open deliveries are sorted. More are common enough to be met on the way. */
-const FEW_OPEN = 20_000;
+import {
+  ofAllEndpoints,
+  ofCause,
+  ofEvents,
+  ofFewOpen,
+  ofFewThatDied,
+  ofOneEndpoint,
+  ofSeveralEndpoints,
+  type Mark,
+} from './delivery-sources.js';
+import { inIndexOrder } from './index-order.js';
+import { scan, type Found, type Source, type Window } from './scan.js';
+import { eventIndexesFor, eventTest, type EventTerms } from './search-events.js';
 
 export interface DeliveryTerms extends EventTerms {
   endpoint?: number;
@@ -21,21 +28,20 @@ export interface DeliveryTerms extends EventTerms {
 }
 
 export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
-  const areFewOpen = terms.status === 'pending' && (await hasFewOpen(db));
-  return scan(
-    db,
-    {
-      candidates: (parameters, cursor, size) =>
-        candidates(parameters, { ...terms, areFewOpen }, cursor, size),
-      test: (parameters) => `(
-        SELECT ${deliveryTest(parameters, terms)} FROM deliveries
-        WHERE event_seq = candidate.event AND endpoint_seq = candidate.endpoint
-      ) AND ${eventTest(parameters, terms)}`,
-    },
-    terms,
+  const owners = await ownersOf(db, terms);
+  if (owners?.length === 0) return { keys: [], cursor: null };
+  const { type, since, until } = terms;
+  // The event costs a lookup, so it comes last. `CASE` stops at a null, which `AND` would not.
+  const test = (parameters: Parameters): string => `
+    CASE WHEN endpoint_seq IS NOT NULL AND ${parameters.where({ 'endpoint_seq = ANY (?)': owners })}
+      AND ${deliveryTest(parameters, terms)}
+    THEN ${eventTest(parameters, { type, since, until })} END`;
+  return inIndexOrder(db, async (transaction) =>
+    scan(transaction, { sources: await sourcesFor(transaction, terms, owners), test }, terms),
   );
 }
 
+/** SQL that tests a row of `deliveries`. */
 export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): string {
   return parameters.where({
     'endpoint_seq = ?': terms.endpoint,
@@ -45,58 +51,67 @@ export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): stri
     'dead_reason = ?': terms.deadReason,
     'finished_at >= ?': terms.finishedSince,
     'finished_at < ?': terms.finishedUntil,
-    '(SELECT deleted_at IS NULL FROM endpoints WHERE seq = endpoint_seq) = ?': terms.isReplayable,
+    '(endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL)) = ?':
+      terms.isReplayable,
   });
 }
 
-function candidates(
-  parameters: Parameters,
-  terms: DeliveryTerms & { areFewOpen: boolean },
-  cursor: DeliveryKey,
-  size: number,
-): string {
-  const { eventId, endpoint, tenant, type, status, responseStatus = 0 } = terms;
-  const event = `${parameters.add(cursor.event)}::bigint`;
-  const newestOf = (rows: string): string => `
-    SELECT event_seq AS event, endpoint_seq AS endpoint FROM (${rows}) AS found
-    WHERE (event_seq, endpoint_seq) < (${event}, ${parameters.add(cursor.endpoint)}::bigint)
-    ORDER BY event_seq DESC, endpoint_seq DESC LIMIT ${size}`;
-
-  const isStatusIndexed = status === 'retrying' || status === 'dead' || status === 'cancelled';
-  const isIndexed = isStatusIndexed || responseStatus >= 300;
-  const isByEvent =
-    endpoint === undefined && !isIndexed && !terms.areFewOpen && (tenant ?? type) !== undefined;
-  if (eventId !== undefined || isByEvent) {
-    // An event with no delivery counts as a candidate too, so that a step is bounded.
-    return newestOf(`
-      SELECT seq AS event_seq, coalesce(endpoint_seq, 0) AS endpoint_seq
-      FROM (${eventsUpTo(parameters, terms, cursor.event, size + 1)}) AS events
-      LEFT JOIN LATERAL (SELECT endpoint_seq FROM deliveries WHERE event_seq = seq OFFSET 0) AS made ON true`);
-  }
-  if (terms.areFewOpen) {
-    return newestOf(`SELECT event_seq, endpoint_seq FROM deliveries WHERE due_at IS NOT NULL
-      ORDER BY parked, endpoint_seq, due_at OFFSET 0`);
-  }
-
-  const indexed = !isIndexed
-    ? 'true'
-    : parameters.where(
-        isStatusIndexed ? { 'status = ?': status } : { 'response_status = ?': responseStatus },
-      );
-  const rows = `SELECT event_seq, endpoint_seq FROM deliveries WHERE ${indexed}`;
-  if (endpoint === undefined && tenant === undefined) return newestOf(rows);
-  const owners = parameters.where(
-    endpoint === undefined ? { 'tenant = ?': tenant } : { 'seq = ?': endpoint },
-  );
-  return newestOf(`
-    SELECT own.* FROM (SELECT seq FROM endpoints WHERE ${owners}) AS owner, LATERAL (
-      ${rows} AND endpoint_seq = owner.seq AND event_seq <= ${event} ORDER BY event_seq DESC LIMIT ${size + 1}
-    ) AS own`);
+/** The endpoints that the terms allow. Undefined for all of them. */
+export async function ownersOf(
+  db: EntityManager,
+  { endpoint, tenant }: DeliveryTerms,
+): Promise<number[] | undefined> {
+  if (endpoint !== undefined) return [endpoint];
+  if (tenant === undefined) return undefined;
+  const rows = await db.query<{ seq: number }[]>('SELECT seq FROM endpoints WHERE tenant = $1', [tenant]);
+  return rows.map(({ seq }) => seq);
 }
 
-async function hasFewOpen(db: EntityManager): Promise<boolean> {
-  const beyond = await db.query<unknown[]>(
-    `SELECT FROM deliveries WHERE due_at IS NOT NULL ORDER BY parked, endpoint_seq, due_at OFFSET ${FEW_OPEN} LIMIT 1`,
+async function sourcesFor(
+  db: EntityManager,
+  terms: DeliveryTerms & Window,
+  owners: number[] | undefined,
+): Promise<Source[]> {
+  const byEvent = eventIndexesFor(terms).map((index) => ofEvents(index, terms));
+  if (terms.eventId !== undefined) return byEvent;
+
+  const marks = marksOf(terms);
+  const byRow = (marks.length > 0 ? marks : [undefined]).flatMap((mark) =>
+    ofOwners(owners, terms.limit, mark),
   );
-  return beyond.length === 0;
+  const isTypeTelling = terms.type !== undefined && marks.length === 0;
+  return [
+    ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
+    ...(terms.status === 'pending' ? await ofFewOpen(db, owners) : []),
+    ...(terms.status === 'dead' ? await ofDeaths(db, terms) : []),
+  ];
+}
+
+function ofOwners(owners: number[] | undefined, pageSize: number, mark?: Mark): Source[] {
+  if (!owners) return [ofAllEndpoints(mark)];
+  if (owners.length === 1) return owners.map((owner) => ofOneEndpoint(owner, mark));
+  return [ofSeveralEndpoints(owners, pageSize, mark), ofAllEndpoints(mark)];
+}
+
+async function ofDeaths(
+  db: EntityManager,
+  { lastError, deadReason, finishedSince, finishedUntil }: DeliveryTerms,
+): Promise<Source[]> {
+  return [
+    ...(lastError === undefined ? [] : [ofCause('last_error', lastError)]),
+    ...(deadReason === undefined ? [] : [ofCause('dead_reason', deadReason)]),
+    ...((finishedSince ?? finishedUntil) ? await ofFewThatDied(db, finishedSince, finishedUntil) : []),
+  ];
+}
+
+/** These are the conditions of the partial indexes. */
+function marksOf({ status, responseStatus }: DeliveryTerms): Mark[] {
+  const marks: Mark[] = [];
+  if (responseStatus !== undefined && responseStatus >= 300) {
+    marks.push({ column: 'response_status', type: 'smallint', value: responseStatus });
+  }
+  if (status === 'retrying' || status === 'dead' || status === 'cancelled') {
+    marks.push({ column: 'status', type: 'text', value: status });
+  }
+  return marks;
 }

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Parameters } from '../parameters.js';
-import { firstSeqFrom, scan, type Found, type Window } from './scan.js';
+import { inIndexOrder, leadingColumnIs } from './index-order.js';
+import { scan, type Found, type Source, type Window } from './scan.js';
 
 export interface EventTerms extends Pick<Window, 'since' | 'until'> {
   tenant?: string;
@@ -8,85 +9,58 @@ export interface EventTerms extends Pick<Window, 'since' | 'until'> {
   type?: string;
 }
 
+/** SQL for the `size` newest events of one index, up to and including `seq`. */
+export type EventIndex = (parameters: Parameters, seq: number, size: number) => string;
+
 export function searchEvents(db: EntityManager, terms: EventTerms & Window): Promise<Found> {
-  return scan(
-    db,
-    {
-      candidates: (parameters, cursor, size) =>
-        `SELECT seq AS event, 0 AS endpoint FROM (${eventsUpTo(parameters, terms, cursor.event - 1, size)}) AS events`,
-      test: (parameters) => eventTest(parameters, terms),
-    },
-    terms,
+  const indexes = eventIndexesFor(terms);
+  const sources = (indexes.length > 0 ? indexes : [allEvents]).map((index): Source => ({
+    candidates: (parameters, cursor, size) =>
+      `SELECT seq AS event, 0 AS endpoint, * FROM (${index(parameters, cursor.event - 1, size)}) AS events`,
+  }));
+  const test = (parameters: Parameters): string => eventConditions(parameters, terms);
+  return inIndexOrder(db, (transaction) => scan(transaction, { sources, test }, terms));
+}
+
+export function eventIndexesFor({ eventId, tenant, type }: EventTerms): EventIndex[] {
+  if (eventId !== undefined) return [eventsNamed(eventId)];
+  return Object.entries({ tenant, type }).flatMap(([column, value]) =>
+    value === undefined ? [] : eventsWith(column, value),
   );
 }
 
-/** SQL for the seqs of the newest events that fit the most telling of the terms. */
-export function eventsUpTo(
-  parameters: Parameters,
-  { eventId, tenant, type }: EventTerms,
-  seq: number,
-  size: number,
-): string {
-  const upTo = `seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}`;
-  if (eventId !== undefined) {
-    const where = parameters.where({ 'id = ?': eventId, 'tenant = ?': tenant });
-    return `SELECT seq FROM (SELECT seq FROM events WHERE ${where} OFFSET 0) AS named WHERE ${upTo}`;
-  }
-  const [column, value] = tenant === undefined ? ['type', type] : ['tenant', tenant];
-  if (value === undefined) return `SELECT seq FROM events WHERE ${upTo}`;
-  // Written as a range, which only that column's index can give in order. With `=`, the planner may walk every event.
-  const term = parameters.add(value);
-  return `SELECT seq FROM events WHERE ${column} >= ${term} AND (${column}, seq) <= (${term}, ${parameters.add(seq)})
-    AND ${upTo.replace('BY seq', `BY ${column} DESC, seq`)}`;
+const allEvents: EventIndex = (parameters, seq, size) =>
+  `SELECT * FROM events WHERE seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}`;
+
+function eventsWith(column: string, value: string): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT * FROM events WHERE ${leadingColumnIs(column, parameters.add(value), 'text')} AND seq <= ${parameters.add(seq)}
+    ORDER BY ${column} DESC, seq DESC LIMIT ${size}`;
 }
 
-export function eventTest(
+/** A tenant has at most one, so they are few enough to sort. */
+function eventsNamed(id: string): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT * FROM (SELECT * FROM events WHERE id = ${parameters.add(id)} OFFSET 0) AS named
+    WHERE seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}`;
+}
+
+/** SQL that tests a row of `events`. */
+export function eventConditions(
   parameters: Parameters,
   { tenant, eventId, type, since, until }: EventTerms,
 ): string {
-  const test = parameters.where({
+  return parameters.where({
     'tenant = ?': tenant,
     'id = ?': eventId,
     'type = ?': type,
     'accepted_at >= ?': since,
     'accepted_at < ?': until,
   });
+}
+
+/** SQL that looks up and tests the event of a `candidate`. */
+export function eventTest(parameters: Parameters, terms: EventTerms): string {
+  const test = eventConditions(parameters, terms);
   return test === 'true' ? test : `(SELECT ${test} FROM events WHERE seq = candidate.event)`;
-}
-
-export interface FedEvent {
-  seq: number;
-  tenant: string;
-  id: string;
-  type: string;
-  acceptedAt: Date;
-  body: string;
-}
-
-const FEED_BYTES = 4 * 1024 * 1024;
-
-/**
- * The events after `after`, oldest first, or none if that is not given. An event gets its seq before it is
- * committed, so the feed stops short of the oldest open transaction, and so skips nothing.
- */
-export async function feedEvents(
-  db: EntityManager,
-  { tenant, after, limit }: { tenant?: string; after?: number; limit: number },
-): Promise<{ events: FedEvent[]; cursor: number }> {
-  const [{ horizon }] = await db.query<[{ horizon: Date }]>(
-    `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
-     WHERE datname = current_database() AND application_name = 'hookline'`,
-  );
-  const settled = (await firstSeqFrom(db, horizon.getTime())) - 1;
-  if (after === undefined) return { events: [], cursor: Math.max(settled, 0) };
-  const events = await db.query<FedEvent[]>(
-    `SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", body FROM (
-       SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM (
-         SELECT * FROM events
-         WHERE seq > $1 AND seq <= $2 AND tenant = coalesce($3, tenant) AND erased_at IS NULL ORDER BY seq LIMIT $4
-       ) AS next
-     ) AS sized WHERE bytes_before < ${FEED_BYTES} ORDER BY seq`,
-    [after, settled, tenant, limit],
-  );
-  return { events, cursor: events.at(-1)?.seq ?? Math.max(after, settled) };
 }
