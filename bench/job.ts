@@ -12,6 +12,12 @@ export interface Service {
   environment: Record<string, string>;
 }
 
+/** What a study can have done to its service. It is sent the service as it then is. */
+export interface ServiceControl {
+  stop(): Promise<Service>;
+  start(): Promise<Service>;
+}
+
 export interface Job {
   plan: Plan;
   route: Route;
@@ -44,10 +50,14 @@ export interface StudyJob extends Job {
   service: Service;
 }
 
+/** By label. Null where there was nothing to measure. */
+export type Figures = Record<string, number | null>;
+
 export interface Findings {
-  /** By label. Null where there was nothing to measure. */
-  figures: Record<string, number | null>;
-  /** Why the figures can't be trusted. A missed target is no fault. */
+  figures: Figures;
+  /** Figures that come in rows, by each row's label. */
+  rows: Record<string, Figures>;
+  /** Why the figures can't be trusted, or which of a study's own limits was broken. */
   faults: string[];
 }
 
@@ -55,15 +65,25 @@ export function runJob(job: Job, signal: AbortSignal): Promise<Result> {
   return runApart('load/main.js', job, signal);
 }
 
-export function runStudyJob(job: StudyJob, signal: AbortSignal): Promise<Findings> {
-  return runApart('studies/main.js', job, signal);
+export function runStudyJob(job: StudyJob, signal: AbortSignal, control: ServiceControl): Promise<Findings> {
+  return runApart('studies/main.js', job, signal, control);
 }
 
 /** Runs the publisher and the receiver in a process of their own, so that no run warms up the next. */
-async function runApart<Outcome>(program: string, job: Job, cancelSignal: AbortSignal): Promise<Outcome> {
+async function runApart<Outcome>(
+  program: string,
+  job: Job,
+  cancelSignal: AbortSignal,
+  control?: ServiceControl,
+): Promise<Outcome> {
   const path = fileURLToPath(new URL(program, import.meta.url));
-  const { ipcOutput } = await execaNode(path, { ipcInput: job, stderr: 'inherit', cancelSignal });
-  return ipcOutput[0] as Outcome;
+  const child = execaNode(path, { ipcInput: job, stderr: 'inherit', cancelSignal });
+  for await (const message of child.getEachMessage()) {
+    if (control && (message === 'stop' || message === 'start')) {
+      await child.sendMessage(await control[message]());
+    }
+  }
+  return (await child).ipcOutput.at(-1) as Outcome;
 }
 
 export function hasFailed({ missing, repeated }: Result): boolean {

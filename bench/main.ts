@@ -42,8 +42,8 @@ async function runStudyPart(
   console.error(`${study}: ${title}`);
   const findings = await withService(stack, options, signal, {
     settings: (defaults) => settings?.(plan, defaults) ?? {},
-    run: (service) =>
-      runStudyJob({ study, part, plan, route: 'kafka', service, settleMs, deadlineMs }, signal),
+    run: (service, control) =>
+      runStudyJob({ study, part, plan, route: 'kafka', service, settleMs, deadlineMs }, signal, control),
     hasFailed: ({ faults }) => faults.length > 0,
   });
   const run = { study, title, plan, ...findings };

@@ -1,6 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import Table from 'cli-table3';
-import { hasFailed, type Findings, type Result } from './job.js';
+import { hasFailed, type Figures, type Findings, type Result } from './job.js';
 import type { Plan, StudyPlan } from './scenarios.js';
 
 export interface Run extends Result {
@@ -67,13 +67,25 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
   ].join('\n');
 }
 
-export function formatStudy({ study, title, figures, faults }: StudyRun): string {
+export function formatStudy({ study, title, figures, rows, faults }: StudyRun): string {
   const table = tableOf([`${study}: ${title}`, '']);
-  for (const [label, value] of Object.entries(figures)) {
-    table.push([label, figure(value, Number.isInteger(value) ? 0 : 1)]);
-  }
+  for (const [label, value] of Object.entries(figures)) table.push([label, studyFigure(value)]);
   table.push(['Check', faults.join('\n') || 'ok']);
-  return table.toString();
+  return [...formatRows(rows), table.toString()].join('\n');
+}
+
+function formatRows(rows: Record<string, Figures>): string[] {
+  const [first] = Object.values(rows);
+  if (!first) return [];
+  const table = tableOf(['', ...Object.keys(first)]);
+  for (const [label, row] of Object.entries(rows)) {
+    table.push([label, ...Object.values(row).map(studyFigure)]);
+  }
+  return [table.toString()];
+}
+
+function studyFigure(value: number | null): string {
+  return figure(value, Number.isInteger(value) ? 0 : 1);
 }
 
 export function verdictOn(result: Result): string {

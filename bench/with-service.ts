@@ -4,14 +4,14 @@ import { readSettings, type Settings } from '#core';
 import { createDatabase, type LocalStack } from '#local-stack';
 import { deleteTopics, withAdmin } from '../rig/kafka-admin.js';
 import { startServe } from '../rig/serve-process.js';
-import type { Service } from './job.js';
+import type { Service, ServiceControl } from './job.js';
 import { until } from './load/until.js';
 import type { Options } from './options.js';
 
 export interface Work<Outcome> {
   /** The settings that it needs. Those on the command line win. */
   settings?: (defaults: Settings) => Record<string, string>;
-  run: (service: Service) => Promise<Outcome>;
+  run: (service: Service, control: ServiceControl) => Promise<Outcome>;
   hasFailed: (outcome: Outcome) => boolean;
 }
 
@@ -41,10 +41,24 @@ export async function withService<Outcome>(
       HOOKLINE_ALLOW_NETWORKS: '127.0.0.1/32',
     };
     const environment = { ...basics, ...work.settings?.(readSettings(basics)), ...settings };
-    const serve = await startServe(environment, { nodeFlags, signal });
+    let serve = await startServe(environment, { nodeFlags, signal });
+    const service = (): Service => ({
+      pid: serve.pid,
+      url: serve.url,
+      adminKey,
+      brokers,
+      sourceTopic,
+      environment,
+    });
+    const control: ServiceControl = {
+      stop: () => serve.stop().then(service),
+      async start() {
+        serve = await startServe(environment, { nodeFlags, signal });
+        return service();
+      },
+    };
     try {
-      const { pid, url } = serve;
-      const outcome = await work.run({ pid, url, adminKey, brokers, sourceTopic, environment });
+      const outcome = await work.run(service(), control);
       if (work.hasFailed(outcome)) console.error(serve.recentLog());
       return outcome;
     } finally {

@@ -3,19 +3,25 @@ import type { Service } from '../job.js';
 
 export const HTTP_CALLS_AT_ONCE = 64;
 
-/** Calls a service with its admin key. */
+/** Calls a service with its admin key, unless a call is given another. */
 export class Api {
   private readonly pool: Pool;
-  private readonly headers: Record<string, string>;
+  private readonly adminKey: string;
 
   constructor({ url, adminKey }: Service) {
     this.pool = new Pool(new URL(url).origin, { connections: HTTP_CALLS_AT_ONCE });
-    this.headers = { authorization: `Bearer ${adminKey}`, 'content-type': 'application/json' };
+    this.adminKey = adminKey;
   }
 
-  async call(method: 'GET' | 'POST' | 'PATCH', path: string, payload?: object): Promise<string> {
+  async call(
+    method: 'GET' | 'POST' | 'PATCH',
+    path: string,
+    payload?: object,
+    key: string = this.adminKey,
+  ): Promise<string> {
     const body = payload && JSON.stringify(payload);
-    const response = await this.pool.request({ method, path, headers: this.headers, body });
+    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+    const response = await this.pool.request({ method, path, headers, body });
     const text = await response.body.text();
     if (response.statusCode >= 300) {
       throw new Error(`${method} ${path} answered ${response.statusCode}: ${text}`);

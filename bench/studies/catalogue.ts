@@ -4,8 +4,10 @@ import { backlog } from './backlog.js';
 import { crowd } from './crowd.js';
 import { fair } from './fair.js';
 import { outage, outageSettings } from './outage.js';
+import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
 import type { Figures, Rig } from './rig.js';
+import { SEARCH_SETTINGS, search } from './search/search.js';
 import { tiers } from './tiers.js';
 
 /** Each part gets a service of its own. */
@@ -32,6 +34,7 @@ function part(
 
 const FAIR = { tenants: 1, fanout: 500, events: 200_000, seconds: 10 };
 const BACKLOG = { events: 1_000_000, rate: 200, answerMs: 1000 };
+const REPLAY = { tenants: 1, events: 100_000 };
 
 /** Runs with steps and figures of their own. They are long, so they run only when named. */
 export const STUDIES: Record<string, Study> = {
@@ -81,5 +84,16 @@ export const STUDIES: Record<string, Study> = {
   outage: {
     about: "a receiver's six-hour outage, scaled down",
     parts: [part('six hours, scaled down', outage, { rate: 50, seconds: 120 }, outageSettings)],
+  },
+  search: {
+    about: 'every list, search and statistics call, over 10,000 endpoints and 5,000,000 deliveries',
+    parts: [part('a month of history', search, { events: 5_000_000 }, () => SEARCH_SETTINGS)],
+  },
+  replay: {
+    about: 'a bulk replay of 100,000 dead letters',
+    parts: [
+      part('rate-limited, through a restart', replayThroughRestart, { ...REPLAY, rate: 2000 }),
+      part('with no limit', replayUnlimited, REPLAY),
+    ],
   },
 };

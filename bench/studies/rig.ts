@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getOneMessage, sendMessage } from 'execa';
 import pg from 'pg';
 import { readSettings, type Settings } from '#core';
-import { hasFailed, type Findings, type Result, type StudyJob } from '../job.js';
+import {
+  hasFailed,
+  type Figures,
+  type Result,
+  type Service,
+  type ServiceControl,
+  type StudyJob,
+} from '../job.js';
 import { Api } from '../load/api.js';
 import { Cohort, type CohortOptions } from '../load/cohort.js';
 import { connectTarget, type Target } from '../load/targets.js';
@@ -9,7 +17,7 @@ import { until } from '../load/until.js';
 import { verdictOn } from '../report.js';
 import type { StudyPlan } from '../scenarios.js';
 
-export type Figures = Findings['figures'];
+export type { Figures };
 
 const ACCEPTED = 'hookline_records_total{result="accepted"}';
 
@@ -17,8 +25,9 @@ const ACCEPTED = 'hookline_records_total{result="accepted"}';
 export class Rig {
   readonly plan: StudyPlan;
   readonly settings: Settings;
-  readonly api: Api;
+  api: Api;
   readonly db: pg.Pool;
+  readonly rows: Record<string, Figures> = {};
   readonly faults: string[] = [];
 
   private constructor(
@@ -41,6 +50,13 @@ export class Rig {
 
   settle(): Promise<void> {
     return sleep(this.job.settleMs);
+  }
+
+  /** Stops `serve` with SIGTERM, and starts another after `work`. Afterwards only `api` reaches it, so register first. */
+  async whileStopped(work?: () => Promise<void>): Promise<void> {
+    await orderService('stop');
+    await work?.();
+    this.api = new Api(await orderService('start'));
   }
 
   /** Measures a phase, which should bring each delivery once. */
@@ -82,4 +98,10 @@ export class Rig {
   sweeperRepairs(): Promise<number> {
     return this.api.metric('hookline_sweeper_repairs_total');
   }
+}
+
+/** The service belongs to the process that started this one. */
+async function orderService(order: keyof ServiceControl): Promise<Service> {
+  const [service] = await Promise.all([getOneMessage(), sendMessage(order)]);
+  return service as Service;
 }

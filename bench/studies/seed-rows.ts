@@ -8,8 +8,9 @@ export interface Seed {
   range: Range;
   /** When the events were accepted and attempted, in epoch milliseconds. */
   at: number;
-  /** With this the attempts failed. Without it they succeeded. */
+  /** With one of these the attempts failed. With neither they succeeded. */
   retry?: { stepsUsed: number; firstDue: number; everyMs: number };
+  isDead?: boolean;
 }
 
 /** What tickets for the rows need. */
@@ -28,7 +29,7 @@ const SEED = `
   WITH seed AS (
     SELECT $1::bigint + i AS seq, $2::int + i AS mark, ($4::int[])[1 + i % cardinality($4)] AS endpoint,
       $5::timestamptz AS at, to_timestamp(($6::float8 + floor(i * $7::float8)) / 1000) AS due,
-      CASE WHEN $6 IS NULL THEN 200 ELSE 503 END AS response
+      CASE WHEN $10 = 'delivered' THEN 200 ELSE 503 END AS response
     FROM generate_series(0, $3::int - 1) AS i
   ), events AS (
     INSERT INTO events (seq, accepted_at, tenant, id, type, body)
@@ -38,13 +39,17 @@ const SEED = `
     INSERT INTO attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url)
     SELECT seed.seq, endpoint, at, 1, response, false, url FROM seed JOIN endpoints ON endpoints.seq = endpoint
   )
-  INSERT INTO deliveries (event_seq, endpoint_seq, serial, status, steps_used, response_status, due_at, finished_at)
-  SELECT seq, endpoint, ${SEEDED_SERIAL}, CASE WHEN due IS NULL THEN 'delivered' ELSE 'retrying' END, $8, response, due,
-    CASE WHEN due IS NULL THEN at END
+  INSERT INTO deliveries (event_seq, endpoint_seq, serial, status, steps_used, response_status, due_at, finished_at, dead_reason)
+  SELECT seq, endpoint, ${SEEDED_SERIAL}, $10, $8, response, due,
+    CASE WHEN due IS NULL THEN at END, CASE WHEN $10 = 'dead' THEN 'exhausted' END
   FROM seed`;
 
 /** Writes events with one delivery and one attempt each. Their seqs follow the last, so publish nothing afterwards. */
-export async function seedRows(rig: Rig, cohort: Cohort, { range, at, retry }: Seed): Promise<SeededRows> {
+export async function seedRows(
+  rig: Rig,
+  cohort: Cohort,
+  { range, at, retry, isDead }: Seed,
+): Promise<SeededRows> {
   const firstSeq = await rig.number('SELECT coalesce(max(seq), 0) + 1 FROM events');
   const { rows } = await rig.db.query<{ seq: number }>('SELECT seq FROM endpoints WHERE id = ANY($1)', [
     cohort.endpointIds,
@@ -53,6 +58,7 @@ export async function seedRows(rig: Rig, cohort: Cohort, { range, at, retry }: S
   const createdAt = new Date(at).toISOString();
   const data = Buffer.from(JSON.stringify(eventMaker(cohort.plan)(0).data));
   const body = buildBody({ id: 'seeded', type: EVENT_TYPE, apiVersion: undefined, createdAt, data });
+  const finishedAs = isDead ? 'dead' : 'delivered';
   await rig.db.query(SEED, [
     firstSeq,
     range.from,
@@ -63,6 +69,7 @@ export async function seedRows(rig: Rig, cohort: Cohort, { range, at, retry }: S
     retry?.everyMs,
     retry?.stepsUsed ?? 0,
     body.toString(),
+    retry ? 'retrying' : finishedAs,
   ]);
   return { firstSeq, endpoints, bytes: body.length };
 }
