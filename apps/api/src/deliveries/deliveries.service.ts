@@ -79,7 +79,7 @@ async function findDelivery(
   const { seq, tenant } = await findEndpoint(db, caller, id);
   const delivery = await selectDeliveries(db)
     .addSelect('event.body')
-    .where('delivery.endpointSeq = :seq AND event.tenant = :tenant AND event.id = :eventId', {
+    .where('delivery.endpointSeq = :seq AND (event.tenant = :tenant) IS TRUE AND event.id = :eventId', {
       seq,
       tenant,
       eventId,
