@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { LineCounter, isMap, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
+import { LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
 import { InvalidSettings, configFile, plainMessage, plainProblems, type Source } from '#core';
 
 const USUAL_FILE = 'hookline.yaml';
@@ -24,17 +24,32 @@ export function readSourceFile(variables: Record<string, string | undefined>): S
   const mistakes = document.errors.map(({ pos, message }) => at(pos[0], message));
   visit(document, {
     Alias(_, alias) {
-      if (!alias.resolve(document))
+      if (!alias.resolve(document)) {
         mistakes.push(at(alias.range?.[0] ?? 0, 'a value that starts with * must be in quotes'));
+      }
+    },
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || key.source !== '<<' || key.type !== 'PLAIN') return;
+      const merged = isAlias(value) ? value.resolve(document) : value;
+      if (isScalar(merged)) mistakes.push(at(key.range?.[0] ?? 0, '<< must be given fields to merge'));
     },
   });
   if (mistakes.length > 0) refuse(mistakes);
 
-  const { data, error } = configFile.safeParse(document.toJS() ?? {}, { error: plainMessage });
+  let written: unknown;
+  try {
+    written = document.toJS();
+  } catch (error) {
+    return refuse([`${file}: ${(error as Error).message}`]);
+  }
+  const { data, error } = configFile.safeParse(written ?? {}, { error: plainMessage });
   if (!error) return data.sources;
   return refuse(
     plainProblems(error).map(({ path, message }) =>
-      at(offsetOf(document, path), `${path.join('.') || 'the file'} ${message}`),
+      at(
+        offsetOf(document, path),
+        `${path.join('.') || 'the file'} ${message.replace('a JSON object', 'fields, as in name: value')}`,
+      ),
     ),
   );
 }

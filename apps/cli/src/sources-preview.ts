@@ -1,6 +1,7 @@
 import { latestRecords, type KafkaRecord } from '#bus';
-import { InvalidEvent, Skipped, sourceOf, type Settings, type WebhookEvent } from '#core';
+import { InvalidEvent, Skipped, sourceOf, type Settings } from '#core';
 import { EndpointCache, RecordReader, routeOf } from '#pipeline';
+import { reasonOf } from '#runtime';
 import { openDatabase } from '#store';
 import { chooseEnvironment } from './doctor/environment.js';
 import { readPartialSettings } from './partial-settings.js';
@@ -12,7 +13,11 @@ const NEEDED = [
   'HOOKLINE_SOURCE_TOPICS',
   'HOOKLINE_SCHEMA_REGISTRY_URL',
   'HOOKLINE_DEFAULT_TENANT',
+  'HOOKLINE_API_VERSION',
+  'HOOKLINE_PREFIX',
 ];
+
+const SHOWN_CHARACTERS = 500;
 
 export interface PreviewOptions {
   count: number;
@@ -30,7 +35,14 @@ type Preview = Pick<KafkaRecord, 'partition' | 'offset'> &
         payload: string;
         webhooks?: number;
       }
-    | { result: 'rejected' | 'skipped'; reason: string }
+    | {
+        result: 'rejected';
+        reason: string;
+        key: string | null;
+        headers: Record<string, string | null>;
+        value: string | null;
+      }
+    | { result: 'skipped'; reason: string }
   );
 
 /** Shows what ingest would make of a topic's latest records. It stores, commits and sends nothing. */
@@ -43,34 +55,43 @@ export async function previewSource(topic: string, { count, json }: PreviewOptio
   }
   const records = await latestRecords(settings, topic, count);
   if (!records) throw new Error(`Kafka has no topic named ${printable(topic)}.`);
-  if (!sourceOf(settings, topic))
-    console.error(`No source names ${topic}, so it is read as envelopes and CloudEvents.`);
+  if (!sourceOf(settings, topic)) {
+    console.error(
+      `${topic} is not a source, so Hookline does not read it. Here it is read as envelopes and CloudEvents.`,
+    );
+  }
 
   const reader = new RecordReader(settings);
   await reader.prepareFor(records);
   const endpoints = partial.using('DATABASE_URL') && (await readEndpoints(settings));
-  const previews = records.map((record) => previewOf(record, reader.read(record), endpoints));
+  const previews = records.map((record) => previewOf(record, reader, endpoints));
   if (json) console.log(JSON.stringify(previews));
-  else console.log(printable(previews.map(describe).join('\n\n') || 'The topic holds no records.'));
+  else console.log(printable([...previews.map(describe), summaryOf(previews)].join('\n\n')));
   if (previews.some(({ result }) => result === 'rejected')) process.exitCode = 1;
 }
 
-async function readEndpoints({ databaseUrl }: Settings): Promise<EndpointCache> {
-  const database = await openDatabase(databaseUrl);
-  const endpoints = new EndpointCache(database.manager);
-  await endpoints.refresh().finally(() => database.destroy());
-  return endpoints;
+/** A source is often previewed before Hookline has ever run, so the database may be empty or out of reach. */
+async function readEndpoints({ databaseUrl }: Settings): Promise<EndpointCache | undefined> {
+  try {
+    const database = await openDatabase(databaseUrl);
+    const endpoints = new EndpointCache(database.manager);
+    await endpoints.refresh().finally(() => database.destroy());
+    return endpoints;
+  } catch (error) {
+    console.error(
+      `Webhooks and the schemas of event types are not checked, since Postgres cannot be read: ${reasonOf(error)}`,
+    );
+    return undefined;
+  }
 }
 
-function previewOf(
-  { partition, offset }: KafkaRecord,
-  event: WebhookEvent | InvalidEvent | Skipped,
-  endpoints: EndpointCache | undefined,
-): Preview {
+function previewOf(record: KafkaRecord, reader: RecordReader, endpoints: EndpointCache | undefined): Preview {
+  const { partition, offset } = record;
+  const event = reader.read(record);
   if (event instanceof Skipped) return { partition, offset, result: 'skipped', reason: event.reason };
-  if (event instanceof InvalidEvent) return { partition, offset, result: 'rejected', reason: event.reason };
+  if (event instanceof InvalidEvent) return rejectionOf(record, event, reader);
   const route = endpoints && routeOf(event, endpoints);
-  if (route?.violation) return { partition, offset, result: 'rejected', reason: route.violation.reason };
+  if (route?.violation) return rejectionOf(record, route.violation, reader);
   const { tenant, id, type, key, body } = event;
   const webhooks = route && route.endpoints.length + route.ordered.length;
   return {
@@ -86,14 +107,59 @@ function previewOf(
   };
 }
 
+/** With what the record holds, since that is what its source must be made to fit. */
+function rejectionOf(
+  { partition, offset, key, headers, value }: KafkaRecord,
+  { reason }: InvalidEvent,
+  reader: RecordReader,
+): Preview {
+  const textOf = (bytes: Buffer | null): string | null => {
+    try {
+      return bytes && reader.decode(bytes).toString();
+    } catch {
+      return String(bytes);
+    }
+  };
+  return {
+    partition,
+    offset,
+    result: 'rejected',
+    reason,
+    key: textOf(key),
+    headers: Object.fromEntries(Array.from(headers, ([name, bytes]) => [name, bytes?.toString() ?? null])),
+    value: textOf(value),
+  };
+}
+
+function summaryOf(previews: Preview[]): string {
+  if (previews.length === 0) return 'The topic holds no records.';
+  const count = (wanted: Preview['result']): number =>
+    previews.filter(({ result }) => result === wanted).length;
+  return `${counted(count('event'), 'event')}, ${count('rejected')} rejected, ${count('skipped')} skipped. Nothing was sent.`;
+}
+
+function counted(count: number, thing: string): string {
+  return `${count} ${thing}${count === 1 ? '' : 's'}`;
+}
+
 function describe(preview: Preview): string {
   const place = `partition ${preview.partition}, offset ${preview.offset}`;
-  if (preview.result !== 'event') return `${place}: ${preview.result}, since ${preview.reason}`;
+  if (preview.result === 'skipped') return `${place}: skipped: ${preview.reason}`;
+  if (preview.result === 'rejected') {
+    const headers = Object.entries(preview.headers).map(([name, text]) => [`header.${name}`, text] as const);
+    const parts = [['key', preview.key] as const, ...headers, ['value', preview.value] as const].flatMap(
+      ([name, text]) =>
+        text === null
+          ? []
+          : `  ${name}: ${text.slice(0, SHOWN_CHARACTERS)}${text.length > SHOWN_CHARACTERS ? '…' : ''}`,
+    );
+    return [`${place}: rejected: ${preview.reason}`, ...parts].join('\n');
+  }
   const { type, tenant, key, webhooks, payload } = preview;
   const facts = [
     `${type} for tenant ${tenant}`,
     key === null ? [] : `key ${key}`,
-    webhooks === undefined ? [] : `webhooks ${webhooks}`,
+    webhooks === undefined ? [] : `matches ${counted(webhooks, 'webhook')}`,
   ];
   return `${place}: ${facts.flat().join(', ')}\n${payload}`;
 }

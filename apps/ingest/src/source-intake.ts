@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
 import { Skipped } from '#core';
 import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, type Arrival } from '#pipeline';
-import { Batcher, Log, persist } from '#runtime';
+import { Batcher, Log, persist, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
 interface Source {
@@ -46,15 +46,19 @@ export class SourceIntake {
     if (!source.waiting && this.reader.isReadyFor(records)) return this.read(source, records);
     const signal = AbortSignal.any([partition.revoked, this.draining.signal]);
     const waiting: Promise<void> = (source.waiting ?? Promise.resolve())
-      .then(() => persist(this.log, 'fetch a schema', () => this.reader.prepareFor(records), signal))
+      .then(() => this.reader.waitFor(records, this.log, signal))
       .then(() => {
         signal.throwIfAborted();
         this.read(source, records);
         if (source.waiting === waiting) source.waiting = undefined;
       });
     source.waiting = waiting;
-    // It rejects only once the partition is left to its next reader.
-    waiting.catch(() => undefined);
+    waiting.catch((error: unknown) => {
+      // The partition is left to its next reader.
+      if (signal.aborted) return;
+      this.log.warn({ reason: reasonOf(error) }, 'could not read a batch; reading it again');
+      partition.rejoin();
+    });
   }
 
   private read(source: Source, records: KafkaRecord[]): void {

@@ -1,4 +1,4 @@
-import type { Settings } from '#core';
+import type { Settings, TopicPartition } from '#core';
 import { createKafka } from './client.js';
 import type { KafkaRecord } from './feed.js';
 import { lowLevelClientOf, type LowLevelBroker } from './kafkajs/low-level.js';
@@ -6,6 +6,8 @@ import { readRecords } from './kafkajs/read-batch.js';
 
 const FETCH_BYTES = 4 * 1024 * 1024;
 const READ_COMMITTED = 1;
+const EARLIEST = -2;
+const LATEST = -1;
 
 /** A topic's newest records, oldest first. It joins no group. Undefined if there is no such topic. */
 export async function latestRecords(
@@ -22,34 +24,56 @@ export async function latestRecords(
       (known) => known.topic === topic,
     )?.partitionMetadata;
     if (!partitions) return undefined;
-    const records: KafkaRecord[] = [];
+    const tails: KafkaRecord[][] = [];
     for (const { partitionId, leader } of partitions) {
-      records.push(
-        ...(await tailOf(await brokerPool.findBroker({ nodeId: leader }), topic, partitionId, count)),
-      );
+      const broker = await brokerPool.findBroker({ nodeId: leader });
+      tails.push(await tailOf(broker, { topic, partition: partitionId }, count));
     }
-    return records.sort((a, b) => a.timestamp - b.timestamp).slice(-count);
+    return newestOf(tails, count);
   } finally {
     await client.disconnect();
   }
 }
 
-async function tailOf(
-  broker: LowLevelBroker,
-  topic: string,
-  partition: number,
-  count: number,
-): Promise<KafkaRecord[]> {
+/** Each partition keeps its order, whatever times its producers gave. */
+function newestOf(tails: KafkaRecord[][], count: number): KafkaRecord[] {
+  const timeOf = (tail: KafkaRecord[]): number => tail.at(-1)?.timestamp ?? -Infinity;
+  const records: KafkaRecord[] = [];
+  while (records.length < count) {
+    const newest = tails.reduce((best, tail) => (timeOf(tail) > timeOf(best) ? tail : best), []).pop();
+    if (!newest) break;
+    records.unshift(newest);
+  }
+  return records;
+}
+
+async function tailOf(broker: LowLevelBroker, place: TopicPartition, count: number): Promise<KafkaRecord[]> {
   const offsetAt = async (timestamp: number): Promise<number> => {
     const { responses } = await broker.listOffsets({
-      topics: [{ topic, partitions: [{ partition, timestamp }] }],
+      isolationLevel: READ_COMMITTED,
+      topics: [{ topic: place.topic, partitions: [{ partition: place.partition, timestamp }] }],
     });
     return Number(responses[0]?.partitions[0]?.offset);
   };
-  const [start, end] = [await offsetAt(-2), await offsetAt(-1)];
-  const records: KafkaRecord[] = [];
-  // Twice as far back, since each transaction's marker takes an offset too.
-  for (let offset = Math.max(start, end - 2 * count); offset < end;) {
+  const first = await offsetAt(EARLIEST);
+  let records: KafkaRecord[] = [];
+  // Markers, aborted records and compaction leave gaps, so it goes back in growing steps.
+  for (let end = await offsetAt(LATEST), step = count; end > first && records.length < count; step *= 2) {
+    const start = Math.max(first, end - step);
+    records = [...(await lastBetween(broker, place, { start, end }, count)), ...records];
+    end = start;
+  }
+  return records.slice(-count);
+}
+
+async function lastBetween(
+  broker: LowLevelBroker,
+  { topic, partition }: TopicPartition,
+  { start, end }: { start: number; end: number },
+  count: number,
+): Promise<KafkaRecord[]> {
+  let records: KafkaRecord[] = [];
+  for (let offset = start; offset < end;) {
     const partitions = [{ partition, fetchOffset: String(offset), maxBytes: FETCH_BYTES }];
     const { responses } = await broker.fetch({
       maxWaitTime: 0,
@@ -60,8 +84,9 @@ async function tailOf(
     const last = batches.at(-1);
     if (!last) break;
     const visible = batches.filter(({ isControlRecord }) => !isControlRecord);
-    records.push(...(await readRecords(visible, { topic, partition, offset })).slice(-count));
+    const fetched = await readRecords(visible, { topic, partition, offset });
+    records = [...records, ...fetched.filter((record) => record.offset < end)].slice(-count);
     offset = Number(last.offset) + 1;
   }
-  return records.slice(-count);
+  return records;
 }

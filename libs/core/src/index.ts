@@ -25,6 +25,7 @@ export * from './ids.js';
 export * from './parse-json.js';
 export * from './plain-message.js';
 export * from './settings.js';
+export * from './sources/config-json-schema.js';
 export * from './sources/read-record.js';
 export type { Decode, SourceRecord } from './sources/record-view.js';
 export * from './sources/source-of.js';

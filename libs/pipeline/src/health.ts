@@ -4,6 +4,7 @@ import { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { BatchTransport, Cluster } from '#bus';
 import { reasonOf } from '#runtime';
+import { RecordReader } from './record-reader.js';
 import { TicketOffice } from './ticket-office.js';
 
 const CHECK_TIMEOUT_MS = 2000;
@@ -21,6 +22,7 @@ export class Health {
     private readonly cluster: Cluster,
     private readonly transport: BatchTransport,
     private readonly tickets: TicketOffice,
+    private readonly reader: RecordReader,
   ) {}
 
   /** A process that only serves the API is merely degraded without Kafka, since it still stores events. */
@@ -30,7 +32,7 @@ export class Health {
       problemsOf('Kafka', this.cluster.ping()),
     ]);
     const grave = this.transport.hasFeeds ? [...postgres, ...kafka, ...this.transport.problems] : postgres;
-    const problems = [...new Set([...grave, ...kafka, ...this.tickets.problems])];
+    const problems = [...new Set([...grave, ...kafka, ...this.tickets.problems, ...this.reader.problems])];
     if (grave.length > 0) return { status: 'unready', problems };
     return { status: problems.length > 0 ? 'degraded' : 'ready', problems };
   }

@@ -13,7 +13,7 @@ import {
   type WebhookEvent,
 } from '#core';
 import { SchemaRegistry } from '#registry';
-import { traceparentIn } from '#runtime';
+import { persist, traceparentIn, type Log } from '#runtime';
 
 /** Makes events of the records on source topics. */
 @Injectable()
@@ -21,8 +21,15 @@ export class RecordReader {
   private readonly registry: SchemaRegistry;
   private readonly sources = new Map<string, { source: Source; readsKey: boolean }>();
 
+  /** Why each batch that waits for the registry does so. */
+  private readonly waits = new Map<KafkaRecord[], string>();
+
   constructor(private readonly settings: Settings) {
     this.registry = new SchemaRegistry(settings.schemaRegistryUrl);
+  }
+
+  get problems(): string[] {
+    return [...this.waits.values()];
   }
 
   /** Whether every schema that these records name is at hand. */
@@ -31,10 +38,18 @@ export class RecordReader {
   }
 
   /** It rejects while the registry is unavailable. */
-  async prepareFor(records: KafkaRecord[]): Promise<void> {
-    for (const bytes of this.encodedParts(records)) {
-      if (!this.registry.isReadyFor(bytes)) await this.registry.prepareFor(bytes);
-    }
+  prepareFor(records: KafkaRecord[]): Promise<void> {
+    return this.registry.prepareFor(this.encodedParts(records));
+  }
+
+  /** Prepares for one partition's records, however long the registry is unavailable, or until `signal` aborts. */
+  async waitFor(records: KafkaRecord[], log: Log, signal: AbortSignal): Promise<void> {
+    const prepare = (): Promise<void> =>
+      this.prepareFor(records).catch((error: unknown) => {
+        this.waits.set(records, `${records[0]?.topic ?? ''} waits for a schema. ${(error as Error).message}`);
+        throw error;
+      });
+    await persist(log, 'fetch a schema', prepare, signal).finally(() => this.waits.delete(records));
   }
 
   /** Call it once `isReadyFor`, or straight after `prepareFor`. */
@@ -53,7 +68,8 @@ export class RecordReader {
     return event;
   }
 
-  private readonly decode = (bytes: Buffer): Buffer => this.registry.decode(bytes);
+  /** JSON for bytes that name a schema, and others as they are. @throws Unreadable */
+  readonly decode = (bytes: Buffer): Buffer => this.registry.decode(bytes);
 
   private encodedParts(records: KafkaRecord[]): Buffer[] {
     const parts: Buffer[] = [];

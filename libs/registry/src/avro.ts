@@ -1,7 +1,15 @@
 // Avro is turned straight into JSON text. avsc would round longs, and on a damaged record it reads on past the
 // end for as many items as a broken count says, which would stop ingest for good.
 import { ByteReader } from './byte-reader.js';
-import { bytesJson, decimalJson, doubleJson, floatJson, timeJson } from './json-values.js';
+import {
+  bytesJson,
+  dateJson,
+  decimalJson,
+  doubleJson,
+  floatJson,
+  timeJson,
+  withItem,
+} from './json-values.js';
 
 type Schema = string | Schema[] | Definition;
 
@@ -20,12 +28,13 @@ interface Definition {
 
 type Transcode = (reader: ByteReader) => string;
 
-/** Nulls and empty records take no bytes, so the end of the record does not bound them. */
-const MOST_ITEMS_OF_NO_SIZE = 1000;
-
 const PRIMITIVES: Partial<Record<string, Transcode>> = {
   null: () => 'null',
-  boolean: (reader) => String(reader.bytes[reader.skip(1)] !== 0),
+  boolean: (reader) => {
+    const byte = reader.bytes[reader.skip(1)];
+    if (byte !== 0 && byte !== 1) throw new RangeError('it has a boolean that is neither true nor false');
+    return String(byte === 1);
+  },
   int: (reader) => String(reader.long()),
   long: (reader) => String(reader.long()),
   float: (reader) => floatJson(reader.bytes.readFloatLE(reader.skip(4))),
@@ -41,6 +50,8 @@ export function avroDecoder(schema: string, references: string[]): (bytes: Buffe
   const compiler = new Compiler();
   for (const reference of references) compiler.compile(JSON.parse(reference) as Schema, '');
   const transcode = compiler.compile(JSON.parse(schema) as Schema, '');
+  // Confluent's serializers write bare bytes with no length.
+  if (transcode === PRIMITIVES.bytes) return bytesJson;
   return (bytes) => {
     const reader = new ByteReader(bytes);
     const json = transcode(reader);
@@ -100,7 +111,14 @@ function logicalOf({ type, logicalType = '', size, scale = 0 }: Definition): Tra
     return (reader) => decimalJson(reader.take(size ?? reader.count()), scale);
   }
   if (logicalType === 'date' && type === 'int') {
-    return (reader) => timeJson(BigInt(reader.long()) * 86_400_000n, 3).replace(/T.*/, '"');
+    return (reader) => dateJson(reader.long());
+  }
+  if (logicalType === 'uuid' && type === 'fixed' && size === 16) {
+    return (reader) =>
+      `"${reader
+        .take(size)
+        .toString('hex')
+        .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}"`;
   }
   const [, local, unit = ''] = /^(local-)?timestamp-(\w+)$/.exec(logicalType) ?? [];
   const digits = type === 'long' ? DIGITS[unit] : undefined;
@@ -130,13 +148,12 @@ function recordOf(fields: [string, Transcode][]): Transcode {
 
 function blocksOf([open = '', close = '']: string, item: Transcode): Transcode {
   return (reader) => {
-    let allowed = reader.remaining + MOST_ITEMS_OF_NO_SIZE;
     let json = '';
     for (let count = reader.count(); count !== 0; count = reader.count()) {
       // A negative count is followed by the block's size in bytes.
       if (count < 0) reader.long();
-      if ((allowed -= Math.abs(count)) < 0) throw new RangeError('it counts more items than it holds');
-      for (let left = Math.abs(count); left > 0; left--) json += (json ? ',' : '') + item(reader);
+      reader.expectItems(Math.abs(count));
+      for (let left = Math.abs(count); left > 0; left--) json = withItem(json, item(reader));
     }
     return open + json + close;
   };

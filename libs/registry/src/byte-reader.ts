@@ -1,9 +1,14 @@
+import { isUtf8 } from 'node:buffer';
+
+/** Nulls and empty records take no bytes, so the end of the record does not bound them. */
+const MOST_ITEMS_OF_NO_SIZE = 10_000;
+
 /** Reads a record from its start to its end, and throws a RangeError rather than go past that. */
 export class ByteReader {
-  constructor(
-    readonly bytes: Buffer,
-    private at = 0,
-  ) {}
+  private at = 0;
+  private items = 0;
+
+  constructor(readonly bytes: Buffer) {}
 
   get remaining(): number {
     return this.bytes.length - this.at;
@@ -20,7 +25,20 @@ export class ByteReader {
   }
 
   text(byteCount: number): string {
-    return this.bytes.toString('utf8', this.skip(byteCount), this.at);
+    const start = this.skip(byteCount);
+    const text = this.bytes.toString('utf8', start, this.at);
+    if (text.includes('\ufffd') && !isUtf8(this.bytes.subarray(start, this.at))) {
+      throw new RangeError('it has text that is not UTF-8');
+    }
+    return text;
+  }
+
+  /** Counted over the whole record, since a limit for each list would multiply as lists nest. */
+  expectItems(count: number): void {
+    this.items += count;
+    if (this.items > this.bytes.length + MOST_ITEMS_OF_NO_SIZE) {
+      throw new RangeError('it counts more items than it holds');
+    }
   }
 
   /** A zigzag varint. It is a bigint only where a number would not be exact. */
@@ -37,7 +55,7 @@ export class ByteReader {
     for (let shift = 0n; shift < 70n; shift += 7n) {
       const byte = this.bytes[this.skip(1)] ?? 0;
       wide |= BigInt(byte % 128) << shift;
-      if (byte < 128) return (wide >> 1n) ^ -(wide & 1n);
+      if (byte < 128 && wide < 2n ** 64n) return (wide >> 1n) ^ -(wide & 1n);
     }
     throw new RangeError('it has a number of over 64 bits');
   }

@@ -2,11 +2,20 @@
 
 const MOST_DECIMAL_BYTES = 512;
 const MOST_SCALE = 1000;
+/** More than an event may be, since a source can keep just a few of a record's fields. */
+const MOST_JSON_LENGTH = 8 * 1024 * 1024;
+
+/** Adds an item to a list. A few bytes can stand for a long item, so a small record could fill the memory. */
+export function withItem(list: string, item: string): string {
+  if (list.length + item.length > MOST_JSON_LENGTH) throw new RangeError('it is over 8 MiB as JSON');
+  return list ? `${list},${item}` : item;
+}
 
 /** From the big-endian two's complement of its digits. */
 export function decimalJson(unscaled: Uint8Array, scale: number): string {
-  if (unscaled.length > MOST_DECIMAL_BYTES || Math.abs(scale) > MOST_SCALE)
+  if (unscaled.length > MOST_DECIMAL_BYTES || Math.abs(scale) > MOST_SCALE) {
     throw new RangeError('a decimal is too long');
+  }
   const value = BigInt.asIntN(8 * unscaled.length, BigInt(`0x0${Buffer.from(unscaled).toString('hex')}`));
   if (scale <= 0) return String(value * 10n ** BigInt(-scale));
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0');
@@ -24,6 +33,11 @@ export function timeJson(units: number | bigint, digits: number, zone: 'Z' | '' 
     .padStart(digits, '0')
     .replace(/(?<=^(\d{3})+)(000)+$/, '');
   return `"${whole.toISOString().slice(0, 19)}.${decimals}${zone}"`;
+}
+
+export function dateJson(days: number | bigint): string {
+  const time = timeJson(BigInt(days) * 86_400_000n, 3);
+  return time.startsWith('"') ? time.replace(/T.*/, '"') : String(days);
 }
 
 /** JSON has no NaN or Infinity, so those are strings. */

@@ -1,5 +1,5 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
-import { bytesJson, decimalJson, doubleJson, floatJson, timeJson } from './json-values.js';
+import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from './json-values.js';
 
 type Message = Record<string, unknown>;
 
@@ -33,8 +33,9 @@ export function messageJson(type: Type, decoded: object): string {
     const value = message[field.name];
     const canBeUnset =
       field.hasPresence || (field.resolvedType instanceof protobuf.Type && !field.repeated && !field.map);
-    if (!canBeUnset || Object.hasOwn(message, field.name))
+    if (!canBeUnset || Object.hasOwn(message, field.name)) {
       members.push(`"${field.name}":${fieldJson(field, value)}`);
+    }
   }
   return `{${members.join()}}`;
 }
@@ -49,17 +50,30 @@ function nanosOf({ seconds, nanos }: Message): bigint {
 
 function fieldJson(field: Field, value: unknown): string {
   if (field instanceof protobuf.MapField) {
-    const keyOf = (key: string): string =>
-      // A 64-bit key comes as eight characters, one for each byte.
-      field.keyType.endsWith('64') && key.length === 8 && !/^-?\d+$/.test(key)
-        ? String(protobuf.util.longFromHash(key, /^(uint|fixed)/.test(field.keyType)))
-        : key;
     const entries = Object.entries(value as Message);
-    return `{${entries.map(([key, item]) => `${JSON.stringify(keyOf(key))}:${valueJson(field, item)}`).join()}}`;
+    return `{${listOf(entries, ([key, item]) => `${JSON.stringify(keyOf(field.keyType, key))}:${valueJson(field, item)}`)}}`;
   }
-  return field.repeated
-    ? `[${(value as unknown[]).map((item) => valueJson(field, item)).join()}]`
-    : valueJson(field, value);
+  if (!field.repeated) return valueJson(field, value);
+  // A registry that was given a compiled schema spells a map out as a list of entries.
+  const entry =
+    field.resolvedType instanceof protobuf.Type && field.resolvedType.options?.map_entry === true
+      ? field.resolvedType
+      : undefined;
+  const valueField = entry?.fields.value;
+  if (!valueField) return `[${listOf(value as unknown[], (item) => valueJson(field, item))}]`;
+  const entries = new Map((value as Message[]).map((item) => [String(item.key), item.value]));
+  return `{${listOf([...entries], ([key, item]) => `${JSON.stringify(key)}:${valueJson(valueField, item)}`)}}`;
+}
+
+/** protobufjs gives a 64-bit key as eight characters, one for each byte. */
+function keyOf(keyType: string, key: string): string {
+  if (!keyType.endsWith('64') || key.length !== 8) return key;
+  const bytes = Buffer.from(key, 'latin1');
+  return String(/^(uint|fixed)/.test(keyType) ? bytes.readBigUInt64LE() : bytes.readBigInt64LE());
+}
+
+function listOf<Item>(items: Item[], jsonOf: (item: Item) => string): string {
+  return items.reduce((list, item) => withItem(list, jsonOf(item)), '');
 }
 
 function valueJson({ type, resolvedType }: Pick<Field, 'type' | 'resolvedType'>, value: unknown): string {

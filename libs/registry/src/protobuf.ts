@@ -1,30 +1,20 @@
-import protobuf, { type INamespace, type NamespaceBase, type Type } from 'protobufjs';
+import protobuf, { type NamespaceBase, type Type } from 'protobufjs';
 import { ByteReader } from './byte-reader.js';
+import { builtInFile } from './protobuf-built-ins.js';
 import { messageJson } from './protobuf-json.js';
-
-/** Registries know these, and so list no reference for them. */
-const BUILT_IN: Partial<Record<string, string>> = {
-  'confluent/type/decimal.proto':
-    'confluent.type; message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }',
-  'google/type/date.proto': 'google.type; message Date { int32 year = 1; int32 month = 2; int32 day = 3; }',
-  'google/type/decimal.proto': 'google.type; message Decimal { string value = 1; }',
-  'google/type/latlng.proto': 'google.type; message LatLng { double latitude = 1; double longitude = 2; }',
-  'google/type/money.proto':
-    'google.type; message Money { string currency_code = 1; int64 units = 2; int32 nanos = 3; }',
-};
 
 /** `references` are the files that it imports, by name. */
 export function protobufDecoder(schema: string, references: Map<string, string>): (bytes: Buffer) => string {
   const root = new protobuf.Root();
   const added = new Set<string>();
   const add = (text: string): void => {
-    for (const file of protobuf.parse(text, root, { keepCase: true }).imports ?? []) {
+    const { imports = [], weakImports = [] } = protobuf.parse(text, root, { keepCase: true });
+    for (const file of [...imports, ...weakImports]) {
       if (added.has(file)) continue;
       added.add(file);
-      const wellKnown = protobuf.common.get(file) as INamespace | null;
-      const builtIn = BUILT_IN[file] && `syntax = "proto3"; package ${BUILT_IN[file]}`;
+      const wellKnown = protobuf.common.get(file);
       if (wellKnown) root.addJSON(wellKnown.nested ?? {});
-      else add(references.get(file) ?? builtIn ?? '');
+      else add(references.get(file) ?? builtInFile(file) ?? '');
     }
   };
   add(schema);
@@ -44,8 +34,10 @@ export function protobufDecoder(schema: string, references: Map<string, string>)
 
 /** Which message of the file it is: its place among the outermost, then among those nested in that. */
 function indexesIn(reader: ByteReader): number[] {
-  const indexes = [];
-  for (let left = reader.count(); left > 0; left--) indexes.push(reader.count());
+  const indexes: number[] = [];
+  const count = reader.count();
+  if (count < 0) throw new RangeError('it names no message');
+  while (indexes.length < count) indexes.push(reader.count());
   return indexes.length > 0 ? indexes : [0];
 }
 

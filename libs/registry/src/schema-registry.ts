@@ -28,11 +28,15 @@ export class SchemaRegistry {
     return id === undefined || !this.client || this.decoders.has(id) || this.faults.has(id);
   }
 
-  /** It rejects while the registry is unavailable. */
-  async prepareFor(bytes: Buffer): Promise<void> {
-    const id = schemaIdOf(bytes);
-    if (id === undefined || !this.client) return;
-    const schema = await this.client.schemaOf(id);
+  /** Asks afresh for each schema that is not at hand. It rejects while the registry is unavailable. */
+  async prepareFor(parts: Buffer[]): Promise<void> {
+    if (!this.client) return;
+    for (const id of new Set(parts.map(schemaIdOf))) {
+      if (id !== undefined && !this.decoders.has(id)) await this.learn(id, await this.client.schemaOf(id));
+    }
+  }
+
+  private async learn(id: number, schema: FetchedSchema | undefined): Promise<void> {
     try {
       if (schema) this.decoders.set(id, await decoderOf(schema));
       else this.faults.set(id, 'the registry does not have');

@@ -24,6 +24,7 @@ export interface LowLevelBroker {
   apiVersions(): Promise<unknown>;
   createTopics(request: { topics: ITopicConfig[]; validateOnly: boolean }): Promise<unknown>;
   listOffsets(request: {
+    isolationLevel?: number;
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
   }): Promise<OffsetsAnswer>;
   fetch(request: {

@@ -82,7 +82,7 @@ export function assembleEvent(
   const written: Partial<Record<EventField, unknown>> = {};
   try {
     for (const field of EVENT_FIELDS) written[field] = fieldValue(field, read(field));
-    if (idPrefix && typeof written.id === 'string') written.id = idPrefix + written.id;
+    if (idPrefix && typeof written.id === 'string' && written.id !== '') written.id = idPrefix + written.id;
     return eventOf(written, defaults);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
@@ -103,8 +103,9 @@ function eventOf(written: Partial<Record<EventField, unknown>>, defaults: EventD
     );
   }
   const tenant = fields.tenant ?? defaults.tenant;
-  if (tenant === undefined)
+  if (tenant === undefined) {
     throw Unreadable.inField('tenant', 'is required, since HOOKLINE_DEFAULT_TENANT is not set');
+  }
   const id = fields.id ?? defaults.id();
   const reserved = (isOwnType(fields.type) && 'type') || (isOwnId(id) && 'id');
   if (reserved) throw Unreadable.inField(reserved, "starts as only Hookline's own events may");

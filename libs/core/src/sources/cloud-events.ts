@@ -20,8 +20,9 @@ export function cloudEventFields(view: RecordView): FieldReader | undefined {
   }
   // Tools such as kcat set no header.
   if (!isStructured && !view.value.has('specversion')) return undefined;
-  if (view.value.kind !== 'object')
+  if (view.value.kind !== 'object') {
     throw Unreadable.because('a structured CloudEvent must be one JSON object');
+  }
   return fieldsOf(
     (name) => view.value.member(name),
     () => structuredData(view.value),
@@ -53,8 +54,9 @@ function fieldsOf(attribute: Attribute, data: () => Json): FieldReader {
 function idOf(attribute: Attribute): string {
   const parts = ['source', 'id'].map((name) => {
     const text = fieldValue('id', attribute(name));
-    if (typeof text !== 'string' || text === '')
+    if (typeof text !== 'string' || text === '') {
       throw Unreadable.inField(name, 'is required in a CloudEvent');
+    }
     return text;
   });
   return `evt_${hash('sha256', JSON.stringify(parts)).slice(0, 32)}`;

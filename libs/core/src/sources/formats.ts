@@ -22,7 +22,7 @@ function plainFields(view: RecordView): FieldReader {
 /** Kafka Connect's JSON converter can wrap a value with its schema, and an outbox's payload is often a string. */
 function unwrapConnect(json: Json): Json {
   const isWrapped = json.members.length === 2 && json.has('schema');
-  return ((isWrapped && json.member('payload')) || json).unquoted();
+  return ((isWrapped ? json.member('payload') : undefined) ?? json).unquoted();
 }
 
 function debeziumFields(view: RecordView): FieldReader {
@@ -43,7 +43,7 @@ function debeziumFields(view: RecordView): FieldReader {
       case 'tenant':
         return placed('tenant') ?? payload.member('tenant');
       case 'key':
-        return view.find({ in: 'key', path: [] });
+        return view.orderingKey();
       default:
         return field === 'data' ? payload : undefined;
     }
@@ -52,10 +52,13 @@ function debeziumFields(view: RecordView): FieldReader {
 
 function springFields(view: RecordView): FieldReader {
   const plain = plainFields(view);
-  return (field) =>
-    field === 'type'
-      ? view.header('__TypeId__')?.replace(/^([a-z_]\w*\.)+(?=[A-Z])|.*\$/g, '')
-      : plain(field);
+  return (field) => (field === 'type' ? simpleName(view.header('__TypeId__')) : plain(field));
+}
+
+/** A class without its package and outer classes. A mapped name, such as order.created, stays whole. */
+function simpleName(typeId: string | undefined): string | undefined {
+  const last = typeId?.slice(Math.max(typeId.lastIndexOf('.'), typeId.lastIndexOf('$')) + 1);
+  return /^[A-Z]/.test(last ?? '') && /^[a-z_]|\$/.test(typeId ?? '') ? last : typeId;
 }
 
 export const FORMATS: Record<SourceFormat, Format> = {

@@ -46,7 +46,8 @@ export function readRecord(
 }
 
 /** Undefined if there is nothing to change. A type that cannot be read is reported with the rest of the event. */
-function typeOf(read: FieldReader, { rename, skip, types }: Source): string | Skipped | undefined {
+function typeOf(read: FieldReader, source: Source): string | Skipped | undefined {
+  const { rename, skip, types } = source;
   if (!rename && !skip && !types) return undefined;
   let internal: unknown;
   try {
@@ -54,19 +55,30 @@ function typeOf(read: FieldReader, { rename, skip, types }: Source): string | Sk
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
   }
-  if (typeof internal !== 'string') return undefined;
+  // A code such as 3 is a type only by its public name.
+  if (
+    typeof internal === 'number' &&
+    (rename?.has(String(internal)) === true || skip?.includes(String(internal)))
+  ) {
+    return publicType(String(internal), source);
+  }
+  return typeof internal === 'string' ? publicType(internal, source) : undefined;
+}
+
+function publicType(internal: string, { rename, skip, types }: Source): string | Skipped {
   const type = rename?.get(internal) ?? internal;
   if (skip?.some((pattern) => matchesType(pattern, internal) || matchesType(pattern, type))) {
-    return new Skipped(`${type} is in the source's skip`);
+    return new Skipped(`${type} is listed under skip`);
   }
   const isPublic = types?.some((pattern) => matchesType(pattern, type)) ?? true;
-  return isPublic ? type : new Skipped(`${type} is not in the source's types`);
+  return isPublic ? type : new Skipped(`${type} is not listed under types`);
 }
 
 /** No default stands in for a tenant or an id that was placed, since that could misdirect or repeat an event. */
 function firstOf(view: RecordView, field: EventField, places: Location[]): Found | undefined {
   for (const place of places) {
-    const found = view.find(place);
+    const isWholeKey = field === 'key' && place.in === 'key' && place.path.length === 0;
+    const found = isWholeKey ? view.orderingKey() : view.find(place);
     if (fieldValue(field, found) !== undefined) return found;
   }
   if (field !== 'tenant' && field !== 'type' && field !== 'id') return undefined;
@@ -80,8 +92,9 @@ function firstOf(view: RecordView, field: EventField, places: Location[]): Found
 function dataOf(view: RecordView, data: NonNullable<Source['data']>): Found {
   if (!Array.isArray(data)) {
     const found = view.find(data);
-    if (found === undefined)
+    if (found === undefined) {
       throw Unreadable.inField('data', `is missing: there is nothing at ${describeLocation(data)}`);
+    }
     return found;
   }
   const members = data.flatMap(([name, place]) => {

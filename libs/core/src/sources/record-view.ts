@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { Found } from '../event/envelope.js';
+import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import type { RecordOrigin } from '../ids.js';
+import { parseJson } from '../parse-json.js';
 import type { Location } from './location.js';
 
 export interface SourceRecord extends RecordOrigin {
@@ -22,6 +24,8 @@ export interface Dialect {
   quotesText?: true;
 }
 
+const CONNECT_WRAPPER = '{"schema"';
+
 /** Finds things in a record. Its value is read only if something is wanted from it. */
 export class RecordView {
   private wholeValue: Json | undefined;
@@ -37,8 +41,29 @@ export class RecordView {
   }
 
   header(name: string): string | undefined {
-    const text = this.record.headers.get(name)?.toString();
-    return text === undefined || text === '' ? undefined : this.unquote(text);
+    const bytes = this.record.headers.get(name);
+    if (!bytes?.length) return undefined;
+    if (!this.isWrapped(bytes)) return this.unquote(bytes);
+    const json = this.parse(bytes, `the header ${name}`);
+    return json.value === null
+      ? undefined
+      : json.kind === 'string'
+        ? (json.value as string)
+        : json.bytes.toString();
+  }
+
+  /** Any key can order. Undefined for one that cannot be read, which leaves that to its bytes. */
+  orderingKey(): Found | undefined {
+    try {
+      const key = this.key();
+      return key instanceof Json && key.kind !== 'string' && typeof key.value !== 'number'
+        ? key.bytes.toString()
+        : key;
+    } catch (error) {
+      // A binary key may start with a zero and name no schema.
+      if (error instanceof Unreadable) return undefined;
+      throw error;
+    }
   }
 
   find(location: Location): Found | undefined {
@@ -61,10 +86,16 @@ export class RecordView {
   private key(): Found | undefined {
     const { key } = this.record;
     if (!key) return undefined;
-    const isJson = this.dialect.unwrap !== undefined && key.toString('latin1', 0, 9) === '{"schema"';
-    if (isJson || this.decode(key) !== key) return this.parse(key, 'the key');
+    if (this.isWrapped(key) || this.decode(key) !== key) return this.parse(key, 'the key');
     // Bytes that are not text would all turn into the same replacement character.
-    return isUtf8(key) ? this.unquote(key.toString()) : key.toString('hex');
+    return isUtf8(key) ? this.unquote(key) : key.toString('hex');
+  }
+
+  private isWrapped(bytes: Buffer): boolean {
+    return (
+      this.dialect.unwrap !== undefined &&
+      bytes.toString('latin1', 0, CONNECT_WRAPPER.length) === CONNECT_WRAPPER
+    );
   }
 
   private parse(bytes: Buffer | null, what: string): Json {
@@ -81,9 +112,9 @@ export class RecordView {
     return json;
   }
 
-  private unquote(text: string): string {
-    const isQuoted =
-      this.dialect.quotesText && /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"$/u.test(text);
-    return isQuoted ? (JSON.parse(text) as string) : text;
+  private unquote(bytes: Buffer): string {
+    const text = bytes.toString();
+    const inner = this.dialect.quotesText && text.startsWith('"') ? parseJson(bytes) : undefined;
+    return typeof inner === 'string' ? inner : text;
   }
 }

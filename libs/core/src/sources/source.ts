@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { typePattern } from '../endpoint/matching.js';
 import { name } from '../event/fields.js';
+import { isOwnId } from '../event/own-events.js';
 import { location, type Location } from './location.js';
 
 export const SOURCE_FORMATS = ['envelope', 'json', 'debezium-outbox', 'spring'] as const;
@@ -33,7 +34,7 @@ const places = z.union([location.transform((one) => [one]), z.array(location).mi
 
 const namedByLastStep = location
   .refine((place) => 'path' in place && place.path.length > 0, 'must be a field, such as value.order_id')
-  .transform((place): [string, Location] => [('path' in place && place.path.at(-1)) || '', place]);
+  .transform((place): [string, Location] => [('path' in place ? place.path.at(-1) : undefined) ?? '', place]);
 
 const data = z.union(
   [
@@ -45,7 +46,11 @@ const data = z.union(
         (members) => new Set(members.map(([member]) => member)).size === members.length,
         'has two fields with the same name; name them, as in {order_id: value.order.id}',
       ),
-    z.record(z.string(), location).transform((members) => Object.entries(members)),
+    z
+      .record(z.string(), location)
+      .refine((members) => Object.keys(members).length > 0, 'must name a field')
+      .meta({ minProperties: 1 })
+      .transform((members) => Object.entries(members)),
   ],
   {
     error: 'must be a place such as value or value.payload, a list of fields, or names with a place for each',
@@ -65,17 +70,19 @@ const writtenSource = z.strictObject({
     .enum(SOURCE_FORMATS)
     .optional()
     .describe('json if type or data is given. Otherwise envelope, which takes CloudEvents too.'),
-  type: places.optional(),
-  tenant: places.optional(),
-  id: places.optional(),
-  key: places.optional(),
-  created_at: places.optional(),
-  api_version: places.optional(),
+  type: places.optional().describe('Where the type stands: a place, or places to try in turn.'),
+  tenant: places.optional().describe('Where the tenant stands. A record with none there is rejected.'),
+  id: places.optional().describe("Where the event's id stands. A record with none there is rejected."),
+  key: places.optional().describe('Where the ordering key stands. Otherwise it is the Kafka key.'),
+  created_at: places.optional().describe("Where the time stands. Otherwise it is the record's."),
+  api_version: places.optional().describe('Where the API version stands.'),
   data: data.optional().describe('One place, a list of fields to keep, or names with a place for each.'),
   id_prefix: z
     .string()
     .regex(/^[!-~]{1,64}$/, 'must be 1 to 64 printable ASCII characters')
-    .optional(),
+    .refine((prefix) => !isOwnId(prefix), "starts as only Hookline's own ids may")
+    .optional()
+    .describe("Goes before each id that a record gives, so that two services' ids do not collide."),
   rename: z.record(z.string(), name).optional().describe('The public name of each internal type.'),
   skip: z.array(z.string()).optional().describe('Types to leave out, by either name.'),
   types: z
@@ -86,6 +93,22 @@ const writtenSource = z.strictObject({
 });
 
 const source = writtenSource
+  // The same two rules as below, for editors.
+  .meta({
+    allOf: [
+      {
+        if: { properties: { topic: { type: 'string', pattern: '\\*' } } },
+        then: { required: ['types'], properties: { types: { not: { contains: { const: '*' } } } } },
+      },
+      {
+        if: {
+          properties: { format: { const: 'json' } },
+          anyOf: [{ required: ['format'] }, { required: ['data'] }],
+        },
+        then: { required: ['type'] },
+      },
+    ],
+  })
   .refine(({ topic, types }) => !isPattern(topic) || (types !== undefined && !types.includes('*')), {
     path: ['types'],
     error: 'must list the public types, since a pattern also matches topics that do not exist yet',
