@@ -3,6 +3,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
+import { findVenv } from './find-venv.js';
 import { findUnpacked, unpackProgram } from './unpack-program.js';
 import { withUserLock } from './user-cache.js';
 
@@ -11,6 +12,7 @@ const OLDEST_JAVA = 17;
 
 const PROGRAMS = {
   java: { title: `Java ${OLDEST_JAVA}+`, apt: 'default-jre-headless', brew: 'openjdk', find: findJava },
+  venv: { title: 'Python 3.11+ with venv', apt: 'python3-venv', brew: 'python', find: findVenv },
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
