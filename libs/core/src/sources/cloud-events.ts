@@ -3,8 +3,7 @@ import { hash } from 'node:crypto';
 import { fieldValue, type Found } from '../event/envelope.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
-import type { FieldReader } from './formats.js';
-import type { RecordView } from './record-view.js';
+import type { FieldReader, RecordView } from './record-view.js';
 
 type Attribute = (name: string) => Found | undefined;
 

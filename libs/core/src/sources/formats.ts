@@ -1,10 +1,8 @@
-import { envelopeField, type EventField, type Found } from '../event/envelope.js';
+import { envelopeField, type Found } from '../event/envelope.js';
 import type { Json } from '../event/json.js';
 import { cloudEventFields } from './cloud-events.js';
-import type { Dialect, RecordView } from './record-view.js';
+import type { Dialect, FieldReader, RecordView } from './record-view.js';
 import type { SourceFormat } from './source.js';
-
-export type FieldReader = (field: EventField) => Found | undefined;
 
 interface Format extends Dialect {
   /** Where the fields stand that a source does not place itself. */

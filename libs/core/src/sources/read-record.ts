@@ -9,9 +9,9 @@ import {
 } from '../event/envelope.js';
 import { InvalidEvent, Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
-import { FORMATS, type FieldReader } from './formats.js';
+import { FORMATS } from './formats.js';
 import { describeLocation, type Location } from './location.js';
-import { RecordView, type Decode, type SourceRecord } from './record-view.js';
+import { RecordView, type Decode, type FieldReader, type SourceRecord } from './record-view.js';
 import type { Source } from './source.js';
 
 /** A record that is left out on purpose. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Found } from '../event/envelope.js';
+import type { EventField, Found } from '../event/envelope.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import type { RecordOrigin } from '../ids.js';
@@ -12,6 +12,8 @@ export interface SourceRecord extends RecordOrigin {
   /** Of a repeated header, the last. */
   headers: ReadonlyMap<string, Buffer | null>;
 }
+
+export type FieldReader = (field: EventField) => Found | undefined;
 
 /** Makes JSON of bytes that name a schema, and leaves others as they are. @throws Unreadable */
 export type Decode = (bytes: Buffer) => Buffer;
