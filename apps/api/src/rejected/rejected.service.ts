@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { InvalidEvent, Skipped, Topics, readReplayRequest } from '#core';
+import { InvalidEvent, Settings, Skipped, Topics, readReplayRequest, sourceOf } from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
 import { RejectedRecord, eraseRejection, replayDeliveries } from '#store';
@@ -33,6 +33,7 @@ export class RejectedService {
     private readonly reader: RecordReader,
     private readonly acceptor: Acceptor,
     private readonly topics: Topics,
+    private readonly settings: Settings,
   ) {}
 
   list({ topic, tenant, ...page }: RejectedQuery): Promise<Page<RejectedView>> {
@@ -82,6 +83,8 @@ export class RejectedService {
     value,
     ...record
   }: RejectedRecord): Promise<string | InvalidEvent> {
+    // Read as an envelope, it could go to the default tenant and not its own.
+    if (!sourceOf(this.settings, topic)) return new InvalidEvent(`no source of this process names ${topic}`);
     const headers = new Map(
       record.headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
     );
