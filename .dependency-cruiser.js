@@ -48,10 +48,25 @@ export default {
     },
     {
       name: 'sdk-stands-alone',
-      comment: 'No other lib, Nest, TypeORM or server code. Add a package here only if it runs in a browser.',
+      comment: 'No other lib or server code. A package named here must be in libs/sdk/package.json too.',
       severity: 'error',
-      from: { path: '^libs/sdk/', pathNot: '\\.test\\.ts$' },
-      to: { pathNot: ['^libs/sdk/', '(^|/)node_modules/(openapi-fetch|p-retry)/'] },
+      from: { path: '^libs/sdk/src/', pathNot: '\\.test\\.ts$' },
+      to: {
+        dependencyTypesNot: ['core'],
+        pathNot: ['^libs/sdk/', '(^|/)node_modules/(openapi-fetch|p-retry|@nestjs/common)/'],
+      },
+    },
+    {
+      name: 'sdk-root-runs-in-a-browser',
+      severity: 'error',
+      from: { path: '^libs/sdk/src/index\\.ts$' },
+      to: { path: ['^(node:)?[a-z_/]+$', '(^|/)node_modules/@nestjs/'], reachable: true },
+    },
+    {
+      name: 'sdk-needs-nest-only-for-nest',
+      severity: 'error',
+      from: { path: '^libs/sdk/src/', pathNot: ['/nest[^/]*\\.ts$', '\\.test\\.ts$'] },
+      to: { path: ['(^|/)node_modules/@nestjs/', '^libs/sdk/src/.*/nest[^/]*\\.ts$'] },
     },
     {
       name: 'no-cycles',
@@ -70,6 +85,7 @@ export default {
   ],
   options: {
     doNotFollow: { path: 'node_modules' },
+    exclude: { path: '^libs/sdk/dist/' },
     tsPreCompilationDeps: true,
     webpackConfig: { fileName: fileURLToPath(new URL('scripts/source-aliases.js', import.meta.url)) },
     enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },

@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist', '.hookline', 'libs/sdk/src/api-types.ts'] },
+  { ignores: ['**/dist', '.hookline', 'libs/sdk/src/api-types.ts'] },
   js.configs.recommended,
   tseslint.configs.strictTypeChecked,
   tseslint.configs.stylisticTypeChecked,

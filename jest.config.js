@@ -1,7 +1,17 @@
+import tsconfig from './tsconfig.json' with { type: 'json' };
+
+const sdkEntryPoints = Object.fromEntries(
+  Object.entries(tsconfig.compilerOptions.paths).map(([name, [source]]) => [
+    `^${name}$`,
+    `<rootDir>/${String(source)}`,
+  ]),
+);
+
 const typescript = {
   extensionsToTreatAsEsm: ['.ts'],
-  modulePathIgnorePatterns: ['<rootDir>/dist'],
+  modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/libs/sdk/dist'],
   moduleNameMapper: {
+    ...sdkEntryPoints,
     '^#apps/([a-z-]+)$': '<rootDir>/apps/$1/src/index.ts',
     '^#(bus|core|local-stack|pipeline|registry|runtime|sdk|sender|store)$': '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
