@@ -11,6 +11,7 @@ const OLDEST_JAVA = 17;
 
 const PROGRAMS = {
   java: { title: `Java ${OLDEST_JAVA}+`, apt: 'default-jre-headless', brew: 'openjdk', find: findJava },
+  go: { title: 'Go', apt: 'golang-go', brew: 'go', find: () => onPath('go') },
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },

@@ -1,11 +1,8 @@
 import { fastify, type FastifyInstance } from 'fastify';
-import { verifySignatures } from '#core';
+import { BODY_LIMIT, verify, WebhookError } from '@hookline/sdk/verify';
 import { printLine } from '../terminal/output.js';
 
-// An event is at most 1 MiB, and its envelope adds a little.
-const BODY_LIMIT = 2 * 1024 * 1024;
-
-/** A server that prints each verified webhook, and answers 401 to the rest. */
+/** A server that prints each verified webhook, and refuses the rest. */
 export function createReceiver(secret: Promise<string>, output: { json: boolean }): FastifyInstance {
   const receiver = fastify({ bodyLimit: BODY_LIMIT, forceCloseConnections: true });
   // A signature covers the exact bytes, so nothing may parse them first.
@@ -14,15 +11,16 @@ export function createReceiver(secret: Promise<string>, output: { json: boolean 
 
   receiver.post<{ Body: Buffer | undefined }>('/*', async (request, reply) => {
     const { headers, body = Buffer.alloc(0) } = request;
-    const problem = verifySignatures({ secret: await secret, headers, body });
     const at = new Date().toISOString();
-    if (problem !== undefined) {
-      printLine(output, { at, verified: false, error: problem }, `\n${at}  refused: ${problem}`);
-      return reply.code(401).send(problem);
+    try {
+      const { id, body: payload } = verify({ secret: await secret, headers, body });
+      printLine(output, { at, verified: true, id, payload }, `\n${at}  verified  ${id}\n${payload}`);
+    } catch (error) {
+      if (!(error instanceof WebhookError)) throw error;
+      printLine(output, { at, verified: false, error: error.message }, `\n${at}  refused: ${error.message}`);
+      return reply.code(error.status).send(error.message);
     }
-    const [id, payload] = [String(headers['webhook-id']), body.toString()];
-    printLine(output, { at, verified: true, id, payload }, `\n${at}  verified  ${id}\n${payload}`);
-    return reply.code(200).send();
+    return reply.send();
   });
   return receiver;
 }

@@ -1,9 +1,6 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
-import { MINUTE } from '../duration.js';
-import { DEFAULT_FORMAT, type RequestFormat } from '../endpoint/request-format.js';
-import { signingKeysOf, type SigningKeys } from '../endpoint/secret.js';
-
-const TOLERANCE_MS = 5 * MINUTE;
+import type { RequestFormat } from '../endpoint/request-format.js';
+import type { SigningKeys } from '../endpoint/secret.js';
 
 export interface Message {
   id: string;
@@ -63,44 +60,6 @@ export function signedHeaders(
     });
   }
   return headers;
-}
-
-export interface ReceivedRequest {
-  secret: string;
-  /** With names in lower case. */
-  headers: Record<string, string | string[] | undefined>;
-  body: Buffer;
-  now?: number;
-}
-
-/** Checks both schemes, and returns what is wrong, if anything. */
-export function verifySignatures({
-  secret,
-  headers,
-  body,
-  now = Date.now(),
-}: ReceivedRequest): string | undefined {
-  const header = (name: string): string => String(headers[name] ?? '');
-  const keys = signingKeysOf(secret);
-  const timestamp = header('webhook-timestamp');
-  const message = { id: header('webhook-id'), body };
-
-  if (!/^\d+$/.test(timestamp)) return 'webhook-timestamp is missing or not a number';
-  if (Math.abs(now - Number(timestamp) * 1000) > TOLERANCE_MS) {
-    return 'webhook-timestamp is over 5 minutes off';
-  }
-  const expected = standardSignature(keys, timestamp, message);
-  const given = header('webhook-signature').split(' ');
-  if (!given.some((signature) => isSameSecret(signature, expected))) {
-    return 'webhook-signature does not match';
-  }
-  const plain = plainSignature(keys, timestamp, message, DEFAULT_FORMAT);
-  if (
-    !['x-webhook-signature', 'x-webhook-signature-next'].some((name) => isSameSecret(header(name), plain))
-  ) {
-    return 'X-Webhook-Signature does not match';
-  }
-  return undefined;
 }
 
 /** Compares in constant time, whatever the lengths. */
