@@ -14,7 +14,7 @@ declare global {
  */
 export default async function globalSetup(): Promise<void> {
   // Few tests need these, so the others run without them.
-  await requirePrograms(['kcat', 'promtool']).catch((error: unknown) =>
+  await requirePrograms(['kcat', 'promtool', 'python', 'go']).catch((error: unknown) =>
     console.error(`\n${(error as Error).message}`),
   );
 

@@ -13,6 +13,7 @@ const PROGRAMS = {
   java: { title: `Java ${OLDEST_JAVA}+`, apt: 'default-jre-headless', brew: 'openjdk', find: findJava },
   go: { title: 'Go', apt: 'golang-go', brew: 'go', find: () => onPath('go') },
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
+  python: { title: 'Python 3', apt: 'python3', brew: 'python', find: () => onPath('python3') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
   promtool: { title: 'promtool', apt: 'prometheus', brew: 'prometheus', find: findPromtool },
