@@ -1,11 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import {
-  createParamDecorator,
-  InternalServerErrorException,
-  type ExecutionContext,
-  type INestApplication,
-} from '@nestjs/common';
+import { createParamDecorator, InternalServerErrorException, type INestApplication } from '@nestjs/common';
 import { refuse, verifyRequest } from './node-request.js';
 import { BODY_LIMIT } from './read-body.js';
 import type { ReceiverOptions } from './receiver-options.js';
@@ -67,16 +62,14 @@ export function verifyWebhooks(app: INestApplication, options: NestReceiverOptio
 }
 
 /** Gives a controller's method the `Webhook` that `verifyWebhooks` accepted. */
-export const VerifiedWebhook: () => ParameterDecorator = createParamDecorator(
-  (_data: unknown, context: ExecutionContext) => {
-    const request = context.switchToHttp().getRequest<IncomingMessage & { raw?: IncomingMessage }>();
-    const webhook = verified.get(request.raw ?? request);
-    if (webhook) return webhook;
-    throw new InternalServerErrorException(
-      "The request was not verified. Call verifyWebhooks(app, …) with this route's whole path, before app.listen().",
-    );
-  },
-);
+export const VerifiedWebhook: () => ParameterDecorator = createParamDecorator((_data: unknown, context) => {
+  const request = context.switchToHttp().getRequest<IncomingMessage & { raw?: IncomingMessage }>();
+  const webhook = verified.get(request.raw ?? request);
+  if (webhook) return webhook;
+  throw new InternalServerErrorException(
+    "The request was not verified. Call verifyWebhooks(app, …) with this route's whole path, before app.listen().",
+  );
+});
 
 async function admit(request: IncomingMessage, { secret }: ReceiverOptions): Promise<void> {
   verified.set(request, await verifyRequest(request, secret));
