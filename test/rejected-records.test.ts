@@ -112,3 +112,13 @@ test.concurrent(
     expect(await endpoint.reaches(id, 'delivered')).toMatchObject({ attempt_count: 2 });
   },
 );
+
+test.concurrent('a record is not read as an envelope by a process that lacks its source', async () => {
+  await hookline.kafka.publish(hookline.source, ['{"id": "stray", "tenant": "stray"}']);
+  const path = await rejectedFor('is required', { tenant: 'stray' });
+  await hookline.sql(`UPDATE rejected_records SET topic = 'unnamed' WHERE tenant = 'stray'`);
+
+  const answer = await hookline.api.request('POST', `${path}/reprocess`);
+
+  expect(answer).toMatchObject({ status: 422, text: expect.stringContaining('no source of this process') });
+});

@@ -3,7 +3,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import { findVenv } from './find-venv.js';
+import { findPython } from './find-venv.js';
 import { findUnpacked, unpackProgram } from './unpack-program.js';
 import { withUserLock } from './user-cache.js';
 
@@ -12,10 +12,9 @@ const OLDEST_JAVA = 17;
 
 const PROGRAMS = {
   java: { title: `Java ${OLDEST_JAVA}+`, apt: 'default-jre-headless', brew: 'openjdk', find: findJava },
-  venv: { title: 'Python 3.11+ with venv', apt: 'python3-venv', brew: 'python', find: findVenv },
+  python: { title: 'Python 3.11+ with venv', apt: 'python3-venv', brew: 'python', find: findPython },
   go: { title: 'Go', apt: 'golang-go', brew: 'go', find: () => onPath('go') },
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
-  python: { title: 'Python 3', apt: 'python3', brew: 'python', find: () => onPath('python3') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
   promtool: { title: 'promtool', apt: 'prometheus', brew: 'prometheus', find: findPromtool },

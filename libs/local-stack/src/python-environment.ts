@@ -14,7 +14,7 @@ export async function pythonWith(requirements: string): Promise<string> {
   await withUserLock(name, async () => {
     // The first is a link, which breaks when the system's Python is replaced.
     if (existsSync(python) && existsSync(finished)) return;
-    await execa(await pathOf('venv'), ['-m', 'venv', '--clear', folder]);
+    await execa(await pathOf('python'), ['-m', 'venv', '--clear', folder]);
     await execa(python, ['-m', 'pip', 'install', '--quiet', '--requirement', requirements]);
     await writeFile(finished, '');
   });
