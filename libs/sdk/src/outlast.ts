@@ -36,7 +36,7 @@ export function outlast<Answer>(
   );
 }
 
-function isPassing(error: Error): error is HooklineError {
+export function isPassing(error: unknown): error is HooklineError {
   return (
     error instanceof HooklineError && (error.isUnreachable || error.status >= 500 || error.status === 429)
   );
