@@ -10,7 +10,14 @@ import {
 } from '@hookline/sdk/outbox';
 import { beforeAll, beforeEach, expect, test } from '@jest/globals';
 import pg from 'pg';
-import { eventually, expectInOrder, type Hookline, keysInTurn, onCleanup, startHookline } from './harness/index.js';
+import {
+  eventually,
+  expectInOrder,
+  type Hookline,
+  keysInTurn,
+  onCleanup,
+  startHookline,
+} from './harness/index.js';
 
 let hookline: Hookline;
 let pool: pg.Pool;
@@ -58,7 +65,13 @@ const emptied = () => eventually(async () => expect(await rows()).toHaveLength(0
 
 async function orderedSubscriber() {
   const { tenant, receiver, endpoint } = await hookline.subscriber(200, { ordered: true });
-  const event = (id: string, key = 'ord_1') => ({ tenant: tenant.name, type: 'order.completed', id, key, data: {} });
+  const event = (id: string, key = 'ord_1') => ({
+    tenant: tenant.name,
+    type: 'order.completed',
+    id,
+    key,
+    data: {},
+  });
   const events = (count: number) => keysInTurn(count, 4).map((key, n) => event(`evt_${n}`, key));
   return { receiver, endpoint, event, events };
 }
@@ -80,18 +93,21 @@ test('what is rolled back is never sent, and what commits after later events wer
   expect(await endpoint.eventIds()).toEqual(['early', 'late']);
 });
 
-test.each(['READ COMMITTED', 'SERIALIZABLE'])("under %s, a key's order is that of the commits", async (level) => {
-  const { receiver, event } = await orderedSubscriber();
-  const [slow, quick] = [await begin(`ISOLATION LEVEL ${level}`), await begin(`ISOLATION LEVEL ${level}`)];
-  await outbox.publish(slow, event('third'));
-  await outbox.publishAll(quick, [event('first'), event('second')]);
-  await outbox.publish(slow, event('fourth'));
-  await quick.query('COMMIT');
-  await slow.query('COMMIT');
-  startRelay();
-  await receiver.received(4);
-  expect(receiver.ids).toEqual(['first', 'second', 'third', 'fourth']);
-});
+test.each(['READ COMMITTED', 'SERIALIZABLE'])(
+  "under %s, a key's order is that of the commits",
+  async (level) => {
+    const { receiver, event } = await orderedSubscriber();
+    const [slow, quick] = [await begin(`ISOLATION LEVEL ${level}`), await begin(`ISOLATION LEVEL ${level}`)];
+    await outbox.publish(slow, event('third'));
+    await outbox.publishAll(quick, [event('first'), event('second')]);
+    await outbox.publish(slow, event('fourth'));
+    await quick.query('COMMIT');
+    await slow.query('COMMIT');
+    startRelay();
+    await receiver.received(4);
+    expect(receiver.ids).toEqual(['first', 'second', 'third', 'fourth']);
+  },
+);
 
 test('nothing is stored through a pool, outside a transaction, or by a publish that a rollback overtakes', async () => {
   const event = { tenant: 'acme', type: 'order.completed', data: {} };
@@ -123,7 +139,9 @@ test('a refused event is kept and reported, blocks nothing, and can be mended an
   expect(await rows()).toEqual([{ refusal: expect.stringMatching(/^409: /) }]);
   expect(logged).toEqual([expect.stringContaining('Event used was refused')]);
 
-  await pool.query(`UPDATE hookline_outbox SET event = replace(event::text, 'used', 'new')::json, refusal = NULL`);
+  await pool.query(
+    `UPDATE hookline_outbox SET event = replace(event::text, 'used', 'new')::json, refusal = NULL`,
+  );
   await emptied();
   expect(await endpoint.eventIds()).toEqual(['used', 'next', 'new']);
 });
@@ -169,7 +187,9 @@ test('stopping does not wait for a hung send, and keeps its events', async () =>
   let sends = 0;
   const producer = { send: () => new Promise(() => sends++) };
   await commit([{ tenant: 'acme', type: 'order.completed', data: {} }]);
-  const relay = startRelay({ publisher: new KafkaPublisher({ producer, topic: 'events', timeoutMs: 600_000 }) });
+  const relay = startRelay({
+    publisher: new KafkaPublisher({ producer, topic: 'events', timeoutMs: 600_000 }),
+  });
   await eventually(() => expect(sends).toBe(1));
   await relay.stop();
   expect(await rows()).toEqual([{ refusal: null }]);
@@ -188,5 +208,7 @@ test('several relays send in batches, with no session to rely on, as behind PgBo
   for (let n = 0; n < 3; n++) startRelay({ database, publisher: { send }, leaseMs: 120_000 });
   await emptied();
   expect(batches).toEqual([1000, 1000, 500]);
-  expect(await hookline.sql('SELECT count(*)::int FROM events WHERE tenant = $1', [tenant])).toEqual([{ count: 2500 }]);
+  expect(await hookline.sql('SELECT count(*)::int FROM events WHERE tenant = $1', [tenant])).toEqual([
+    { count: 2500 },
+  ]);
 });

@@ -10,7 +10,8 @@ interface Events {
   'order.completed': Order;
 }
 
-export const CREATE_ORDERS_SQL = 'CREATE TABLE IF NOT EXISTS orders (id text PRIMARY KEY, total numeric NOT NULL)';
+export const CREATE_ORDERS_SQL =
+  'CREATE TABLE IF NOT EXISTS orders (id text PRIMARY KEY, total numeric NOT NULL)';
 
 const outbox = new Outbox<Events>();
 
@@ -23,7 +24,8 @@ export async function completeOrder(pool: pg.Pool, tenant: string, order: Order)
       order.order_id,
       order.total,
     ]);
-    if (rowCount) await outbox.publish(client, { tenant, type: 'order.completed', key: order.order_id, data: order });
+    if (rowCount)
+      await outbox.publish(client, { tenant, type: 'order.completed', key: order.order_id, data: order });
     await client.query('COMMIT');
     client.release();
   } catch (error) {

@@ -4,7 +4,12 @@ export { HooklineError } from './hookline-error.js';
 export type { AnswerOf, BodyOf, QueryOf, Schemas } from './operations.js';
 export type { OutageOptions } from './outlast.js';
 export { isFinished, waitForJob, type WaitOptions } from './wait-for-job.js';
-export { InvalidEventError, type Refusal, RefusedEventsError, UnconfirmedEventsError } from './publishing/errors.js';
+export {
+  InvalidEventError,
+  type Refusal,
+  RefusedEventsError,
+  UnconfirmedEventsError,
+} from './publishing/errors.js';
 export type { AnyEvents, EncodedEvent, EventDefaults, EventFields, EventOf } from './publishing/event.js';
 export { HttpPublisher, type HttpPublisherOptions } from './publishing/http.js';
 export { Publisher, type PublisherOptions } from './publishing/publisher.js';

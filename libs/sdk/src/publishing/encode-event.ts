@@ -21,13 +21,17 @@ export function encodeEvent(event: EventOf, defaults: EventDefaults): EncodedEve
   };
   const json = `${JSON.stringify(fields).slice(0, -1)},"data":${dataAsJson(event.data)}}`;
   const bytes = utf8.encode(json).length;
-  if (bytes > MAX_EVENT_BYTES) throw new InvalidEventError('size', `is ${bytes} bytes, over the limit of 1 MiB`);
+  if (bytes > MAX_EVENT_BYTES)
+    throw new InvalidEventError('size', `is ${bytes} bytes, over the limit of 1 MiB`);
   return { id: fields.id, key: fields.key, json, bytes };
 }
 
 function checkedName(field: string, name: unknown, reservedPrefix?: string): string {
   if (typeof name !== 'string' || !NAME.test(name)) {
-    throw new InvalidEventError(field, 'must be 1 to 255 printable ASCII characters, with no space at either end');
+    throw new InvalidEventError(
+      field,
+      'must be 1 to 255 printable ASCII characters, with no space at either end',
+    );
   }
   if (reservedPrefix && name.startsWith(reservedPrefix)) {
     throw new InvalidEventError(field, `starts with "${reservedPrefix}", as only Hookline's own events may`);
@@ -45,7 +49,10 @@ function checkedTime(time: Date | string): string {
   const day = TIME.test(text) && !Number.isNaN(Date.parse(text)) ? text.slice(0, 10) : undefined;
   // `Date` takes 30 February for a day in March.
   if (day && new Date(day).toJSON().startsWith(day)) return text;
-  throw new InvalidEventError('created_at', 'must be a Date, or a time with its zone such as 2026-07-01T12:00:00Z');
+  throw new InvalidEventError(
+    'created_at',
+    'must be a Date, or a time with its zone such as 2026-07-01T12:00:00Z',
+  );
 }
 
 function dataAsJson(data: unknown): string {

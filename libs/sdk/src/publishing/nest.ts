@@ -47,7 +47,11 @@ export class HooklineModule implements OnApplicationBootstrap, OnModuleDestroy {
       imports: imports ?? [],
       providers: [
         { provide: OPTIONS, inject, useFactory },
-        { provide: Publisher, inject: [OPTIONS], useFactory: ({ publisher }: HooklineModuleOptions) => publisher },
+        {
+          provide: Publisher,
+          inject: [OPTIONS],
+          useFactory: ({ publisher }: HooklineModuleOptions) => publisher,
+        },
         {
           provide: Outbox,
           inject: [OPTIONS],

@@ -33,7 +33,9 @@ export class OutboxRelay {
   private running: { stopping: AbortController; ended: Promise<void> } | undefined;
 
   constructor(private readonly options: RelayOptions) {
-    this.database = { query: (sql, values) => within(QUERY_TIMEOUT_MS, () => options.database.query(sql, values)) };
+    this.database = {
+      query: (sql, values) => within(QUERY_TIMEOUT_MS, () => options.database.query(sql, values)),
+    };
     this.lease = new Lease(this.database, options.leaseMs ?? 10_000);
   }
 
