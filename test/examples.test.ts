@@ -69,7 +69,7 @@ test('every order is processed exactly once, though both examples are killed mid
       HOOKLINE_API_KEY: hookline.adminKey,
       TENANT: tenant.name,
     });
-  let receiver = await startReceiver();
+  const receiver = await startReceiver();
   let service = await startService();
   const place = (orders: string[]) =>
     Promise.all(
@@ -98,7 +98,7 @@ test('every order is processed exactly once, though both examples are killed mid
     receiver.kill,
   );
   expect((await processed()).length).toBeLessThanOrEqual(100);
-  receiver = await startReceiver();
+  await startReceiver();
   await place(ORDERS);
 
   await eventually(async () => {

@@ -142,7 +142,7 @@ describe("Nest's ClientKafka", () => {
 
   beforeAll(() => {
     client = new ClientKafka({
-      client: { brokers: hookline.kafka.brokers.split(','), logLevel: kafkajs.logLevel.NOTHING },
+      client: { brokers: hookline.kafka.brokers.split(','), logCreator: () => () => undefined },
       producer: { createPartitioner },
       producerOnlyMode: true,
     });

@@ -24,8 +24,9 @@ export async function completeOrder(pool: pg.Pool, tenant: string, order: Order)
       order.order_id,
       order.total,
     ]);
-    if (rowCount)
+    if (rowCount) {
       await outbox.publish(client, { tenant, type: 'order.completed', key: order.order_id, data: order });
+    }
     await client.query('COMMIT');
     client.release();
   } catch (error) {

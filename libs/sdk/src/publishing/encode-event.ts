@@ -16,13 +16,14 @@ export function encodeEvent(event: EventOf, defaults: EventDefaults): EncodedEve
     type: checkedName('type', event.type, 'hookline.'),
     tenant: tenant === undefined ? undefined : checkedName('tenant', tenant),
     api_version: apiVersion === undefined ? undefined : checkedName('api_version', apiVersion),
-    key: checkedKey(event.key ?? undefined),
+    key: checkedKey(event.key),
     created_at: checkedTime(event.created_at ?? new Date()),
   };
   const json = `${JSON.stringify(fields).slice(0, -1)},"data":${dataAsJson(event.data)}}`;
   const bytes = utf8.encode(json).length;
-  if (bytes > MAX_EVENT_BYTES)
+  if (bytes > MAX_EVENT_BYTES) {
     throw new InvalidEventError('size', `is ${bytes} bytes, over the limit of 1 MiB`);
+  }
   return { id: fields.id, key: fields.key, json, bytes };
 }
 
@@ -40,7 +41,8 @@ function checkedName(field: string, name: unknown, reservedPrefix?: string): str
 }
 
 function checkedKey(key: unknown): string | undefined {
-  if (key === undefined || typeof key === 'string') return key;
+  if (key === undefined || key === null) return undefined;
+  if (typeof key === 'string') return key;
   throw new InvalidEventError('key', 'must be a string');
 }
 

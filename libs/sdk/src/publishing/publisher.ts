@@ -81,8 +81,9 @@ export abstract class Publisher<Events = AnyEvents> {
     } catch (error) {
       if (this.kindOf(error) !== 'too-large') throw error;
       // A proxy or a topic can have a lower limit than Hookline's. Halving finds the events that exceed it.
-      if (part.length === 1)
+      if (part.length === 1) {
         return part.map(({ id }) => ({ index: 0, id, status: 413, reason: messageOf(error) }));
+      }
       return this.sendInParts(part, { ...this.limits, events: Math.ceil(part.length / 2) }, signal);
     }
   }
