@@ -131,3 +131,19 @@ test('a call repeated with its Idempotency-Key makes no new event', async () => 
   expectProblem(await post({ ...event, data: 'other' }, { 'idempotency-key': 'a' }), 409);
   expectProblem(await post(event, { 'idempotency-key': 'k'.repeat(256) }), 400, 'Idempotency-Key');
 });
+
+test('once Postgres has failed an event, no later one of its call is stored', async () => {
+  const { tenant, endpoint } = await hookline.subscriber();
+  await hookline.sql(`CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+    CREATE TRIGGER fail BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.id = 'unlucky') EXECUTE FUNCTION fail()`);
+  // More than one write holds.
+  const events = [
+    tenant.event({ id: 'unlucky' }),
+    ...Array.from({ length: 7 }, () => tenant.eventOfSize(1e6)),
+  ];
+
+  expectProblem(await post(events), 503);
+
+  const later = await tenant.post();
+  expect(await endpoint.eventIds()).toEqual([later]);
+});

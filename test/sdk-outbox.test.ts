@@ -185,10 +185,13 @@ test('a relay that cannot send says so, and gives way to one that can', async ()
 
 test('stopping does not wait for a hung send, and keeps its events', async () => {
   let sends = 0;
-  const producer = { send: () => new Promise(() => sends++) };
+  const done = () => Promise.resolve();
+  const kafka = {
+    producer: () => ({ connect: done, disconnect: done, send: () => new Promise(() => sends++) }),
+  };
   await commit([{ tenant: 'acme', type: 'order.completed', data: {} }]);
   const relay = startRelay({
-    publisher: new KafkaPublisher({ producer, topic: 'events', timeoutMs: 600_000 }),
+    publisher: new KafkaPublisher({ kafka, topic: 'events', timeoutMs: 600_000 }),
   });
   await eventually(() => expect(sends).toBe(1));
   await relay.stop();

@@ -31,7 +31,6 @@ const note = (length: number) => ({ type: 'note.added', data: 'x'.repeat(length)
 const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
 let hookline: Hookline;
 let kafka: kafkajs.Kafka;
-let producer: kafkajs.Producer;
 
 beforeAll(async () => {
   hookline = await startHookline({}, { sourcePartitions: 3 });
@@ -39,9 +38,6 @@ beforeAll(async () => {
     brokers: hookline.kafka.brokers.split(','),
     logLevel: kafkajs.logLevel.NOTHING,
   });
-  producer = kafka.producer({ createPartitioner, retry: { retries: 0 } });
-  await producer.connect();
-  onCleanup(() => producer.disconnect());
 });
 
 const overHttp = (tenant: string, options = {}) =>
@@ -51,8 +47,17 @@ const overHttp = (tenant: string, options = {}) =>
     defaults: { tenant },
     ...options,
   });
-const overKafka = (tenant: string, options = {}) =>
-  new KafkaPublisher<Events>({ producer, topic: hookline.source, defaults: { tenant }, ...options });
+function overKafka(tenant: string, options = {}) {
+  const publisher = new KafkaPublisher<Events>({
+    kafka,
+    createPartitioner,
+    topic: hookline.source,
+    defaults: { tenant },
+    ...options,
+  });
+  onCleanup(() => publisher.close());
+  return publisher;
+}
 
 describe.each([
   ['HTTP', overHttp],
@@ -119,11 +124,6 @@ describe('over HTTP', () => {
 });
 
 describe('over Kafka', () => {
-  test('an idempotent producer is refused', () => {
-    const idempotent = kafka.producer({ createPartitioner, idempotent: true });
-    expect(() => overKafka('acme', { producer: idempotent })).toThrow('without `idempotent`');
-  });
-
   test("an event over the topic's limit is refused, and the others are written", async () => {
     const topic = hookline.sourceNamed('small');
     const configEntries = [{ name: 'max.message.bytes', value: '2000' }];
@@ -173,9 +173,10 @@ describe("Nest's ClientKafka", () => {
     expect(JSON.parse(request!.body.toString())).toMatchObject({ id: event.id, data: event.data });
   });
 
-  test('lends its producer to a KafkaPublisher', async () => {
+  test('lends its client to a KafkaPublisher', async () => {
     const { tenant, receiver } = await hookline.subscriber();
-    const id = await overKafka(tenant.name, { producer: await client.connect() }).publish(order);
+    await client.connect();
+    const id = await overKafka(tenant.name, { kafka: client.unwrap() }).publish(order);
     expect(await receiver.received(1)).toMatchObject([{ id }]);
   });
 });

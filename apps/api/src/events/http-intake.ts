@@ -7,7 +7,13 @@ import { Problem } from '../http/problem.js';
 
 const MAX_WAITING = { events: 20_000, bytes: 128 * 1024 * 1024 };
 
+/** One request. Once an event of it could not be stored, no later one is, so that a repeat keeps their order. */
+export interface Call {
+  failure?: unknown;
+}
+
 interface HttpArrival extends Arrival {
+  call: Call;
   onAccepted: () => void;
   onFailed: (error: unknown) => void;
 }
@@ -25,7 +31,7 @@ export class HttpIntake {
   async take(
     caller: Caller,
     bytes: Buffer,
-    { id, traceparent }: { id: () => string; traceparent: unknown },
+    { id, traceparent, call }: { id: () => string; traceparent: unknown; call: Call },
   ): Promise<{ id: string }> {
     if (bytes.length > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
     if (this.arrivals.size >= MAX_WAITING.events || this.arrivals.bytes >= MAX_WAITING.bytes) {
@@ -43,12 +49,15 @@ export class HttpIntake {
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
     const { route, weight } = this.acceptor.arrivalOf(content, bytes.length);
     await new Promise<void>((onAccepted, onFailed) => {
-      this.arrivals.add({ content, route, weight, onAccepted, onFailed });
+      this.arrivals.add({ content, route, weight, call, onAccepted, onFailed });
     });
     return { id: content.id };
   }
 
-  private async accept(batch: HttpArrival[]): Promise<void> {
+  private async accept(arrivals: HttpArrival[]): Promise<void> {
+    for (const { call, onFailed } of arrivals) if (call.failure) onFailed(call.failure);
+    const batch = arrivals.filter(({ call }) => !call.failure);
+    if (batch.length === 0) return;
     try {
       await this.acceptor.accept(batch);
       for (const { content, onAccepted, onFailed } of batch) {
@@ -56,7 +65,7 @@ export class HttpIntake {
         else onAccepted();
       }
     } catch (error) {
-      for (const { onFailed } of batch) onFailed(error);
+      for (const { call, onFailed } of batch) onFailed((call.failure = error));
     }
   }
 }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { InvalidEvent, MAX_BATCH, idempotentEventId, newId, splitBatch, type WrittenEvent } from '#core';
 import type { Caller } from '../access/caller.js';
 import { Problem, problemDocument } from '../http/problem.js';
-import { HttpIntake } from './http-intake.js';
+import { HttpIntake, type Call } from './http-intake.js';
 
 const EVENTS_PER_PART = 500;
 
@@ -39,10 +39,12 @@ export class Publishing {
 
   async publish(caller: Caller, headers: IncomingHttpHeaders, body: Buffer): Promise<Publication> {
     const key = idempotencyKeyIn(headers);
+    const call: Call = {};
     const take = (bytes: Buffer, position: number): Promise<{ id: string }> =>
       this.intake.take(caller, bytes, {
         id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
         traceparent: headers.traceparent,
+        call,
       });
 
     const isLines = /ndjson|jsonl/i.test(headers['content-type'] ?? '');

@@ -3,15 +3,23 @@ import type { AnyEvents, EncodedEvent } from './event.js';
 import type { PartLimits } from './parts.js';
 import { type Failure, Publisher, type PublisherOptions } from './publisher.js';
 
-/** The part of a kafkajs producer that is used. Its owner connects and disconnects it. */
-export interface KafkaProducer {
+type CreatePartitioner = () => (message: never) => number;
+
+interface KafkaProducer {
+  connect(): Promise<void>;
   send(record: { topic: string; messages: { key: string | null; value: string }[] }): Promise<unknown>;
-  isIdempotent?(): boolean;
+  disconnect(): Promise<void>;
+}
+
+/** The part of a kafkajs `Kafka` that is used. */
+export interface KafkaClient {
+  producer(config: { retry?: { retries?: number }; createPartitioner?: CreatePartitioner }): KafkaProducer;
 }
 
 export interface KafkaPublisherOptions extends PublisherOptions {
-  /** Make it with `retry: { retries: 0 }`: kafkajs's own retry can skip a partition whose leader has moved. */
-  producer: KafkaProducer;
+  kafka: KafkaClient;
+  /** kafkajs's default unless set. */
+  createPartitioner?: CreatePartitioner;
   /** A topic that Hookline reads. */
   topic: string;
 }
@@ -28,22 +36,29 @@ export class KafkaPublisher<Events = AnyEvents> extends Publisher<Events> {
   protected readonly limits: PartLimits = { events: 500, bytes: 900_000 };
   private readonly producer: KafkaProducer;
   private readonly topic: string;
+  private connecting: Promise<void> | undefined;
 
-  constructor({ producer, topic, ...options }: KafkaPublisherOptions) {
+  constructor({ kafka, createPartitioner, topic, ...options }: KafkaPublisherOptions) {
     super(options);
-    if (producer.isIdempotent?.()) {
-      throw new Error(
-        "Use a producer without `idempotent`: after a failed send, kafkajs's can acknowledge a record and drop it. " +
-          'Hookline drops repeats by their id.',
-      );
-    }
-    this.producer = producer;
+    // kafkajs's own retry can skip a partition whose leader has moved, and its idempotent producer can acknowledge
+    // a record and drop it. So the producer is made here, and the whole request is tried again.
+    this.producer = kafka.producer({ retry: { retries: 0 }, createPartitioner });
     this.topic = topic;
+  }
+
+  override async close(): Promise<void> {
+    await this.connecting?.catch(() => undefined);
+    this.connecting = undefined;
+    await this.producer.disconnect();
   }
 
   protected async request(part: EncodedEvent[]): Promise<Refusal[]> {
     // An event with no key gets a record with none, or Hookline would order it by the record's.
     const messages = part.map(({ key, json }) => ({ key: key ?? null, value: json }));
+    await (this.connecting ??= this.producer.connect().catch((error: unknown) => {
+      this.connecting = undefined;
+      throw error;
+    }));
     await this.producer.send({ topic: this.topic, messages });
     return [];
   }

@@ -6,6 +6,7 @@ import {
   Module,
   type ModuleMetadata,
   type OnApplicationBootstrap,
+  type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
 import type { EventDefaults } from './event.js';
@@ -16,8 +17,8 @@ import { Publisher } from './publisher.js';
 const OPTIONS = Symbol('HooklineModuleOptions');
 
 export interface HooklineModuleOptions {
-  /** An `HttpPublisher` or a `KafkaPublisher`. It is injected as `Publisher`. */
-  publisher: RelayOptions['publisher'];
+  /** An `HttpPublisher` or a `KafkaPublisher`. It is injected as `Publisher`, and closed with the application. */
+  publisher: Pick<Publisher, 'send' | 'close'>;
   /** For the injected `Outbox`. */
   outbox?: { defaults?: EventDefaults };
   /** Runs the outbox's relay for as long as the application does. */
@@ -29,10 +30,11 @@ export type HooklineModuleAsyncOptions = Pick<ModuleMetadata, 'imports'> &
 
 /** Gives every module a `Publisher` and an `Outbox`. */
 @Module({})
-export class HooklineModule implements OnApplicationBootstrap, OnModuleDestroy {
+export class HooklineModule implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
   private readonly relay: OutboxRelay | undefined;
 
-  constructor(@Inject(OPTIONS) { publisher, relay }: HooklineModuleOptions) {
+  constructor(@Inject(OPTIONS) private readonly options: HooklineModuleOptions) {
+    const { publisher, relay } = options;
     this.relay = relay && new OutboxRelay({ publisher, logger: new Logger(OutboxRelay.name), ...relay });
   }
 
@@ -68,5 +70,9 @@ export class HooklineModule implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onModuleDestroy(): Promise<void> {
     await this.relay?.stop();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.options.publisher.close();
   }
 }

@@ -53,6 +53,11 @@ export abstract class Publisher<Events = AnyEvents> {
     return this.sendInParts(events, this.limits, signal);
   }
 
+  /** Closes its connections, if it keeps any. */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
   /** Makes one request. */
   protected abstract request(part: EncodedEvent[], signal: AbortSignal): Promise<Refusal[]>;
 
