@@ -18,7 +18,7 @@ x-role: &role
   # The health check, on /health/ready, is in the Dockerfile.
   environment:
     KAFKA_BROKERS: kafka:19092
-    DATABASE_URL: postgres://hookline:${POSTGRES_PASSWORD:-hookline}@postgres:5432/hookline
+    DATABASE_URL: postgres://hookline:${POSTGRES_PASSWORD:-hookline}@postgres:5432/hookline?sslmode=disable
     # Each of these is passed on if set. A role refuses to start without the two keys; to require them
     # here would also stop `docker compose up kafka postgres`.
     HOOKLINE_ADMIN_KEY:
@@ -51,6 +51,22 @@ x-role: &role
     HOOKLINE_TIMEOUT:
     HOOKLINE_TOPIC_BUDGET:
     HOOKLINE_USER_AGENT:
+    KAFKA_OAUTH_AUDIENCE:
+    KAFKA_OAUTH_CLIENT_ID:
+    KAFKA_OAUTH_CLIENT_SECRET:
+    KAFKA_OAUTH_EXTENSIONS:
+    KAFKA_OAUTH_MODULE:
+    KAFKA_OAUTH_SCOPE:
+    KAFKA_OAUTH_TOKEN_URL:
+    KAFKA_SASL_MECHANISM:
+    KAFKA_SASL_PASSWORD:
+    KAFKA_SASL_USERNAME:
+    KAFKA_SECURITY_PROTOCOL:
+    KAFKA_SSL_CA:
+    KAFKA_SSL_CERT:
+    KAFKA_SSL_KEY:
+    KAFKA_SSL_KEY_PASSWORD:
+    KAFKA_SSL_VERIFY:
     LOG_LEVEL:
     OTEL_EXPORTER_OTLP_ENDPOINT:
 

@@ -14,9 +14,11 @@ declare global {
  */
 export default async function globalSetup(): Promise<void> {
   // Few tests need these, so the others run without them.
-  await requirePrograms(['kcat', 'promtool']).catch((error: unknown) =>
-    console.error(`\n${(error as Error).message}`),
-  );
+  for (const program of ['kcat', 'promtool', 'pgbouncer'] as const) {
+    await requirePrograms([program]).catch((error: unknown) =>
+      console.error(`\n${(error as Error).message}`),
+    );
+  }
 
   const { TEST_KAFKA_BROKERS: givenBrokers, TEST_DATABASE_URL: givenDatabase } = process.env;
   const directory = await mkdtemp(join(tmpdir(), 'hookline-test-'));

@@ -22,7 +22,7 @@ export {
   startReceiver,
 } from './receiver.js';
 export { type Resolver, startResolver } from './resolver.js';
-export { startOwnKafka, startOwnPostgres, temporaryDirectory } from './servers.js';
+export { startOwnKafka, startOwnPostgres, temporaryDirectory, throughPgBouncer } from './servers.js';
 export { type Route, routesOf } from './routes.js';
 export { consoleConsumer, consoleProducer, shell } from './shell.js';
 export { expectSigned } from './signatures.js';

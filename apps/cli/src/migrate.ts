@@ -1,7 +1,6 @@
 import pRetry from 'p-retry';
 import { SECOND, type Settings } from '#core';
-import { reasonOf } from '#runtime';
-import { isUnavailable, openDatabase, pendingMigrations, prepareDatabase } from '#store';
+import { connectionFailure, isUnavailable, openDatabase, pendingMigrations, prepareDatabase } from '#store';
 import { KEY_VARIABLES, knownKeyIds } from './encryption-keys.js';
 import { readPartialSettings } from './partial-settings.js';
 
@@ -34,7 +33,7 @@ async function findPending(url: string): Promise<string[]> {
     ...WAIT_FOR_POSTGRES,
     shouldRetry: ({ error }) => isUnavailable(error),
   }).catch((error: unknown) => {
-    throw new Error(`Could not connect to the Postgres that DATABASE_URL names: ${reasonOf(error)}`);
+    throw connectionFailure(error);
   });
   try {
     return await pendingMigrations(database.manager);

@@ -1,4 +1,4 @@
-import { InvalidSettings, readSettings, type Settings } from '#core';
+import { InvalidSettings, KAFKA_SECURITY_VARIABLES, readSettings, type Settings } from '#core';
 import { readSourceFile } from './source-file.js';
 
 export type Variables = Record<string, string | undefined>;
@@ -33,7 +33,12 @@ export function readPartialSettings(variables: Variables): PartialSettings {
   const isBad = (name: string): boolean => problems.some(({ variable }) => variable === name);
   for (;;) {
     try {
-      const standIns = Object.fromEntries(problems.map(({ variable }) => [variable, STAND_INS[variable]]));
+      // Kafka's security variables depend on each other, so they are set aside together.
+      const setAside = [
+        ...problems.map(({ variable }) => variable),
+        ...(KAFKA_SECURITY_VARIABLES.some(isBad) ? KAFKA_SECURITY_VARIABLES : []),
+      ];
+      const standIns = Object.fromEntries(setAside.map((variable) => [variable, STAND_INS[variable]]));
       const fileSources = isBad('HOOKLINE_CONFIG') ? [] : readSourceFile(variables);
       const settings = readSettings({ ...variables, ...standIns }, fileSources);
       return { problems, using: (...needed) => (needed.some(isBad) ? undefined : settings) };

@@ -1,5 +1,12 @@
 import { latestRecords, type KafkaRecord } from '#bus';
-import { InvalidEvent, Skipped, sourceOf, type Settings, type WebhookEvent } from '#core';
+import {
+  InvalidEvent,
+  KAFKA_SECURITY_VARIABLES,
+  Skipped,
+  sourceOf,
+  type Settings,
+  type WebhookEvent,
+} from '#core';
 import { EndpointCache, RecordReader, routeOf } from '#pipeline';
 import { openDatabase } from '#store';
 import { chooseEnvironment } from './doctor/environment.js';
@@ -8,6 +15,7 @@ import { printable } from './printable.js';
 
 const NEEDED = [
   'KAFKA_BROKERS',
+  ...KAFKA_SECURITY_VARIABLES,
   'HOOKLINE_CONFIG',
   'HOOKLINE_SOURCE_TOPICS',
   'HOOKLINE_SCHEMA_REGISTRY_URL',

@@ -1,6 +1,7 @@
 import type { Kafka } from 'kafkajs';
 import { SECOND, type Settings } from '#core';
 import { kafkajs } from './kafkajs/index.js';
+import { securityOptionsFor } from './security/options.js';
 
 /** Its retries are always stated, since NODE_ENV=test changes the defaults. */
 export const QUICK_RETRY = {
@@ -12,10 +13,11 @@ export const QUICK_RETRY = {
 };
 
 /** A fresh client. Those of one `Kafka` share state, which a broken one would spoil for its replacement. */
-export function createKafka({ kafkaBrokers, prefix }: Settings): Kafka {
+export function createKafka({ kafkaBrokers, kafkaSecurity, prefix }: Settings): Kafka {
   return new kafkajs.Kafka({
     clientId: prefix,
     brokers: kafkaBrokers,
+    ...securityOptionsFor(kafkaSecurity),
     connectionTimeout: 3 * SECOND,
     requestTimeout: 10 * SECOND,
     retry: QUICK_RETRY,

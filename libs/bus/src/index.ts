@@ -5,3 +5,4 @@ export * from './inspector.js';
 export * from './lag-reader.js';
 export * from './publisher.js';
 export * from './latest-records.js';
+export { checkKafkaSecurity } from './security/options.js';

@@ -33,3 +33,4 @@ export * from './statistics.js';
 export * from './topic-plan.js';
 export * from './topics.js';
 export * from './version.js';
+export * from './kafka-security.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DAY, MINUTE, durationText, millisecondsOf } from './duration.js';
 import { name } from './event/fields.js';
+import { kafkaSecurityFrom, kafkaSecurityVariables, type KafkaSecurity } from './kafka-security.js';
 import { plainMessage } from './plain-message.js';
 import { envelopeSource, type Source } from './sources/source.js';
 import { Topics } from './topics.js';
@@ -10,6 +11,7 @@ import { VERSION } from './version.js';
 export abstract class Settings {
   abstract readonly databaseUrl: string;
   abstract readonly kafkaBrokers: string[];
+  abstract readonly kafkaSecurity: KafkaSecurity;
   abstract readonly adminKey: string;
   abstract readonly encryptionKey: string;
   abstract readonly oldEncryptionKey: string | undefined;
@@ -167,9 +169,12 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
   const env = parse(environment, variables);
   const { HOOKLINE_SMTP_URL: smtpUrl, HOOKLINE_EMAIL_FROM: from } = env;
   if (smtpUrl && !from) refuse(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
+  const kafka = kafkaSecurityFrom(parse(kafkaSecurityVariables, variables));
+  if (kafka.problems.length > 0) refuse(kafka.problems);
   return {
     databaseUrl: env.DATABASE_URL,
     kafkaBrokers: env.KAFKA_BROKERS,
+    kafkaSecurity: kafka.security,
     adminKey: env.HOOKLINE_ADMIN_KEY,
     encryptionKey: env.HOOKLINE_ENCRYPTION_KEY,
     oldEncryptionKey: env.HOOKLINE_OLD_ENCRYPTION_KEY,

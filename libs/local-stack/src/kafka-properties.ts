@@ -3,6 +3,8 @@ import { LOOPBACK } from './ports.js';
 
 const MIB = 1024 * 1024;
 
+export type Properties = Record<string, string | number | boolean>;
+
 export interface KafkaNode {
   id: number;
   directory: string;
@@ -10,13 +12,15 @@ export interface KafkaNode {
   controllerPort: number;
   /** Enforces ACLs on the resources that have any. Every client is `User:ANONYMOUS`. */
   authorizer?: boolean;
+  /** Gives properties to add to the usual ones, or to replace them. */
+  properties?: (usual: Properties) => Properties;
 }
 
 /** The `server.properties` of one node. Each node is both a broker and a controller. */
 export function kafkaProperties(node: KafkaNode, cluster: KafkaNode[]): string {
   const replicas = Math.min(cluster.length, 3);
   const inSync = Math.max(replicas - 1, 1);
-  const properties = {
+  const usual = {
     'process.roles': 'broker,controller',
     'node.id': node.id,
     'log.dirs': join(node.directory, 'data'),
@@ -51,7 +55,7 @@ export function kafkaProperties(node: KafkaNode, cluster: KafkaNode[]): string {
       'allow.everyone.if.no.acl.found': true,
     }),
   };
-  return Object.entries(properties)
+  return Object.entries({ ...usual, ...node.properties?.(usual) })
     .map(([name, value]) => `${name}=${escapeValue(String(value))}\n`)
     .join('');
 }

@@ -21,22 +21,27 @@ export interface LocalKafka {
   stop: () => Promise<void>;
 }
 
-/** Starts a KRaft cluster on loopback. With three brokers or more, it survives the loss of any one. */
-export async function startKafka(options: {
+export interface KafkaOptions extends Pick<KafkaNode, 'authorizer' | 'properties'> {
   directory: string;
   brokers?: number;
-  authorizer?: boolean;
-}): Promise<LocalKafka> {
-  const { directory, brokers = 1, authorizer } = options;
+  /** More arguments for formatting the storage, such as `--add-scram`. */
+  formatArgs?: string[];
+}
+
+/** Starts a KRaft cluster on loopback. With three brokers or more, it survives the loss of any one. */
+export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
+  const { directory, brokers = 1, authorizer, properties, formatArgs = [] } = options;
   const java = await kafkaJava();
   const nodes: KafkaNode[] = [];
   for (let id = 0; id < brokers; id++) {
-    nodes.push({ ...(await placeNode(id, resolve(directory, `broker-${id}`))), authorizer });
+    nodes.push({ ...(await placeNode(id, resolve(directory, `broker-${id}`))), authorizer, properties });
   }
   const clusterId = await remember(join(directory, 'cluster-id'), () =>
     randomBytes(16).toString('base64url'),
   );
-  const servers = await Promise.all(nodes.map((node) => prepareServer(java, clusterId, node, nodes)));
+  const servers = await Promise.all(
+    nodes.map((node) => prepareServer(java, [`--cluster-id=${clusterId}`, ...formatArgs], node, nodes)),
+  );
 
   const stop = async (): Promise<void> => {
     const timeoutMs = brokers > 1 ? CLUSTER_STOP_TIMEOUT_MS : undefined;
@@ -71,14 +76,14 @@ async function placeNode(id: number, directory: string): Promise<KafkaNode> {
 
 async function prepareServer(
   java: KafkaJava,
-  clusterId: string,
+  formatArgs: string[],
   node: KafkaNode,
   cluster: KafkaNode[],
 ): Promise<ServerProcess> {
   const properties = join(node.directory, 'server.properties');
   await writeFile(properties, kafkaProperties(node, cluster));
   if (!existsSync(join(node.directory, 'data', 'meta.properties'))) {
-    const format = ['format', `--cluster-id=${clusterId}`, `--config=${properties}`];
+    const format = ['format', ...formatArgs, `--config=${properties}`];
     await execa(java.command, [...java.args, 'kafka.tools.StorageTool', ...format], {
       env: { LC_ALL: 'C.UTF-8' },
     });

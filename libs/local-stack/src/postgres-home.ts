@@ -5,7 +5,7 @@ import { execa } from 'execa';
 export interface PostgresHome {
   /** The folder's path as Postgres must name it. */
   path: string;
-  user?: { uid: number; gid: number };
+  user?: { name: string; uid: number; gid: number };
   /** To be inherited as descriptor 3. */
   descriptor?: number;
 }
@@ -33,7 +33,7 @@ export async function withPostgresHome(
   }
 }
 
-async function userNamed(name: string): Promise<{ uid: number; gid: number }> {
+async function userNamed(name: string): Promise<{ name: string; uid: number; gid: number }> {
   const id = async (flag: string): Promise<number> => Number((await execa('id', [flag, name])).stdout);
-  return { uid: await id('-u'), gid: await id('-g') };
+  return { name, uid: await id('-u'), gid: await id('-g') };
 }

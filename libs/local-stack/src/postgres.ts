@@ -35,7 +35,11 @@ export interface LocalPostgres {
 }
 
 /** Starts Postgres on loopback, behind a generated password. */
-export async function startPostgres(options: { directory: string }): Promise<LocalPostgres> {
+export async function startPostgres(options: {
+  directory: string;
+  /** Texts to put in the data folder, by name, such as `pg_hba.conf` and `server.key`. */
+  files?: Record<string, string>;
+}): Promise<LocalPostgres> {
   const directory = resolve(options.directory);
   const folder = join(directory, 'cluster');
   const command = await pathOf('postgres');
@@ -50,6 +54,10 @@ export async function startPostgres(options: { directory: string }): Promise<Loc
     withPostgresHome(folder, async (home) => {
       if (server?.running) return;
       if (!existsSync(join(folder, 'data'))) await createCluster(dirname(command), folder, home, password);
+      for (const [name, content] of Object.entries(options.files ?? {})) {
+        await writeFile(join(folder, 'data', name), content, { mode: 0o600 });
+        if (home.user) await chown(join(folder, 'data', name), home.user.uid, home.user.gid);
+      }
       // No server of ours is running, but after a crash this file may name some other live process.
       await rm(join(folder, 'data', 'postmaster.pid'), { force: true });
       server = new ServerProcess({

@@ -14,24 +14,36 @@ const PROGRAMS = {
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
-  promtool: { title: 'promtool', apt: 'prometheus', brew: 'prometheus', find: findPromtool },
+  promtool: {
+    title: 'promtool',
+    apt: 'prometheus',
+    brew: 'prometheus',
+    find: () => findAnywhere('promtool'),
+  },
+  pgbouncer: {
+    title: 'PgBouncer',
+    apt: 'pgbouncer',
+    brew: 'pgbouncer',
+    find: () => findAnywhere('pgbouncer'),
+  },
 };
 
 export type Program = keyof typeof PROGRAMS;
 
 /** Installing their packages would start a server that nobody asked for. */
-const ONLY_UNPACKED: Program[] = ['promtool'];
+const ONLY_UNPACKED: Program[] = ['promtool', 'pgbouncer'];
 
 export async function missingPrograms(programs: Program[]): Promise<Program[]> {
   const paths = await Promise.all(programs.map((program) => PROGRAMS[program].find()));
   return programs.filter((_, index) => paths[index] === undefined);
 }
 
-/** Installs what is missing when run as root on Debian. Otherwise it throws with the command to run. */
+/** On Debian, unpacks what is missing, or installs it as root. Otherwise it throws with the command to run. */
 export async function requirePrograms(programs: Program[]): Promise<void> {
   const missing = await missingPrograms(programs);
   if (missing.length === 0) return;
-  if (process.getuid?.() !== 0 || !(await onPath('apt-get'))) {
+  const needsRoot = missing.some((program) => !ONLY_UNPACKED.includes(program));
+  if ((needsRoot && process.getuid?.() !== 0) || !(await onPath('apt-get'))) {
     throw new Error(`Not found: ${titles(missing)}. To install:\n\n  ${installCommand(missing)}\n`);
   }
   console.error(`Not found: ${titles(missing)}. Installing with apt-get.`);
@@ -52,14 +64,16 @@ export async function pathOf(program: Program): Promise<string> {
 
 async function installDebianPackages(programs: Program[]): Promise<void> {
   const run = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' }, stdin: 'ignore' });
-  // One unreachable source fails the update, though the others may have all that is needed.
-  await run('apt-get', ['update'], { reject: false });
   const packages: string[] = [];
-  for (const program of programs) {
+  // Another process may have fetched some while this one waited for the lock.
+  for (const program of await missingPrograms(programs)) {
     if (ONLY_UNPACKED.includes(program)) await unpackProgram(PROGRAMS[program].apt, program);
     else packages.push(PROGRAMS[program].apt);
   }
-  if (packages.length > 0) await run('apt-get', ['install', '--yes', '--no-install-recommends', ...packages]);
+  if (packages.length === 0) return;
+  // One unreachable source fails the update, though the others may have all that is needed.
+  await run('apt-get', ['update'], { reject: false });
+  await run('apt-get', ['install', '--yes', '--no-install-recommends', ...packages]);
 }
 
 function installCommand(programs: Program[]): string {
@@ -92,8 +106,8 @@ async function findJava(): Promise<string | undefined> {
   return undefined;
 }
 
-async function findPromtool(): Promise<string | undefined> {
-  return (await onPath('promtool')) ?? findUnpacked('promtool');
+async function findAnywhere(command: string): Promise<string | undefined> {
+  return (await onPath(command)) ?? findUnpacked(command);
 }
 
 async function findPostgres(): Promise<string | undefined> {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { copyFile, mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { userCache } from './user-cache.js';
 
@@ -9,17 +9,51 @@ export function findUnpacked(command: string): string | undefined {
   return existsSync(path) ? path : undefined;
 }
 
-/** Takes one program out of a Debian package into the user's cache, and runs none of the package's scripts. */
+/**
+ * Takes one program out of a Debian package into the user's cache, with the shared libraries that the machine
+ * lacks. It runs none of the packages' scripts, and needs no root.
+ */
 export async function unpackProgram(debianPackage: string, command: string): Promise<void> {
-  const programs = join(userCache(), 'bin');
-  await mkdir(programs, { recursive: true });
+  const home = join(userCache(), 'programs', command);
+  await rm(home, { recursive: true, force: true });
+  for (const folder of [home, join(userCache(), 'bin')]) await mkdir(folder, { recursive: true });
   const workshop = await mkdtemp(join(userCache(), 'unpack-'));
   try {
-    const run = execa({ cwd: workshop, stdin: 'ignore' });
-    await run('apt-get', ['download', debianPackage]);
-    await run('dpkg-deb', ['--extract', ...(await readdir(workshop)), 'files']);
-    await rename(join(workshop, 'files', 'usr', 'bin', command), join(programs, command));
+    const files = await extractWithLibraries(debianPackage, workshop);
+    const wanted = new RegExp(`^usr/s?bin/${command}$|/lib[^/]+\\.so\\.\\d+$`);
+    for (const file of await readdir(files, { recursive: true })) {
+      if (wanted.test(file)) await copyFile(join(files, file), join(home, basename(file)));
+    }
+    const launcher = `#!/bin/sh
+export LD_LIBRARY_PATH="$(dirname "$0")/../programs/${command}"
+exec "$LD_LIBRARY_PATH/${command}" "$@"
+`;
+    await writeFile(join(workshop, 'launcher'), launcher, { mode: 0o755 });
+    await rename(join(workshop, 'launcher'), join(userCache(), 'bin', command));
   } finally {
     await rm(workshop, { recursive: true, force: true });
   }
+}
+
+async function extractWithLibraries(debianPackage: string, workshop: string): Promise<string> {
+  const run = execa({ cwd: workshop, stdin: 'ignore', env: { LC_ALL: 'C' } });
+  // Lists of its own, since only root may update the machine's, and a fresh image has none.
+  await mkdir(join(workshop, 'lists', 'partial'), { recursive: true });
+  const apt = ['-o', `Dir::State::Lists=${join(workshop, 'lists')}`, '-o', `Dir::Cache=${workshop}`];
+  // One unreachable source fails the update, though the others may have all that is needed.
+  await run('apt-get', [...apt, 'update'], { reject: false });
+  const plan = await run('apt-get', [
+    ...apt,
+    'install',
+    '--simulate',
+    '--no-install-recommends',
+    debianPackage,
+  ]);
+  // A shared library's package has its version in its name.
+  const libraries = plan.stdout.match(/(?<=^Inst )lib\S*\d\S*/gm) ?? [];
+  await run('apt-get', [...apt, 'download', debianPackage, ...libraries]);
+  for (const file of await readdir(workshop)) {
+    if (file.endsWith('.deb')) await run('dpkg-deb', ['--extract', file, 'files']);
+  }
+  return join(workshop, 'files');
 }

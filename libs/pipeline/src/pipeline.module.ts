@@ -1,10 +1,10 @@
 import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { DataSource, EntityManager } from 'typeorm';
-import { BatchTransport, Cluster, LagReader, Publisher } from '#bus';
+import { BatchTransport, Cluster, LagReader, Publisher, checkKafkaSecurity } from '#bus';
 import { SecretBox, Settings, Topics } from '#core';
 import { Log, Metrics, NO_TRACING, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
-import { openDatabase, prepareDatabase } from '#store';
+import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
 import { Acceptor } from './acceptor.js';
 import { Chores } from './chores.js';
 import { Courier } from './courier.js';
@@ -35,6 +35,9 @@ export class PipelineModule implements OnApplicationShutdown {
 
   static async open(settings: Settings, log: Log): Promise<DynamicModule> {
     const secrets = new SecretBox(settings.encryptionKey, settings.oldEncryptionKey);
+    await checkKafkaSecurity(settings.kafkaSecurity);
+    const weakness = tlsWeaknessOf(settings.databaseUrl);
+    if (weakness) log.warn(weakness);
     await prepareDatabase(settings.databaseUrl, secrets.keyIds);
     const database = await openDatabase(settings.databaseUrl);
     const providers = [

@@ -2,6 +2,7 @@ import type { Client, Pool, PoolClient } from 'pg';
 import { DataSource } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { SECOND } from '#core';
+import { readDatabaseUrl } from './database-url.js';
 import { ApiKey } from './entities/api-key.js';
 import { Attempt } from './entities/attempt.js';
 import { AuditEntry } from './entities/audit-entry.js';
@@ -14,19 +15,15 @@ import { StoredEvent } from './entities/stored-event.js';
 import { Tenant } from './entities/tenant.js';
 import { CreateSchema1798761600000 } from './migrations/1798761600000-create-schema.js';
 import { AddTenantsAndOperations1798848000000 } from './migrations/1798848000000-add-tenants-and-operations.js';
+import { applySettings } from './session-settings.js';
 
 const SILENCE_LIMIT_MS = 10 * SECOND;
 
-// Postgres gives up first, so a statement that waits for a lock is not left behind by its connection. It also
-// ends the transaction of a process that has frozen. The planner is told that the working set is in memory.
-const SESSION_SETTINGS = `
-  SET statement_timeout = '9s'; SET idle_in_transaction_session_timeout = '5s'; SET jit = off; SET random_page_cost = 1.1`;
-
-export function dataSourceFor(url: string): DataSource {
+export function dataSourceFor(databaseUrl: string): DataSource {
+  const { url, ssl } = readDatabaseUrl(databaseUrl);
   return new DataSource({
     type: 'postgres',
     url,
-    applicationName: 'hookline',
     entities: [
       ApiKey,
       Attempt,
@@ -44,7 +41,7 @@ export function dataSourceFor(url: string): DataSource {
     parseInt8: true,
     poolSize: 12,
     connectTimeoutMS: 5 * SECOND,
-    extra: { onConnect: (client: Client) => client.query(SESSION_SETTINGS) },
+    extra: { ssl, onConnect: applySettings },
   });
 }
 

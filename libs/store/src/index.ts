@@ -39,3 +39,5 @@ export * from './queries/statistics.js';
 export * from './queries/store-events.js';
 export * from './queries/subscriptions.js';
 export * from './queries/vitals.js';
+export { readDatabaseUrl } from './database-url.js';
+export * from './tls-advice.js';

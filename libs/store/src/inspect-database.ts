@@ -1,4 +1,5 @@
 import { MigrationExecutor, type EntityManager } from 'typeorm';
+import { SESSION_SETTINGS } from './session-settings.js';
 
 export interface ServerFacts {
   /** As in 150004. */
@@ -31,4 +32,24 @@ export async function storedKeyIds(db: EntityManager): Promise<Buffer[]> {
   );
   const rows = exists ? await db.query<{ id: Buffer }[]>(`SELECT id FROM encryption_keys`) : [];
   return rows.map(({ id }) => id);
+}
+
+export interface SessionFacts {
+  isPooled: boolean;
+  /** The settings that do not have Hookline's value, in a lone statement or in a transaction. */
+  lostSettings: string[];
+}
+
+export async function inspectSession(db: EntityManager): Promise<SessionFacts> {
+  const findLost = (manager: EntityManager): Promise<{ key: string }[]> =>
+    manager.query(`SELECT key FROM json_each_text($1) WHERE current_setting(key) <> value`, [
+      JSON.stringify(SESSION_SETTINGS),
+    ]);
+  const lost = [...(await findLost(db)), ...(await db.transaction(findLost))];
+  const isPooled = await db.transaction(async (transaction) => {
+    const { processID } = (await transaction.queryRunner?.connect()) as { processID: number | null };
+    const [{ pid }] = await transaction.query<[{ pid: number }]>('SELECT pg_backend_pid() AS pid');
+    return pid !== processID;
+  });
+  return { isPooled, lostSettings: [...new Set(lost.map(({ key }) => key))] };
 }

@@ -1,12 +1,12 @@
 import pRetry from 'p-retry';
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { InvalidSettings, SECOND } from '#core';
-import { reasonOf } from '#runtime';
 import { dataSourceFor } from './database.js';
 import { isUnavailable } from './errors.js';
 import { lockMigrations } from './locks.js';
 import { coversEncryptionKeys } from './queries/encryption-keys.js';
 import { Routine } from './routine.js';
+import { connectionFailure } from './tls-advice.js';
 
 /** Long enough for a server that was started at the same moment. */
 const WAIT_FOR_POSTGRES_MS = 10 * SECOND;
@@ -20,9 +20,7 @@ export async function prepareDatabase(url: string, encryptionKeyIds: Buffer[]): 
     maxTimeout: SECOND,
     shouldRetry: ({ error }) => isUnavailable(error),
   }).catch((error: unknown) => {
-    throw new InvalidSettings(
-      `Could not connect to the Postgres that DATABASE_URL names: ${reasonOf(error)}`,
-    );
+    throw connectionFailure(error);
   });
   try {
     await database.transaction(async (db) => {

@@ -1,8 +1,8 @@
-import { Inspector, type BrokerAddress } from '#bus';
-import type { Settings } from '#core';
+import { Inspector, checkKafkaSecurity, type BrokerAddress } from '#bus';
+import { KAFKA_SECURITY_VARIABLES, type KafkaSecurity, type Settings } from '#core';
 import { reasonOf } from '#runtime';
 import type { PartialSettings } from '../partial-settings.js';
-import { failed, ok, promptly, runChecks, skipped, type Finding, type Verdict } from './finding.js';
+import { failed, ok, promptly, runChecks, skipped, warning, type Finding, type Verdict } from './finding.js';
 import { checkLag, checkMembers, groupsOf } from './group-checks.js';
 import { checkRights } from './rights-checks.js';
 import { checkOwnTopics, checkSources, topicsOf } from './topic-checks.js';
@@ -15,9 +15,28 @@ const TOPIC_VARIABLES = [
   'HOOKLINE_TOPIC_BUDGET',
 ];
 
+const FIXES: [RegExp, string][] = [
+  [/OAUTH|token/, 'Check the KAFKA_OAUTH_ variables, and the issuer and audience that the brokers expect.'],
+  [
+    /SASL/,
+    'Check KAFKA_SASL_MECHANISM, KAFKA_SASL_USERNAME and KAFKA_SASL_PASSWORD, and that the listener uses SASL.',
+  ],
+  [/certificate|TLS/, 'Make KAFKA_SECURITY_PROTOCOL and the KAFKA_SSL_ variables fit the listener.'],
+  [
+    /Closed connection/,
+    'A broker hangs up on a client of another protocol. If the listener uses SASL, set KAFKA_SASL_MECHANISM.',
+  ],
+];
+
 export async function checkKafka(partial: PartialSettings): Promise<Finding[]> {
   const settings = partial.using('KAFKA_BROKERS');
   if (!settings) return [{ check: 'kafka.connection', ...skipped('Needs KAFKA_BROKERS') }];
+  const unusable = partial.using(...KAFKA_SECURITY_VARIABLES)
+    ? await promptly(checkKafkaSecurity(settings.kafkaSecurity)).catch((error: unknown) =>
+        failed(reasonOf(error), 'Correct that variable, or the file that it names.'),
+      )
+    : skipped('Needs valid TLS and SASL settings');
+  if (unusable) return [{ check: 'kafka.connection', ...unusable }];
   const inspector = new Inspector(settings);
   try {
     const findings = await checkConnections(inspector, settings);
@@ -32,7 +51,10 @@ export async function checkKafka(partial: PartialSettings): Promise<Finding[]> {
   }
 }
 
-async function checkConnections(inspector: Inspector, { kafkaBrokers }: Settings): Promise<Finding[]> {
+async function checkConnections(
+  inspector: Inspector,
+  { kafkaBrokers, kafkaSecurity }: Settings,
+): Promise<Finding[]> {
   const check = 'kafka.connection';
   let advertised;
   try {
@@ -40,14 +62,32 @@ async function checkConnections(inspector: Inspector, { kafkaBrokers }: Settings
   } catch (error) {
     const verdict = failed(
       `Could not reach ${kafkaBrokers.join(', ')}: ${reasonOf(error)}`,
-      'Check the hosts and ports in KAFKA_BROKERS, that Kafka runs, and that no firewall is in the way.',
+      FIXES.find(([cause]) => cause.test(reasonOf(error)))?.[1] ??
+        'Check the hosts and ports in KAFKA_BROKERS, that Kafka runs, and that no firewall is in the way.',
     );
     return [{ check, ...verdict }];
   }
   return [
-    { check, ...ok('Kafka answers') },
+    { check, ...judgeSecurity(kafkaSecurity) },
     { check: 'kafka.brokers', ...(await checkBrokers(inspector, advertised)) },
   ];
+}
+
+function judgeSecurity({ tls, sasl }: KafkaSecurity): Verdict {
+  if (tls?.verify === 'none') {
+    return warning(
+      'Kafka answers, but its certificate is not verified',
+      "Give the brokers' authority as KAFKA_SSL_CA, and unset KAFKA_SSL_VERIFY.",
+    );
+  }
+  if (!tls && sasl && !sasl.mechanism.startsWith('SCRAM')) {
+    return warning(
+      `Kafka answers, but ${sasl.mechanism} sends its secret unencrypted`,
+      'Use a SASL_SSL listener.',
+    );
+  }
+  const transport = tls && (tls.cert ? ' over mutual TLS' : ' over TLS');
+  return ok(`Kafka answers${transport ?? ''}${sasl ? ` with SASL ${sasl.mechanism}` : ''}`);
 }
 
 async function checkBrokers(inspector: Inspector, advertised: BrokerAddress[]): Promise<Verdict> {

@@ -1,7 +1,17 @@
 import type { EntityManager } from 'typeorm';
-import type { Settings } from '#core';
+import { InvalidSettings, type Settings } from '#core';
 import { reasonOf } from '#runtime';
-import { inspectServer, openDatabase, pendingMigrations, readBacklog, storedKeyIds } from '#store';
+import {
+  inspectServer,
+  inspectSession,
+  openDatabase,
+  pendingMigrations,
+  readBacklog,
+  readDatabaseUrl,
+  storedKeyIds,
+  tlsAdviceFor,
+  tlsWeaknessOf,
+} from '#store';
 import { KEY_VARIABLES, knownKeyIds } from '../encryption-keys.js';
 import type { PartialSettings } from '../partial-settings.js';
 import {
@@ -45,6 +55,7 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
       'postgres.version': () => checkVersion(db),
       'postgres.encoding': () => checkEncoding(db),
       'postgres.rights': () => checkRights(db),
+      'postgres.session': () => checkSession(db),
       'postgres.migrations': () => checkMigrations(db),
       'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
       'postgres.overdue': () => checkOverdue(db),
@@ -53,7 +64,16 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
   );
   // A query that hangs would hold this up.
   void database.destroy().catch(() => undefined);
-  return [{ check, ...ok('Postgres answers') }, ...findings];
+  return [{ check, ...judgeTls(url) }, ...findings];
+}
+
+function judgeTls(url: string): Verdict {
+  const weakness = tlsWeaknessOf(url);
+  if (!weakness) return ok(`Postgres answers${readDatabaseUrl(url).ssl ? ' over TLS' : ''}`);
+  return warning(
+    weakness,
+    "Use sslmode=verify-full, with your provider's CA file as sslrootcert, or sslmode=disable on a network that you trust.",
+  );
 }
 
 function explainFailure(url: string, error: unknown): Verdict {
@@ -64,9 +84,12 @@ function explainFailure(url: string, error: unknown): Verdict {
       'Write it as postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password.',
     );
   }
+  if (error instanceof InvalidSettings)
+    return failed(error.message, 'Correct the parameters of DATABASE_URL.');
   return failed(
     `Could not connect: ${reasonOf(error)}`,
-    FIXES_BY_SQL_STATE[code] ??
+    tlsAdviceFor(error) ??
+      FIXES_BY_SQL_STATE[code] ??
       'Check the host, port and sslmode in DATABASE_URL, that Postgres runs, and that no firewall is in the way.',
   );
 }
@@ -98,6 +121,21 @@ async function checkRights(db: EntityManager): Promise<Verdict> {
   return failed(
     'The user may not create tables and functions',
     "As the database's owner, run GRANT CREATE ON SCHEMA public TO <user>.",
+  );
+}
+
+async function checkSession(db: EntityManager): Promise<Verdict> {
+  const { isPooled, lostSettings } = await inspectSession(db);
+  if (lostSettings.length > 0) {
+    return warning(
+      `Hookline's value is not in force for ${lostSettings.join(', ')}`,
+      'Connect directly, or through PgBouncer in transaction or session mode.',
+    );
+  }
+  return ok(
+    isPooled
+      ? "Through a pooler, so timeouts and planner settings are set for each transaction. The statement timeout does not cover the wait in the pooler's queue"
+      : 'Timeouts and planner settings are set for each connection',
   );
 }
 

@@ -1,11 +1,13 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
 import { CODECS } from './codecs.js';
+import { mendReauthentication } from './reauthentication.js';
 import { replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 
 replaceBatchCodec();
 stopIdleTimers();
 replaceFetch();
+mendReauthentication();
 
 /** kafkajs, mended. Import only types from the package itself, since an import would load it too early. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;

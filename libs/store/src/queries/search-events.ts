@@ -1,4 +1,5 @@
 import type { EntityManager } from 'typeorm';
+import { SESSION_SETTINGS } from '../session-settings.js';
 import type { Parameters } from '../parameters.js';
 import { firstSeqFrom, scan, type Found, type Window } from './scan.js';
 
@@ -75,7 +76,7 @@ export async function feedEvents(
 ): Promise<{ events: FedEvent[]; cursor: number }> {
   const [{ horizon }] = await db.query<[{ horizon: Date }]>(
     `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
-     WHERE datname = current_database() AND application_name = 'hookline'`,
+     WHERE datname = current_database() AND application_name = '${SESSION_SETTINGS.application_name}'`,
   );
   // A stored event's seq: while none is old enough, one that is not yet committed may come before them all.
   const [{ settled }] = await db.query<[{ settled: number }]>(
