@@ -122,7 +122,7 @@ test('over PLAIN, the ACLs of `topics plan` are all that Hookline and its comman
     })),
   });
   expect((await diagnose(settings))['kafka.topic_rights']).toMatchObject({ status: 'failed' });
-  const codeOf = (codes: object, name: string) => (codes as Record<string, number>)[name.toUpperCase()]!;
+  const codeOf = <Codes>(codes: Codes, name: string) => codes[name.toUpperCase() as keyof Codes];
   await kafka.admin.createAcls({
     acl: plan.acls.flatMap(({ resource_type, name, pattern_type, operations }) =>
       operations.map((operation) => ({

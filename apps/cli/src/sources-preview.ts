@@ -52,7 +52,7 @@ export async function previewSource(topic: string, { count, json }: PreviewOptio
   const records = await latestRecords(settings, topic, count);
   if (!records) throw new Error(`Kafka has no topic named ${printable(topic)}.`);
   if (!sourceOf(settings, topic))
-    console.error(`No source names ${topic}, so it is read as envelopes and CloudEvents.`);
+    {console.error(`No source names ${topic}, so it is read as envelopes and CloudEvents.`);}
 
   const reader = new RecordReader(settings);
   await reader.prepareFor(records);

@@ -227,7 +227,7 @@ export function readTopicSettings(variables: Variables, fileSources?: Source[]):
     HOOKLINE_CONFIG: fileSources,
   })) {
     if (sources?.some(({ topic }) => topics.layoutOf(topic)))
-      refuse([`${variable} must not name one of Hookline's own topics`]);
+      {refuse([`${variable} must not name one of Hookline's own topics`]);}
   }
   return {
     prefix: env.HOOKLINE_PREFIX,

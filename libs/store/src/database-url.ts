@@ -44,7 +44,9 @@ export function readDatabaseUrl(databaseUrl: string, env: Variables = process.en
   const flag = parameters.get('ssl');
   if (flag && !parameters.has('sslmode')) parameters.set('sslmode', MODES_BY_SSL_FLAG[flag] ?? flag);
   const given: Variables = Object.fromEntries(parameters);
-  for (const name of ['sslmode', ...FILES]) given[name] ||= env[`PG${name.toUpperCase()}`] || undefined;
+  for (const name of ['sslmode', ...FILES]) {
+    given[name] = [given[name], env[`PG${name.toUpperCase()}`]].find(Boolean);
+  }
 
   const tlsMode = modeOf(given);
   const rest = query.split('&').filter((pair) => pair && !READ_HERE.includes(pair.split('=')[0] ?? ''));
@@ -63,8 +65,9 @@ function modeOf(given: Variables): TlsMode {
     return hasOwnAuthority ? 'verify-ca' : 'no-verify';
   }
   // Anyone can get a certificate from a public authority.
-  if (sslmode === 'verify-ca' && !hasOwnAuthority)
+  if (sslmode === 'verify-ca' && !hasOwnAuthority) {
     refuse('needs a file as sslrootcert for sslmode=verify-ca');
+  }
   return MODES.get(sslmode) ?? refuse(`must have one of these as sslmode: ${[...MODES.keys()].join(', ')}`);
 }
 

@@ -85,7 +85,7 @@ function explainFailure(url: string, error: unknown): Verdict {
     );
   }
   if (error instanceof InvalidSettings)
-    return failed(error.message, 'Correct the parameters of DATABASE_URL.');
+    {return failed(error.message, 'Correct the parameters of DATABASE_URL.');}
   return failed(
     `Could not connect: ${reasonOf(error)}`,
     tlsAdviceFor(error) ??
