@@ -1,5 +1,5 @@
 import { latestRecords, type KafkaRecord } from '#bus';
-import { InvalidEvent, Skipped, sourceOf, type Settings } from '#core';
+import { InvalidEvent, KAFKA_SECURITY_VARIABLES, Skipped, sourceOf, type Settings } from '#core';
 import { EndpointCache, RecordReader, routeOf } from '#pipeline';
 import { reasonOf } from '#runtime';
 import { openDatabase } from '#store';
@@ -9,6 +9,7 @@ import { printable } from './printable.js';
 
 const NEEDED = [
   'KAFKA_BROKERS',
+  ...KAFKA_SECURITY_VARIABLES,
   'HOOKLINE_CONFIG',
   'HOOKLINE_SOURCE_TOPICS',
   'HOOKLINE_SCHEMA_REGISTRY_URL',

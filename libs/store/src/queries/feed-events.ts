@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { Parameters } from '../parameters.js';
+import { SESSION_SETTINGS } from '../session-settings.js';
 import { inIndexOrder, leadingColumnIs } from './index-order.js';
 import { firstSeqFrom } from './scan.js';
 
@@ -24,7 +25,7 @@ export async function feedEvents(
 ): Promise<{ events: FedEvent[]; cursor: number }> {
   const [{ horizon }] = await db.query<[{ horizon: Date }]>(
     `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
-     WHERE datname = current_database() AND application_name = 'hookline'`,
+     WHERE datname = current_database() AND application_name = '${SESSION_SETTINGS.application_name}'`,
   );
   // A stored event's seq: while none is old enough, one that is not yet committed may come before them all.
   const [{ settled }] = await db.query<[{ settled: number }]>(
