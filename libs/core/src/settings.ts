@@ -226,8 +226,9 @@ export function readTopicSettings(variables: Variables, fileSources?: Source[]):
     HOOKLINE_SOURCE_TOPICS: named,
     HOOKLINE_CONFIG: fileSources,
   })) {
-    if (sources?.some(({ topic }) => topics.layoutOf(topic)))
-      {refuse([`${variable} must not name one of Hookline's own topics`]);}
+    if (sources?.some(({ topic }) => topics.layoutOf(topic))) {
+      refuse([`${variable} must not name one of Hookline's own topics`]);
+    }
   }
   return {
     prefix: env.HOOKLINE_PREFIX,

@@ -3,7 +3,7 @@ import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
-import { findPython } from './find-venv.js';
+import { findPython } from './find-python.js';
 import { findUnpacked, unpackProgram } from './unpack-program.js';
 import { withUserLock } from './user-cache.js';
 

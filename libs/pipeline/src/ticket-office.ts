@@ -45,8 +45,9 @@ export class TicketOffice {
       if (!endpoint) continue;
       const { topic, partition } = this.topics.homeOf(endpoint);
       const key = endpoint.topicNumber === null ? endpoint.id : undefined;
-      for (const ticket of ofEndpoint)
+      for (const ticket of ofEndpoint) {
         records.push({ topic, partition, key, value: encodeTicket(ticket), ticket });
+      }
     }
     return this.track(records);
   }

@@ -51,8 +51,9 @@ export class Publishing {
     const batch = splitBatch(body, { isLines, most: MAX_BATCH.events });
     if (!batch) return { status: 202, answer: { data: await take(body, 0) } };
     if (batch instanceof InvalidEvent) throw new Problem(400, batch.reason);
-    if (batch.length > MAX_BATCH.events)
+    if (batch.length > MAX_BATCH.events) {
       throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
+    }
 
     const data = await resultsOf(batch, take);
     const accepted = data.filter(({ status }) => status === 202).length;

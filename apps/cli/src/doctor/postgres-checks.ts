@@ -84,8 +84,9 @@ function explainFailure(url: string, error: unknown): Verdict {
       'Write it as postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password.',
     );
   }
-  if (error instanceof InvalidSettings)
-    {return failed(error.message, 'Correct the parameters of DATABASE_URL.');}
+  if (error instanceof InvalidSettings) {
+    return failed(error.message, 'Correct the parameters of DATABASE_URL.');
+  }
   return failed(
     `Could not connect: ${reasonOf(error)}`,
     tlsAdviceFor(error) ??

@@ -38,8 +38,9 @@ export function replaceBatchCodec(): void {
     (fetched: { buffer: Buffer; offset: number }) => {
       const { buffer, offset: start } = fetched;
       fetched.offset += LENGTH_END + buffer.readInt32BE(start + HEADER.length);
-      if (fetched.offset > buffer.length)
+      if (fetched.offset > buffer.length) {
         throw new KafkaJSPartialMessageError('The fetch ends within a batch');
+      }
       return { records: [packBatch(buffer.subarray(start, fetched.offset))] };
     },
   );
