@@ -43,8 +43,12 @@ beforeAll(async () => {
   await hookline.tenant('hookline').subscribe(operator.url, { events: ['hookline.*'] });
 });
 
-async function withContact(answer: Answer, fields: object = {}): Promise<Subscriber & { contact: string }> {
-  const subscriber = await hookline.subscriber(answer);
+async function withContact(
+  answer: Answer,
+  fields: object = {},
+  atFirst: object = {},
+): Promise<Subscriber & { contact: string }> {
+  const subscriber = await hookline.subscriber(answer, atFirst);
   const contact = `${subscriber.tenant.name}@acme.test`;
   await changeWebhook(hookline, subscriber.endpoint, { contact_email: contact, ...fields });
   return { ...subscriber, contact };
@@ -162,9 +166,9 @@ test.concurrent(
 test.concurrent(
   'disabling is announced once, with its reason, even if the webhook is enabled at once',
   async () => {
-    const subscriber = await withContact(410);
+    // Paused from the start: a later pause may not have reached its lane before the resume does.
+    const subscriber = await withContact(410, {}, { paused: true });
     const { tenant, endpoint } = subscriber;
-    await endpoint.update({ paused: true });
     await Promise.all([tenant.post(), tenant.post(), tenant.post()]);
     await endpoint.update({ paused: false });
     await endpoint.shows({ active: false });

@@ -9,9 +9,14 @@ export interface Route {
   bodyFields: string[];
 }
 
+interface Schema {
+  properties?: object;
+  oneOf?: Schema[];
+}
+
 interface Operation {
   parameters?: { name: string; in: string }[];
-  requestBody?: { content: Record<string, { schema: { properties?: object } }> };
+  requestBody?: { content: Record<string, { schema: Schema }> };
 }
 
 /** Every route in the OpenAPI document that is served. */
@@ -27,7 +32,11 @@ export async function routesOf({ api }: Hookline): Promise<Route[]> {
       method: verb.toUpperCase(),
       path,
       queryFields: parameters.filter((parameter) => parameter.in === 'query').map(({ name }) => name),
-      bodyFields: Object.keys(requestBody?.content['application/json']?.schema.properties ?? {}),
+      bodyFields: fieldsOf(requestBody?.content['application/json']?.schema),
     })),
   );
+}
+
+function fieldsOf({ properties = {}, oneOf = [] }: Schema = {}): string[] {
+  return [...Object.keys(properties), ...oneOf.flatMap(fieldsOf)];
 }
