@@ -1,9 +1,9 @@
-import { MAX_EVENT_BYTES, jsonMembers, whyNotJson } from '#core';
+import { MAX_EVENT_BYTES, jsonMembers, takeBatch, whyNotJson, type BatchLimit } from '#core';
 import type { AdminClient } from '#sdk';
 import type { Item, Place } from '../input/split-json.js';
 
 /** Small enough that progress shows, and that little is in doubt when Hookline goes away. */
-const PER_CALL = { events: 500, bytes: MAX_EVENT_BYTES };
+const PER_CALL: BatchLimit<Item> = { items: 500, bytes: MAX_EVENT_BYTES, bytesOf: ({ json }) => json.length };
 
 export type Outcome = Place & ({ id: string } | { error: string });
 
@@ -13,21 +13,8 @@ export async function* sendEvents(
   arrivals: AsyncIterable<Item[]> | Iterable<Item[]>,
 ): AsyncGenerator<Outcome[], void> {
   for await (const items of arrivals) {
-    for (const batch of batchesOf(items)) yield await sendBatch(api, batch);
+    while (items.length > 0) yield await sendBatch(api, takeBatch(items, PER_CALL));
   }
-}
-
-function* batchesOf(items: Item[]): Generator<Item[], void> {
-  let batch: Item[] = [];
-  let bytes = 0;
-  for (const item of items) {
-    batch.push(item);
-    bytes += item.json.length;
-    if (batch.length < PER_CALL.events && bytes < PER_CALL.bytes) continue;
-    yield batch;
-    [batch, bytes] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
 }
 
 async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
