@@ -12,6 +12,8 @@ const INSTALLED = 'node_modules/.package-lock.json';
 const BUILD_STAMP = 'dist/.built-from';
 const SOURCE_FOLDERS = ['apps', 'libs', 'bench', 'chaos', 'rig', 'examples'];
 const BUILD_SETTINGS = ['package-lock.json', 'nest-cli.json', 'tsconfig.json', 'tsconfig.build.json'];
+/** The console shows this page's snippets. */
+const SNIPPETS = 'docs/receiving.md';
 
 /**
  * Moves to the project's root, then installs packages and builds, each only if it is out of date.
@@ -70,7 +72,7 @@ function sourceFingerprint() {
     readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((file) => join(folder, file)),
   );
   const hash = createHash('sha256');
-  for (const file of [...BUILD_SETTINGS, ...sources.sort()]) {
+  for (const file of [...BUILD_SETTINGS, SNIPPETS, ...sources.sort()]) {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (stats?.isFile() && !file.endsWith('.test.ts')) {
       hash.update(`${file} ${stats.size} ${stats.mtimeMs}\n`);

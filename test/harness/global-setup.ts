@@ -14,7 +14,7 @@ declare global {
  */
 export default async function globalSetup(): Promise<void> {
   // Few tests need these, so the others run without them.
-  for (const program of ['kcat', 'promtool', 'pgbouncer', 'python', 'go'] as const) {
+  for (const program of ['kcat', 'promtool', 'pgbouncer', 'python', 'go', 'chromium'] as const) {
     await requirePrograms([program]).catch((error: unknown) =>
       console.error(`\n${(error as Error).message}`),
     );

@@ -4,7 +4,7 @@ import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
 import { Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { ApiModule, createHttpAdapter, serveOpenApi } from '#apps/api';
+import { ApiModule, createHttpAdapter, serveConsole, serveOpenApi } from '#apps/api';
 import { DeliveryModule } from '#apps/delivery';
 import { IngestModule } from '#apps/ingest';
 import { RetryModule } from '#apps/retry';
@@ -41,7 +41,10 @@ async function serve({ settings, roles }: ServiceOrder, parent: MessagePort): Pr
     { logger: nestLogger(log), bodyParser: false, abortOnError: false },
   );
   app.connectMicroservice({ strategy: app.get(BatchTransport) });
-  if (roles.includes('api')) serveOpenApi(app);
+  if (roles.includes('api')) {
+    serveOpenApi(app);
+    await serveConsole(app);
+  }
   await app.listen(settings.port, settings.host).catch((error: unknown) => {
     throw new Error(`Could not listen where HOST and PORT say: ${reasonOf(error)}`);
   });

@@ -16,6 +16,7 @@ const PROGRAMS = {
   go: { title: 'Go', apt: 'golang-go', brew: 'go', find: () => onPath('go') },
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
+  chromium: { title: 'Chromium', apt: 'chromium', brew: 'chromium', find: () => onPath('chromium') },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
   promtool: {
     title: 'promtool',

@@ -1,0 +1,123 @@
+import {
+  HooklineError,
+  type AnswerOf,
+  type InputOf,
+  type ItemOf,
+  type ListPath,
+  type Page,
+  type PathFor,
+  type QueryOf,
+} from '@hookline/sdk';
+import {
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryOptions,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { dropKey, onKeyChange } from '../session/key-store.js';
+import { api } from './client.js';
+
+export const LIVE_MS = 3000;
+const PAGE_SIZE = 25;
+/** A search for something rare gives empty pages. After so many, the reader decides whether to go on. */
+const EMPTY_PAGES_FOLLOWED = 5;
+
+function signOutIfRefused(error: Error): void {
+  if (error instanceof HooklineError && error.status === 401) dropKey({ wasRefused: true });
+}
+
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: signOutIfRefused }),
+  mutationCache: new MutationCache({ onError: signOutIfRefused }),
+  defaultOptions: {
+    queries: { retry: false, refetchOnWindowFocus: false, networkMode: 'always' },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+// Nothing that one key has read may show under another.
+onKeyChange(() => queryClient.removeQueries({ predicate: ({ meta }) => meta?.isPublic !== true }));
+
+interface ReadOptions {
+  /** How often it is read again while the page is in view. */
+  everyMs?: number;
+  enabled?: boolean;
+}
+
+export function readOf<Path extends PathFor<'get'>>(
+  route: Path,
+  input: InputOf<'get', Path>,
+  { everyMs, enabled }: ReadOptions = {},
+): UseQueryOptions<AnswerOf<'get', Path>> {
+  return {
+    queryKey: [route, input],
+    queryFn: ({ signal }) => api().get(route, ...([{ ...input, signal }] as never)),
+    refetchInterval: everyMs,
+    enabled,
+  };
+}
+
+export function useRead<Path extends PathFor<'get'>>(
+  ...read: Parameters<typeof readOf<Path>>
+): UseQueryResult<AnswerOf<'get', Path>> {
+  return useQuery(readOf(...read));
+}
+
+export type Rows<Item> = UseInfiniteQueryResult<Item[]>;
+
+/** A list that is live while it shows its first page, and holds still once more is loaded. */
+export function useRows<Path extends ListPath>(route: Path, query: QueryOf<Path>): Rows<ItemOf<Path>> {
+  return useInfiniteQuery({
+    queryKey: [route, 'rows', query],
+    initialPageParam: undefined as string | undefined,
+    queryFn: async ({ pageParam, signal }) => {
+      let page: Page<ItemOf<Path>> | undefined;
+      for (let read = 0; ; read++) {
+        const input = { query: { limit: PAGE_SIZE, ...query, cursor: page?.next_cursor ?? pageParam }, signal };
+        page = (await api().get(route, ...([input] as never))) as Page<ItemOf<Path>>;
+        if (page.data.length > 0 || !page.next_cursor || read === EMPTY_PAGES_FOLLOWED) return page;
+      }
+    },
+    getNextPageParam: (page) => page.next_cursor ?? undefined,
+    select: ({ pages }) => pages.flatMap((page) => page.data),
+    refetchInterval: ({ state }) => (state.data?.pages.length ?? 1) === 1 && LIVE_MS,
+  });
+}
+
+/** Every item of a list that is small. */
+export function useAll<Path extends ListPath>(route: Path): UseQueryResult<ItemOf<Path>[]> {
+  return useQuery({
+    queryKey: [route, 'all'],
+    queryFn: async ({ signal }) => {
+      const items: ItemOf<Path>[] = [];
+      for await (const item of api().list(route, ...([{ query: { limit: 250 }, signal }] as never))) {
+        items.push(item);
+      }
+      return items;
+    },
+  });
+}
+
+export type Change<Result = unknown, Input = void> = UseMutationResult<Result, Error, Input>;
+
+/** A call that changes something. What is on the screen is read again afterwards. */
+export function useChange<Result, Input = void>(
+  call: (input: Input) => Promise<Result>,
+  onSuccess?: (result: Result) => unknown,
+): Change<Result, Input> {
+  return useMutation({
+    mutationFn: call,
+    // Results hold secrets, which should not outlive the screen that shows them.
+    gcTime: 0,
+    onSuccess: (result) => {
+      onSuccess?.(result);
+      void queryClient.invalidateQueries({ predicate: ({ meta }) => meta?.isPublic !== true });
+    },
+  });
+}

@@ -1,0 +1,33 @@
+import '@mantine/core/styles.css';
+import './look/tokens.css';
+import './look/layout.css';
+import './look/parts.css';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { BrowserRouter } from 'react-router';
+import { CONSOLE_PATH } from './api/client.js';
+import { queryClient } from './api/queries.js';
+import { Branded } from './look/branded.js';
+import { Screens } from './screens/screens.js';
+import { Gate } from './session/gate.js';
+import { watchLinksForKeys } from './session/key-store.js';
+
+watchLinksForKeys();
+
+const root = document.getElementById('root');
+if (!root) throw new Error('The page has no #root.');
+
+createRoot(root).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <BrowserRouter basename={CONSOLE_PATH}>
+        <Branded>
+          <Gate>
+            <Screens />
+          </Gate>
+        </Branded>
+      </BrowserRouter>
+    </QueryClientProvider>
+  </StrictMode>,
+);

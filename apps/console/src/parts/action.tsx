@@ -1,0 +1,80 @@
+import { Button, Text, type ButtonProps } from '@mantine/core';
+import { useRef, useState, type ReactNode } from 'react';
+import { useChange } from '../api/queries.js';
+import { useSession } from '../session/session.js';
+import { Dialog, FormDialog, type Closable } from './form.js';
+import { Failure } from './notice.js';
+
+interface Props extends Omit<ButtonProps, 'children'> {
+  label: string;
+}
+
+/** A button that opens a dialog. A key that only reads gets none. */
+export function DialogButton(props: Props & { children: (dialog: Closable) => ReactNode }): ReactNode {
+  const { label, children: dialog, ...look } = props;
+  const [isOpen, setIsOpen] = useState(false);
+  const button = useRef<HTMLButtonElement>(null);
+  if (!useSession().mayChange) return null;
+  const onClose = (): void => {
+    setIsOpen(false);
+    button.current?.focus();
+  };
+  return (
+    <>
+      <Button ref={button} variant="default" {...look} onClick={() => setIsOpen(true)}>
+        {label}
+      </Button>
+      {isOpen && dialog({ onClose })}
+    </>
+  );
+}
+
+/** A button that makes a change at once. */
+export function ChangeButton({ label, call, ...look }: Props & { call: () => Promise<unknown> }): ReactNode {
+  const change = useChange(call);
+  if (!useSession().mayChange) return null;
+  return (
+    <>
+      <Button
+        variant="default"
+        {...look}
+        aria-busy={change.isPending}
+        // Disabling it would drop the keyboard's focus.
+        onClick={() => !change.isPending && change.mutate()}
+      >
+        {label}
+      </Button>
+      {change.error && (
+        <Dialog title={label} onClose={change.reset}>
+          <Failure error={change.error} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface Question {
+  label: string;
+  question: string;
+  consequence: string;
+  call: () => Promise<unknown>;
+  onDone?: () => unknown;
+}
+
+/** A button for what cannot be undone. */
+export function ConfirmButton({ question, consequence, call, onDone, ...button }: Props & Question): ReactNode {
+  const asked = { label: button.label, question, consequence, call, onDone };
+  return <DialogButton {...button}>{(dialog) => <Confirmation {...dialog} {...asked} />}</DialogButton>;
+}
+
+function Confirmation({ label, question, consequence, call, onDone, onClose }: Question & Closable): ReactNode {
+  const change = useChange(call, () => {
+    onClose();
+    onDone?.();
+  });
+  return (
+    <FormDialog title={question} verb={label} change={change} isDangerous onClose={onClose}>
+      <Text>{consequence}</Text>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,44 @@
+import { NativeSelect, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import { useChange } from '../../api/queries.js';
+import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
+import { NewSecret } from '../../parts/new-secret.js';
+import { useFields } from '../../parts/use-fields.js';
+import { timeOfLocalInput } from '../../text/format.js';
+
+const ROLES = [
+  { value: 'publish', label: 'Publish: send events, and nothing else' },
+  { value: 'read', label: 'Read: see everything, payloads included' },
+  { value: 'admin', label: 'Admin: do everything' },
+] as const;
+
+export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string }): ReactNode {
+  const { values, bind } = useFields({
+    name: '',
+    role: 'publish' as (typeof ROLES)[number]['value'],
+    tenant,
+    expires_at: '',
+  });
+  const make = useChange(() => {
+    const optional = { tenant: values.tenant.trim() || undefined, expires_at: timeOfLocalInput(values.expires_at) };
+    return api().post('/api/keys', { body: { ...values, ...optional } });
+  });
+  const { error } = make;
+  if (make.data) {
+    return (
+      <Dialog title="Your new key" onClose={onClose}>
+        <NewSecret title="API key" secret={make.data.data.key} />
+        <DoneButton onClose={onClose} />
+      </Dialog>
+    );
+  }
+  return (
+    <FormDialog title="Make a key" verb="Make the key" change={make} fields={Object.keys(values)} onClose={onClose}>
+      <TextInput label="Name" description="Shown in the audit log." required data-autofocus {...bind('name', error)} />
+      <NativeSelect label="Role" data={ROLES} {...bind('role', error)} />
+      <TextInput label="Tenant" placeholder="All tenants" {...bind('tenant', error)} />
+      <TextInput type="datetime-local" label="Expires" description="Never, if left empty." {...bind('expires_at', error)} />
+    </FormDialog>
+  );
+}

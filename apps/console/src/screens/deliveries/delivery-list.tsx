@@ -1,0 +1,94 @@
+import type { Schemas } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { useRows, type Rows } from '../../api/queries.js';
+import { PERIOD_FILTERS, TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
+import { to } from '../../parts/links.js';
+import { Empty } from '../../parts/loaded.js';
+import { DELIVERY_STATUSES, DeliveryStatus } from '../../parts/status.js';
+import { PagedTable } from '../../parts/table.js';
+import { Detail, RowTitle } from '../../parts/text-link.js';
+import { Time } from '../../parts/time.js';
+import { useSession } from '../../session/session.js';
+import { NOTHING } from '../../text/format.js';
+
+type Delivery = Schemas['Delivery'];
+
+const FILTERS: Filter[] = [
+  {
+    name: 'status',
+    label: 'Status',
+    control: Object.fromEntries(Object.entries(DELIVERY_STATUSES).map(([status, { label }]) => [status, label])),
+  },
+  { name: 'type', label: 'Event type' },
+  { name: 'event_id', label: 'Event id' },
+  { name: 'response_status', label: 'HTTP status' },
+  ...PERIOD_FILTERS,
+  { name: 'retry_step', label: 'Retry step', control: 'chip' },
+];
+const OWNER_FILTERS: Filter[] = [TENANT_FILTER, { name: 'webhook_id', label: 'Endpoint', control: 'chip' }];
+
+/** All deliveries, or one endpoint's, under their filters. */
+export function DeliveryList({ webhookId }: { webhookId?: string }): ReactNode {
+  const { terms, bar, noMatch } = useFilters(webhookId ? FILTERS : [...FILTERS, ...OWNER_FILTERS]);
+  const rows = useRows('/api/deliveries', { webhook_id: webhookId, ...terms });
+  const none = <Empty title="No deliveries yet">Each event that an endpoint subscribes to will show here.</Empty>;
+  return (
+    <>
+      {bar}
+      <DeliveryTable label="Deliveries" rows={rows} empty={noMatch ?? none} isOfOneEndpoint={webhookId !== undefined} />
+    </>
+  );
+}
+
+interface TableProps {
+  label: string;
+  rows: Rows<Delivery>;
+  empty: ReactNode;
+  isOfOneEndpoint?: boolean;
+}
+
+export function DeliveryTable({ isOfOneEndpoint, ...table }: TableProps): ReactNode {
+  const { isOperator } = useSession();
+  return (
+    <PagedTable
+      {...table}
+      opens
+      keyOf={({ webhook_id, event_id }) => `${webhook_id} ${event_id}`}
+      columns={[
+        {
+          heading: 'Event',
+          cell: (delivery) => (
+            <RowTitle to={to.delivery(delivery)} detail={delivery.event_id}>
+              {delivery.event_type}
+            </RowTitle>
+          ),
+        },
+        !isOfOneEndpoint && {
+          heading: 'Endpoint',
+          cell: ({ url, tenant }) => <RowTitle detail={isOperator && tenant}>{url}</RowTitle>,
+        },
+        {
+          heading: 'Status',
+          kind: 'word',
+          cell: (delivery) => (
+            <>
+              <DeliveryStatus of={delivery} />
+              {delivery.status === 'retrying' && (
+                <Detail>
+                  due <Time of={delivery.next_attempt_at} />
+                </Detail>
+              )}
+            </>
+          ),
+        },
+        {
+          heading: 'Last answer',
+          cell: ({ response_status, diagnosis }) =>
+            response_status ?? (diagnosis ? <Detail>{diagnosis.summary}</Detail> : NOTHING),
+        },
+        { heading: 'Attempts', kind: 'number', cell: ({ attempt_count }) => attempt_count },
+        { heading: 'Created', kind: 'number', cell: ({ created_at }) => <Time of={created_at} /> },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,23 @@
+import type { Schemas } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { Code } from '../../parts/code.js';
+
+export function headOf(firstLine: string, headers: { name: string; value: string }[]): string {
+  return [firstLine, ...headers.map(({ name, value }) => `${name}: ${value}`)].join('\n');
+}
+
+export function Response({ of: attempt }: { of: Schemas['Attempt'] }): ReactNode {
+  const { response_status: status, response_headers: headers, response_excerpt: body, error } = attempt;
+  if (status === null) return <Code title="There was no answer" text={error ?? ''} />;
+  return (
+    <>
+      <Code
+        title={headers ? 'Response headers' : 'Response status. Headers are kept for failures and tests'}
+        text={headOf(`HTTP ${status}`, headers ?? [])}
+      />
+      {body && (
+        <Code title={attempt.response_truncated ? 'Response body, the start only' : 'Response body'} text={body} mayBeJson />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import type { Schemas } from '@hookline/sdk';
+import { Button, UnstyledButton } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { AttemptStatus, DELIVERY_STATUSES } from '../../parts/status.js';
+import { Detail } from '../../parts/text-link.js';
+import { ExactTime } from '../../parts/time.js';
+import { count, duration } from '../../text/format.js';
+
+type Attempt = Schemas['Attempt'];
+type Delivery = Schemas['Delivery'] & { attempts: Attempt[] };
+
+interface Props {
+  delivery: Delivery;
+  shown?: Attempt;
+  /** Attempts are numbered from 1. */
+  onShow: (number: number) => void;
+}
+
+/** Probes of an endpoint that is down can give one delivery hundreds of attempts. */
+const LATEST_SHOWN = 12;
+
+const GIVEN_UP = {
+  exhausted: 'Given up after the last retry',
+  refused: 'Given up, since the answer was a refusal',
+  disabled: 'Given up, since the endpoint was disabled',
+};
+
+export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
+  const { attempts, status } = delivery;
+  const [isWhole, setIsWhole] = useState(false);
+  const hidden = isWhole ? 0 : Math.max(attempts.length - LATEST_SHOWN, 0);
+  return (
+    <ol className="timeline">
+      {hidden > 0 && (
+        <li data-tone="quiet">
+          <Button variant="default" size="compact-xs" onClick={() => setIsWhole(true)}>
+            Show {count(hidden)} earlier
+          </Button>
+        </li>
+      )}
+      {attempts.slice(hidden).map((attempt, index) => (
+        <li key={attempt.attempted_at} data-tone={attempt.diagnosis ? 'bad' : 'good'}>
+          <UnstyledButton aria-current={attempt === shown} onClick={() => onShow(hidden + index + 1)}>
+            <b>Attempt {hidden + index + 1}</b> <AttemptStatus of={attempt} />{' '}
+            <span className="muted">{duration(attempt.duration_ms)}</span>
+            <Detail>
+              <ExactTime of={attempt.attempted_at} />
+            </Detail>
+          </UnstyledButton>
+        </li>
+      ))}
+      {status !== 'delivered' && (
+        <li data-tone={DELIVERY_STATUSES[status].tone} data-is-outlook>
+          <Outlook delivery={delivery} />
+        </li>
+      )}
+    </ol>
+  );
+}
+
+function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
+  const { status, dead_reason, dead_lettered_at, next_attempt_at } = delivery;
+  if (status === 'cancelled') return <div>It is not tried again</div>;
+  const time = dead_lettered_at ?? next_attempt_at;
+  if (!time) return <div>It waits for an earlier event about the same thing</div>;
+  return (
+    <div>
+      <b>{status === 'dead' && dead_reason ? GIVEN_UP[dead_reason] : 'Next attempt due'}</b>
+      <Detail>
+        <ExactTime of={time} />
+      </Detail>
+    </div>
+  );
+}

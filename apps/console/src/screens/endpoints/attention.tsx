@@ -1,0 +1,32 @@
+import type { QueryOf } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { useRows } from '../../api/queries.js';
+import { TENANT_FILTER, useFilters } from '../../parts/filters.js';
+import { Notice } from '../../parts/notice.js';
+import { Page, Section } from '../../parts/page.js';
+import { EndpointTable } from './endpoint-table.js';
+
+const TROUBLES = [
+  { state: 'failing', title: 'Failing', about: 'Every attempt has failed for a while. Deliveries are being retried.' },
+  { state: 'disabled', title: 'Disabled', about: 'They get no events until they are enabled.' },
+  { state: 'paused', title: 'Paused', about: 'Their deliveries collect until they are resumed.' },
+] as const;
+
+export default function Attention(): ReactNode {
+  const { terms, bar } = useFilters([TENANT_FILTER]);
+  return (
+    <Page title="Needs attention" about="Endpoints that are not receiving their events.">
+      {bar}
+      {TROUBLES.map(({ state, title, about }) => (
+        <Section key={state} title={title} about={about}>
+          <Troubled label={title} query={{ ...terms, state, limit: 10 }} />
+        </Section>
+      ))}
+    </Page>
+  );
+}
+
+function Troubled({ label, query }: { label: string; query: QueryOf<'/api/webhooks'> }): ReactNode {
+  const none = <Notice tone="good" title={`No endpoint is ${label.toLowerCase()}.`} />;
+  return <EndpointTable label={label} rows={useRows('/api/webhooks', query)} empty={none} />;
+}

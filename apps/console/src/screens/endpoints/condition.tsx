@@ -1,0 +1,55 @@
+import type { BodyOf } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import { LIVE_MS, useRead } from '../../api/queries.js';
+import { ChangeButton } from '../../parts/action.js';
+import { Notice } from '../../parts/notice.js';
+import { Time } from '../../parts/time.js';
+import type { OfEndpoint } from './with-endpoint.js';
+
+const DISABLED_BECAUSE = {
+  manual: 'This endpoint was disabled by hand',
+  gone: 'This endpoint was disabled because it answered 410 Gone',
+  failing: 'This endpoint was disabled because it kept failing',
+};
+
+export function changeEndpoint(id: string, body: BodyOf<'patch', '/api/webhooks/{id}'>): Promise<unknown> {
+  return api().patch('/api/webhooks/{id}', { path: { id }, body });
+}
+
+export function PauseButton({ webhook: { id, paused } }: OfEndpoint): ReactNode {
+  return <ChangeButton label={paused ? 'Resume' : 'Pause'} call={() => changeEndpoint(id, { paused: !paused })} />;
+}
+
+/** Says why an endpoint is not receiving, and what to do. */
+export function Condition({ webhook }: OfEndpoint): ReactNode {
+  if (!webhook.active) {
+    const enable = <ChangeButton label="Enable" call={() => changeEndpoint(webhook.id, { active: true })} />;
+    return (
+      <Notice tone="bad" title={DISABLED_BECAUSE[webhook.disabled_reason ?? 'manual']} action={enable}>
+        It gets no events. Enable it, then use “Replay failed” to send what it missed.
+      </Notice>
+    );
+  }
+  if (webhook.paused) {
+    return (
+      <Notice tone="warn" title="This endpoint is paused">
+        Its deliveries collect, and none expires. They go out when you resume it.
+      </Notice>
+    );
+  }
+  return webhook.failing_since && <Failing webhook={webhook} />;
+}
+
+function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): ReactNode {
+  const latest = (status: 'retrying' | 'dead') => ({ query: { webhook_id: id, status, limit: 1 } });
+  const retrying = useRead('/api/deliveries', latest('retrying'), { everyMs: LIVE_MS }).data?.data;
+  const dead = useRead('/api/deliveries', latest('dead'), { enabled: retrying?.length === 0 }).data?.data;
+  const diagnosis = (retrying?.[0] ?? dead?.[0])?.diagnosis;
+  return (
+    <Notice tone="bad" title={diagnosis?.summary ?? 'This endpoint is failing'}>
+      {diagnosis?.advice} The failures began <Time of={failing_since} />.
+      {breaker === 'open' && ' Deliveries now wait, and one is tried at least every minute until one succeeds.'}
+    </Notice>
+  );
+}

@@ -1,0 +1,72 @@
+import { ActionIcon, Button, Group, Input, Stack, TextInput } from '@mantine/core';
+import { Plus, X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useChange } from '../../api/queries.js';
+import { SettingsForm } from '../../parts/settings-form.js';
+import { useFields } from '../../parts/use-fields.js';
+import { changeEndpoint } from './condition.js';
+import type { OfEndpoint } from './with-endpoint.js';
+
+type Header = [name: string, value: string];
+
+export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
+  const { id, url, description, contact_email, headers } = webhook;
+  const { values, set, bind } = useFields({
+    url,
+    description,
+    contact_email: contact_email ?? '',
+    headers: Object.entries(headers),
+  });
+  const save = useChange(async () => {
+    const given = values.headers.filter((parts) => parts.some(Boolean)).map(([name, value]): Header => [name.trim(), value]);
+    const headers = Object.fromEntries(given);
+    if (Object.keys(headers).length < given.length) throw new Error('Two headers have the same name.');
+    return changeEndpoint(id, { ...values, contact_email: values.contact_email.trim() || null, headers });
+  });
+  const { error } = save;
+  return (
+    <SettingsForm change={save} values={values}>
+      <TextInput label="URL" required inputMode="url" {...bind('url', error)} />
+      <div className="columns narrow">
+        <TextInput label="Description" {...bind('description', error)} />
+        <TextInput label="Contact email" description="Told when it fails or recovers." {...bind('contact_email', error)} />
+      </div>
+      <Headers value={values.headers} onChange={(headers) => set({ headers })} error={bind('headers', error).error} />
+    </SettingsForm>
+  );
+}
+
+function Headers(props: { value: Header[]; onChange: (headers: Header[]) => void; error?: string }): ReactNode {
+  const { value: headers, onChange, error } = props;
+  return (
+    <Stack gap={6} align="stretch">
+      <Input.Label labelElement="div">Custom headers</Input.Label>
+      {headers.map(([name, value], index) => (
+        <Group key={index} gap="xs" wrap="nowrap">
+          <TextInput
+            flex={1}
+            aria-label={`Name of header ${index + 1}`}
+            placeholder="Name"
+            value={name}
+            onChange={({ target }) => onChange(headers.with(index, [target.value, value]))}
+          />
+          <TextInput
+            flex={2}
+            aria-label={`Value of header ${index + 1}`}
+            placeholder="Value, which is hidden once saved"
+            autoComplete="off"
+            value={value}
+            onChange={({ target }) => onChange(headers.with(index, [name, target.value]))}
+          />
+          <ActionIcon variant="default" size="lg" aria-label={`Remove header ${index + 1}`} onClick={() => onChange(headers.toSpliced(index, 1))}>
+            <X size={15} />
+          </ActionIcon>
+        </Group>
+      ))}
+      {error && <Input.Error>{error}</Input.Error>}
+      <Button variant="default" size="xs" mr="auto" leftSection={<Plus size={14} />} onClick={() => onChange([...headers, ['', '']])}>
+        Add a header
+      </Button>
+    </Stack>
+  );
+}

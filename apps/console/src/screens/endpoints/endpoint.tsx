@@ -1,0 +1,63 @@
+import { Button } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { DialogButton } from '../../parts/action.js';
+import { Dialog } from '../../parts/form.js';
+import { to } from '../../parts/links.js';
+import { Page, Section } from '../../parts/page.js';
+import { EndpointStatus } from '../../parts/status.js';
+import { useSession } from '../../session/session.js';
+import { DeliveryList } from '../deliveries/delivery-list.js';
+import { Health } from '../health/health.js';
+import { TenantLink } from '../tenants/tenant-link.js';
+import { Condition, PauseButton } from './condition.js';
+import { ReplayFailed } from './replay-failed.js';
+import { SendTest } from './send-test.js';
+import { BACK_TO_ENDPOINTS, WithEndpoint, type OfEndpoint } from './with-endpoint.js';
+
+export default function Endpoint(): ReactNode {
+  return <WithEndpoint>{(props) => <Overview {...props} />}</WithEndpoint>;
+}
+
+function Overview({ webhook }: OfEndpoint): ReactNode {
+  const { id, url, description, tenant, events } = webhook;
+  const { isOperator } = useSession();
+  const subscription = events.includes('*') ? 'All events' : events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
+  return (
+    <Page
+      title={url}
+      back={BACK_TO_ENDPOINTS}
+      badge={<EndpointStatus of={webhook} />}
+      about={
+        <>
+          {isOperator && <><TenantLink id={tenant} /> · </>}
+          {[description, subscription + (webhook.filter ? ', filtered' : '')].filter(Boolean).join(' · ')}
+        </>
+      }
+      actions={
+        <>
+          <DialogButton label="Send test">
+            {(dialog) => (
+              <Dialog title="Send a test" {...dialog}>
+                <SendTest webhookId={id} />
+              </Dialog>
+            )}
+          </DialogButton>
+          <DialogButton label="Replay failed" disabled={!webhook.active}>
+            {(dialog) => <ReplayFailed webhookId={id} {...dialog} />}
+          </DialogButton>
+          {webhook.active && <PauseButton webhook={webhook} />}
+          <Button component={Link} to={to.endpointSettings(id)} variant="default">
+            Settings
+          </Button>
+        </>
+      }
+    >
+      <Condition webhook={webhook} />
+      <Health of={{ webhook_id: id }} />
+      <Section title="Deliveries">
+        <DeliveryList webhookId={id} />
+      </Section>
+    </Page>
+  );
+}

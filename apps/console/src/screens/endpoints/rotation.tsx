@@ -1,0 +1,78 @@
+import { Group, Radio, Stack, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import { useChange } from '../../api/queries.js';
+import { ConfirmButton, DialogButton } from '../../parts/action.js';
+import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
+import { NewSecret } from '../../parts/new-secret.js';
+import { Notice } from '../../parts/notice.js';
+import { Time } from '../../parts/time.js';
+import type { OfEndpoint } from './with-endpoint.js';
+
+const OVERLAPS = [
+  { label: 'In 24 hours', description: 'Until then, requests are signed with both.', overlap: 86_400 },
+  { label: 'When I say so', description: 'Retire it here once your server has the new one.' },
+  { label: 'At once', description: 'For a secret that has leaked. A 401 or 403 is retried for a day.', overlap: 0 },
+];
+
+export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint): ReactNode {
+  const path = { id };
+  return (
+    <>
+      {staged ? (
+        <Notice tone="info" title="Requests are signed with both the old secret and the new">
+          {staged.activates_at ? <>The old one is retired <Time of={staged.activates_at} />.</> : 'Retire the old one once your server has the new.'}
+        </Notice>
+      ) : (
+        <Text>A secret is shown only when it is made. If it is lost or has leaked, rotate it.</Text>
+      )}
+      <Group gap="xs">
+        <DialogButton label="Rotate secret" disabled={staged !== null}>
+          {(dialog) => <Rotate id={id} {...dialog} />}
+        </DialogButton>
+        {staged && (
+          <>
+            <ConfirmButton
+              label="Retire the old secret"
+              question="Retire the old secret?"
+              consequence="A server that has only the old secret will refuse requests from now on."
+              call={() => api().post('/api/webhooks/{id}/secret/activate', { path })}
+            />
+            <ConfirmButton
+              label="Drop the new secret"
+              question="Drop the new secret?"
+              consequence="Requests will be signed with the old secret alone."
+              call={() => api().post('/api/webhooks/{id}/secret/cancel', { path })}
+            />
+          </>
+        )}
+      </Group>
+    </>
+  );
+}
+
+function Rotate({ id, onClose }: Closable & { id: string }): ReactNode {
+  const [choice, setChoice] = useState(0);
+  const stage = useChange(() =>
+    api().post('/api/webhooks/{id}/secret/stage', { path: { id }, body: { overlap: OVERLAPS[choice]?.overlap } }),
+  );
+  if (stage.data) {
+    return (
+      <Dialog title="Your new secret" onClose={onClose}>
+        <NewSecret secret={stage.data.data.secret} />
+        <DoneButton onClose={onClose} />
+      </Dialog>
+    );
+  }
+  return (
+    <FormDialog title="Rotate the secret" verb="Make a new secret" change={stage} onClose={onClose}>
+      <Radio.Group label="Retire the old secret" value={String(choice)} onChange={(index) => setChoice(Number(index))}>
+        <Stack gap="xs" mt="xs">
+          {OVERLAPS.map(({ label, description }, index) => (
+            <Radio key={label} value={String(index)} label={label} description={description} />
+          ))}
+        </Stack>
+      </Radio.Group>
+    </FormDialog>
+  );
+}

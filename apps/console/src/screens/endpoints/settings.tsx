@@ -1,0 +1,76 @@
+import { Group } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { api } from '../../api/client.js';
+import { ConfirmButton } from '../../parts/action.js';
+import { Facts } from '../../parts/facts.js';
+import { to } from '../../parts/links.js';
+import { Card, Page, Section } from '../../parts/page.js';
+import { ExactTime } from '../../parts/time.js';
+import { useSession } from '../../session/session.js';
+import { changeEndpoint } from './condition.js';
+import { DestinationForm } from './destination-form.js';
+import { FlowForm } from './flow-form.js';
+import { Rotation } from './rotation.js';
+import { Snippets } from './snippets.js';
+import { SubscriptionForm } from './subscription-form.js';
+import { WithEndpoint, type OfEndpoint } from './with-endpoint.js';
+
+export default function Settings(): ReactNode {
+  return (
+    <WithEndpoint>
+      {({ webhook }) => (
+        <Page title="Settings" back={{ to: to.endpoint(webhook.id), label: webhook.url }} isNarrow>
+          <Section title="Destination">
+            <DestinationForm webhook={webhook} />
+          </Section>
+          <Section title="Subscription">
+            <SubscriptionForm webhook={webhook} />
+          </Section>
+          <Section title="Signing secret">
+            <Card>
+              <Rotation webhook={webhook} />
+              <details>
+                <summary>How to verify a request</summary>
+                <Snippets />
+              </details>
+            </Card>
+          </Section>
+          <Section title="Flow">
+            <FlowForm webhook={webhook} />
+          </Section>
+          <Section title="This endpoint">
+            <Ending webhook={webhook} />
+          </Section>
+        </Page>
+      )}
+    </WithEndpoint>
+  );
+}
+
+function Ending({ webhook: { id, url, active, topic, created_at } }: OfEndpoint): ReactNode {
+  const navigate = useNavigate();
+  const { isOperator } = useSession();
+  return (
+    <Card>
+      <Facts of={{ Id: id, Added: <ExactTime of={created_at} />, 'Kafka topic': isOperator && topic }} />
+      <Group gap="xs">
+        <ConfirmButton
+          label="Disable"
+          disabled={!active}
+          question="Disable this endpoint?"
+          consequence="It gets no new events, and its waiting deliveries become dead letters. To keep them, pause it instead."
+          call={() => changeEndpoint(id, { active: false })}
+        />
+        <ConfirmButton
+          label="Delete"
+          c="var(--bad)"
+          question="Delete this endpoint?"
+          consequence={`${url} gets nothing more, and its waiting deliveries are cancelled. This cannot be undone.`}
+          call={() => api().delete('/api/webhooks/{id}', { path: { id } })}
+          onDone={() => navigate(to.endpoints())}
+        />
+      </Group>
+    </Card>
+  );
+}

@@ -1,0 +1,91 @@
+import type { Schemas } from '@hookline/sdk';
+import { Accordion, Group, Paper, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import { useAll } from '../../api/queries.js';
+import { ConfirmButton, DialogButton } from '../../parts/action.js';
+import { Code } from '../../parts/code.js';
+import { useFilters } from '../../parts/filters.js';
+import { to } from '../../parts/links.js';
+import { Empty, Loaded } from '../../parts/loaded.js';
+import { Page } from '../../parts/page.js';
+import { TextLink } from '../../parts/text-link.js';
+import { useSession } from '../../session/session.js';
+import { EventTypeDialog } from './event-type-dialog.js';
+
+export default function EventTypes(): ReactNode {
+  const { isOperator } = useSession();
+  const { terms, bar, noMatch } = useFilters([{ name: 'name', label: 'Name contains' }]);
+  const catalogue = useAll('/api/event-types');
+  const add = isOperator && (
+    <DialogButton label="Add event type" variant="filled">
+      {(dialog) => <EventTypeDialog taken={catalogue.data} {...dialog} />}
+    </DialogButton>
+  );
+  const none = <Empty title="The catalogue is empty">An endpoint can still subscribe to any type by its name.</Empty>;
+  return (
+    <Page title="Event types" about="What an endpoint can subscribe to." actions={add}>
+      {bar}
+      <Loaded query={catalogue}>
+        {(all) => {
+          const types = all
+            .filter(({ name }) => name.toLowerCase().includes(terms.name?.toLowerCase() ?? ''))
+            .sort((a, b) => a.name.localeCompare(b.name));
+          return types.length > 0 ? <Catalogue types={types} /> : (noMatch ?? none);
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
+  return (
+    <Paper className="folds">
+      <Accordion multiple keepMounted={false}>
+        {types.map((type) => (
+          <Accordion.Item key={type.name} value={encodeURIComponent(type.name)}>
+            <Accordion.Control>
+              <Text fw={500}>{type.name}</Text>
+              <Text c="dimmed">{type.description}</Text>
+            </Accordion.Control>
+            <Accordion.Panel>
+              <Entry type={type} />
+            </Accordion.Panel>
+          </Accordion.Item>
+        ))}
+      </Accordion>
+    </Paper>
+  );
+}
+
+function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
+  const { name, example_json, schema } = type;
+  const { isOperator } = useSession();
+  return (
+    <Stack>
+      <div className="columns">
+        {example_json && <Code title="Example of its data" text={example_json} mayBeJson />}
+        {schema && <Code title="JSON Schema" text={JSON.stringify(schema)} mayBeJson />}
+      </div>
+      <Group gap="xs">
+        <TextLink to={to.events({ type: name })} mr="auto">
+          Recent events of this type
+        </TextLink>
+        {isOperator && (
+          <>
+            <DialogButton label="Edit" size="xs">
+              {(dialog) => <EventTypeDialog type={type} {...dialog} />}
+            </DialogButton>
+            <ConfirmButton
+              label="Remove"
+              size="xs"
+              question={`Remove ${name} from the catalogue?`}
+              consequence="Its events are still accepted and sent, but no longer checked against a schema."
+              call={() => api().delete('/api/event-types/{name}', { path: { name } })}
+            />
+          </>
+        )}
+      </Group>
+    </Stack>
+  );
+}

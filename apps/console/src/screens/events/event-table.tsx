@@ -1,0 +1,25 @@
+import type { Schemas } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import type { Rows } from '../../api/queries.js';
+import { to } from '../../parts/links.js';
+import { PagedTable } from '../../parts/table.js';
+import { RowTitle } from '../../parts/text-link.js';
+import { Time } from '../../parts/time.js';
+import { useTenantColumn } from '../tenants/tenant-link.js';
+
+export function EventTable(props: { rows: Rows<Schemas['Event']>; empty: ReactNode }): ReactNode {
+  return (
+    <PagedTable
+      {...props}
+      label="Events"
+      opens
+      keyOf={({ tenant, id }) => `${tenant}\n${id}`}
+      columns={[
+        { heading: 'Type', cell: ({ id, tenant, type }) => <RowTitle to={to.event(id, tenant)}>{type}</RowTitle> },
+        { heading: 'Id', cell: ({ id }) => <span className="mono">{id}</span> },
+        useTenantColumn(),
+        { heading: 'Accepted', kind: 'number', cell: ({ accepted_at }) => <Time of={accepted_at} /> },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,101 @@
+import type { Schemas } from '@hookline/sdk';
+import { Stack } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useRead } from '../../api/queries.js';
+import { useProgress } from '../../api/use-progress.js';
+import { Code } from '../../parts/code.js';
+import { Facts } from '../../parts/facts.js';
+import { to } from '../../parts/links.js';
+import { Empty, Loaded } from '../../parts/loaded.js';
+import { Card, Page, Section } from '../../parts/page.js';
+import { DeliveryStatus } from '../../parts/status.js';
+import { DataTable } from '../../parts/table.js';
+import { RowTitle } from '../../parts/text-link.js';
+import { ExactTime } from '../../parts/time.js';
+import { useTerms } from '../../parts/use-terms.js';
+import { useSession } from '../../session/session.js';
+import { TenantLink } from '../tenants/tenant-link.js';
+
+export default function Event(): ReactNode {
+  const [{ id = '', tenant }] = useTerms(['id', 'tenant']);
+  const query = useRead('/api/events/{id}', { path: { id }, query: { tenant } });
+  useProgress({ event_id: id, tenant }, query.refetch);
+  return (
+    <Page title={query.data?.data.type ?? 'Event'} back={{ to: to.events(), label: 'Events' }}>
+      <Loaded query={query}>{({ data }) => <Story event={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
+  const { id, tenant, key, accepted_at, erased_at, payload, deliveries, not_sent } = event;
+  const { isOperator } = useSession();
+  return (
+    <>
+      <Card>
+        <Facts
+          of={{
+            Id: <span className="mono">{id}</span>,
+            Tenant: isOperator && <TenantLink id={tenant} />,
+            'Ordering key': key,
+            Accepted: <ExactTime of={accepted_at} />,
+            Erased: erased_at && <ExactTime of={erased_at} />,
+          }}
+        />
+      </Card>
+      <div className="columns wide">
+        <Stack>
+          <Section title="Sent to">
+            {deliveries.length > 0 ? <Sent deliveries={deliveries} /> : <Empty title="No endpoint" />}
+          </Section>
+          {not_sent.length > 0 && (
+            <Section title="Not sent to">
+              <DataTable
+                label="Not sent to"
+                opens
+                rows={not_sent}
+                keyOf={({ webhook_id }) => webhook_id}
+                columns={[
+                  {
+                    heading: 'Endpoint, and why not',
+                    cell: ({ webhook_id, url, explanation }) => (
+                      <RowTitle to={to.endpoint(webhook_id)} detail={explanation}>
+                        {url}
+                      </RowTitle>
+                    ),
+                  },
+                ]}
+              />
+            </Section>
+          )}
+        </Stack>
+        <Section title="Payload">
+          {payload === null ? <Empty title="It was erased" /> : <Code title="Body" text={payload} mayBeJson />}
+        </Section>
+      </div>
+    </>
+  );
+}
+
+function Sent({ deliveries }: { deliveries: Schemas['Delivery'][] }): ReactNode {
+  return (
+    <DataTable
+      label="Sent to"
+      opens
+      rows={deliveries}
+      keyOf={({ webhook_id }) => webhook_id}
+      columns={[
+        {
+          heading: 'Endpoint',
+          cell: (delivery) => (
+            <RowTitle to={to.delivery(delivery)} detail={delivery.diagnosis?.summary}>
+              {delivery.url}
+            </RowTitle>
+          ),
+        },
+        { heading: 'Status', kind: 'word', cell: (delivery) => <DeliveryStatus of={delivery} /> },
+        { heading: 'Attempts', kind: 'number', cell: ({ attempt_count }) => attempt_count },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,46 @@
+import type { Schemas } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { LIVE_MS, useRead } from '../../api/queries.js';
+import { to } from '../../parts/links.js';
+import { Loaded } from '../../parts/loaded.js';
+import { Page, Section } from '../../parts/page.js';
+import { DataTable } from '../../parts/table.js';
+import { RowTitle } from '../../parts/text-link.js';
+import { count } from '../../text/format.js';
+import { Health } from '../health/health.js';
+import { useTenantColumn } from '../tenants/tenant-link.js';
+import { Picture } from './picture.js';
+
+type Busy = Schemas['Pipeline']['endpoints']['busiest'][number];
+
+export default function Pipeline(): ReactNode {
+  const query = useRead('/api/pipeline', {}, { everyMs: LIVE_MS });
+  const busiest = query.data?.data.endpoints.busiest ?? [];
+  return (
+    <Page title="Pipeline" about="What flows, and what waits at each stage, right now.">
+      <Loaded query={query}>{({ data }) => <Picture pipeline={data} />}</Loaded>
+      <Health of={{}} />
+      {busiest.length > 0 && <Backlogs rows={busiest} />}
+    </Page>
+  );
+}
+
+function Backlogs({ rows }: { rows: Busy[] }): ReactNode {
+  return (
+    <Section title="Largest backlogs">
+      <DataTable
+        label="Largest backlogs"
+        opens
+        rows={rows}
+        keyOf={({ webhook_id }) => webhook_id}
+        columns={[
+          { heading: 'Endpoint', cell: ({ webhook_id, url }) => <RowTitle to={to.endpoint(webhook_id)}>{url}</RowTitle> },
+          useTenantColumn(),
+          { heading: 'Topic', cell: ({ topic }) => <span className="mono">{topic}</span> },
+          { heading: 'Lag', kind: 'number', cell: ({ lag }) => count(lag) },
+          { heading: 'Waiting', kind: 'number', cell: ({ backlog }) => count(backlog) },
+        ]}
+      />
+    </Section>
+  );
+}

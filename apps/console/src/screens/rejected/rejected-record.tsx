@@ -1,0 +1,73 @@
+import type { AnswerOf } from '@hookline/sdk';
+import type { ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import { api } from '../../api/client.js';
+import { sentenceOf } from '../../api/problems.js';
+import { useRead } from '../../api/queries.js';
+import { ChangeButton, ConfirmButton } from '../../parts/action.js';
+import { Code } from '../../parts/code.js';
+import { Facts } from '../../parts/facts.js';
+import { to } from '../../parts/links.js';
+import { Loaded } from '../../parts/loaded.js';
+import { Notice } from '../../parts/notice.js';
+import { Card, Page } from '../../parts/page.js';
+import { ExactTime } from '../../parts/time.js';
+import { TenantLink } from '../tenants/tenant-link.js';
+
+function textOf(base64: string | null): string {
+  return new TextDecoder().decode(Uint8Array.from(atob(base64 ?? ''), (byte) => byte.charCodeAt(0)));
+}
+
+export default function RejectedRecord(): ReactNode {
+  const { id = '' } = useParams();
+  const navigate = useNavigate();
+  const path = { id };
+  const query = useRead('/api/rejected-records/{id}', { path });
+  const reprocess = async (): Promise<void> => {
+    const { data } = await api().post('/api/rejected-records/{id}/reprocess', { path });
+    await navigate(to.events({ id: data.event_id }));
+  };
+  const actions = (
+    <>
+      <ConfirmButton
+        label="Erase"
+        question="Erase this record?"
+        consequence="Its bytes are removed from Postgres, and it can no longer be read again."
+        call={() => api().delete('/api/rejected-records/{id}', { path })}
+        onDone={() => navigate(to.rejected())}
+      />
+      <ChangeButton label="Read it again" variant="filled" call={reprocess} />
+    </>
+  );
+  return (
+    <Page title="Rejected record" back={{ to: to.rejected(), label: 'Rejected records' }} actions={query.data && actions}>
+      <Loaded query={query}>{({ data }) => <Contents record={data} />}</Loaded>
+    </Page>
+  );
+}
+
+function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{id}'>['data'] }): ReactNode {
+  const { reason, topic, partition, offset, tenant, event_id, rejected_at, headers, value } = record;
+  const headerLines = headers.map(({ name, value_base64 }) => `${name}: ${textOf(value_base64)}`);
+  return (
+    <>
+      <Notice tone="warn" title={sentenceOf({ message: reason })}>
+        If a source’s settings or a schema were at fault, change them and read it again. Otherwise publish it anew.
+      </Notice>
+      <Card>
+        <Facts
+          of={{
+            From: `${topic}, partition ${partition}, offset ${offset}`,
+            Tenant: tenant && <TenantLink id={tenant} />,
+            'Event id': event_id,
+            Key: textOf(record.key_base64),
+            Rejected: <ExactTime of={rejected_at} />,
+          }}
+        />
+      </Card>
+      {headers.length > 0 && <Code title="Headers" text={headerLines.join('\n')} />}
+      <Code title="Value" text={value} mayBeJson />
+      {value.includes('\uFFFD') && <Code title="Value in base64, since it is not all UTF-8" text={record.value_base64} />}
+    </>
+  );
+}

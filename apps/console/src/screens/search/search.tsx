@@ -1,0 +1,61 @@
+import type { ReactNode } from 'react';
+import { Navigate } from 'react-router';
+import { useRows, type Rows } from '../../api/queries.js';
+import { statusOf } from '../../api/problems.js';
+import { Empty } from '../../parts/loaded.js';
+import { Page, Section } from '../../parts/page.js';
+import { to } from '../../parts/links.js';
+import { TextLink } from '../../parts/text-link.js';
+import { useTerms } from '../../parts/use-terms.js';
+import { EndpointTable } from '../endpoints/endpoint-table.js';
+import { EventTable } from '../events/event-table.js';
+import { TenantTable } from '../tenants/tenant-table.js';
+
+const ENDPOINT_ID = /^wh_\w{20,}$/;
+
+export default function Search(): ReactNode {
+  const [{ q }] = useTerms(['q']);
+  if (q && ENDPOINT_ID.test(q)) return <Navigate to={to.endpoint(q)} replace />;
+  return (
+    <Page title={q ? `Results for “${q}”` : 'Search'}>
+      {q ? <Results q={q} /> : <Empty title="Type in the box above">An event id, a tenant, or part of a URL.</Empty>}
+    </Page>
+  );
+}
+
+/** Text that could not be an id, such as a long URL, is refused as one. That is no result, and no error. */
+function mayHaveAny({ data, error, hasNextPage }: Rows<unknown>): boolean {
+  return data ? data.length > 0 || hasNextPage : statusOf(error) !== 400;
+}
+
+function Results({ q }: { q: string }): ReactNode {
+  const events = useRows('/api/events', { id: q });
+  const tenants = useRows('/api/tenants', { search: q, limit: 10 });
+  const endpoints = useRows('/api/webhooks', { url: q, limit: 10 });
+  if (![events, tenants, endpoints].some(mayHaveAny)) {
+    return (
+      <Empty title="Nothing was found" action={<TextLink to={to.rejected()}>Look among the rejected records</TextLink>}>
+        An event is found by its whole id. One that was published but is not here may have been rejected.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {mayHaveAny(events) && (
+        <Section title="Events">
+          <EventTable rows={events} empty={null} />
+        </Section>
+      )}
+      {mayHaveAny(tenants) && (
+        <Section title="Tenants">
+          <TenantTable rows={tenants} empty={null} />
+        </Section>
+      )}
+      {mayHaveAny(endpoints) && (
+        <Section title="Endpoints">
+          <EndpointTable label="Endpoints" rows={endpoints} empty={null} />
+        </Section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,79 @@
+import { Group, NativeSelect, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
+import { api } from '../../api/client.js';
+import { useChange, useRead, useRows } from '../../api/queries.js';
+import { DialogButton } from '../../parts/action.js';
+import { Code } from '../../parts/code.js';
+import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
+import { to } from '../../parts/links.js';
+import { Empty, Loaded } from '../../parts/loaded.js';
+import { Page, Section } from '../../parts/page.js';
+import { TextLink } from '../../parts/text-link.js';
+import { useTerms } from '../../parts/use-terms.js';
+import { EndpointTable } from '../endpoints/endpoint-table.js';
+import { Health } from '../health/health.js';
+import { TenantDialog } from './tenant-dialog.js';
+
+export default function Tenant(): ReactNode {
+  const [{ id = '' }] = useTerms(['id']);
+  const query = useRead('/api/tenants/{tenant}', { path: { tenant: id } });
+  const tenant = query.data?.data;
+  const actions = tenant && (
+    <>
+      <DialogButton label="Edit">{(dialog) => <TenantDialog tenant={tenant} {...dialog} />}</DialogButton>
+      <DialogButton label="Make a portal link" variant="filled">
+        {(dialog) => <PortalLink tenant={id} {...dialog} />}
+      </DialogButton>
+    </>
+  );
+  return (
+    <Page title={tenant?.name ?? id} about={tenant?.name && id} back={{ to: '/tenants', label: 'Tenants' }} actions={actions}>
+      <Group gap="lg">
+        <TextLink to={to.events({ tenant: id })}>Events</TextLink>
+        <TextLink to={to.deliveries({ tenant: id })}>Deliveries</TextLink>
+        <TextLink to={to.deadLetters({ tenant: id })}>Dead letters</TextLink>
+        <TextLink to={to.keys(id)}>Keys</TextLink>
+        <TextLink to={to.audit({ tenant: id })}>Audit log</TextLink>
+      </Group>
+      <Loaded query={query}>{() => <Activity tenant={id} />}</Loaded>
+    </Page>
+  );
+}
+
+function Activity({ tenant }: { tenant: string }): ReactNode {
+  const none = <Empty title="No endpoints yet">Send the tenant a portal link, and they can add their own.</Empty>;
+  return (
+    <>
+      <Health of={{ tenant }} />
+      <Section title="Endpoints">
+        <EndpointTable label="Endpoints" rows={useRows('/api/webhooks', { tenant })} empty={none} />
+      </Section>
+    </>
+  );
+}
+
+const LIFETIMES = [
+  { value: '3600', label: 'An hour' },
+  { value: '86400', label: 'A day' },
+];
+
+function PortalLink({ tenant, onClose }: Closable & { tenant: string }): ReactNode {
+  const [seconds, setSeconds] = useState('3600');
+  const make = useChange(() =>
+    api().post('/api/tenants/{tenant}/portal-tokens', { path: { tenant }, body: { expires_in: Number(seconds) } }),
+  );
+  if (make.data) {
+    return (
+      <Dialog title="Portal link" onClose={onClose}>
+        <Code title="Link" text={make.data.data.url} />
+        <DoneButton onClose={onClose} />
+      </Dialog>
+    );
+  }
+  return (
+    <FormDialog title="Portal link" verb="Make the link" change={make} onClose={onClose}>
+      <Text>Whoever has the link can manage this tenant’s endpoints and read its events.</Text>
+      <NativeSelect label="It works for" data={LIFETIMES} value={seconds} onChange={({ target }) => setSeconds(target.value)} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,49 @@
+import { Button, Text } from '@mantine/core';
+import { useSyncExternalStore, type ReactNode } from 'react';
+import { Link, useSearchParams } from 'react-router';
+import { useRead } from '../api/queries.js';
+import { Loaded } from '../parts/loaded.js';
+import { Doorstep } from './doorstep.js';
+import { dropKey, keyState, onKeyChange } from './key-store.js';
+import { SessionContext, sessionOf } from './session.js';
+import { SignIn } from './sign-in.js';
+
+/** Shows its children only to someone whose key works. */
+export function Gate({ children }: { children: ReactNode }): ReactNode {
+  const { key, wasRefused } = useSyncExternalStore(onKeyChange, keyState);
+  if (key) return <Admission key={key}>{children}</Admission>;
+  return <SignIn wasRefused={wasRefused} />;
+}
+
+function Admission({ children }: { children: ReactNode }): ReactNode {
+  const me = useRead('/api/me', {});
+  const [terms] = useSearchParams();
+  if (!me.data) {
+    return (
+      <Doorstep title="Signing in">
+        <Loaded query={me}>{() => null}</Loaded>
+      </Doorstep>
+    );
+  }
+
+  const session = sessionOf(me.data.data);
+  if (session.role === 'publish') {
+    return (
+      <Doorstep title="This key can only publish">
+        <Text>The console needs a key whose role is admin or read.</Text>
+        <Button onClick={() => dropKey()}>Use another key</Button>
+      </Doorstep>
+    );
+  }
+  if (!session.isOperator && (terms.get('tenant') ?? session.tenant) !== session.tenant) {
+    return (
+      <Doorstep title="This link is for another account">
+        <Text>You have access to {session.tenant_name ?? session.tenant} only.</Text>
+        <Button component={Link} to="/">
+          Go to your endpoints
+        </Button>
+      </Doorstep>
+    );
+  }
+  return <SessionContext value={session}>{children}</SessionContext>;
+}

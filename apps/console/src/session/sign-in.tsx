@@ -1,0 +1,59 @@
+import { Anchor, Button, Checkbox, PasswordInput, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { api } from '../api/client.js';
+import { sentenceOf } from '../api/problems.js';
+import { useBranding } from '../look/branding.js';
+import { Form } from '../parts/form.js';
+import { Doorstep } from './doorstep.js';
+import { keepKey } from './key-store.js';
+
+export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactNode {
+  const { name } = useBranding();
+  const [asksForKey, setAsksForKey] = useState(false);
+  const isFramed = window.parent !== window;
+  if (!isFramed && (asksForKey || !wasRefused)) return <KeyForm />;
+  return (
+    <Doorstep title="Your access has expired">
+      <Text>This link or key no longer works. Open the page again from {name} to get a new link.</Text>
+      {!isFramed && (
+        <Anchor component="button" ta="left" onClick={() => setAsksForKey(true)}>
+          Sign in with an API key
+        </Anchor>
+      )}
+    </Doorstep>
+  );
+}
+
+function KeyForm(): ReactNode {
+  const [key, setKey] = useState('');
+  const [remember, setRemember] = useState(false);
+  const check = useMutation({
+    mutationFn: async () => api(key.trim()).get('/api/me'),
+    onSuccess: () => keepKey(key.trim(), { remember }),
+  });
+  return (
+    <Doorstep title="Sign in">
+      <Form onSubmit={() => check.mutate()}>
+        <PasswordInput
+          label="API key"
+          description="One whose role is admin or read."
+          required
+          autoFocus
+          autoComplete="current-password"
+          value={key}
+          onChange={({ target }) => setKey(target.value)}
+          error={check.error && sentenceOf(check.error)}
+        />
+        <Checkbox
+          label="Stay signed in on this device"
+          checked={remember}
+          onChange={({ target }) => setRemember(target.checked)}
+        />
+        <Button type="submit" loading={check.isPending}>
+          Sign in
+        </Button>
+      </Form>
+    </Doorstep>
+  );
+}

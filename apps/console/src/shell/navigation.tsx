@@ -1,0 +1,46 @@
+import {
+  BookOpen,
+  Building2,
+  FileX,
+  KeyRound,
+  MailX,
+  ScrollText,
+  Send,
+  Tags,
+  TriangleAlert,
+  Webhook,
+  Workflow,
+  Zap,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { NavLink } from 'react-router';
+import { useSession } from '../session/session.js';
+
+const PLACES = [
+  { to: '/pipeline', label: 'Pipeline', Icon: Workflow },
+  { to: '/attention', label: 'Needs attention', Icon: TriangleAlert },
+  { to: '/endpoints', label: 'Endpoints', Icon: Webhook, isForAll: true, startsGroup: true },
+  { to: '/deliveries', label: 'Deliveries', Icon: Send, isForAll: true },
+  { to: '/events', label: 'Events', Icon: Zap, isForAll: true },
+  { to: '/dead-letters', label: 'Dead letters', Icon: MailX, isForAll: true },
+  { to: '/rejected', label: 'Rejected records', Icon: FileX },
+  { to: '/tenants', label: 'Tenants', Icon: Building2, startsGroup: true },
+  { to: '/event-types', label: 'Event types', Icon: Tags, isForAll: true },
+  { to: '/keys', label: 'API keys', Icon: KeyRound },
+  { to: '/audit', label: 'Audit log', Icon: ScrollText },
+  { to: '/reference', label: 'API reference', Icon: BookOpen },
+];
+
+export function Navigation(): ReactNode {
+  const { isOperator } = useSession();
+  return (
+    <nav className="navigation" aria-label="Main">
+      {PLACES.filter(({ isForAll }) => isOperator || isForAll).map(({ to, label, Icon, startsGroup }) => (
+        <NavLink key={to} to={to} data-starts-group={startsGroup}>
+          <Icon size={16} />
+          {label}
+        </NavLink>
+      ))}
+    </nav>
+  );
+}

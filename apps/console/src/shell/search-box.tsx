@@ -1,0 +1,34 @@
+import { Kbd, TextInput } from '@mantine/core';
+import { useHotkeys } from '@mantine/hooks';
+import { Search } from 'lucide-react';
+import { useRef, type ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import { to } from '../parts/links.js';
+import { useTerms } from '../parts/use-terms.js';
+
+export function SearchBox(): ReactNode {
+  const navigate = useNavigate();
+  const [{ q }] = useTerms(['q']);
+  const input = useRef<HTMLInputElement>(null);
+  useHotkeys([['/', () => input.current?.select()]]);
+  return (
+    <form
+      className="search-box"
+      role="search"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void navigate(to.search(input.current?.value.trim() ?? ''));
+      }}
+    >
+      <TextInput
+        key={q}
+        ref={input}
+        defaultValue={q}
+        aria-label="Search"
+        placeholder="Find an event id, tenant or URL"
+        leftSection={<Search size={15} />}
+        rightSection={<Kbd size="xs">/</Kbd>}
+      />
+    </form>
+  );
+}
