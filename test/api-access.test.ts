@@ -81,6 +81,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
 
   'GET /api/deliveries': READERS,
   'GET /api/statistics': READERS,
+  'GET /api/webhook-health': READERS,
+  'GET /api/pipeline': INSPECTORS,
   'GET /api/dead-letters': READERS,
   'GET /api/dead-letters/causes': READERS,
   'POST /api/dead-letters/replay': MANAGERS,

@@ -19,10 +19,13 @@ import { Publishing } from './events/publishing.js';
 import { ProblemFilter } from './http/problem.filter.js';
 import { JobsController } from './jobs/jobs.controller.js';
 import { JobsService } from './jobs/jobs.service.js';
+import { PipelineController } from './pipeline/pipeline.controller.js';
+import { PipelineService } from './pipeline/pipeline.service.js';
 import { RejectedController } from './rejected/rejected.controller.js';
 import { RejectedService } from './rejected/rejected.service.js';
 import { StatisticsController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
+import { WebhookHealthController } from './statistics/webhook-health.controller.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
 import { Importer } from './webhooks/importer.js';
@@ -44,10 +47,12 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     EventsController,
     JobsController,
     KeysController,
+    PipelineController,
     RejectedController,
     SecretsController,
     StatisticsController,
     TenantsController,
+    WebhookHealthController,
     WebhooksController,
   ],
   providers: [
@@ -62,6 +67,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     Keyring,
     KeysService,
     Pinger,
+    PipelineService,
     Publishing,
     RejectedService,
     SecretsService,

@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { DURATION_BOUNDS_MS, MINUTE, SECOND, durationRangeOf } from '#core';
 import { Chores } from '#pipeline';
-import { addStatistics, type AttemptResult, type Endpoint, type EndpointTally } from '#store';
+import {
+  addRecentAttempts,
+  addStatistics,
+  type AttemptCounts,
+  type AttemptResult,
+  type Endpoint,
+  type EndpointTally,
+} from '#store';
 
 /** The more endpoints were busy, the longer until the next write, so that statistics take a fixed share of Postgres. */
 const PAUSE_PER_TALLY_MS = 20;
@@ -14,6 +21,7 @@ export class Statistician {
   private tallies = new Map<Endpoint, EndpointTally>();
   private readonly unwritten: EndpointTally[] = [];
   private nextWriteAt = 0;
+  private recent: AttemptCounts = { delivered: 0, failed: 0 };
 
   constructor(
     private readonly db: EntityManager,
@@ -22,12 +30,14 @@ export class Statistician {
     chores.every(SECOND, 'store statistics', async () => {
       if (Date.now() >= this.nextWriteAt) await this.write();
     });
+    chores.every(SECOND, 'store the rate of attempts', () => this.writeRecent());
   }
 
   count(endpoint: Endpoint, { attempt: { startedAt, durationMs }, outcome }: AttemptResult): void {
     const tally = this.tallyOf(endpoint, startedAt - (startedAt % MINUTE));
-    if (outcome.status === 'delivered') tally.delivered++;
-    else tally.failed++;
+    const result = outcome.status === 'delivered' ? 'delivered' : 'failed';
+    tally[result]++;
+    this.recent[result]++;
     if (outcome.status === 'dead') tally.dead++;
     tally.durationMs += durationMs;
     const range = durationRangeOf(durationMs);
@@ -45,6 +55,13 @@ export class Statistician {
         throw error;
       });
     }
+  }
+
+  /** The rollups are too coarse and too late for a live rate. Counts that miss their second are dropped. */
+  private async writeRecent(): Promise<void> {
+    const { recent } = this;
+    this.recent = { delivered: 0, failed: 0 };
+    if (recent.delivered + recent.failed > 0) await addRecentAttempts(this.db, recent);
   }
 
   private tallyOf(endpoint: Endpoint, minute: number): EndpointTally {

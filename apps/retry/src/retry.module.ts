@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
 import { Chores, EndpointCache, JobRunner } from '#pipeline';
-import { retireOldSecrets } from '#store';
+import { retireOldSecrets, sampleBacklog } from '#store';
 import { Announcer } from './announcer.js';
 import { Closer } from './closer.js';
 import { Forwarder } from './forwarder.js';
@@ -14,6 +14,8 @@ import { Retention } from './retention.js';
 import { RetryController } from './retry.controller.js';
 import { Sweeper } from './sweeper.js';
 import { TierFeed } from './tier-feed.js';
+
+const SAMPLE_INTERVAL_MS = 15 * SECOND;
 
 /** The retry tiers, and the upkeep. All of it is safe to run in several processes at once. */
 @Module({
@@ -46,6 +48,9 @@ export class RetryModule {
     chores.every(SECOND, 'run jobs', () => jobs.work());
     chores.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
     chores.every(2 * SECOND, 'publish notices', () => announcer.announceSome());
+    chores.every(SAMPLE_INTERVAL_MS, 'sample the backlog', () =>
+      sampleBacklog(db, SAMPLE_INTERVAL_MS - SECOND),
+    );
     const { email } = settings;
     if (email) chores.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
   }

@@ -1,7 +1,17 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Settings, Topics, groupBy, partitionName, sourceOf, type TopicPartition } from '#core';
+import {
+  RATE_SPAN_MS,
+  SECOND,
+  Settings,
+  Topics,
+  groupBy,
+  partitionName,
+  sourceOf,
+  type TopicPartition,
+} from '#core';
 import { createKafka } from './client.js';
 import { lowLevelClientOf, type LowLevelClient, type OffsetsAnswer } from './kafkajs/low-level.js';
+import { OffsetHistory, type Ends } from './offset-history.js';
 import { Replaceable } from './replaceable.js';
 
 const TIMESTAMP_OF = { start: -2, end: -1 };
@@ -14,15 +24,22 @@ export interface Lag {
   stages: Record<Stage, number>;
   /** By step. These wait on purpose, until they are due. */
   retrySteps: Record<string, number>;
+  /** By topic. */
+  sources: Map<string, number>;
+  /** By the partition's name. */
+  partitions: Map<string, number>;
+  /** Not lag, but the records lately written to each source and retry topic. */
+  arrivalsPerSecond: Map<string, number>;
 }
 
 type Reader = { groupId: string } & ({ stage: Stage } | { step: string });
 type ReadPartition = TopicPartition & { leader: number; reader: Reader };
 
-/** Reads the lag of all of Hookline's groups, in two requests for each broker and two for each group. */
+/** Reads the lag of all of Hookline's groups, in two or three requests for each broker and two for each group. */
 @Injectable()
 export class LagReader implements OnApplicationShutdown {
   private readonly client: Replaceable<LowLevelClient>;
+  private readonly history = new OffsetHistory();
 
   constructor(
     private readonly settings: Settings,
@@ -35,21 +52,29 @@ export class LagReader implements OnApplicationShutdown {
     return this.client.use(async (client) => {
       await client.refreshMetadata();
       const partitions = this.partitionsIn(client);
-      const [commits, starts, ends] = await Promise.all([
+      const metered = partitions.filter(({ reader }) => 'step' in reader || reader.stage === 'sources');
+      const now = Date.now();
+      const [commits, starts, ends, baseline] = await Promise.all([
         commitsOf(client, partitions),
-        offsetsOf(client, partitions, 'start'),
-        offsetsOf(client, partitions, 'end'),
+        offsetsOf(client, partitions, TIMESTAMP_OF.start),
+        offsetsOf(client, partitions, TIMESTAMP_OF.end),
+        this.history.baselineFor(now, RATE_SPAN_MS) ?? endsAt(client, metered, now - RATE_SPAN_MS),
       ]);
+      this.history.add({ at: now, offsets: ends });
       const unattached = this.unattachedSources(partitions, commits);
       const lag: Lag = {
         stages: { sources: 0, replay: 0, delivery: 0 },
         retrySteps: Object.fromEntries(this.settings.retrySchedule.map((step) => [step, 0])),
+        sources: new Map(),
+        partitions: new Map(),
+        arrivalsPerSecond: arrivalRates(metered, baseline, { at: now, offsets: ends }),
       };
       for (const { reader, ...partition } of partitions) {
-        if (unattached.has(partition.topic)) continue;
         const name = partitionName(partition);
         const position = Math.max(commits.get(name) ?? 0, starts.get(name) ?? 0);
-        const records = Math.max((ends.get(name) ?? 0) - position, 0);
+        const records = unattached.has(partition.topic) ? 0 : Math.max((ends.get(name) ?? 0) - position, 0);
+        lag.partitions.set(name, records);
+        if ('stage' in reader && reader.stage === 'sources') addTo(lag.sources, partition.topic, records);
         if ('stage' in reader) lag.stages[reader.stage] += records;
         else lag.retrySteps[reader.step] = (lag.retrySteps[reader.step] ?? 0) + records;
       }
@@ -100,6 +125,26 @@ export class LagReader implements OnApplicationShutdown {
   }
 }
 
+function addTo(sums: Map<string, number>, key: string, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount);
+}
+
+function arrivalRates(partitions: ReadPartition[], before: Ends, after: Ends): Map<string, number> {
+  const rates = new Map<string, number>();
+  for (const partition of partitions) {
+    const name = partitionName(partition);
+    const [from, to] = [before.offsets.get(name) ?? 0, after.offsets.get(name) ?? 0];
+    const records = from < 0 ? 0 : Math.max(to - from, 0);
+    addTo(rates, partition.topic, (records * SECOND) / (after.at - before.at));
+  }
+  return rates;
+}
+
+/** Going by the records' own times. The offset is -1 where nothing has been written since. */
+async function endsAt(client: LowLevelClient, partitions: ReadPartition[], at: number): Promise<Ends> {
+  return { at, offsets: await offsetsOf(client, partitions, at) };
+}
+
 async function commitsOf(client: LowLevelClient, partitions: ReadPartition[]): Promise<Map<string, number>> {
   const groupIds = [...new Set(partitions.map(({ reader }) => reader.groupId))];
   const answers = groupIds.map(async (groupId) =>
@@ -111,12 +156,12 @@ async function commitsOf(client: LowLevelClient, partitions: ReadPartition[]): P
 async function offsetsOf(
   { brokerPool }: LowLevelClient,
   partitions: ReadPartition[],
-  edge: keyof typeof TIMESTAMP_OF,
+  timestamp: number,
 ): Promise<Map<string, number>> {
   const answers = [...groupBy(partitions, ({ leader }) => leader)].map(async ([nodeId, led]) => {
     const topics = [...groupBy(led, ({ topic }) => topic)].map(([topic, ofTopic]) => ({
       topic,
-      partitions: ofTopic.map(({ partition }) => ({ partition, timestamp: TIMESTAMP_OF[edge] })),
+      partitions: ofTopic.map(({ partition }) => ({ partition, timestamp })),
     }));
     return (await brokerPool.findBroker({ nodeId })).listOffsets({ topics });
   });

@@ -2,6 +2,7 @@ export * from './collections.js';
 export * from './delivery/answer.js';
 export * from './delivery/dead-letter.js';
 export * from './delivery/retry-policy.js';
+export * from './delivery/retry-steps.js';
 export * from './delivery/signing.js';
 export * from './delivery/ticket.js';
 export * from './duration.js';

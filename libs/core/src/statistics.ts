@@ -1,3 +1,8 @@
+import { SECOND } from './duration.js';
+
+/** What a rate of the present moment is averaged over. */
+export const RATE_SPAN_MS = 30 * SECOND;
+
 /** The upper bounds of the ranges that attempts are counted in. The last is the longest timeout. */
 export const DURATION_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 300_000];
 

@@ -3,19 +3,30 @@ import { EntityManager } from 'typeorm';
 import { LagReader, type Lag } from '#bus';
 import { SECOND } from '#core';
 import { Log, SharedReading, reasonOf } from '#runtime';
-import { readBacklog, readTotals, type Backlog, type Totals } from '#store';
+import {
+  FLOW_COUNT_LIMIT,
+  readBacklog,
+  readFlow,
+  readTotals,
+  type Backlog,
+  type Flow,
+  type Totals,
+} from '#store';
 
 const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
+const LIVE_LIMITS = { ...LIMITS, keepMs: 2 * SECOND };
 
 export type StoredVitals = Backlog & Totals;
+export type StoredFlow = StoredVitals & Flow;
 
 /**
- * The figures of the whole installation, read when asked for and kept for a few seconds. Each half is
+ * The figures of the whole installation, read when asked for and kept for a few seconds. Each part is
  * undefined while its server fails or is slow to answer, and is never replaced by an older reading.
  */
 @Injectable()
 export class Vitals {
   private readonly postgres: SharedReading<StoredVitals>;
+  private readonly postgresFlow: SharedReading<StoredFlow>;
   private readonly kafka: SharedReading<Lag>;
   private readonly lastFailures = new Map<string, string>();
 
@@ -28,11 +39,23 @@ export class Vitals {
       ...(await readBacklog(db)),
       ...(await readTotals(db)),
     }));
-    this.kafka = new SharedReading(LIMITS, () => lag.read());
+    this.postgresFlow = new SharedReading(LIVE_LIMITS, async () => {
+      const [backlog, totals, flow] = await Promise.all([
+        readBacklog(db),
+        readTotals(db, FLOW_COUNT_LIMIT),
+        readFlow(db),
+      ]);
+      return { ...backlog, ...totals, ...flow };
+    });
+    this.kafka = new SharedReading(LIVE_LIMITS, () => lag.read());
   }
 
   stored(): Promise<StoredVitals | undefined> {
     return this.attempt('read the figures in Postgres', this.postgres);
+  }
+
+  flow(): Promise<StoredFlow | undefined> {
+    return this.attempt('read the flow in Postgres', this.postgresFlow);
   }
 
   lag(): Promise<Lag | undefined> {

@@ -485,6 +485,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/pipeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what flows through each stage, and what waits there */
+        get: operations["PipelineController_read"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/rejected-records": {
         parameters: {
             query?: never;
@@ -653,6 +670,23 @@ export interface paths {
         put?: never;
         /** Erase all of a tenant's events that have one key */
         post: operations["TenantsController_eraseKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhook-health": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the recent health of several webhooks */
+        get: operations["WebhookHealthController_read"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -918,6 +952,63 @@ export interface components {
             /** Format: date-time */
             revoked_at: string | null;
         };
+        Pipeline: {
+            sources: {
+                topic: string;
+                /** @description Records in Kafka that are not yet finished. Null while it is down. */
+                lag: number | null;
+                /** @description Records written to it, over about the last 30 seconds. */
+                per_second: number | null;
+            }[];
+            /** @description Events accepted from Kafka and over HTTP, over about the last 30 seconds. */
+            accepted_per_second: number | null;
+            rejected: number;
+            endpoints: {
+                pending: number;
+                /** @description Records in Kafka that are not yet finished. Null while it is down. */
+                lag: number | null;
+                /** @description Attempts that succeed, over about the last 30 seconds. */
+                delivered_per_second: number | null;
+                /** @description Attempts that fail, over about the last 30 seconds. */
+                failed_per_second: number | null;
+                /** @description The longest wait that no pause, breaker, rate limit or slow receiver explains. */
+                overdue_seconds: number;
+                /** @description Up to 10, with the largest backlog first. */
+                busiest: {
+                    webhook_id: string;
+                    tenant: string;
+                    url: string;
+                    topic: string;
+                    /** @description Its pending and retrying deliveries. */
+                    backlog: number;
+                    /** @description That of its partition, which on the shared topic serves others too. */
+                    lag: number | null;
+                }[];
+            };
+            /** @description The schedule's steps, each once, and then those of an earlier one that still hold tickets. */
+            retry_steps: {
+                step: string;
+                /** @description The deliveries that `retry_step` finds. */
+                waiting: number;
+                /** @description Records in Kafka that are not yet finished. Null while it is down. */
+                lag: number | null;
+                /** @description Tickets that enter its topic, over about the last 30 seconds. */
+                per_second: number | null;
+            }[];
+            dead_letters: {
+                count: number;
+                /** @description Deliveries that die, over about the last 30 seconds. */
+                per_second: number | null;
+            };
+            webhooks: {
+                healthy: number;
+                failing: number;
+                paused: number;
+                disabled: number;
+            };
+            /** @description Counts of deliveries and records stop at this. */
+            count_limit: number;
+        };
         RejectedRecord: {
             id: string;
             topic: string;
@@ -1025,6 +1116,8 @@ export interface components {
         Statistics: {
             /** @enum {string} */
             step: "minute" | "hour" | "day";
+            /** @description The deliveries that are pending or retrying now. */
+            backlog: number;
             totals: {
                 attempts: number;
                 delivered: number;
@@ -1053,6 +1146,8 @@ export interface components {
                 p95_duration_ms: number | null;
                 /** Format: date-time */
                 at: string;
+                /** @description The most pending and retrying deliveries seen in the step. Null if unknown. */
+                backlog: number | null;
             }[];
         };
         Tenant: {
@@ -1064,6 +1159,33 @@ export interface components {
             endpoint_limit: number | null;
             /** Format: date-time */
             created_at: string;
+        };
+        WebhookHealth: {
+            webhook_id: string;
+            /** @description The deliveries that are pending or retrying now. */
+            backlog: number;
+            /** @description Its dead letters now, of any age. */
+            dead: number;
+            totals: {
+                attempts: number;
+                delivered: number;
+                failed: number;
+                /** @description The failed attempts after which a delivery was given up. */
+                dead: number;
+                success_rate: number | null;
+                mean_duration_ms: number | null;
+                /** @description Half of the attempts took at most this long. It is the bound of a range. */
+                p50_duration_ms: number | null;
+                /** @description 95% of the attempts took at most this long. It is the bound of a range. */
+                p95_duration_ms: number | null;
+            };
+            /** @description Oldest first, with no gaps. */
+            series: {
+                /** Format: date-time */
+                at: string;
+                delivered: number;
+                failed: number;
+            }[];
         };
         ImportResult: {
             /** @enum {string} */
@@ -1485,6 +1607,8 @@ export interface operations {
                 status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
                 /** @description That of the latest attempt. */
                 response_status?: number;
+                /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
+                retry_step?: string;
                 event_id?: string;
                 type?: string;
                 /** @description From this time on. */
@@ -1533,6 +1657,8 @@ export interface operations {
                 status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
                 /** @description That of the latest attempt. */
                 response_status?: number;
+                /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
+                retry_step?: string;
                 event_id?: string;
                 type?: string;
                 /** @description From this time on. */
@@ -2492,6 +2618,37 @@ export interface operations {
             };
         };
     };
+    PipelineController_read: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Pipeline"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     RejectedController_list: {
         parameters: {
             query?: {
@@ -3128,6 +3285,42 @@ export interface operations {
             };
         };
     };
+    WebhookHealthController_read: {
+        parameters: {
+            query: {
+                /** @description Up to 100 webhooks' ids, with commas between them. Unknown ones are left out. */
+                ids: string;
+                /** @description The last 60 minutes, or the last 24 hours. */
+                step?: "minute" | "hour";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["WebhookHealth"][];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     WebhooksController_list: {
         parameters: {
             query?: {
@@ -3135,7 +3328,8 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 tenant?: string;
-                state?: "failing" | "paused" | "disabled";
+                /** @description A webhook is in the last of these that fits it. */
+                state?: "healthy" | "failing" | "paused" | "disabled";
                 /** @description Part of the URL. */
                 url?: string;
                 external_id?: string;

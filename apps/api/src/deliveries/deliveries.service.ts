@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { shapeBody } from '#core';
+import { Settings, shapeBody, stepsUsedAt } from '#core';
 import {
   Attempt,
   discardDeadLetters,
+  mostStepsUsed,
   replayDeliveries,
   searchDeliveries,
   type Delivery,
@@ -28,15 +29,22 @@ const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id'
 
 @Injectable()
 export class DeliveriesService {
-  constructor(private readonly db: EntityManager) {}
+  constructor(
+    private readonly db: EntityManager,
+    private readonly settings: Settings,
+  ) {}
 
   async search(caller: Caller, query: DeliverySearch, more: DeliveryTerms = {}): Promise<Page<DeliveryView>> {
-    const { event_id: eventId, response_status: responseStatus, ...terms } = query;
+    const { event_id: eventId, response_status: responseStatus, retry_step: step, ...terms } = query;
     const { tenant, endpoint } = await findOwners(this.db, caller, query);
     const search = { ...terms, ...more, eventId, responseStatus, tenant, endpoint: endpoint?.seq };
     // From one snapshot, so that what is shown is what was found.
     return this.db.transaction('REPEATABLE READ', async (db) => {
-      const { keys, cursor } = await searchDeliveries(db, search);
+      const stepsUsed =
+        step === undefined
+          ? undefined
+          : stepsUsedAt(step, this.settings.retrySchedule, await mostStepsUsed(db));
+      const { keys, cursor } = await searchDeliveries(db, { ...search, stepsUsed });
       return { data: (await load(db, keys)).map(presentDelivery), next_cursor: cursor && cursorOf(cursor) };
     });
   }

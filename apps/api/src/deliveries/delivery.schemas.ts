@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, name } from '#core';
+import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, durationText, name } from '#core';
 import { idPath, period, timestamp, wholeNumberInQuery } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
@@ -9,6 +9,9 @@ export type DeliveryPath = z.infer<typeof deliveryPath>;
 export const deliveryQuery = pageQuery.extend({
   status: z.enum(DELIVERY_STATUSES).optional(),
   response_status: wholeNumberInQuery(100, 999).optional().describe('That of the latest attempt.'),
+  retry_step: durationText
+    .optional()
+    .describe('Only retrying deliveries at this step of the schedule, such as `2m`.'),
   event_id: name.optional(),
   type: name.optional(),
   ...period,

@@ -28,11 +28,45 @@ const figures = z.object({
 });
 export type Figures = z.infer<typeof figures>;
 
+const backlog = z.int().describe('The deliveries that are pending or retrying now.');
+const peakBacklog = z
+  .int()
+  .nullable()
+  .describe('The most pending and retrying deliveries seen in the step. Null if unknown.');
+
 export const statisticsView = z
   .object({
     step: statisticsQuery.shape.step.unwrap(),
+    backlog,
     totals: figures,
-    series: z.array(figures.extend({ at: timestamp })).describe('Oldest first, with no gaps.'),
+    series: z
+      .array(figures.extend({ at: timestamp, backlog: peakBacklog }))
+      .describe('Oldest first, with no gaps.'),
   })
   .meta({ id: 'Statistics' });
 export type StatisticsView = z.infer<typeof statisticsView>;
+
+const MOST_IDS = 100;
+
+export const healthQuery = z.strictObject({
+  ids: z
+    .string()
+    .transform((ids) => ids.split(',').filter((id) => id !== ''))
+    .pipe(z.array(name).max(MOST_IDS, `must have at most ${MOST_IDS} ids`))
+    .describe(`Up to ${MOST_IDS} webhooks' ids, with commas between them. Unknown ones are left out.`),
+  step: z.enum(['minute', 'hour']).default('hour').describe('The last 60 minutes, or the last 24 hours.'),
+});
+export type HealthQuery = z.infer<typeof healthQuery>;
+
+export const webhookHealth = z
+  .object({
+    webhook_id: z.string(),
+    backlog,
+    dead: z.int().describe('Its dead letters now, of any age.'),
+    totals: figures,
+    series: z
+      .array(z.object({ at: timestamp, delivered: z.int(), failed: z.int() }))
+      .describe('Oldest first, with no gaps.'),
+  })
+  .meta({ id: 'WebhookHealth' });
+export type WebhookHealth = z.infer<typeof webhookHealth>;

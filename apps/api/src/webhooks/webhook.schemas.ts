@@ -117,7 +117,10 @@ export type Staging = z.infer<typeof staging>;
 
 export const webhookQuery = pageQuery.extend({
   tenant: name.optional(),
-  state: z.enum(['failing', 'paused', 'disabled']).optional(),
+  state: z
+    .enum(['healthy', 'failing', 'paused', 'disabled'])
+    .optional()
+    .describe('A webhook is in the last of these that fits it.'),
   url: text(2048).optional().describe('Part of the URL.'),
   external_id: name.optional(),
 });

@@ -11,8 +11,9 @@ import { WebhookWriter } from './webhook-writer.js';
 import type { CreatedWebhook, NewWebhook, Webhook, WebhookChanges, WebhookQuery } from './webhook.schemas.js';
 
 const STATES = {
-  failing: { active: true, failingSince: Not(IsNull()) },
-  paused: { paused: true },
+  healthy: { active: true, paused: false, failingSince: IsNull() },
+  failing: { active: true, paused: false, failingSince: Not(IsNull()) },
+  paused: { active: true, paused: true },
   disabled: { active: false },
 };
 

@@ -34,7 +34,12 @@ function registerUpkeep(webhooks: Command): void {
       summary: 'list webhooks, newest first',
       options: [
         TENANT,
-        new Option('--state <state>', 'only those in this state').choices(['failing', 'paused', 'disabled']),
+        new Option('--state <state>', 'only those in this state').choices([
+          'healthy',
+          'failing',
+          'paused',
+          'disabled',
+        ]),
         new Option('--url-contains <text>', 'only those with this in their URL'),
         new Option('--external-id <id>', 'only those with this id of yours'),
         ...LISTING,

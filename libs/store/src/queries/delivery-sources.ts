@@ -4,6 +4,7 @@ import type { EntityManager } from 'typeorm';
 import { Parameters } from '../parameters.js';
 import { leadingColumnIs } from './index-order.js';
 import type { DeliveryKey } from './ordering.js';
+import { IS_RETRYING } from './retry-steps.js';
 import type { Source } from './scan.js';
 import { eventConditions, type EventIndex, type EventTerms } from './search-events.js';
 
@@ -35,6 +36,19 @@ export function ofCause(column: 'dead_reason' | 'last_error', value: string): So
       SELECT ${KEYED_ROW} FROM deliveries
       WHERE status = 'dead' AND ${leadingColumnIs(column, parameters.add(value), 'text')} AND ${isBefore(parameters, cursor)}
       ORDER BY ${column} DESC, ${NEWEST_FIRST} LIMIT ${size}`,
+  };
+}
+
+export function ofRetries(stepsUsed: number[]): Source {
+  return {
+    candidates: (parameters, cursor, size) => `
+      SELECT event_seq AS event, endpoint_seq AS endpoint, next.* FROM unnest(${parameters.add(stepsUsed)}::int[]) AS used,
+        LATERAL (
+          SELECT * FROM deliveries
+          WHERE ${IS_RETRYING} AND ${leadingColumnIs('steps_used', 'used', 'int')} AND ${isBefore(parameters, cursor)}
+          ORDER BY steps_used DESC, ${NEWEST_FIRST} LIMIT ${size}
+        ) AS next
+      ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
   };
 }
 

@@ -8,6 +8,7 @@ import {
   ofFewOpen,
   ofFewThatDied,
   ofOneEndpoint,
+  ofRetries,
   ofSeveralEndpoints,
   type Mark,
 } from './delivery-sources.js';
@@ -25,7 +26,12 @@ export interface DeliveryTerms extends EventTerms {
   finishedUntil?: Date;
   /** Leaves out the deliveries of deleted endpoints. */
   isReplayable?: true;
+  /** Only retrying deliveries that have used one of these counts of steps. */
+  stepsUsed?: number[];
 }
+
+export const IS_REPLAYABLE =
+  '(endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL))';
 
 export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
   const owners = await ownersOf(db, terms);
@@ -51,8 +57,8 @@ export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): stri
     'dead_reason = ?': terms.deadReason,
     'finished_at >= ?': terms.finishedSince,
     'finished_at < ?': terms.finishedUntil,
-    '(endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL)) = ?':
-      terms.isReplayable,
+    [`${IS_REPLAYABLE} = ?`]: terms.isReplayable,
+    "status = 'retrying' AND steps_used = ANY (?)": terms.stepsUsed,
   });
 }
 
@@ -81,6 +87,7 @@ async function sourcesFor(
   );
   const isTypeTelling = terms.type !== undefined && marks.length === 0;
   return [
+    ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
     ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
     ...(terms.status === 'pending' ? await ofFewOpen(db, owners) : []),
     ...(terms.status === 'dead' ? await ofDeaths(db, terms) : []),

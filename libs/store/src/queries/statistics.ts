@@ -47,18 +47,30 @@ export interface StatisticsQuery {
   until: Date;
 }
 
+export function scopeOf({ webhookId, tenant }: Pick<StatisticsQuery, 'webhookId' | 'tenant'>): string {
+  if (webhookId) return `webhook:${webhookId}`;
+  return tenant === undefined ? 'all' : `tenant:${tenant}`;
+}
+
+/** Days are made of hours. */
+export function storedStepOf({ step }: Pick<StatisticsQuery, 'step'>): string {
+  return step === 'minute' ? step : 'hour';
+}
+
+export type StepTally = Tally & { scope: string; at: Date };
+
 /** Only the steps in which something was attempted. */
 export function readStatistics(
   db: EntityManager,
-  { webhookId, tenant, step, since, until }: StatisticsQuery,
-): Promise<(Tally & { at: Date })[]> {
-  const tenantScope = tenant === undefined ? 'all' : `tenant:${tenant}`;
+  scopes: string[],
+  { step, since, until }: Pick<StatisticsQuery, 'step' | 'since' | 'until'>,
+): Promise<StepTally[]> {
   return db.query(
-    `SELECT at, delivered, failed, dead, "durationMs", to_json(durations) AS durations FROM (
-       SELECT date_trunc($3, at, 'UTC') AS at, ${SUMS} FROM (
-         SELECT *, duration_ms AS "durationMs" FROM statistics WHERE scope = $1 AND step = $2 AND at >= $4 AND at < $5
-       ) AS stored GROUP BY 1
+    `SELECT scope, at, delivered, failed, dead, "durationMs", to_json(durations) AS durations FROM (
+       SELECT scope, date_trunc($3, at, 'UTC') AS at, ${SUMS} FROM (
+         SELECT *, duration_ms AS "durationMs" FROM statistics WHERE scope = ANY ($1) AND step = $2 AND at >= $4 AND at < $5
+       ) AS stored GROUP BY 1, 2
      ) AS summed`,
-    [webhookId ? `webhook:${webhookId}` : tenantScope, step === 'minute' ? step : 'hour', step, since, until],
+    [scopes, storedStepOf({ step }), step, since, until],
   );
 }

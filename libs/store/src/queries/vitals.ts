@@ -1,11 +1,10 @@
 import type { EntityManager } from 'typeorm';
+import { MOST_ROWS_COUNTED } from './endpoint-counts.js';
+import { IS_REPLAYABLE } from './search-deliveries.js';
 
 /** What keeps a due delivery from going out. `nothing` leaves only Hookline to blame. */
 export const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
 export type Hold = (typeof HOLDS)[number];
-
-/** Counting reads an index entry for each row, so it stops here. */
-const MOST_ROWS_COUNTED = 1_000_000;
 
 export interface Backlog {
   /** How long ago the longest-waiting delivery fell due. */
@@ -18,6 +17,7 @@ export interface Totals {
   /** A webhook counts under the last of these that fits it. */
   webhooks: Record<'healthy' | 'failing' | 'paused' | 'disabled', number>;
   openBreakers: number;
+  /** Without those of deleted endpoints, which nothing can replay. */
   deadDeliveries: number;
   rejectedRecords: number;
 }
@@ -88,10 +88,10 @@ const TOTALS = `
     ) AS webhooks,
     count(*) FILTER (WHERE active AND NOT paused AND breaker_opened_at IS NOT NULL) AS "openBreakers",
     (SELECT count(*) FROM (
-      SELECT FROM deliveries WHERE status = 'dead' ORDER BY event_seq LIMIT ${MOST_ROWS_COUNTED}
+      SELECT FROM deliveries WHERE status = 'dead' AND ${IS_REPLAYABLE} ORDER BY event_seq LIMIT $1
     ) AS dead) AS "deadDeliveries",
     (SELECT count(*) FROM (
-      SELECT FROM rejected_records WHERE erased_at IS NULL ORDER BY seq LIMIT ${MOST_ROWS_COUNTED}
+      SELECT FROM rejected_records WHERE erased_at IS NULL ORDER BY seq LIMIT $1
     ) AS rejected) AS "rejectedRecords"
   FROM endpoints WHERE deleted_at IS NULL`;
 
@@ -101,7 +101,7 @@ export async function readBacklog(db: EntityManager): Promise<Backlog> {
   return backlog;
 }
 
-export async function readTotals(db: EntityManager): Promise<Totals> {
-  const [totals] = await db.query<[Totals]>(TOTALS);
+export async function readTotals(db: EntityManager, limit = MOST_ROWS_COUNTED): Promise<Totals> {
+  const [totals] = await db.query<[Totals]>(TOTALS, [limit]);
   return totals;
 }
