@@ -4,7 +4,7 @@ import { printResult } from '../terminal/output.js';
 import { table, type Columns } from '../terminal/table.js';
 import { shortTime } from '../terminal/words.js';
 
-type Row = Schemas['Statistics']['series'][number];
+type Row = Omit<Schemas['Statistics']['series'][number], 'backlog'>;
 
 const COLUMNS: Columns<Row> = {
   from: ({ at }) => shortTime(at),
