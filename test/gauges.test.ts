@@ -129,7 +129,8 @@ test.concurrent(
   async () => {
     const [kafka, postgres] = await Promise.all([startOwnKafka(), startOwnPostgres()]);
     const hookline = await installHookline({}, { brokers: kafka.brokers.join(), databaseUrl: postgres.url });
-    await hookline.start(['retry']);
+    await hookline.start(['retry', 'api']);
+    await hookline.sql(`INSERT INTO sources VALUES ('${hookline.source}') ON CONFLICT DO NOTHING`);
     await shows(hookline, { [up('postgres')]: 1, [up('kafka')]: 1, dead_deliveries: 0, [lag('sources')]: 0 });
 
     await postgres.stop();
@@ -155,5 +156,15 @@ test.concurrent(
     await postgres.start();
 
     await shows(hookline, { [up('postgres')]: 1, [up('kafka')]: 0, dead_deliveries: 0 });
+    expect(await hookline.api.call(200, 'GET', '/api/pipeline')).toMatchObject({
+      data: {
+        sources: [{ topic: hookline.source, lag: null, per_second: null }],
+        accepted_per_second: 0,
+        endpoints: { pending: 0, lag: null },
+        retry_steps: expect.arrayContaining([
+          expect.objectContaining({ waiting: 0, lag: null, per_second: null }),
+        ]),
+      },
+    });
   },
 );

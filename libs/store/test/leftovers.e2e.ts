@@ -40,7 +40,9 @@ test('each small table loses what has expired, and nothing else', async () => {
     VALUES ('unpublished', 'event', ago(2), 1, ''), ('recent', 'emailed', ago(0.5), 1, ''), ('old', 'email', ago(2), 1, '');
     INSERT INTO statistics SELECT *, 0, 0, 0, 0, '{}' FROM (VALUES
       ('minute', 'minute', ago(1)), ('old', 'minute', ago(3)), ('hour', 'hour', ago(89)), ('old', 'hour', ago(91))
-    ) AS made`);
+    ) AS made;
+    INSERT INTO backlog_peaks SELECT scope, step, at, 1 FROM statistics;
+    INSERT INTO recent_attempts VALUES (now(), 1, 0), (ago(0.01), 2, 0)`);
 
   expect(await expire()).toBe(false);
 
@@ -53,6 +55,8 @@ test('each small table loses what has expired, and nothing else', async () => {
     'job_seq FROM job_parts': [1, 2],
     'last_error FROM notices': ['recent', 'unpublished'],
     'scope FROM statistics': ['hour', 'minute'],
+    'scope FROM backlog_peaks': ['hour', 'minute'],
+    'delivered FROM recent_attempts': [1],
   };
   for (const [column, values] of Object.entries(kept)) {
     const rows = await database.query<Record<string, unknown>[]>(`SELECT ${column} ORDER BY 1`);
