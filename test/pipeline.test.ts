@@ -48,7 +48,7 @@ beforeAll(async () => {
   ]);
   await Promise.all([
     hookline.kafka.publish(hookline.source, ['{oops']),
-    paused.tenant.publishKeyed([...'aaaabbb']),
+    paused.tenant.publishKeyed(['a', 'a', 'a', 'a', 'b', 'b', 'b']),
     healthy.endpoint.allReach(await healthy.tenant.publishMany(3), 'delivered'),
     retried.endpoint.allReach(await retried.tenant.publishMany(6), 'retrying'),
     ...[refusing, gone, deleted].map(async ({ tenant, endpoint }) =>

@@ -81,8 +81,8 @@ const LEFTOVERS: [table: string, condition: string][] = [
   ['notices', `created_at < now() - interval '1 day' AND stage NOT IN ('gathering', 'event')`],
   ['statistics', `step = 'minute' AND at < now() - interval '2 days'`],
   ['statistics', `step = 'hour' AND at < now() - interval '90 days'`],
-  ['backlog_peaks', `step = 'minute' AND at < now() - interval '2 days'`],
-  ['backlog_peaks', `step = 'hour' AND at < now() - interval '90 days'`],
+  ['backlog_peaks', `backlog >= 0 AND step = 'minute' AND at < now() - interval '2 days'`],
+  ['backlog_peaks', `backlog >= 0 AND step = 'hour' AND at < now() - interval '90 days'`],
   ['recent_attempts', `at < now() - interval '1 minute'`],
 ];
 
