@@ -3,21 +3,42 @@ import { devDirectory } from './dev-directory.js';
 
 const FIRST_EVENT = JSON.stringify({ type: 'order.completed', data: { order_id: 'ord_1', total: 4200 } });
 
-/** What `hookline dev` prints once it is ready: where things are, and the way to a first webhook. */
-export function devBanner(url: string, settings: Settings): string {
+interface Banner {
+  url: string;
+  settings: Settings;
+  directory: string;
+  /** Only the demo has one. */
+  portalLink?: string;
+}
+
+/** What `hookline dev` prints once it is ready: where things are, and what to do first. */
+export function devBanner({ url, settings, directory, portalLink }: Banner): string {
+  return `
+Hookline is ready.
+
+  Console    ${url}/console/#token=${encodeURIComponent(settings.adminKey)}
+  API        ${url}
+  Admin key  ${settings.adminKey}
+  Kafka      ${settings.kafkaBrokers.join()}
+  Data       ${directory}
+
+${portalLink ? demoSteps(portalLink) : firstWebhookSteps(url, settings)}
+
+Ctrl-C stops everything that this started. The data and keys are kept.`;
+}
+
+function demoSteps(portalLink: string): string {
+  return `The demo is publishing events. Open the console above, or a customer's portal:
+
+  ${portalLink}`;
+}
+
+function firstWebhookSteps(url: string, settings: Settings): string {
   const { adminKey: key, kafkaBrokers: brokers } = settings;
   const sourceTopic =
     settings.sources.find(({ format }) => format === 'envelope')?.topic.replaceAll('*', 'x') ?? 'events';
   const listenEnv = process.env.HOOKLINE_DEV_DIR ? `HOOKLINE_DEV_DIR=${quote(devDirectory())} ` : '';
-  return `
-Hookline is ready.
-
-  API        ${url}
-  Admin key  ${key}
-  Kafka      ${brokers.join()}
-  Data       ${devDirectory()}
-
-In a second terminal, in this folder, start a receiver that verifies and prints webhooks:
+  return `In a second terminal, in this folder, start a receiver that verifies and prints webhooks:
 
   ${listenEnv}npx hookline listen
 
@@ -28,9 +49,7 @@ In a third, publish an event:
 
 Or publish it through Kafka:
 
-  echo ${quote(FIRST_EVENT)} | kcat -P -b ${brokers.join()} -t ${sourceTopic}
-
-Ctrl-C stops everything that this started. The data and keys are kept.`;
+  echo ${quote(FIRST_EVENT)} | kcat -P -b ${brokers.join()} -t ${sourceTopic}`;
 }
 
 function quote(word: string): string {

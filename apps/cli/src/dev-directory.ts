@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 
@@ -18,19 +18,27 @@ export function devDirectory(): string {
   return resolve(HOOKLINE_DEV_DIR === '' ? '.hookline' : HOOKLINE_DEV_DIR);
 }
 
-export async function recordRunningDev(running: RunningDev): Promise<void> {
-  await writeFile(runningFile(), JSON.stringify(running), { mode: 0o600 });
+export function demoDirectory(): string {
+  return join(devDirectory(), 'demo');
 }
 
-export async function forgetRunningDev(): Promise<void> {
-  await rm(runningFile(), { force: true });
+export async function recordRunningDev(directory: string, running: RunningDev): Promise<void> {
+  await writeFile(runningFile(directory), JSON.stringify(running), { mode: 0o600 });
 }
 
+export async function forgetRunningDev(directory: string): Promise<void> {
+  await rm(runningFile(directory), { force: true });
+}
+
+/** Of a plain one and a demo, that which started last. */
 export async function findRunningDev(): Promise<RunningDev | undefined> {
-  if (!existsSync(runningFile())) return undefined;
-  return JSON.parse(await readFile(runningFile(), 'utf8')) as RunningDev;
+  const [latest] = [devDirectory(), demoDirectory()]
+    .map(runningFile)
+    .filter((file) => existsSync(file))
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  return latest === undefined ? undefined : (JSON.parse(await readFile(latest, 'utf8')) as RunningDev);
 }
 
-function runningFile(): string {
-  return join(devDirectory(), 'running.json');
+function runningFile(directory: string): string {
+  return join(directory, 'running.json');
 }

@@ -33,7 +33,8 @@ program
 program
   .command('dev')
   .description('run Hookline on a local Kafka and Postgres, which it starts')
-  .action(async () => (await import('./dev.js')).dev());
+  .option('--demo', 'fill it with made-up tenants and live traffic, in a data folder of its own')
+  .action(async (options: { demo?: boolean }) => (await import('./dev.js')).dev(options));
 
 program
   .command('migrate')

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { Admin } from 'kafkajs';
+import type { Admin, ITopicConfig } from 'kafkajs';
 import { SECOND, Settings, Topics, partitionName, type TopicPartition } from '#core';
 import { createKafka } from './client.js';
 import { Replaceable } from './replaceable.js';
@@ -49,10 +49,14 @@ export class Cluster {
       }
       if (!layout || partitions !== undefined) return [];
       const configEntries = Object.entries(layout.configs).map(([name, value]) => ({ name, value }));
-      // A replication factor of -1 is the cluster's own.
-      return [{ topic, numPartitions: layout.partitions, replicationFactor: -1, configEntries }];
+      return [{ topic, numPartitions: layout.partitions, configEntries }];
     });
-    if (topics.length === 0) return;
+    if (topics.length > 0) await this.createTopics(topics);
+  }
+
+  async createTopics(wanted: ITopicConfig[]): Promise<void> {
+    // A replication factor of -1 is the cluster's own.
+    const topics = wanted.map((topic) => ({ ...topic, replicationFactor: -1 }));
     // kafkajs's wait for leaders fails while the broker has yet to hear of a new topic.
     await this.admin.use((admin) =>
       admin.createTopics({ topics, waitForLeaders: false, timeout: 9 * SECOND }),

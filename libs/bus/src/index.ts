@@ -6,3 +6,4 @@ export * from './lag-reader.js';
 export * from './publisher.js';
 export * from './latest-records.js';
 export { checkKafkaSecurity } from './security/options.js';
+export * from './source-writer.js';

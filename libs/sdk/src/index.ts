@@ -11,5 +11,6 @@ export {
   UnconfirmedEventsError,
 } from './publishing/errors.js';
 export type { AnyEvents, EncodedEvent, EventDefaults, EventFields, EventOf } from './publishing/event.js';
+export { exactJson } from './publishing/exact-json.js';
 export { HttpPublisher, type HttpPublisherOptions } from './publishing/http.js';
 export { Publisher, type PublisherOptions } from './publishing/publisher.js';

@@ -1,14 +1,11 @@
-import { fastify, type FastifyInstance } from 'fastify';
-import { BODY_LIMIT, verify, WebhookError } from '@hookline/sdk/verify';
+import type { FastifyInstance } from 'fastify';
+import { verify, WebhookError } from '@hookline/sdk/verify';
 import { printLine } from '../terminal/output.js';
+import { createRawServer } from './raw-server.js';
 
 /** A server that prints each verified webhook, and refuses the rest. */
 export function createReceiver(secret: Promise<string>, output: { json: boolean }): FastifyInstance {
-  const receiver = fastify({ bodyLimit: BODY_LIMIT, forceCloseConnections: true });
-  // A signature covers the exact bytes, so nothing may parse them first.
-  receiver.removeAllContentTypeParsers();
-  receiver.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-
+  const receiver = createRawServer();
   receiver.post<{ Body: Buffer | undefined }>('/*', async (request, reply) => {
     const { headers, body = Buffer.alloc(0) } = request;
     const at = new Date().toISOString();
