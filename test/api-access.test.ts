@@ -34,7 +34,13 @@ const MANAGERS: Kind[] = [...ADMINS, 'portal'];
 const READERS: Kind[] = [...MANAGERS, 'read', 'tenant read'];
 const PUBLISHERS: Kind[] = [...ADMINS, 'publish', 'tenant publish'];
 
-const NEED_NO_KEY = ['GET /health/live', 'GET /health/ready', 'GET /metrics'];
+const NEED_NO_KEY = [
+  'GET /health/live',
+  'GET /health/ready',
+  'GET /metrics',
+  'GET /api/branding',
+  'GET /api/branding/logo',
+];
 
 /** Kept apart from what the routes say of themselves, so that a new one fails until it is decided here. */
 const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
@@ -56,6 +62,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/webhooks': READERS,
   'POST /api/webhooks': MANAGERS,
   'POST /api/webhooks/import': ADMINS,
+  'POST /api/webhook-preview': READERS,
   'GET /api/webhooks/{id}': READERS,
   'PATCH /api/webhooks/{id}': MANAGERS,
   'DELETE /api/webhooks/{id}': MANAGERS,
@@ -66,6 +73,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/recover': MANAGERS,
   'GET /api/webhooks/{id}/deliveries': READERS,
   'GET /api/webhooks/{id}/deliveries/{eventId}': READERS,
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': READERS,
+  'POST /api/webhooks/{id}/deliveries/{eventId}/sign': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/retry': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/discard': MANAGERS,
 
@@ -98,6 +107,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
 const BODIES: Record<string, object> = {
   'POST /api/events': { type: 'order.completed', data: {} },
   'POST /api/webhooks': { url: 'http://127.0.0.1:1/', events: ['never.sent'] },
+  'POST /api/webhook-preview': { events: ['*'] },
   'POST /api/webhooks/{id}/recover': { since: '2020-01-01' },
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
 };

@@ -5,11 +5,13 @@ import { Keyring } from './access/keyring.js';
 import { KeysController } from './access/keys.controller.js';
 import { KeysService } from './access/keys.service.js';
 import { AuditController } from './audit/audit.controller.js';
+import { BrandingController } from './branding/branding.controller.js';
 import { DeadLettersController } from './dead-letters/dead-letters.controller.js';
 import { DeadLettersService } from './dead-letters/dead-letters.service.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { Pinger } from './deliveries/pinger.js';
+import { RequestsService } from './deliveries/requests.service.js';
 import { EventTypesController } from './event-types/event-types.controller.js';
 import { EventTypesService } from './event-types/event-types.service.js';
 import { EventsController } from './events/events.controller.js';
@@ -26,6 +28,8 @@ import { StatisticsService } from './statistics/statistics.service.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
 import { Importer } from './webhooks/importer.js';
+import { PreviewController } from './webhooks/preview.controller.js';
+import { PreviewService } from './webhooks/preview.service.js';
 import { SecretsController } from './webhooks/secrets.controller.js';
 import { SecretsService } from './webhooks/secrets.service.js';
 import { WebhookPresenter } from './webhooks/webhook-presenter.js';
@@ -38,12 +42,14 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 @Module({
   controllers: [
     AuditController,
+    BrandingController,
     DeadLettersController,
     DeliveriesController,
     EventTypesController,
     EventsController,
     JobsController,
     KeysController,
+    PreviewController,
     RejectedController,
     SecretsController,
     StatisticsController,
@@ -62,8 +68,10 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     Keyring,
     KeysService,
     Pinger,
+    PreviewService,
     Publishing,
     RejectedService,
+    RequestsService,
     SecretsService,
     StatisticsService,
     TenantsService,

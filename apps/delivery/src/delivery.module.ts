@@ -9,11 +9,22 @@ import { ParkingLot } from './parking-lot.js';
 import { ResultWriter } from './result-writer.js';
 import { Statistician } from './statistician.js';
 import { TicketFeed } from './ticket-feed.js';
+import { TraitsWriter } from './traits-writer.js';
 
 /** Endpoint topics in, HTTP out, results recorded. */
 @Module({
   controllers: [DeliveryController],
-  providers: [Dispatcher, HealthWriter, Lanes, Ownership, ParkingLot, ResultWriter, Statistician, TicketFeed],
+  providers: [
+    Dispatcher,
+    HealthWriter,
+    Lanes,
+    Ownership,
+    ParkingLot,
+    ResultWriter,
+    Statistician,
+    TicketFeed,
+    TraitsWriter,
+  ],
 })
 export class DeliveryModule {
   constructor(transport: BatchTransport, tickets: TicketFeed) {

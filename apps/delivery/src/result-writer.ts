@@ -78,7 +78,7 @@ export class ResultWriter {
     };
     await isolatingRefusals(results, write, ({ attempt, ...result }, reason) => {
       const answer = { ...attempt.answer, excerpt: null, error: `The details were not stored. ${reason}` };
-      return write([{ ...result, attempt: { ...attempt, answer } }]);
+      return write([{ ...result, attempt: { ...attempt, answer, exchange: undefined } }]);
     });
     return released;
   }

@@ -1,6 +1,8 @@
 export * from './collections.js';
 export * from './delivery/answer.js';
 export * from './delivery/dead-letter.js';
+export * from './delivery/diagnosis.js';
+export * from './delivery/exchange.js';
 export * from './delivery/retry-policy.js';
 export * from './delivery/signing.js';
 export * from './delivery/ticket.js';
@@ -8,6 +10,7 @@ export * from './duration.js';
 export * from './endpoint/endpoint-health.js';
 export * from './endpoint/filter.js';
 export * from './endpoint/matching.js';
+export * from './endpoint/request-change.js';
 export * from './endpoint/request-format.js';
 export * from './endpoint/rotation.js';
 export * from './endpoint/secret-box.js';

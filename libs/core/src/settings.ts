@@ -3,6 +3,7 @@ import { DAY, MINUTE, durationText, millisecondsOf } from './duration.js';
 import { name } from './event/fields.js';
 import { kafkaSecurityFrom, kafkaSecurityVariables, type KafkaSecurity } from './kafka-security.js';
 import { plainMessage } from './plain-message.js';
+import { baseUrl, framingOrigin, hexColor, type PortalSettings } from './portal-settings.js';
 import { envelopeSource, type Source } from './sources/source.js';
 import { Topics } from './topics.js';
 import { VERSION } from './version.js';
@@ -17,6 +18,8 @@ export abstract class Settings {
   abstract readonly oldEncryptionKey: string | undefined;
   abstract readonly host: string;
   abstract readonly port: number;
+  abstract readonly publicUrl: string | undefined;
+  abstract readonly portal: PortalSettings;
   abstract readonly logLevel: string;
   abstract readonly prefix: string;
   abstract readonly sources: Source[];
@@ -148,6 +151,11 @@ const environment = z.object({
   HOOKLINE_CA_FILE: z.string().optional(),
   HOOKLINE_ENDPOINT_LIMIT: wholeNumber(MAX_ENDPOINT_LIMIT).default(1000),
   HOOKLINE_TENANT_RATE_LIMIT: wholeNumber(1_000_000).default(100),
+  HOOKLINE_PUBLIC_URL: baseUrl.optional(),
+  HOOKLINE_PORTAL_NAME: z.string().max(100, 'must be at most 100 characters').default('Hookline'),
+  HOOKLINE_PORTAL_LOGO: z.string().optional(),
+  HOOKLINE_PORTAL_COLOR: hexColor.optional(),
+  HOOKLINE_PORTAL_ORIGINS: listOf(framingOrigin).default([]),
   HOOKLINE_SMTP_URL: z.url({ protocol: /^smtps?$/, error: 'must be an smtp:// or smtps:// URL' }).optional(),
   HOOKLINE_EMAIL_FROM: z.string().includes('@', 'must be an email address').optional(),
   HOOKLINE_NOTICE_WINDOW: duration(DAY, '1d').default('1m'),
@@ -180,6 +188,13 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
     oldEncryptionKey: env.HOOKLINE_OLD_ENCRYPTION_KEY,
     host: env.HOST,
     port: env.PORT,
+    publicUrl: env.HOOKLINE_PUBLIC_URL,
+    portal: {
+      name: env.HOOKLINE_PORTAL_NAME,
+      logoFile: env.HOOKLINE_PORTAL_LOGO,
+      color: env.HOOKLINE_PORTAL_COLOR,
+      origins: env.HOOKLINE_PORTAL_ORIGINS,
+    },
     logLevel: env.LOG_LEVEL,
     ...readTopicSettings(variables, fileSources),
     schemaRegistryUrl: env.HOOKLINE_SCHEMA_REGISTRY_URL,

@@ -4,11 +4,16 @@ import {
   Settings,
   headOf,
   isStaged,
+  isSuccess,
+  isUnsettled,
+  keptResponseHeaders,
+  maskCustom,
   shapeBody,
   signedHeaders,
   signingKeysOf,
   type Answer,
   type BodyShape,
+  type Header,
   type Message,
   type Signer,
 } from '#core';
@@ -51,26 +56,21 @@ export class Courier {
 
   async attempt(
     endpoint: Endpoint,
-    { id, body: stored, trace }: Message & { trace: string | null },
+    message: Message & { trace: string | null },
     shape: BodyShape,
+    purpose?: 'test',
   ): Promise<AttemptReport> {
-    const { url, format } = endpoint;
+    const { url } = endpoint;
     const startedAt = Date.now();
     const started = performance.now();
     const kit = this.kitOf(endpoint);
     if (!kit) return { url, startedAt, durationMs: 0, answer: UNSIGNABLE };
 
-    const body = shapeBody(stored, shape);
-    const headers = signedHeaders(
-      { id, body },
-      isStaged(endpoint, startedAt) ? kit.both : kit.latest,
-      startedAt,
-    );
-    if (format?.type_header) headers[format.type_header] = headOf(stored).type;
-    const span = this.tracing.startAttempt?.(trace, {
+    const { headers, body } = sign(endpoint, kit, message, shape, startedAt);
+    const span = this.tracing.startAttempt?.(message.trace, {
       'hookline.tenant': endpoint.tenant,
       'hookline.webhook_id': endpoint.id,
-      'hookline.event_id': id,
+      'hookline.event_id': message.id,
       'server.address': new URL(url).hostname,
     });
     if (kit.headers ?? span) Object.assign(headers, kit.headers, span?.headers);
@@ -78,7 +78,22 @@ export class Courier {
     const timeoutMs = this.timeoutOf(endpoint);
     const answer = await this.sender.send({ url, headers, body, timeoutMs, tls: kit.tls ?? undefined });
     span?.end(answer);
-    return { url, startedAt, durationMs: Math.round(performance.now() - started), answer };
+    const durationMs = Math.round(performance.now() - started);
+    // A success's request is rebuilt when asked for. Just after a change it could not be, so it is kept too.
+    if (isSuccess(answer) && purpose !== 'test' && !isUnsettled(endpoint, startedAt))
+      return { url, startedAt, durationMs, answer };
+    const exchange = {
+      request: maskCustom(headers, kit.headers),
+      response: keptResponseHeaders(answer, kit.headers),
+    };
+    return { url, startedAt, durationMs, answer, exchange };
+  }
+
+  /** The headers of an attempt made at `time`, with custom values masked. Undefined if it cannot be signed. */
+  headersAt(endpoint: Endpoint, message: Message, shape: BodyShape, time: number): Header[] | undefined {
+    const kit = this.kitOf(endpoint);
+    if (!kit) return undefined;
+    return maskCustom({ ...sign(endpoint, kit, message, shape, time).headers, ...kit.headers }, kit.headers);
   }
 
   private kitOf(endpoint: Endpoint): Kit | undefined {
@@ -98,4 +113,17 @@ export class Courier {
     this.kits.set(endpoint, kit);
     return kit;
   }
+}
+
+function sign(
+  endpoint: Endpoint,
+  kit: Kit,
+  { id, body: stored }: Message,
+  shape: BodyShape,
+  time: number,
+): { headers: Record<string, string>; body: Buffer } {
+  const body = shapeBody(stored, shape);
+  const headers = signedHeaders({ id, body }, isStaged(endpoint, time) ? kit.both : kit.latest, time);
+  if (endpoint.format?.type_header) headers[endpoint.format.type_header] = headOf(stored).type;
+  return { headers, body };
 }

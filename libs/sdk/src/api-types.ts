@@ -72,6 +72,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/branding": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the console's name and colour */
+        get: operations["BrandingController_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/branding/logo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the console's logo */
+        get: operations["BrandingController_logo"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/dead-letters": {
         parameters: {
             query?: never;
@@ -202,6 +236,40 @@ export interface paths {
         get: operations["DeliveriesController_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/deliveries/{eventId}/request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an attempt's request as it went out */
+        get: operations["DeliveriesController_request"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/deliveries/{eventId}/sign": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get a delivery's request signed now, for the present URL, without sending it */
+        post: operations["DeliveriesController_sign"];
         delete?: never;
         options?: never;
         head?: never;
@@ -485,6 +553,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/webhook-preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tell which of a tenant's latest events these types and this filter would let through */
+        post: operations["PreviewController_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/rejected-records": {
         parameters: {
             query?: never;
@@ -743,6 +828,12 @@ export interface components {
             /** @description The answer's status. Null if the call has not ended, or its process died. */
             status: number | null;
         };
+        Branding: {
+            name: string;
+            /** @description As `#rrggbb`. */
+            color: string | null;
+            has_logo: boolean;
+        };
         Delivery: {
             tenant: string;
             webhook_id: string;
@@ -755,6 +846,7 @@ export interface components {
             response_status: number | null;
             attempt_count: number;
             last_error: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
@@ -769,11 +861,17 @@ export interface components {
             /** @enum {string|null} */
             dead_reason: "exhausted" | "refused" | "disabled" | null;
         };
+        /** @description What went wrong and what to do, for whoever owns the receiver. */
+        Diagnosis: {
+            summary: string;
+            advice: string;
+        };
         Cause: {
             /** @enum {string} */
             reason: "exhausted" | "refused" | "disabled";
             response_status: number | null;
             last_error: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
             count: number;
             webhooks: number;
             /** Format: date-time */
@@ -817,9 +915,29 @@ export interface components {
              */
             failure: "timeout" | "dns" | "connection" | "tls" | "blocked" | null;
             error: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
+            /** @description Up to 8 KiB of them, for an attempt that failed and for a test. */
+            response_headers: {
+                name: string;
+                value: string;
+            }[] | null;
             /** @description The first 4 KiB of the answer's body. */
             response_excerpt: string | null;
             response_truncated: boolean;
+        };
+        SentRequest: {
+            method: string;
+            url: string;
+            /** @description All but Host, Connection and Content-Length, which any HTTP client adds. */
+            headers: {
+                name: string;
+                value: string;
+                /** @description A custom header's value is never shown. */
+                masked: boolean;
+            }[];
+            body: string;
+            /** @description False if headers that can no longer be known are left out. */
+            exact: boolean;
         };
         EventType: {
             name: string;
@@ -879,6 +997,7 @@ export interface components {
                 response_status: number | null;
                 attempt_count: number;
                 last_error: string | null;
+                diagnosis: components["schemas"]["Diagnosis"] | null;
                 /** Format: date-time */
                 created_at: string;
                 /** Format: date-time */
@@ -917,6 +1036,20 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             revoked_at: string | null;
+        };
+        PreviewedEvent: {
+            id: string;
+            type: string;
+            /** Format: date-time */
+            accepted_at: string;
+            /** @description The body that the filter reads. Null above 32 kB. */
+            payload: string | null;
+            matches: boolean;
+            /**
+             * @description What keeps it out.
+             * @enum {string|null}
+             */
+            reason: "type" | "filter" | null;
         };
         RejectedRecord: {
             id: string;
@@ -1204,6 +1337,55 @@ export interface operations {
                 content: {
                     "application/problem+json": components["schemas"]["Problem"];
                 };
+            };
+        };
+    };
+    BrandingController_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Branding"];
+                    };
+                };
+            };
+        };
+    };
+    BrandingController_logo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/*": string;
+                };
+            };
+            /** @description There is none */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
         };
     };
@@ -1603,6 +1785,7 @@ export interface operations {
                             response_status: number | null;
                             attempt_count: number;
                             last_error: string | null;
+                            diagnosis: components["schemas"]["Diagnosis"] | null;
                             /** Format: date-time */
                             created_at: string;
                             /** Format: date-time */
@@ -1621,6 +1804,77 @@ export interface operations {
                             /** @description Oldest first. */
                             attempts: components["schemas"]["Attempt"][];
                         };
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    DeliveriesController_request: {
+        parameters: {
+            query: {
+                /** @description That of the attempt. */
+                attempted_at: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+                eventId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["SentRequest"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    DeliveriesController_sign: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                eventId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["SentRequest"];
                     };
                 };
             };
@@ -2252,6 +2506,10 @@ export interface operations {
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
+                            /** @description The name of the tenant that the key is bound to. */
+                            tenant_name: string | null;
+                            /** @description HOOKLINE_DEFAULT_TENANT. Null for a bound key. */
+                            default_tenant: string | null;
                         };
                     };
                 };
@@ -2443,6 +2701,8 @@ export interface operations {
                             revoked_at: string | null;
                             /** @description Shown only now. */
                             key: string;
+                            /** @description Opens the console with this token. Shown only now. */
+                            url: string;
                         };
                     };
                 };
@@ -2478,6 +2738,53 @@ export interface operations {
                             /** @description How many had their secrets encrypted afresh. */
                             webhooks: number;
                         };
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    PreviewController_preview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+                    tenant?: string;
+                    /** @description Exact types, prefixes such as `order.*`, or `*`. */
+                    events: (string & (string))[];
+                    /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
+                    filter?: {
+                        [key: string]: unknown;
+                    } | null;
+                    /** @default 20 */
+                    limit?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description Newest first. */
+                        data: components["schemas"]["PreviewedEvent"][];
                     };
                 };
             };

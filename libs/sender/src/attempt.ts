@@ -19,6 +19,7 @@ export class Attempt implements Dispatcher.DispatchHandler {
   private readonly excerpt = new Excerpt();
   private status: number | null = null;
   private retryAfter: string | null = null;
+  private headers: Answer['headers'];
   private deadline: NodeJS.Timeout | undefined;
   private finished = false;
 
@@ -51,6 +52,7 @@ export class Attempt implements Dispatcher.DispatchHandler {
     if (status < 200) return;
     const retryAfter = headers['retry-after'];
     this.status = status;
+    this.headers = headers;
     this.retryAfter = (Array.isArray(retryAfter) ? retryAfter[0] : retryAfter) ?? null;
   }
 
@@ -101,8 +103,8 @@ export class Attempt implements Dispatcher.DispatchHandler {
   }
 
   private answerWith(status: number | null, truncated: boolean): Answer {
-    const { retryAfter, excerpt } = this;
-    return { status, failure: null, error: null, retryAfter, excerpt: excerpt.bytes, truncated };
+    const { retryAfter, headers, excerpt } = this;
+    return { status, failure: null, error: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
   }
 
   private finish(answer: Answer): void {

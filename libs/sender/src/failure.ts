@@ -11,6 +11,16 @@ export class SendFailure extends Error {
   }
 }
 
+/** A handshake's error, with what is wrong with the certificate's dates as its message. */
+export class CertificateOutOfDate extends Error {
+  constructor(
+    message: string,
+    readonly code: string | undefined,
+  ) {
+    super(message);
+  }
+}
+
 const CLOSED_BY_PEER = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 
 const CLOSED_EARLY = 'The receiver closed the connection without answering';
@@ -83,6 +93,8 @@ export function failedAnswer(error: unknown): Answer {
 
 export function tlsFailure(peer: string, error: unknown): SendFailure {
   if (error instanceof SendFailure) return error;
+  if (error instanceof CertificateOutOfDate)
+    return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));
   const code = codeOf(error) ?? '';
   const alert = code.split('_ALERT_')[1] ?? '';
   const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { connect as connectTls, TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { isTlsAlert } from './failure.js';
+import { describeBadDates } from './certificate-dates.js';
+import { CertificateOutOfDate, codeOf, isTlsAlert } from './failure.js';
 import type { SecureContexts } from './secure-contexts.js';
 import type { Origin } from './target.js';
 
@@ -16,6 +17,7 @@ export class TlsNegotiator {
 
   /** Closes `socket` if it fails. */
   async negotiate(socket: Socket, { id, host, tls }: Origin, signal: AbortSignal): Promise<TLSSocket> {
+    let badDates: string | undefined;
     try {
       const secureContext = tls ? await this.contexts.contextFor(tls) : this.contexts.shared;
       const secured = connectTls({
@@ -27,6 +29,7 @@ export class TlsNegotiator {
         session: this.sessions.get(id),
         ALPNProtocols: ['http/1.1'],
       });
+      secured.prependOnceListener('secure', () => (badDates = describeBadDates(secured)));
       // A resumed handshake asks for no client certificate, which would hide why a receiver hangs up.
       if (!tls?.cert) secured.on('session', (session: Buffer) => this.sessions.set(id, session));
       // Node leaves the socket open after an alert, and undici would report only the hang-up that follows.
@@ -39,7 +42,7 @@ export class TlsNegotiator {
     } catch (error) {
       socket.destroy();
       this.sessions.delete(id);
-      throw error;
+      throw badDates ? new CertificateOutOfDate(badDates, codeOf(error)) : error;
     }
   }
 }

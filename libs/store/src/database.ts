@@ -15,6 +15,7 @@ import { StoredEvent } from './entities/stored-event.js';
 import { Tenant } from './entities/tenant.js';
 import { CreateSchema1798761600000 } from './migrations/1798761600000-create-schema.js';
 import { AddTenantsAndOperations1798848000000 } from './migrations/1798848000000-add-tenants-and-operations.js';
+import { KeepExchanges1798938000000 } from './migrations/1798938000000-keep-exchanges.js';
 import { applySettings } from './session-settings.js';
 
 const SILENCE_LIMIT_MS = 10 * SECOND;
@@ -36,7 +37,7 @@ export function dataSourceFor(databaseUrl: string): DataSource {
       StoredEvent,
       Tenant,
     ],
-    migrations: [CreateSchema1798761600000, AddTenantsAndOperations1798848000000],
+    migrations: [CreateSchema1798761600000, AddTenantsAndOperations1798848000000, KeepExchanges1798938000000],
     installExtensions: false,
     parseInt8: true,
     poolSize: 12,

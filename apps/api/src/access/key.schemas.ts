@@ -24,14 +24,20 @@ export type NewPortalToken = z.infer<typeof newPortalToken>;
 export const keyQuery = pageQuery.extend({ tenant: name.optional() });
 export type KeyQuery = z.infer<typeof keyQuery>;
 
-export const callerView = z.object({
+const callerView = z.object({
   id: z.string(),
   name: z.string(),
   role: z.enum(KEY_ROLES),
   tenant: z.string().nullable(),
   expires_at: timestamp.nullable(),
 });
-export type CallerView = z.infer<typeof callerView>;
+type CallerView = z.infer<typeof callerView>;
+
+export const selfView = callerView.extend({
+  tenant_name: z.string().nullable().describe('The name of the tenant that the key is bound to.'),
+  default_tenant: z.string().nullable().describe('HOOKLINE_DEFAULT_TENANT. Null for a bound key.'),
+});
+export type SelfView = z.infer<typeof selfView>;
 
 export const keyView = callerView
   .extend({
@@ -44,6 +50,11 @@ export type KeyView = z.infer<typeof keyView>;
 
 export const issuedKey = keyView.extend({ key: z.string().describe('Shown only now.') });
 export type IssuedKey = z.infer<typeof issuedKey>;
+
+export const issuedPortalToken = issuedKey.extend({
+  url: z.string().describe('Opens the console with this token. Shown only now.'),
+});
+export type IssuedPortalToken = z.infer<typeof issuedPortalToken>;
 
 export function presentCaller({ id, name, role, tenant, expiresAt }: Key): CallerView {
   return { id, name, role, tenant, expires_at: expiresAt?.toISOString() ?? null };

@@ -1,23 +1,25 @@
-import { Body, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Delete, Get, Param, Post, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import { idPath, tenantPath, type IdPath, type TenantPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import { Who, type Caller } from './caller.js';
 import { EncryptionService, rotationResult, type RotationResult } from './encryption.service.js';
 import {
-  callerView,
   issuedKey,
+  issuedPortalToken,
   keyQuery,
   keyView,
   newKey,
   newPortalToken,
-  presentCaller,
-  type CallerView,
+  selfView,
   type IssuedKey,
+  type IssuedPortalToken,
   type KeyQuery,
   type KeyView,
   type NewKey,
   type NewPortalToken,
+  type SelfView,
 } from './key.schemas.js';
 import { KeysService } from './keys.service.js';
 
@@ -29,9 +31,9 @@ export class KeysController {
   ) {}
 
   @Get('me')
-  @Route('Tell what the key of this call may do', { access: 'any', answer: resourceOf(callerView) })
-  me(@Who() caller: Caller): Resource<CallerView> {
-    return { data: presentCaller(caller.key) };
+  @Route('Tell what the key of this call may do', { access: 'any', answer: resourceOf(selfView) })
+  me(@Who() caller: Caller): Promise<Resource<SelfView>> {
+    return wrap(this.keys.describe(caller));
   }
 
   @Post('keys')
@@ -62,14 +64,15 @@ export class KeysController {
     access: 'administer',
     audit: 'portal_token.create',
     status: 201,
-    answer: resourceOf(issuedKey),
+    answer: resourceOf(issuedPortalToken),
   })
   createPortalToken(
     @Who() caller: Caller,
     @Param({ schema: tenantPath }) { tenant }: TenantPath,
     @Body({ schema: newPortalToken }) fields: NewPortalToken,
-  ): Promise<Resource<IssuedKey>> {
-    return wrap(this.keys.createPortalToken(caller, tenant, fields));
+    @Req() { protocol, host }: FastifyRequest,
+  ): Promise<Resource<IssuedPortalToken>> {
+    return wrap(this.keys.createPortalToken(caller, tenant, fields, `${protocol}://${host}`));
   }
 
   @Post('encryption/rotate')

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DEAD_REASONS, name } from '#core';
 import { MOST_DEAD_LETTERS_GROUPED } from '#store';
+import { diagnosis } from '../deliveries/delivery.schemas.js';
 import { dryRun, text, timeInput, timestamp, wholeNumber, wholeNumberInQuery } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
@@ -55,6 +56,7 @@ export const causes = z.object({
         reason: z.enum(DEAD_REASONS),
         response_status: z.int().nullable(),
         last_error: z.string().nullable(),
+        diagnosis: diagnosis.nullable(),
         count: z.int(),
         webhooks: z.int(),
         first_at: timestamp,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
+import { diagnose } from '#core';
 import { MOST_DEAD_LETTERS_GROUPED, deadLetterCauses } from '#store';
 import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
@@ -51,6 +52,7 @@ export class DeadLettersService {
         reason,
         response_status: responseStatus,
         last_error: lastError,
+        diagnosis: diagnose({ responseStatus, error: lastError, deadReason: reason }),
         count,
         webhooks: endpoints,
         first_at: firstAt.toISOString(),

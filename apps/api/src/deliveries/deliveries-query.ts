@@ -1,5 +1,8 @@
 import type { EntityManager, SelectQueryBuilder } from 'typeorm';
-import { Delivery } from '#store';
+import { Delivery, type Endpoint } from '#store';
+import { Problem } from '../http/problem.js';
+
+export const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id';
 
 /** Deliveries with as much of their events and endpoints as is shown, newest first. */
 export function selectDeliveries(db: EntityManager): SelectQueryBuilder<Delivery> {
@@ -11,4 +14,22 @@ export function selectDeliveries(db: EntityManager): SelectQueryBuilder<Delivery
     .addSelect(['event.seq', 'event.id', 'event.type', 'event.tenant', 'event.acceptedAt'])
     .addSelect(['endpoint.seq', 'endpoint.id', 'endpoint.url'])
     .orderBy({ 'delivery.eventSeq': 'DESC', 'delivery.endpointSeq': 'DESC' });
+}
+
+/** With its event's body. */
+export async function findDelivery(
+  db: EntityManager,
+  { seq, tenant }: Endpoint,
+  eventId: string,
+): Promise<Delivery> {
+  const delivery = await selectDeliveries(db)
+    .addSelect('event.body')
+    .where('delivery.endpointSeq = :seq AND (event.tenant = :tenant) IS TRUE AND event.id = :eventId', {
+      seq,
+      tenant,
+      eventId,
+    })
+    .getOne();
+  if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
+  return delivery;
 }

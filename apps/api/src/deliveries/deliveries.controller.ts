@@ -11,6 +11,8 @@ import {
   deliverySearch,
   deliveryView,
   queued,
+  requestQuery,
+  sentRequest,
   testOrder,
   testResult,
   type DeliveryDetail,
@@ -19,16 +21,20 @@ import {
   type DeliverySearch,
   type DeliveryView,
   type Queued,
+  type RequestQuery,
+  type SentRequest,
   type TestOrder,
   type TestResult,
 } from './delivery.schemas.js';
 import { Pinger } from './pinger.js';
+import { RequestsService } from './requests.service.js';
 
 @ApiController('', 'Deliveries')
 export class DeliveriesController {
   constructor(
     private readonly deliveries: DeliveriesService,
     private readonly pinger: Pinger,
+    private readonly requests: RequestsService,
   ) {}
 
   @Get('deliveries')
@@ -61,6 +67,33 @@ export class DeliveriesController {
     @Param({ schema: deliveryPath }) path: DeliveryPath,
   ): Promise<Resource<DeliveryDetail>> {
     return wrap(this.deliveries.get(caller, path));
+  }
+
+  @Get('webhooks/:id/deliveries/:eventId/request')
+  @Route("Get an attempt's request as it went out", {
+    access: 'read',
+    audit: 'delivery.read_request',
+    answer: resourceOf(sentRequest),
+  })
+  request(
+    @Who() caller: Caller,
+    @Param({ schema: deliveryPath }) path: DeliveryPath,
+    @Query({ schema: requestQuery }) { attempted_at }: RequestQuery,
+  ): Promise<Resource<SentRequest>> {
+    return wrap(this.requests.sent(caller, path, attempted_at));
+  }
+
+  @Post('webhooks/:id/deliveries/:eventId/sign')
+  @Route("Get a delivery's request signed now, for the present URL, without sending it", {
+    access: 'manage',
+    audit: 'delivery.sign',
+    answer: resourceOf(sentRequest),
+  })
+  sign(
+    @Who() caller: Caller,
+    @Param({ schema: deliveryPath }) path: DeliveryPath,
+  ): Promise<Resource<SentRequest>> {
+    return wrap(this.requests.signNow(caller, path));
   }
 
   @Post('webhooks/:id/deliveries/:eventId/retry')

@@ -14,7 +14,7 @@ import type { Caller } from '../access/caller.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
-import { selectDeliveries } from './deliveries-query.js';
+import { NO_SUCH_DELIVERY, findDelivery, selectDeliveries } from './deliveries-query.js';
 import type {
   DeliveryDetail,
   DeliveryPath,
@@ -23,8 +23,6 @@ import type {
   Queued,
 } from './delivery.schemas.js';
 import { presentAttempt, presentDelivery } from './present.js';
-
-const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id';
 
 @Injectable()
 export class DeliveriesService {
@@ -44,7 +42,7 @@ export class DeliveriesService {
   /** From one snapshot, so that the status and the attempts agree. */
   get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
     return this.db.transaction('REPEATABLE READ', async (db) => {
-      const delivery = await findDelivery(db, caller, path);
+      const delivery = await findDelivery(db, await findEndpoint(db, caller, path.id), path.eventId);
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await db.find(Attempt, {
         where: { eventSeq, endpointSeq },
@@ -64,29 +62,12 @@ export class DeliveriesService {
   }
 
   async discard(caller: Caller, path: DeliveryPath): Promise<void> {
-    const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, caller, path);
+    const owner = await findEndpoint(this.db, caller, path.id);
+    const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, owner, path.eventId);
     if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0) {
       throw new Problem(409, 'the delivery is not dead');
     }
   }
-}
-
-async function findDelivery(
-  db: EntityManager,
-  caller: Caller,
-  { id, eventId }: DeliveryPath,
-): Promise<Delivery> {
-  const { seq, tenant } = await findEndpoint(db, caller, id);
-  const delivery = await selectDeliveries(db)
-    .addSelect('event.body')
-    .where('delivery.endpointSeq = :seq AND (event.tenant = :tenant) IS TRUE AND event.id = :eventId', {
-      seq,
-      tenant,
-      eventId,
-    })
-    .getOne();
-  if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
-  return delivery;
 }
 
 function load(db: EntityManager, keys: DeliveryKey[]): Promise<Delivery[]> {

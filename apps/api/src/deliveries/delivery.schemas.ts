@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, name } from '#core';
-import { idPath, period, timestamp, wholeNumberInQuery } from '../http/fields.js';
+import { idPath, period, timeInput, timestamp, wholeNumberInQuery } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
 export const deliveryPath = idPath.extend({ eventId: name });
@@ -18,6 +18,12 @@ export type DeliveryQuery = z.infer<typeof deliveryQuery>;
 export const deliverySearch = deliveryQuery.extend({ tenant: name.optional(), webhook_id: name.optional() });
 export type DeliverySearch = z.infer<typeof deliverySearch>;
 
+export const diagnosis = z
+  .object({ summary: z.string(), advice: z.string() })
+  .meta({ id: 'Diagnosis', description: 'What went wrong and what to do, for whoever owns the receiver.' });
+
+const header = z.object({ name: z.string(), value: z.string() });
+
 export const attemptView = z
   .object({
     attempted_at: timestamp,
@@ -26,6 +32,11 @@ export const attemptView = z
     duration_ms: z.int(),
     failure: z.enum(FAILURE_KINDS).nullable().describe('Why there was no answer.'),
     error: z.string().nullable(),
+    diagnosis: diagnosis.nullable(),
+    response_headers: z
+      .array(header)
+      .nullable()
+      .describe('Up to 8 KiB of them, for an attempt that failed and for a test.'),
     response_excerpt: z.string().nullable().describe("The first 4 KiB of the answer's body."),
     response_truncated: z.boolean(),
   })
@@ -43,6 +54,7 @@ export const deliveryView = z
     response_status: z.int().nullable(),
     attempt_count: z.int(),
     last_error: z.string().nullable(),
+    diagnosis: diagnosis.nullable(),
     created_at: timestamp,
     delivered_at: timestamp.nullable(),
     next_attempt_at: timestamp
@@ -61,6 +73,22 @@ export const deliveryDetail = deliveryView.extend({
   attempts: z.array(attemptView).describe('Oldest first.'),
 });
 export type DeliveryDetail = z.infer<typeof deliveryDetail>;
+
+export const requestQuery = z.strictObject({ attempted_at: timeInput.describe('That of the attempt.') });
+export type RequestQuery = z.infer<typeof requestQuery>;
+
+export const sentRequest = z
+  .object({
+    method: z.string(),
+    url: z.string(),
+    headers: z
+      .array(header.extend({ masked: z.boolean().describe("A custom header's value is never shown.") }))
+      .describe('All but Host, Connection and Content-Length, which any HTTP client adds.'),
+    body: z.string(),
+    exact: z.boolean().describe('False if headers that can no longer be known are left out.'),
+  })
+  .meta({ id: 'SentRequest' });
+export type SentRequest = z.infer<typeof sentRequest>;
 
 export const queued = z.object({ status: z.literal('queued') });
 export type Queued = z.infer<typeof queued>;

@@ -32,7 +32,7 @@ export class Pinger {
       data: Buffer.from(data),
     });
     const shape = bodyShapeOf(endpoint.format);
-    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape);
+    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape, 'test');
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {

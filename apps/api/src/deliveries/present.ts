@@ -1,8 +1,10 @@
-import type { DeliveryStatus } from '#core';
+import { diagnose, type DeliveryStatus } from '#core';
 import type { Attempt, Delivery } from '#store';
+import { MASK } from '../webhooks/webhook.schemas.js';
 import type { AttemptView, DeliveryView } from './delivery.schemas.js';
 
 export function presentDelivery(delivery: Delivery): DeliveryView {
+  const { responseStatus, lastError: error, deadReason } = delivery;
   const finishedAs = (status: DeliveryStatus): string | null =>
     delivery.status === status ? (delivery.finishedAt?.toISOString() ?? null) : null;
   return {
@@ -15,6 +17,7 @@ export function presentDelivery(delivery: Delivery): DeliveryView {
     response_status: delivery.responseStatus,
     attempt_count: delivery.attemptCount,
     last_error: delivery.lastError,
+    diagnosis: diagnose({ responseStatus, error, deadReason }),
     created_at: delivery.event.acceptedAt.toISOString(),
     delivered_at: finishedAs('delivered'),
     next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,
@@ -31,6 +34,9 @@ export function presentAttempt(attempt: Attempt): AttemptView {
     duration_ms: attempt.durationMs,
     failure: attempt.failure,
     error: attempt.error,
+    diagnosis: diagnose(attempt),
+    response_headers:
+      attempt.exchange?.response?.map(([name, value]) => ({ name, value: value ?? MASK })) ?? null,
     response_excerpt: attempt.excerpt?.toString() ?? null,
     response_truncated: attempt.truncated,
   };

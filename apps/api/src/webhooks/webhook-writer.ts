@@ -93,15 +93,20 @@ export class WebhookWriter {
 
   async save(
     db: EntityManager,
-    { id }: Endpoint,
+    before: Endpoint,
     secrets: Secrets,
     columns: Partial<Endpoint>,
   ): Promise<Endpoint> {
+    const { id } = before;
+    const changesRequests =
+      'format' in columns ||
+      !isDeepStrictEqual({ ...secrets, tls: null }, { ...this.open(before), tls: null });
+    const requestChangedAt = changesRequests ? new Date() : undefined;
     const seal = await this.vault.sealer(db);
     await db.update(
       Endpoint,
       { id },
-      { ...asRow({ ...columns, ...seal(id, secrets) }), updatedAt: () => 'now()' },
+      { ...asRow({ ...columns, ...seal(id, secrets), requestChangedAt }), updatedAt: () => 'now()' },
     );
     return db.findOneByOrFail(Endpoint, { id });
   }

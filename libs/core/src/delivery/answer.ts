@@ -10,6 +10,8 @@ export interface Answer {
   /** The failure in a sentence. */
   error: string | null;
   retryAfter: string | null;
+  /** By their names in lower case, once they have all arrived. */
+  headers?: Record<string, string | string[] | undefined>;
   excerpt: Buffer | null;
   truncated: boolean;
 }

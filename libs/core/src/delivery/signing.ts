@@ -30,22 +30,31 @@ function standardSignature(keys: SigningKeys, timestamp: string, { id, body }: M
   return `v1,${createHmac('sha256', keys.standard).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
 }
 
+function timestampOf(time: number): string {
+  return String(Math.floor(time / 1000));
+}
+
+/** The headers that depend on no secret and no format. */
+export function unsignedHeaders({ id }: Message, userAgent: string, now: number): Record<string, string> {
+  return {
+    'Content-Type': 'application/json',
+    'User-Agent': userAgent,
+    'webhook-id': id,
+    'webhook-timestamp': timestampOf(now),
+  };
+}
+
 /** The headers of one attempt, made at `now`. */
 export function signedHeaders(
   message: Message,
   { keys, nextKeys, format, userAgent }: Signer,
   now: number,
 ): Record<string, string> {
-  const timestamp = String(Math.floor(now / 1000));
+  const timestamp = timestampOf(now);
   const next = nextKeys ? ` ${standardSignature(nextKeys, timestamp, message)}` : '';
   const standard = standardSignature(keys, timestamp, message) + next;
-  const headers: Record<string, string> = {
-    'Content-Type': 'application/json',
-    'User-Agent': userAgent,
-    'webhook-id': message.id,
-    'webhook-timestamp': timestamp,
-    'webhook-signature': standard,
-  };
+  const headers = unsignedHeaders(message, userAgent, now);
+  headers['webhook-signature'] = standard;
   headers[format.id_header] = message.id;
   headers[format.timestamp_header] = timestamp;
   headers[format.signature_header] = plainSignature(keys, timestamp, message, format);

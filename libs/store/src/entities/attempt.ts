@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { FailureKind } from '#core';
+import type { Exchange, FailureKind } from '#core';
 
 @Entity('attempts')
 export class Attempt {
@@ -33,4 +33,8 @@ export class Attempt {
 
   @Column('boolean')
   truncated!: boolean;
+
+  /** Null for an ordinary success. Not jsonb, which refuses some of what a header can hold. */
+  @Column('json', { nullable: true })
+  exchange!: Exchange | null;
 }

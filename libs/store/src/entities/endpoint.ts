@@ -126,6 +126,10 @@ export class Endpoint {
   @Column('timestamptz', { name: 'secret_activates_at', nullable: true })
   secretActivatesAt!: Date | null;
 
+  /** When its secrets, format or custom headers last changed. */
+  @Column('timestamptz', { name: 'request_changed_at', nullable: true })
+  requestChangedAt!: Date | null;
+
   /** From the notice that it is failing until the notice that it has recovered. */
   @Column('boolean', { name: 'is_announced_failing' })
   isAnnouncedFailing!: boolean;

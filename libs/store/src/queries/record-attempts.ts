@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import { errorOf, type Answer, type Outcome, type Ticket } from '#core';
+import { errorOf, type Answer, type Exchange, type Outcome, type Ticket } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 import { inOrder, releaseNext } from './ordering.js';
@@ -9,6 +9,7 @@ export interface AttemptReport {
   startedAt: number;
   durationMs: number;
   answer: Answer;
+  exchange?: Exchange;
 }
 
 export interface AttemptResult {
@@ -33,6 +34,7 @@ const RESULTS = new Columns<AttemptResult>({
   error: ['text', ({ attempt }) => errorOf(attempt.answer)],
   excerpt: ['text', ({ attempt }) => attempt.answer.excerpt?.toString('base64')],
   truncated: ['boolean', ({ attempt }) => attempt.answer.truncated],
+  exchange: ['text', ({ attempt }) => attempt.exchange && JSON.stringify(attempt.exchange)],
   status: ['text', ({ outcome }) => outcome.status],
   steps: ['int', (result) => retryOf(result)?.stepsUsed],
   due: ['bigint', (result) => retryOf(result)?.dueAt],
@@ -76,9 +78,11 @@ const RECORD_ATTEMPTS = new Routine<never>({
     RETURNING event_seq, endpoint_seq
   ), stored AS (
     INSERT INTO attempts (
-      event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, truncated, excerpt
+      event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, truncated, excerpt,
+      exchange
     )
-    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated, decode(excerpt, 'base64')
+    SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated, decode(excerpt, 'base64'),
+      exchange::json
     FROM (SELECT *, (event, endpoint) IN (SELECT * FROM changed) AS is_current FROM result OFFSET 0) AS judged
     WHERE is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint FOR KEY SHARE)
     ON CONFLICT DO NOTHING

@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { canRebuildRequest, shapeBody, unsignedHeaders, type Header, type Message } from '#core';
+import { Courier } from '#pipeline';
+import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
+import type { Caller } from '../access/caller.js';
+import { Problem, found } from '../http/problem.js';
+import { findEndpoint } from '../webhooks/find-endpoint.js';
+import { MASK } from '../webhooks/webhook.schemas.js';
+import { findDelivery } from './deliveries-query.js';
+import type { DeliveryPath, SentRequest } from './delivery.schemas.js';
+
+interface Headers {
+  headers: Header[];
+  exact: boolean;
+}
+
+/** Shows a delivery's request, as it was sent or as it would be now. It sends and stores nothing. */
+@Injectable()
+export class RequestsService {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly courier: Courier,
+  ) {}
+
+  async sent(caller: Caller, path: DeliveryPath, attemptedAt: Date): Promise<SentRequest> {
+    const endpoint = await findEndpoint(this.db, caller, path.id);
+    const delivery = await findDelivery(this.db, endpoint, path.eventId);
+    const { eventSeq, endpointSeq } = delivery;
+    const attempt = found(
+      await this.db.findOneBy(Attempt, { eventSeq, endpointSeq, attemptedAt }),
+      'attempt',
+    );
+    const headers = attempt.exchange
+      ? { headers: attempt.exchange.request, exact: true }
+      : await this.rebuild(endpoint, delivery, attempt);
+    return present(delivery, attempt.url, headers);
+  }
+
+  async signNow(caller: Caller, path: DeliveryPath): Promise<SentRequest> {
+    const endpoint = await findEndpoint(this.db, caller, path.id);
+    const delivery = await findDelivery(this.db, endpoint, path.eventId);
+    const headers = this.courier.headersAt(endpoint, messageOf(delivery), delivery.bodyShape, Date.now());
+    if (!headers)
+      throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
+    return present(delivery, endpoint.url, { headers, exact: true });
+  }
+
+  private async rebuild(
+    endpoint: Endpoint,
+    delivery: Delivery,
+    { attemptedAt, failure }: Attempt,
+  ): Promise<Headers> {
+    const time = attemptedAt.getTime();
+    const message = messageOf(delivery);
+    const traits = await senderTraitsAt(this.db, attemptedAt);
+    // One that could not be signed had no headers to keep.
+    const isKnown = failure !== 'blocked' && canRebuildRequest(endpoint, time);
+    const signed = isKnown ? this.courier.headersAt(endpoint, message, delivery.bodyShape, time) : undefined;
+    const headers = (signed ?? Object.entries(unsignedHeaders(message, '', time))).flatMap(
+      ([name, value]): Header[] => {
+        if (name !== 'User-Agent') return [[name, value]];
+        return traits ? [[name, traits.userAgent]] : [];
+      },
+    );
+    // A span's id is random, so its header cannot be made again.
+    return { headers, exact: signed !== undefined && traits?.isTracing === false };
+  }
+}
+
+function messageOf({ event }: Delivery): Message {
+  return { id: event.id, body: Buffer.from(event.body) };
+}
+
+function present(delivery: Delivery, url: string, { headers, exact }: Headers): SentRequest {
+  return {
+    method: 'POST',
+    url,
+    headers: headers.map(([name, value]) => ({ name, value: value ?? MASK, masked: value === null })),
+    body: String(shapeBody(messageOf(delivery).body, delivery.bodyShape)),
+    exact,
+  };
+}

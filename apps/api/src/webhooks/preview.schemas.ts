@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { timestamp, wholeNumber } from '../http/fields.js';
+import { newWebhook } from './webhook.schemas.js';
+
+export const previewOrder = newWebhook
+  .pick({ tenant: true, events: true, filter: true })
+  .extend({ limit: wholeNumber(1, 50).default(20) });
+export type PreviewOrder = z.infer<typeof previewOrder>;
+
+export const previewedEvent = z
+  .object({
+    id: z.string(),
+    type: z.string(),
+    accepted_at: timestamp,
+    payload: z.string().nullable().describe('The body that the filter reads. Null above 32 kB.'),
+    matches: z.boolean(),
+    reason: z.enum(['type', 'filter']).nullable().describe('What keeps it out.'),
+  })
+  .meta({ id: 'PreviewedEvent' });
+export type PreviewedEvent = z.infer<typeof previewedEvent>;
+
+export const preview = z.object({ data: z.array(previewedEvent).describe('Newest first.') });

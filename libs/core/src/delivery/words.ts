@@ -1,0 +1,1 @@
+export type Words = [summary: string, advice: string];
