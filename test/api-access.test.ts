@@ -112,6 +112,10 @@ const BODIES: Record<string, object> = {
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
 };
 
+const QUERIES: Record<string, string> = {
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': '?attempted_at=2020-01-01',
+};
+
 let hookline: Hookline;
 let routes: Route[];
 let own: Belongings;
@@ -134,8 +138,10 @@ beforeAll(async () => {
   };
 });
 
-function callWithUnknownIds(key: string | undefined, { method, path }: Route, body?: object) {
-  return hookline.api.withKey(key).request(method, path.replaceAll(/{\w+}/g, 'unknown'), body);
+function callWithUnknownIds(key: string | undefined, { name, method, path }: Route, body?: object) {
+  return hookline.api
+    .withKey(key)
+    .request(method, path.replaceAll(/{\w+}/g, 'unknown') + (QUERIES[name] ?? ''), body);
 }
 
 /** The keys of the first tenant that may call a route. */
@@ -189,7 +195,7 @@ test('every route that looks an id up answers 404 for an unknown one', async () 
   const makeWhatTheyName = ['PUT /api/event-types/{name}', 'POST /api/tenants/{tenant}/portal-tokens'];
 
   for (const route of routes.filter(({ name }) => name.includes('{') && !makeWhatTheyName.includes(name))) {
-    const path = route.path.replaceAll(/{\w+}/g, 'never_made');
+    const path = route.path.replaceAll(/{\w+}/g, 'never_made') + (QUERIES[route.name] ?? '');
     const response = await hookline.api.request(route.method, path, BODIES[route.name]);
     expect([route.name, response.status]).toEqual([route.name, 404]);
     expectProblem(response, 404);
@@ -203,7 +209,7 @@ test("another tenant's id in a path answers just as an unknown one does", async 
       const body = BODIES[route.name];
       const response = await hookline.api
         .withKey(keys[kind])
-        .request(route.method, pathTo(route, other), body);
+        .request(route.method, pathTo(route, other) + (QUERIES[route.name] ?? ''), body);
       expect([route.name, kind, response.status]).toEqual([route.name, kind, 404]);
       expect(response.body).toEqual((await callWithUnknownIds(keys[kind], route, body)).body);
     }

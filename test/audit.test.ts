@@ -47,6 +47,9 @@ test('every call that changes something or shows a payload writes one audit entr
     ['GET /api/event-feed', 'event.follow', null],
     ['GET /api/events/{id}', 'event.read', tenant],
     ['GET /api/webhooks/{id}/deliveries/{eventId}', 'delivery.read', tenant],
+    ['GET /api/webhooks/{id}/deliveries/{eventId}/request', 'delivery.read_request', tenant],
+    ['POST /api/webhooks/{id}/deliveries/{eventId}/sign', 'delivery.sign', tenant],
+    ['POST /api/webhook-preview', 'webhook.preview', tenant, { tenant, events: ['*'] }],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/discard', 'delivery.discard', tenant],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/retry', 'delivery.retry', tenant],
     ['POST /api/webhooks/{id}/test', 'webhook.test', tenant],
@@ -89,10 +92,15 @@ test('every call that changes something or shows a payload writes one audit entr
   );
   expect(forgotten).toEqual([]);
 
+  const { attempts } = await things.endpoint.delivery(things.eventId);
+
   const expected = [];
   for (const [name, action, tenant, body, id] of calls) {
     const route = routes.find((route) => route.name === name)!;
-    const { status, text } = await api.request(route.method, pathTo(route, things, id), body);
+    const query = route.queryFields.includes('attempted_at')
+      ? `?attempted_at=${attempts[0]!.attempted_at}`
+      : '';
+    const { status, text } = await api.request(route.method, pathTo(route, things, id) + query, body);
     expect({ name, refusal: status < 300 ? undefined : text }).toEqual({ name });
     expected.unshift({ action, tenant, status, fields: Object.keys(body ?? {}), key_name: 'admin key' });
   }

@@ -68,7 +68,9 @@ describe('connecting', () => {
     expect(await cli.text('keys', 'list', '--tenant', tenant)).toMatch(
       new RegExp(`${id} +publish .* revoked`),
     );
-    expect(await cli.text('keys', 'portal-token', tenant, '--expires-in', '5m')).toMatch(/Role +portal/);
+    expect(await cli.text('keys', 'portal-token', tenant, '--expires-in', '5m')).toMatch(
+      /Role +portal.*\nhttp:\S+\/console\/\?tenant=\S+#token=hlp_/s,
+    );
   });
 });
 

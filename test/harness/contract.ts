@@ -47,7 +47,13 @@ export interface Webhook extends WebhookOptions {
 
 export type DeliveryStatus = 'pending' | 'retrying' | 'delivered' | 'dead' | 'cancelled';
 
+export interface Diagnosis {
+  summary: string;
+  advice: string;
+}
+
 export interface Delivery {
+  diagnosis: Diagnosis | null;
   event_id: string;
   event_type: string;
   status: DeliveryStatus;
@@ -66,8 +72,18 @@ export interface Attempt {
   duration_ms: number;
   failure: 'timeout' | 'dns' | 'connection' | 'tls' | 'blocked' | null;
   error: string | null;
+  diagnosis: Diagnosis | null;
+  response_headers: { name: string; value: string }[] | null;
   response_excerpt: string | null;
   response_truncated: boolean;
+}
+
+export interface SentRequest {
+  method: string;
+  url: string;
+  headers: { name: string; value: string; masked: boolean }[];
+  body: string;
+  exact: boolean;
 }
 
 export interface DeliveryDetail extends Delivery {

@@ -1,6 +1,6 @@
 import { expect } from '@jest/globals';
 import type { Api } from './api.js';
-import type { Attempt, Delivery, DeliveryDetail, DeliveryStatus, Webhook } from './contract.js';
+import type { Attempt, Delivery, DeliveryDetail, DeliveryStatus, SentRequest, Webhook } from './contract.js';
 import { eventually } from './eventually.js';
 
 /** A registered webhook, seen through the admin API. */
@@ -61,6 +61,13 @@ export class Endpoint {
 
   async delivery(eventId: string): Promise<DeliveryDetail> {
     return (await this.api.call<{ data: DeliveryDetail }>(200, 'GET', this.deliveryPath(eventId))).data;
+  }
+
+  /** The request of a delivery's first attempt. */
+  async sentRequest(eventId: string): Promise<SentRequest> {
+    const { attempts } = await this.delivery(eventId);
+    const path = `${this.deliveryPath(eventId)}/request?attempted_at=${attempts[0]!.attempted_at}`;
+    return (await this.api.call<{ data: SentRequest }>(200, 'GET', path)).data;
   }
 
   /** Waits until a delivery has this status, with at least this many attempts. */

@@ -5,6 +5,8 @@ export interface IssuedKey {
   id: string;
   key: string;
   hint: string;
+  /** Only of a portal token. */
+  url?: string;
   expires_at: string | null;
   /** A client that calls with it. */
   api: Api;

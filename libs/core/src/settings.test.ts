@@ -26,6 +26,41 @@ describe('readSettings', () => {
     });
   });
 
+  it("reads the console's settings as people write them", () => {
+    expect(
+      readSettings({
+        ...required,
+        HOOKLINE_PUBLIC_URL: 'https://Example.com/hooks/',
+        HOOKLINE_PORTAL_COLOR: '0Af',
+        HOOKLINE_PORTAL_ORIGINS: 'https://App.example.com/, https://*.example.org,http://localhost:5173',
+      }),
+    ).toMatchObject({
+      publicUrl: 'https://example.com/hooks',
+      portal: {
+        name: 'Hookline',
+        color: '#00aaff',
+        origins: ['https://app.example.com', 'https://*.example.org', 'http://localhost:5173'],
+      },
+    });
+  });
+
+  it.each([
+    ...[
+      '*',
+      'https://*',
+      'example.com',
+      'https://a.test/app',
+      'https://a.test;sandbox',
+      "'self'",
+      'https://a.test:99999',
+    ].map((value) => ['HOOKLINE_PORTAL_ORIGINS', value]),
+    ['HOOKLINE_PORTAL_COLOR', '#12345'],
+    ['HOOKLINE_PUBLIC_URL', 'example.com'],
+    ['HOOKLINE_PUBLIC_URL', 'https://example.com/?a=1'],
+  ])('refuses %s=%s', (variable, value) => {
+    expect(() => readSettings({ ...required, [variable]: value })).toThrow(`${variable} must be`);
+  });
+
   it('reads lists and addresses as people write them', () => {
     expect(
       readSettings({

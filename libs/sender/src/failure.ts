@@ -1,7 +1,7 @@
 import type { Answer, FailureKind } from '#core';
 import type { TlsSettings } from './tls-settings.js';
 
-/** Why a request got no answer. The message is one sentence that is safe to store and to show. */
+/** Why a request got no answer, in one sentence that is safe to store and to show. `diagnose` goes by its wording. */
 export class SendFailure extends Error {
   constructor(
     readonly kind: FailureKind,

@@ -16,6 +16,7 @@ describe('a request', () => {
       failure: null,
       error: null,
       retryAfter: null,
+      headers: expect.objectContaining({ 'content-length': '0' }),
       excerpt: null,
       truncated: false,
     });

@@ -2,8 +2,17 @@ import assert from 'node:assert';
 import { createServer } from 'node:https';
 import { TLSSocket } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { selfSignedCertificate } from '../test/certificate.js';
-import { cleanUp, fileWith, httpReceiver, listen, newSender, stubDns } from '../test/fixtures.js';
+import { diagnose } from '#core';
+import { authority, certificateFor, selfSignedCertificate } from '../test/certificate.js';
+import {
+  cleanUp,
+  fileWith,
+  httpReceiver,
+  listen,
+  newSender,
+  stubDns,
+  tlsReceiver,
+} from '../test/fixtures.js';
 
 afterEach(cleanUp);
 
@@ -68,6 +77,34 @@ describe('TLS', () => {
     });
     await receiver.allClosed();
   });
+
+  const past = { notBeforeDate: new Date('2020-01-01T12:00Z'), notAfterDate: new Date('2021-05-03T12:00Z') };
+  const future = {
+    notBeforeDate: new Date('2048-02-01T12:00Z'),
+    notAfterDate: new Date('2049-01-01T12:00Z'),
+  };
+
+  it.each([
+    [past, undefined, 'The certificate of 127.0.0.1 expired on 3 May 2021.'],
+    [undefined, past, 'A certificate in the chain of 127.0.0.1 expired on 3 May 2021.'],
+    [future, undefined, 'The certificate of 127.0.0.1 is not valid until 1 February 2048.'],
+    [undefined, future, 'A certificate in the chain of 127.0.0.1 is not valid until 1 February 2048.'],
+  ])(
+    'refuses a certificate that is out of date, and tells the date (%#)',
+    async (ofLeaf, ofIssuer, summary) => {
+      const root = await authority('Root');
+      const issuer = await authority('Issuer', root, ofIssuer);
+      const { key, cert } = await certificateFor('127.0.0.1', issuer, ofLeaf);
+      const receiver = await tlsReceiver({ key, cert: `${cert}\n${issuer.cert}` });
+      const post = await postTrusting(root.cert);
+
+      for (const { failure, error } of [await post(receiver.url), await post(receiver.url)]) {
+        expect(failure).toBe('tls');
+        expect(diagnose({ responseStatus: null, error })?.summary).toBe(summary);
+      }
+      expect(receiver.seen).toEqual([]);
+    },
+  );
 
   it('fails on a port that speaks plain HTTP', async () => {
     const { port } = await httpReceiver();

@@ -9,6 +9,11 @@ export interface KeyAndCertificate {
   cert: string;
 }
 
+export interface Validity {
+  notBeforeDate: Date;
+  notAfterDate: Date;
+}
+
 /** A fresh key and a certificate for `hostname` that nobody trusts, both in PEM. */
 export function selfSignedCertificate(hostname: string): Promise<KeyAndCertificate> {
   return certificateFor(hostname);
@@ -17,6 +22,7 @@ export function selfSignedCertificate(hostname: string): Promise<KeyAndCertifica
 export async function certificateFor(
   hostname: string,
   issuer?: KeyAndCertificate,
+  validity?: Validity,
 ): Promise<KeyAndCertificate> {
   const { private: key, cert } = await generate([{ name: 'commonName', value: hostname }], {
     keyType: 'ec',
@@ -28,17 +34,23 @@ export async function certificateFor(
       },
     ],
     ca: issuer,
+    ...validity,
   });
   return { key, cert };
 }
 
 /** A fresh authority, which is a root unless it has an `issuer`. */
-export async function authority(name: string, issuer?: KeyAndCertificate): Promise<KeyAndCertificate> {
+export async function authority(
+  name: string,
+  issuer?: KeyAndCertificate,
+  validity?: Validity,
+): Promise<KeyAndCertificate> {
   const { private: key, cert } = await generate([{ name: 'commonName', value: name }], {
     keyType: 'ec',
     algorithm: 'sha256',
     extensions: [{ name: 'basicConstraints', cA: true, critical: true }],
     ca: issuer,
+    ...validity,
   });
   return { key, cert };
 }

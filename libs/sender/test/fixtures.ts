@@ -8,6 +8,8 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
+import { expect } from '@jest/globals';
+import { diagnose, type Answer } from '#core';
 import { Sender, type OutboundRequest, type SenderOptions } from '../src/index.js';
 import { startMockProxy } from './mock-proxy.js';
 import { startStubDns } from './stub-dns.js';
@@ -31,6 +33,15 @@ export async function until(condition: () => boolean, timeoutMs = 20_000): Promi
   }
 }
 
+/** Diagnoses go by the sender's wording, so every failure that any test brings about must have its own. */
+function expectExplained(answer: Answer): Answer {
+  const { error } = answer;
+  const adviceFor = (error: string) => diagnose({ responseStatus: null, error })?.advice;
+  if (error !== null)
+    expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);
+  return answer;
+}
+
 /** A sender that may reach 127.0.0.1 and nothing else that is private. */
 export function newSender(options: Partial<SenderOptions> = {}) {
   const sender = new Sender({
@@ -43,7 +54,9 @@ export function newSender(options: Partial<SenderOptions> = {}) {
   });
   afterTest(() => sender.close());
   const post = (url: string, request: Partial<OutboundRequest> = {}) =>
-    sender.send({ url, headers: {}, body: Buffer.from('{}'), timeoutMs: 30_000, ...request });
+    sender
+      .send({ url, headers: {}, body: Buffer.from('{}'), timeoutMs: 30_000, ...request })
+      .then(expectExplained);
   return { sender, post };
 }
 

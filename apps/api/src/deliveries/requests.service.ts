@@ -6,6 +6,7 @@ import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem, found } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
+import { UNDECRYPTABLE } from '../webhooks/webhook-writer.js';
 import { MASK } from '../webhooks/webhook.schemas.js';
 import { findDelivery } from './deliveries-query.js';
 import type { DeliveryPath, SentRequest } from './delivery.schemas.js';
@@ -41,8 +42,7 @@ export class RequestsService {
     const endpoint = await findEndpoint(this.db, caller, path.id);
     const delivery = await findDelivery(this.db, endpoint, path.eventId);
     const headers = this.courier.headersAt(endpoint, messageOf(delivery), delivery.bodyShape, Date.now());
-    if (!headers)
-      throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
+    if (!headers) throw new Problem(409, UNDECRYPTABLE);
     return present(delivery, endpoint.url, { headers, exact: true });
   }
 

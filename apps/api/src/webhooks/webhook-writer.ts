@@ -10,6 +10,8 @@ import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { WebhookRules, columnsOf } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
+export const UNDECRYPTABLE = "the webhook's secrets cannot be decrypted with this process's keys";
+
 const DEFAULTS = {
   active: true,
   retry_client_errors: false,
@@ -85,9 +87,7 @@ export class WebhookWriter {
 
   open(endpoint: Endpoint): Secrets {
     const secrets = this.vault.open(endpoint);
-    if (!secrets) {
-      throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
-    }
+    if (!secrets) throw new Problem(409, UNDECRYPTABLE);
     return secrets;
   }
 

@@ -32,7 +32,7 @@ export function registerKeys(program: Command): void {
     },
     {
       usage: 'portal-token <tenant>',
-      summary: 'create a short-lived token with which a customer manages their webhooks',
+      summary: 'create a short-lived token and link with which a customer manages their webhooks',
       options: [
         new Option('--name <name>', 'whom it is for, in the audit log'),
         parsed('--expires-in <duration>', 'how long it lasts, up to 24h (default: 1h)', parseSeconds),

@@ -27,6 +27,10 @@ export function describeAnswer({ response_status, duration_ms, error, response_e
   return `${response_status} in ${duration_ms} ms${shown && `: ${shown}`}`;
 }
 
+export function describeDiagnosis({ diagnosis }: Pick<Schemas['Attempt'], 'diagnosis'>): string[] {
+  return diagnosis ? [diagnosis.summary, diagnosis.advice] : [];
+}
+
 function describeStatus({ status, dead_reason, next_attempt_at }: Schemas['Delivery']): string {
   if (status === 'dead' && dead_reason) return `dead: ${WHY_DEAD[dead_reason]}`;
   if (status !== 'pending' && status !== 'retrying') return status;
@@ -34,7 +38,7 @@ function describeStatus({ status, dead_reason, next_attempt_at }: Schemas['Deliv
   return `${status}, ${due ? `due at ${due}` : 'behind an earlier event with its key'}`;
 }
 
-/** A heading, and a line for each attempt. */
+/** A heading, a line for each attempt, and what to do if it is failing. */
 export function describeDelivery(delivery: Delivery): string {
   const attempts = delivery.attempts.map((attempt, index) => {
     const formerUrl = attempt.url === delivery.url ? '' : `to ${attempt.url}  `;
@@ -42,5 +46,10 @@ export function describeDelivery(delivery: Delivery): string {
       `${index + 1}. ${shortTime(attempt.attempted_at) ?? ''}  ${formerUrl}${describeAnswer(attempt)}`,
     );
   });
-  return [`${delivery.webhook_id}  ${delivery.url}  ${describeStatus(delivery)}`, ...attempts].join('\n');
+  const advice = describeDiagnosis(delivery).map((line) => indented(line));
+  return [
+    `${delivery.webhook_id}  ${delivery.url}  ${describeStatus(delivery)}`,
+    ...attempts,
+    ...advice,
+  ].join('\n');
 }

@@ -49,7 +49,11 @@ export async function createPortalToken(
     path: { tenant },
     body: { name, expires_in: expiresIn },
   });
-  printResult(context, data, describeIssued(data, 'token'));
+  printResult(
+    context,
+    data,
+    paragraphs(describeIssued(data, 'token'), `Its link to the console:\n${data.url}`),
+  );
 }
 
 export async function revokeKey(context: Context, id: string, options: ConfirmOptions): Promise<void> {

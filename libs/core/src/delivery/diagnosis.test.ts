@@ -1,0 +1,50 @@
+import { describe, expect, it } from '@jest/globals';
+import { isRefusal } from './answer.js';
+import { diagnose } from './diagnosis.js';
+
+describe('diagnose', () => {
+  it('finds nothing wrong with a success, or with a delivery that has not been tried', () => {
+    expect(diagnose({ responseStatus: 204, error: null })).toBeNull();
+    expect(diagnose({ responseStatus: null, error: null })).toBeNull();
+  });
+
+  it('names every other status, and says of retries only what is true', () => {
+    for (let status = 300; status < 1000; status++) {
+      const { summary, advice } = diagnose({ responseStatus: status, error: null })!;
+      const answer = {
+        status,
+        failure: null,
+        error: null,
+        retryAfter: null,
+        excerpt: null,
+        truncated: false,
+      };
+      expect(summary).toContain(`answered ${status}: `);
+      expect(advice).not.toContain(isRefusal(answer) ? 'is retried' : 'is final');
+    }
+  });
+
+  it('puts a disabling before the last answer', () => {
+    expect(diagnose({ responseStatus: 500, error: null, deadReason: 'disabled' })?.summary).toContain(
+      'was disabled',
+    );
+  });
+
+  it.each([
+    ['The attempt timed out after 300 ms while connecting.', 'No connection could be made within 300 ms.'],
+    [
+      'The attempt timed out after 300 ms while connecting to the proxy.',
+      "The sender's proxy is not working, so nothing was sent.",
+    ],
+    [
+      'The attempt timed out after 300 ms while waiting for an answer.',
+      'The receiver did not answer within 300 ms.',
+    ],
+    ['The proxy has a self-signed certificate.', "The sender's proxy is not working, so nothing was sent."],
+    ['a.test requires a valid client certificate.', 'a.test requires a valid client certificate.'],
+    ['The DNS lookup of $1.test failed (ESERVFAIL).', 'The DNS lookup of $1.test failed.'],
+    ['Something new.', 'Something new.'],
+  ])('explains "%s"', (error, summary) => {
+    expect(diagnose({ responseStatus: null, error })?.summary).toBe(summary);
+  });
+});
