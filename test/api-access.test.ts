@@ -34,7 +34,13 @@ const MANAGERS: Kind[] = [...ADMINS, 'portal'];
 const READERS: Kind[] = [...MANAGERS, 'read', 'tenant read'];
 const PUBLISHERS: Kind[] = [...ADMINS, 'publish', 'tenant publish'];
 
-const NEED_NO_KEY = ['GET /health/live', 'GET /health/ready', 'GET /metrics'];
+const NEED_NO_KEY = [
+  'GET /health/live',
+  'GET /health/ready',
+  'GET /metrics',
+  'GET /api/branding',
+  'GET /api/branding/logo',
+];
 
 /** Kept apart from what the routes say of themselves, so that a new one fails until it is decided here. */
 const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
@@ -56,6 +62,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/webhooks': READERS,
   'POST /api/webhooks': MANAGERS,
   'POST /api/webhooks/import': ADMINS,
+  'POST /api/webhook-preview': READERS,
   'GET /api/webhooks/{id}': READERS,
   'PATCH /api/webhooks/{id}': MANAGERS,
   'DELETE /api/webhooks/{id}': MANAGERS,
@@ -66,6 +73,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/recover': MANAGERS,
   'GET /api/webhooks/{id}/deliveries': READERS,
   'GET /api/webhooks/{id}/deliveries/{eventId}': READERS,
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': READERS,
+  'POST /api/webhooks/{id}/deliveries/{eventId}/sign': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/retry': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/discard': MANAGERS,
 
@@ -100,8 +109,13 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
 const BODIES: Record<string, object> = {
   'POST /api/events': { type: 'order.completed', data: {} },
   'POST /api/webhooks': { url: 'http://127.0.0.1:1/', events: ['never.sent'] },
+  'POST /api/webhook-preview': { events: ['*'] },
   'POST /api/webhooks/{id}/recover': { since: '2020-01-01' },
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
+};
+
+const QUERIES: Record<string, string> = {
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': '?attempted_at=2020-01-01',
 };
 
 let hookline: Hookline;
@@ -126,8 +140,10 @@ beforeAll(async () => {
   };
 });
 
-function callWithUnknownIds(key: string | undefined, { method, path }: Route, body?: object) {
-  return hookline.api.withKey(key).request(method, path.replaceAll(/{\w+}/g, 'unknown'), body);
+function callWithUnknownIds(key: string | undefined, { name, method, path }: Route, body?: object) {
+  return hookline.api
+    .withKey(key)
+    .request(method, path.replaceAll(/{\w+}/g, 'unknown') + (QUERIES[name] ?? ''), body);
 }
 
 /** The keys of the first tenant that may call a route. */
@@ -181,7 +197,7 @@ test('every route that looks an id up answers 404 for an unknown one', async () 
   const makeWhatTheyName = ['PUT /api/event-types/{name}', 'POST /api/tenants/{tenant}/portal-tokens'];
 
   for (const route of routes.filter(({ name }) => name.includes('{') && !makeWhatTheyName.includes(name))) {
-    const path = route.path.replaceAll(/{\w+}/g, 'never_made');
+    const path = route.path.replaceAll(/{\w+}/g, 'never_made') + (QUERIES[route.name] ?? '');
     const response = await hookline.api.request(route.method, path, BODIES[route.name]);
     expect([route.name, response.status]).toEqual([route.name, 404]);
     expectProblem(response, 404);
@@ -195,7 +211,7 @@ test("another tenant's id in a path answers just as an unknown one does", async 
       const body = BODIES[route.name];
       const response = await hookline.api
         .withKey(keys[kind])
-        .request(route.method, pathTo(route, other), body);
+        .request(route.method, pathTo(route, other) + (QUERIES[route.name] ?? ''), body);
       expect([route.name, kind, response.status]).toEqual([route.name, kind, 404]);
       expect(response.body).toEqual((await callWithUnknownIds(keys[kind], route, body)).body);
     }

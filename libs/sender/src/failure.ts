@@ -1,11 +1,21 @@
 import type { Answer, FailureKind } from '#core';
 import type { TlsSettings } from './tls-settings.js';
 
-/** Why a request got no answer. The message is one sentence that is safe to store and to show. */
+/** Why a request got no answer, in one sentence that is safe to store and to show. `diagnose` goes by its wording. */
 export class SendFailure extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A handshake's error, with what is wrong with the certificate's dates as its message. */
+export class CertificateOutOfDate extends Error {
+  constructor(
+    message: string,
+    readonly code: string | undefined,
   ) {
     super(message);
   }
@@ -83,6 +93,8 @@ export function failedAnswer(error: unknown): Answer {
 
 export function tlsFailure(peer: string, error: unknown): SendFailure {
   if (error instanceof SendFailure) return error;
+  if (error instanceof CertificateOutOfDate)
+    return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));
   const code = codeOf(error) ?? '';
   const alert = code.split('_ALERT_')[1] ?? '';
   const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';

@@ -16,6 +16,7 @@ import { Tenant } from './entities/tenant.js';
 import { CreateSchema1798761600000 } from './migrations/1798761600000-create-schema.js';
 import { AddTenantsAndOperations1798848000000 } from './migrations/1798848000000-add-tenants-and-operations.js';
 import { AddFlowAndBacklog1798934400000 } from './migrations/1798934400000-add-flow-and-backlog.js';
+import { KeepExchanges1798938000000 } from './migrations/1798938000000-keep-exchanges.js';
 import { applySettings } from './session-settings.js';
 
 const SILENCE_LIMIT_MS = 10 * SECOND;
@@ -41,6 +42,7 @@ export function dataSourceFor(databaseUrl: string): DataSource {
       CreateSchema1798761600000,
       AddTenantsAndOperations1798848000000,
       AddFlowAndBacklog1798934400000,
+      KeepExchanges1798938000000,
     ],
     installExtensions: false,
     parseInt8: true,

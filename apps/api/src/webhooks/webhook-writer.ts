@@ -10,6 +10,8 @@ import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { WebhookRules, columnsOf } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
+export const UNDECRYPTABLE = "the webhook's secrets cannot be decrypted with this process's keys";
+
 const DEFAULTS = {
   active: true,
   retry_client_errors: false,
@@ -85,23 +87,26 @@ export class WebhookWriter {
 
   open(endpoint: Endpoint): Secrets {
     const secrets = this.vault.open(endpoint);
-    if (!secrets) {
-      throw new Problem(409, "the webhook's secrets cannot be decrypted with this process's keys");
-    }
+    if (!secrets) throw new Problem(409, UNDECRYPTABLE);
     return secrets;
   }
 
   async save(
     db: EntityManager,
-    { id }: Endpoint,
+    before: Endpoint,
     secrets: Secrets,
     columns: Partial<Endpoint>,
   ): Promise<Endpoint> {
+    const { id } = before;
+    const changesRequests =
+      'format' in columns ||
+      !isDeepStrictEqual({ ...secrets, tls: null }, { ...this.open(before), tls: null });
+    const requestChangedAt = changesRequests ? new Date() : undefined;
     const seal = await this.vault.sealer(db);
     await db.update(
       Endpoint,
       { id },
-      { ...asRow({ ...columns, ...seal(id, secrets) }), updatedAt: () => 'now()' },
+      { ...asRow({ ...columns, ...seal(id, secrets), requestChangedAt }), updatedAt: () => 'now()' },
     );
     return db.findOneByOrFail(Endpoint, { id });
   }
