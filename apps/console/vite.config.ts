@@ -10,6 +10,10 @@ export default defineConfig({
     outDir: '../../dist/apps/console',
     emptyOutDir: true,
     chunkSizeWarningLimit: 800,
+    // The first with light-dark(), which cannot be rewritten for older ones while a script picks the scheme.
+    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // React's libraries mark files for server rendering, which the console does not use.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
     license: { fileName: 'licences.md' },
   },
   logLevel: 'warn',

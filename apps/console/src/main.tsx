@@ -1,4 +1,4 @@
-import '@mantine/core/styles.css';
+import './look/components.css';
 import './look/tokens.css';
 import './look/layout.css';
 import './look/parts.css';

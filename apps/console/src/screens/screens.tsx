@@ -4,31 +4,49 @@ import { Empty } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { useSession } from '../session/session.js';
 import { Shell } from '../shell/shell.js';
+import { Audit } from './access/audit.js';
+import { Keys } from './access/keys.js';
+import { DeadLetters } from './dead-letters/dead-letters.js';
+import { Deliveries } from './deliveries/deliveries.js';
+import { Delivery } from './deliveries/delivery.js';
+import { Attention } from './endpoints/attention.js';
+import { Endpoint } from './endpoints/endpoint.js';
+import { Endpoints } from './endpoints/endpoints.js';
+import { EventTypes } from './event-types/event-types.js';
+import { Event } from './events/event.js';
+import { Events } from './events/events.js';
+import { Pipeline } from './pipeline/pipeline.js';
+import { RejectedRecord } from './rejected/rejected-record.js';
+import { RejectedRecords } from './rejected/rejected-records.js';
+import { Search } from './search/search.js';
+import { Tenant } from './tenants/tenant.js';
+import { Tenants } from './tenants/tenants.js';
 
+// The screens that are large and seldom the first are loaded when they are opened.
 const FOR_ALL: Record<string, ComponentType> = {
-  endpoints: lazy(() => import('./endpoints/endpoints.js')),
+  endpoints: Endpoints,
   'endpoints/new': lazy(() => import('./endpoints/new-endpoint.js')),
-  'endpoints/:id': lazy(() => import('./endpoints/endpoint.js')),
+  'endpoints/:id': Endpoint,
   'endpoints/:id/settings': lazy(() => import('./endpoints/settings.js')),
-  deliveries: lazy(() => import('./deliveries/deliveries.js')),
-  'deliveries/one': lazy(() => import('./deliveries/delivery.js')),
-  events: lazy(() => import('./events/events.js')),
-  'events/one': lazy(() => import('./events/event.js')),
-  'dead-letters': lazy(() => import('./dead-letters/dead-letters.js')),
-  'event-types': lazy(() => import('./event-types/event-types.js')),
+  deliveries: Deliveries,
+  'deliveries/one': Delivery,
+  events: Events,
+  'events/one': Event,
+  'dead-letters': DeadLetters,
+  'event-types': EventTypes,
 };
 
 const FOR_OPERATORS: Record<string, ComponentType> = {
   ...FOR_ALL,
-  pipeline: lazy(() => import('./pipeline/pipeline.js')),
-  attention: lazy(() => import('./endpoints/attention.js')),
-  search: lazy(() => import('./search/search.js')),
-  rejected: lazy(() => import('./rejected/rejected-records.js')),
-  'rejected/:id': lazy(() => import('./rejected/rejected-record.js')),
-  tenants: lazy(() => import('./tenants/tenants.js')),
-  'tenants/one': lazy(() => import('./tenants/tenant.js')),
-  keys: lazy(() => import('./access/keys.js')),
-  audit: lazy(() => import('./access/audit.js')),
+  pipeline: Pipeline,
+  attention: Attention,
+  search: Search,
+  rejected: RejectedRecords,
+  'rejected/:id': RejectedRecord,
+  tenants: Tenants,
+  'tenants/one': Tenant,
+  keys: Keys,
+  audit: Audit,
   reference: lazy(() => import('./reference/reference.js')),
 };
 

@@ -18,7 +18,7 @@ const FILTERS: Filter[] = [
   { name: 'key_id', label: 'Key', control: 'chip' },
 ];
 
-export default function Audit(): ReactNode {
+export function Audit(): ReactNode {
   const { terms, bar, noMatch } = useFilters(FILTERS);
   return (
     <Page title="Audit log" about="Every change, replay and read of a payload.">

@@ -14,7 +14,7 @@ import { Time } from '../../parts/time.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { KeyDialog } from './key-dialog.js';
 
-export default function Keys(): ReactNode {
+export function Keys(): ReactNode {
   const { terms, bar, noMatch } = useFilters([TENANT_FILTER]);
   const add = (
     <DialogButton label="Make a key" variant="filled">

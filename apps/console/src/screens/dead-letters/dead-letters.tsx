@@ -22,7 +22,7 @@ const FILTERS: Filter[] = [
   ...CAUSE_FILTERS,
 ];
 
-export default function DeadLetters(): ReactNode {
+export function DeadLetters(): ReactNode {
   const { terms, bar, noMatch } = useFilters(FILTERS);
   // The dialog is kept here, since the row that opened it goes as its dead letters do.
   const [order, setOrder] = useState<BulkOrder>();

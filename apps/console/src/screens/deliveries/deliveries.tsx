@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Page } from '../../parts/page.js';
 import { DeliveryList } from './delivery-list.js';
 
-export default function Deliveries(): ReactNode {
+export function Deliveries(): ReactNode {
   return (
     <Page title="Deliveries" about="One event on its way to one endpoint.">
       <DeliveryList />

@@ -23,7 +23,7 @@ import { Timeline } from './timeline.js';
 
 type Detail = AnswerOf<'get', '/api/webhooks/{id}/deliveries/{eventId}'>['data'];
 
-export default function Delivery(): ReactNode {
+export function Delivery(): ReactNode {
   const [{ webhook_id: id = '', event_id: eventId = '' }] = useTerms(['webhook_id', 'event_id']);
   const path = { id, eventId };
   const query = useRead('/api/webhooks/{id}/deliveries/{eventId}', { path });

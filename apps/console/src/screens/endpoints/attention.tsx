@@ -12,7 +12,7 @@ const TROUBLES = [
   { state: 'paused', title: 'Paused', about: 'Their deliveries collect until they are resumed.' },
 ] as const;
 
-export default function Attention(): ReactNode {
+export function Attention(): ReactNode {
   const { terms, bar } = useFilters([TENANT_FILTER]);
   return (
     <Page title="Needs attention" about="Endpoints that are not receiving their events.">

@@ -15,7 +15,7 @@ import { ReplayFailed } from './replay-failed.js';
 import { SendTest } from './send-test.js';
 import { BACK_TO_ENDPOINTS, WithEndpoint, type OfEndpoint } from './with-endpoint.js';
 
-export default function Endpoint(): ReactNode {
+export function Endpoint(): ReactNode {
   return <WithEndpoint>{(props) => <Overview {...props} />}</WithEndpoint>;
 }
 

@@ -20,7 +20,7 @@ const FILTERS: Filter[] = [
   TENANT_FILTER,
 ];
 
-export default function Endpoints(): ReactNode {
+export function Endpoints(): ReactNode {
   const { mayChange } = useSession();
   const { terms, bar, noMatch } = useFilters(FILTERS);
   const rows = useRows('/api/webhooks', terms);

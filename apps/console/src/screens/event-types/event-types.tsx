@@ -13,7 +13,7 @@ import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
 import { EventTypeDialog } from './event-type-dialog.js';
 
-export default function EventTypes(): ReactNode {
+export function EventTypes(): ReactNode {
   const { isOperator } = useSession();
   const { terms, bar, noMatch } = useFilters([{ name: 'name', label: 'Name contains' }]);
   const catalogue = useAll('/api/event-types');

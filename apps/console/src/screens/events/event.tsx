@@ -16,7 +16,7 @@ import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 
-export default function Event(): ReactNode {
+export function Event(): ReactNode {
   const [{ id = '', tenant }] = useTerms(['id', 'tenant']);
   const query = useRead('/api/events/{id}', { path: { id }, query: { tenant } });
   useProgress({ event_id: id, tenant }, query.refetch);

@@ -7,7 +7,7 @@ import { EventTable } from './event-table.js';
 
 const FILTERS = [{ name: 'type', label: 'Event type' }, { name: 'id', label: 'Event id' }, ...PERIOD_FILTERS, TENANT_FILTER];
 
-export default function Events(): ReactNode {
+export function Events(): ReactNode {
   const { terms, bar, noMatch } = useFilters(FILTERS);
   const none = <Empty title="No events yet">They show here as soon as they are published.</Empty>;
   return (

@@ -13,7 +13,7 @@ import { Picture } from './picture.js';
 
 type Busy = Schemas['Pipeline']['endpoints']['busiest'][number];
 
-export default function Pipeline(): ReactNode {
+export function Pipeline(): ReactNode {
   const query = useRead('/api/pipeline', {}, { everyMs: LIVE_MS });
   const busiest = query.data?.data.endpoints.busiest ?? [];
   return (

@@ -18,7 +18,7 @@ function textOf(base64: string | null): string {
   return new TextDecoder().decode(Uint8Array.from(atob(base64 ?? ''), (byte) => byte.charCodeAt(0)));
 }
 
-export default function RejectedRecord(): ReactNode {
+export function RejectedRecord(): ReactNode {
   const { id = '' } = useParams();
   const navigate = useNavigate();
   const path = { id };

@@ -9,7 +9,7 @@ import { RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
-export default function RejectedRecords(): ReactNode {
+export function RejectedRecords(): ReactNode {
   const { terms, bar, noMatch } = useFilters([{ name: 'topic', label: 'Topic' }, TENANT_FILTER]);
   return (
     <Page title="Rejected records" about="Kafka records that were not valid events. They are kept, and block nothing.">

@@ -13,7 +13,7 @@ import { TenantTable } from '../tenants/tenant-table.js';
 
 const ENDPOINT_ID = /^wh_\w{20,}$/;
 
-export default function Search(): ReactNode {
+export function Search(): ReactNode {
   const [{ q }] = useTerms(['q']);
   if (q && ENDPOINT_ID.test(q)) return <Navigate to={to.endpoint(q)} replace />;
   return (

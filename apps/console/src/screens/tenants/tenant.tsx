@@ -14,7 +14,7 @@ import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { Health } from '../health/health.js';
 import { TenantDialog } from './tenant-dialog.js';
 
-export default function Tenant(): ReactNode {
+export function Tenant(): ReactNode {
   const [{ id = '' }] = useTerms(['id']);
   const query = useRead('/api/tenants/{tenant}', { path: { tenant: id } });
   const tenant = query.data?.data;

@@ -7,7 +7,7 @@ import { Page } from '../../parts/page.js';
 import { TenantDialog } from './tenant-dialog.js';
 import { TenantTable } from './tenant-table.js';
 
-export default function Tenants(): ReactNode {
+export function Tenants(): ReactNode {
   const { terms, bar, noMatch } = useFilters([{ name: 'search', label: 'Name or id contains' }]);
   const add = (
     <DialogButton label="Add tenant" variant="filled">
