@@ -74,6 +74,14 @@ describe('connecting', () => {
   });
 });
 
+test('a test that fails says what to do', async () => {
+  const { endpoint } = await hookline.subscriber(405);
+
+  expect(await cli.run('webhooks', 'test', endpoint.id)).toMatchObject({
+    stdout: expect.stringContaining('Make the route accept POST'),
+  });
+});
+
 describe('publish', () => {
   const data = '{"id": 12345678901234567890, "price":1.10}';
 

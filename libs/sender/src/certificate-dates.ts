@@ -1,6 +1,9 @@
-import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
+import type { PeerCertificate, TLSSocket } from 'node:tls';
 
 const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
+
+/** Node's type claims an issuer for every certificate, which an incomplete chain lacks. */
+type Certificate = PeerCertificate & { issuerCertificate?: Certificate };
 
 /** Node has no public way to ask this before it acts on the answer. */
 type Verifying = TLSSocket & { ssl?: { verifyError?: () => { code?: string } | null } };
@@ -24,12 +27,12 @@ export function describeBadDates(socket: Verifying): string | undefined {
 }
 
 /** The receiver's own comes first. A root is its own issuer. */
-function chainOf(socket: TLSSocket): DetailedPeerCertificate[] {
-  const chain: DetailedPeerCertificate[] = [];
-  let certificate: DetailedPeerCertificate | undefined = socket.getPeerCertificate(true);
+function chainOf(socket: TLSSocket): Certificate[] {
+  const chain: Certificate[] = [];
+  let certificate: Certificate | undefined = socket.getPeerCertificate(true);
   while (certificate && !chain.includes(certificate)) {
     chain.push(certificate);
-    certificate = certificate.issuerCertificate as DetailedPeerCertificate | undefined;
+    certificate = certificate.issuerCertificate;
   }
   return chain;
 }

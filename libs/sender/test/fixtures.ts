@@ -38,7 +38,7 @@ function expectExplained(answer: Answer): Answer {
   const { error } = answer;
   const adviceFor = (error: string) => diagnose({ responseStatus: null, error })?.advice;
   if (error !== null)
-    expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);
+    {expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);}
   return answer;
 }
 

@@ -187,7 +187,7 @@ export function diagnoseFailure(error: string): Words {
   for (const [pattern, summary, advice] of RULES) {
     const groups = pattern.exec(error);
     if (groups)
-      return [summary.replace(/\$(\d)/g, (_, place: string) => groups[Number(place)] ?? ''), advice];
+      {return [summary.replace(/\$(\d)/g, (_, place: string) => groups[Number(place)] ?? ''), advice];}
   }
   return [error, ADVICE_FOR_UNKNOWN_FAILURE];
 }
