@@ -96,11 +96,16 @@ test('every screen loads, fails, recovers, and has no barrier in light on a desk
 
     isAnswered = Promise.resolve(true);
     await eventually(async () => {
-      await page.evaluate(`document.querySelectorAll('[role=alert] button').forEach((again) => again.click())`);
+      await page.evaluate(
+        `document.querySelectorAll('[role=alert] button').forEach((again) => again.click())`,
+      );
       expect(await page.getByRole('alert').or(loading(page)).count()).toBe(0);
     });
     await sees(page, text);
-    for (const [colorScheme, viewport] of [['dark', PHONE], ['light', DESK]] as const) {
+    for (const [colorScheme, viewport] of [
+      ['dark', PHONE],
+      ['light', DESK],
+    ] as const) {
       await page.setViewportSize(viewport);
       await page.emulateMedia({ colorScheme });
       await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
@@ -111,9 +116,10 @@ test('every screen loads, fails, recovers, and has no barrier in light on a desk
 }, 240_000);
 
 test('the heaviest first load is under 300 kB', async () => {
-  const { endpoint } = await hookline.subscriber();
+  const { tenant, endpoint } = await hookline.subscriber();
+  await tenant.post();
   const page = await visit(browser, `${home}endpoints/${endpoint.id}#token=${hookline.adminKey}`);
-  await page.getByRole('img', { name: 'Backlog over time' }).waitFor();
+  await page.getByRole('img', { name: 'Attempts over time' }).waitFor();
   const bytes = await page.evaluate<number>(
     'performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)',
   );

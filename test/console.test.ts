@@ -75,6 +75,7 @@ test('a customer goes from a link to a first delivery', async () => {
   expect(await barriersOn(page)).toEqual([]);
 
   await link(page, 'Go to the endpoint').click();
+  await page.mouse.move(0, 0);
   await tenant.publish({ type: 'order.refunded' });
   const id = await tenant.publish();
   await page.getByRole('row').filter({ hasText: id }).getByText('Delivered').waitFor();
@@ -118,7 +119,9 @@ test('a customer diagnoses a failure, fixes it and replays what failed', async (
   expect(mended.ids.sort()).toEqual(ids);
 
   await page.keyboard.press('Escape');
-  await eventually(async () => expect(await page.evaluate('document.activeElement.textContent')).toBe('Replay failed'));
+  await eventually(async () =>
+    expect(await page.evaluate('document.activeElement.textContent')).toBe('Replay failed'),
+  );
 });
 
 test('a customer previews a filter, pauses, and rotates the secret', async () => {
@@ -137,7 +140,7 @@ test('a customer previews a filter, pauses, and rotates the secret', async () =>
   await endpoint.shows({ filter: { 'data.total': { $gte: 50 } } });
 
   await button(page, 'Rotate secret').click();
-  await page.getByLabel('At once').check();
+  await page.getByRole('radio', { name: 'At once' }).check();
   await button(page, 'Make a new secret').click();
   const secret = await copyFrom(page, 'Signing secret');
   await button(page, 'Done').click();
@@ -178,7 +181,10 @@ test('an operator signs in and traces one event', async () => {
   await page.getByRole('table', { name: 'Tenants' }).waitFor();
   await search(id);
   await link(page, 'order.completed').click();
-  await page.getByRole('table', { name: 'Not sent to' }).getByText('did not subscribe to this type').waitFor();
+  await page
+    .getByRole('table', { name: 'Not sent to' })
+    .getByText('did not subscribe to this type')
+    .waitFor();
   await link(page, receiver.url).click();
   expect(await codeIn(page, 'Response headers')).toMatch(/^HTTP 422\n.*x-trace: abc/is);
   expect(await codeIn(page, 'Request headers')).toContain(receiver.requests[0]!.headers['webhook-signature']);
@@ -252,7 +258,9 @@ test("users' text stays text, on the page and in the curl command", async () => 
   const markup = `<img src=x onerror=alert(1)>'"$(echo)\`echo\``;
   const receiver = await startReceiver(reply(400, { 'X-Note': markup, 'Content-Type': 'text/html' }, markup));
   const tenant = hookline.tenant();
-  const endpoint = await tenant.subscribe(`${receiver.url}/[1-2]/'$(echo)?q={a,b}<i>`, { description: markup });
+  const endpoint = await tenant.subscribe(`${receiver.url}/[1-2]/'$(echo)?q={a,b}<i>`, {
+    description: markup,
+  });
   // Large enough that it could not be one argument of a command.
   const data = `{"n":12345678901234567890123,\n\t"s":${JSON.stringify(`${markup}\\c\\n%s\u007f\u0085é`)},"pad":"${'x'.repeat(140_000)}"}`;
   const { id, json } = tenant.rawEvent(data, { id: markup, type: '<b>type</b>' });
@@ -286,7 +294,11 @@ test("users' text stays text, on the page and in the curl command", async () => 
 
 test('only an allowed origin can frame the portal, and no script can be added to it', async () => {
   const { url } = await issuePortalToken(hookline, hookline.tenant().name);
-  site.answer = reply(200, { 'Content-Type': 'text/html' }, `<iframe src="${url!}" width="800" height="600"></iframe>`);
+  site.answer = reply(
+    200,
+    { 'Content-Type': 'text/html' },
+    `<iframe src="${url!}" width="800" height="600"></iframe>`,
+  );
   const page = await visit(browser, site.url);
   await page.frameLocator('iframe').getByText('No endpoints yet').waitFor();
 
@@ -296,6 +308,8 @@ test('only an allowed origin can frame the portal, and no script can be added to
 
   const unwatched = await browser.newPage();
   await unwatched.goto(home);
-  await expect(unwatched.addScriptTag({ content: 'window.ran = true' })).rejects.toThrow(/Content Security Policy/);
+  await expect(unwatched.addScriptTag({ content: 'window.ran = true' })).rejects.toThrow(
+    /Content Security Policy/,
+  );
   await unwatched.close();
 });

@@ -5,10 +5,12 @@ export const HTTP_CALLS_AT_ONCE = 64;
 
 /** Calls a service with its admin key, unless a call is given another. */
 export class Api {
+  readonly url: string;
   private readonly pool: Pool;
   private readonly adminKey: string;
 
   constructor({ url, adminKey }: Service) {
+    this.url = url;
     this.pool = new Pool(new URL(url).origin, { connections: HTTP_CALLS_AT_ONCE });
     this.adminKey = adminKey;
   }

@@ -1,6 +1,7 @@
 import type { Settings } from '#core';
 import { BURST, type StudyPlan } from '../scenarios.js';
 import { backlog } from './backlog.js';
+import { consoleScreens } from './console-screens.js';
 import { crowd } from './crowd.js';
 import { fair } from './fair.js';
 import { outage, outageSettings } from './outage.js';
@@ -88,6 +89,10 @@ export const STUDIES: Record<string, Study> = {
   search: {
     about: 'every list, search and statistics call, over 10,000 endpoints and 5,000,000 deliveries',
     parts: [part('a month of history', search, { events: 5_000_000 }, () => SEARCH_SETTINGS)],
+  },
+  console: {
+    about: 'each screen of the console in Chromium, over 10,000 endpoints and 1,000,000 deliveries',
+    parts: [part('a month of history', consoleScreens, { events: 1_000_000 }, () => SEARCH_SETTINGS)],
   },
   replay: {
     about: 'a bulk replay of 100,000 dead letters',

@@ -17,7 +17,11 @@ export async function startBrowser(): Promise<Browser> {
  * A page in a fresh profile. Its test fails if a script throws, a dialog of the browser's opens, the content
  * security policy refuses something, or anything is asked of another host.
  */
-export async function visit(browser: Browser, url: string, options: BrowserContextOptions = {}): Promise<Page> {
+export async function visit(
+  browser: Browser,
+  url: string,
+  options: BrowserContextOptions = {},
+): Promise<Page> {
   const context = await browser.newContext({
     permissions: ['clipboard-read', 'clipboard-write'],
     reducedMotion: 'reduce',
@@ -31,8 +35,14 @@ export async function visit(browser: Browser, url: string, options: BrowserConte
   });
   context.on('weberror', (error) => faults.push(String(error.error())));
   context.on('dialog', (dialog) => faults.push(`a dialog: ${dialog.message()}`));
-  context.on('console', (message) => /(script|style|img|connect|default)-src/.test(message.text()) && faults.push(message.text()));
-  context.on('request', (request) => new URL(request.url()).hostname !== '127.0.0.1' && faults.push(request.url()));
+  context.on(
+    'console',
+    (message) => /(script|style|img|connect|default)-src/.test(message.text()) && faults.push(message.text()),
+  );
+  context.on(
+    'request',
+    (request) => new URL(request.url()).hostname !== '127.0.0.1' && faults.push(request.url()),
+  );
   const page = await context.newPage();
   await page.goto(url);
   return page;
@@ -45,7 +55,9 @@ export async function barriersOn(page: Page): Promise<string[]> {
   const isTooWide = await page.evaluate<boolean>('document.documentElement.scrollWidth > innerWidth');
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary ?? ''}`))
+    .flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary ?? ''}`),
+    )
     .concat(isTooWide ? ['the page is wider than the screen'] : []);
 }
 

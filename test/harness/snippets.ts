@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { pathOf } from '#local-stack';
+import { snippetUnder as snippetIn } from '../../apps/console/src/text/markdown-snippet.js';
 import { temporaryDirectory } from './servers.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -12,10 +13,7 @@ export type SnippetRunner = (snippet: string, input: string) => Promise<{ stdout
 
 /** The first block of code under a heading. */
 export async function snippetUnder(page: string, heading: string): Promise<string> {
-  const section = (await readFile(join(ROOT, page), 'utf8')).split(`# ${heading}\n`)[1] ?? '';
-  const snippet = /```\w+\n(.*?)```/s.exec(section)?.[1];
-  if (!snippet) throw new Error(`${page} has no code under "${heading}"`);
-  return snippet;
+  return snippetIn(await readFile(join(ROOT, page), 'utf8'), heading);
 }
 
 export const runJavaScript: SnippetRunner = (snippet, input) => {

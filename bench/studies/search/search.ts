@@ -1,4 +1,5 @@
 import { SECOND, SecretBox } from '#core';
+import type { Cohort } from '../../load/cohort.js';
 import type { Figures, Rig } from '../rig.js';
 import { KINDS, type Kind } from './kinds.js';
 import { HISTORY_DAYS } from './population.js';
@@ -15,8 +16,8 @@ export const SEARCH_SETTINGS = {
   HOOKLINE_TENANT_RATE_LIMIT: '0',
 };
 
-export async function search(rig: Rig): Promise<Figures> {
-  const { adminKey } = rig.job.service;
+/** Gives the receiver that the seeded endpoints point at, and how long seeding took. */
+export async function seedRig(rig: Rig): Promise<{ receiver: Cohort['receiver']; seedingMs: number }> {
   const { receiver } = await rig.register({ tenants: 0, capacity: 0 });
   // Nothing is due to be sent, and this makes the receiver count whatever is.
   receiver.isDown = true;
@@ -26,12 +27,18 @@ export async function search(rig: Rig): Promise<Figures> {
     const startedAt = performance.now();
     await seedInstallation(rig.db, {
       deliveries: rig.plan.events,
-      adminKey,
+      adminKey: rig.job.service.adminKey,
       box: new SecretBox(rig.settings.encryptionKey),
       urlOf: (tenant, copy) => receiver.urlOf(tenant, copy),
     });
     seedingMs = performance.now() - startedAt;
   });
+  return { receiver, seedingMs };
+}
+
+export async function search(rig: Rig): Promise<Figures> {
+  const { adminKey } = rig.job.service;
+  const { receiver, seedingMs } = await seedRig(rig);
   const subjects = await Subjects.sample(rig.db);
   await rig.settle();
 

@@ -80,8 +80,9 @@ export class Courier {
     span?.end(answer);
     const durationMs = Math.round(performance.now() - started);
     // A success's request is rebuilt when asked for. Just after a change it could not be, so it is kept too.
-    if (isSuccess(answer) && purpose !== 'test' && !isUnsettled(endpoint, startedAt))
-      {return { url, startedAt, durationMs, answer };}
+    if (isSuccess(answer) && purpose !== 'test' && !isUnsettled(endpoint, startedAt)) {
+      return { url, startedAt, durationMs, answer };
+    }
     const exchange = {
       request: maskCustom(headers, kit.headers),
       response: keptResponseHeaders(answer, kit.headers),

@@ -93,8 +93,9 @@ export function failedAnswer(error: unknown): Answer {
 
 export function tlsFailure(peer: string, error: unknown): SendFailure {
   if (error instanceof SendFailure) return error;
-  if (error instanceof CertificateOutOfDate)
-    {return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));}
+  if (error instanceof CertificateOutOfDate) {
+    return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));
+  }
   const code = codeOf(error) ?? '';
   const alert = code.split('_ALERT_')[1] ?? '';
   const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';

@@ -37,8 +37,9 @@ export async function until(condition: () => boolean, timeoutMs = 20_000): Promi
 function expectExplained(answer: Answer): Answer {
   const { error } = answer;
   const adviceFor = (error: string) => diagnose({ responseStatus: null, error })?.advice;
-  if (error !== null)
-    {expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);}
+  if (error !== null) {
+    expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);
+  }
   return answer;
 }
 

@@ -18,6 +18,8 @@ import { pageQuery } from '../http/paging.js';
 
 const TIMEOUT = `must be a number of seconds from 0.1 to ${MAX_TIMEOUT_MS / SECOND}`;
 
+const SHARE = 'must be a number from 0 to 1';
+
 /** Shown in place of a custom header's value. */
 export const MASK = '********';
 
@@ -121,6 +123,12 @@ export const webhookQuery = pageQuery.extend({
     .enum(['healthy', 'failing', 'paused', 'disabled'])
     .optional()
     .describe('A webhook is in the last of these that fits it.'),
+  success_below: z.coerce
+    .number(SHARE)
+    .min(0, SHARE)
+    .max(1, SHARE)
+    .optional()
+    .describe('Those where a smaller share of attempts succeeded, over this clock hour and the last.'),
   url: text(2048).optional().describe('Part of the URL.'),
   external_id: name.optional(),
 });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
 import { newSecret } from '#core';
-import { Endpoint, changeEndpoints } from '#store';
+import { Endpoint, changeEndpoints, succeedingBelow } from '#store';
 import type { Caller } from '../access/caller.js';
 import { containing } from '../http/containing.js';
 import { findPage, type Page } from '../http/paging.js';
@@ -32,10 +32,12 @@ export class WebhooksService {
     return { ...this.presenter.present(endpoint), secret };
   }
 
-  list(caller: Caller, { tenant, state, url, external_id, ...page }: WebhookQuery): Promise<Page<Webhook>> {
+  list(caller: Caller, query: WebhookQuery): Promise<Page<Webhook>> {
+    const { tenant, state, success_below, url, external_id, ...page } = query;
     const where = {
       ...caller.where(tenant),
       ...(state && STATES[state]),
+      id: success_below === undefined ? undefined : succeedingBelow(success_below),
       url: containing(url),
       externalId: external_id,
     };

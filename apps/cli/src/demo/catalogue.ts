@@ -42,7 +42,7 @@ export const CATALOGUE: DemoEventType[] = [
   },
   {
     name: 'payment.failed',
-    description: 'A payment was declined. `decline_code` says why.',
+    description: 'A payment was declined. decline_code says why.',
     weight: 6,
     makeData: () => ({
       ...money('pay', 6000),
@@ -64,7 +64,7 @@ export const CATALOGUE: DemoEventType[] = [
   },
   {
     name: 'dispute.opened',
-    description: 'A cardholder disputed a payment. Send evidence by `respond_by`.',
+    description: 'A cardholder disputed a payment. Send evidence by respond_by.',
     weight: 2,
     makeData: () => ({
       ...money('dp', 9000),
@@ -109,7 +109,7 @@ export const CATALOGUE: DemoEventType[] = [
   },
   {
     name: 'payout.paid',
-    description: 'A payout reached the bank. `ledger_entry` is a 64-bit integer, so parse it as one.',
+    description: 'A payout reached the bank. ledger_entry is a 64-bit integer, so parse it as one.',
     weight: 4,
     makeData: () => ({
       ...money('po', 800_000),

@@ -20,6 +20,7 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
+import { useEffect, useEffectEvent } from 'react';
 import { dropKey, onKeyChange } from '../session/key-store.js';
 import { api } from './client.js';
 
@@ -71,23 +72,36 @@ export function useRead<Path extends PathFor<'get'>>(
 
 export type Rows<Item> = UseInfiniteQueryResult<Item[]>;
 
-/** A list that is live while it shows its first page, and holds still once more is loaded. */
+/** A list that is live, but holds still under the pointer or the focus, and once older rows are loaded. */
 export function useRows<Path extends ListPath>(route: Path, query: QueryOf<Path>): Rows<ItemOf<Path>> {
-  return useInfiniteQuery({
-    queryKey: [route, 'rows', query],
+  const queryKey = [route, 'rows', query];
+  const rows = useInfiniteQuery({
+    queryKey,
     initialPageParam: undefined as string | undefined,
     queryFn: async ({ pageParam, signal }) => {
       let page: Page<ItemOf<Path>> | undefined;
       for (let read = 0; ; read++) {
-        const input = { query: { limit: PAGE_SIZE, ...query, cursor: page?.next_cursor ?? pageParam }, signal };
+        const input = {
+          query: { limit: PAGE_SIZE, ...query, cursor: page?.next_cursor ?? pageParam },
+          signal,
+        };
         page = (await api().get(route, ...([input] as never))) as Page<ItemOf<Path>>;
         if (page.data.length > 0 || !page.next_cursor || read === EMPTY_PAGES_FOLLOWED) return page;
       }
     },
     getNextPageParam: (page) => page.next_cursor ?? undefined,
     select: ({ pages }) => pages.flatMap((page) => page.data),
-    refetchInterval: ({ state }) => (state.data?.pages.length ?? 1) === 1 && LIVE_MS,
   });
+  const refresh = useEffectEvent(() => {
+    const isBeingRead = document.querySelector('tbody:hover, tbody :focus-visible') !== null;
+    const hasOlder = (queryClient.getQueryData<{ pages: unknown[] }>(queryKey)?.pages.length ?? 0) > 1;
+    if (!document.hidden && !isBeingRead && !hasOlder) void rows.refetch({ cancelRefetch: false });
+  });
+  useEffect(() => {
+    const timer = setInterval(() => refresh(), LIVE_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return rows;
 }
 
 /** Every item of a list that is small. */

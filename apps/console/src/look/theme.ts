@@ -1,9 +1,4 @@
-import {
-  colorsTuple,
-  createTheme,
-  type MantineColorsTuple,
-  type MantineProviderProps,
-} from '@mantine/core';
+import { colorsTuple, createTheme, type MantineColorsTuple, type MantineProviderProps } from '@mantine/core';
 import { colord, extend } from 'colord';
 import a11y from 'colord/plugins/a11y';
 

@@ -62,12 +62,25 @@ interface Question {
 }
 
 /** A button for what cannot be undone. */
-export function ConfirmButton({ question, consequence, call, onDone, ...button }: Props & Question): ReactNode {
+export function ConfirmButton({
+  question,
+  consequence,
+  call,
+  onDone,
+  ...button
+}: Props & Question): ReactNode {
   const asked = { label: button.label, question, consequence, call, onDone };
   return <DialogButton {...button}>{(dialog) => <Confirmation {...dialog} {...asked} />}</DialogButton>;
 }
 
-function Confirmation({ label, question, consequence, call, onDone, onClose }: Question & Closable): ReactNode {
+function Confirmation({
+  label,
+  question,
+  consequence,
+  call,
+  onDone,
+  onClose,
+}: Question & Closable): ReactNode {
   const change = useChange(call, () => {
     onClose();
     onDone?.();

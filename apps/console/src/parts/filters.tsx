@@ -35,14 +35,18 @@ export function useFilters(all: Filter[]): Filtering {
   const filters = all.filter(({ isForOperators }) => isOperator || !isForOperators);
   const [terms, change] = useTerms(filters.map(({ name }) => name));
   const clear = (
-    <Button variant="default" onClick={() => change(Object.fromEntries(filters.map(({ name }) => [name, ''])))}>
+    <Button
+      variant="default"
+      onClick={() => change(Object.fromEntries(filters.map(({ name }) => [name, ''])))}
+    >
       Clear filters
     </Button>
   );
   return {
     terms,
     bar: <FilterBar filters={filters} terms={terms} change={change} />,
-    noMatch: Object.keys(terms).length > 0 ? <Empty title="Nothing matches these filters" action={clear} /> : null,
+    noMatch:
+      Object.keys(terms).length > 0 ? <Empty title="Nothing matches these filters" action={clear} /> : null,
   };
 }
 
@@ -63,7 +67,7 @@ function FilterBar(props: { filters: Filter[]; terms: Terms; change: (changes: T
       >
         Filters{setCount > 0 && ` (${setCount})`}
       </Button>
-      <div className="filters" data-open={isOpen || undefined} style={{ '--fields': fields.length } as object}>
+      <div className="filters" data-open={isOpen || undefined}>
         {fields.map((filter) => (
           <Field
             key={filter.name}
@@ -107,7 +111,13 @@ function Field(props: { filter: Filter; value: string; onChange: (value?: string
   if (typeof control === 'object') {
     const options = Object.entries({ '': 'Any', ...control }).map(([value, label]) => ({ value, label }));
     return (
-      <NativeSelect size="xs" label={label} data={options} value={value} onChange={({ target }) => onChange(target.value)} />
+      <NativeSelect
+        size="xs"
+        label={label}
+        data={options}
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
+      />
     );
   }
   return (

@@ -21,7 +21,11 @@ export interface Closable {
   onClose: () => void;
 }
 
-export function Dialog({ title, onClose, children }: Closable & { title: string; children: ReactNode }): ReactNode {
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: Closable & { title: string; children: ReactNode }): ReactNode {
   return (
     // A stray click would lose a secret that is shown only once.
     <Modal opened title={title} onClose={onClose} closeOnClickOutside={false}>
@@ -53,7 +57,12 @@ export function FormDialog(props: FormDialogProps): ReactNode {
           <Button variant="default" onClick={onClose}>
             Cancel
           </Button>
-          <Button type="submit" color={isDangerous ? 'danger' : 'brand'} loading={change.isPending} disabled={isBlocked}>
+          <Button
+            type="submit"
+            color={isDangerous ? 'danger' : 'brand'}
+            loading={change.isPending}
+            disabled={isBlocked}
+          >
             {verb}
           </Button>
         </Group>

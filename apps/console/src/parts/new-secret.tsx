@@ -2,7 +2,13 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Code } from './code.js';
 
-export function NewSecret({ title = 'Signing secret', secret }: { title?: string; secret: string }): ReactNode {
+export function NewSecret({
+  title = 'Signing secret',
+  secret,
+}: {
+  title?: string;
+  secret: string;
+}): ReactNode {
   return (
     <>
       <Code title={title} text={secret} />

@@ -34,7 +34,8 @@ export function Notice({ tone, title, action, isNews, children }: Props): ReactN
 export function Failure({ error, besides = [] }: { error: Error | null; besides?: string[] }): ReactNode {
   if (!error) return null;
   const faults = faultsOf(error);
-  const isSaid = faults.length > 0 && faults.every(({ field }) => besides.includes(field.split('.')[0] ?? ''));
+  const isSaid =
+    faults.length > 0 && faults.every(({ field }) => besides.includes(field.split('.')[0] ?? ''));
   return <Notice tone="bad" title={isSaid ? 'Check the marked fields.' : sentenceOf(error)} isNews />;
 }
 

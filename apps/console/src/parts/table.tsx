@@ -24,7 +24,13 @@ function followFirstLink({ target, currentTarget: row }: MouseEvent<HTMLElement>
   if (isPlain && getSelection()?.isCollapsed) row.querySelector('a')?.click();
 }
 
-export function DataTable<Row>({ label, columns, keyOf, opens, rows }: Props<Row> & { rows: Row[] }): ReactNode {
+export function DataTable<Row>({
+  label,
+  columns,
+  keyOf,
+  opens,
+  rows,
+}: Props<Row> & { rows: Row[] }): ReactNode {
   const shown = columns.filter((column) => column !== false);
   return (
     <Paper className="table-frame">
@@ -40,7 +46,11 @@ export function DataTable<Row>({ label, columns, keyOf, opens, rows }: Props<Row
         </Table.Thead>
         <Table.Tbody>
           {rows.map((row, index) => (
-            <Table.Tr key={keyOf(row, index)} data-opens={opens} onClick={opens ? followFirstLink : undefined}>
+            <Table.Tr
+              key={keyOf(row, index)}
+              data-opens={opens}
+              onClick={opens ? followFirstLink : undefined}
+            >
               {shown.map(({ heading, kind, cell }) => (
                 <Table.Td key={heading} data-heading={heading} data-kind={kind}>
                   {cell(row)}
@@ -54,9 +64,17 @@ export function DataTable<Row>({ label, columns, keyOf, opens, rows }: Props<Row
   );
 }
 
-export function PagedTable<Row>({ rows, empty, ...table }: Props<Row> & { rows: Rows<Row>; empty: ReactNode }): ReactNode {
+export function PagedTable<Row>({
+  rows,
+  empty,
+  ...table
+}: Props<Row> & { rows: Rows<Row>; empty: ReactNode }): ReactNode {
   const { hasNextPage, isFetchingNextPage, fetchNextPage } = rows;
-  const nothing = hasNextPage ? <Empty title="Nothing so far">Older ones are still to be searched.</Empty> : empty;
+  const nothing = hasNextPage ? (
+    <Empty title="Nothing so far">Older ones are still to be searched.</Empty>
+  ) : (
+    empty
+  );
   return (
     <Loaded query={rows}>
       {(items) => (

@@ -13,7 +13,10 @@ export class CrashBarrier extends Component<{ children: ReactNode }, { hasCrashe
   override render(): ReactNode {
     if (!this.state.hasCrashed) return this.props.children;
     return (
-      <Empty title="This screen could not be shown" action={<Button onClick={() => location.reload()}>Reload</Button>}>
+      <Empty
+        title="This screen could not be shown"
+        action={<Button onClick={() => location.reload()}>Reload</Button>}
+      >
         The console may have been updated since this page was opened.
       </Empty>
     );

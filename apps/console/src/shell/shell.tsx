@@ -1,4 +1,11 @@
-import { ActionIcon, Anchor, Group, Text, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
+import {
+  ActionIcon,
+  Anchor,
+  Group,
+  Text,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from '@mantine/core';
 import { useDidUpdate } from '@mantine/hooks';
 import { LogOut, Moon, Sun } from 'lucide-react';
 import { Suspense, useRef, type ReactNode } from 'react';
@@ -31,10 +38,18 @@ export function Shell(): ReactNode {
         <Brand />
         {isOperator && <SearchBox />}
         <Group gap="xs" ml="auto">
-          <Text c="dimmed">{tenant_name ?? tenant ?? name}</Text>
+          <Text c="dimmed">
+            {tenant_name ?? tenant ?? (name === 'HOOKLINE_ADMIN_KEY' ? 'Admin key' : name)}
+          </Text>
           {!IS_SCHEME_FORCED && <SchemeSwitch />}
           {role !== 'portal' && (
-            <ActionIcon variant="default" size="lg" aria-label="Sign out" title="Sign out" onClick={() => dropKey()}>
+            <ActionIcon
+              variant="default"
+              size="lg"
+              aria-label="Sign out"
+              title="Sign out"
+              onClick={() => dropKey()}
+            >
               <LogOut size={16} />
             </ActionIcon>
           )}
@@ -57,7 +72,13 @@ function SchemeSwitch(): ReactNode {
   const other = useComputedColorScheme() === 'dark' ? 'light' : 'dark';
   const label = `Switch to ${other} colours`;
   return (
-    <ActionIcon variant="default" size="lg" aria-label={label} title={label} onClick={() => setColorScheme(other)}>
+    <ActionIcon
+      variant="default"
+      size="lg"
+      aria-label={label}
+      title={label}
+      onClick={() => setColorScheme(other)}
+    >
       {other === 'dark' ? <Moon size={16} /> : <Sun size={16} />}
     </ActionIcon>
   );

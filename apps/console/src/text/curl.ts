@@ -26,6 +26,6 @@ export function curlCommand({ url, headers, body }: Request): string {
     ...headers
       .filter(({ name }) => !AUTOMATIC.test(name))
       .map(({ name, value }) => `-H ${quote(value === '' ? `${name};` : `${name}: ${value}`)}`),
-    `--url ${quote(url)}`,
+    `--url ${quote(new URL(url).href)}`,
   ].join(' \\\n  ');
 }

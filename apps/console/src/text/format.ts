@@ -31,7 +31,9 @@ export function duration(ms: number | null | undefined): string {
 }
 
 export function rate(perSecond: number | null): string {
-  return perSecond === null ? NOTHING : `${brief.format(Math.round(perSecond * 100) / 100)}/s`;
+  return perSecond === null
+    ? NOTHING
+    : `${brief.format(perSecond < 1 ? Math.round(perSecond * 100) / 100 : Math.round(perSecond * 10) / 10)}/s`;
 }
 
 export function exactTime(time: string): string {

@@ -186,8 +186,9 @@ const ADVICE_FOR_UNKNOWN_FAILURE = 'Send a test to see whether it still happens,
 export function diagnoseFailure(error: string): Words {
   for (const [pattern, summary, advice] of RULES) {
     const groups = pattern.exec(error);
-    if (groups)
-      {return [summary.replace(/\$(\d)/g, (_, place: string) => groups[Number(place)] ?? ''), advice];}
+    if (groups) {
+      return [summary.replace(/\$(\d)/g, (_, place: string) => groups[Number(place)] ?? ''), advice];
+    }
   }
   return [error, ADVICE_FOR_UNKNOWN_FAILURE];
 }

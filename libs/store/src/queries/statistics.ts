@@ -1,4 +1,4 @@
-import type { EntityManager } from 'typeorm';
+import { Raw, type EntityManager, type FindOperator } from 'typeorm';
 import { DURATION_BOUNDS_MS } from '#core';
 
 export interface Tally {
@@ -73,4 +73,15 @@ export function readStatistics(
      ) AS summed`,
     [scopes, storedStepOf({ step }), step, since, until],
   );
+}
+
+/** A condition on an endpoint's id: over this hour and the last, less than this share of its attempts succeeded. */
+export function succeedingBelow(share: number): FindOperator<string> {
+  return Raw(
+    (id) => `'webhook:' || ${id} IN (
+      SELECT scope FROM statistics WHERE step = 'hour' AND at > now() - interval '2 hours'
+      GROUP BY scope HAVING sum(delivered) < CAST(:share AS numeric) * sum(delivered + failed)
+    )`,
+    { share },
+  ) as FindOperator<string>;
 }

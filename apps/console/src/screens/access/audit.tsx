@@ -35,12 +35,16 @@ export function Audit(): ReactNode {
               <RowTitle detail={[target, fields.join(', ')].filter(Boolean).join(' · ')}>{action}</RowTitle>
             ),
           },
-          { heading: 'By', cell: ({ key_name, address }) => <RowTitle detail={address}>{key_name}</RowTitle> },
+          {
+            heading: 'By',
+            cell: ({ key_name, address }) => <RowTitle detail={address}>{key_name}</RowTitle>,
+          },
           useTenantColumn(),
           {
             heading: 'Answer',
             kind: 'word',
-            cell: ({ status }) => (status ? <Status tone={status < 400 ? 'good' : 'bad'}>{status}</Status> : NOTHING),
+            cell: ({ status }) =>
+              status ? <Status tone={status < 400 ? 'good' : 'bad'}>{status}</Status> : NOTHING,
           },
           { heading: 'When', kind: 'number', cell: ({ at }) => <Time of={at} /> },
         ]}

@@ -21,7 +21,10 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
     expires_at: '',
   });
   const make = useChange(() => {
-    const optional = { tenant: values.tenant.trim() || undefined, expires_at: timeOfLocalInput(values.expires_at) };
+    const optional = {
+      tenant: values.tenant.trim() || undefined,
+      expires_at: timeOfLocalInput(values.expires_at),
+    };
     return api().post('/api/keys', { body: { ...values, ...optional } });
   });
   const { error } = make;
@@ -34,11 +37,28 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
     );
   }
   return (
-    <FormDialog title="Make a key" verb="Make the key" change={make} fields={Object.keys(values)} onClose={onClose}>
-      <TextInput label="Name" description="Shown in the audit log." required data-autofocus {...bind('name', error)} />
+    <FormDialog
+      title="Make a key"
+      verb="Make the key"
+      change={make}
+      fields={Object.keys(values)}
+      onClose={onClose}
+    >
+      <TextInput
+        label="Name"
+        description="Shown in the audit log."
+        required
+        data-autofocus
+        {...bind('name', error)}
+      />
       <NativeSelect label="Role" data={ROLES} {...bind('role', error)} />
       <TextInput label="Tenant" placeholder="All tenants" {...bind('tenant', error)} />
-      <TextInput type="datetime-local" label="Expires" description="Never, if left empty." {...bind('expires_at', error)} />
+      <TextInput
+        type="datetime-local"
+        label="Expires"
+        description="Never, if left empty."
+        {...bind('expires_at', error)}
+      />
     </FormDialog>
   );
 }

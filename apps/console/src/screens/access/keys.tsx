@@ -21,9 +21,15 @@ export function Keys(): ReactNode {
       {(dialog) => <KeyDialog tenant={terms.tenant} {...dialog} />}
     </DialogButton>
   );
-  const none = <Empty title="No keys yet">Make one for each service or person, and keep the admin key aside.</Empty>;
+  const none = (
+    <Empty title="No keys yet">Make one for each service or person, and keep the admin key aside.</Empty>
+  );
   return (
-    <Page title="API keys" about="Each is stored as a hash. Its name leads to what it has done." actions={add}>
+    <Page
+      title="API keys"
+      about="Each is stored as a hash. Its name leads to what it has done."
+      actions={add}
+    >
       {bar}
       <PagedTable
         label="API keys"
@@ -42,7 +48,11 @@ export function Keys(): ReactNode {
           { heading: 'Role', kind: 'word', cell: ({ role }) => role },
           { heading: 'Tenant', cell: ({ tenant }) => (tenant === null ? 'All' : <TenantLink id={tenant} />) },
           { heading: 'Made', kind: 'word', cell: ({ created_at }) => <Time of={created_at} /> },
-          { heading: 'Expires', kind: 'word', cell: ({ expires_at }) => (expires_at ? <Time of={expires_at} /> : 'Never') },
+          {
+            heading: 'Expires',
+            kind: 'word',
+            cell: ({ expires_at }) => (expires_at ? <Time of={expires_at} /> : 'Never'),
+          },
           { heading: '', kind: 'number', cell: (key) => <Revoke of={key} /> },
         ]}
       />

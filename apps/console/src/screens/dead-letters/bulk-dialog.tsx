@@ -25,7 +25,15 @@ const EFFECTS = {
 };
 
 /** Counts first, then starts the job and shows its progress. */
-export function BulkDialog({ title, verb, selection, isChanging, start, onClose, children }: Props): ReactNode {
+export function BulkDialog({
+  title,
+  verb,
+  selection,
+  isChanging,
+  start,
+  onClose,
+  children,
+}: Props): ReactNode {
   const [job, setJob] = useState<Schemas['Job']>();
   const tally = useQuery({
     queryKey: ['dry run', verb, selection],
@@ -34,7 +42,10 @@ export function BulkDialog({ title, verb, selection, isChanging, start, onClose,
     enabled: !job,
   });
   // What dies after the count is left, so that the job does what was agreed to.
-  const run = useChange(() => start({ dry_run: false, until: tally.data?.created_at }), ({ data }) => setJob(data));
+  const run = useChange(
+    () => start({ dry_run: false, until: tally.data?.created_at }),
+    ({ data }) => setJob(data),
+  );
   if (job) {
     return (
       <Dialog title={title} onClose={onClose}>
@@ -45,9 +56,18 @@ export function BulkDialog({ title, verb, selection, isChanging, start, onClose,
   }
 
   const total = isChanging ? undefined : tally.data?.total;
-  const summary = total ? `This will ${verb.toLowerCase()} ${counted(total, 'delivery', 'deliveries')}.` : `There is nothing to ${verb.toLowerCase()}.`;
+  const summary = total
+    ? `This will ${verb.toLowerCase()} ${counted(total, 'delivery', 'deliveries')}.`
+    : `There is nothing to ${verb.toLowerCase()}.`;
   return (
-    <FormDialog title={title} verb={verb} change={run} isBlocked={!total} isDangerous={verb === 'Discard'} onClose={onClose}>
+    <FormDialog
+      title={title}
+      verb={verb}
+      change={run}
+      isBlocked={!total}
+      isDangerous={verb === 'Discard'}
+      onClose={onClose}
+    >
       {children}
       <div role="status">
         {tally.error ? (

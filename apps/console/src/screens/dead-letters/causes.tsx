@@ -12,8 +12,16 @@ import { count } from '../../text/format.js';
 import { BulkButtons, type BulkOrder } from './bulk-buttons.js';
 
 export function Causes({ terms, onOrder }: { terms: Terms; onOrder: (order: BulkOrder) => void }): ReactNode {
-  const query = useRead('/api/dead-letters/causes', { query: { ...terms, limit: 20 } }, { everyMs: 2 * LIVE_MS });
-  const selectionOf = ({ reason, response_status, last_error }: Schemas['Cause']): BulkOrder['selection'] => ({
+  const query = useRead(
+    '/api/dead-letters/causes',
+    { query: { ...terms, limit: 20 } },
+    { everyMs: 2 * LIVE_MS },
+  );
+  const selectionOf = ({
+    reason,
+    response_status,
+    last_error,
+  }: Schemas['Cause']): BulkOrder['selection'] => ({
     ...terms,
     reason,
     response_status: response_status ?? undefined,

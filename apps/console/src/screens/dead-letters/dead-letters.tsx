@@ -26,16 +26,25 @@ export function DeadLetters(): ReactNode {
   const { terms, bar, noMatch } = useFilters(FILTERS);
   // The dialog is kept here, since the row that opened it goes as its dead letters do.
   const [order, setOrder] = useState<BulkOrder>();
-  const selection = { ...terms, response_status: terms.response_status ? Number(terms.response_status) : undefined };
+  const selection = {
+    ...terms,
+    response_status: terms.response_status ? Number(terms.response_status) : undefined,
+  };
   const rows = useRows('/api/dead-letters', selection);
   const hasAny = Boolean(rows.data?.length);
-  const none = <Empty title="No dead letters">A delivery that is given up waits here until it is replayed.</Empty>;
+  const none = (
+    <Empty title="No dead letters">A delivery that is given up waits here until it is replayed.</Empty>
+  );
   const table = <DeliveryTable label="Dead letters" rows={rows} empty={noMatch ?? none} />;
   return (
     <Page
       title="Dead letters"
       about="Deliveries that were given up. Fix the cause, then replay them."
-      actions={hasAny && <BulkButtons selection={selection} suffix={noMatch ? ' these' : ' all'} onOrder={setOrder} />}
+      actions={
+        hasAny && (
+          <BulkButtons selection={selection} suffix={noMatch ? ' these' : ' all'} onOrder={setOrder} />
+        )
+      }
     >
       {bar}
       <RunningJobs />
@@ -54,7 +63,13 @@ export function DeadLetters(): ReactNode {
   );
 }
 
-function Ordered({ order: { verb, selection }, onClose }: { order: BulkOrder; onClose: () => void }): ReactNode {
+function Ordered({
+  order: { verb, selection },
+  onClose,
+}: {
+  order: BulkOrder;
+  onClose: () => void;
+}): ReactNode {
   const route = verb === 'Replay' ? '/api/dead-letters/replay' : '/api/dead-letters/discard';
   return (
     <BulkDialog

@@ -12,7 +12,13 @@ import { count } from '../../text/format.js';
 type Job = Schemas['Job'];
 
 const DONE_TO = { replay: 'queued again', recover: 'queued', discard: 'discarded', erase: 'erased' };
-const STATES = { counting: 'Counting', running: 'Running', done: 'Finished', cancelled: 'Stopped', failed: 'Failed' };
+const STATES = {
+  counting: 'Counting',
+  running: 'Running',
+  done: 'Finished',
+  cancelled: 'Stopped',
+  failed: 'Failed',
+};
 
 export function JobProgress({ job: started }: { job: Job }): ReactNode {
   const path = { id: started.id };
@@ -40,7 +46,8 @@ export function JobProgress({ job: started }: { job: Job }): ReactNode {
 
 /** A job goes on when its dialog is closed. */
 export function RunningJobs(): ReactNode {
-  const jobs = useRead('/api/jobs', { query: { status: 'running', limit: 5 } }, { everyMs: LIVE_MS }).data?.data;
+  const jobs = useRead('/api/jobs', { query: { status: 'running', limit: 5 } }, { everyMs: LIVE_MS }).data
+    ?.data;
   return jobs?.map((job) => (
     <Card key={job.id}>
       <JobProgress job={job} />

@@ -17,7 +17,9 @@ const FILTERS: Filter[] = [
   {
     name: 'status',
     label: 'Status',
-    control: Object.fromEntries(Object.entries(DELIVERY_STATUSES).map(([status, { label }]) => [status, label])),
+    control: Object.fromEntries(
+      Object.entries(DELIVERY_STATUSES).map(([status, { label }]) => [status, label]),
+    ),
   },
   { name: 'type', label: 'Event type' },
   { name: 'event_id', label: 'Event id' },
@@ -31,11 +33,18 @@ const OWNER_FILTERS: Filter[] = [TENANT_FILTER, { name: 'webhook_id', label: 'En
 export function DeliveryList({ webhookId }: { webhookId?: string }): ReactNode {
   const { terms, bar, noMatch } = useFilters(webhookId ? FILTERS : [...FILTERS, ...OWNER_FILTERS]);
   const rows = useRows('/api/deliveries', { webhook_id: webhookId, ...terms });
-  const none = <Empty title="No deliveries yet">Each event that an endpoint subscribes to will show here.</Empty>;
+  const none = (
+    <Empty title="No deliveries yet">Each event that an endpoint subscribes to will show here.</Empty>
+  );
   return (
     <>
       {bar}
-      <DeliveryTable label="Deliveries" rows={rows} empty={noMatch ?? none} isOfOneEndpoint={webhookId !== undefined} />
+      <DeliveryTable
+        label="Deliveries"
+        rows={rows}
+        empty={noMatch ?? none}
+        isOfOneEndpoint={webhookId !== undefined}
+      />
     </>
   );
 }

@@ -32,7 +32,9 @@ export function Delivery(): ReactNode {
   return (
     <Page
       title={delivery?.event_type ?? 'Delivery'}
-      back={delivery ? { to: to.endpoint(id), label: delivery.url } : { to: to.deliveries(), label: 'Deliveries' }}
+      back={
+        delivery ? { to: to.endpoint(id), label: delivery.url } : { to: to.deliveries(), label: 'Deliveries' }
+      }
       badge={delivery && <DeliveryStatus of={delivery} />}
       actions={delivery && <Actions delivery={delivery} path={path} />}
     >
@@ -71,12 +73,18 @@ function Story({ delivery, path }: { delivery: Detail; path: DeliveryPath }): Re
   const isLatest = shown === attempts.at(-1);
   return (
     <>
-      <Diagnosis of={isLatest ? (delivery.diagnosis ?? shown?.diagnosis ?? null) : (shown?.diagnosis ?? null)} />
+      <Diagnosis
+        of={isLatest ? (delivery.diagnosis ?? shown?.diagnosis ?? null) : (shown?.diagnosis ?? null)}
+      />
       <div className="with-aside">
         <Stack>
           <Section title="Timeline">
             <Card>
-              <Timeline delivery={delivery} shown={shown} onShow={(number) => change({ attempt: String(number) })} />
+              <Timeline
+                delivery={delivery}
+                shown={shown}
+                onShow={(number) => change({ attempt: String(number) })}
+              />
             </Card>
           </Section>
           <Card>

@@ -24,7 +24,9 @@ export function Request({ path, attemptedAt }: { path: DeliveryPath; attemptedAt
     <Loaded query={query}>
       {({ data: { method, url, headers, exact } }) => (
         <Code
-          title={exact ? 'Request headers' : 'Request headers, without those that the endpoint has changed since'}
+          title={
+            exact ? 'Request headers' : 'Request headers, without those that the endpoint has changed since'
+          }
           text={headOf(`${method} ${url}`, headers)}
         />
       )}

@@ -16,7 +16,11 @@ export function Response({ of: attempt }: { of: Schemas['Attempt'] }): ReactNode
         text={headOf(`HTTP ${status}`, headers ?? [])}
       />
       {body && (
-        <Code title={attempt.response_truncated ? 'Response body, the start only' : 'Response body'} text={body} mayBeJson />
+        <Code
+          title={attempt.response_truncated ? 'Response body, the start only' : 'Response body'}
+          text={body}
+          mayBeJson
+        />
       )}
     </>
   );

@@ -6,20 +6,29 @@ import { Notice } from '../../parts/notice.js';
 import { Page, Section } from '../../parts/page.js';
 import { EndpointTable } from './endpoint-table.js';
 
-const TROUBLES = [
-  { state: 'failing', title: 'Failing', about: 'Every attempt has failed for a while. Deliveries are being retried.' },
-  { state: 'disabled', title: 'Disabled', about: 'They get no events until they are enabled.' },
-  { state: 'paused', title: 'Paused', about: 'Their deliveries collect until they are resumed.' },
-] as const;
+const TROUBLES: { query: QueryOf<'/api/webhooks'>; title: string; about: string }[] = [
+  {
+    query: { state: 'failing' },
+    title: 'Failing',
+    about: 'Every attempt has failed for a while. Deliveries are being retried.',
+  },
+  {
+    query: { state: 'healthy', success_below: 0.9 },
+    title: 'Unreliable',
+    about: 'Over a tenth of their attempts failed in the last hour or two.',
+  },
+  { query: { state: 'disabled' }, title: 'Disabled', about: 'They get no events until they are enabled.' },
+  { query: { state: 'paused' }, title: 'Paused', about: 'Their deliveries collect until they are resumed.' },
+];
 
 export function Attention(): ReactNode {
   const { terms, bar } = useFilters([TENANT_FILTER]);
   return (
-    <Page title="Needs attention" about="Endpoints that are not receiving their events.">
+    <Page title="Needs attention" about="Endpoints that are not taking all their events.">
       {bar}
-      {TROUBLES.map(({ state, title, about }) => (
-        <Section key={state} title={title} about={about}>
-          <Troubled label={title} query={{ ...terms, state, limit: 10 }} />
+      {TROUBLES.map(({ query, title, about }) => (
+        <Section key={title} title={title} about={about}>
+          <Troubled label={title} query={{ ...terms, ...query, limit: 10 }} />
         </Section>
       ))}
     </Page>

@@ -18,7 +18,9 @@ export function changeEndpoint(id: string, body: BodyOf<'patch', '/api/webhooks/
 }
 
 export function PauseButton({ webhook: { id, paused } }: OfEndpoint): ReactNode {
-  return <ChangeButton label={paused ? 'Resume' : 'Pause'} call={() => changeEndpoint(id, { paused: !paused })} />;
+  return (
+    <ChangeButton label={paused ? 'Resume' : 'Pause'} call={() => changeEndpoint(id, { paused: !paused })} />
+  );
 }
 
 /** Says why an endpoint is not receiving, and what to do. */
@@ -49,7 +51,8 @@ function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): React
   return (
     <Notice tone="bad" title={diagnosis?.summary ?? 'This endpoint is failing'}>
       {diagnosis?.advice} The failures began <Time of={failing_since} />.
-      {breaker === 'open' && ' Deliveries now wait, and one is tried at least every minute until one succeeds.'}
+      {breaker === 'open' &&
+        ' Deliveries now wait, and one is tried at least every minute until one succeeds.'}
     </Notice>
   );
 }

@@ -18,7 +18,9 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
     headers: Object.entries(headers),
   });
   const save = useChange(async () => {
-    const given = values.headers.filter((parts) => parts.some(Boolean)).map(([name, value]): Header => [name.trim(), value]);
+    const given = values.headers
+      .filter((parts) => parts.some(Boolean))
+      .map(([name, value]): Header => [name.trim(), value]);
     const headers = Object.fromEntries(given);
     if (Object.keys(headers).length < given.length) throw new Error('Two headers have the same name.');
     return changeEndpoint(id, { ...values, contact_email: values.contact_email.trim() || null, headers });
@@ -29,14 +31,26 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
       <TextInput label="URL" required inputMode="url" {...bind('url', error)} />
       <div className="columns narrow">
         <TextInput label="Description" {...bind('description', error)} />
-        <TextInput label="Contact email" description="Told when it fails or recovers." {...bind('contact_email', error)} />
+        <TextInput
+          label="Contact email"
+          description="Told when it fails or recovers."
+          {...bind('contact_email', error)}
+        />
       </div>
-      <Headers value={values.headers} onChange={(headers) => set({ headers })} error={bind('headers', error).error} />
+      <Headers
+        value={values.headers}
+        onChange={(headers) => set({ headers })}
+        error={bind('headers', error).error}
+      />
     </SettingsForm>
   );
 }
 
-function Headers(props: { value: Header[]; onChange: (headers: Header[]) => void; error?: string }): ReactNode {
+function Headers(props: {
+  value: Header[];
+  onChange: (headers: Header[]) => void;
+  error?: string;
+}): ReactNode {
   const { value: headers, onChange, error } = props;
   return (
     <Stack gap={6} align="stretch">
@@ -58,13 +72,24 @@ function Headers(props: { value: Header[]; onChange: (headers: Header[]) => void
             value={value}
             onChange={({ target }) => onChange(headers.with(index, [name, target.value]))}
           />
-          <ActionIcon variant="default" size="lg" aria-label={`Remove header ${index + 1}`} onClick={() => onChange(headers.toSpliced(index, 1))}>
+          <ActionIcon
+            variant="default"
+            size="lg"
+            aria-label={`Remove header ${index + 1}`}
+            onClick={() => onChange(headers.toSpliced(index, 1))}
+          >
             <X size={15} />
           </ActionIcon>
         </Group>
       ))}
       {error && <Input.Error>{error}</Input.Error>}
-      <Button variant="default" size="xs" mr="auto" leftSection={<Plus size={14} />} onClick={() => onChange([...headers, ['', '']])}>
+      <Button
+        variant="default"
+        size="xs"
+        mr="auto"
+        leftSection={<Plus size={14} />}
+        onClick={() => onChange([...headers, ['', '']])}
+      >
         Add a header
       </Button>
     </Stack>

@@ -18,13 +18,25 @@ const IDS_PER_CALL = 25;
 function useHealthOf(webhooks: Webhook[]): Map<string, Health> {
   const calls = Array.from({ length: Math.ceil(webhooks.length / IDS_PER_CALL) }, (_, call) => {
     const ids = webhooks.slice(call * IDS_PER_CALL, (call + 1) * IDS_PER_CALL).map(({ id }) => id);
-    return readOf('/api/webhook-health', { query: { ids: ids.join(), step: 'hour' } }, { everyMs: 2 * LIVE_MS });
+    return readOf(
+      '/api/webhook-health',
+      { query: { ids: ids.join(), step: 'hour' } },
+      { everyMs: 2 * LIVE_MS },
+    );
   });
   const healths = useQueries({ queries: calls }).flatMap(({ data }) => data?.data ?? []);
   return new Map(healths.map((health) => [health.webhook_id, health]));
 }
 
-export function EndpointTable(props: { label: string; rows: Rows<Webhook>; empty: ReactNode }): ReactNode {
+interface Props {
+  label: string;
+  rows: Rows<Webhook>;
+  empty: ReactNode;
+  isOfOneTenant?: boolean;
+}
+
+export function EndpointTable({ isOfOneTenant, ...props }: Props): ReactNode {
+  const tenantColumn = useTenantColumn();
   const healths = useHealthOf(props.rows.data ?? []);
   const ofHealth =
     (cell: (health: Health) => ReactNode) =>
@@ -46,10 +58,18 @@ export function EndpointTable(props: { label: string; rows: Rows<Webhook>; empty
             </RowTitle>
           ),
         },
-        useTenantColumn(),
+        !isOfOneTenant && tenantColumn,
         { heading: 'Status', kind: 'word', cell: (webhook) => <EndpointStatus of={webhook} /> },
-        { heading: 'Success, last 24 hours', kind: 'word', cell: ofHealth((health) => <Success of={health} />) },
-        { heading: 'Latency', kind: 'number', cell: ofHealth(({ totals }) => duration(totals.mean_duration_ms)) },
+        {
+          heading: 'Success, last 24 hours',
+          kind: 'word',
+          cell: ofHealth((health) => <Success of={health} />),
+        },
+        {
+          heading: 'Latency',
+          kind: 'number',
+          cell: ofHealth(({ totals }) => duration(totals.mean_duration_ms)),
+        },
         { heading: 'Waiting', kind: 'number', cell: ofHealth(({ backlog }) => count(backlog)) },
         {
           heading: 'Dead',

@@ -22,7 +22,9 @@ export function Endpoint(): ReactNode {
 function Overview({ webhook }: OfEndpoint): ReactNode {
   const { id, url, description, tenant, events } = webhook;
   const { isOperator } = useSession();
-  const subscription = events.includes('*') ? 'All events' : events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
+  const subscription = events.includes('*')
+    ? 'All events'
+    : events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
   return (
     <Page
       title={url}
@@ -30,7 +32,11 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
       badge={<EndpointStatus of={webhook} />}
       about={
         <>
-          {isOperator && <><TenantLink id={tenant} /> · </>}
+          {isOperator && (
+            <>
+              <TenantLink id={tenant} /> ·{' '}
+            </>
+          )}
           {[description, subscription + (webhook.filter ? ', filtered' : '')].filter(Boolean).join(' · ')}
         </>
       }

@@ -30,20 +30,30 @@ export function EventPicker({ value, onChange, error }: Props): ReactNode {
         </Group>
       </Radio.Group>
       {!isAll && (
-        <Loaded query={catalogue}>{(types) => <Choices types={types} value={value} onChange={onChange} />}</Loaded>
+        <Loaded query={catalogue}>
+          {(types) => <Choices types={types} value={value} onChange={onChange} />}
+        </Loaded>
       )}
     </Stack>
   );
 }
 
-function Choices({ types, value, onChange }: Omit<Props, 'error'> & { types: Schemas['EventType'][] }): ReactNode {
+function Choices({
+  types,
+  value,
+  onChange,
+}: Omit<Props, 'error'> & { types: Schemas['EventType'][] }): ReactNode {
   const isListed = (pattern: string): boolean => types.some(({ name }) => name === pattern);
   const listed = value.filter(isListed);
   const others = value.filter((pattern) => !isListed(pattern));
   return (
     <>
       {types.length > 0 && (
-        <Checkbox.Group aria-label="Event types" value={listed} onChange={(names) => onChange([...names, ...others])}>
+        <Checkbox.Group
+          aria-label="Event types"
+          value={listed}
+          onChange={(names) => onChange([...names, ...others])}
+        >
           <div className="columns narrow catalogue">
             {types
               .toSorted((a, b) => a.name.localeCompare(b.name))

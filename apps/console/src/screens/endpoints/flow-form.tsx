@@ -27,8 +27,19 @@ export function FlowForm({ webhook }: OfEndpoint): ReactNode {
     <SettingsForm change={save} values={values}>
       <div className="columns tight">
         <TextInput type="number" label="Requests at once" required {...bind('max_concurrency', error)} />
-        <TextInput type="number" label="Requests a second" placeholder="No limit" {...bind('rate_limit', error)} />
-        <TextInput type="number" step="any" label="Timeout, in seconds" placeholder="Default" {...bind('timeout', error)} />
+        <TextInput
+          type="number"
+          label="Requests a second"
+          placeholder="No limit"
+          {...bind('rate_limit', error)}
+        />
+        <TextInput
+          type="number"
+          step="any"
+          label="Timeout, in seconds"
+          placeholder="Default"
+          {...bind('timeout', error)}
+        />
       </div>
       <Checkbox
         label="Keep order"

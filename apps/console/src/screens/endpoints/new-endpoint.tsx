@@ -25,7 +25,9 @@ export default function NewEndpoint(): ReactNode {
     description: '',
     events: ['*'],
   });
-  const create = useChange(() => api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } }));
+  const create = useChange(() =>
+    api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } }),
+  );
   const { error } = create;
   if (create.data) return <FirstSteps {...create.data.data} />;
   return (
@@ -33,9 +35,19 @@ export default function NewEndpoint(): ReactNode {
       <Card>
         <Form onSubmit={() => create.mutate()}>
           {session.isOperator && <TextInput label="Tenant" required {...bind('tenant', error)} />}
-          <TextInput label="URL" required placeholder="https://example.com/webhooks" inputMode="url" {...bind('url', error)} />
+          <TextInput
+            label="URL"
+            required
+            placeholder="https://example.com/webhooks"
+            inputMode="url"
+            {...bind('url', error)}
+          />
           <TextInput label="Description" {...bind('description', error)} />
-          <EventPicker value={values.events} onChange={(events) => set({ events })} error={bind('events', error).error} />
+          <EventPicker
+            value={values.events}
+            onChange={(events) => set({ events })}
+            error={bind('events', error).error}
+          />
           <Failure error={error} besides={Object.keys(values)} />
           <Group>
             <Button type="submit" loading={create.isPending}>

@@ -34,7 +34,11 @@ export function Preview({ query }: { query: UseQueryResult<Previewed[]> }): Reac
   );
 }
 
-function PreviewedEvent({ event: { id, type, reason, accepted_at, payload } }: { event: Previewed }): ReactNode {
+function PreviewedEvent({
+  event: { id, type, reason, accepted_at, payload },
+}: {
+  event: Previewed;
+}): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   return (
     <details onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
@@ -44,7 +48,8 @@ function PreviewedEvent({ event: { id, type, reason, accepted_at, payload } }: {
           · <Time of={accepted_at} />
         </span>
       </summary>
-      {isOpen && (payload === null ? 'It is too large to show here.' : <Code title={id} text={payload} mayBeJson />)}
+      {isOpen &&
+        (payload === null ? 'It is too large to show here.' : <Code title={id} text={payload} mayBeJson />)}
     </details>
   );
 }

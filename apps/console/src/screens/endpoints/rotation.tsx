@@ -12,7 +12,11 @@ import type { OfEndpoint } from './with-endpoint.js';
 const OVERLAPS = [
   { label: 'In 24 hours', description: 'Until then, requests are signed with both.', overlap: 86_400 },
   { label: 'When I say so', description: 'Retire it here once your server has the new one.' },
-  { label: 'At once', description: 'For a secret that has leaked. A 401 or 403 is retried for a day.', overlap: 0 },
+  {
+    label: 'At once',
+    description: 'For a secret that has leaked. A 401 or 403 is retried for a day.',
+    overlap: 0,
+  },
 ];
 
 export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint): ReactNode {
@@ -21,7 +25,13 @@ export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint)
     <>
       {staged ? (
         <Notice tone="info" title="Requests are signed with both the old secret and the new">
-          {staged.activates_at ? <>The old one is retired <Time of={staged.activates_at} />.</> : 'Retire the old one once your server has the new.'}
+          {staged.activates_at ? (
+            <>
+              The old one is retired <Time of={staged.activates_at} />.
+            </>
+          ) : (
+            'Retire the old one once your server has the new.'
+          )}
         </Notice>
       ) : (
         <Text>A secret is shown only when it is made. If it is lost or has leaked, rotate it.</Text>
@@ -54,7 +64,10 @@ export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint)
 function Rotate({ id, onClose }: Closable & { id: string }): ReactNode {
   const [choice, setChoice] = useState(0);
   const stage = useChange(() =>
-    api().post('/api/webhooks/{id}/secret/stage', { path: { id }, body: { overlap: OVERLAPS[choice]?.overlap } }),
+    api().post('/api/webhooks/{id}/secret/stage', {
+      path: { id },
+      body: { overlap: OVERLAPS[choice]?.overlap },
+    }),
   );
   if (stage.data) {
     return (
@@ -66,7 +79,11 @@ function Rotate({ id, onClose }: Closable & { id: string }): ReactNode {
   }
   return (
     <FormDialog title="Rotate the secret" verb="Make a new secret" change={stage} onClose={onClose}>
-      <Radio.Group label="Retire the old secret" value={String(choice)} onChange={(index) => setChoice(Number(index))}>
+      <Radio.Group
+        label="Retire the old secret"
+        value={String(choice)}
+        onChange={(index) => setChoice(Number(index))}
+      >
         <Stack gap="xs" mt="xs">
           {OVERLAPS.map(({ label, description }, index) => (
             <Radio key={label} value={String(index)} label={label} description={description} />

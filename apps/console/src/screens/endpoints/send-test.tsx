@@ -29,7 +29,10 @@ export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
         <Button type="submit">{send.isPending ? 'Sending…' : 'Send'}</Button>
       </Group>
       {type !== PING && (
-        <Notice tone="warn" title="Your server cannot tell an example from a real event, and may act on it." />
+        <Notice
+          tone="warn"
+          title="Your server cannot tell an example from a real event, and may act on it."
+        />
       )}
       <Failure error={send.error} />
       <div aria-live="polite">
@@ -41,7 +44,9 @@ export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
       {sent && (
         <>
           <Response of={sent.attempt} />
-          <TextLink to={to.delivery({ webhook_id: id, event_id: sent.event_id })}>See the whole request</TextLink>
+          <TextLink to={to.delivery({ webhook_id: id, event_id: sent.event_id })}>
+            See the whole request
+          </TextLink>
         </>
       )}
     </Form>

@@ -14,7 +14,9 @@ import type { OfEndpoint } from './with-endpoint.js';
 
 export function SubscriptionForm({ webhook: { id, tenant, events, filter } }: OfEndpoint): ReactNode {
   const { values, set, bind } = useFields({ events, filter: filter ? JSON.stringify(filter, null, 2) : '' });
-  const save = useChange(async () => changeEndpoint(id, bodyWithJson({ events: values.events }, { filter: values.filter })));
+  const save = useChange(async () =>
+    changeEndpoint(id, bodyWithJson({ events: values.events }, { filter: values.filter })),
+  );
   const [draft] = useDebouncedValue(values, 300);
   const syntaxFault = faultOfJson(draft.filter);
   const preview = useQuery({
@@ -26,7 +28,10 @@ export function SubscriptionForm({ webhook: { id, tenant, events, filter } }: Of
     enabled: !syntaxFault,
     placeholderData: keepPreviousData,
   });
-  const faults = { events: faultIn(preview.error, 'events'), filter: syntaxFault ?? faultIn(preview.error, 'filter') };
+  const faults = {
+    events: faultIn(preview.error, 'events'),
+    filter: syntaxFault ?? faultIn(preview.error, 'filter'),
+  };
 
   return (
     <SettingsForm change={save} values={values}>
@@ -36,7 +41,7 @@ export function SubscriptionForm({ webhook: { id, tenant, events, filter } }: Of
         description="Optional conditions on the event. Operators: $eq $ne $gt $gte $lt $lte $in $nin $all $exists $size $startsWith $not $elemMatch $and $or $nor."
         placeholder='{"data.currency": "EUR", "data.total": {"$gte": 1000}}'
         classNames={{ input: 'mono' }}
-        rows={4}
+        rows={6}
         resize="vertical"
         spellCheck={false}
         {...bind('filter', null)}

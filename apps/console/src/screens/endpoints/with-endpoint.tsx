@@ -16,7 +16,9 @@ export const BACK_TO_ENDPOINTS = { to: to.endpoints(), label: 'Endpoints' };
 export function WithEndpoint({ children }: { children: (props: OfEndpoint) => ReactNode }): ReactNode {
   const { id = '' } = useParams();
   const query = useRead('/api/webhooks/{id}', { path: { id } }, { everyMs: LIVE_MS });
-  const content = <Loaded query={query}>{({ data }) => <Fragment key={id}>{children({ webhook: data })}</Fragment>}</Loaded>;
+  const content = (
+    <Loaded query={query}>{({ data }) => <Fragment key={id}>{children({ webhook: data })}</Fragment>}</Loaded>
+  );
   return query.data ? (
     content
   ) : (

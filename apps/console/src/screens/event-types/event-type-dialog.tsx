@@ -38,9 +38,22 @@ export function EventTypeDialog({ type, taken = [], onClose }: Props): ReactNode
       fields={Object.keys(values)}
       onClose={onClose}
     >
-      {!type && <TextInput label="Name" required placeholder="order.completed" data-autofocus {...bind('name', error)} />}
+      {!type && (
+        <TextInput
+          label="Name"
+          required
+          placeholder="order.completed"
+          data-autofocus
+          {...bind('name', error)}
+        />
+      )}
       <Textarea label="Description" {...bind('description', error)} />
-      <Textarea label="Example" description="The data of a test send, as JSON." {...JSON_FIELD} {...bind('example', error)} />
+      <Textarea
+        label="Example"
+        description="The data of a test send, as JSON."
+        {...JSON_FIELD}
+        {...bind('example', error)}
+      />
       <Textarea
         label="JSON Schema"
         description="From now on, an event whose data does not fit is refused."

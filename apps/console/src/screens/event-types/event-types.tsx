@@ -22,7 +22,9 @@ export function EventTypes(): ReactNode {
       {(dialog) => <EventTypeDialog taken={catalogue.data} {...dialog} />}
     </DialogButton>
   );
-  const none = <Empty title="The catalogue is empty">An endpoint can still subscribe to any type by its name.</Empty>;
+  const none = (
+    <Empty title="The catalogue is empty">An endpoint can still subscribe to any type by its name.</Empty>
+  );
   return (
     <Page title="Event types" about="What an endpoint can subscribe to." actions={add}>
       {bar}

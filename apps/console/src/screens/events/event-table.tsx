@@ -15,7 +15,10 @@ export function EventTable(props: { rows: Rows<Schemas['Event']>; empty: ReactNo
       opens
       keyOf={({ tenant, id }) => `${tenant}\n${id}`}
       columns={[
-        { heading: 'Type', cell: ({ id, tenant, type }) => <RowTitle to={to.event(id, tenant)}>{type}</RowTitle> },
+        {
+          heading: 'Type',
+          cell: ({ id, tenant, type }) => <RowTitle to={to.event(id, tenant)}>{type}</RowTitle>,
+        },
         { heading: 'Id', cell: ({ id }) => <span className="mono">{id}</span> },
         useTenantColumn(),
         { heading: 'Accepted', kind: 'number', cell: ({ accepted_at }) => <Time of={accepted_at} /> },

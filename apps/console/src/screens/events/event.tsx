@@ -70,7 +70,11 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
           )}
         </Stack>
         <Section title="Payload">
-          {payload === null ? <Empty title="It was erased" /> : <Code title="Body" text={payload} mayBeJson />}
+          {payload === null ? (
+            <Empty title="It was erased" />
+          ) : (
+            <Code title="Body" text={payload} mayBeJson />
+          )}
         </Section>
       </div>
     </>

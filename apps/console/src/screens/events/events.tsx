@@ -5,7 +5,12 @@ import { Empty } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { EventTable } from './event-table.js';
 
-const FILTERS = [{ name: 'type', label: 'Event type' }, { name: 'id', label: 'Event id' }, ...PERIOD_FILTERS, TENANT_FILTER];
+const FILTERS = [
+  { name: 'type', label: 'Event type' },
+  { name: 'id', label: 'Event id' },
+  ...PERIOD_FILTERS,
+  TENANT_FILTER,
+];
 
 export function Events(): ReactNode {
   const { terms, bar, noMatch } = useFilters(FILTERS);

@@ -19,7 +19,11 @@ ChartJs.register(CategoryScale, LinearScale, Legend, Tooltip);
 // These two read well on light and on dark.
 ChartJs.defaults.color = '#7d8595';
 ChartJs.defaults.borderColor = '#7d859524';
-ChartJs.defaults.font = { ...ChartJs.defaults.font, family: getComputedStyle(document.body).fontFamily, size: 11 };
+ChartJs.defaults.font = {
+  ...ChartJs.defaults.font,
+  family: getComputedStyle(document.body).fontFamily,
+  size: 11,
+};
 
 type Point = Schemas['Statistics']['series'][number];
 

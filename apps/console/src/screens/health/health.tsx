@@ -29,7 +29,13 @@ export function Health({ of: owner }: { of: Owner }): ReactNode {
   const step = RANGES.find(({ value }) => value === terms.step)?.value ?? 'minute';
   const statistics = useRead('/api/statistics', { query: { ...owner, step } }, { everyMs: LIVE_MS });
   const ranges = (
-    <SegmentedControl size="xs" aria-label="Period" data={RANGES} value={step} onChange={(step) => change({ step })} />
+    <SegmentedControl
+      size="xs"
+      aria-label="Period"
+      data={RANGES}
+      value={step}
+      onChange={(step) => change({ step })}
+    />
   );
   return (
     <Section title="Health" actions={ranges}>
@@ -41,16 +47,23 @@ export function Health({ of: owner }: { of: Owner }): ReactNode {
 function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owner: Owner }): ReactNode {
   const { totals, series, step, backlog } = statistics;
   const since = series[0]?.at;
-  const chart = (label: string, kind: 'bar' | 'line', format: typeof count, lines: Series[]): ReactNode => (
-    <Suspense fallback={<Skeleton className="chart" />}>
-      <Chart {...{ label, kind, format, lines, step }} points={series} />
-    </Suspense>
-  );
+  const chart = (label: string, kind: 'bar' | 'line', format: typeof count, lines: Series[]): ReactNode =>
+    !series.some((point) => lines.some(({ field }) => point[field])) ? (
+      <div className="chart is-empty">None in this period</div>
+    ) : (
+      <Suspense fallback={<Skeleton className="chart" />}>
+        <Chart {...{ label, kind, format, lines, step }} points={series} />
+      </Suspense>
+    );
   return (
     <div className="columns narrow">
       <Card>
         <Group gap="xl">
-          <Figure value={percent(totals.success_rate)} label="succeeded" tone={toneOfSuccess(totals.success_rate)} />
+          <Figure
+            value={percent(totals.success_rate)}
+            label="succeeded"
+            tone={toneOfSuccess(totals.success_rate)}
+          />
           <Figure value={count(totals.attempts)} label="attempts" to={to.deliveries({ ...owner, since })} />
         </Group>
         {chart('Attempts over time', 'bar', count, [

@@ -15,7 +15,12 @@ export function Success({ of: { totals, series } }: { of: Schemas['WebhookHealth
       <span className="strip" aria-hidden>
         {series.map(({ at, delivered, failed }) => {
           const attempts = delivered + failed;
-          return <i key={at} data-tone={attempts > 0 ? (toneOfSuccess(delivered / attempts) ?? 'good') : undefined} />;
+          return (
+            <i
+              key={at}
+              data-tone={attempts > 0 ? (toneOfSuccess(delivered / attempts) ?? 'good') : undefined}
+            />
+          );
         })}
       </span>
       <span>{percent(totals.success_rate)}</span>

@@ -51,7 +51,17 @@ function Stage({ title, children }: { title: string; children: ReactNode }): Rea
   );
 }
 
-function Line({ label, value, to, tone }: { label: string; value: string; to: string; tone?: Tone | false }): ReactNode {
+function Line({
+  label,
+  value,
+  to,
+  tone,
+}: {
+  label: string;
+  value: string;
+  to: string;
+  tone?: Tone | false;
+}): ReactNode {
   return (
     <Link className="stage-line" to={to} data-tone={tone === false ? undefined : tone}>
       <span>{label}</span> <b>{value}</b>
@@ -65,11 +75,21 @@ function Sources({ pipeline }: Props): ReactNode {
     <Stage title="Sources">
       <Group gap="xl">
         <Figure value={rate(accepted_per_second)} label="accepted" to={to.events()} />
-        <Figure value={cappedCount(rejected, pipeline)} label="rejected" to={to.rejected()} tone={rejected > 0 && 'warn'} />
+        <Figure
+          value={cappedCount(rejected, pipeline)}
+          label="rejected"
+          to={to.rejected()}
+          tone={rejected > 0 && 'warn'}
+        />
       </Group>
       <div className="stage-lines">
         {sources.map(({ topic, lag, per_second }) => (
-          <Line key={topic} label={topic} value={`${rate(per_second)} · lag ${count(lag)}`} to={to.events()} />
+          <Line
+            key={topic}
+            label={topic}
+            value={`${rate(per_second)} · lag ${count(lag)}`}
+            to={to.events()}
+          />
         ))}
       </div>
     </Stage>
@@ -101,7 +121,11 @@ function Receivers({ pipeline: { endpoints, webhooks } }: Props): ReactNode {
   return (
     <Stage title="Receivers">
       <Group gap="xl">
-        <Figure value={rate(endpoints.delivered_per_second)} label="delivered" to={to.deliveries({ status: 'delivered' })} />
+        <Figure
+          value={rate(endpoints.delivered_per_second)}
+          label="delivered"
+          to={to.deliveries({ status: 'delivered' })}
+        />
         <Figure
           value={rate(endpoints.failed_per_second)}
           label="failed"
@@ -111,7 +135,13 @@ function Receivers({ pipeline: { endpoints, webhooks } }: Props): ReactNode {
       </Group>
       <div className="stage-lines in-pairs">
         {states.map(([state, label, tone]) => (
-          <Line key={state} label={label} value={count(webhooks[state])} to={to.endpoints({ state })} tone={webhooks[state] > 0 && tone} />
+          <Line
+            key={state}
+            label={label}
+            value={count(webhooks[state])}
+            to={to.endpoints({ state })}
+            tone={webhooks[state] > 0 && tone}
+          />
         ))}
       </div>
     </Stage>
@@ -135,7 +165,12 @@ function Retries({ pipeline }: Props): ReactNode {
         );
       })}
       <Stage title="Dead letters">
-        <Figure value={cappedCount(dead.count, pipeline)} label="to replay" to={to.deadLetters()} tone={dead.count > 0 && 'bad'} />
+        <Figure
+          value={cappedCount(dead.count, pipeline)}
+          label="to replay"
+          to={to.deadLetters()}
+          tone={dead.count > 0 && 'bad'}
+        />
         <div className="stage-lines">
           <Line label="In" value={rate(dead.per_second)} to={to.deadLetters()} />
         </div>

@@ -34,7 +34,10 @@ function Backlogs({ rows }: { rows: Busy[] }): ReactNode {
         rows={rows}
         keyOf={({ webhook_id }) => webhook_id}
         columns={[
-          { heading: 'Endpoint', cell: ({ webhook_id, url }) => <RowTitle to={to.endpoint(webhook_id)}>{url}</RowTitle> },
+          {
+            heading: 'Endpoint',
+            cell: ({ webhook_id, url }) => <RowTitle to={to.endpoint(webhook_id)}>{url}</RowTitle>,
+          },
           useTenantColumn(),
           { heading: 'Topic', cell: ({ topic }) => <span className="mono">{topic}</span> },
           { heading: 'Lag', kind: 'number', cell: ({ lag }) => count(lag) },

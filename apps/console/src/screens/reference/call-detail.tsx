@@ -16,17 +16,45 @@ export function CallDetail({ document, call }: { document: OpenApi; call: Call }
         {access ? `For the roles ${access.roles.join(', ')}.` : 'It needs no key.'}
         {access?.bound === false && ' Not for a key that is bound to a tenant.'}
       </Text>
-      {inputs.map(([title, fields]) => fields.length > 0 && <Fields key={title} title={title} fields={fields} isInput />)}
+      {inputs.map(
+        ([title, fields]) =>
+          fields.length > 0 && <Fields key={title} title={title} fields={fields} isInput />,
+      )}
       {Object.entries(call.responses)
         .filter(([status]) => status !== 'default')
         .map(([status, answer]) => (
-          <Fields key={status} title={`Answer: ${status} ${answer.description ?? ''}`} fields={fieldsOfMessage(document, answer)} />
+          <Fields
+            key={status}
+            title={`Answer: ${status} ${answer.description ?? ''}`}
+            fields={fieldsOfMessage(document, answer)}
+          />
         ))}
     </Stack>
   );
 }
 
-function Fields({ title, fields, isInput }: { title: string; fields: Field[]; isInput?: boolean }): ReactNode {
+/** Descriptions mark names with backticks. */
+function withCode(description: string): ReactNode {
+  return description.split('`').map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <code key={index} className="mono">
+        {part}
+      </code>
+    ),
+  );
+}
+
+function Fields({
+  title,
+  fields,
+  isInput,
+}: {
+  title: string;
+  fields: Field[];
+  isInput?: boolean;
+}): ReactNode {
   return (
     <>
       <Title order={3}>{title}</Title>
@@ -45,7 +73,7 @@ function Fields({ title, fields, isInput }: { title: string; fields: Field[]; is
               ),
             },
             { heading: 'Type', cell: ({ type }) => type },
-            { heading: 'Meaning', cell: ({ description }) => description },
+            { heading: 'Meaning', cell: ({ description }) => withCode(description) },
           ]}
         />
       )}

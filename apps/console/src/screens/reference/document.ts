@@ -47,7 +47,11 @@ export interface Field {
 
 export function callsIn({ paths }: OpenApi): Call[] {
   return Object.entries(paths).flatMap(([path, operations]) =>
-    Object.entries(operations).map(([method, operation]) => ({ ...operation, path, method: method.toUpperCase() })),
+    Object.entries(operations).map(([method, operation]) => ({
+      ...operation,
+      path,
+      method: method.toUpperCase(),
+    })),
   );
 }
 

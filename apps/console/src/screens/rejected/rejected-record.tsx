@@ -40,7 +40,11 @@ export function RejectedRecord(): ReactNode {
     </>
   );
   return (
-    <Page title="Rejected record" back={{ to: to.rejected(), label: 'Rejected records' }} actions={query.data && actions}>
+    <Page
+      title="Rejected record"
+      back={{ to: to.rejected(), label: 'Rejected records' }}
+      actions={query.data && actions}
+    >
       <Loaded query={query}>{({ data }) => <Contents record={data} />}</Loaded>
     </Page>
   );
@@ -52,7 +56,8 @@ function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{
   return (
     <>
       <Notice tone="warn" title={sentenceOf({ message: reason })}>
-        If a source’s settings or a schema were at fault, change them and read it again. Otherwise publish it anew.
+        If a source’s settings or a schema were at fault, change them and read it again. Otherwise publish it
+        anew.
       </Notice>
       <Card>
         <Facts
@@ -67,7 +72,9 @@ function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{
       </Card>
       {headers.length > 0 && <Code title="Headers" text={headerLines.join('\n')} />}
       <Code title="Value" text={value} mayBeJson />
-      {value.includes('\uFFFD') && <Code title="Value in base64, since it is not all UTF-8" text={record.value_base64} />}
+      {value.includes('\uFFFD') && (
+        <Code title="Value in base64, since it is not all UTF-8" text={record.value_base64} />
+      )}
     </>
   );
 }

@@ -12,7 +12,10 @@ import { useTenantColumn } from '../tenants/tenant-link.js';
 export function RejectedRecords(): ReactNode {
   const { terms, bar, noMatch } = useFilters([{ name: 'topic', label: 'Topic' }, TENANT_FILTER]);
   return (
-    <Page title="Rejected records" about="Kafka records that were not valid events. They are kept, and block nothing.">
+    <Page
+      title="Rejected records"
+      about="Kafka records that were not valid events. They are kept, and block nothing."
+    >
       {bar}
       <PagedTable
         label="Rejected records"

@@ -18,7 +18,11 @@ export function Search(): ReactNode {
   if (q && ENDPOINT_ID.test(q)) return <Navigate to={to.endpoint(q)} replace />;
   return (
     <Page title={q ? `Results for “${q}”` : 'Search'}>
-      {q ? <Results q={q} /> : <Empty title="Type in the box above">An event id, a tenant, or part of a URL.</Empty>}
+      {q ? (
+        <Results q={q} />
+      ) : (
+        <Empty title="Type in the box above">An event id, a tenant, or part of a URL.</Empty>
+      )}
     </Page>
   );
 }
@@ -34,7 +38,10 @@ function Results({ q }: { q: string }): ReactNode {
   const endpoints = useRows('/api/webhooks', { url: q, limit: 10 });
   if (![events, tenants, endpoints].some(mayHaveAny)) {
     return (
-      <Empty title="Nothing was found" action={<TextLink to={to.rejected()}>Look among the rejected records</TextLink>}>
+      <Empty
+        title="Nothing was found"
+        action={<TextLink to={to.rejected()}>Look among the rejected records</TextLink>}
+      >
         An event is found by its whole id. One that was published but is not here may have been rejected.
       </Empty>
     );

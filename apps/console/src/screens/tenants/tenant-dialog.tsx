@@ -21,10 +21,29 @@ export function TenantDialog({ tenant, onClose }: Closable & { tenant?: Schemas[
   }, onClose);
   const { error } = save;
   return (
-    <FormDialog title={tenant ? 'Edit the tenant' : 'Add a tenant'} verb="Save" change={save} fields={Object.keys(values)} onClose={onClose}>
-      {!tenant && <TextInput label="Id" description="As its events name it." required data-autofocus {...bind('id', error)} />}
+    <FormDialog
+      title={tenant ? 'Edit the tenant' : 'Add a tenant'}
+      verb="Save"
+      change={save}
+      fields={Object.keys(values)}
+      onClose={onClose}
+    >
+      {!tenant && (
+        <TextInput
+          label="Id"
+          description="As its events name it."
+          required
+          data-autofocus
+          {...bind('id', error)}
+        />
+      )}
       <TextInput label="Name" description="Shown in its portal." {...bind('name', error)} />
-      <TextInput type="number" label="Endpoint limit" placeholder="Default" {...bind('endpoint_limit', error)} />
+      <TextInput
+        type="number"
+        label="Endpoint limit"
+        placeholder="Default"
+        {...bind('endpoint_limit', error)}
+      />
     </FormDialog>
   );
 }

@@ -6,11 +6,7 @@ import { useSession } from '../../session/session.js';
 import { NOTHING } from '../../text/format.js';
 
 export function TenantLink({ id }: { id: string }): ReactNode {
-  return (
-    <TextLink to={to.tenant(id)} className="tenant-link">
-      {id}
-    </TextLink>
-  );
+  return <TextLink to={to.tenant(id)}>{id}</TextLink>;
 }
 
 /** A customer has one tenant, and so no such column. */

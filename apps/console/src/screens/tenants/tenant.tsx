@@ -27,7 +27,12 @@ export function Tenant(): ReactNode {
     </>
   );
   return (
-    <Page title={tenant?.name ?? id} about={tenant?.name && id} back={{ to: '/tenants', label: 'Tenants' }} actions={actions}>
+    <Page
+      title={tenant?.name ?? id}
+      about={tenant?.name && id}
+      back={{ to: '/tenants', label: 'Tenants' }}
+      actions={actions}
+    >
       <Group gap="lg">
         <TextLink to={to.events({ tenant: id })}>Events</TextLink>
         <TextLink to={to.deliveries({ tenant: id })}>Deliveries</TextLink>
@@ -41,12 +46,19 @@ export function Tenant(): ReactNode {
 }
 
 function Activity({ tenant }: { tenant: string }): ReactNode {
-  const none = <Empty title="No endpoints yet">Send the tenant a portal link, and they can add their own.</Empty>;
+  const none = (
+    <Empty title="No endpoints yet">Send the tenant a portal link, and they can add their own.</Empty>
+  );
   return (
     <>
       <Health of={{ tenant }} />
       <Section title="Endpoints">
-        <EndpointTable label="Endpoints" rows={useRows('/api/webhooks', { tenant })} empty={none} />
+        <EndpointTable
+          label="Endpoints"
+          rows={useRows('/api/webhooks', { tenant })}
+          empty={none}
+          isOfOneTenant
+        />
       </Section>
     </>
   );
@@ -60,7 +72,10 @@ const LIFETIMES = [
 function PortalLink({ tenant, onClose }: Closable & { tenant: string }): ReactNode {
   const [seconds, setSeconds] = useState('3600');
   const make = useChange(() =>
-    api().post('/api/tenants/{tenant}/portal-tokens', { path: { tenant }, body: { expires_in: Number(seconds) } }),
+    api().post('/api/tenants/{tenant}/portal-tokens', {
+      path: { tenant },
+      body: { expires_in: Number(seconds) },
+    }),
   );
   if (make.data) {
     return (
@@ -73,7 +88,12 @@ function PortalLink({ tenant, onClose }: Closable & { tenant: string }): ReactNo
   return (
     <FormDialog title="Portal link" verb="Make the link" change={make} onClose={onClose}>
       <Text>Whoever has the link can manage this tenant’s endpoints and read its events.</Text>
-      <NativeSelect label="It works for" data={LIFETIMES} value={seconds} onChange={({ target }) => setSeconds(target.value)} />
+      <NativeSelect
+        label="It works for"
+        data={LIFETIMES}
+        value={seconds}
+        onChange={({ target }) => setSeconds(target.value)}
+      />
     </FormDialog>
   );
 }

@@ -14,9 +14,15 @@ export function Tenants(): ReactNode {
       {(dialog) => <TenantDialog {...dialog} />}
     </DialogButton>
   );
-  const none = <Empty title="No tenants yet">One appears with its first endpoint or key, or you can add it here.</Empty>;
+  const none = (
+    <Empty title="No tenants yet">One appears with its first endpoint or key, or you can add it here.</Empty>
+  );
   return (
-    <Page title="Tenants" about="Your customers. An event reaches only its own tenant’s endpoints." actions={add}>
+    <Page
+      title="Tenants"
+      about="Your customers. An event reaches only its own tenant’s endpoints."
+      actions={add}
+    >
       {bar}
       <TenantTable rows={useRows('/api/tenants', terms)} empty={noMatch ?? none} />
     </Page>
