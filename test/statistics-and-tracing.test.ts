@@ -58,7 +58,7 @@ async function requestsFor(hookline: Hookline, traceparent: string) {
 
 test('attempts are counted over time for a webhook, a tenant and all, and deliveries by their latency', async () => {
   const { tenant, endpoint } = await plain.subscriber(inTurn(500, after(60, 200)));
-  await tenant.subscribe((await startReceiver(400)).url);
+  const refusing = await tenant.subscribe((await startReceiver(400)).url);
   const other = await plain.subscriber();
   await tenant.publishMany(3);
   await other.tenant.post();
@@ -79,6 +79,10 @@ test('attempts are counted over time for a webhook, a tenant and all, and delive
     expect(series).toHaveLength(length);
     expect(series.slice(-2).reduce((sum, { attempts }) => sum + attempts, 0)).toBe(6);
   }
+  const below = async (share: string) =>
+    (await plain.api.pages<{ id: string }>('/api/webhooks', { success_below: share })).flat().map(({ id }) => id);
+  expect(await below('0.5')).toEqual([refusing.id]);
+  expect(await below('0.51')).toEqual([refusing.id, endpoint.id]);
 
   const page = await (await fetch(`${plain.processes[0]!.url}/metrics`)).text();
   const latency = (part: string) =>

@@ -15,13 +15,14 @@ export function api(key = currentKey() ?? ''): AdminClient {
  * A body with members that were typed as JSON. They go as they were typed, so that large numbers stay exact.
  * A blank one is null.
  */
-export function bodyWithJson(plain: object, typed: Record<string, string>): never {
+export function bodyWithJson<Plain extends object>(plain: Plain, typed: Record<string, string>): Plain {
   const members = Object.entries(typed).map(([name, json]) => {
     const fault = faultOfJson(json);
     if (fault) throw new Error(`The ${name} is not JSON. ${fault}`);
     return `${JSON.stringify(name)}:${json.trim() || 'null'}`;
   });
-  return new TextEncoder().encode(`${JSON.stringify(plain).slice(0, -1)},${members.join()}}`) as never;
+  // The client sends bytes as they are.
+  return new TextEncoder().encode(`${JSON.stringify(plain).slice(0, -1)},${members.join()}}`) as unknown as Plain;
 }
 
 export function faultOfJson(text: string): string | undefined {

@@ -10,7 +10,7 @@ export function statusOf(error: Error | null): number | undefined {
 }
 
 export function faultsOf(error: Error | null): { field: string; message: string }[] {
-  return (error instanceof HooklineError && error.problem.errors) || [];
+  return error instanceof HooklineError ? (error.problem.errors ?? []) : [];
 }
 
 /** What the API said about one field of the body, or about a part of it. */

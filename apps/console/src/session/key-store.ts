@@ -10,9 +10,9 @@ const listeners = new Set<() => void>();
 let state: KeyState = { key: inStorage(() => sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM)) };
 
 /** A browser may deny storage to a frame. The key then lasts until the frame reloads. */
-function inStorage<Value>(use: () => Value | null): Value | undefined {
+function inStorage<Value>(access: () => Value | null): Value | undefined {
   try {
-    return use() ?? undefined;
+    return access() ?? undefined;
   } catch {
     return undefined;
   }

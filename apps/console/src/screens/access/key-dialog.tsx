@@ -14,9 +14,9 @@ const ROLES = [
 ] as const;
 
 export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string }): ReactNode {
-  const { values, bind } = useFields({
+  const { values, bind } = useFields<Record<'name' | 'tenant' | 'expires_at', string> & { role: (typeof ROLES)[number]['value'] }>({
     name: '',
-    role: 'publish' as (typeof ROLES)[number]['value'],
+    role: 'publish',
     tenant,
     expires_at: '',
   });

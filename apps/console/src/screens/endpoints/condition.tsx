@@ -1,4 +1,4 @@
-import type { BodyOf } from '@hookline/sdk';
+import type { BodyOf, InputOf } from '@hookline/sdk';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { LIVE_MS, useRead } from '../../api/queries.js';
@@ -44,7 +44,7 @@ export function Condition({ webhook }: OfEndpoint): ReactNode {
 }
 
 function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): ReactNode {
-  const latest = (status: 'retrying' | 'dead') => ({ query: { webhook_id: id, status, limit: 1 } });
+  const latest = (status: 'retrying' | 'dead'): InputOf<'get', '/api/deliveries'> => ({ query: { webhook_id: id, status, limit: 1 } });
   const retrying = useRead('/api/deliveries', latest('retrying'), { everyMs: LIVE_MS }).data?.data;
   const dead = useRead('/api/deliveries', latest('dead'), { enabled: retrying?.length === 0 }).data?.data;
   const diagnosis = (retrying?.[0] ?? dead?.[0])?.diagnosis;
