@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MessagePort } from 'node:worker_threads';
+import { Module, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { ApiModule, createHttpAdapter, serveOpenApi } from '#apps/api';
+import { DeliveryModule } from '#apps/delivery';
+import { IngestModule } from '#apps/ingest';
+import { RetryModule } from '#apps/retry';
+import { BatchTransport } from '#bus';
+import { SECOND, Settings } from '#core';
+import { EndpointCache, Health, PipelineModule } from '#pipeline';
+import { createLog, reasonOf } from '#runtime';
+import { nestLogger } from './nest-logger.js';
+import type { Role } from './roles.js';
+import type { ServiceOrder } from './service.js';
+
+const MODULES: Record<Role, Type> = {
+  ingest: IngestModule,
+  delivery: DeliveryModule,
+  retry: RetryModule,
+  api: ApiModule,
+};
+
+/** On top of the time that a request in flight may take. */
+const TIME_TO_STORE_AND_COMMIT_MS = 10 * SECOND;
+
+@Module({})
+class HooklineModule {}
+
+/** Runs the roles, tells `parent` their URL once they are ready, and drains them at its next message. */
+export async function serveRoles({ settings, roles }: ServiceOrder, parent: MessagePort): Promise<void> {
+  const stopSignal = once(parent, 'message');
+  const log = createLog(settings.logLevel);
+  const app = await NestFactory.create<NestFastifyApplication>(
+    {
+      module: HooklineModule,
+      imports: [await PipelineModule.open(settings, log), ...roles.map((role) => MODULES[role])],
+    },
+    createHttpAdapter(),
+    { logger: nestLogger(log), bodyParser: false, abortOnError: false },
+  );
+  app.connectMicroservice({ strategy: app.get(BatchTransport) });
+  if (roles.includes('api')) serveOpenApi(app);
+  await app.listen(settings.port, settings.host).catch((error: unknown) => {
+    throw new Error(`Could not listen where HOST and PORT say: ${reasonOf(error)}`);
+  });
+  await app.startAllMicroservices();
+  const url = await app.getUrl();
+  log.info({ url, roles }, 'listening');
+
+  try {
+    if (await becomesReady(app.get(Health), stopSignal)) {
+      log.info({ url }, 'ready');
+      parent.postMessage(url);
+      await stopSignal;
+    }
+  } finally {
+    log.info('draining');
+    await Promise.race([drain(app), giveUpAfter(longestTimeout(app) + TIME_TO_STORE_AND_COMMIT_MS)]);
+    log.info('stopped');
+  }
+}
+
+async function drain(app: NestFastifyApplication): Promise<void> {
+  // A request that ends during the drain leaves its keep-alive socket open, and the server would wait for that.
+  const sweep = setInterval(() => app.getHttpServer().closeIdleConnections(), 100);
+  // Sending stops first, whatever else is slow to close.
+  await app.get(BatchTransport).close();
+  await app.close();
+  clearInterval(sweep);
+}
+
+async function becomesReady(health: Health, stopSignal: Promise<unknown>): Promise<boolean> {
+  const stopped = stopSignal.then(() => true);
+  while ((await health.readiness()).status === 'unready') {
+    if (await Promise.race([stopped, sleep(100, false)])) return false;
+  }
+  return true;
+}
+
+function longestTimeout(app: NestFastifyApplication): number {
+  const timeouts = Array.from(app.get(EndpointCache).all(), ({ timeoutMs }) => timeoutMs ?? 0);
+  return timeouts.reduce((longest, timeout) => Math.max(longest, timeout), app.get(Settings).timeoutMs);
+}
+
+async function giveUpAfter(ms: number): Promise<never> {
+  await sleep(ms, undefined, { ref: false });
+  throw new Error(
+    'Could not drain in time. Nothing is lost, but requests whose results were not stored will be repeated.',
+  );
+}
