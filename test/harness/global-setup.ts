@@ -13,12 +13,10 @@ declare global {
  * `TEST_DATABASE_URL` name them. Jest maps no module names here, so `#local-stack` is the built one.
  */
 export default async function globalSetup(): Promise<void> {
-  // Few tests need these, so the others run without them.
-  for (const program of ['kcat', 'promtool', 'pgbouncer', 'python', 'go'] as const) {
-    await requirePrograms([program]).catch((error: unknown) =>
-      console.error(`\n${(error as Error).message}`),
-    );
-  }
+  // Few tests need these, so the others run without them. They are fetched while the servers start.
+  const fetching = (['kcat', 'promtool', 'pgbouncer', 'python', 'go'] as const).map((program) =>
+    requirePrograms([program]).catch((error: unknown) => console.error(`\n${(error as Error).message}`)),
+  );
 
   const { TEST_KAFKA_BROKERS: givenBrokers, TEST_DATABASE_URL: givenDatabase } = process.env;
   const directory = await mkdtemp(join(tmpdir(), 'hookline-test-'));
@@ -44,4 +42,5 @@ export default async function globalSetup(): Promise<void> {
     if (!givenBrokers) delete process.env.TEST_KAFKA_BROKERS;
     if (!givenDatabase) delete process.env.TEST_DATABASE_URL;
   };
+  await Promise.all(fetching);
 }

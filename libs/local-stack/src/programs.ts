@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import which from 'which';
 import { findPython } from './find-python.js';
+import { settleAll } from './settle-all.js';
 import { findUnpacked, unpackProgram } from './unpack-program.js';
 import { withUserLock } from './user-cache.js';
 
@@ -45,12 +46,15 @@ export async function missingPrograms(programs: Program[]): Promise<Program[]> {
 export async function requirePrograms(programs: Program[]): Promise<void> {
   const missing = await missingPrograms(programs);
   if (missing.length === 0) return;
-  const needsRoot = missing.some((program) => !ONLY_UNPACKED.includes(program));
-  if ((needsRoot && process.getuid?.() !== 0) || !(await onPath('apt-get'))) {
+  const toInstall = missing.filter((program) => !ONLY_UNPACKED.includes(program));
+  if ((toInstall.length > 0 && process.getuid?.() !== 0) || !(await onPath('apt-get'))) {
     throw new Error(`Not found: ${titles(missing)}. To install:\n\n  ${installCommand(missing)}\n`);
   }
   console.error(`Not found: ${titles(missing)}. Installing with apt-get.`);
-  await withUserLock('apt', () => installDebianPackages(missing));
+  await settleAll([
+    ...missing.filter((program) => ONLY_UNPACKED.includes(program)).map(unpackOnce),
+    ...(toInstall.length > 0 ? [withUserLock('apt', () => installDebianPackages(toInstall))] : []),
+  ]);
   const stillMissing = await missingPrograms(missing);
   if (stillMissing.length > 0) {
     throw new Error(`apt-get did not provide ${titles(stillMissing)}. Install it and put it on the PATH.`);
@@ -65,14 +69,17 @@ export async function pathOf(program: Program): Promise<string> {
   return pathOf(program);
 }
 
+/** Unpacking leaves the system's apt alone, so it waits for no installation. */
+function unpackOnce(program: Program): Promise<void> {
+  return withUserLock(`unpack-${program}`, async () => {
+    if (!(await PROGRAMS[program].find())) await unpackProgram(PROGRAMS[program].apt, program);
+  });
+}
+
 async function installDebianPackages(programs: Program[]): Promise<void> {
   const run = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' }, stdin: 'ignore' });
-  const packages: string[] = [];
   // Another process may have fetched some while this one waited for the lock.
-  for (const program of await missingPrograms(programs)) {
-    if (ONLY_UNPACKED.includes(program)) await unpackProgram(PROGRAMS[program].apt, program);
-    else packages.push(PROGRAMS[program].apt);
-  }
+  const packages = (await missingPrograms(programs)).map((program) => PROGRAMS[program].apt);
   if (packages.length === 0) return;
   // One unreachable source fails the update, though the others may have all that is needed.
   await run('apt-get', ['update'], { reject: false });
