@@ -1,0 +1,49 @@
+import { createRequire } from 'node:module';
+import { basename } from 'node:path';
+
+// The package's types describe only what `require` gives.
+/** @type {unknown} */
+const required = createRequire(import.meta.url)('@jest/test-sequencer');
+const Sequencer = /** @type {typeof import('@jest/test-sequencer')} */ (required).default;
+
+/** Slowest first. A file that is missing here only starts later than it could. */
+const SLOW_FILES = [
+  'chaos.test.ts',
+  'slow-work.test.ts',
+  'connections-kafka.test.ts',
+  'replay.test.ts',
+  'gauges.test.ts',
+  'unusual-topics.test.ts',
+  'source-patterns.test.ts',
+  'dead-letters.test.ts',
+  'local-stack.e2e.ts',
+  'outages.test.ts',
+  'crashes.test.ts',
+  'breaker.test.ts',
+  'sdk-package.test.ts',
+];
+
+/** @typedef {Parameters<InstanceType<typeof Sequencer>['sort']>[0]} Tests */
+
+/** In a fresh clone Jest knows no durations and goes by size, so a run would end with one slow file alone. */
+export default class SlowFirst extends Sequencer {
+  /**
+   * @override
+   * @param {Tests} tests
+   * @returns {Promise<Tests>}
+   */
+  async sort(tests) {
+    return (await super.sort(tests)).toSorted((a, b) => rankOf(a) - rankOf(b));
+  }
+}
+
+/**
+ * Unit files come last, where they fill the gaps.
+ * @param {Tests[number]} test
+ * @returns {number}
+ */
+function rankOf({ path, context }) {
+  const place = SLOW_FILES.indexOf(basename(path));
+  if (context.config.displayName?.name === 'unit') return SLOW_FILES.length + 1;
+  return place === -1 ? SLOW_FILES.length : place;
+}
