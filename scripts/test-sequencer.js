@@ -6,11 +6,10 @@ import { basename } from 'node:path';
 const required = createRequire(import.meta.url)('@jest/test-sequencer');
 const Sequencer = /** @type {typeof import('@jest/test-sequencer')} */ (required).default;
 
-/** Slowest first. A file that is missing here only starts later than it could. */
+/** Roughly the slowest first. A file that is missing here only starts later than it could. */
 const SLOW_FILES = [
   'chaos.test.ts',
   'slow-work.test.ts',
-  'connections-kafka.test.ts',
   'replay.test.ts',
   'gauges.test.ts',
   'unusual-topics.test.ts',
@@ -21,6 +20,8 @@ const SLOW_FILES = [
   'crashes.test.ts',
   'breaker.test.ts',
   'sdk-package.test.ts',
+  // Its sessions last seconds, so it keeps clear of the many processes that the chaos run starts.
+  'connections-kafka.test.ts',
 ];
 
 /** @typedef {Parameters<InstanceType<typeof Sequencer>['sort']>[0]} Tests */
