@@ -80,7 +80,9 @@ test('attempts are counted over time for a webhook, a tenant and all, and delive
     expect(series.slice(-2).reduce((sum, { attempts }) => sum + attempts, 0)).toBe(6);
   }
   const below = async (share: string) =>
-    (await plain.api.pages<{ id: string }>('/api/webhooks', { success_below: share })).flat().map(({ id }) => id);
+    (await plain.api.pages<{ id: string }>('/api/webhooks', { success_below: share }))
+      .flat()
+      .map(({ id }) => id);
   expect(await below('0.5')).toEqual([refusing.id]);
   expect(await below('0.51')).toEqual([refusing.id, endpoint.id]);
 

@@ -22,7 +22,9 @@ export function bodyWithJson<Plain extends object>(plain: Plain, typed: Record<s
     return `${JSON.stringify(name)}:${json.trim() || 'null'}`;
   });
   // The client sends bytes as they are.
-  return new TextEncoder().encode(`${JSON.stringify(plain).slice(0, -1)},${members.join()}}`) as unknown as Plain;
+  return new TextEncoder().encode(
+    `${JSON.stringify(plain).slice(0, -1)},${members.join()}}`,
+  ) as unknown as Plain;
 }
 
 export function faultOfJson(text: string): string | undefined {

@@ -14,7 +14,9 @@ const ROLES = [
 ] as const;
 
 export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string }): ReactNode {
-  const { values, bind } = useFields<Record<'name' | 'tenant' | 'expires_at', string> & { role: (typeof ROLES)[number]['value'] }>({
+  const { values, bind } = useFields<
+    Record<'name' | 'tenant' | 'expires_at', string> & { role: (typeof ROLES)[number]['value'] }
+  >({
     name: '',
     role: 'publish',
     tenant,
