@@ -3637,6 +3637,8 @@ export interface operations {
                 tenant?: string;
                 /** @description A webhook is in the last of these that fits it. */
                 state?: "healthy" | "failing" | "paused" | "disabled";
+                /** @description Those where a smaller share of attempts succeeded, over this clock hour and the last. */
+                success_below?: number;
                 /** @description Part of the URL. */
                 url?: string;
                 external_id?: string;
