@@ -32,19 +32,22 @@ export const slow: Behaviour = ({ id }) => ({
 });
 
 export const flaky: Behaviour = (event) => {
-  if (sometimes(0.55)) return healthy(event);
+  if (sometimes(0.7)) return healthy(event);
+  // This holds the whole endpoint back, so much more of it would make a backlog that never ends.
+  if (sometimes(0.1)) {
+    return {
+      status: 429,
+      afterMs: around(10),
+      body: { error: 'Too many requests' },
+      headers: { 'retry-after': '3' },
+    };
+  }
   return oneOf<Answer>([
     { status: 500, afterMs: around(400), body: { error: 'Timed out waiting for a database connection' } },
     {
       status: 503,
       afterMs: around(10),
       body: '<html><head><title>503 Service Unavailable</title></head><body><h1>No healthy upstream</h1></body></html>',
-    },
-    {
-      status: 429,
-      afterMs: around(10),
-      body: { error: 'Too many requests' },
-      headers: { 'retry-after': '10' },
     },
   ]);
 };
@@ -61,6 +64,7 @@ export const picky: Behaviour = (event) => {
   if (event.type === 'payment.failed') {
     return failure(500, "Cannot read properties of null (reading 'total')");
   }
-  if (event.data?.currency === 'GBP') return failure(422, 'Currency GBP is not enabled for this store');
+  if (event.type === 'refund.created' && event.data?.currency === 'GBP')
+    return failure(422, 'Currency GBP is not enabled for this store');
   return healthy(event);
 };
