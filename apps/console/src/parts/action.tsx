@@ -11,7 +11,7 @@ interface Props extends Omit<ButtonProps, 'children'> {
 
 /** A button that opens a dialog. A key that only reads gets none. */
 export function DialogButton(props: Props & { children: (dialog: Closable) => ReactNode }): ReactNode {
-  const { label, children: dialog, ...look } = props;
+  const { label, children: dialog, disabled, ...look } = props;
   const [isOpen, setIsOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   if (!useSession().mayChange) return null;
@@ -21,7 +21,15 @@ export function DialogButton(props: Props & { children: (dialog: Closable) => Re
   };
   return (
     <>
-      <Button ref={button} variant="default" {...look} onClick={() => setIsOpen(true)}>
+      <Button
+        ref={button}
+        variant="default"
+        {...look}
+        // Its own dialog may disable it, and it must still take the focus back.
+        data-disabled={disabled}
+        aria-disabled={disabled}
+        onClick={() => !disabled && setIsOpen(true)}
+      >
         {label}
       </Button>
       {isOpen && dialog({ onClose })}
@@ -32,10 +40,16 @@ export function DialogButton(props: Props & { children: (dialog: Closable) => Re
 /** A button that makes a change at once. */
 export function ChangeButton({ label, call, ...look }: Props & { call: () => Promise<unknown> }): ReactNode {
   const change = useChange(call);
+  const button = useRef<HTMLButtonElement>(null);
   if (!useSession().mayChange) return null;
+  const onClose = (): void => {
+    change.reset();
+    button.current?.focus();
+  };
   return (
     <>
       <Button
+        ref={button}
         variant="default"
         {...look}
         aria-busy={change.isPending}
@@ -45,7 +59,7 @@ export function ChangeButton({ label, call, ...look }: Props & { call: () => Pro
         {label}
       </Button>
       {change.error && (
-        <Dialog title={label} onClose={change.reset}>
+        <Dialog title={label} onClose={onClose}>
           <Failure error={change.error} />
         </Dialog>
       )}

@@ -3,7 +3,7 @@ import { useDebouncedCallback } from '@mantine/hooks';
 import { ListFilter, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSession } from '../session/session.js';
-import { localInputOf, timeOfLocalInput } from '../text/format.js';
+import { LOCAL_INPUT, localInputOf, timeOfLocalInput } from '../text/format.js';
 import { Empty } from './loaded.js';
 import { useTerms, type Terms } from './use-terms.js';
 
@@ -124,7 +124,7 @@ function Field(props: { filter: Filter; value: string; onChange: (value?: string
     <TextInput
       size="xs"
       label={label}
-      type={control === 'time' ? 'datetime-local' : 'search'}
+      {...(control === 'time' ? LOCAL_INPUT : { type: 'search' })}
       value={draft ?? (control === 'time' ? localInputOf(value) : value)}
       onChange={({ target }) => {
         setDraft(target.value);

@@ -47,7 +47,11 @@ interface FormDialogProps extends Closable {
 }
 
 export function FormDialog(props: FormDialogProps): ReactNode {
-  const { title, verb, change, fields, isDangerous, isBlocked, onClose, children } = props;
+  const { title, verb, change, fields, isDangerous, isBlocked, children } = props;
+  // Closing would not stop the change, and its answer may hold a secret that is shown only once.
+  const onClose = (): void => {
+    if (!change.isPending) props.onClose();
+  };
   return (
     <Dialog title={title} onClose={onClose}>
       <Form onSubmit={() => change.mutate()}>

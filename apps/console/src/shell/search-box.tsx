@@ -1,7 +1,7 @@
 import { Kbd, TextInput } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { Search } from 'lucide-react';
-import { useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { to } from '../parts/links.js';
 import { useTerms } from '../parts/use-terms.js';
@@ -11,6 +11,9 @@ export function SearchBox(): ReactNode {
   const [{ q }] = useTerms(['q']);
   const input = useRef<HTMLInputElement>(null);
   useHotkeys([['/', () => input.current?.select()]]);
+  useEffect(() => {
+    if (input.current) input.current.value = q ?? '';
+  }, [q]);
   return (
     <form
       className="search-box"
@@ -21,9 +24,7 @@ export function SearchBox(): ReactNode {
       }}
     >
       <TextInput
-        key={q}
         ref={input}
-        defaultValue={q}
         aria-label="Search"
         placeholder="Find an event id, tenant or URL"
         leftSection={<Search size={15} />}

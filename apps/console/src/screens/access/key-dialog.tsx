@@ -5,7 +5,7 @@ import { useChange } from '../../api/queries.js';
 import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
 import { NewSecret } from '../../parts/new-secret.js';
 import { useFields } from '../../parts/use-fields.js';
-import { timeOfLocalInput } from '../../text/format.js';
+import { LOCAL_INPUT, timeOfLocalInput } from '../../text/format.js';
 
 const ROLES = [
   { value: 'publish', label: 'Publish: send events, and nothing else' },
@@ -56,7 +56,7 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
       <NativeSelect label="Role" data={ROLES} {...bind('role', error)} />
       <TextInput label="Tenant" placeholder="All tenants" {...bind('tenant', error)} />
       <TextInput
-        type="datetime-local"
+        {...LOCAL_INPUT}
         label="Expires"
         description="Never, if left empty."
         {...bind('expires_at', error)}

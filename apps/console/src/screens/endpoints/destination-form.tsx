@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { useChange } from '../../api/queries.js';
 import { SettingsForm } from '../../parts/settings-form.js';
 import { useFields } from '../../parts/use-fields.js';
+import { useSession } from '../../session/session.js';
 import { changeEndpoint } from './condition.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
@@ -52,6 +53,7 @@ function Headers(props: {
   error?: string;
 }): ReactNode {
   const { value: headers, onChange, error } = props;
+  const { mayChange } = useSession();
   return (
     <Stack gap={6} align="stretch">
       <Input.Label labelElement="div">Custom headers</Input.Label>
@@ -72,26 +74,30 @@ function Headers(props: {
             value={value}
             onChange={({ target }) => onChange(headers.with(index, [name, target.value]))}
           />
-          <ActionIcon
-            variant="default"
-            size="lg"
-            aria-label={`Remove header ${index + 1}`}
-            onClick={() => onChange(headers.toSpliced(index, 1))}
-          >
-            <X size={15} />
-          </ActionIcon>
+          {mayChange && (
+            <ActionIcon
+              variant="default"
+              size="lg"
+              aria-label={`Remove header ${index + 1}`}
+              onClick={() => onChange(headers.toSpliced(index, 1))}
+            >
+              <X size={15} />
+            </ActionIcon>
+          )}
         </Group>
       ))}
       {error && <Input.Error>{error}</Input.Error>}
-      <Button
-        variant="default"
-        size="xs"
-        mr="auto"
-        leftSection={<Plus size={14} />}
-        onClick={() => onChange([...headers, ['', '']])}
-      >
-        Add a header
-      </Button>
+      {mayChange && (
+        <Button
+          variant="default"
+          size="xs"
+          mr="auto"
+          leftSection={<Plus size={14} />}
+          onClick={() => onChange([...headers, ['', '']])}
+        >
+          Add a header
+        </Button>
+      )}
     </Stack>
   );
 }

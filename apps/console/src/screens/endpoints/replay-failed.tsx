@@ -3,7 +3,7 @@ import { useDebouncedValue } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import type { Closable } from '../../parts/form.js';
-import { localInputOf, timeOfLocalInput } from '../../text/format.js';
+import { LOCAL_INPUT, localInputOf, timeOfLocalInput } from '../../text/format.js';
 import { BulkDialog } from '../dead-letters/bulk-dialog.js';
 
 const DAY_MS = 86_400_000;
@@ -27,7 +27,7 @@ export function ReplayFailed({ webhookId: id, onClose }: Closable & { webhookId:
       onClose={onClose}
     >
       <TextInput
-        type="datetime-local"
+        {...LOCAL_INPUT}
         label="Failed since"
         description="Deliveries that are still being retried go out by themselves."
         value={typed}
