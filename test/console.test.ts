@@ -45,6 +45,7 @@ async function portalOf(tenant: Tenant, screen = ''): Promise<Page> {
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
 const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+const focusOf = (page: Page) => page.evaluate<string>('document.activeElement.textContent');
 const codeIn = (page: Page, name: string) => page.getByRole('group', { name }).locator('pre').innerText();
 
 test('a customer goes from a link to a first delivery', async () => {
@@ -119,9 +120,30 @@ test('a customer diagnoses a failure, fixes it and replays what failed', async (
   expect(mended.ids.sort()).toEqual(ids);
 
   await page.keyboard.press('Escape');
-  await eventually(async () =>
-    expect(await page.evaluate('document.activeElement.textContent')).toBe('Replay failed'),
-  );
+  await eventually(async () => expect(await focusOf(page)).toBe('Replay failed'));
+});
+
+test('a discard takes only what was counted, even when its period ends in the future', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(422);
+  const counted = await tenant.post();
+  await endpoint.reaches(counted, 'dead');
+  const page = await portalOf(tenant, 'dead-letters?until=2999-01-01T00:00:00Z');
+  let counts = 0;
+  page.on('request', (request) => request.postData()?.includes('"dry_run":true') && counts++);
+  await button(page, 'Discard these').click();
+  await sees(page, 'This will discard 1 delivery.');
+
+  const later = await tenant.post();
+  await endpoint.reaches(later, 'dead');
+  await page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
+  await sees(page, 'Finished: 1 of 1');
+  await endpoint.reaches(counted, 'cancelled');
+  await endpoint.reaches(later, 'dead');
+  expect(counts).toBe(1);
+  await button(page, 'Done').click();
+  expect(await focusOf(page)).toBe('Discard these');
+  // A later test counts every tenant's dead letters.
+  await hookline.api.call(204, 'DELETE', `/api/webhooks/${endpoint.id}`);
 });
 
 test('a customer previews a filter, pauses, and rotates the secret', async () => {
@@ -141,6 +163,12 @@ test('a customer previews a filter, pauses, and rotates the secret', async () =>
 
   await button(page, 'Rotate secret').click();
   await page.getByRole('radio', { name: 'At once' }).check();
+  // Escape, while the secret is being made, must not lose it.
+  await page.route('**/secret/stage', async (route) => {
+    await page.locator('button[data-loading]').waitFor();
+    await page.keyboard.press('Escape');
+    await route.continue();
+  });
   await button(page, 'Make a new secret').click();
   const secret = await copyFrom(page, 'Signing secret');
   await button(page, 'Done').click();

@@ -6,6 +6,7 @@ import { useSession } from '../../session/session.js';
 export interface BulkOrder {
   verb: 'Replay' | 'Discard';
   selection: Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
+  opener: HTMLElement;
 }
 
 interface Props extends Pick<BulkOrder, 'selection'> {
@@ -23,7 +24,7 @@ export function BulkButtons({ selection, suffix, onOrder }: Props): ReactNode {
           key={verb}
           variant={suffix && verb === 'Replay' ? 'filled' : 'default'}
           size={suffix ? 'sm' : 'xs'}
-          onClick={() => onOrder({ verb, selection })}
+          onClick={({ currentTarget: opener }) => onOrder({ verb, selection, opener })}
         >
           {verb}
           {suffix}

@@ -39,11 +39,12 @@ export function BulkDialog({
     queryKey: ['dry run', verb, selection],
     queryFn: async ({ signal }) => waitForJob(api(), (await start({ dry_run: true })).data, { signal }),
     gcTime: 0,
-    enabled: !job,
+    // Each count is a job and an entry in the audit log, so it is not made again after a change.
+    staleTime: 'static',
   });
   // What dies after the count is left, so that the job does what was agreed to.
   const run = useChange(
-    () => start({ dry_run: false, until: tally.data?.created_at }),
+    () => start({ dry_run: false, until: tally.data && String(tally.data.selection.until) }),
     ({ data }) => setJob(data),
   );
   if (job) {

@@ -30,6 +30,10 @@ export function DeadLetters(): ReactNode {
     ...terms,
     response_status: terms.response_status ? Number(terms.response_status) : undefined,
   };
+  const close = ({ opener }: BulkOrder): void => {
+    setOrder(undefined);
+    (opener.isConnected ? opener : document.querySelector('main'))?.focus();
+  };
   const rows = useRows('/api/dead-letters', selection);
   const hasAny = Boolean(rows.data?.length);
   const none = (
@@ -58,7 +62,7 @@ export function DeadLetters(): ReactNode {
       ) : (
         table
       )}
-      {order && <Ordered order={order} onClose={() => setOrder(undefined)} />}
+      {order && <Ordered order={order} onClose={() => close(order)} />}
     </Page>
   );
 }
@@ -77,7 +81,7 @@ function Ordered({
       verb={verb}
       selection={selection}
       start={({ dry_run, until }) =>
-        api().post(route, { body: { ...selection, until: selection.until ?? until, all: true, dry_run } })
+        api().post(route, { body: { ...selection, until: until ?? selection.until, all: true, dry_run } })
       }
       onClose={onClose}
     />
