@@ -37,6 +37,11 @@ test.concurrent(
       expect(reason).toBe('disabled');
       expect(Date.parse(dead_lettered_at)).toBeGreaterThanOrEqual(brokeAt + DISABLE_AFTER_MS);
     }
+    expect(
+      await hookline.api.call(200, 'GET', `/api/dead-letters/causes?tenant=${tenant.name}`),
+    ).toMatchObject({
+      data: [{ reason: 'disabled', response_status: null, last_error: null, count: 10 }],
+    });
     await eventually(async () => {
       const query = { tenant: tenant.name, type: 'hookline.endpoint.disabled' };
       expect((await hookline.api.pages('/api/events', query)).flat()).toHaveLength(1);

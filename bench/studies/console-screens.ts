@@ -6,7 +6,10 @@ import { Subjects } from './search/subjects.js';
 
 const MOST_MS = 1000;
 const VISITS = 3;
-const IS_USABLE = `document.querySelector('main.content h1') && !document.querySelector('[aria-label=Loading]') && performance.now()`;
+const TIME_WHEN_USABLE = `new Promise(function check(resolve) {
+  const isUsable = document.querySelector('main.content h1') && !document.querySelector('[aria-label=Loading]');
+  requestAnimationFrame(() => (isUsable ? resolve(performance.now()) : check(resolve)));
+})`;
 
 /** The screens of the largest tenant and its widest event, which have the most to show. */
 function screensOf(subjects: Subjects): Record<string, string> {
@@ -29,7 +32,7 @@ function screensOf(subjects: Subjects): Record<string, string> {
 async function msUntilUsable(page: Page, url: string): Promise<number> {
   await page.goto('about:blank');
   await page.goto(url, { waitUntil: 'commit' });
-  return (await page.waitForFunction<number>(IS_USABLE)).jsonValue();
+  return page.evaluate<number>(TIME_WHEN_USABLE);
 }
 
 export async function consoleScreens(rig: Rig): Promise<Figures> {

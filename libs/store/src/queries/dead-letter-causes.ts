@@ -18,7 +18,7 @@ export interface Cause {
   total: number;
 }
 
-/** The commonest causes first. It reads one index, and no rows. */
+/** The commonest causes first. Being disabled is one cause, whatever came before it. It reads one index, and no rows. */
 export async function deadLetterCauses(
   db: EntityManager,
   terms: DeliveryTerms,
@@ -32,7 +32,10 @@ export async function deadLetterCauses(
     : [leadingColumnIs('status', `'dead'`, 'text'), 'status'];
   const sql = `
     WITH dead AS (
-      SELECT endpoint_seq, dead_reason, response_status, last_error, finished_at FROM deliveries
+      SELECT endpoint_seq, dead_reason, finished_at,
+        CASE WHEN dead_reason <> 'disabled' THEN response_status END AS response_status,
+        CASE WHEN dead_reason <> 'disabled' THEN last_error END AS last_error
+      FROM deliveries
       WHERE ${dead} AND ${deliveryTest(parameters, { finishedSince, finishedUntil, isReplayable: true })}
       ORDER BY ${order} LIMIT ${MOST_DEAD_LETTERS_GROUPED}
     ), by_endpoint AS (
