@@ -128,7 +128,7 @@ services:
     image: postgres:17
     restart: unless-stopped
     stop_grace_period: 30s
-    command: [postgres, -c, max_connections=400, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
+    command: [postgres, -c, max_connections=200, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
     shm_size: 256m
     ports: ['127.0.0.1:${POSTGRES_PORT:-5432}:5432']
     volumes: ['postgres:/var/lib/postgresql/data']

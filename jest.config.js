@@ -32,8 +32,7 @@ const typescript = {
 
 export default {
   testTimeout: 120_000,
-  // A file spends about half its time waiting, so four keep two cores busy.
-  maxWorkers: 4,
+  maxWorkers: 2,
   testSequencer: '<rootDir>/scripts/test-sequencer.js',
   projects: [
     { ...typescript, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts'] },

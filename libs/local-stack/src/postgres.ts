@@ -18,7 +18,7 @@ const SETTINGS = {
   listen_addresses: LOOPBACK,
   // The default folder for the socket is not writable by every user.
   unix_socket_directories: '',
-  max_connections: 400,
+  max_connections: 200,
   shared_buffers: '512MB',
   max_wal_size: '4GB',
 };
