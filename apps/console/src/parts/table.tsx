@@ -1,6 +1,7 @@
 import { Button, Paper, Table, VisuallyHidden } from '@mantine/core';
-import type { MouseEvent, ReactNode } from 'react';
+import { useState, type MouseEvent, type ReactNode } from 'react';
 import type { Rows } from '../api/queries.js';
+import { count } from '../text/format.js';
 import { Empty, Loaded } from './loaded.js';
 
 export interface Column<Row> {
@@ -61,6 +62,21 @@ export function DataTable<Row>({
         </Table.Tbody>
       </Table>
     </Paper>
+  );
+}
+
+/** For rows that are all at hand, but may be thousands. */
+export function LongTable<Row>({ rows, ...table }: Props<Row> & { rows: Row[] }): ReactNode {
+  const [most, setMost] = useState(25);
+  return (
+    <>
+      <DataTable {...table} rows={rows.slice(0, most)} />
+      {rows.length > most && (
+        <Button variant="default" mx="auto" onClick={() => setMost(Infinity)}>
+          Show all {count(rows.length)}
+        </Button>
+      )}
+    </>
   );
 }
 

@@ -1,6 +1,7 @@
-import { lazy, type ComponentType, type ReactNode } from 'react';
+import type { ComponentType, ReactNode } from 'react';
 import { Navigate, Route, Routes } from 'react-router';
-import { Empty } from '../parts/loaded.js';
+import { Empty, Loading } from '../parts/loaded.js';
+import { onDemand } from '../parts/on-demand.js';
 import { Page } from '../parts/page.js';
 import { useSession } from '../session/session.js';
 import { Shell } from '../shell/shell.js';
@@ -25,9 +26,9 @@ import { Tenants } from './tenants/tenants.js';
 // The screens that are large and seldom the first are loaded when they are opened.
 const FOR_ALL: Record<string, ComponentType> = {
   endpoints: Endpoints,
-  'endpoints/new': lazy(() => import('./endpoints/new-endpoint.js')),
+  'endpoints/new': onDemand('new-endpoint', () => import('./endpoints/new-endpoint.js'), <Loading />),
   'endpoints/:id': Endpoint,
-  'endpoints/:id/settings': lazy(() => import('./endpoints/settings.js')),
+  'endpoints/:id/settings': onDemand('settings', () => import('./endpoints/settings.js'), <Loading />),
   deliveries: Deliveries,
   'deliveries/one': Delivery,
   events: Events,
@@ -47,7 +48,7 @@ const FOR_OPERATORS: Record<string, ComponentType> = {
   'tenants/one': Tenant,
   keys: Keys,
   audit: Audit,
-  reference: lazy(() => import('./reference/reference.js')),
+  reference: onDemand('reference', () => import('./reference/reference.js'), <Loading />),
 };
 
 export function Screens(): ReactNode {

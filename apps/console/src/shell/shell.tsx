@@ -8,10 +8,9 @@ import {
 } from '@mantine/core';
 import { useDidUpdate } from '@mantine/hooks';
 import { LogOut, Moon, Sun } from 'lucide-react';
-import { Suspense, useRef, type ReactNode } from 'react';
+import { useRef, type ReactNode } from 'react';
 import { Outlet, useLocation } from 'react-router';
 import { IS_SCHEME_FORCED } from '../look/branded.js';
-import { Loading } from '../parts/loaded.js';
 import { dropKey } from '../session/key-store.js';
 import { useSession } from '../session/session.js';
 import { Brand } from './brand.js';
@@ -58,9 +57,7 @@ export function Shell(): ReactNode {
       <Navigation />
       <main className="content" ref={main} tabIndex={-1}>
         <CrashBarrier key={pathname}>
-          <Suspense fallback={<Loading />}>
-            <Outlet />
-          </Suspense>
+          <Outlet />
         </CrashBarrier>
       </main>
     </div>

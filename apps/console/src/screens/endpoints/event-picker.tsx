@@ -1,6 +1,6 @@
 import type { Schemas } from '@hookline/sdk';
-import { Checkbox, Group, Radio, Stack, TagsInput } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { Checkbox, Group, Radio, Stack, TagsInput, TextInput } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
 import { useAll } from '../../api/queries.js';
 import { Loaded } from '../../parts/loaded.js';
 
@@ -11,6 +11,8 @@ interface Props {
 }
 
 const ALL = '*';
+/** A longer catalogue is searched. */
+const MOST_OFFERED = 24;
 
 export function EventPicker({ value, onChange, error }: Props): ReactNode {
   const catalogue = useAll('/api/event-types');
@@ -46,8 +48,22 @@ function Choices({
   const isListed = (pattern: string): boolean => types.some(({ name }) => name === pattern);
   const listed = value.filter(isListed);
   const others = value.filter((pattern) => !isListed(pattern));
+  const [search, setSearch] = useState('');
+  const offered = types
+    .filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()))
+    .sort((a, b) => a.name.localeCompare(b.name))
+    .filter(({ name }, place) => place < MOST_OFFERED || listed.includes(name));
   return (
     <>
+      {types.length > MOST_OFFERED && (
+        <TextInput
+          type="search"
+          label={`Find among ${types.length} types`}
+          value={search}
+          onChange={({ target }) => setSearch(target.value)}
+          onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
+        />
+      )}
       {types.length > 0 && (
         <Checkbox.Group
           aria-label="Event types"
@@ -55,11 +71,9 @@ function Choices({
           onChange={(names) => onChange([...names, ...others])}
         >
           <div className="columns narrow catalogue">
-            {types
-              .toSorted((a, b) => a.name.localeCompare(b.name))
-              .map(({ name, description }) => (
-                <Checkbox key={name} value={name} label={name} description={description} />
-              ))}
+            {offered.map(({ name, description }) => (
+              <Checkbox key={name} value={name} label={name} description={description} />
+            ))}
           </div>
         </Checkbox.Group>
       )}

@@ -9,7 +9,7 @@ import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
 import { Card, Page, Section } from '../../parts/page.js';
 import { DeliveryStatus } from '../../parts/status.js';
-import { DataTable } from '../../parts/table.js';
+import { LongTable } from '../../parts/table.js';
 import { RowTitle } from '../../parts/text-link.js';
 import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
@@ -50,7 +50,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
           </Section>
           {not_sent.length > 0 && (
             <Section title="Not sent to">
-              <DataTable
+              <LongTable
                 label="Not sent to"
                 opens
                 rows={not_sent}
@@ -83,7 +83,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
 
 function Sent({ deliveries }: { deliveries: Schemas['Delivery'][] }): ReactNode {
   return (
-    <DataTable
+    <LongTable
       label="Sent to"
       opens
       rows={deliveries}

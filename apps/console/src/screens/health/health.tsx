@@ -1,10 +1,11 @@
 import type { QueryOf, Schemas } from '@hookline/sdk';
 import { Group, SegmentedControl, Skeleton } from '@mantine/core';
-import { Suspense, lazy, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { LIVE_MS, useRead } from '../../api/queries.js';
 import { Figure } from '../../parts/facts.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
+import { onDemand } from '../../parts/on-demand.js';
 import { Card, Section } from '../../parts/page.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { count, duration, percent } from '../../text/format.js';
@@ -12,7 +13,7 @@ import type { Series } from './chart.js';
 import { toneOfSuccess } from './success.js';
 
 // The figures need not wait for the chart library.
-const Chart = lazy(() => import('./chart.js'));
+const Chart = onDemand('chart', () => import('./chart.js'), <Skeleton className="chart" />);
 
 type Step = Schemas['Statistics']['step'];
 type Owner = Pick<QueryOf<'/api/statistics'>, 'tenant' | 'webhook_id'>;
@@ -51,9 +52,7 @@ function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owne
     !series.some((point) => lines.some(({ field }) => point[field])) ? (
       <div className="chart is-empty">None in this period</div>
     ) : (
-      <Suspense fallback={<Skeleton className="chart" />}>
-        <Chart {...{ label, kind, format, lines, step }} points={series} />
-      </Suspense>
+      <Chart {...{ label, kind, format, lines, step }} points={series} />
     );
   return (
     <div className="columns narrow">
