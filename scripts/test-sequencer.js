@@ -19,6 +19,7 @@ const SLOW_FILES = [
   'outages.test.ts',
   'crashes.test.ts',
   'breaker.test.ts',
+  'package.test.ts',
   'sdk-package.test.ts',
   // Its sessions last seconds, so it keeps clear of the many processes that the chaos run starts.
   'connections-kafka.test.ts',

@@ -47,19 +47,20 @@ export class Cli {
   constructor(
     readonly folder: string,
     private readonly settings: Settings,
+    private readonly program = CLI,
   ) {}
 
   with(settings: Settings): Cli {
-    return new Cli(this.folder, { ...this.settings, ...settings });
+    return new Cli(this.folder, { ...this.settings, ...settings }, this.program);
   }
 
   start(...args: string[]): CliProcess {
-    return this.spawn(process.execPath, [CLI, ...args]);
+    return this.spawn(process.execPath, [this.program, ...args]);
   }
 
   /** Under util-linux's `script`, which gives it a terminal. All its output arrives as `stdout`. */
   startOnTerminal(...args: string[]): CliProcess {
-    const line = [process.execPath, CLI, ...args].map((word) => `'${word}'`).join(' ');
+    const line = [process.execPath, this.program, ...args].map((word) => `'${word}'`).join(' ');
     return this.spawn('script', ['--quiet', '--return', '--command', `exec ${line}`, '/dev/null']);
   }
 
