@@ -13,7 +13,7 @@ interface KafkaProducer {
 
 /** The part of a kafkajs `Kafka` that is used. */
 export interface KafkaClient {
-  producer(config: { retry?: { retries?: number }; createPartitioner?: CreatePartitioner }): KafkaProducer;
+  producer(config?: { retry?: { retries?: number }; createPartitioner?: CreatePartitioner }): KafkaProducer;
 }
 
 export interface KafkaPublisherOptions extends PublisherOptions {
