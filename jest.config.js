@@ -35,7 +35,11 @@ export default {
   maxWorkers: 2,
   testSequencer: '<rootDir>/scripts/test-sequencer.js',
   projects: [
-    { ...typescript, displayName: 'unit', testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/*.unit.ts'] },
+    {
+      ...typescript,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/*.unit.ts'],
+    },
     {
       ...typescript,
       displayName: 'e2e',

@@ -20,6 +20,7 @@ const SLOW_FILES = [
   'crashes.test.ts',
   'breaker.test.ts',
   'package.test.ts',
+  'manual-commands.test.ts',
   'sdk-package.test.ts',
   // Its sessions last seconds, so it keeps clear of the many processes that the chaos run starts.
   'connections-kafka.test.ts',

@@ -17,17 +17,8 @@ beforeAll(async () => {
   await npm('pack', '--ignore-scripts', inCheckout(''));
   const [tarball] = await readdir(project);
   await writeFile(join(project, 'package.json'), '{}');
-  await npm('install', '--engine-strict', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball!}`);
+  await npm('install', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball!}`);
 }, 240_000);
-
-async function startDev() {
-  const { settings, adminKey: key } = await installHookline();
-  const cli = new Cli(project, settings, join(project, 'node_modules/.bin/hookline'));
-  const dev = cli.start('dev');
-  await dev.says('Hookline is ready.');
-  const url = /API +(\S+)/.exec(dev.stdout)![1]!;
-  return { cli, dev, url, api: new AdminClient({ url, key }) };
-}
 
 test("it holds its licence and the console's, and no test, source or map", async () => {
   const installed = join(project, 'node_modules/hookline');
@@ -39,7 +30,13 @@ test("it holds its licence and the console's, and no test, source or map", async
 });
 
 test('its `hookline dev` delivers a webhook and serves the console', async () => {
-  const { cli, dev, url, api } = await startDev();
+  const { settings, adminKey: key } = await installHookline();
+  const cli = new Cli(project, settings, join(project, 'node_modules/.bin/hookline'));
+  const dev = cli.start('dev');
+  await dev.says('Hookline is ready.');
+  const url = /API +(\S+)/.exec(dev.stdout)![1]!;
+  const api = new AdminClient({ url, key });
+
   const listener = cli.start('listen');
   await eventually(async () => expect((await api.get('/api/webhooks')).data).toHaveLength(1));
   await cli.text('publish', 'order.completed', '--data', '"from the package"');

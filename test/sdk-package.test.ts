@@ -1,11 +1,10 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { temporaryDirectory } from './harness/index.js';
+import { inCheckout } from './harness/manual.js';
 
-const inCheckout = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const ALONE = ['', '/kafka', '/outbox', '/verify', '/express', '/fetch', '/inbox'];
 const WITH_NEST = ['/nest', '/nest-receiver'];
 let project: string;

@@ -64,6 +64,11 @@ export class Cli {
     return this.spawn('script', ['--quiet', '--return', '--command', `exec ${line}`, '/dev/null']);
   }
 
+  /** A shell script, in the same folder and with the same settings. */
+  startScript(script: string): CliProcess {
+    return this.spawn('bash', ['-c', script]);
+  }
+
   run(...args: string[]): Promise<Ending> {
     return this.pipe('', ...args);
   }

@@ -21,5 +21,7 @@ export const textOf = (page: string) => readFileSync(inCheckout(page), 'utf8');
 export const proseOf = (page: string) => textOf(page).replace(CODE_BLOCK, '');
 
 export function codeBlocks(page: string, language: string): string[] {
-  return [...textOf(page).matchAll(CODE_BLOCK)].filter(([, tag]) => tag === language).map(([, , code]) => code!);
+  return [...textOf(page).matchAll(CODE_BLOCK)]
+    .filter(([, tag]) => tag === language)
+    .map(([, , code]) => code!);
 }
