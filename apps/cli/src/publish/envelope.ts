@@ -1,4 +1,4 @@
-import { isJsonObject, jsonMembers, trimmed, whyNotJson } from '#core';
+import { jsonMembers, trimmed, whyNotJson } from '#core';
 import { UsageError } from '../exit-code.js';
 
 interface Head {
@@ -17,7 +17,16 @@ export function eventOf(head: Head, data: Buffer): Buffer {
 
 /** Gives the event this tenant if it names none. What is no event is left for Hookline to refuse. */
 export function withTenant(event: Buffer, tenant: string | undefined): Buffer {
-  const members = tenant !== undefined && isJsonObject(event) ? jsonMembers(event)?.members : undefined;
-  if (!members?.length || members.some(({ name }) => name === 'tenant')) return event;
-  return Buffer.concat([Buffer.from(`{"tenant":${JSON.stringify(tenant)},`), event.subarray(1)]);
+  if (tenant === undefined || event.toString('latin1', 0, 1) !== '{') return event;
+  const members = jsonMembers(event)?.members;
+  if (!members?.length) return event;
+  const own = members.find(({ name }) => name === 'tenant');
+  if (!own) return Buffer.concat([Buffer.from(`{"tenant":${JSON.stringify(tenant)},`), event.subarray(1)]);
+  // Hookline takes a null as left out.
+  if (event.toString('latin1', own.start, own.end) !== 'null') return event;
+  return Buffer.concat([
+    event.subarray(0, own.start),
+    Buffer.from(JSON.stringify(tenant)),
+    event.subarray(own.end),
+  ]);
 }
