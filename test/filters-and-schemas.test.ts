@@ -139,6 +139,15 @@ describe('the catalogue', () => {
     expectProblem(await hookline.api.request('PUT', `/api/event-types/${type}`, fields), 400, field);
   });
 
+  test.concurrent("keeps a schema's exact numbers", async () => {
+    const schema = '{ "properties": { "id": { "maximum": 9223372036854775807 } } }';
+    await putType('ledger.entered', `\uFEFF{"schema": ${schema}}`);
+
+    expect((await hookline.api.pages('/api/event-types')).flat()).toContainEqual(
+      expect.objectContaining({ name: 'ledger.entered', schema_json: schema }),
+    );
+  });
+
   test.concurrent("keeps an example's exact bytes, and a test send uses them", async () => {
     const { receiver, endpoint } = await hookline.subscriber(200, { events: ['other'] });
     const example = '{ "id": 9007199254740993, "price": 1.10, "name": "caf\\u00e9 😀" }';
@@ -155,6 +164,7 @@ describe('the catalogue', () => {
       description: 'Money went back.',
       example_json: example,
       schema: null,
+      schema_json: null,
     });
 
     await putType('refund.made', {});

@@ -26,6 +26,7 @@ export const eventTypeView = z
     description: z.string(),
     example_json: z.string().nullable().describe('The example as text, so that its numbers stay exact.'),
     schema: jsonSchema.nullable(),
+    schema_json: z.string().nullable().describe('The schema as text, so that its numbers stay exact.'),
   })
   .meta({ id: 'EventType' });
 export type EventTypeView = z.infer<typeof eventTypeView>;
@@ -36,5 +37,6 @@ export function presentEventType({ name, description, example, schema }: EventTy
     description,
     example_json: example,
     schema: JSON.parse(schema ?? 'null') as EventTypeView['schema'],
+    schema_json: schema,
   };
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { jsonMembers } from '#core';
+import { jsonMembers, trimmed } from '#core';
 import { EventSchema } from '#pipeline';
 import { CATALOGUE, EventType, changeEndpoints } from '#store';
 import { findPage, type Page, type PageQuery } from '../http/paging.js';
@@ -13,17 +13,18 @@ export class EventTypesService {
   constructor(private readonly db: EntityManager) {}
 
   /** `body` is what the fields were read from. */
-  async put(name: string, fields: EventTypeFields, body: Buffer | undefined): Promise<EventTypeView> {
-    const schema = fields.schema ? new EventSchema(JSON.stringify(fields.schema)) : undefined;
+  async put(name: string, fields: EventTypeFields, body: Buffer = Buffer.alloc(0)): Promise<EventTypeView> {
+    const schemaText = writtenIn(body, 'schema');
+    const schema = schemaText === null ? undefined : new EventSchema(schemaText);
     const fault = schema?.fault;
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
-    const example = body ? exampleIn(body) : null;
+    const example = writtenIn(body, 'example');
     const violation = example === null ? undefined : schema?.violationIn(fields.example);
     if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
     }
 
-    const row = { name, description: fields.description, example, schema: schema?.text ?? null };
+    const row = { name, description: fields.description, example, schema: schemaText };
     await this.change((db) => db.upsert(EventType, row, ['name']));
     return this.get(name);
   }
@@ -46,10 +47,10 @@ export class EventTypesService {
   }
 }
 
-function exampleIn(body: Buffer): string | null {
-  // From the brace on, which leaves out a byte-order mark.
-  const json = body.subarray(body.indexOf('{'));
-  const example = jsonMembers(json)?.members.findLast(({ name }) => name === 'example');
-  const written = example ? json.toString('utf8', example.start, example.end) : 'null';
+/** A field as it was written, so that its numbers stay exact. */
+function writtenIn(body: Buffer, field: keyof EventTypeFields): string | null {
+  const json = trimmed(body);
+  const member = jsonMembers(json)?.members.findLast(({ name }) => name === field);
+  const written = member ? json.toString('utf8', member.start, member.end) : 'null';
   return written === 'null' ? null : written;
 }

@@ -5,6 +5,7 @@ import { api, bodyWithJson } from '../../api/client.js';
 import { useChange } from '../../api/queries.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
 import { useFields } from '../../parts/use-fields.js';
+import { indentJson } from '../../text/json-layout.js';
 
 interface Props extends Closable {
   /** The one to edit. */
@@ -20,7 +21,7 @@ export function EventTypeDialog({ type, taken = [], onClose }: Props): ReactNode
     name: type?.name ?? '',
     description: type?.description ?? '',
     example: type?.example_json ?? '',
-    schema: type?.schema ? JSON.stringify(type.schema, null, 2) : '',
+    schema: type?.schema_json ? indentJson(type.schema_json) : '',
   });
   const { description, example, schema } = values;
   const save = useChange(async () => {

@@ -61,13 +61,13 @@ function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
 }
 
 function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
-  const { name, example_json, schema } = type;
+  const { name, example_json, schema_json } = type;
   const { isOperator } = useSession();
   return (
     <Stack>
       <div className="columns">
         {example_json && <Code title="Example of its data" text={example_json} mayBeJson />}
-        {schema && <Code title="JSON Schema" text={JSON.stringify(schema)} mayBeJson />}
+        {schema_json && <Code title="JSON Schema" text={schema_json} mayBeJson />}
       </div>
       <Group gap="xs">
         <TextLink to={to.events({ type: name })} mr="auto">
