@@ -8,7 +8,7 @@ import { TenantDialog } from './tenant-dialog.js';
 import { TenantTable } from './tenant-table.js';
 
 export function Tenants(): ReactNode {
-  const { terms, bar, noMatch } = useFilters([{ name: 'search', label: 'Name or id contains' }]);
+  const { terms, bar, noMatch } = useFilters([{ name: 'search', label: 'Id contains' }]);
   const add = (
     <DialogButton label="Add tenant" variant="filled">
       {(dialog) => <TenantDialog {...dialog} />}
