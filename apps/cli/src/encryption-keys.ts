@@ -6,3 +6,8 @@ export const KEY_VARIABLES = ['HOOKLINE_ENCRYPTION_KEY', 'HOOKLINE_OLD_ENCRYPTIO
 export function knownKeyIds({ encryptionKey, oldEncryptionKey }: Settings): [Buffer, ...Buffer[]] {
   return new SecretBox(encryptionKey, oldEncryptionKey).keyIds;
 }
+
+export function holdsKeys(settings: Settings, ids: Buffer[]): boolean {
+  const known = knownKeyIds(settings);
+  return ids.every((id) => known.some((knownId) => knownId.equals(id)));
+}

@@ -1,13 +1,9 @@
-import pRetry from 'p-retry';
-import { SECOND, type Settings } from '#core';
-import { connectionFailure, isUnavailable, openDatabase, pendingMigrations, prepareDatabase } from '#store';
+import type { Settings } from '#core';
+import { connectPatiently, openDatabase, pendingMigrations, prepareDatabase } from '#store';
 import { KEY_VARIABLES, knownKeyIds } from './encryption-keys.js';
 import { readPartialSettings } from './partial-settings.js';
 
 const NEEDED = ['DATABASE_URL', ...KEY_VARIABLES];
-
-/** As long as `serve` waits, since a deployment may start Postgres at the same moment. */
-const WAIT_FOR_POSTGRES = { retries: Infinity, maxRetryTime: 10 * SECOND, maxTimeout: SECOND };
 
 export async function migrate(): Promise<void> {
   const settings = readNeededSettings();
@@ -29,12 +25,7 @@ function readNeededSettings(): Settings {
 }
 
 async function findPending(url: string): Promise<string[]> {
-  const database = await pRetry(() => openDatabase(url), {
-    ...WAIT_FOR_POSTGRES,
-    shouldRetry: ({ error }) => isUnavailable(error),
-  }).catch((error: unknown) => {
-    throw connectionFailure(error);
-  });
+  const database = await connectPatiently(() => openDatabase(url));
   try {
     return await pendingMigrations(database.manager);
   } finally {

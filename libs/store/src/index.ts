@@ -1,3 +1,4 @@
+export * from './connect-patiently.js';
 export { openDatabase } from './database.js';
 export * from './entities/api-key.js';
 export * from './entities/attempt.js';

@@ -1,9 +1,10 @@
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { SESSION_SETTINGS } from './session-settings.js';
 
+export const OLDEST_POSTGRES = 14;
+
 export interface ServerFacts {
-  /** As in 150004. */
-  versionNumber: number;
+  majorVersion: number;
   encoding: string;
   isReadOnly: boolean;
   /** Whether the user may create tables and functions. */
@@ -12,7 +13,7 @@ export interface ServerFacts {
 
 export async function inspectServer(db: EntityManager): Promise<ServerFacts> {
   const [facts] = await db.query<[ServerFacts]>(
-    `SELECT current_setting('server_version_num')::int AS "versionNumber", current_setting('server_encoding') AS encoding,
+    `SELECT current_setting('server_version_num')::int / 10000 AS "majorVersion", current_setting('server_encoding') AS encoding,
        current_setting('transaction_read_only')::boolean AS "isReadOnly",
        has_schema_privilege(current_schema(), 'CREATE') IS TRUE AS "mayCreate"`,
   );

@@ -1,27 +1,16 @@
-import pRetry from 'p-retry';
 import { MigrationExecutor, type EntityManager } from 'typeorm';
-import { InvalidSettings, SECOND } from '#core';
+import { InvalidSettings } from '#core';
+import { connectPatiently } from './connect-patiently.js';
 import { dataSourceFor } from './database.js';
-import { isUnavailable } from './errors.js';
+import { OLDEST_POSTGRES, inspectServer } from './inspect-database.js';
 import { lockMigrations } from './locks.js';
 import { coversEncryptionKeys } from './queries/encryption-keys.js';
 import { Routine } from './routine.js';
-import { connectionFailure } from './tls-advice.js';
-
-/** Long enough for a server that was started at the same moment. */
-const WAIT_FOR_POSTGRES_MS = 10 * SECOND;
 
 /** Applies migrations under a lock, and refuses a database that this process could not use correctly. */
 export async function prepareDatabase(url: string, encryptionKeyIds: Buffer[]): Promise<void> {
   // A connection of its own, since a migration may be silent for longer than the pool allows.
-  const database = await pRetry(() => dataSourceFor(url).initialize(), {
-    retries: Infinity,
-    maxRetryTime: WAIT_FOR_POSTGRES_MS,
-    maxTimeout: SECOND,
-    shouldRetry: ({ error }) => isUnavailable(error),
-  }).catch((error: unknown) => {
-    throw connectionFailure(error);
-  });
+  const database = await connectPatiently(() => dataSourceFor(url).initialize());
   try {
     await database.transaction(async (db) => {
       await db.query('SET LOCAL statement_timeout = 0');
@@ -37,10 +26,10 @@ export async function prepareDatabase(url: string, encryptionKeyIds: Buffer[]): 
 }
 
 async function checkServer(db: EntityManager): Promise<void> {
-  const [{ encoding, version }] = await db.query<[{ encoding: string; version: number }]>(
-    `SELECT current_setting('server_encoding') AS encoding, current_setting('server_version_num')::int AS version`,
-  );
-  if (version < 140000) throw new InvalidSettings('DATABASE_URL must name a server of Postgres 14 or later.');
+  const { encoding, majorVersion } = await inspectServer(db);
+  if (majorVersion < OLDEST_POSTGRES) {
+    throw new InvalidSettings(`DATABASE_URL must name a server of Postgres ${OLDEST_POSTGRES} or later.`);
+  }
   if (encoding !== 'UTF8') {
     throw new InvalidSettings(`DATABASE_URL names a database encoded as ${encoding}. It must be UTF8.`);
   }

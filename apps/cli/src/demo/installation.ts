@@ -1,7 +1,7 @@
 import { SourceWriter } from '#bus';
 import type { Settings } from '#core';
 import { connectionFailure, openDatabase, storedKeyIds } from '#store';
-import { knownKeyIds } from '../encryption-keys.js';
+import { holdsKeys } from '../encryption-keys.js';
 import type { Variables } from '../partial-settings.js';
 
 /** Gives the demo topics of its own, whatever the user's variables name, and retries that play out in minutes. */
@@ -38,7 +38,7 @@ async function refuseUsedDatabase(settings: Settings): Promise<void> {
     throw connectionFailure(error);
   });
   const stored = await storedKeyIds(database.manager).finally(() => database.destroy());
-  if (stored.every((id) => knownKeyIds(settings).some((known) => known.equals(id)))) return;
+  if (holdsKeys(settings, stored)) return;
   throw new Error(
     'Another Hookline has used the database that DATABASE_URL names, so the demo will not fill it. Name an empty database, or unset DATABASE_URL.',
   );

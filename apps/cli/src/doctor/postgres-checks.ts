@@ -2,6 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { InvalidSettings, type Settings } from '#core';
 import { reasonOf } from '#runtime';
 import {
+  OLDEST_POSTGRES,
   inspectServer,
   inspectSession,
   openDatabase,
@@ -12,7 +13,7 @@ import {
   tlsAdviceFor,
   tlsWeaknessOf,
 } from '#store';
-import { KEY_VARIABLES, knownKeyIds } from '../encryption-keys.js';
+import { KEY_VARIABLES, holdsKeys } from '../encryption-keys.js';
 import type { PartialSettings } from '../partial-settings.js';
 import {
   failed,
@@ -26,7 +27,6 @@ import {
   type Verdict,
 } from './finding.js';
 
-const OLDEST_VERSION = 14;
 const OVERDUE_SECONDS = 300;
 
 /** Such a character in a password makes the rest of it pass for a host or a database, which errors then quote. */
@@ -96,9 +96,9 @@ function explainFailure(url: string, error: unknown): Verdict {
 }
 
 async function checkVersion(db: EntityManager): Promise<Verdict> {
-  const major = Math.floor((await inspectServer(db)).versionNumber / 10_000);
-  if (major >= OLDEST_VERSION) return ok(`Postgres ${major}`);
-  return failed(`Postgres ${major} is too old`, `Upgrade to Postgres ${OLDEST_VERSION} or later.`);
+  const { majorVersion: major } = await inspectServer(db);
+  if (major >= OLDEST_POSTGRES) return ok(`Postgres ${major}`);
+  return failed(`Postgres ${major} is too old`, `Upgrade to Postgres ${OLDEST_POSTGRES} or later.`);
 }
 
 async function checkEncoding(db: EntityManager): Promise<Verdict> {
@@ -153,8 +153,7 @@ async function checkKey(db: EntityManager, settings: Settings | undefined): Prom
   if (!settings) return skipped('Needs valid encryption keys');
   const stored = await storedKeyIds(db);
   if (stored.length === 0) return ok('The database has no key yet, and will take this one');
-  const known = knownKeyIds(settings);
-  if (stored.every((id) => known.some((knownId) => knownId.equals(id)))) return ok('It fits the database');
+  if (holdsKeys(settings, stored)) return ok('It fits the database');
   return failed(
     "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with",
     'Set it to that key. If you are changing keys, give the former one as HOOKLINE_OLD_ENCRYPTION_KEY.',
