@@ -1,5 +1,6 @@
 import type { Settings } from '#core';
 import { devDirectory } from './dev-directory.js';
+import { shellQuoted } from './terminal/words.js';
 
 const FIRST_EVENT = JSON.stringify({ type: 'order.completed', data: { order_id: 'ord_1', total: 4200 } });
 
@@ -37,21 +38,17 @@ function firstWebhookSteps(url: string, settings: Settings): string {
   const { adminKey: key, kafkaBrokers: brokers } = settings;
   const sourceTopic =
     settings.sources.find(({ format }) => format === 'envelope')?.topic.replaceAll('*', 'x') ?? 'events';
-  const listenEnv = process.env.HOOKLINE_DEV_DIR ? `HOOKLINE_DEV_DIR=${quote(devDirectory())} ` : '';
+  const listenEnv = process.env.HOOKLINE_DEV_DIR ? `HOOKLINE_DEV_DIR=${shellQuoted(devDirectory())} ` : '';
   return `In a second terminal, in this folder, start a receiver that verifies and prints webhooks:
 
   ${listenEnv}npx hookline listen
 
 In a third, publish an event:
 
-  curl ${url}/api/events -H ${quote(`Authorization: Bearer ${key}`)} \\
-    -H 'Content-Type: application/json' -d ${quote(FIRST_EVENT)}
+  curl ${url}/api/events -H ${shellQuoted(`Authorization: Bearer ${key}`)} \\
+    -H 'Content-Type: application/json' -d ${shellQuoted(FIRST_EVENT)}
 
 Or publish it through Kafka:
 
-  echo ${quote(FIRST_EVENT)} | kcat -P -b ${brokers.join()} -t ${sourceTopic}`;
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
+  echo ${shellQuoted(FIRST_EVENT)} | kcat -P -b ${brokers.join()} -t ${sourceTopic}`;
 }

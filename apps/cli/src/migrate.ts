@@ -18,9 +18,7 @@ function readNeededSettings(): Settings {
   const partial = readPartialSettings(Object.fromEntries(NEEDED.map((name) => [name, process.env[name]])));
   const settings = partial.using(...NEEDED);
   if (settings) return settings;
-  const problems = partial.problems.flatMap(({ variable, message }) =>
-    NEEDED.includes(variable) ? message : [],
-  );
+  const problems = partial.problemsWith(...NEEDED);
   throw new Error(['Hookline cannot migrate with these settings:', ...problems].join('\n  '));
 }
 

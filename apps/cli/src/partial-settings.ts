@@ -13,6 +13,8 @@ export interface PartialSettings {
   problems: SettingProblem[];
   /** The settings, provided that these variables are sound. Trust only the fields that come from them. */
   using(...variables: string[]): Settings | undefined;
+  /** The messages of these variables' problems. */
+  problemsWith(...variables: string[]): string[];
 }
 
 /** For variables with no default to fall back on. */
@@ -31,6 +33,8 @@ const STAND_INS: Variables = {
 export function readPartialSettings(variables: Variables): PartialSettings {
   const problems: SettingProblem[] = [];
   const isBad = (name: string): boolean => problems.some(({ variable }) => variable === name);
+  const problemsWith = (...names: string[]): string[] =>
+    problems.flatMap(({ variable, message }) => (names.includes(variable) ? message : []));
   for (;;) {
     try {
       // Kafka's security variables depend on each other, so they are set aside together.
@@ -41,11 +45,11 @@ export function readPartialSettings(variables: Variables): PartialSettings {
       const standIns = Object.fromEntries(setAside.map((variable) => [variable, STAND_INS[variable]]));
       const fileSources = isBad('HOOKLINE_CONFIG') ? [] : readSourceFile(variables);
       const settings = readSettings({ ...variables, ...standIns }, fileSources);
-      return { problems, using: (...needed) => (needed.some(isBad) ? undefined : settings) };
+      return { problems, problemsWith, using: (...needed) => (needed.some(isBad) ? undefined : settings) };
     } catch (error) {
       if (!(error instanceof InvalidSettings)) throw error;
       const fresh = problemsIn(error).filter(({ variable }) => !isBad(variable));
-      if (fresh.length === 0) return { problems, using: () => undefined };
+      if (fresh.length === 0) return { problems, problemsWith, using: () => undefined };
       problems.push(...fresh);
     }
   }

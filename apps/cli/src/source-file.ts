@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
-import { InvalidSettings, configFile, plainMessage, plainProblems, type Source } from '#core';
+import { configFile, plainMessage, plainProblems, refuseSettings, type Source } from '#core';
 
 const USUAL_FILE = 'hookline.yaml';
 
@@ -67,6 +67,5 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
 }
 
 function refuse(problems: string[]): never {
-  const lines = problems.map((problem) => `HOOKLINE_CONFIG ${problem}`);
-  throw new InvalidSettings(['Hookline cannot start with these settings:', ...lines].join('\n  '));
+  return refuseSettings(problems.map((problem) => `HOOKLINE_CONFIG ${problem}`));
 }

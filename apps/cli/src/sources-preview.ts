@@ -6,6 +6,7 @@ import { openDatabase } from '#store';
 import { chooseEnvironment } from './doctor/environment.js';
 import { readPartialSettings } from './partial-settings.js';
 import { printable } from './printable.js';
+import { counted } from './terminal/words.js';
 
 const NEEDED = [
   'KAFKA_BROKERS',
@@ -50,10 +51,7 @@ type Preview = Pick<KafkaRecord, 'partition' | 'offset'> &
 export async function previewSource(topic: string, { count, json }: PreviewOptions): Promise<void> {
   const partial = readPartialSettings((await chooseEnvironment()).variables);
   const settings = partial.using(...NEEDED);
-  if (!settings) {
-    const problems = partial.problems.filter(({ variable }) => NEEDED.includes(variable));
-    throw new Error(problems.map(({ message }) => message).join('\n'));
-  }
+  if (!settings) throw new Error(partial.problemsWith(...NEEDED).join('\n'));
   const records = await latestRecords(settings, topic, count);
   if (!records) throw new Error(`Kafka has no topic named ${printable(topic)}.`);
   if (!sourceOf(settings, topic)) {
@@ -137,10 +135,6 @@ function summaryOf(previews: Preview[]): string {
   const count = (wanted: Preview['result']): number =>
     previews.filter(({ result }) => result === wanted).length;
   return `${counted(count('event'), 'event')}, ${count('rejected')} rejected, ${count('skipped')} skipped. Nothing was sent.`;
-}
-
-function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? '' : 's'}`;
 }
 
 function describe(preview: Preview): string {

@@ -1,5 +1,6 @@
 import { planTopics, readTopicSettings, type TopicPlan } from '#core';
 import { readSourceFile } from './source-file.js';
+import { shellQuoted } from './terminal/words.js';
 
 export interface PlanOptions {
   json?: boolean;
@@ -29,7 +30,7 @@ function commandsFor({ topics, acls }: TopicPlan, principal: string): string[] {
         ...[
           '--add',
           '--allow-principal',
-          `'${principal.replaceAll("'", "'\\''")}'`,
+          shellQuoted(principal),
           `--${resource_type}`,
           name === '*' ? "'*'" : name,
           '--resource-pattern-type',

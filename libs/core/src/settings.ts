@@ -176,9 +176,9 @@ const environment = z.object({
 export function readSettings(variables: Variables, fileSources?: Source[]): Settings {
   const env = parse(environment, variables);
   const { HOOKLINE_SMTP_URL: smtpUrl, HOOKLINE_EMAIL_FROM: from } = env;
-  if (smtpUrl && !from) refuse(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
+  if (smtpUrl && !from) refuseSettings(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
   const kafka = kafkaSecurityFrom(parse(kafkaSecurityVariables, variables));
-  if (kafka.problems.length > 0) refuse(kafka.problems);
+  if (kafka.problems.length > 0) refuseSettings(kafka.problems);
   return {
     databaseUrl: env.DATABASE_URL,
     kafkaBrokers: env.KAFKA_BROKERS,
@@ -242,7 +242,7 @@ export function readTopicSettings(variables: Variables, fileSources?: Source[]):
     HOOKLINE_CONFIG: fileSources,
   })) {
     if (sources?.some(({ topic }) => topics.layoutOf(topic))) {
-      refuse([`${variable} must not name one of Hookline's own topics`]);
+      refuseSettings([`${variable} must not name one of Hookline's own topics`]);
     }
   }
   return {
@@ -260,10 +260,12 @@ function parse<Parsed>(schema: z.ZodType<Parsed>, variables: Variables): Parsed 
     .map(([variable, value]) => [variable, value?.trim()])
     .filter(([, value]) => value);
   const { data, error } = schema.safeParse(Object.fromEntries(set), { error: plainMessage });
-  return error ? refuse(error.issues.map(({ path, message }) => `${String(path[0])} ${message}`)) : data;
+  return error
+    ? refuseSettings(error.issues.map(({ path, message }) => `${String(path[0])} ${message}`))
+    : data;
 }
 
-function refuse(problems: string[]): never {
+export function refuseSettings(problems: string[]): never {
   throw new InvalidSettings(
     ['Hookline cannot start with these settings:', ...new Set(problems)].join('\n  '),
   );

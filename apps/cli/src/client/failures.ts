@@ -1,6 +1,7 @@
 import { HooklineError } from '#sdk';
 import { EXIT, Failure, type ExitCode } from '../exit-code.js';
-import { note, sentence } from '../terminal/output.js';
+import { note } from '../terminal/output.js';
+import { sentence } from '../terminal/words.js';
 
 /** Says what went wrong, and sets the exit code that goes with it. */
 export function reportFailure(error: unknown): void {

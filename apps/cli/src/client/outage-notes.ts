@@ -1,5 +1,5 @@
 import type { OutageOptions } from '#sdk';
-import { sentence } from '../terminal/output.js';
+import { sentence } from '../terminal/words.js';
 
 /** Tells the user when Hookline goes away and comes back. */
 export function outageNotes(tell: (text: string) => void): OutageOptions {

@@ -1,4 +1,4 @@
-import { areJsonLines, isJsonObject, jsonMembers, trimmed, whyNotJson } from '#core';
+import { areJsonLines, isJsonObject, jsonMembers, splitBatch, trimmed, whyNotJson } from '#core';
 import { Failure } from '../exit-code.js';
 import { linesOf } from './lines.js';
 
@@ -53,18 +53,16 @@ function splitWhole(lines: Buffer[], first: Item): Item[] {
   if (UTF_16_MARKS.includes(json.toString('hex', 0, 2))) {
     throw new Failure('The input is UTF-16. Save it as UTF-8.');
   }
-  const isArray = json[0] === OPEN_BRACKET;
-  const members = jsonMembers(json)?.members;
-  if (members && !isArray) return [{ place: first.place, json }];
-  if (members) {
-    return members.map(({ start, end }, at) => ({
-      place: { position: at + 1 },
-      json: json.subarray(start, end),
-    }));
+  if (json[0] === OPEN_BRACKET) {
+    const batch = splitBatch(json, { isLines: false });
+    if (Array.isArray(batch)) {
+      return batch.map(({ bytes }, at) => ({ place: { position: at + 1 }, json: bytes }));
+    }
+  } else {
+    if (jsonMembers(json)) return [{ place: first.place, json }];
+    const items = itemsOf(lines, 0);
+    if (areJsonLines(items.map((item) => item.json))) return items;
   }
-
-  const items = itemsOf(lines, 0);
-  if (!isArray && areJsonLines(items.map((item) => item.json))) return items;
   throw new Failure(
     `Give one JSON object, a JSON array or JSON Lines (one object to a line). The input is ${whyNotJson(json)}. Nothing was sent.`,
   );

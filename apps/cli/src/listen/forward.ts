@@ -7,9 +7,9 @@ import { outageNotes } from '../client/outage-notes.js';
 import { describeAnswer, type Answer } from '../events/describe-delivery.js';
 import { subscriptionTo } from '../events/subscription.js';
 import { Failure, UsageError } from '../exit-code.js';
-import { announce, note, printLine, sentence } from '../terminal/output.js';
+import { announce, note, printLine } from '../terminal/output.js';
 import { untilStopped } from '../terminal/until-stopped.js';
-import { shortTime } from '../terminal/words.js';
+import { sentence, shortTime } from '../terminal/words.js';
 import { LocalServer } from './local-server.js';
 import type { ListenOptions } from './options.js';
 

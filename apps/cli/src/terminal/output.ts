@@ -40,14 +40,6 @@ export function outputTaken(): Promise<void> {
   return new Promise((resolve) => process.stdout.write('', () => resolve()));
 }
 
-/** The API's messages start in lower case and have no full stop. One may start with a field's name. */
-export function sentence(text: string): string {
-  const capitalised = text.replace(/^(?=(the|there|this|an?|it|no|too|only) )./, (first) =>
-    first.toUpperCase(),
-  );
-  return /[.?…]$/.test(capitalised) ? capitalised : `${capitalised}.`;
-}
-
 /** Part of the result for people, which must not get among a script's JSON. */
 export function announce({ json }: { json: boolean }, text: string): void {
   (json ? note : print)(text);

@@ -25,3 +25,15 @@ export function paragraphs(...texts: (string | false | null)[]): string {
 export function section(heading: string, text: string | null): string | null {
   return text ? `${heading}\n${indented(text.replaceAll('\r\n', '\n'))}` : null;
 }
+
+/** The API's messages start in lower case and have no full stop. One may start with a field's name. */
+export function sentence(text: string): string {
+  const capitalised = text.replace(/^(?=(the|there|this|an?|it|no|too|only) )./, (first) =>
+    first.toUpperCase(),
+  );
+  return /[.?…]$/.test(capitalised) ? capitalised : `${capitalised}.`;
+}
+
+export function shellQuoted(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,10 +1,10 @@
-import { parseJson } from '#core';
+import { parseJson, takeBatch, type BatchLimit } from '#core';
 import { chunksOf } from '../input/source.js';
 import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
 const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
-const MOST_ROWS_PER_CALL = 200;
+const PER_CALL: BatchLimit<Row> = { items: 200, bytes: MOST_BYTES_PER_CALL, bytesOf: ({ bytes }) => bytes };
 
 type Fields = Record<string, unknown>;
 
@@ -65,16 +65,6 @@ function repeatOf(
 
 /** Groups rows, in their order, into what one call can take. */
 export function* callsOf(rows: Row[]): Generator<Row[], void> {
-  let call: Row[] = [];
-  let bytes = 0;
-  for (const row of rows) {
-    if (call.length === MOST_ROWS_PER_CALL || bytes + row.bytes > MOST_BYTES_PER_CALL) {
-      yield call;
-      call = [];
-      bytes = 0;
-    }
-    call.push(row);
-    bytes += row.bytes;
-  }
-  if (call.length > 0) yield call;
+  const left = [...rows];
+  while (left.length > 0) yield takeBatch(left, PER_CALL);
 }
