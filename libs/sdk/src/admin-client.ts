@@ -1,4 +1,5 @@
 import { HooklineError } from './hookline-error.js';
+import { jsonArrayOf } from './json-array.js';
 import type { AnswerOf, Arguments, ItemOf, ListPath, Method, Page, PathFor, Schemas } from './operations.js';
 import { pause } from './pause.js';
 import { Transport, type Input } from './transport.js';
@@ -57,10 +58,7 @@ export class AdminClient {
 
   /** Publishes up to 10,000 such events, or 8 MiB, in one call. Gives each one's result, in their order. */
   async publishAll(events: Uint8Array[], signal?: AbortSignal): Promise<Schemas['BatchResults']> {
-    const items = events.flatMap((json, index) => (index === 0 ? [json] : [',', json]));
-    const body = new Uint8Array(
-      await new Blob(['[', ...(items as (string | Uint8Array<ArrayBuffer>)[]), ']']).arrayBuffer(),
-    );
+    const body = jsonArrayOf(events);
     return (await this.call('post', '/api/events', { body, signal })) as Schemas['BatchResults'];
   }
 

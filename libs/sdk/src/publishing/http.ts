@@ -1,4 +1,5 @@
 import { HooklineError } from '../hookline-error.js';
+import { jsonArrayOf } from '../json-array.js';
 import type { Schemas } from '../operations.js';
 import { isPassing } from '../outlast.js';
 import { Transport } from '../transport.js';
@@ -28,7 +29,8 @@ export class HttpPublisher<Events = AnyEvents> extends Publisher<Events> {
   }
 
   protected async request(part: EncodedEvent[], signal: AbortSignal): Promise<Refusal[]> {
-    const body = new TextEncoder().encode(`[${part.map(({ json }) => json).join(',')}]`);
+    const utf8 = new TextEncoder();
+    const body = jsonArrayOf(part.map(({ json }) => utf8.encode(json)));
     const answer = await this.transport.send('post', '/api/events', { body, signal });
     const results = (answer as Partial<Schemas['BatchResults']> | undefined)?.data;
     return part.flatMap(({ id }, index) => {
