@@ -39,6 +39,7 @@ export * from './queries/rejections.js';
 export * from './queries/replay.js';
 export * from './queries/retention.js';
 export { mostStepsUsed } from './queries/retry-steps.js';
+export * from './queries/save-health.js';
 export * from './queries/scan.js';
 export * from './queries/search-deliveries.js';
 export * from './queries/search-events.js';

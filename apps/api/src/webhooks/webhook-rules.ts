@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { SECOND, clashingHeader, type RequestFormat } from '#core';
+import { clashingHeader, type RequestFormat } from '#core';
 import type { Secrets } from '#pipeline';
 import { Sender } from '#sender';
-import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { MASK, type WebhookChanges } from './webhook.schemas.js';
@@ -58,26 +57,4 @@ function unmask(given: Record<string, string>, stored: Record<string, string>): 
       return [name, kept[1]];
     }),
   );
-}
-
-/** TypeORM leaves a column alone when it is undefined. */
-export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Partial<Endpoint> {
-  return {
-    url: fields.url,
-    events: fields.events,
-    filter: fields.filter,
-    deliverFrom: fields.deliver_from,
-    format: fields.format,
-    description: fields.description,
-    metadata: fields.metadata,
-    externalId: fields.external_id,
-    contactEmail: fields.contact_email,
-    retryClientErrors: fields.retry_client_errors,
-    maxConcurrency: fields.max_concurrency,
-    rateLimit: fields.rate_limit,
-    timeoutMs: timeout && Math.round(timeout * SECOND),
-    ordered: fields.ordered,
-    paused: fields.paused,
-    ...(active !== undefined && { active, disabledReason: active ? null : 'manual' }),
-  };
 }

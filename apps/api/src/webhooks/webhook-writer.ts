@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import type { EntityManager, QueryDeepPartialEntity } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { Settings, newId } from '#core';
 import { Vault, type Secrets } from '#pipeline';
 import { Endpoint, freeTopicNumber } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
-import { WebhookRules, columnsOf } from './webhook-rules.js';
+import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
+import { WebhookRules } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
 export const UNDECRYPTABLE = "the webhook's secrets cannot be decrypted with this process's keys";
@@ -145,23 +146,4 @@ export class WebhookWriter {
     }
     return topicNumber;
   }
-}
-
-/** TypeORM's type for a write cannot express a column of arbitrary JSON. */
-function asRow(columns: Partial<Endpoint>): QueryDeepPartialEntity<Endpoint> {
-  return columns as QueryDeepPartialEntity<Endpoint>;
-}
-
-function differing(before: Endpoint, columns: Partial<Endpoint>): Partial<Endpoint> {
-  return Object.fromEntries(
-    Object.entries<unknown>(columns).filter(
-      ([column, value]) => value !== undefined && !isDeepStrictEqual(value, before[column as keyof Endpoint]),
-    ),
-  );
-}
-
-/** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */
-function freshStart({ healthEpoch }: Endpoint, changed: Partial<Endpoint>): Partial<Endpoint> {
-  const isFresh = ['url', 'paused', 'active'].some((column) => column in changed);
-  return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
 }

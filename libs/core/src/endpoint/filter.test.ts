@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { faultOfFilter, passesFilter, type Filter } from './filter.js';
+import { faultOfFilter } from './filter-fault.js';
+import { passesFilter, type Filter } from './filter.js';
 
 const body = {
   id: 'evt_1',

@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { QueryDeepPartialEntity } from 'typeorm';
+import { SECOND } from '#core';
+import type { Endpoint } from '#store';
+import type { WebhookChanges } from './webhook.schemas.js';
+
+/** TypeORM leaves a column alone when it is undefined. */
+export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Partial<Endpoint> {
+  return {
+    url: fields.url,
+    events: fields.events,
+    filter: fields.filter,
+    deliverFrom: fields.deliver_from,
+    format: fields.format,
+    description: fields.description,
+    metadata: fields.metadata,
+    externalId: fields.external_id,
+    contactEmail: fields.contact_email,
+    retryClientErrors: fields.retry_client_errors,
+    maxConcurrency: fields.max_concurrency,
+    rateLimit: fields.rate_limit,
+    timeoutMs: timeout && Math.round(timeout * SECOND),
+    ordered: fields.ordered,
+    paused: fields.paused,
+    ...(active !== undefined && { active, disabledReason: active ? null : 'manual' }),
+  };
+}
+
+/** TypeORM's type for a write cannot express a column of arbitrary JSON. */
+export function asRow(columns: Partial<Endpoint>): QueryDeepPartialEntity<Endpoint> {
+  return columns as QueryDeepPartialEntity<Endpoint>;
+}
+
+export function differing(before: Endpoint, columns: Partial<Endpoint>): Partial<Endpoint> {
+  return Object.fromEntries(
+    Object.entries<unknown>(columns).filter(
+      ([column, value]) => value !== undefined && !isDeepStrictEqual(value, before[column as keyof Endpoint]),
+    ),
+  );
+}
+
+/** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */
+export function freshStart({ healthEpoch }: Endpoint, changed: Partial<Endpoint>): Partial<Endpoint> {
+  const isFresh = ['url', 'paused', 'active'].some((column) => column in changed);
+  return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
+}

@@ -1,0 +1,37 @@
+import { counted } from '../terminal/words.js';
+import type { Preview } from './preview.js';
+
+const SHOWN_CHARACTERS = 500;
+
+export function describePreviews(previews: Preview[]): string {
+  return [...previews.map(describe), summaryOf(previews)].join('\n\n');
+}
+
+function summaryOf(previews: Preview[]): string {
+  if (previews.length === 0) return 'The topic holds no records.';
+  const count = (wanted: Preview['result']): number =>
+    previews.filter(({ result }) => result === wanted).length;
+  return `${counted(count('event'), 'event')}, ${count('rejected')} rejected, ${count('skipped')} skipped. Nothing was sent.`;
+}
+
+function describe(preview: Preview): string {
+  const place = `partition ${preview.partition}, offset ${preview.offset}`;
+  if (preview.result === 'skipped') return `${place}: skipped: ${preview.reason}`;
+  if (preview.result === 'rejected') {
+    const headers = Object.entries(preview.headers).map(([name, text]) => [`header.${name}`, text] as const);
+    const parts = [['key', preview.key] as const, ...headers, ['value', preview.value] as const].flatMap(
+      ([name, text]) =>
+        text === null
+          ? []
+          : `  ${name}: ${text.slice(0, SHOWN_CHARACTERS)}${text.length > SHOWN_CHARACTERS ? '…' : ''}`,
+    );
+    return [`${place}: rejected: ${preview.reason}`, ...parts].join('\n');
+  }
+  const { type, tenant, key, webhooks, payload } = preview;
+  const facts = [
+    `${type} for tenant ${tenant}`,
+    key === null ? [] : `key ${key}`,
+    webhooks === undefined ? [] : `matches ${counted(webhooks, 'webhook')}`,
+  ];
+  return `${place}: ${facts.flat().join(', ')}\n${payload}`;
+}
