@@ -33,7 +33,7 @@ export * from './plain-message.js';
 export * from './settings.js';
 export * from './sources/config-json-schema.js';
 export * from './sources/read-record.js';
-export type { Decode, SourceRecord } from './sources/record-view.js';
+export type { SourceRecord } from './sources/record-view.js';
 export * from './sources/source-of.js';
 export * from './sources/source.js';
 export * from './statistics.js';

@@ -2,7 +2,7 @@ import { DAY, durationText, millisecondsOf } from './duration.js';
 
 /** kafkajs's cost for each fetch and send grows with the square of a client's topics. */
 export const TOPICS_PER_BLOCK = 64;
-export const SHARED_PARTITIONS = 16;
+const SHARED_PARTITIONS = 16;
 export const RETRY_PARTITIONS = 8;
 
 export interface TopicPartition {

@@ -6,5 +6,5 @@ export { type LocalPostgres, startPostgres } from './postgres.js';
 export { pathOf, requirePrograms } from './programs.js';
 export { pythonWith } from './python-environment.js';
 export { remember } from './remember.js';
-export { type LocalPgBouncer, startPgBouncer } from './pgbouncer.js';
+export { startPgBouncer } from './pgbouncer.js';
 export { choosePort } from './ports.js';

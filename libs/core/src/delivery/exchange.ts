@@ -1,6 +1,6 @@
 import type { Answer } from './answer.js';
 
-export const MAX_RESPONSE_HEADER_BYTES = 8 * 1024;
+const MAX_RESPONSE_HEADER_BYTES = 8 * 1024;
 
 /** Anything shorter turns up in an answer by chance. */
 const SHORTEST_SECRET = 8;

@@ -10,7 +10,7 @@ export type Location =
 const FORMS = 'must be value, value.some.field, key, key.field, header.name, topic or {constant: text}';
 const STEP = /\.(?:"([^"]+)"|([^."]+))/g;
 
-export function parseLocation(text: string): Location {
+function parseLocation(text: string): Location {
   if (text === 'topic') return { in: 'topic' };
   if (text.startsWith('header.')) return { in: 'header', name: text.slice('header.'.length) };
   const path = Array.from(text.matchAll(STEP), ([, quoted, plain]) => quoted ?? plain ?? '');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { typePattern } from '../endpoint/matching.js';
+import type { EventField } from '../event/envelope.js';
 import { name } from '../event/fields.js';
 import { isOwnId } from '../event/own-events.js';
 import { location, type Location } from './location.js';
@@ -7,8 +8,7 @@ import { location, type Location } from './location.js';
 export const SOURCE_FORMATS = ['envelope', 'json', 'debezium-outbox', 'spring'] as const;
 export type SourceFormat = (typeof SOURCE_FORMATS)[number];
 
-export const MAPPED_FIELDS = ['type', 'tenant', 'id', 'key', 'created_at', 'api_version'] as const;
-export type MappedField = (typeof MAPPED_FIELDS)[number];
+type MappedField = Exclude<EventField, 'data'>;
 
 /** Topics to read, and how their records become events. */
 export interface Source {

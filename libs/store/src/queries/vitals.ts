@@ -3,7 +3,7 @@ import { MOST_ROWS_COUNTED } from './endpoint-counts.js';
 import { IS_REPLAYABLE } from './search-deliveries.js';
 
 /** What keeps a due delivery from going out. `nothing` leaves only Hookline to blame. */
-export const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
+const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
 export type Hold = (typeof HOLDS)[number];
 
 export interface Backlog {
