@@ -981,6 +981,8 @@ export interface components {
             schema: {
                 [key: string]: unknown;
             } | null;
+            /** @description The schema as text, so that its numbers stay exact. */
+            schema_json: string | null;
         };
         BatchResults: {
             data: {
