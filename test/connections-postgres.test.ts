@@ -179,3 +179,14 @@ describe('PgBouncer in transaction mode', () => {
     expect(outcomes).toEqual([timedOut, timedOut, 'finished']);
   });
 });
+
+test('a transaction may last over 10 s, as long as Postgres keeps answering', async () => {
+  const db = await open(process.env.TEST_DATABASE_URL!);
+
+  const answer = await db.transaction(async (transaction) => {
+    await transaction.query('SELECT pg_sleep(5.2)');
+    return transaction.query<unknown>('SELECT true AS answered FROM pg_sleep(5.2)');
+  });
+
+  expect(answer).toEqual([{ answered: true }]);
+});

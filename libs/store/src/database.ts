@@ -61,11 +61,18 @@ export async function openDatabase(url: string): Promise<DataSource> {
 /** pg's own `query_timeout` fails the query, but hands the stuck connection to the next one. */
 function dropSilentConnections(pool: Pool): void {
   const timers = new WeakMap<PoolClient, NodeJS.Timeout>();
+  function onAnswer(this: PoolClient): void {
+    timers.get(this)?.refresh();
+  }
   pool.on('acquire', (client) => {
     const { stream } = (client as PoolClient & Client).connection;
     const drop = (): unknown =>
       stream.destroy(new Error(`Postgres gave no answer within ${SILENCE_LIMIT_MS} ms`));
     timers.set(client, setTimeout(drop, SILENCE_LIMIT_MS));
+    client.on('drain', onAnswer);
   });
-  pool.on('release', (_error, client) => clearTimeout(timers.get(client)));
+  pool.on('release', (_error, client) => {
+    clearTimeout(timers.get(client));
+    client.off('drain', onAnswer);
+  });
 }
