@@ -51,6 +51,7 @@ export function parseOptions(argv: string[]): Options {
     .option('--rate <count>', 'events a second, or 0 for as fast as they are accepted', atLeast(0))
     .option('--answer-ms <ms>', 'how long the receiver takes to answer', atLeast(0))
     .option('--hung-tenants <count>', 'tenants whose endpoints never answer', atLeast(0))
+    .option('--fail-percent <count>', 'the share of attempts that fail', atLeast(0))
     .option('--seconds <count>', "the length of a study's timed phases", atLeast(1))
     .addHelpText('after', ['', 'Scenarios:', ...list].join('\n'))
     .parse(argv);

@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import Table from 'cli-table3';
 import { hasFailed, type Figures, type Findings, type Result } from './job.js';
+import { median } from './median.js';
 import type { Plan, StudyPlan } from './scenarios.js';
 
 export interface Run extends Result {
@@ -23,8 +24,7 @@ export interface Report {
 
 export function buildReport(runs: Run[]): Report {
   const wireRuns = runs.filter(({ scenario }) => scenario === 'wire');
-  const rates = wireRuns.map(({ perSecond }) => perSecond).sort((a, b) => a - b);
-  const medianPerSecond = rates[Math.floor(rates.length / 2)] ?? NaN;
+  const medianPerSecond = median(wireRuns.map(({ perSecond }) => perSecond));
   return {
     machine: `${availableParallelism()} cores (${cpus()[0]?.model ?? 'unknown'}), Node ${process.version}`,
     wire: { medianPerSecond, runs: wireRuns },

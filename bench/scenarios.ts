@@ -15,6 +15,8 @@ export interface Plan {
   answerMs: number;
   /** Tenants whose endpoints never answer. Their deliveries are not counted. */
   hungTenants: number;
+  /** The share of attempts that are answered 500, at random. */
+  failPercent: number;
 }
 
 export interface StudyPlan extends Plan {
@@ -39,7 +41,11 @@ export const BURST: Plan = {
   rate: 0,
   answerMs: 0,
   hungTenants: 0,
+  failPercent: 0,
 };
+
+/** With so many steps, chance failures kill no delivery. */
+export const QUICK_RETRIES = { HOOKLINE_RETRY_SCHEDULE: Array(18).fill('100ms').join() };
 
 function scenario(about: string, changes: Partial<Plan> = {}, route: Route = 'envelope'): Scenario {
   return { about, route, plan: { ...BURST, ...changes } };

@@ -9,7 +9,7 @@ import type { Ledger } from './ledger.js';
 export class Receiver {
   /** While it is set, every request is answered 503. */
   isDown = false;
-  /** When each of those came. */
+  /** When each request that it failed came. */
   readonly failedAt: number[] = [];
   /** The requests that it is keeping waiting. */
   held = 0;
@@ -44,6 +44,9 @@ export class Receiver {
       response.writeHead(503).end();
     } else if (isHung(sequence, this.plan)) {
       this.hold(response);
+    } else if (Math.random() * 100 < this.plan.failPercent) {
+      this.failedAt.push(performance.now());
+      response.writeHead(500).end();
     } else {
       this.ledger.noteReceived(sequence, copy);
       if (this.plan.answerMs > 0) this.hold(response, this.plan.answerMs);

@@ -36,6 +36,10 @@ async function watchProcess(pid: number): Promise<() => Promise<Usage['process']
   };
 }
 
+export async function residentMiB(pid: number): Promise<number> {
+  return (await pidusage(pid)).memory / 2 ** 20;
+}
+
 function machineCpuMs(): number {
   return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
 }

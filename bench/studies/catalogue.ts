@@ -9,6 +9,7 @@ import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
 import type { Figures, Rig } from './rig.js';
 import { SEARCH_SETTINGS, search } from './search/search.js';
+import { soak, soakSettings } from './soak.js';
 import { tiers } from './tiers.js';
 
 /** Each part gets a service of its own. */
@@ -93,6 +94,10 @@ export const STUDIES: Record<string, Study> = {
   console: {
     about: 'each screen of the console in Chromium, over 10,000 endpoints and 1,000,000 deliveries',
     parts: [part('a month of history', consoleScreens, { events: 1_000_000 }, () => SEARCH_SETTINGS)],
+  },
+  soak: {
+    about: '20 minutes at 1,000 events a second, with failures and retention',
+    parts: [part('memory over time', soak, { rate: 1000, failPercent: 5, seconds: 1200 }, soakSettings)],
   },
   replay: {
     about: 'a bulk replay of 100,000 dead letters',

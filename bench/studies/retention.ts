@@ -7,8 +7,6 @@ const POLL_MS = 100;
 /** An event, its delivery and its attempt. */
 const ROWS_PER_EVENT = 3;
 
-const ROWS_LEFT =
-  'SELECT (SELECT count(*) FROM events) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM attempts)';
 const EXPIRED_EVENTS = `
   SELECT count(*) FROM events WHERE accepted_at < $1 AND NOT EXISTS (
     SELECT FROM deliveries WHERE event_seq = seq AND (finished_at IS NULL OR finished_at >= $1)
@@ -32,7 +30,7 @@ export async function removeAged(rig: Rig): Promise<Figures> {
   if (await rig.waitFor('removal to begin', hasBegun, POLL_MS)) await waitUntilEmpty(rig);
   const seconds = (performance.now() - start) / SECOND;
 
-  const rowsLeft = await rig.number(ROWS_LEFT);
+  const rowsLeft = await rig.countRows();
   const rowsPerSecond = (events * ROWS_PER_EVENT - rowsLeft) / seconds;
   return {
     'Events removed a second': Math.round(rowsPerSecond / ROWS_PER_EVENT),

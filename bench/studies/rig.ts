@@ -95,6 +95,13 @@ export class Rig {
     return this.number('SELECT count(*) FROM deliveries WHERE status = $1', [status]);
   }
 
+  /** Events, deliveries and attempts together. */
+  countRows(): Promise<number> {
+    return this.number(
+      'SELECT (SELECT count(*) FROM events) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM attempts)',
+    );
+  }
+
   sweeperRepairs(): Promise<number> {
     return this.api.metric('hookline_sweeper_repairs_total');
   }
