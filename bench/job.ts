@@ -18,11 +18,19 @@ export interface ServiceControl {
   start(): Promise<Service>;
 }
 
+/** In PEM. */
+export interface Identity {
+  key: string;
+  cert: string;
+}
+
 export interface Job {
   plan: Plan;
   route: Route;
   /** Every route but `wire` needs one. */
   service?: Service;
+  /** With one, the receiver speaks TLS. */
+  identity?: Identity;
   settleMs: number;
   deadlineMs: number;
 }
@@ -39,14 +47,27 @@ export interface Result {
   servePeakMiB: number | null;
   missing: number;
   repeated: number;
+  /** Deliveries that came before the one ahead of them in their key. */
+  outOfOrder: number;
   phase: 'warm-up' | 'measured';
 }
+
+/** What one delivery costs the servers. A server's CPU time is null unless it runs on this machine. */
+export interface ServerCosts {
+  postgresCpuUs: number | null;
+  kafkaCpuUs: number | null;
+  databaseBytes: number;
+  walBytes: number;
+}
+
+export type ScenarioResult = Result & Partial<ServerCosts>;
 
 /** One part of a study, by its place in the catalogue. */
 export interface StudyJob extends Job {
   study: string;
   part: number;
   plan: StudyPlan;
+  nodeFlags: string[];
   service: Service;
 }
 
@@ -61,7 +82,7 @@ export interface Findings {
   faults: string[];
 }
 
-export function runJob(job: Job, signal: AbortSignal): Promise<Result> {
+export function runJob(job: Job, signal: AbortSignal): Promise<ScenarioResult> {
   return runApart('load/main.js', job, signal);
 }
 
@@ -86,6 +107,6 @@ async function runApart<Outcome>(
   return (await child).ipcOutput.at(-1) as Outcome;
 }
 
-export function hasFailed({ missing, repeated }: Result): boolean {
-  return missing > 0 || repeated > 0;
+export function hasFailed({ missing, repeated, outOfOrder }: Result): boolean {
+  return missing > 0 || repeated > 0 || outOfOrder > 0;
 }

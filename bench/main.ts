@@ -2,16 +2,17 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startLocalStack, type LocalStack } from '#local-stack';
-import { hasFailed, runJob, runStudyJob, type Result } from './job.js';
+import { hasFailed, runJob, runStudyJob, type Identity, type ScenarioResult } from './job.js';
 import { isShape } from './load/shapes.js';
 import { parseOptions, type ChosenPart } from './options.js';
 import { buildReport, formatReport, formatStudy, verdictOn, type Run, type StudyRun } from './report.js';
 import { WIRE, type Plan, type Scenario } from './scenarios.js';
+import { withIdentity } from './with-identity.js';
 import { withService } from './with-service.js';
 import { withSource } from './with-source.js';
 
 const options = parseOptions(process.argv);
-const { settleMs, deadlineMs } = options;
+const { settleMs, deadlineMs, nodeFlags } = options;
 const runs: Run[] = [];
 const studyRuns: StudyRun[] = [];
 
@@ -20,7 +21,7 @@ const interruption = new AbortController();
 const { signal } = interruption;
 for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
 
-function record(scenario: string, plan: Plan, result: Result): void {
+function record(scenario: string, plan: Plan, result: ScenarioResult): void {
   runs.push({ scenario, plan, ...result });
   console.error(`${scenario}: ${result.perSecond} a second, ${verdictOn(result)}`);
 }
@@ -30,25 +31,33 @@ async function runWire(): Promise<void> {
   record('wire', plan, await runJob({ plan, route, settleMs: 0, deadlineMs }, signal));
 }
 
-function runScenario({ plan, route }: Scenario, stack: LocalStack): Promise<Result> {
-  return withSource(isShape(route) ? route : 'envelope', (source) =>
-    withService(stack, options, signal, {
-      source,
-      run: (service) => runJob({ plan, route, service, settleMs, deadlineMs }, signal),
-      hasFailed,
-    }),
-  );
+function runScenario({ plan, route, settings, tls }: Scenario, stack: LocalStack): Promise<ScenarioResult> {
+  const run = (identity?: Identity, trust?: Record<string, string>): Promise<ScenarioResult> =>
+    withSource(isShape(route) ? route : 'envelope', (source) =>
+      withService(stack, options, signal, {
+        source,
+        settings: () => ({ ...settings, ...trust }),
+        run: (service) => runJob({ plan, route, service, identity, settleMs, deadlineMs }, signal),
+        hasFailed,
+      }),
+    );
+  return tls ? withIdentity(run) : run();
 }
 
 async function runStudyPart(
-  { study, part, title, plan, settings }: ChosenPart,
+  { study, part, title, plan, settings, roles }: ChosenPart,
   stack: LocalStack,
 ): Promise<void> {
   console.error(`${study}: ${title}`);
   const findings = await withService(stack, options, signal, {
+    roles,
     settings: (defaults) => settings?.(plan, defaults) ?? {},
     run: (service, control) =>
-      runStudyJob({ study, part, plan, route: 'envelope', service, settleMs, deadlineMs }, signal, control),
+      runStudyJob(
+        { study, part, plan, route: 'envelope', service, nodeFlags, settleMs, deadlineMs },
+        signal,
+        control,
+      ),
     hasFailed: ({ faults }) => faults.length > 0,
   });
   const run = { study, title, plan, ...findings };

@@ -1,6 +1,6 @@
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { atLeast } from '../rig/at-least.js';
-import { SCENARIOS, WIRE, type Scenario, type StudyPlan } from './scenarios.js';
+import { EXTRA_SCENARIOS, SCENARIOS, WIRE, type Scenario, type StudyPlan } from './scenarios.js';
 import { STUDIES, type Part } from './studies/catalogue.js';
 
 export interface ChosenPart extends Part {
@@ -30,8 +30,13 @@ interface Flags extends Partial<StudyPlan> {
   nodeFlag?: string[];
 }
 
+const EXTRA = {
+  about: 'the scenarios below, and startup',
+  names: [...Object.keys(EXTRA_SCENARIOS), 'startup'],
+};
+
 export function parseOptions(argv: string[]): Options {
-  const choices = { ...SCENARIOS, wire: WIRE, ...STUDIES };
+  const choices = { ...SCENARIOS, wire: WIRE, extra: EXTRA, ...EXTRA_SCENARIOS, ...STUDIES };
   const list = Object.entries(choices).map(([name, { about }]) => `  ${name.padEnd(16)}${about}`);
   const command = new Command('npm run bench --')
     .description('Measures Hookline on a Kafka and a Postgres of its own, beside three runs of wire.')
@@ -57,10 +62,11 @@ export function parseOptions(argv: string[]): Options {
     .parse(argv);
 
   const { json = false, settle, deadline, set = {}, nodeFlag = [], ...overrides } = command.opts<Flags>();
-  const names = command.args.length > 0 ? command.args : Object.keys(SCENARIOS);
+  const named = command.args.flatMap((name) => (name === 'extra' ? EXTRA.names : name));
+  const names = named.length > 0 ? named : Object.keys(SCENARIOS);
   return {
     scenarios: names.flatMap((name) => {
-      const scenario = SCENARIOS[name];
+      const scenario = SCENARIOS[name] ?? EXTRA_SCENARIOS[name];
       return scenario ? [{ ...scenario, name, plan: { ...scenario.plan, ...overrides } }] : [];
     }),
     studyParts: names.flatMap((study) =>

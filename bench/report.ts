@@ -1,10 +1,10 @@
 import { availableParallelism, cpus } from 'node:os';
 import Table from 'cli-table3';
-import { hasFailed, type Figures, type Findings, type Result } from './job.js';
+import { hasFailed, type Figures, type Findings, type Result, type ScenarioResult } from './job.js';
 import { median } from './median.js';
 import type { Plan, StudyPlan } from './scenarios.js';
 
-export interface Run extends Result {
+export interface Run extends ScenarioResult {
   scenario: string;
   plan: Plan;
 }
@@ -44,7 +44,11 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
     'Of wire',
     'p50 ms',
     'p99 ms',
-    'CPU µs',
+    'serve µs',
+    'Postgres µs',
+    'Kafka µs',
+    'DB bytes',
+    'WAL bytes',
     'Peak MiB',
     'Check',
   ]);
@@ -56,6 +60,10 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
       figure(run.p50Ms, 1),
       figure(run.p99Ms, 1),
       figure(run.serveCpuUs),
+      figure(run.postgresCpuUs),
+      figure(run.kafkaCpuUs),
+      figure(run.databaseBytes),
+      figure(run.walBytes),
       figure(run.servePeakMiB),
       verdictOn(run),
     ]);
@@ -63,7 +71,7 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
   return [
     table.toString(),
     `wire's median is ${figure(wire.medianPerSecond)} deliveries a second, on ${machine}.`,
-    "CPU per delivery and peak memory are the serve process's.",
+    "CPU time and bytes are for one delivery. Peak memory is the serve process's.",
   ].join('\n');
 }
 
@@ -90,7 +98,7 @@ function studyFigure(value: number | null): string {
 
 export function verdictOn(result: Result): string {
   if (!hasFailed(result)) return 'ok';
-  const faults = `${result.missing} missing, ${result.repeated} repeated`;
+  const faults = `${result.missing} missing, ${result.repeated} repeated, ${result.outOfOrder} out of order`;
   return result.phase === 'warm-up' ? `${faults} in the warm-up` : faults;
 }
 
@@ -102,7 +110,7 @@ function tableOf(head: string[]): Table.Table {
   });
 }
 
-function figure(value: number | null, decimals = 0): string {
+function figure(value: number | null | undefined, decimals = 0): string {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   return value?.toLocaleString('en-US', digits) ?? '';
 }

@@ -1,7 +1,7 @@
 import type { ShapeName } from './load/shapes.js';
 
 /** The numbers that shape a run. Each can be overridden on the command line. */
-export interface Plan {
+export interface Plan extends Traits {
   tenants: number;
   /** Endpoints to a tenant. Each gets all of that tenant's events. */
   fanout: number;
@@ -19,18 +19,31 @@ export interface Plan {
   failPercent: number;
 }
 
+/** What sets a scenario apart from `burst`, besides its numbers. */
+export interface Traits {
+  /** GitHub's example payloads in turn, in place of invoices. */
+  github?: boolean;
+  /** Ordering keys to a tenant, which its events take in turn. */
+  keys?: number;
+  /** For the API, on each endpoint. */
+  fields?: object;
+}
+
 export interface StudyPlan extends Plan {
   /** The length of each timed phase. */
   seconds: number;
 }
 
-/** How events reach the receiver: as Kafka records of some shape, over HTTP, or with no Hookline at all. */
-export type Route = ShapeName | 'http' | 'http-batch' | 'wire';
+/** How events reach the receiver: as Kafka records of some shape, over HTTP, by the outbox, or with no Hookline at all. */
+export type Route = ShapeName | 'http' | 'http-batch' | 'outbox' | 'wire';
 
 export interface Scenario {
   about: string;
   route: Route;
   plan: Plan;
+  /** For `serve`. */
+  settings?: Record<string, string>;
+  tls?: boolean;
 }
 
 export const BURST: Plan = {
@@ -69,6 +82,40 @@ export const SCENARIOS: Record<string, Scenario> = {
   neighbours: scenario('steady, while 10 of 50 endpoints hang', { rate: 200, events: 8000, hungTenants: 10 }),
 };
 
+/** Every invoice of the default size passes it, so that each event's deliveries are known. */
+const FILTER = {
+  'data.test': { $ne: true },
+  'data.lines.sku': { $startsWith: 'sku_' },
+  'data.lines': { $elemMatch: { quantity: { $in: [5, 10] }, amount: { $gte: 1000 } } },
+};
+
+/** These run when named, or all together as `extra`. */
+export const EXTRA_SCENARIOS: Record<string, Scenario> = {
+  // Its `bytes` only keeps a batch of the largest payloads within the broker's limit.
+  github: scenario("GitHub's payloads", {
+    github: true,
+    bytes: 16_384,
+    events: 15_000,
+    fields: { events: ['*'] },
+  }),
+  https: { ...scenario('burst, to a TLS receiver', { events: 40_000 }), tls: true },
+  huge: scenario('events just under 1 MiB', { bytes: 1_020_000, events: 300 }),
+  tiny: scenario('100-byte events', { bytes: 100, events: 60_000 }),
+  broadcast: scenario('each event to 1,000 endpoints', { tenants: 1, fanout: 1000, events: 80 }),
+  many: scenario('10,000 endpoints', { tenants: 10_000, events: 40_000 }),
+  filters: scenario('a filter on every endpoint', { events: 40_000, fields: { filter: FILTER } }),
+  ordered: scenario('ordered endpoints and 10,000 keys', {
+    events: 30_000,
+    keys: 200,
+    fields: { ordered: true },
+  }),
+  failing: {
+    ...scenario('30% of attempts fail', { events: 20_000, failPercent: 30 }),
+    settings: QUICK_RETRIES,
+  },
+  outbox: scenario("the SDK's outbox and relay, one transaction an event", { events: 10_000 }, 'outbox'),
+};
+
 export function warmUpEvents({ tenants, events }: Plan): number {
   return Math.max(tenants, Math.min(2000, Math.floor(events / 10)));
 }
@@ -76,6 +123,11 @@ export function warmUpEvents({ tenants, events }: Plan): number {
 /** Events are numbered from 0 and dealt out to the tenants in turn. */
 export function tenantOf(sequence: number, plan: Plan): number {
   return sequence % plan.tenants;
+}
+
+/** How far apart the events of one key are numbered. Undefined if they have no keys. */
+export function keyStride({ tenants, keys }: Plan): number | undefined {
+  return keys && keys * tenants;
 }
 
 export function isHung(sequence: number, plan: Plan): boolean {

@@ -14,6 +14,8 @@ export interface Work<Outcome> {
   source?: SettingsFor;
   /** The settings that it needs. Those on the command line win. */
   settings?: (defaults: Settings) => Record<string, string>;
+  /** Every role if left out. */
+  roles?: string;
   run: (service: Service, control: ServiceControl) => Promise<Outcome>;
   hasFailed: (outcome: Outcome) => boolean;
 }
@@ -45,7 +47,8 @@ export async function withService<Outcome>(
     };
     const source = await work.source?.(sourceTopic);
     const environment = { ...basics, ...source, ...work.settings?.(readSettings(basics)), ...settings };
-    let serve = await startServe(environment, { nodeFlags, signal });
+    const serveOptions = { nodeFlags, signal, role: work.roles };
+    let serve = await startServe(environment, serveOptions);
     const service = (): Service => ({
       pid: serve.pid,
       url: serve.url,
@@ -57,7 +60,7 @@ export async function withService<Outcome>(
     const control: ServiceControl = {
       stop: () => serve.stop().then(service),
       async start() {
-        serve = await startServe(environment, { nodeFlags, signal });
+        serve = await startServe(environment, serveOptions);
         return service();
       },
     };

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 
-const CLI = fileURLToPath(new URL('../apps/cli/src/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../apps/cli/src/main.js', import.meta.url));
 const START_TIMEOUT_MS = 120_000;
 const DRAIN_TIMEOUT_MS = 60_000;
 const LOG_LINES_KEPT = 20;

@@ -3,6 +3,8 @@ import type { Service } from '../job.js';
 
 export const HTTP_CALLS_AT_ONCE = 64;
 
+export const DELIVERED = 'hookline_attempts_total{result="delivered"}';
+
 /** Calls a service with its admin key, unless a call is given another. */
 export class Api {
   readonly url: string;

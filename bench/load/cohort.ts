@@ -7,13 +7,15 @@ import { Publisher } from './publisher.js';
 import { Receiver } from './receiver.js';
 import type { Target } from './targets.js';
 
+/** The first are registered one by one, since their order decides which get a topic. */
+const REGISTERED_IN_ORDER = 1000;
+const REGISTERED_AT_ONCE = 32;
+
 export interface CohortOptions extends Partial<Plan> {
   /** The most events that it will be sent. */
   capacity: number;
   /** Keeps its tenants apart from another cohort's. */
   prefix?: string;
-  /** For the API, on each endpoint. */
-  fields?: object;
 }
 
 /** Tenants that behave alike, with their endpoints, their receiver and the ledger of their events. */
@@ -28,25 +30,29 @@ export class Cohort {
   private constructor(
     private readonly job: Job,
     target: Target,
-    { capacity, prefix, ...changes }: Omit<CohortOptions, 'fields'>,
+    { capacity, prefix, ...changes }: CohortOptions,
   ) {
     this.plan = { ...job.plan, ...changes };
     this.ledger = new Ledger(this.plan, capacity);
-    this.receiver = new Receiver(this.plan, this.ledger);
+    this.receiver = new Receiver(this.plan, this.ledger, job.identity);
     this.target = prefix ? withTenantPrefix(target, prefix) : target;
   }
 
   /** What `options` leaves out is as the job's plan has it. */
-  static async register(job: Job, target: Target, { fields, ...options }: CohortOptions): Promise<Cohort> {
+  static async register(job: Job, target: Target, options: CohortOptions): Promise<Cohort> {
     const cohort = new Cohort(job, target, options);
     const { plan, receiver, endpointIds } = cohort;
     await receiver.listen();
-    for (let tenant = 0; tenant < plan.tenants; tenant++) {
-      for (let copy = 0; copy < plan.fanout; copy++) {
-        endpointIds.push(
-          await cohort.target.addEndpoint(tenantName(tenant), receiver.urlOf(tenant, copy), fields),
-        );
-      }
+    const add = async (index: number): Promise<string> => {
+      const tenant = Math.floor(index / plan.fanout);
+      const url = receiver.urlOf(tenant, index % plan.fanout);
+      return cohort.target.addEndpoint(tenantName(tenant), url, plan.fields);
+    };
+    const count = plan.tenants * plan.fanout;
+    while (endpointIds.length < count) {
+      const done = endpointIds.length;
+      const length = done < REGISTERED_IN_ORDER ? 1 : Math.min(REGISTERED_AT_ONCE, count - done);
+      endpointIds.push(...(await Promise.all(Array.from({ length }, (_, index) => add(done + index)))));
     }
     return cohort;
   }

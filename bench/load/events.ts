@@ -1,4 +1,5 @@
-import { tenantOf, type Plan } from '../scenarios.js';
+import { createRequire } from 'node:module';
+import { keyStride, tenantOf, type Plan } from '../scenarios.js';
 
 export const EVENT_TYPE = 'invoice.paid';
 
@@ -9,15 +10,42 @@ const BYTES_PER_LINE = 96;
 export interface BenchEvent {
   tenant: string;
   type: string;
+  key?: string;
   data: object;
 }
+
+type Content = Pick<BenchEvent, 'type' | 'data'>;
 
 export function tenantName(tenant: number): string {
   return `tenant-${tenant}`;
 }
 
-/** Makes invoices of the planned size, each marked with its sequence number. */
+/** Makes the planned events, each marked with its sequence number. */
 export function eventMaker(plan: Plan): (sequence: number) => BenchEvent {
+  const contentOf = plan.github ? githubPayloads() : invoices(plan);
+  const stride = keyStride(plan);
+  return (sequence) => ({
+    tenant: tenantName(tenantOf(sequence, plan)),
+    key: stride ? `order-${sequence % stride}` : undefined,
+    ...contentOf(sequence),
+  });
+}
+
+function githubPayloads(): (sequence: number) => Content {
+  const definitions = createRequire(import.meta.url)('@octokit/webhooks-examples') as {
+    name: string;
+    examples: object[];
+  }[];
+  const payloads = definitions.flatMap(({ name, examples }) =>
+    examples.map((data) => ({ type: name, data })),
+  );
+  return (sequence) => {
+    const { type, data } = payloads[sequence % payloads.length] as Content;
+    return { type, data: { mark: `${MARKER}${sequence}`, ...data } };
+  };
+}
+
+function invoices(plan: Plan): (sequence: number) => Content {
   const lines = Array.from({ length: Math.round(plan.bytes / BYTES_PER_LINE) }, (_, index) => ({
     sku: `sku_${index * 7919}`,
     description: 'Monthly plan, billed in advance',
@@ -25,7 +53,6 @@ export function eventMaker(plan: Plan): (sequence: number) => BenchEvent {
     amount: 1999 + index,
   }));
   return (sequence) => ({
-    tenant: tenantName(tenantOf(sequence, plan)),
     type: EVENT_TYPE,
     data: { ref: `${MARKER}${sequence}`, lines },
   });

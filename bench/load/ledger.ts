@@ -1,4 +1,4 @@
-import { isHung, type Plan } from '../scenarios.js';
+import { isHung, keyStride, type Plan } from '../scenarios.js';
 
 /** The events numbered from `from` up to, but not including, `to`. */
 export interface Range {
@@ -12,6 +12,7 @@ export class Ledger {
   delaysMs: number[] = [];
   lastReceiptAt = 0;
   repeated = 0;
+  outOfOrder = 0;
 
   private readonly publishedAt: Float64Array;
   private readonly arrived: Uint8Array;
@@ -54,6 +55,8 @@ export class Ledger {
       this.repeated++;
       return;
     }
+    const stride = keyStride(this.plan);
+    if (stride && this.arrived[delivery - stride * this.plan.fanout] === 0) this.outOfOrder++;
     this.arrived[delivery] = 1;
     this.lastReceiptAt = performance.now();
     this.delaysMs.push(this.lastReceiptAt - publishedAt);

@@ -30,6 +30,7 @@ export async function measure(job: Job, target: Target, ledger: Ledger, range: R
     servePeakMiB: usage.process ? Math.round(usage.process.peakBytes / 2 ** 20) : null,
     missing: expected - received,
     repeated: ledger.repeated,
+    outOfOrder: ledger.outOfOrder,
     phase: 'measured',
   };
 }

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type Server, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import type { Identity } from '../job.js';
 import { isHung, type Plan } from '../scenarios.js';
 import { sequenceIn } from './events.js';
 import type { Ledger } from './ledger.js';
@@ -14,19 +16,24 @@ export class Receiver {
   /** The requests that it is keeping waiting. */
   held = 0;
 
-  private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
-    const chunks: Buffer[] = [];
-    request.on('data', (chunk: Buffer) => chunks.push(chunk));
-    request.on('end', () => {
-      const [, , copy] = (request.url ?? '').split('/');
-      this.answer(sequenceIn(Buffer.concat(chunks)), Number(copy), response);
-    });
-  });
+  private readonly server: Server;
 
   constructor(
     private readonly plan: Plan,
     private readonly ledger: Ledger,
-  ) {}
+    private readonly identity?: Identity,
+  ) {
+    const options = { keepAliveTimeout: 60_000 };
+    this.server = identity ? createTlsServer({ ...options, ...identity }) : createServer(options);
+    this.server.on('request', (request, response) => {
+      const chunks: Buffer[] = [];
+      request.on('data', (chunk: Buffer) => chunks.push(chunk));
+      request.on('end', () => {
+        const [, , copy] = (request.url ?? '').split('/');
+        this.answer(sequenceIn(Buffer.concat(chunks)), Number(copy), response);
+      });
+    });
+  }
 
   async listen(): Promise<void> {
     await once(this.server.listen({ host: '127.0.0.1', port: 0, backlog: 8192 }), 'listening');
@@ -35,7 +42,7 @@ export class Receiver {
   /** The URL of one of a tenant's `fanout` endpoints. */
   urlOf(tenant: number, copy: number): string {
     const { port } = this.server.address() as AddressInfo;
-    return `http://127.0.0.1:${port}/${tenant}/${copy}`;
+    return `${this.identity ? 'https' : 'http'}://127.0.0.1:${port}/${tenant}/${copy}`;
   }
 
   private answer(sequence: number, copy: number, response: ServerResponse): void {

@@ -4,6 +4,7 @@ import { Pool } from 'undici';
 import type { Job, Service } from '../job.js';
 import { Api, HTTP_CALLS_AT_ONCE } from './api.js';
 import { EVENT_TYPE, type BenchEvent } from './events.js';
+import { throughOutbox } from './outbox.js';
 import { SHAPES, type ShapeName } from './shapes.js';
 
 const IN_BATCHES = { eventsPerCall: 100, callsAtOnce: 2 };
@@ -22,6 +23,7 @@ export async function connectTarget({ route, service }: Job): Promise<Target> {
   if (route === 'wire') return wire();
   if (!service) throw new Error(`The ${route} route needs a running service.`);
   if (route === 'http') return overHttp(service);
+  if (route === 'outbox') return { ...overHttp(service), ...(await throughOutbox(service)) };
   return route === 'http-batch' ? inHttpBatches(service) : overKafka(service, route);
 }
 

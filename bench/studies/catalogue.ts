@@ -4,12 +4,16 @@ import { backlog } from './backlog.js';
 import { consoleScreens } from './console-screens.js';
 import { crowd } from './crowd.js';
 import { fair } from './fair.js';
+import { grown } from './grown.js';
+import { idle } from './idle.js';
 import { outage, outageSettings } from './outage.js';
 import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
 import type { Figures, Rig } from './rig.js';
 import { SEARCH_SETTINGS, search } from './search/search.js';
 import { soak, soakSettings } from './soak.js';
+import { ROLES_BUT_DELIVERY, split } from './split.js';
+import { startup } from './startup.js';
 import { tiers } from './tiers.js';
 
 /** Each part gets a service of its own. */
@@ -17,6 +21,8 @@ export interface Part {
   title: string;
   plan: StudyPlan;
   settings?: (plan: StudyPlan, defaults: Settings) => Record<string, string>;
+  /** Every role if left out. */
+  roles?: string;
   run: (rig: Rig) => Promise<Figures>;
 }
 
@@ -94,6 +100,25 @@ export const STUDIES: Record<string, Study> = {
   console: {
     about: 'each screen of the console in Chromium, over 10,000 endpoints and 1,000,000 deliveries',
     parts: [part('a month of history', consoleScreens, { events: 1_000_000 }, () => SEARCH_SETTINGS)],
+  },
+  grown: {
+    about: 'burst on a fresh database, and then with 10,000,000 deliveries stored',
+    parts: [part('fresh, then grown', grown, { events: 10_000_000 })],
+  },
+  idle: {
+    about: 'CPU and memory with 256 endpoint topics and nothing to do',
+    parts: [part('nothing to do', idle, { tenants: 256, seconds: 30 })],
+  },
+  split: {
+    about: 'burst over 1, 2 and 4 delivery processes',
+    parts: [1, 2, 4].map((processes) => ({
+      ...part(`${processes} delivering`, (rig) => split(rig, processes), {}),
+      roles: ROLES_BUT_DELIVERY,
+    })),
+  },
+  startup: {
+    about: 'how long the CLI takes to run',
+    parts: [part('from start to exit', startup, { tenants: 10 })],
   },
   soak: {
     about: '20 minutes at 1,000 events a second, with failures and retention',

@@ -52,11 +52,12 @@ export class Rig {
     return sleep(this.job.settleMs);
   }
 
-  /** Stops `serve` with SIGTERM, and starts another after `work`. Afterwards only `api` reaches it, so register first. */
+  /** Stops `serve` with SIGTERM, and starts another after `work`. Register first, since it gets another port. */
   async whileStopped(work?: () => Promise<void>): Promise<void> {
     await orderService('stop');
     await work?.();
-    this.api = new Api(await orderService('start'));
+    this.job.service = await orderService('start');
+    this.api = new Api(this.job.service);
   }
 
   /** Measures a phase, which should bring each delivery once. */

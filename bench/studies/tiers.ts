@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND, millisecondsOf } from '#core';
-import { watchUsage } from '../load/usage.js';
+import { cpuPercent } from './idle.js';
 import type { Figures, Rig } from './rig.js';
 import { seedRetries } from './seed-retries.js';
 
@@ -55,13 +55,4 @@ export async function tiers(rig: Rig): Promise<Figures> {
     'Lateness, most, ms': cohort.ledger.delayMsAt(1, falling),
     'Sweeper repairs': await rig.sweeperRepairs(),
   };
-}
-
-async function cpuPercent(rig: Rig): Promise<number | null> {
-  await rig.settle();
-  const stopWatching = await watchUsage(rig.job.service.pid);
-  const start = performance.now();
-  await sleep(rig.plan.seconds * SECOND);
-  const usage = await stopWatching();
-  return usage.process ? (100 * usage.process.cpuMs) / (performance.now() - start) : null;
 }
