@@ -52,11 +52,12 @@ export class Rig {
     return sleep(this.job.settleMs);
   }
 
-  /** Stops `serve` with SIGTERM, and starts another after `work`. Afterwards only `api` reaches it, so register first. */
+  /** Stops `serve` with SIGTERM, and starts another after `work`. Register first, since it gets another port. */
   async whileStopped(work?: () => Promise<void>): Promise<void> {
     await orderService('stop');
     await work?.();
-    this.api = new Api(await orderService('start'));
+    this.job.service = await orderService('start');
+    this.api = new Api(this.job.service);
   }
 
   /** Measures a phase, which should bring each delivery once. */
@@ -93,6 +94,13 @@ export class Rig {
 
   countDeliveries(status: 'pending' | 'retrying' | 'dead'): Promise<number> {
     return this.number('SELECT count(*) FROM deliveries WHERE status = $1', [status]);
+  }
+
+  /** Events, deliveries and attempts together. */
+  countRows(): Promise<number> {
+    return this.number(
+      'SELECT (SELECT count(*) FROM events) + (SELECT count(*) FROM deliveries) + (SELECT count(*) FROM attempts)',
+    );
   }
 
   sweeperRepairs(): Promise<number> {
