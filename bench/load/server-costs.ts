@@ -13,7 +13,10 @@ const SIZES = `
 export async function watchServers(service: Service): Promise<(deliveries: number) => Promise<ServerCosts>> {
   const { databaseUrl } = readSettings(service.environment);
   const db = new pg.Pool({ connectionString: databaseUrl });
-  const readSizes = async (): Promise<Sizes> => (await db.query<Sizes>(SIZES)).rows[0] as Sizes;
+  const readSizes = async (): Promise<Sizes> => {
+    const [sizes] = (await db.query<Sizes>(SIZES)).rows as [Sizes];
+    return sizes;
+  };
   const postgres = await findServer('postgres', databaseUrl);
   // One broker of several would show only part of the cost.
   const kafka =

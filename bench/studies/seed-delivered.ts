@@ -35,7 +35,9 @@ export async function seedDelivered({ db, plan, settings }: Rig): Promise<void> 
   ];
   await Promise.all(
     fills.map(async ([table, sql, values]) => {
-      await withoutIndexes(db, [table], async () => void (await db.query(sql, values)));
+      await withoutIndexes(db, [table], async () => {
+        await db.query(sql, values);
+      });
       await db.query(`VACUUM ANALYZE ${table}`);
     }),
   );
