@@ -15,6 +15,7 @@ import { ParkingLot } from './parking-lot.js';
 import { ResultWriter } from './result-writer.js';
 
 const REVIEW_INTERVAL_MS = 250;
+const FULL_REVIEW_INTERVAL_MS = 5 * SECOND;
 /** Within this time a lane has heard of a change to its endpoint, or has stopped sending. */
 const CHANGE_SETTLES_MS = 2 * SECOND;
 
@@ -22,10 +23,14 @@ const CHANGE_SETTLES_MS = 2 * SECOND;
 @Injectable()
 export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly lanes = new Map<number, Lane>();
+  /** Idle lanes that have missed a review, and get one before their next work. */
+  private readonly resting = new Set<number>();
   private readonly services: LaneServices;
   private readonly reviewer: Chore;
   private readonly leaseKeeper: Chore;
   private handedOver = new Map<number, number[]>();
+  private watched = { revision: -1, lastMovedAt: 0, withOpenBreaker: [] as Endpoint[] };
+  private fullyReviewedAt = 0;
   private learning = Promise.resolve();
   private isLeaving = false;
 
@@ -115,19 +120,32 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     const due = await endpointsWithDueDeliveries(this.db, { parked: true, time: now });
     // In this order, so that a replay goes to the URL that was set just before it.
     await this.endpoints.refresh();
-    const all = [...this.endpoints.all()];
-    const isMoving = all.some(({ movedAt }) => movedAt && now - movedAt.getTime() < 2 * CHANGE_SETTLES_MS);
+    this.watchEndpoints();
+    const isMoving = now - this.watched.lastMovedAt < 2 * CHANGE_SETTLES_MS;
     if (isMoving || this.handedOver.size > 0) await this.learnOfHandOvers();
 
     // An open breaker needs its lane even when nothing is due, to send its probes.
-    for (const endpoint of all) {
-      if (endpoint.breakerOpenedAt && this.leaseFor(endpoint)) this.laneOf(endpoint.seq);
+    for (const endpoint of this.watched.withOpenBreaker) {
+      if (this.leaseFor(endpoint)) this.laneOf(endpoint.seq);
     }
-    this.reviewAll();
+    if (now - this.fullyReviewedAt > FULL_REVIEW_INTERVAL_MS) this.reviewAll();
+    else this.reviewBusy();
     for (const seq of due) {
       const endpoint = this.endpoints.get(seq);
       if (endpoint && this.leaseFor(endpoint)) this.laneOf(seq)?.onParkedWork();
     }
+  }
+
+  /** Goes through the endpoints only when one has changed. */
+  private watchEndpoints(): void {
+    const { revision } = this.endpoints;
+    if (revision === this.watched.revision) return;
+    const all = [...this.endpoints.all()];
+    this.watched = {
+      revision,
+      lastMovedAt: all.reduce((latest, { movedAt }) => Math.max(latest, movedAt?.getTime() ?? 0), 0),
+      withOpenBreaker: all.filter(({ breakerOpenedAt }) => breakerOpenedAt),
+    };
   }
 
   /** One at a time, so that an older answer never replaces a newer one. */
@@ -140,14 +158,26 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
 
   private reviewAll(): void {
     const now = Date.now();
-    for (const [seq, lane] of this.lanes) {
-      const endpoint = this.endpoints.get(seq);
-      const standing = endpoint
-        ? this.standingOf(endpoint)
-        : { ...this.standingOf(lane.endpoint), lease: undefined };
-      lane.review(standing, now);
-      if (!standing.lease && lane.isIdle) this.lanes.delete(seq);
+    this.fullyReviewedAt = now;
+    for (const lane of this.lanes.values()) this.review(lane, now);
+  }
+
+  private reviewBusy(): void {
+    const now = Date.now();
+    for (const lane of this.lanes.values()) {
+      if (lane.isIdle && !lane.breaker.isOpen) this.resting.add(lane.seq);
+      else this.review(lane, now);
     }
+  }
+
+  private review(lane: Lane, now: number): void {
+    const endpoint = this.endpoints.get(lane.seq);
+    const standing = endpoint
+      ? this.standingOf(endpoint)
+      : { ...this.standingOf(lane.endpoint), lease: undefined };
+    this.resting.delete(lane.seq);
+    lane.review(standing, now);
+    if (!standing.lease && lane.isIdle) this.lanes.delete(lane.seq);
   }
 
   /** Undefined for a deleted endpoint. */
@@ -156,7 +186,9 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     if (!endpoint) return undefined;
     let lane = this.lanes.get(seq);
     if (!lane) this.lanes.set(seq, (lane = new Lane(this.standingOf(endpoint), this.services)));
-    else if (lane.endpoint !== endpoint) lane.review(this.standingOf(endpoint), Date.now());
+    else if (this.resting.delete(seq) || lane.endpoint !== endpoint) {
+      lane.review(this.standingOf(endpoint), Date.now());
+    }
     return lane;
   }
 

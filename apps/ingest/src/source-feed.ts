@@ -14,6 +14,8 @@ export class SourceFeed implements Feed {
   /** Topics and patterns whose start is recorded. */
   private attached: Set<string> | undefined;
   private listingMaxAgeMs = 0;
+  /** Named topics that did not exist at the last listing. */
+  private awaited: string[] = [];
 
   constructor(
     private readonly db: EntityManager,
@@ -26,13 +28,15 @@ export class SourceFeed implements Feed {
   async subscriptions(): Promise<Subscription[]> {
     if (!this.attached) await this.attachNewSources();
     const { sources } = this.settings;
-    const existing = await this.cluster.topicNames(this.listingMaxAgeMs);
+    const hasNews = this.awaited.length > 0 && !(await this.cluster.lacksAll(this.awaited));
+    const existing = await this.cluster.topicNames(hasNews ? 0 : this.listingMaxAgeMs);
     const topics = [...existing].filter((topic) => sourceOf(this.settings, topic)).sort();
     // One that has appeared since its source was attached holds no history.
     for (const topic of topics) await this.attach(topic);
-    const isWaiting = sources.some(({ topic }) => !isPattern(topic) && !existing.has(topic));
-    if (isWaiting) this.listingMaxAgeMs = SECOND;
-    else this.listingMaxAgeMs = sources.some(({ topic }) => isPattern(topic)) ? 5 * SECOND : MINUTE;
+    this.awaited = sources
+      .map(({ topic }) => topic)
+      .filter((topic) => !isPattern(topic) && !existing.has(topic));
+    this.listingMaxAgeMs = sources.some(({ topic }) => isPattern(topic)) ? 5 * SECOND : MINUTE;
     return [
       {
         groupId: this.topics.group('ingest'),

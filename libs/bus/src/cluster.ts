@@ -3,7 +3,11 @@ import { Injectable } from '@nestjs/common';
 import type { Admin, ITopicConfig } from 'kafkajs';
 import { SECOND, Settings, Topics, partitionName, type TopicPartition } from '#core';
 import { createKafka } from './client.js';
+import { lowLevelClientOf, type LowLevelClient } from './kafkajs/low-level.js';
 import { Replaceable } from './replaceable.js';
+
+/** A listing leaves out the topics that we may not see, too. */
+const MISSING_TOPIC = new Set<unknown>(['UNKNOWN_TOPIC_OR_PARTITION', 'TOPIC_AUTHORIZATION_FAILED']);
 
 export interface PartitionRange extends TopicPartition {
   start: number;
@@ -20,6 +24,7 @@ export interface Commit {
 @Injectable()
 export class Cluster {
   private readonly admin: Replaceable<Admin>;
+  private readonly prober: Replaceable<LowLevelClient>;
   private listing: { counts: Promise<Map<string, number>>; madeAt: number } | undefined;
 
   constructor(
@@ -27,6 +32,7 @@ export class Cluster {
     private readonly topics: Topics,
   ) {
     this.admin = new Replaceable(() => createKafka(settings).admin());
+    this.prober = new Replaceable(() => lowLevelClientOf(createKafka(settings)));
   }
 
   async ping(): Promise<void> {
@@ -36,6 +42,27 @@ export class Cluster {
   /** The topics that exist, from a listing no older than `maxAgeMs`. */
   async topicNames(maxAgeMs = 0): Promise<Set<string>> {
     return new Set((await this.partitionCounts(maxAgeMs)).keys());
+  }
+
+  /** Costs far less than a listing. False when in doubt. */
+  lacksAll(topics: string[]): Promise<boolean> {
+    const probe = async (client: LowLevelClient): Promise<boolean> => {
+      const { brokerPool } = client;
+      if (!(brokerPool as Partial<typeof brokerPool>).metadata) await client.refreshMetadata();
+      const [node] = brokerPool.metadata.brokers;
+      if (!node) return false;
+      const broker = await brokerPool.findBroker(node);
+      const isMissing = (topic: string): Promise<boolean> =>
+        broker.metadata([topic]).then(
+          () => false,
+          (error: unknown) => {
+            if (MISSING_TOPIC.has((error as { type?: string }).type)) return true;
+            throw error;
+          },
+        );
+      return (await Promise.all(topics.map(isMissing))).every(Boolean);
+    };
+    return this.prober.use(probe).catch(() => false);
   }
 
   /** Creates those of Hookline's own topics that are missing, so topics made in advance need no right to create. */
@@ -99,8 +126,8 @@ export class Cluster {
     );
   }
 
-  close(): Promise<void> {
-    return this.admin.close();
+  async close(): Promise<void> {
+    await Promise.all([this.admin.close(), this.prober.close()]);
   }
 
   private partitionCounts(maxAgeMs: number): Promise<Map<string, number>> {

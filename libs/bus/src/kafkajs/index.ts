@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
 import { CODECS } from './codecs.js';
+import { lengthenQuietPolls } from './quiet-polls.js';
 import { mendReauthentication } from './reauthentication.js';
 import { replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 
@@ -8,6 +9,7 @@ replaceBatchCodec();
 stopIdleTimers();
 replaceFetch();
 mendReauthentication();
+lengthenQuietPolls();
 
 /** kafkajs, mended. Import only types from the package itself, since an import would load it too early. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;

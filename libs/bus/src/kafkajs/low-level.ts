@@ -21,6 +21,7 @@ export interface OffsetsAnswer {
 export interface LowLevelBroker {
   versions: Record<number, { maxVersion: number } | undefined>;
   connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
+  metadata(topics: string[]): Promise<Metadata>;
   apiVersions(): Promise<unknown>;
   createTopics(request: { topics: ITopicConfig[]; validateOnly: boolean }): Promise<unknown>;
   listOffsets(request: {
@@ -37,7 +38,10 @@ export interface LowLevelBroker {
 }
 
 export interface LowLevelClient {
-  brokerPool: { metadata: Metadata; findBroker(node: { nodeId: number }): Promise<LowLevelBroker> };
+  brokerPool: {
+    metadata: Metadata;
+    findBroker(node: { nodeId: number }): Promise<LowLevelBroker>;
+  };
   connect(): Promise<void>;
   disconnect(): Promise<void>;
   /** Of every topic, into `brokerPool.metadata`. */
