@@ -1,8 +1,10 @@
-import { Ajv, type AnySchema, type ErrorObject, type ValidateFunction } from 'ajv';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import formats from 'ajv-formats';
+import { createRequire } from 'node:module';
+import type { Ajv, AnySchema, ErrorObject, ValidateFunction } from 'ajv';
+import type { FormatsPlugin } from 'ajv-formats';
 import type { FieldProblem } from '#core';
+
+// Ajv is loaded for the first schema, since many installations have none.
+const require = createRequire(import.meta.url);
 
 /** The JSON Schema of one event type's `data`. It is compiled when it is first used. */
 export class EventSchema {
@@ -38,7 +40,8 @@ export class EventSchema {
   private compile({ checksSchema }: { checksSchema: boolean }): ValidateFunction {
     const schema = JSON.parse(this.text) as AnySchema;
     const draft = typeof schema === 'object' ? String(schema.$schema) : '';
-    const Dialect = draft.includes('draft-07') ? Ajv : draft.includes('2019-09') ? Ajv2019 : Ajv2020;
+    const Dialect = dialectOf(draft);
+    const addFormats = require('ajv-formats') as FormatsPlugin;
     const ajv = new Dialect({
       strict: false,
       logger: false,
@@ -47,8 +50,13 @@ export class EventSchema {
       // In floating point, 19.99 is not quite a multiple of 0.01.
       multipleOfPrecision: 6,
     });
-    return formats.default(ajv).compile(schema);
+    return addFormats(ajv).compile(schema);
   }
+}
+
+function dialectOf(draft: string): typeof Ajv {
+  if (draft.includes('draft-07')) return require('ajv') as typeof Ajv;
+  return require(draft.includes('2019-09') ? 'ajv/dist/2019.js' : 'ajv/dist/2020.js') as typeof Ajv;
 }
 
 function problemOf({ instancePath, message = 'is not allowed', params }: ErrorObject): FieldProblem {

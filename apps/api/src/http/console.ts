@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import fastifyStatic from '@fastify/static';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Settings } from '#core';
 
@@ -32,7 +31,7 @@ export async function serveConsole(app: NestFastifyApplication): Promise<void> {
   const { origins } = app.get(Settings).portal;
   const page = await readFile(new URL('index.html', BUILD), 'utf8');
   const fastify = app.getHttpAdapter().getInstance();
-  await fastify.register(fastifyStatic, {
+  await fastify.register(import('@fastify/static'), {
     root: fileURLToPath(new URL('assets', BUILD)),
     prefix: '/console/assets/',
     preCompressed: true,
