@@ -32,3 +32,26 @@ test('every role alone serves health and metrics without a key, and exits cleanl
   }
   await hookline.stop();
 });
+
+test('several processes answer as one on one port, and end together', async () => {
+  const hookline = await installHookline();
+  const group = await hookline.start(ROLES, {}, ['--processes', '2']);
+  const listeners = hookline
+    .logged('listening')
+    .map((line) => JSON.parse(line) as { pid: number; url: string });
+  expect(listeners.map(({ url }) => url)).toEqual([group.url, group.url]);
+  expect(await group.readiness()).toMatchObject({ httpStatus: 200, problems: [] });
+
+  const { tenant } = await hookline.subscriber();
+  await Promise.all(Array.from({ length: 6 }, () => tenant.post()));
+  // At once, so that they take separate connections, which go to the processes in turn.
+  const scrapes = (name: string, labels: Record<string, string>): Promise<number[]> =>
+    Promise.all([1, 2, 3, 4].map(() => hookline.metric(name, labels)));
+  expect(await scrapes('hookline_records_total', { result: 'accepted' })).toEqual([6, 6, 6, 6]);
+  expect(await scrapes('hookline_collector_up', { source: 'postgres' })).toEqual([1, 1, 1, 1]);
+
+  process.kill(listeners[0]!.pid, 'SIGKILL');
+  expect(await group.ended()).toBe(1);
+  expect(hookline.logged('stopped')).toHaveLength(1);
+  expect(group.log.at(-1)).toMatch(/^Process \d of 2 ended with SIGKILL/);
+});

@@ -68,8 +68,12 @@ export class Hookline {
   }
 
   /** Starts one more process, and waits until it is ready. */
-  async start(roles: readonly Role[] = ROLES, settings: Settings = {}): Promise<HooklineProcess> {
-    const process = new HooklineProcess({ ...this.settings, ...settings }, roles);
+  async start(
+    roles: readonly Role[] = ROLES,
+    settings: Settings = {},
+    options: string[] = [],
+  ): Promise<HooklineProcess> {
+    const process = new HooklineProcess({ ...this.settings, ...settings }, roles, options);
     this.processes.push(process);
     await process.ready();
     return process;

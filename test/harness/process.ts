@@ -25,10 +25,11 @@ export class HooklineProcess {
   constructor(
     settings: Settings,
     readonly roles: readonly Role[],
+    options: string[] = [],
   ) {
     const args = roles === ROLES ? [] : ['--roles', roles.join(',')];
     // Nothing else is inherited, so that the developer's own settings can't reach a test.
-    const child = spawn(process.execPath, [CLI, 'serve', ...args], {
+    const child = spawn(process.execPath, [CLI, 'serve', ...args, ...options], {
       env: { PATH: process.env.PATH, ...settings },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
@@ -81,6 +82,13 @@ export class HooklineProcess {
 
   kill(): Promise<void> {
     return this.signal('SIGKILL');
+  }
+
+  /** Waits for it to end by itself, and gives its exit code or signal. */
+  async ended(): Promise<number | string | undefined> {
+    this.signalled = true;
+    await this.exited;
+    return this.exit;
   }
 
   describe(): string {

@@ -1,10 +1,12 @@
 #!/usr/bin/env node
+import { availableParallelism } from 'node:os';
 import { InvalidArgumentError, program } from 'commander';
 import { VERSION } from '#version';
 import { registerClientCommands } from './commands/index.js';
 import { listOf, wholeNumber } from './commands/parsers.js';
 import { exitAfterUsage } from './exit-code.js';
 import { ROLES, type Role } from './roles.js';
+import type { ServeOptions } from './serve.js';
 import type { PreviewOptions } from './sources-preview.js';
 import type { PlanOptions } from './topics-plan.js';
 
@@ -15,6 +17,10 @@ function parseRoles(text: string): Role[] {
     throw new InvalidArgumentError(`Choose from ${ROLES.join(', ')}.`);
   }
   return roles;
+}
+
+function parseProcesses(text: string): number {
+  return text === 'auto' ? availableParallelism() : wholeNumber(1, 256)(text);
 }
 
 program
@@ -28,7 +34,13 @@ program
   .command('serve')
   .description('run Hookline on the Kafka and Postgres that the environment names')
   .option('--roles <roles>', 'the roles to run in this process, separated by commas', parseRoles, [...ROLES])
-  .action(async ({ roles }: { roles: Role[] }) => (await import('./serve.js')).serve(roles));
+  .option(
+    '--processes <count>',
+    'how many processes share the port, or auto for one per core',
+    parseProcesses,
+    1,
+  )
+  .action(async (options: ServeOptions) => (await import('./serve.js')).serve(options));
 
 program
   .command('dev')

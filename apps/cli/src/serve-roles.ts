@@ -1,17 +1,17 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { MessagePort } from 'node:worker_threads';
 import { Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { EntityManager } from 'typeorm';
 import { ApiModule, createHttpAdapter, serveConsole, serveOpenApi } from '#apps/api';
 import { DeliveryModule } from '#apps/delivery';
 import { IngestModule } from '#apps/ingest';
 import { RetryModule } from '#apps/retry';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { EndpointCache, Health, PipelineModule } from '#pipeline';
-import { createLog, reasonOf } from '#runtime';
+import { EndpointCache, GroupStatus, PipelineModule } from '#pipeline';
+import { Siblings, createLog, reasonOf } from '#runtime';
+import { connectionShortageOf } from '#store';
 import { nestLogger } from './nest-logger.js';
 import type { Role } from './roles.js';
 import type { ServiceOrder } from './service.js';
@@ -29,14 +29,23 @@ const TIME_TO_STORE_AND_COMMIT_MS = 10 * SECOND;
 @Module({})
 class HooklineModule {}
 
-/** Runs the roles, tells `parent` their URL once they are ready, and drains them at its next message. */
-export async function serveRoles({ settings, roles }: ServiceOrder, parent: MessagePort): Promise<void> {
-  const stopSignal = once(parent, 'message');
-  const log = createLog(settings.logLevel);
+export interface Surroundings {
+  stopSignal: Promise<unknown>;
+  onReady?: (url: string) => void;
+  siblings?: Siblings;
+}
+
+/** Runs the roles until `stopSignal` resolves, then drains them. */
+export async function serveRoles(
+  { settings, roles }: Required<ServiceOrder>,
+  { stopSignal, onReady, siblings = new Siblings() }: Surroundings,
+): Promise<void> {
+  const { number, count } = siblings.link;
+  const log = createLog(settings.logLevel, { sharesOutput: count > 1 });
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: HooklineModule,
-      imports: [await PipelineModule.open(settings, log), ...roles.map((role) => MODULES[role])],
+      imports: [await PipelineModule.open(settings, log, siblings), ...roles.map((role) => MODULES[role])],
     },
     createHttpAdapter(),
     { logger: nestLogger(log), bodyParser: false, abortOnError: false },
@@ -53,12 +62,18 @@ export async function serveRoles({ settings, roles }: ServiceOrder, parent: Mess
   const url = await app.getUrl();
   log.info({ url, roles }, 'listening');
 
+  const group = app.get(GroupStatus);
+  group.startAnswering();
+
   try {
-    if (await becomesReady(app.get(Health), stopSignal)) {
+    // The first process speaks for its group.
+    if (number === 1 && (await becomesReady(group, stopSignal))) {
+      const shortage = count > 1 && (await connectionShortageOf(app.get(EntityManager), count));
+      if (shortage) log.warn(shortage);
       log.info({ url }, 'ready');
-      parent.postMessage(url);
-      await stopSignal;
+      onReady?.(url);
     }
+    await stopSignal;
   } finally {
     log.info('draining');
     await Promise.race([drain(app), giveUpAfter(longestTimeout(app) + TIME_TO_STORE_AND_COMMIT_MS)]);
@@ -75,9 +90,9 @@ async function drain(app: NestFastifyApplication): Promise<void> {
   clearInterval(sweep);
 }
 
-async function becomesReady(health: Health, stopSignal: Promise<unknown>): Promise<boolean> {
+async function becomesReady(group: GroupStatus, stopSignal: Promise<unknown>): Promise<boolean> {
   const stopped = stopSignal.then(() => true);
-  while ((await health.readiness()).status === 'unready') {
+  while ((await group.readiness()).status === 'unready') {
     if (await Promise.race([stopped, sleep(100, false)])) return false;
   }
   return true;

@@ -1,12 +1,15 @@
-import { readSettings } from '#core';
+import { runProcessGroup } from './process-group.js';
 import type { Role } from './roles.js';
 import { runService } from './service.js';
-import { readSourceFile } from './source-file.js';
 import { untilStopSignal } from './stop-signal.js';
 
-export function serve(roles: readonly Role[]): Promise<void> {
-  return runService(
-    { settings: readSettings(process.env, readSourceFile(process.env)), roles },
-    { stopSignal: untilStopSignal() },
-  );
+export interface ServeOptions {
+  roles: readonly Role[];
+  processes: number;
+}
+
+export function serve({ roles, processes }: ServeOptions): Promise<void> {
+  const stopSignal = untilStopSignal();
+  if (processes > 1) return runProcessGroup({ roles, count: processes }, stopSignal);
+  return runService({ roles }, { stopSignal });
 }

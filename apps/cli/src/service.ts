@@ -2,15 +2,14 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Settings } from '#core';
+import { HEAP_GROWTH_FLAG, YOUNG_GENERATION_MB } from './heap.js';
 import type { Role } from './roles.js';
 
 export interface ServiceOrder {
-  settings: Settings;
+  /** Read from the environment if left out, which spares the main thread the code that checks them. */
+  settings?: Settings;
   roles: readonly Role[];
 }
-
-/** Twice V8's default, so that more of a delivery's garbage dies young. More is faster still, but passes 400 MB. */
-const YOUNG_GENERATION_MB = 96;
 
 /**
  * Runs the roles until `stopSignal` resolves, then drains them. They run on a thread of their own, which is
@@ -20,8 +19,7 @@ export async function runService(
   order: ServiceOrder,
   { stopSignal, onReady }: { stopSignal: Promise<void>; onReady?: (url: string) => Promise<void> },
 ): Promise<void> {
-  // Left alone, V8 lets garbage grow to three times the live heap.
-  setFlagsFromString('--heap-growing-percent=100');
+  setFlagsFromString(HEAP_GROWTH_FLAG);
   const thread = new Worker(new URL('service-thread.js', import.meta.url), {
     workerData: order,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },

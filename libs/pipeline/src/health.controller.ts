@@ -3,13 +3,14 @@ import { ApiOperation, ApiProduces, ApiResponse, ApiTags } from '@nestjs/swagger
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Metrics } from '#runtime';
-import { Health, readiness, type Readiness } from './health.js';
+import { GroupStatus } from './group-status.js';
+import { readiness, type Readiness } from './health.js';
 
 @ApiTags('Operations')
 @Controller()
 export class HealthController {
   constructor(
-    private readonly health: Health,
+    private readonly group: GroupStatus,
     private readonly metrics: Metrics,
   ) {}
 
@@ -25,7 +26,7 @@ export class HealthController {
   @ApiResponse({ status: 200, standardSchema: readiness })
   @ApiResponse({ status: 503, standardSchema: readiness })
   async ready(@Res({ passthrough: true }) reply: FastifyReply): Promise<Readiness> {
-    const answer = await this.health.readiness();
+    const answer = await this.group.readiness();
     reply.status(answer.status === 'unready' ? 503 : 200);
     return answer;
   }
@@ -34,8 +35,10 @@ export class HealthController {
   @ApiOperation({ summary: 'Prometheus metrics' })
   @ApiProduces('text/plain')
   @ApiResponse({ status: 200, type: String })
-  scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
+  async scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
     reply.type(this.metrics.registry.contentType);
-    return this.metrics.registry.metrics();
+    const page = await this.group.metricsPage();
+    if (page === undefined) reply.status(503);
+    return page ?? 'One of the processes on this port did not answer.\n';
   }
 }

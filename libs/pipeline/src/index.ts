@@ -3,6 +3,7 @@ export * from './chores.js';
 export * from './courier.js';
 export * from './endpoint-cache.js';
 export * from './event-schema.js';
+export * from './group-status.js';
 export * from './health.js';
 export * from './jobs/job-runner.js';
 export * from './pipeline.module.js';

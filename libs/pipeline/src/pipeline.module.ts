@@ -2,15 +2,17 @@ import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '
 import { DataSource, EntityManager } from 'typeorm';
 import { BatchTransport, Cluster, LagReader, Publisher, checkKafkaSecurity } from '#bus';
 import { SecretBox, Settings, Topics } from '#core';
-import { Log, Metrics, NO_TRACING, Tracing, startTracing } from '#runtime';
+import { Log, Metrics, NO_TRACING, Siblings, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
 import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
 import { Acceptor } from './acceptor.js';
 import { Chores } from './chores.js';
 import { Courier } from './courier.js';
 import { EndpointCache } from './endpoint-cache.js';
+import { GroupStatus } from './group-status.js';
 import { HealthController } from './health.controller.js';
 import { Health } from './health.js';
+import { HeapTrimmer } from './heap-trimmer.js';
 import { ReplayWork } from './jobs/dead-letter-work.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
@@ -33,7 +35,7 @@ export class PipelineModule implements OnApplicationShutdown {
     private readonly tracing: Tracing,
   ) {}
 
-  static async open(settings: Settings, log: Log): Promise<DynamicModule> {
+  static async open(settings: Settings, log: Log, siblings: Siblings): Promise<DynamicModule> {
     const secrets = new SecretBox(settings.encryptionKey, settings.oldEncryptionKey);
     await checkKafkaSecurity(settings.kafkaSecurity);
     const weakness = tlsWeaknessOf(settings.databaseUrl);
@@ -43,6 +45,7 @@ export class PipelineModule implements OnApplicationShutdown {
     const providers = [
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
+      { provide: Siblings, useValue: siblings },
       { provide: SecretBox, useValue: secrets },
       { provide: DataSource, useValue: database },
       { provide: EntityManager, useValue: database.manager },
@@ -55,7 +58,9 @@ export class PipelineModule implements OnApplicationShutdown {
       Cluster,
       Courier,
       EndpointCache,
+      GroupStatus,
       Health,
+      HeapTrimmer,
       JobRunner,
       LagReader,
       Metrics,

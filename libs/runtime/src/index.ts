@@ -5,4 +5,5 @@ export * from './log.js';
 export * from './metrics.js';
 export * from './persist.js';
 export * from './shared-reading.js';
+export * from './siblings.js';
 export * from './tracing.js';

@@ -11,9 +11,17 @@ export abstract class Log {
 
 const MAX_UNWRITTEN_BYTES = 16 * 1024 * 1024;
 
-export function createLog(level: string): Log {
+/** A pipe keeps a write of this size whole, so that the lines of several processes do not mix. */
+const ATOMIC_WRITE_BYTES = 4096;
+
+export function createLog(level: string, { sharesOutput = false } = {}): Log {
   // Waiting for a slow reader would let one endpoint's failures delay the others, so lines queue and are then dropped.
-  const output = destination({ dest: 1, sync: false, maxLength: MAX_UNWRITTEN_BYTES });
+  const output = destination({
+    dest: 1,
+    sync: false,
+    maxLength: MAX_UNWRITTEN_BYTES,
+    ...(sharesOutput && { maxWrite: ATOMIC_WRITE_BYTES }),
+  });
   process.once('exit', () => output.flushSync());
   return pino(
     { level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } },

@@ -1,7 +1,9 @@
-import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
+import { AggregatorRegistry, Counter, Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
 
 export const RECORD_RESULTS = ['accepted', 'repeated', 'rejected', 'skipped'] as const;
 export type RecordResult = (typeof RECORD_RESULTS)[number];
+
+export type ProcessMetrics = object[];
 
 export class Metrics {
   readonly registry = new Registry();
@@ -26,14 +28,27 @@ export class Metrics {
     buckets: [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600, 86_400],
     registers: [this.registry],
   });
+  private readonly installationWide = new Set<unknown>();
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 250 });
   }
 
-  /** Adds a gauge that is read at each scrape. It has no sample when `read` gives undefined. */
+  /** What can be added to other processes' figures. */
+  ofProcess(): Promise<ProcessMetrics> {
+    const own = this.registry.getMetricsAsArray().filter((metric) => !this.installationWide.has(metric));
+    return Promise.all(own.map((metric) => (metric as unknown as Counter).get()));
+  }
+
+  /** The text for a scrape, with these figures of other processes added in. */
+  async pageWith(others: ProcessMetrics[]): Promise<string> {
+    if (others.length === 0) return this.registry.metrics();
+    return AggregatorRegistry.aggregate([await this.registry.getMetricsAsJSON(), ...others]).metrics();
+  }
+
+  /** Adds a gauge of the whole installation, read at each scrape. It has no sample when `read` gives undefined. */
   gauge(name: string, help: string, read: () => Promise<number | undefined>): void {
-    new Gauge({
+    const gauge = new Gauge({
       name: `hookline_${name}`,
       help,
       registers: [this.registry],
@@ -43,6 +58,7 @@ export class Metrics {
         else this.set(value);
       },
     });
+    this.installationWide.add(gauge);
   }
 
   /** The same, with a sample for each key that `read` gives, as the value of `label`. */
@@ -52,7 +68,7 @@ export class Metrics {
     help: string,
     read: () => Promise<Record<string, number> | undefined>,
   ): void {
-    new Gauge({
+    const gauge = new Gauge({
       name: `hookline_${name}`,
       help,
       labelNames: [label],
@@ -63,6 +79,7 @@ export class Metrics {
         for (const [key, value] of Object.entries(values)) this.set({ [label]: key }, value);
       },
     });
+    this.installationWide.add(gauge);
   }
 
   private counter(name: string, help: string, labelNames: string[] = []): Counter {

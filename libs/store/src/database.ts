@@ -1,5 +1,5 @@
 import type { Client, Pool, PoolClient } from 'pg';
-import { DataSource } from 'typeorm';
+import { DataSource, type EntityManager } from 'typeorm';
 import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { SECOND } from '#core';
 import { readDatabaseUrl } from './database-url.js';
@@ -19,6 +19,7 @@ import { AddFlowAndBacklog1798934400000 } from './migrations/1798934400000-add-f
 import { KeepExchanges1798938000000 } from './migrations/1798938000000-keep-exchanges.js';
 import { applySettings } from './session-settings.js';
 
+const POOL_SIZE = 12;
 const SILENCE_LIMIT_MS = 10 * SECOND;
 
 export function dataSourceFor(databaseUrl: string): DataSource {
@@ -46,7 +47,7 @@ export function dataSourceFor(databaseUrl: string): DataSource {
     ],
     installExtensions: false,
     parseInt8: true,
-    poolSize: 12,
+    poolSize: POOL_SIZE,
     connectTimeoutMS: 5 * SECOND,
     extra: { ssl, onConnect: applySettings },
   });
@@ -56,6 +57,19 @@ export async function openDatabase(url: string): Promise<DataSource> {
   const database = await dataSourceFor(url).initialize();
   dropSilentConnections((database.driver as PostgresDriver).master as Pool);
   return database;
+}
+
+/** A warning, if this many processes could want more connections than Postgres allows. */
+export async function connectionShortageOf(
+  db: EntityManager,
+  processes: number,
+): Promise<string | undefined> {
+  const [{ allowed }] = await db.query<[{ allowed: number }]>(
+    `SELECT current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int AS allowed`,
+  );
+  const wanted = processes * POOL_SIZE;
+  if (wanted <= allowed) return undefined;
+  return `${processes} processes may open ${wanted} connections, and Postgres allows ${allowed}. Raise max_connections, use PgBouncer or run fewer.`;
 }
 
 /** pg's own `query_timeout` fails the query, but hands the stuck connection to the next one. */

@@ -1,4 +1,4 @@
-export { openDatabase } from './database.js';
+export { connectionShortageOf, openDatabase } from './database.js';
 export * from './entities/api-key.js';
 export * from './entities/attempt.js';
 export * from './entities/audit-entry.js';
