@@ -1,9 +1,11 @@
+import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 import { Injectable } from '@nestjs/common';
 import { SECOND } from '#core';
 import { Metrics } from '#runtime';
 import { Chores } from './chores.js';
 
 const IDLE_FOR_MS = 10 * SECOND;
+const IDLE_YOUNG_GENERATION_BYTES = 16 * 1024 * 1024;
 /** Trimming takes a few tenths of a second, and even an idle heap slowly grows back. */
 const WORTH_TRIMMING_BYTES = 48 * 1024 * 1024;
 
@@ -11,25 +13,43 @@ const WORTH_TRIMMING_BYTES = 48 * 1024 * 1024;
 @Injectable()
 export class HeapTrimmer {
   private workDone: number | undefined;
+  private busyAt = 0;
+  private isHeld = false;
   private trimmedSize = 0;
 
   constructor(
     private readonly metrics: Metrics,
     chores: Chores,
   ) {
-    if (process.features.inspector) chores.every(IDLE_FOR_MS, 'give memory back', () => this.trimIfIdle());
+    if (process.features.inspector) chores.every(SECOND, 'give memory back', () => this.trimIfIdle());
   }
 
   private async trimIfIdle(): Promise<void> {
-    const before = this.workDone;
-    const { records, replays, attempts } = this.metrics;
-    const counters = await Promise.all([records.get(), replays.get(), attempts.get()]);
-    this.workDone = counters.flatMap(({ values }) => values).reduce((sum, { value }) => sum + value, 0);
-    if (this.workDone !== before || process.memoryUsage.rss() < this.trimmedSize + WORTH_TRIMMING_BYTES)
-      return;
+    const isIdle = await this.isIdle();
+    this.holdYoungGeneration(isIdle && youngGenerationSize() >= IDLE_YOUNG_GENERATION_BYTES);
+    if (!isIdle || process.memoryUsage.rss() < this.trimmedSize + WORTH_TRIMMING_BYTES) return;
     await shrinkHeap();
     this.trimmedSize = process.memoryUsage.rss();
   }
+
+  private async isIdle(): Promise<boolean> {
+    const { records, replays, attempts } = this.metrics;
+    const counters = await Promise.all([records.get(), replays.get(), attempts.get()]);
+    const workDone = counters.flatMap(({ values }) => values).reduce((sum, { value }) => sum + value, 0);
+    if (workDone !== this.workDone) this.busyAt = performance.now();
+    this.workDone = workDone;
+    return performance.now() - this.busyAt > IDLE_FOR_MS;
+  }
+
+  /** Polling alone would grow it back to its limit within a minute. */
+  private holdYoungGeneration(isHeld: boolean): void {
+    if (isHeld !== this.isHeld) setFlagsFromString(`--semi-space-growth-factor=${isHeld ? 1 : 2}`);
+    this.isHeld = isHeld;
+  }
+}
+
+function youngGenerationSize(): number {
+  return getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space')?.space_size ?? 0;
 }
 
 /** Unlike `gc()`, this also shrinks the young generation. The session stays within the thread, and opens no port. */
