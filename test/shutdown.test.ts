@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { expect, test } from '@jest/globals';
 import { after, startHookline, startLoad } from './harness/index.js';
 
@@ -22,9 +24,11 @@ test('SIGTERM under load, then a restart, repeats nothing and loses nothing', as
   expect(slow.receiver.ids).toEqual([slowId]);
 });
 
-test('an API call in flight at SIGTERM is answered, and its keep-alive socket does not hold up the exit', async () => {
+test('an API call in flight at SIGTERM is answered, and neither its socket nor an unused one holds up the exit', async () => {
   const hookline = await startHookline();
   const { receiver, endpoint } = await hookline.subscriber(after(1000, 200));
+  const unused = connect(Number(new URL(hookline.processes[0]!.url).port), '127.0.0.1');
+  await once(unused, 'connect');
   const ping = endpoint.ping();
   await receiver.received(1);
 

@@ -1,6 +1,6 @@
-import { Kafka, logLevel, Partitioners } from 'kafkajs';
+import { Kafka, logLevel } from 'kafkajs';
 import pg from 'pg';
-import { KafkaPublisher, type KafkaClient } from '../../libs/sdk/src/publishing/kafka.js';
+import { KafkaPublisher } from '../../libs/sdk/src/publishing/kafka.js';
 import { CREATE_OUTBOX_SQL, Outbox, OutboxRelay } from '../../libs/sdk/src/publishing/outbox/index.js';
 import type { Service } from '../job.js';
 import type { BenchEvent } from './events.js';
@@ -18,10 +18,7 @@ export async function throughOutbox({ brokers, sourceTopic, environment }: Servi
   // One more connection, so that the relay never waits for one.
   const database = new pg.Pool({ connectionString: environment.DATABASE_URL, max: TRANSACTIONS_AT_ONCE + 1 });
   await database.query(CREATE_OUTBOX_SQL);
-  const client = new Kafka({ brokers, logLevel: logLevel.ERROR });
-  const kafka: KafkaClient = {
-    producer: ({ retry }) => client.producer({ retry, createPartitioner: Partitioners.DefaultPartitioner }),
-  };
+  const kafka = new Kafka({ brokers, logLevel: logLevel.ERROR });
   new OutboxRelay({ database, publisher: new KafkaPublisher({ kafka, topic: sourceTopic }) }).start();
   const outbox = new Outbox();
   return {

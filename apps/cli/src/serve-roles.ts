@@ -12,6 +12,7 @@ import { SECOND, Settings } from '#core';
 import { EndpointCache, GroupStatus, PipelineModule } from '#pipeline';
 import { Siblings, createLog, reasonOf } from '#runtime';
 import { connectionShortageOf } from '#store';
+import { idleSocketCloser } from './idle-sockets.js';
 import { nestLogger } from './nest-logger.js';
 import type { Role } from './roles.js';
 import type { ServiceOrder } from './service.js';
@@ -55,6 +56,7 @@ export async function serveRoles(
     serveOpenApi(app);
     await serveConsole(app);
   }
+  const closeIdleSockets = idleSocketCloser(app.getHttpServer());
   await app.listen(settings.port, settings.host).catch((error: unknown) => {
     throw new Error(`Could not listen where HOST and PORT say: ${reasonOf(error)}`);
   });
@@ -76,14 +78,17 @@ export async function serveRoles(
     await stopSignal;
   } finally {
     log.info('draining');
-    await Promise.race([drain(app), giveUpAfter(longestTimeout(app) + TIME_TO_STORE_AND_COMMIT_MS)]);
+    await Promise.race([
+      drain(app, closeIdleSockets),
+      giveUpAfter(longestTimeout(app) + TIME_TO_STORE_AND_COMMIT_MS),
+    ]);
     log.info('stopped');
   }
 }
 
-async function drain(app: NestFastifyApplication): Promise<void> {
+async function drain(app: NestFastifyApplication, closeIdleSockets: () => void): Promise<void> {
   // A request that ends during the drain leaves its keep-alive socket open, and the server would wait for that.
-  const sweep = setInterval(() => app.getHttpServer().closeIdleConnections(), 100);
+  const sweep = setInterval(closeIdleSockets, 100);
   // Sending stops first, whatever else is slow to close.
   await app.get(BatchTransport).close();
   await app.close();
