@@ -9,6 +9,7 @@ import { Statistician } from './statistician.js';
 
 /** No more bodies are loaded while this many results are unsaved, which bounds what a crash can repeat. */
 const MAX_UNSAVED = 1024;
+const SPACING_MS = 40;
 
 export interface UnsavedResult extends AttemptResult {
   endpoint: Endpoint;
@@ -21,7 +22,12 @@ export interface UnsavedResult extends AttemptResult {
 /** Stores attempts in batches, then sets off what follows from them. */
 @Injectable()
 export class ResultWriter {
-  private readonly unsaved = new Batcher<UnsavedResult>({ items: MAX_UNSAVED }, (batch) => this.write(batch));
+  private readonly unsaved = new Batcher<UnsavedResult>(
+    { items: MAX_UNSAVED },
+    (batch) => this.write(batch),
+    // An ordered delivery holds up the next until its result is stored.
+    (batch) => (batch.some(({ isOrdered }) => isOrdered) ? 0 : SPACING_MS),
+  );
 
   constructor(
     private readonly db: EntityManager,

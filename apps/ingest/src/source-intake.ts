@@ -6,6 +6,9 @@ import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, type Arri
 import { Batcher, Log, persist, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
+/** Storing runs ahead, so that several batches' tickets can share a write. */
+const BATCHES_AHEAD_OF_TICKETS = 6;
+
 interface Source {
   partition: AssignedPartition;
   storedUpTo: number;
@@ -24,7 +27,8 @@ export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
   private readonly sources = new Map<AssignedPartition, Source>();
   private readonly draining = new AbortController();
-  private finishing = Promise.resolve();
+  /** The latest batches, each until its tickets are written. */
+  private readonly finishing: Promise<void>[] = [];
 
   constructor(
     private readonly db: EntityManager,
@@ -75,7 +79,7 @@ export class SourceIntake {
   async drain(): Promise<void> {
     this.draining.abort();
     await this.arrivals.drained();
-    await this.finishing;
+    await Promise.all(this.finishing);
   }
 
   /** Storing a batch notices a restored backup too, but a quiet topic has no next batch. */
@@ -99,11 +103,12 @@ export class SourceIntake {
         }),
     );
     for (const { source, record } of batch) source.storedUpTo = record.offset + 1;
-    // The next batch is stored while this one's tickets are written, and no further ahead than that.
-    await this.finishing;
-    this.finishing = ticketsWritten.then(() => {
-      for (const { source, record } of batch) source.partition.finish(record);
-    });
+    this.finishing.push(
+      ticketsWritten.then(() => {
+        for (const { source, record } of batch) source.partition.finish(record);
+      }),
+    );
+    if (this.finishing.length > BATCHES_AHEAD_OF_TICKETS) await this.finishing.shift();
   }
 
   private rewind(): void {

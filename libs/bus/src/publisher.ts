@@ -35,6 +35,14 @@ const SEND_LIMIT = {
   bytesOf: ({ value }: OutgoingRecord) => Buffer.byteLength(value) + BYTES_FOR_KEY_AND_FRAME,
 };
 
+/** Writing to a topic and fetching from it cost as much for one ticket as for dozens. */
+const SPACING_PER_TOPIC_MS = 1;
+
+/** A parcel is for one topic. */
+function spacingAfter(parcels: Parcel[]): number {
+  return SPACING_PER_TOPIC_MS * new Set(parcels.map(({ records }) => records[0]?.topic)).size;
+}
+
 export function isTooLarge(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   return (error as { type?: string }).type === 'MESSAGE_TOO_LARGE' || isTooLarge(error.cause);
@@ -91,7 +99,7 @@ export class Publisher {
         createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
       }),
     );
-    const parcels = new Batcher<Parcel>({ items: parcelsAtOnce }, async (batch) => {
+    const write = async (batch: Parcel[]): Promise<void> => {
       try {
         const unsent = ([] as OutgoingRecord[]).concat(...batch.map(({ records }) => records));
         while (unsent.length > 0) await this.sendWithRepair(producer, takeBatch(unsent, SEND_LIMIT));
@@ -99,8 +107,8 @@ export class Publisher {
       } catch (error) {
         for (const { reject } of batch) reject(error);
       }
-    });
-    return { producer, parcels };
+    };
+    return { producer, parcels: new Batcher({ items: parcelsAtOnce }, write, spacingAfter) };
   }
 
   /** A second try, on a fresh client, gets past a leader that moved or a topic that was missing. */

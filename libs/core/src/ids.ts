@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto';
-import { v7 as uuidV7 } from 'uuid';
+import { hash, randomUUID } from 'node:crypto';
 
 /** Where a record stands in Kafka. The timestamp tells it from one in a topic that was deleted and made again. */
 export interface RecordOrigin {
@@ -11,13 +10,18 @@ export interface RecordOrigin {
 
 /** A random id that sorts by time. */
 export function newId(prefix: 'evt' | 'wh' | 'key' | 'job'): string {
-  return `${prefix}_${uuidV7().replaceAll('-', '')}`;
+  // Node draws the randomness of UUIDs in bulk, which is much quicker. Neither end of one has a fixed digit.
+  const random = randomUUID();
+  return `${prefix}_${sortable(Date.now())}${random.slice(0, 8)}${random.slice(-12)}`;
+}
+
+function sortable(time: number): string {
+  return Math.max(time, 0).toString(16).padStart(12, '0');
 }
 
 /** The same id however often the record is read. It starts with the time, so that it indexes like `newId`'s. */
 export function derivedEventId({ topic, partition, offset, timestamp }: RecordOrigin): string {
-  const time = Math.max(timestamp, 0).toString(16).padStart(12, '0');
-  return `evt_${time}${hash('sha256', `${topic}/${partition}/${offset}/${timestamp}`).slice(0, 20)}`;
+  return `evt_${sortable(timestamp)}${hash('sha256', `${topic}/${partition}/${offset}/${timestamp}`).slice(0, 20)}`;
 }
 
 /** The same id however often a request is repeated with its `Idempotency-Key`. */

@@ -1,5 +1,6 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { takeBatch, type BatchLimit } from '#core';
+import { isBusy } from './busy.js';
 
 /**
  * Batches by load, not by clock: one item alone is written at once, and whatever arrives during a write
@@ -10,12 +11,17 @@ export class Batcher<Item> {
   size = 0;
   bytes = 0;
   private readonly queue: Item[] = [];
+  private nextWriteAt = 0;
   private writing: Promise<void> | undefined;
 
-  /** `write` must not reject: it settles its own items. */
+  /**
+   * `write` must not reject: it settles its own items. While the process is busy, the next write starts no sooner
+   * than `spacingMs` after a batch's, since fewer and larger writes leave more time for everything else.
+   */
   constructor(
     private readonly limit: BatchLimit<Item>,
     private readonly write: (batch: Item[]) => Promise<void>,
+    private readonly spacingMs?: (batch: Item[]) => number,
   ) {}
 
   add(item: Item): void {
@@ -33,7 +39,10 @@ export class Batcher<Item> {
     // What one turn of the event loop brings goes in one batch.
     await nextTurn();
     while (this.queue.length > 0) {
+      const waitMs = this.nextWriteAt - performance.now();
+      if (waitMs >= 1 && this.queue.length < this.limit.items / 2 && isBusy()) await sleep(waitMs);
       const batch = takeBatch(this.queue, this.limit);
+      if (this.spacingMs) this.nextWriteAt = performance.now() + this.spacingMs(batch);
       await this.write(batch);
       for (const item of batch) this.tally(item, -1);
     }

@@ -3,7 +3,7 @@ type Value = number | boolean | string | null | undefined;
 /** Each column's SQL type, and how to read its value from a row. */
 type Layout<Row> = Record<string, [type: string, valueOf: (row: Row) => Value]>;
 
-/** Carries rows to Postgres as one array to a column, which it reads three times faster than JSON. */
+/** Carries rows to Postgres as one array to a column, which it reads three times faster than JSON. The first is never null. */
 export class Columns<Row> {
   readonly types: string[];
   /** SQL for the rows, from the first parameters. */
@@ -22,12 +22,16 @@ export class Columns<Row> {
   }
 
   of(rows: Row[]): string[] {
-    return Object.values(this.layout).map(
-      ([, valueOf]) => `{${rows.map((row) => literalOf(valueOf(row))).join()}}`,
-    );
+    return Object.values(this.layout).map(([, valueOf]) => {
+      const values = rows.map(valueOf);
+      // The other columns' `unnest` fills a short one with nulls, and most batches have several that are all null.
+      values.length = values.findLastIndex((value) => value !== null && value !== undefined) + 1;
+      return `{${values.map(literalOf).join()}}`;
+    });
   }
 }
 
 function literalOf(value: Value): string | number | boolean {
-  return typeof value === 'string' ? `"${value.replace(/["\\]/g, '\\$&')}"` : (value ?? 'NULL');
+  if (typeof value !== 'string') return value ?? 'NULL';
+  return `"${value.includes('"') || value.includes('\\') ? value.replace(/["\\]/g, '\\$&') : value}"`;
 }
