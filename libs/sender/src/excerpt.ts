@@ -1,4 +1,4 @@
-export const MAX_EXCERPT_BYTES = 4096;
+const MAX_EXCERPT_BYTES = 4096;
 
 /** The start of a response's body. */
 export class Excerpt {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Unreadable } from './invalid-event.js';
 import { jsonMembers, valueAt, type Member } from './json-members.js';
 
-export const MAX_EVENT_DEPTH = 1000;
+const MAX_EVENT_DEPTH = 1000;
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 const WHITE_SPACE = new Set(Buffer.from(' \t\r\n'));

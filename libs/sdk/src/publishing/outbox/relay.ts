@@ -8,6 +8,8 @@ import { Lease } from './lease.js';
 
 const QUERY_TIMEOUT_MS = 30_000;
 const PAUSE_AFTER_FAILURE_MS = 1000;
+/** Chasing each commit would cost the service's database more than its own transactions do. */
+const SMALL_BATCH = { events: 200, restMs: 40 };
 
 export interface RelayOptions {
   /** A pg pool or a TypeORM data source. */
@@ -74,7 +76,7 @@ export class OutboxRelay {
     const refusals = await publisher.send(events, signal);
     await settle(this.database, events, refusals);
     for (const refusal of refusals) void this.announce(refusal);
-    return 0;
+    return events.length < SMALL_BATCH.events ? Math.min(SMALL_BATCH.restMs, pollMs) : 0;
   }
 
   private async announce({ id, status, reason }: Refusal): Promise<void> {
