@@ -9,7 +9,11 @@ const Sequencer = /** @type {typeof import('@jest/test-sequencer')} */ (required
 /** Roughly the slowest first. A file that is missing here only starts later than it could. */
 const SLOW_FILES = [
   'chaos.test.ts',
+  'console.test.ts',
   'slow-work.test.ts',
+  'manual-commands.test.ts',
+  'package.test.ts',
+  'console-screens.test.ts',
   'replay.test.ts',
   'gauges.test.ts',
   'unusual-topics.test.ts',

@@ -11,6 +11,8 @@ export const ROLES: readonly Role[] = ['ingest', 'delivery', 'retry', 'api'];
 export type Settings = Record<string, string | undefined>;
 
 export const CLI = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
+/** These processes live for seconds, so optimising their code costs more than it saves. */
+const SHORT_LIVED = ['--no-opt', '--min-semi-space-size=32'];
 const LINES_SHOWN = 40;
 
 /** One `hookline serve`. */
@@ -29,7 +31,7 @@ export class HooklineProcess {
   ) {
     const args = roles === ROLES ? [] : ['--roles', roles.join(',')];
     // Nothing else is inherited, so that the developer's own settings can't reach a test.
-    const child = spawn(process.execPath, [CLI, 'serve', ...args, ...options], {
+    const child = spawn(process.execPath, [...SHORT_LIVED, CLI, 'serve', ...args, ...options], {
       env: { PATH: process.env.PATH, ...settings },
       stdio: ['ignore', 'pipe', 'pipe'],
     });

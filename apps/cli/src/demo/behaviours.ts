@@ -64,7 +64,8 @@ export const picky: Behaviour = (event) => {
   if (event.type === 'payment.failed') {
     return failure(500, "Cannot read properties of null (reading 'total')");
   }
-  if (event.type === 'refund.created' && event.data?.currency === 'GBP')
+  if (event.type === 'refund.created' && event.data?.currency === 'GBP') {
     return failure(422, 'Currency GBP is not enabled for this store');
+  }
   return healthy(event);
 };
