@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '#core';
+import { MINUTE, SECOND } from '#core';
 import { residentMiB, watchUsage } from '../load/usage.js';
 import type { Figures, Rig } from './rig.js';
 
@@ -8,6 +8,8 @@ export async function idle(rig: Rig): Promise<Figures> {
   const cohort = await rig.register({ capacity: tenants });
   await rig.settle();
   await rig.measure('one event each', cohort, tenants);
+  // V8 is still compiling and shrinking its heap for the first minute.
+  await sleep(MINUTE);
   return {
     'Endpoints with a topic': await rig.number('SELECT count(topic_number) FROM endpoints'),
     'CPU, % of a core': await cpuPercent(rig),

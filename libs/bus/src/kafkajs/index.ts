@@ -4,9 +4,11 @@ import { CODECS } from './codecs.js';
 import { lengthenQuietPolls } from './quiet-polls.js';
 import { mendReauthentication } from './reauthentication.js';
 import { replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
+import { slowTimeoutChecks } from './timeout-checks.js';
 
 replaceBatchCodec();
 stopIdleTimers();
+slowTimeoutChecks();
 replaceFetch();
 mendReauthentication();
 lengthenQuietPolls();
