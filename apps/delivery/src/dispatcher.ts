@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Log, persist } from '#runtime';
+import { Log, isBusy, persist } from '#runtime';
 import { loadDeliveries, type LoadedDelivery } from '#store';
 import type { Job } from './job.js';
 import { ResultWriter } from './result-writer.js';
@@ -18,10 +18,13 @@ const STARTS_PER_TURN = 32;
  */
 const CONTEST = { jobsPerTenant: 16, lastsMs: 100 };
 
+/** A job that was in line for this long is part of a backlog. */
+const BACKLOG_MS = 100;
+
 /** Asking every starved lane in every round would slow the healthy ones down. */
 const STARVED_TRIES = 4;
 
-interface Grant {
+export interface Grant {
   lane: Claimant;
   job: Job;
 }
@@ -49,6 +52,7 @@ export class Dispatcher {
   private starting = Promise.resolve();
   private lastTenant: string | undefined;
   private contestEndsAt = 0;
+  private backlogSeenAt = 0;
 
   constructor(
     private readonly db: EntityManager,
@@ -61,6 +65,16 @@ export class Dispatcher {
     const { wantsSlot } = lane;
     if (wantsSlot) this.turns.join(lane);
     if ((wantsSlot || !this.starved.isEmpty) && !this.isRunning) void this.run();
+  }
+
+  /** Whether jobs may start out of turn, since none is waiting for what they would take. */
+  get hasTimeToSpare(): boolean {
+    if (!this.turns.isEmpty || !this.starved.isEmpty || !this.results.hasRoom) return false;
+    return Date.now() - this.backlogSeenAt > BACKLOG_MS || !isBusy();
+  }
+
+  startOutOfTurn(grants: Grant[], deliveries: LoadedDelivery[]): void {
+    void startInSlices(grants, deliveries);
   }
 
   private async run(): Promise<void> {
@@ -97,6 +111,7 @@ export class Dispatcher {
       grants.push({ lane, job });
       bytes += job.ticket.bytes;
       this.turns.join(lane);
+      if (now - job.takenAt > BACKLOG_MS) this.backlogSeenAt = now;
 
       const { tenant } = lane;
       if (tenant !== this.lastTenant) this.contestEndsAt = now + CONTEST.lastsMs;

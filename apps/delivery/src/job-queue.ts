@@ -5,11 +5,18 @@ import type { Job, Receipt } from './job.js';
 /** While live tickets wait, parked deliveries get one turn in this many: a replay yields, but never starves. */
 const PARKED_TURN = 4;
 
+/** A ticket that is no longer expected is only loaded and found stale. */
+const MAX_EXPECTED_TICKETS = 8192;
+
 /** A job comes from Kafka, from among the parked, or from an open breaker. */
 export type Origin = Receipt | 'parked' | Errand;
 
 /** Most jobs are first attempts, which need no string made. */
 const keyOf = ({ event, serial }: Ticket): Job['key'] => (serial === 0 ? event : `${event}/${serial}`);
+
+function newJob(ticket: Ticket, errand: Errand | undefined, isEarly: boolean): Job {
+  return { key: keyOf(ticket), ticket, parked: false, errand, isEarly, receipts: [], takenAt: Date.now() };
+}
 
 /** Everything that one lane holds, and the order in which it takes up what has not been started. */
 export class JobQueue {
@@ -17,6 +24,9 @@ export class JobQueue {
   private readonly heldParked = new Set<Job>();
   private readonly live = new Denque<Job>();
   private readonly pulled = new Denque<Job>();
+  /** Of early jobs that were finished before their tickets came. */
+  private readonly expected = new Set<Job['key']>();
+  private latestEvent = 0;
   private turn = 0;
 
   get isEmpty(): boolean {
@@ -46,14 +56,27 @@ export class JobQueue {
   /** Gives the job only if it is new, so nothing is sent twice. */
   hold(ticket: Ticket, origin: Origin): Job | undefined {
     const key = keyOf(ticket);
+    if (typeof origin === 'object' && this.expected.delete(key)) {
+      origin.partition.finish(origin.record);
+      return undefined;
+    }
+    this.latestEvent = Math.max(this.latestEvent, ticket.event);
     const known = this.held.get(key);
     const errand = origin === 'probe' || origin === 'last attempt' ? origin : undefined;
     if (known && errand) return undefined;
-    const job = known ?? { key, ticket, parked: false, errand, receipts: [], takenAt: Date.now() };
+    const job = known ?? newJob(ticket, errand, false);
     if (typeof origin === 'object') job.receipts = job.receipts.concat(origin);
     else if (origin !== 'probe') this.heldParked.add(Object.assign(job, { parked: true }));
     if (known) return undefined;
     this.held.set(key, job);
+    return job;
+  }
+
+  /** Refuses one that would jump the line, or that may have come another way already. */
+  holdEarly(ticket: Ticket): Job | undefined {
+    if (this.liveCount + this.pulledCount > 0 || ticket.event <= this.latestEvent) return undefined;
+    const job = newJob(ticket, undefined, true);
+    this.held.set(job.key, job);
     return job;
   }
 
@@ -97,6 +120,9 @@ export class JobQueue {
   finish(job: Job): void {
     this.forget(job);
     this.finishReceipts(job);
+    if (!job.isEarly || job.receipts.length > 0) return;
+    if (this.expected.size >= MAX_EXPECTED_TICKETS) this.expected.clear();
+    this.expected.add(job.key);
   }
 
   finishReceipts({ receipts }: Job): void {
@@ -109,7 +135,7 @@ export class JobQueue {
     if (job.parked) this.heldParked.delete(job);
   }
 
-  private lineOf({ receipts }: Job): Denque<Job> {
-    return receipts.length > 0 ? this.live : this.pulled;
+  private lineOf({ receipts, isEarly }: Job): Denque<Job> {
+    return receipts.length > 0 || isEarly ? this.live : this.pulled;
   }
 }

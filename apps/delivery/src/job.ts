@@ -16,6 +16,8 @@ export interface Job {
   parked: boolean;
   /** Set if it is sent in spite of an open breaker. */
   readonly errand: Errand | undefined;
+  /** Whether it took the shortcut, and so is ahead of its ticket. */
+  readonly isEarly: boolean;
   /** More than one if the ticket was written or fetched twice. */
   receipts: readonly Receipt[];
   readonly takenAt: number;

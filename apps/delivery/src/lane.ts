@@ -118,6 +118,18 @@ export class Lane implements Claimant, HungryLane {
     return job;
   }
 
+  /** Gives a job with its slot, if a delivery that was stored after `since` can start without its ticket. */
+  takeEarly(ticket: Ticket, since: number): Job | undefined {
+    // Under an earlier lease, another process may have read the ticket that a repeat of the event is given.
+    const isOnlyOwner = (this.standing.lease?.since ?? Infinity) < since;
+    if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
+    if (this.jobs.isEmpty) this.throttle.onWaking(since);
+    if (this.share.slots >= this.usefulSlots || !this.share.mayTake(ticket.bytes)) return undefined;
+    const job = this.jobs.holdEarly(ticket);
+    if (job) this.share.take(ticket.bytes);
+    return job;
+  }
+
   onParkedWork(): void {
     this.puller.onParkedWork();
   }

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, RecordBatch } from '#bus';
-import { RetryPolicy, SECOND, Settings, Topics } from '#core';
-import { Courier, EndpointCache, readTickets } from '#pipeline';
+import { RetryPolicy, SECOND, Settings, Topics, type Ticket } from '#core';
+import { Courier, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
 import { Chore, Log, persist } from '#runtime';
-import { endpointsWithDueDeliveries, findHandedOver, type Endpoint } from '#store';
+import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
 import { Capacity } from './capacity.js';
-import { Dispatcher } from './dispatcher.js';
+import { Dispatcher, type Grant } from './dispatcher.js';
 import { HealthWriter } from './health-writer.js';
 import { Lane, type LaneServices, type Standing } from './lane.js';
 import { Ownership, type Lease } from './ownership.js';
@@ -46,7 +46,9 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     healthWriter: HealthWriter,
     parkingLot: ParkingLot,
     results: ResultWriter,
+    shortcut: Shortcut,
   ) {
+    shortcut.leadTo((fresh) => this.takeEarly(fresh));
     const retryPolicy = new RetryPolicy(settings);
     this.services = {
       capacity: new Capacity(),
@@ -104,6 +106,22 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     await Promise.all([this.services.healthWriter.drain(), this.services.results.close()]);
   }
 
+  private takeEarly({ tickets, since, deliveryOf }: FreshDeliveries): Set<Ticket> {
+    const { dispatcher } = this.services;
+    const grants: Grant[] = [];
+    const deliveries: LoadedDelivery[] = [];
+    for (const ticket of dispatcher.hasTimeToSpare ? tickets : []) {
+      const delivery = deliveryOf(ticket);
+      const lane = delivery && this.ownLaneOf(ticket.endpoint);
+      const job = lane?.takeEarly(ticket, since);
+      if (!delivery || !lane || !job) continue;
+      grants.push({ lane, job });
+      deliveries.push(delivery);
+    }
+    dispatcher.startOutOfTurn(grants, deliveries);
+    return new Set(grants.map(({ job }) => job.ticket));
+  }
+
   private async keepLeases(): Promise<void> {
     await this.ownership.renew(async () => {
       await this.endpoints.refresh();
@@ -125,15 +143,10 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     if (isMoving || this.handedOver.size > 0) await this.learnOfHandOvers();
 
     // An open breaker needs its lane even when nothing is due, to send its probes.
-    for (const endpoint of this.watched.withOpenBreaker) {
-      if (this.leaseFor(endpoint)) this.laneOf(endpoint.seq);
-    }
+    for (const { seq } of this.watched.withOpenBreaker) this.ownLaneOf(seq);
     if (now - this.fullyReviewedAt > FULL_REVIEW_INTERVAL_MS) this.reviewAll();
     else this.reviewBusy();
-    for (const seq of due) {
-      const endpoint = this.endpoints.get(seq);
-      if (endpoint && this.leaseFor(endpoint)) this.laneOf(seq)?.onParkedWork();
-    }
+    for (const seq of due) this.ownLaneOf(seq)?.onParkedWork();
   }
 
   /** Goes through the endpoints only when one has changed. */
@@ -178,6 +191,12 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     this.resting.delete(lane.seq);
     lane.review(standing, now);
     if (!standing.lease && lane.isIdle) this.lanes.delete(lane.seq);
+  }
+
+  /** Undefined unless this process may send for the endpoint. */
+  private ownLaneOf(seq: number): Lane | undefined {
+    const endpoint = this.endpoints.get(seq);
+    return endpoint && this.leaseFor(endpoint) && this.laneOf(seq);
   }
 
   /** Undefined for a deleted endpoint. */

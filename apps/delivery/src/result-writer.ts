@@ -48,8 +48,12 @@ export class ResultWriter {
     await this.statistician.write().catch(() => this.log.warn('could not store the last statistics'));
   }
 
+  get hasRoom(): boolean {
+    return this.unsaved.size < MAX_UNSAVED;
+  }
+
   async room(): Promise<void> {
-    if (this.unsaved.size >= MAX_UNSAVED) await this.unsaved.drained();
+    if (!this.hasRoom) await this.unsaved.drained();
   }
 
   private async write(results: UnsavedResult[]): Promise<void> {

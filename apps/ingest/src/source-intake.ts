@@ -2,12 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
 import { Skipped } from '#core';
-import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, type Arrival } from '#pipeline';
+import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, TicketOffice, type Arrival } from '#pipeline';
 import { Batcher, Log, persist, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
-
-/** Storing runs ahead, so that several batches' tickets can share a write. */
-const BATCHES_AHEAD_OF_TICKETS = 6;
 
 interface Source {
   partition: AssignedPartition;
@@ -27,13 +24,14 @@ export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
   private readonly sources = new Map<AssignedPartition, Source>();
   private readonly draining = new AbortController();
-  /** The latest batches, each until its tickets are written. */
-  private readonly finishing: Promise<void>[] = [];
+  /** Resolves once every stored record has its tickets written, and is finished. */
+  private finishing = Promise.resolve();
 
   constructor(
     private readonly db: EntityManager,
     private readonly acceptor: Acceptor,
     private readonly reader: RecordReader,
+    private readonly tickets: TicketOffice,
     private readonly log: Log,
   ) {}
 
@@ -79,7 +77,7 @@ export class SourceIntake {
   async drain(): Promise<void> {
     this.draining.abort();
     await this.arrivals.drained();
-    await Promise.all(this.finishing);
+    await this.finishing;
   }
 
   /** Storing a batch notices a restored backup too, but a quiet topic has no next batch. */
@@ -103,12 +101,10 @@ export class SourceIntake {
         }),
     );
     for (const { source, record } of batch) source.storedUpTo = record.offset + 1;
-    this.finishing.push(
-      ticketsWritten.then(() => {
-        for (const { source, record } of batch) source.partition.finish(record);
-      }),
-    );
-    if (this.finishing.length > BATCHES_AHEAD_OF_TICKETS) await this.finishing.shift();
+    this.finishing = Promise.all([this.finishing, ticketsWritten]).then(() => {
+      for (const { source, record } of batch) source.partition.finish(record);
+    });
+    await this.tickets.room();
   }
 
   private rewind(): void {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Producer } from 'kafkajs';
 import { SECOND, Settings, Topics, groupBy, partitionName, takeBatch, type TopicPartition } from '#core';
-import { Batcher } from '#runtime';
+import { Batcher, isBusy } from '#runtime';
 import { QUICK_RETRY, createKafka } from './client.js';
 import { Cluster } from './cluster.js';
 import { kafkajs } from './kafkajs/index.js';
@@ -40,6 +40,7 @@ const SPACING_PER_TOPIC_MS = 1;
 
 /** A parcel is for one topic. */
 function spacingAfter(parcels: Parcel[]): number {
+  if (!isBusy()) return 0;
   return SPACING_PER_TOPIC_MS * new Set(parcels.map(({ records }) => records[0]?.topic)).size;
 }
 

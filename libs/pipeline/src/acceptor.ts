@@ -21,6 +21,7 @@ import {
 } from '#store';
 import { EndpointCache } from './endpoint-cache.js';
 import { routeOf, type Route } from './routing.js';
+import { Shortcut } from './shortcut.js';
 import { TicketOffice } from './ticket-office.js';
 
 export class ConflictingEvent extends InvalidEvent {}
@@ -47,6 +48,12 @@ interface RoutedArrival extends Arrival {
   route: Route;
 }
 
+interface Stored {
+  tickets: Ticket[];
+  /** Those of them whose deliveries took the shortcut. */
+  underWay: Set<Ticket>;
+}
+
 export const ARRIVALS_PER_BATCH: BatchLimit<Arrival> = {
   items: 1000,
   bytes: 4 * 1024 * 1024,
@@ -62,6 +69,7 @@ export class Acceptor {
   constructor(
     private readonly db: EntityManager,
     private readonly endpoints: EndpointCache,
+    private readonly shortcut: Shortcut,
     private readonly tickets: TicketOffice,
     private readonly metrics: Metrics,
   ) {}
@@ -79,8 +87,9 @@ export class Acceptor {
     await isolatingRefusals(
       batch,
       async (arrivals) => {
-        const tickets = await this.store(arrivals);
-        writes.push(this.tickets.issue(tickets));
+        const { tickets, underWay } = await this.store(arrivals);
+        const awaited = tickets.filter((ticket) => !underWay.has(ticket));
+        writes.push(this.tickets.issue(awaited), this.tickets.issueLater([...underWay]));
       },
       async (arrival, reason) => {
         turnDown(arrival, new InvalidEvent(reason));
@@ -92,7 +101,7 @@ export class Acceptor {
   }
 
   /** A source's position moves only with, or after, everything that stands before it. */
-  private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Ticket[]> {
+  private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Stored> {
     const { revision } = this.endpoints;
     const routed = this.route(arrivals);
     const violating = routed.filter(({ route }) => route.violation);
@@ -112,16 +121,17 @@ export class Acceptor {
     }
     if (stored === 'endpoints changed') return this.refreshAndStore(arrivals);
 
+    const underWay = this.shortcut.offer(batch, stored);
     const taken = valid.filter((_, index) => !stored.seqs[index]);
-    if (taken.length === 0) return stored.tickets.concat(ofRepeats);
+    if (taken.length === 0) return { tickets: stored.tickets.concat(ofRepeats), underWay };
     const unsent = await this.compareWithEarlier(taken);
     await this.storeRejected(taken);
     await savePositions(this.db, positions);
-    return stored.tickets.concat(ofRepeats, unsent);
+    return { tickets: stored.tickets.concat(ofRepeats, unsent), underWay };
   }
 
   /** This refresh is later than the batch, so it needs no check, which endless changes could fail for ever. */
-  private async refreshAndStore(arrivals: Arrival[]): Promise<Ticket[]> {
+  private async refreshAndStore(arrivals: Arrival[]): Promise<Stored> {
     await this.endpoints.refresh();
     return this.store(arrivals, true);
   }

@@ -11,6 +11,7 @@ export * from './read-tickets.js';
 export * from './record-reader.js';
 export * from './replay-refusals.js';
 export * from './routing.js';
+export * from './shortcut.js';
 export * from './ticket-office.js';
 export * from './vault.js';
 export * from './vitals.js';

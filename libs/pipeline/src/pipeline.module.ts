@@ -18,6 +18,7 @@ import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/resender.js';
 import { RecordReader } from './record-reader.js';
+import { Shortcut } from './shortcut.js';
 import { TicketOffice } from './ticket-office.js';
 import { Vault } from './vault.js';
 import { Vitals } from './vitals.js';
@@ -69,6 +70,7 @@ export class PipelineModule implements OnApplicationShutdown {
       RecoverWork,
       ReplayWork,
       Resender,
+      Shortcut,
       TicketOffice,
       Vault,
       Vitals,

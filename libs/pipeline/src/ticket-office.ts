@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, type OutgoingRecord } from '#bus';
@@ -8,6 +9,9 @@ import { AilingTopics } from './ailing-topics.js';
 import { EndpointCache } from './endpoint-cache.js';
 
 const MAX_UNWRITTEN = 100_000;
+/** Storing may run this far ahead, so that several batches' tickets can share a write. */
+const ROOM = 8192;
+const GATHERING_MS = 100;
 
 interface OutgoingTicket extends OutgoingRecord {
   ticket: Ticket;
@@ -22,6 +26,7 @@ export class TicketOffice {
   private readonly ailing: AilingTopics;
   private readonly writes = new Set<Promise<void>>();
   private unwritten = 0;
+  private gathering: Promise<void> | undefined;
 
   constructor(
     private readonly db: EntityManager,
@@ -39,17 +44,14 @@ export class TicketOffice {
 
   /** To each endpoint's topic. A deleted endpoint's are dropped. */
   issue(tickets: Ticket[]): Promise<void> {
-    const records: OutgoingTicket[] = [];
-    for (const [seq, ofEndpoint] of groupBy(tickets, ({ endpoint }) => endpoint)) {
-      const endpoint = this.endpoints.get(seq);
-      if (!endpoint) continue;
-      const { topic, partition } = this.topics.homeOf(endpoint);
-      const key = endpoint.topicNumber === null ? endpoint.id : undefined;
-      for (const ticket of ofEndpoint) {
-        records.push({ topic, partition, key, value: encodeTicket(ticket), ticket });
-      }
-    }
-    return this.track(records);
+    return this.track(this.addressed(tickets));
+  }
+
+  /** For deliveries that are under way. Nothing waits for these, so they are gathered and written together. */
+  issueLater(tickets: Ticket[]): Promise<void> {
+    if (tickets.length === 0) return Promise.resolve();
+    this.gathering ??= sleep(GATHERING_MS).then(() => (this.gathering = undefined));
+    return this.track(this.addressed(tickets), this.gathering);
   }
 
   /** To retry topics, where each waits until its `due`. */
@@ -68,9 +70,31 @@ export class TicketOffice {
     await Promise.all(this.writes);
   }
 
-  private async track(records: OutgoingTicket[]): Promise<void> {
+  /** Resolves once few enough tickets are left to write. */
+  async room(): Promise<void> {
+    for (const write of this.writes) {
+      if (this.unwritten < ROOM) return;
+      await write;
+    }
+  }
+
+  private addressed(tickets: Ticket[]): OutgoingTicket[] {
+    const records: OutgoingTicket[] = [];
+    for (const [seq, ofEndpoint] of groupBy(tickets, ({ endpoint }) => endpoint)) {
+      const endpoint = this.endpoints.get(seq);
+      if (!endpoint) continue;
+      const { topic, partition } = this.topics.homeOf(endpoint);
+      const key = endpoint.topicNumber === null ? endpoint.id : undefined;
+      for (const ticket of ofEndpoint) {
+        records.push({ topic, partition, key, value: encodeTicket(ticket), ticket });
+      }
+    }
+    return records;
+  }
+
+  private async track(records: OutgoingTicket[], start = Promise.resolve()): Promise<void> {
     if (records.length === 0) return;
-    const write = this.writeOrPark(records);
+    const write = start.then(() => this.writeOrPark(records));
     this.writes.add(write);
     this.unwritten += records.length;
     await write;

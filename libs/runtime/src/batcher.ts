@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { takeBatch, type BatchLimit } from '#core';
-import { isBusy } from './busy.js';
 
 /**
  * Batches by load, not by clock: one item alone is written at once, and whatever arrives during a write
@@ -15,8 +14,8 @@ export class Batcher<Item> {
   private writing: Promise<void> | undefined;
 
   /**
-   * `write` must not reject: it settles its own items. While the process is busy, the next write starts no sooner
-   * than `spacingMs` after a batch's, since fewer and larger writes leave more time for everything else.
+   * `write` must not reject: it settles its own items. The next write starts no sooner than `spacingMs` after a
+   * batch's, since fewer and larger writes leave more time for everything else.
    */
   constructor(
     private readonly limit: BatchLimit<Item>,
@@ -40,7 +39,7 @@ export class Batcher<Item> {
     await nextTurn();
     while (this.queue.length > 0) {
       const waitMs = this.nextWriteAt - performance.now();
-      if (waitMs >= 1 && this.queue.length < this.limit.items / 2 && isBusy()) await sleep(waitMs);
+      if (waitMs >= 1 && this.queue.length < this.limit.items / 2) await sleep(waitMs);
       const batch = takeBatch(this.queue, this.limit);
       if (this.spacingMs) this.nextWriteAt = performance.now() + this.spacingMs(batch);
       await this.write(batch);

@@ -1,4 +1,5 @@
 export * from './batcher.js';
+export * from './busy.js';
 export * from './chore.js';
 export * from './deadline.js';
 export * from './log.js';

@@ -1,0 +1,42 @@
+import { Injectable } from '@nestjs/common';
+import type { Ticket } from '#core';
+import type { EventToStore, EventsToStore, LoadedDelivery, StoredEvents } from '#store';
+
+/** Deliveries that this process has just stored. */
+export interface FreshDeliveries {
+  tickets: Ticket[];
+  /** When the storing began. */
+  since: number;
+  /** What loading it would give. Undefined for an ordered delivery. */
+  deliveryOf: (ticket: Ticket) => LoadedDelivery | undefined;
+}
+
+/** Gives the tickets whose deliveries it has started. */
+export type Taker = (fresh: FreshDeliveries) => Set<Ticket>;
+
+/**
+ * From storing an event straight to sending it, where one process does both and has room. That spares a trip
+ * through Kafka and the loading of a body that is still in memory. The ticket is written all the same.
+ */
+@Injectable()
+export class Shortcut {
+  private taker: Taker | undefined;
+
+  leadTo(taker: Taker): void {
+    this.taker = taker;
+  }
+
+  /** Gives the tickets whose deliveries are under way. */
+  offer({ events, shapes, now }: EventsToStore, { seqs, tickets }: StoredEvents): Set<Ticket> {
+    let bySeq: Map<number | null | undefined, EventToStore> | undefined;
+    const deliveryOf = (ticket: Ticket): LoadedDelivery | undefined => {
+      bySeq ??= new Map(events.map((stored, index) => [seqs[index], stored]));
+      const stored = bySeq.get(ticket.event);
+      if (!stored || stored.ordered.includes(ticket.endpoint)) return undefined;
+      const { id, body, publishedAt, trace = null } = stored.event;
+      const shape = shapes[ticket.endpoint] ?? null;
+      return { message: { id, body, publishedAt, trace }, shape, stepsUsed: 0, isOrdered: false };
+    };
+    return this.taker?.({ tickets, since: now, deliveryOf }) ?? new Set();
+  }
+}
