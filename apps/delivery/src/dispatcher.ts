@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Log, isBusy, persist } from '#runtime';
+import { Log, persist, threadLoad } from '#runtime';
 import { loadDeliveries, type LoadedDelivery } from '#store';
 import type { Job } from './job.js';
 import { ResultWriter } from './result-writer.js';
@@ -70,7 +70,7 @@ export class Dispatcher {
   /** Whether jobs may start out of turn, since none is waiting for what they would take. */
   get hasTimeToSpare(): boolean {
     if (!this.turns.isEmpty || !this.starved.isEmpty || !this.results.hasRoom) return false;
-    return Date.now() - this.backlogSeenAt > BACKLOG_MS || !isBusy();
+    return Date.now() - this.backlogSeenAt > BACKLOG_MS || threadLoad() === 'light';
   }
 
   startOutOfTurn(grants: Grant[], deliveries: LoadedDelivery[]): void {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Producer } from 'kafkajs';
 import { SECOND, Settings, Topics, groupBy, partitionName, takeBatch, type TopicPartition } from '#core';
-import { Batcher, isBusy } from '#runtime';
+import { Batcher, threadLoad } from '#runtime';
 import { QUICK_RETRY, createKafka } from './client.js';
 import { Cluster } from './cluster.js';
 import { kafkajs } from './kafkajs/index.js';
@@ -36,12 +36,11 @@ const SEND_LIMIT = {
 };
 
 /** Writing to a topic and fetching from it cost as much for one ticket as for dozens. */
-const SPACING_PER_TOPIC_MS = 1;
+const SPACING_PER_TOPIC_MS = { light: 0, busy: 1, full: 4 };
 
 /** A parcel is for one topic. */
 function spacingAfter(parcels: Parcel[]): number {
-  if (!isBusy()) return 0;
-  return SPACING_PER_TOPIC_MS * new Set(parcels.map(({ records }) => records[0]?.topic)).size;
+  return SPACING_PER_TOPIC_MS[threadLoad()] * new Set(parcels.map(({ records }) => records[0]?.topic)).size;
 }
 
 export function isTooLarge(error: unknown): boolean {

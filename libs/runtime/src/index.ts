@@ -1,5 +1,4 @@
 export * from './batcher.js';
-export * from './busy.js';
 export * from './chore.js';
 export * from './deadline.js';
 export * from './log.js';
@@ -7,4 +6,5 @@ export * from './metrics.js';
 export * from './persist.js';
 export * from './shared-reading.js';
 export * from './siblings.js';
+export * from './thread-load.js';
 export * from './tracing.js';
