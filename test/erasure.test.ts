@@ -156,6 +156,22 @@ test('erasing a tenant takes its details, its keys, its webhooks and a test that
   await api.call(404, 'GET', `/api/tenants/${tenant.name}`);
 });
 
+test('an attempt that ends after its tenant was erased brings back no statistics', async () => {
+  const gate = new Gate(400);
+  const { tenant, receiver, endpoint } = await hookline.subscriber(gate.answer);
+  await tenant.post();
+  await receiver.received(1);
+  await runJob('DELETE', `/api/tenants/${tenant.name}`);
+  gate.open();
+
+  // A process that stops stores its last counts.
+  await hookline.stop();
+  await hookline.start();
+
+  const scopes = [`tenant:${tenant.name}`, `webhook:${endpoint.id}`];
+  expect(await hookline.sql('SELECT scope FROM statistics WHERE scope = ANY ($1)', [scopes])).toEqual([]);
+});
+
 test('erasing the head of an ordered line releases the next', async () => {
   const failingHead = byId((id) => (id === 'head' ? 500 : 200));
   const { tenant, receiver, endpoint } = await hookline.subscriber(failingHead, { ordered: true });

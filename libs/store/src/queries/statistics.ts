@@ -20,7 +20,10 @@ export interface EndpointTally extends Tally {
 const SUMS = `sum(delivered)::bigint AS delivered, sum(failed)::bigint AS failed, sum(dead)::bigint AS dead,
   sum("durationMs")::bigint AS "durationMs", ARRAY[${DURATION_BOUNDS_MS.map((_, index) => `sum(durations[${index + 1}])`).join()}]::bigint[] AS durations`;
 
-/** Adds to the minute and the hour of each endpoint, of its tenant and of the whole installation. */
+/**
+ * Adds to the minute and the hour of each endpoint, of its tenant and of the whole installation. An erased
+ * endpoint, which has no URL, counts only for the installation.
+ */
 export async function addStatistics(db: EntityManager, tallies: EndpointTally[]): Promise<void> {
   await db.query(
     `INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations)
@@ -28,6 +31,7 @@ export async function addStatistics(db: EntityManager, tallies: EndpointTally[])
      FROM json_to_recordset($1) AS tally (
        "webhookId" text, tenant text, minute timestamptz, delivered int, failed int, dead int, "durationMs" bigint, durations int[]
      ), unnest(ARRAY['webhook:' || "webhookId", 'tenant:' || tenant, 'all']) AS scope, unnest('{minute,hour}'::text[]) AS step
+     WHERE scope = 'all' OR NOT EXISTS (SELECT FROM endpoints WHERE id = "webhookId" AND url = '')
      GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
      ON CONFLICT (scope, step, at) DO UPDATE SET
        delivered = statistics.delivered + excluded.delivered,
