@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, type OutgoingRecord } from '#bus';
@@ -7,11 +6,11 @@ import { Log, reasonOf } from '#runtime';
 import { parkDeliveries } from '#store';
 import { AilingTopics } from './ailing-topics.js';
 import { EndpointCache } from './endpoint-cache.js';
+import { Gathering } from './gathering.js';
 
 const MAX_UNWRITTEN = 100_000;
 /** Storing may run this far ahead, so that several batches' tickets can share a write. */
 const ROOM = 8192;
-const GATHERING_MS = 100;
 
 interface OutgoingTicket extends OutgoingRecord {
   ticket: Ticket;
@@ -25,8 +24,8 @@ interface OutgoingTicket extends OutgoingRecord {
 export class TicketOffice {
   private readonly ailing: AilingTopics;
   private readonly writes = new Set<Promise<void>>();
+  private readonly gathering = new Gathering();
   private unwritten = 0;
-  private gathering: Promise<void> | undefined;
 
   constructor(
     private readonly db: EntityManager,
@@ -47,11 +46,10 @@ export class TicketOffice {
     return this.track(this.addressed(tickets));
   }
 
-  /** For deliveries that are under way. Nothing waits for these, so they are gathered and written together. */
+  /** For deliveries that are under way. Nothing waits for these, so they may be gathered. */
   issueLater(tickets: Ticket[]): Promise<void> {
     if (tickets.length === 0) return Promise.resolve();
-    this.gathering ??= sleep(GATHERING_MS).then(() => (this.gathering = undefined));
-    return this.track(this.addressed(tickets), this.gathering);
+    return this.track(this.addressed(tickets), this.gathering.join());
   }
 
   /** To retry topics, where each waits until its `due`. */
