@@ -48,3 +48,19 @@ test.concurrent('a running process makes its deleted topics again, and all of th
   await eventually(() => hookline.kafka.publish(hookline.topic('replay'), [letters[0]!.line]));
   expect(await endpoint.reaches(id, 'delivered')).toMatchObject({ response_status: 200 });
 });
+
+test.concurrent('a topic that is deleted and made again at once is read from its start', async () => {
+  const hookline = await startHookline(settings);
+  const { kafka, source } = hookline;
+  const { tenant, endpoint } = await hookline.subscriber();
+  const replay = hookline.topic('replay');
+  await Promise.all([tenant.publish(), kafka.publish(replay, ['first'])]);
+  await hookline.consumed(source, replay);
+
+  await kafka.deleteTopics([source, replay]);
+  await Promise.all([kafka.createTopic(source), kafka.createTopic(replay)]);
+  const [id] = await Promise.all([tenant.publish(), kafka.publish(replay, ['second'])]);
+
+  await endpoint.reaches(id, 'delivered');
+  await hookline.rejected(replay, 2);
+});

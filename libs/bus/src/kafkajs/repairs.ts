@@ -73,7 +73,13 @@ interface Broker {
   [privateMethod: symbol]: (request: unknown) => Promise<FetchAnswer>;
 }
 
-/** Fetches incrementally, and hides aborted records correctly. */
+/** kafkajs would wait for a deleted topic, and read on from its old offset if it came back. A new consumer starts afresh. */
+function crashIfTopicIsGone(error: Error & { type?: string }): never {
+  if (error.type !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
+  throw Object.assign(new Error(error.message), { retriable: false });
+}
+
+/** Fetches incrementally, hides aborted records correctly, and notices a deleted topic. */
 export function replaceFetch(): void {
   const { prototype } = require('kafkajs/src/broker') as { prototype: Broker };
   const { requests } = require('kafkajs/src/protocol/requests') as { requests: { Fetch: unknown } };
@@ -87,7 +93,7 @@ export function replaceFetch(): void {
   prototype.fetch = async function (request) {
     const { onAnswer, ...session } = (this.session ??= new FetchSession()).request(request.topics);
     const encode = this.lookupRequest(apiKeys.Fetch, requests.Fetch);
-    const answer = await sendRequest.call(this, encode({ ...request, ...session }));
+    const answer = await sendRequest.call(this, encode({ ...request, ...session })).catch(crashIfTopicIsGone);
     onAnswer(answer);
     for (const { partitions } of answer.responses) partitions.forEach(hideAbortedRecords);
     return answer;
