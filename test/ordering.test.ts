@@ -141,6 +141,19 @@ test.concurrent.each(['the API', 'the replay topic'])('a replay through %s joins
   expect(receiver.ids).toEqual([replayed, ...ahead, replayed, behind]);
 });
 
+test.concurrent('events with an empty key stay unordered when they are replayed', async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(400, { ordered: true });
+  const ids = [await tenant.post({ key: '' }), await tenant.post({ key: '' })];
+  await endpoint.allReach(ids, 'dead');
+  const gate = new Gate();
+  receiver.answer = gate.answer;
+
+  for (const id of ids) await endpoint.retry(id);
+
+  expect(await receiver.received(4)).toHaveLength(4);
+  gate.open();
+});
+
 test.concurrent('retrying a blocked delivery does not let it jump the queue', async () => {
   const gate = new Gate();
   const { tenant, receiver, endpoint } = await hookline.subscriber(

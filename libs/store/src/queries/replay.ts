@@ -35,7 +35,7 @@ const MAKE_DUE = `
 const REOPEN = `
   WITH wanted AS MATERIALIZED (
     SELECT *, CASE WHEN key IS NOT NULL THEN nextval('acceptance_order') END AS place FROM (
-      SELECT *, (SELECT sha256(key) FROM events WHERE ordered AND seq = event) AS key
+      SELECT *, (SELECT sha256(key) FROM events WHERE ordered AND seq = event AND key <> '') AS key
       FROM json_to_recordset($1) AS wanted (position int, endpoint int, event bigint, serial int, ordered boolean)
     ) AS keyed
   )
