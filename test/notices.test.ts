@@ -40,7 +40,7 @@ beforeAll(async () => {
   });
   await Promise.all([hookline.start(), hookline.start()]);
   operator = await startReceiver();
-  await hookline.tenant('hookline').subscribe(operator.url, { events: ['hookline.*'] });
+  await hookline.tenant('hookline:operator').subscribe(operator.url, { events: ['hookline.*'] });
 });
 
 async function withContact(

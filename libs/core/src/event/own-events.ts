@@ -8,8 +8,8 @@ export const NOTICE_TYPES = {
 } as const;
 export type NoticeKind = keyof typeof NOTICE_TYPES;
 
-/** This tenant gets a copy of every tenant's notices. */
-export const OPERATOR_TENANT = 'hookline';
+/** This tenant gets a copy of every tenant's notices. The colon keeps it from being a customer's slug. */
+export const OPERATOR_TENANT = 'hookline:operator';
 export const OWN_ID_PREFIX = 'hookline_';
 
 export function isOwnType(type: string): boolean {
