@@ -10,7 +10,7 @@ x-role: &role
   build: .
   init: true
   restart: unless-stopped
-  # An attempt in flight may take HOOKLINE_TIMEOUT (30 s), and storing and committing up to 15 s more.
+  # An attempt in flight may take HOOKLINE_TIMEOUT (30 s), and storing and committing up to 10 s more.
   stop_grace_period: 50s
   depends_on:
     kafka: { condition: service_healthy }
@@ -76,6 +76,11 @@ x-role: &role
     KAFKA_SSL_VERIFY:
     LOG_LEVEL:
     OTEL_EXPORTER_OTLP_ENDPOINT:
+    OTEL_EXPORTER_OTLP_HEADERS:
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
+    OTEL_SERVICE_NAME:
+    OTEL_TRACES_SAMPLER:
+    OTEL_TRACES_SAMPLER_ARG:
 
 services:
   api:
