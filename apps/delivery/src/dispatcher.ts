@@ -67,8 +67,9 @@ export class Dispatcher {
     if ((wantsSlot || !this.starved.isEmpty) && !this.isRunning) void this.run();
   }
 
-  /** Whether jobs may start out of turn, since none is waiting for what they would take. */
-  get hasTimeToSpare(): boolean {
+  /** Whether this many jobs may start out of turn: they fit in a round, and no other waits for what they take. */
+  hasTimeFor(jobs: number): boolean {
+    if (jobs > ROUND.jobs) return false;
     if (!this.turns.isEmpty || !this.starved.isEmpty || !this.results.hasRoom) return false;
     return Date.now() - this.backlogSeenAt > BACKLOG_MS || threadLoad() === 'light';
   }

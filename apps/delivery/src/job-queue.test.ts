@@ -23,6 +23,14 @@ it("finishes an early job's ticket with the job, or on arrival if it comes later
   expect([during.isFinished, later.isFinished, jobs.isEmpty]).toEqual([true, true, true]);
 });
 
+it('does not expect a ticket for ever', () => {
+  const jobs = new JobQueue();
+  jobs.finish(jobs.holdEarly(ticketFor(1))!);
+  jobs.stopExpectingTickets(Date.now() + 60_000);
+
+  expect(jobs.hold(ticketFor(1), newReceipt())).toBeDefined();
+});
+
 it('takes up the ticket of an early job that was given up', () => {
   const jobs = new JobQueue();
   jobs.forget(jobs.holdEarly(ticketFor(1))!);

@@ -1,12 +1,12 @@
 import Denque from 'denque';
-import type { Errand, Ticket } from '#core';
+import { SECOND, type Errand, type Ticket } from '#core';
 import type { Job, Receipt } from './job.js';
 
 /** While live tickets wait, parked deliveries get one turn in this many: a replay yields, but never starves. */
 const PARKED_TURN = 4;
 
-/** A ticket that is no longer expected is only loaded and found stale. */
-const MAX_EXPECTED_TICKETS = 8192;
+/** Kafka may have refused an early job's ticket. One that comes later than this is loaded, and found stale. */
+const EXPECTED_FOR_MS = 5 * SECOND;
 
 /** A job comes from Kafka, from among the parked, or from an open breaker. */
 export type Origin = Receipt | 'parked' | Errand;
@@ -24,8 +24,9 @@ export class JobQueue {
   private readonly heldParked = new Set<Job>();
   private readonly live = new Denque<Job>();
   private readonly pulled = new Denque<Job>();
-  /** Of early jobs that were finished before their tickets came. */
-  private readonly expected = new Set<Job['key']>();
+  /** Early jobs that were finished before their tickets came, and when. */
+  private readonly expected = new Map<Job['key'], number>();
+  /** Of the jobs that were not early. A repeat's ticket can overtake the shortcut, but only for events up to this. */
   private latestEvent = 0;
   private turn = 0;
 
@@ -120,9 +121,14 @@ export class JobQueue {
   finish(job: Job): void {
     this.forget(job);
     this.finishReceipts(job);
-    if (!job.isEarly || job.receipts.length > 0) return;
-    if (this.expected.size >= MAX_EXPECTED_TICKETS) this.expected.clear();
-    this.expected.add(job.key);
+    if (job.isEarly && job.receipts.length === 0) this.expected.set(job.key, Date.now());
+  }
+
+  stopExpectingTickets(now: number): void {
+    for (const [key, finishedAt] of this.expected) {
+      if (now - finishedAt < EXPECTED_FOR_MS) return;
+      this.expected.delete(key);
+    }
   }
 
   finishReceipts({ receipts }: Job): void {

@@ -118,12 +118,12 @@ export class Lane implements Claimant, HungryLane {
     return job;
   }
 
-  /** Gives a job with its slot, if a delivery that was stored after `since` can start without its ticket. */
-  takeEarly(ticket: Ticket, since: number): Job | undefined {
+  /** Gives a job with its slot, if a fresh delivery can start ahead of its ticket. */
+  takeEarly(ticket: Ticket, storedFrom: number): Job | undefined {
     // Under an earlier lease, another process may have read the ticket that a repeat of the event is given.
-    const isOnlyOwner = (this.standing.lease?.since ?? Infinity) < since;
+    const isOnlyOwner = (this.standing.lease?.since ?? Infinity) < storedFrom;
     if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
-    if (this.jobs.isEmpty) this.throttle.onWaking(since);
+    if (this.jobs.isEmpty) this.throttle.onWaking(storedFrom);
     if (this.share.slots >= this.usefulSlots || !this.share.mayTake(ticket.bytes)) return undefined;
     const job = this.jobs.holdEarly(ticket);
     if (job) this.share.take(ticket.bytes);
@@ -143,6 +143,7 @@ export class Lane implements Claimant, HungryLane {
       standing.endpoint.id === before.endpoint.id && standing.endpoint.healthEpoch === this.breaker.epoch;
     if (!isSameEndpoint || standing.lease !== before.lease) this.startOver(before);
     this.puller.pullIfHungry();
+    this.jobs.stopExpectingTickets(now);
     if (this.isIdle) return;
 
     const [oldest] = this.sent.values();
@@ -288,9 +289,9 @@ export class Lane implements Claimant, HungryLane {
   /** Gives up a job that is not in flight, in a way that loses nothing. */
   private setAside(job: Job): void {
     if (job.parked) return this.jobs.finish(job);
-    if (this.standing.isLeaving || job.receipts.every(({ partition }) => partition.revoked.aborted)) {
-      return this.jobs.forget(job);
-    }
+    // An early job's ticket has yet to come, and a revoked partition's goes to its next reader.
+    const holdsTicket = job.receipts.some(({ partition }) => !partition.revoked.aborted);
+    if (this.standing.isLeaving || !holdsTicket) return this.jobs.forget(job);
     this.services.parkingLot.parkings.add({ row: job.ticket, onDone: () => this.jobs.finish(job) });
   }
 

@@ -106,15 +106,17 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     await Promise.all([this.services.healthWriter.drain(), this.services.results.close()]);
   }
 
-  private takeEarly({ tickets, since, deliveryOf }: FreshDeliveries): Set<Ticket> {
+  private takeEarly({ tickets, storedFrom, deliveryOf }: FreshDeliveries): Set<Ticket> {
     const { dispatcher } = this.services;
+    if (!dispatcher.hasTimeFor(tickets.length)) return new Set();
     const grants: Grant[] = [];
     const deliveries: LoadedDelivery[] = [];
-    for (const ticket of dispatcher.hasTimeToSpare ? tickets : []) {
+    for (const ticket of tickets) {
       const delivery = deliveryOf(ticket);
-      const lane = delivery && this.ownLaneOf(ticket.endpoint);
-      const job = lane?.takeEarly(ticket, since);
-      if (!delivery || !lane || !job) continue;
+      if (!delivery) continue;
+      const lane = this.ownLaneOf(ticket.endpoint);
+      const job = lane?.takeEarly(ticket, storedFrom);
+      if (!lane || !job) continue;
       grants.push({ lane, job });
       deliveries.push(delivery);
     }
@@ -193,7 +195,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     if (!standing.lease && lane.isIdle) this.lanes.delete(lane.seq);
   }
 
-  /** Undefined unless this process may send for the endpoint. */
+  /** Finds or makes the lane, if this process may send for the endpoint. */
   private ownLaneOf(seq: number): Lane | undefined {
     const endpoint = this.endpoints.get(seq);
     return endpoint && this.leaseFor(endpoint) && this.laneOf(seq);

@@ -26,8 +26,9 @@ export class ResultWriter {
     { items: MAX_UNSAVED },
     (batch) => this.write(batch),
     // An ordered delivery holds up the next until its result is stored.
-    (batch) => (batch.some(({ isOrdered }) => isOrdered) ? 0 : SPACING_MS),
+    () => (Date.now() - this.lastOrderedAt < SECOND ? 0 : SPACING_MS),
   );
+  private lastOrderedAt = 0;
 
   constructor(
     private readonly db: EntityManager,
@@ -39,6 +40,7 @@ export class ResultWriter {
   ) {}
 
   add(result: UnsavedResult): void {
+    if (result.isOrdered) this.lastOrderedAt = Date.now();
     this.unsaved.add(result);
   }
 

@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
 import { Skipped } from '#core';
-import { ARRIVALS_PER_BATCH, Acceptor, PositionWentBack, RecordReader, TicketOffice, type Arrival } from '#pipeline';
+import {
+  ARRIVALS_PER_BATCH,
+  Acceptor,
+  PositionWentBack,
+  RecordReader,
+  TicketOffice,
+  type Arrival,
+} from '#pipeline';
 import { Batcher, Log, persist, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
@@ -24,8 +31,6 @@ export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
   private readonly sources = new Map<AssignedPartition, Source>();
   private readonly draining = new AbortController();
-  /** Resolves once every stored record has its tickets written, and is finished. */
-  private finishing = Promise.resolve();
 
   constructor(
     private readonly db: EntityManager,
@@ -77,7 +82,7 @@ export class SourceIntake {
   async drain(): Promise<void> {
     this.draining.abort();
     await this.arrivals.drained();
-    await this.finishing;
+    await this.tickets.drain();
   }
 
   /** Storing a batch notices a restored backup too, but a quiet topic has no next batch. */
@@ -101,7 +106,7 @@ export class SourceIntake {
         }),
     );
     for (const { source, record } of batch) source.storedUpTo = record.offset + 1;
-    this.finishing = Promise.all([this.finishing, ticketsWritten]).then(() => {
+    void ticketsWritten.then(() => {
       for (const { source, record } of batch) source.partition.finish(record);
     });
     await this.tickets.room();

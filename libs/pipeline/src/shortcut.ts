@@ -6,7 +6,7 @@ import type { EventToStore, EventsToStore, LoadedDelivery, StoredEvents } from '
 export interface FreshDeliveries {
   tickets: Ticket[];
   /** When the storing began. */
-  since: number;
+  storedFrom: number;
   /** What loading it would give. Undefined for an ordered delivery. */
   deliveryOf: (ticket: Ticket) => LoadedDelivery | undefined;
 }
@@ -37,6 +37,6 @@ export class Shortcut {
       const shape = shapes[ticket.endpoint] ?? null;
       return { message: { id, body, publishedAt, trace }, shape, stepsUsed: 0, isOrdered: false };
     };
-    return this.taker?.({ tickets, since: now, deliveryOf }) ?? new Set();
+    return this.taker?.({ tickets, storedFrom: now, deliveryOf }) ?? new Set();
   }
 }

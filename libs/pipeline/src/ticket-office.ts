@@ -9,7 +9,7 @@ import { EndpointCache } from './endpoint-cache.js';
 import { Gathering } from './gathering.js';
 
 const MAX_UNWRITTEN = 100_000;
-/** Storing may run this far ahead, so that several batches' tickets can share a write. */
+/** Up to this many may be left to write before ingest waits, so that several batches can share a write. */
 const ROOM = 8192;
 
 interface OutgoingTicket extends OutgoingRecord {
@@ -46,7 +46,7 @@ export class TicketOffice {
     return this.track(this.addressed(tickets));
   }
 
-  /** For deliveries that are under way. Nothing waits for these, so they may be gathered. */
+  /** For deliveries that are under way. No request waits for these, so they may be gathered. */
   issueLater(tickets: Ticket[]): Promise<void> {
     if (tickets.length === 0) return Promise.resolve();
     return this.track(this.addressed(tickets), this.gathering.join());
@@ -68,9 +68,9 @@ export class TicketOffice {
     await Promise.all(this.writes);
   }
 
-  /** Resolves once few enough tickets are left to write. */
+  /** Resolves once few enough tickets are left to write, or all that are there now have been. */
   async room(): Promise<void> {
-    for (const write of this.writes) {
+    for (const write of [...this.writes]) {
       if (this.unwritten < ROOM) return;
       await write;
     }
