@@ -1,6 +1,6 @@
 import type { Dice } from '../dice.js';
 
-export const SOURCE_PARTITIONS = 6;
+export const SOURCE_PARTITIONS = 5;
 export const EVENT_TYPE = 'chaos.happened';
 
 /** Fewer than the endpoints, so that some events fan out. */
