@@ -94,7 +94,11 @@ export class Lane implements Claimant, HungryLane {
   }
 
   get wantsSlot(): boolean {
-    return this.jobs.liveCount + this.jobs.pulledCount > 0 && this.share.slots < this.usefulSlots;
+    return this.jobs.liveCount + this.jobs.pulledCount > 0 && this.couldUseSlot;
+  }
+
+  private get couldUseSlot(): boolean {
+    return this.share.slots < this.usefulSlots;
   }
 
   /** A quick lane loads the next bodies while its requests are out, so it never waits for Postgres. */
@@ -124,7 +128,7 @@ export class Lane implements Claimant, HungryLane {
     const isOnlyOwner = (this.standing.lease?.since ?? Infinity) < storedFrom;
     if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
     if (this.jobs.isEmpty) this.throttle.onWaking(storedFrom);
-    if (this.share.slots >= this.usefulSlots || !this.share.mayTake(ticket.bytes)) return undefined;
+    if (!this.couldUseSlot || !this.share.mayTake(ticket.bytes)) return undefined;
     const job = this.jobs.holdEarly(ticket);
     if (job) this.share.take(ticket.bytes);
     return job;
