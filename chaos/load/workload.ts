@@ -1,5 +1,6 @@
 import type { Dice } from '../dice.js';
 
+/** Not a multiple of three: every third stream goes by HTTP, which would leave some partitions empty. */
 export const SOURCE_PARTITIONS = 5;
 export const EVENT_TYPE = 'chaos.happened';
 
