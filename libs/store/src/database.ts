@@ -13,10 +13,7 @@ import { Job } from './entities/job.js';
 import { RejectedRecord } from './entities/rejected-record.js';
 import { StoredEvent } from './entities/stored-event.js';
 import { Tenant } from './entities/tenant.js';
-import { CreateSchema1798761600000 } from './migrations/1798761600000-create-schema.js';
-import { AddTenantsAndOperations1798848000000 } from './migrations/1798848000000-add-tenants-and-operations.js';
-import { AddFlowAndBacklog1798934400000 } from './migrations/1798934400000-add-flow-and-backlog.js';
-import { KeepExchanges1798938000000 } from './migrations/1798938000000-keep-exchanges.js';
+import { MIGRATIONS } from './migrations/index.js';
 import { applySettings } from './session-settings.js';
 
 const POOL_SIZE = 12;
@@ -39,12 +36,7 @@ export function dataSourceFor(databaseUrl: string): DataSource {
       StoredEvent,
       Tenant,
     ],
-    migrations: [
-      CreateSchema1798761600000,
-      AddTenantsAndOperations1798848000000,
-      AddFlowAndBacklog1798934400000,
-      KeepExchanges1798938000000,
-    ],
+    migrations: MIGRATIONS,
     installExtensions: false,
     parseInt8: true,
     poolSize: POOL_SIZE,

@@ -1,0 +1,11 @@
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+export class MarkTestsAndTokens1799000200000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query('');
+  }
+
+  down(): Promise<void> {
+    throw new Error('Migrations only go forward. Restore a backup to go back.');
+  }
+}

@@ -1,0 +1,17 @@
+import { CreateSchema1798761600000 } from './1798761600000-create-schema.js';
+import { AddTenantsAndOperations1798848000000 } from './1798848000000-add-tenants-and-operations.js';
+import { AddFlowAndBacklog1798934400000 } from './1798934400000-add-flow-and-backlog.js';
+import { KeepExchanges1798938000000 } from './1798938000000-keep-exchanges.js';
+import { WatchSourceLogs1799000000000 } from './1799000000000-watch-source-logs.js';
+import { KeyEveryTable1799000100000 } from './1799000100000-key-every-table.js';
+import { MarkTestsAndTokens1799000200000 } from './1799000200000-mark-tests-and-tokens.js';
+
+export const MIGRATIONS = [
+  CreateSchema1798761600000,
+  AddTenantsAndOperations1798848000000,
+  AddFlowAndBacklog1798934400000,
+  KeepExchanges1798938000000,
+  WatchSourceLogs1799000000000,
+  KeyEveryTable1799000100000,
+  MarkTestsAndTokens1799000200000,
+];
