@@ -9,3 +9,6 @@ export function parseJson(bytes: Buffer | null): unknown {
     return undefined;
   }
 }
+
+export * from './sources/connect-types.js';
+export * from './sources/json-values.js';

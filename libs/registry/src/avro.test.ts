@@ -153,3 +153,51 @@ it('reads a record that holds itself, blocks that give their size, and bare byte
   expect(decode({ type: 'array', items: 'int' }, hex('03040204020600'))).toBe('[1,2,3]');
   expect(decode('bytes', hex('ffff'))).toBe('"//8="');
 });
+
+const named = (type: string, name: string) => ({ type, 'connect.version': 1, 'connect.name': name });
+const variableScale = {
+  type: 'record',
+  name: 'VariableScaleDecimal',
+  namespace: 'io.debezium.data',
+  fields: [
+    { name: 'scale', type: 'int' },
+    { name: 'value', type: 'bytes' },
+  ],
+};
+const price = { scale: 2, value: hex('07cf') };
+
+it.each<[unknown, unknown, string]>([
+  [variableScale, price, '19.99'],
+  [{ ...variableScale, fields: variableScale.fields.toReversed() }, price, '19.99'],
+  [{ ...variableScale, namespace: 'shop' }, price, '{"scale":2,"value":"B88="}'],
+  [named('int', 'io.debezium.time.Date'), 20635, '"2026-07-01"'],
+  [named('long', 'io.debezium.time.MicroTimestamp'), 1782907200123456n, '"2026-07-01T12:00:00.123456Z"'],
+  [named('long', 'io.debezium.time.NanoTimestamp'), 1782907200123456789n, '"2026-07-01T12:00:00.123456789Z"'],
+  [named('long', 'io.debezium.time.MicroTime'), 45296000001n, '"12:34:56.000001"'],
+  [named('string', 'io.debezium.time.Date'), 'today', '"today"'],
+  [
+    { ...named('bytes', 'org.apache.kafka.connect.data.Decimal'), 'connect.parameters': { scale: '2' } },
+    price.value,
+    '19.99',
+  ],
+  [{ ...decimal(0), scale: '2' }, price.value, '19.99'],
+  [{ type: 'bytes', logicalType: 'big-decimal' }, hex('0407cf04'), '19.99'],
+  [{ type: 'int', logicalType: 'time-millis' }, 45296789, '"12:34:56.789"'],
+])('makes the logical type %j plain', (schema, value, json) => {
+  const isLong = typeof value === 'bigint';
+  expect(decode(schema, encode(isLong ? 'long' : schema, value))).toBe(json);
+});
+
+it("finds Debezium's types in unions, arrays and maps, and by name", () => {
+  const byName = 'io.debezium.data.VariableScaleDecimal';
+  const fields = [
+    { name: 'first', type: ['null', variableScale] },
+    { name: 'list', type: { type: 'array', items: byName } },
+    { name: 'map', type: { type: 'map', values: ['null', byName] } },
+  ];
+  const schema = { type: 'record', name: 'shop.Row', fields };
+
+  expect(decode(schema, encode(schema, { first: price, list: [price], map: { a: price, b: null } }))).toBe(
+    '{"first":19.99,"list":[19.99],"map":{"a":19.99,"b":null}}',
+  );
+});

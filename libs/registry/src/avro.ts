@@ -1,15 +1,19 @@
 // Avro is turned straight into JSON text. avsc would round longs, and on a damaged record it reads on past the
 // end for as many items as a broken count says, which would stop ingest for good.
-import { ByteReader } from './byte-reader.js';
 import {
+  CONNECT_COUNTS,
+  CONNECT_DECIMAL,
+  VARIABLE_SCALE_DECIMAL,
   bytesJson,
   dateJson,
   decimalJson,
   doubleJson,
   floatJson,
   timeJson,
+  timeOfDayJson,
   withItem,
-} from './json-values.js';
+} from '#core';
+import { ByteReader } from './byte-reader.js';
 
 type Schema = string | Schema[] | Definition;
 
@@ -23,7 +27,9 @@ interface Definition {
   values?: Schema;
   size?: number;
   logicalType?: string;
-  scale?: number;
+  scale?: number | string;
+  'connect.name'?: string;
+  'connect.parameters'?: { scale?: string };
 }
 
 type Transcode = (reader: ByteReader) => string;
@@ -84,7 +90,7 @@ class Compiler {
 
   private build(definition: Definition, namespace: string): Transcode {
     const { type, fields = [], symbols = [], items = 'null', values = 'null', size = 0 } = definition;
-    const logical = logicalOf(definition);
+    const logical = connectTypeOf(definition, namespace) ?? logicalOf(definition);
     if (logical) return logical;
     switch (type) {
       case 'record':
@@ -106,10 +112,42 @@ class Compiler {
   }
 }
 
+/** Kafka Connect's converter gives a logical type's name in a property of its own. */
+function connectTypeOf(definition: Definition, namespace: string): Transcode | undefined {
+  const { type, name = '', fields = [] } = definition;
+  const connectName = definition['connect.name'] ?? (name.includes('.') ? name : `${namespace}.${name}`);
+  const countJson = CONNECT_COUNTS.get(connectName);
+  if (countJson && (type === 'int' || type === 'long')) return (reader) => countJson(reader.long());
+  if (connectName === CONNECT_DECIMAL && type === 'bytes') {
+    const scale = Number(definition.scale ?? definition['connect.parameters']?.scale);
+    return (reader) => decimalJson(reader.take(reader.count()), scale);
+  }
+  if (connectName !== VARIABLE_SCALE_DECIMAL) return undefined;
+  const layout = fields.map((field) => `${field.name} ${primitiveOf(field.type)}`).join();
+  if (layout === 'value bytes,scale int') return digitsThenScale;
+  if (layout !== 'scale int,value bytes') return undefined;
+  return (reader) => {
+    const scale = reader.count();
+    return decimalJson(reader.take(reader.count()), scale);
+  };
+}
+
+function primitiveOf(schema: Schema): string {
+  if (Array.isArray(schema)) return 'union';
+  return typeof schema === 'string' ? schema : primitiveOf(schema.type);
+}
+
+const digitsThenScale: Transcode = (reader) => decimalJson(reader.take(reader.count()), reader.count());
+
 function logicalOf({ type, logicalType = '', size, scale = 0 }: Definition): Transcode | undefined {
   if (logicalType === 'decimal' && (type === 'bytes' || type === 'fixed')) {
-    return (reader) => decimalJson(reader.take(size ?? reader.count()), scale);
+    return (reader) => decimalJson(reader.take(size ?? reader.count()), Number(scale));
   }
+  if (logicalType === 'big-decimal' && type === 'bytes') {
+    return (reader) => digitsThenScale(new ByteReader(reader.take(reader.count())));
+  }
+  if (logicalType === 'time-millis' && type === 'int') return (reader) => timeOfDayJson(reader.long(), 3);
+  if (logicalType === 'time-micros' && type === 'long') return (reader) => timeOfDayJson(reader.long(), 6);
   if (logicalType === 'date' && type === 'int') {
     return (reader) => dateJson(reader.long());
   }

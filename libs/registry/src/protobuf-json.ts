@@ -1,5 +1,5 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
-import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from './json-values.js';
+import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from '#core';
 
 type Message = Record<string, unknown>;
 

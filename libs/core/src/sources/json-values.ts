@@ -5,14 +5,19 @@ const MOST_SCALE = 1000;
 /** More than an event may be, since a source can keep just a few of a record's fields. */
 const MOST_JSON_LENGTH = 8 * 1024 * 1024;
 
-/** Adds an item to a list. A few bytes can stand for a long item, so a small record could fill the memory. */
+/** A few bytes can stand for a long value, so a small record could fill the memory. */
+export function checkLength(jsonLength: number): void {
+  if (jsonLength > MOST_JSON_LENGTH) throw new RangeError('it is over 8 MiB as JSON');
+}
+
 export function withItem(list: string, item: string): string {
-  if (list.length + item.length > MOST_JSON_LENGTH) throw new RangeError('it is over 8 MiB as JSON');
+  checkLength(list.length + item.length);
   return list ? `${list},${item}` : item;
 }
 
 /** From the big-endian two's complement of its digits. */
 export function decimalJson(unscaled: Uint8Array, scale: number): string {
+  if (!Number.isInteger(scale)) throw new RangeError('a decimal has no whole number as its scale');
   if (unscaled.length > MOST_DECIMAL_BYTES || Math.abs(scale) > MOST_SCALE) {
     throw new RangeError('a decimal is too long');
   }
@@ -29,10 +34,25 @@ export function timeJson(units: number | bigint, digits: number, zone: 'Z' | '' 
   const whole = new Date(Number((BigInt(units) - fraction) / perSecond) * 1000);
   const year = whole.getUTCFullYear();
   if (!(year >= 0 && year <= 9999)) return String(units);
-  const decimals = String(fraction)
+  return `"${whole.toISOString().slice(0, 19)}.${decimalsOf(fraction, digits)}${zone}"`;
+}
+
+/** From a count of units since midnight. MySQL's times can be negative, or have more than 24 hours. */
+export function timeOfDayJson(units: number | bigint, digits: number): string {
+  const perSecond = 10n ** BigInt(digits);
+  const length = BigInt(units < 0 ? -units : units);
+  const seconds = length / perSecond;
+  const clock = [seconds / 3600n, (seconds / 60n) % 60n, seconds % 60n]
+    .map((part) => String(part).padStart(2, '0'))
+    .join(':');
+  return `"${units < 0 ? '-' : ''}${clock}.${decimalsOf(length % perSecond, digits)}"`;
+}
+
+/** Three, six or nine digits: the fewest that lose nothing. */
+function decimalsOf(fraction: bigint, digits: number): string {
+  return String(fraction)
     .padStart(digits, '0')
     .replace(/(?<=^(\d{3})+)(000)+$/, '');
-  return `"${whole.toISOString().slice(0, 19)}.${decimals}${zone}"`;
 }
 
 export function dateJson(days: number | bigint): string {

@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import { Unreadable } from '../event/invalid-event.js';
+import { jsonMembers } from '../event/json-members.js';
+import { Json } from '../event/json.js';
+import { CONNECT_COUNTS, CONNECT_DECIMAL, VARIABLE_SCALE_DECIMAL } from './connect-types.js';
+import { checkLength, decimalJson } from './json-values.js';
+
+/** A schema as Kafka Connect's JSON converter writes it. It comes from a producer, so any part may be missing. */
+export interface ConnectSchema {
+  type?: string;
+  name?: string;
+  /** Its name in the struct that holds it. */
+  field?: string;
+  parameters?: { scale?: string };
+  fields?: ConnectSchema[];
+  items?: ConnectSchema;
+  keys?: ConnectSchema;
+  values?: ConnectSchema;
+}
+
+/** Gives a JSON value's text, with its logical types made plain. @throws RangeError */
+type Convert = (json: Buffer) => string;
+
+/** Each level reads the levels below it again. */
+const MOST_DEPTH = 32;
+
+const LOGICAL_NAME = new RegExp(
+  [CONNECT_DECIMAL, VARIABLE_SCALE_DECIMAL, ...CONNECT_COUNTS.keys()].join('|'),
+);
+const WHOLE_NUMBER = /^-?\d{1,19}$/;
+const base64 = z.base64().min(1);
+
+/**
+ * Kafka Connect's `{schema, payload}`, with the payload's decimals, dates and times made plain. Every other byte
+ * stays, and so does any other JSON. @throws Unreadable
+ */
+export function withPlainConnectValues(json: Json): Json {
+  const schema = json.members.length === 2 && json.has('payload') ? json.member('schema') : undefined;
+  if (schema?.kind !== 'object' || !LOGICAL_NAME.test(schema.bytes.toString('latin1'))) return json;
+  try {
+    const convert = connectConverter(schema.value as ConnectSchema);
+    if (!convert) return json;
+    const text = convertMembers(json.bytes, (name) => (name === 'payload' ? convert : undefined));
+    return Json.read(Buffer.from(text), 'the record');
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw Unreadable.because(`the record does not fit its Kafka Connect schema: ${error.message}`);
+  }
+}
+
+/** Undefined if the schema has nothing to convert. @throws RangeError */
+export function connectConverter(schema: ConnectSchema | null | undefined, depth = 0): Convert | undefined {
+  if (!schema) return undefined;
+  if (depth > MOST_DEPTH) throw new RangeError(`it nests over ${MOST_DEPTH} deep`);
+  const inner = (part: ConnectSchema | undefined): Convert | undefined => connectConverter(part, depth + 1);
+  const convert = logicalConverter(schema) ?? containerConverter(schema, inner);
+  return convert && ((json) => (json[0] === 'n'.charCodeAt(0) ? 'null' : convert(json)));
+}
+
+function logicalConverter({ name = '', parameters }: ConnectSchema): Convert | undefined {
+  if (name === CONNECT_DECIMAL) return (json) => decimalOf(JSON.parse(String(json)), parameters?.scale, json);
+  if (name === VARIABLE_SCALE_DECIMAL) {
+    return (json) => {
+      const { value, scale } = JSON.parse(String(json)) as Record<string, unknown>;
+      return decimalOf(value, scale);
+    };
+  }
+  const countJson = CONNECT_COUNTS.get(name);
+  // A transform may have made text of it already.
+  return (
+    countJson &&
+    ((json) => (WHOLE_NUMBER.test(String(json)) ? countJson(BigInt(String(json))) : String(json)))
+  );
+}
+
+/** With `decimal.format=NUMERIC` it is a number, whose digits stay as they are `written`. */
+function decimalOf(digits: unknown, scale: unknown, written?: Buffer): string {
+  if (typeof digits === 'number' && written) return String(written);
+  const text = base64.safeParse(digits).data;
+  if (text === undefined) throw new RangeError('a decimal is not base64');
+  const isWhole =
+    (typeof scale === 'string' || typeof scale === 'number') && WHOLE_NUMBER.test(String(scale));
+  return decimalJson(Buffer.from(text, 'base64'), isWhole ? Number(scale) : NaN);
+}
+
+function containerConverter(
+  { type, fields, items, keys, values }: ConnectSchema,
+  inner: (part: ConnectSchema | undefined) => Convert | undefined,
+): Convert | undefined {
+  if (type === 'struct' && Array.isArray(fields)) {
+    const byName = new Map<string | undefined, Convert>();
+    for (const field of fields) {
+      const convert = inner(field);
+      if (convert) byName.set(field.field, convert);
+    }
+    return byName.size > 0 ? (json) => convertMembers(json, (name) => byName.get(name)) : undefined;
+  }
+  if (type === 'array') {
+    const item = inner(items);
+    return item && ((json) => convertMembers(json, () => item));
+  }
+  const [key, value] = type === 'map' ? [inner(keys), inner(values)] : [];
+  if (!key && !value) return undefined;
+  // A map whose keys are not strings is a list of pairs.
+  const pair: Convert = (json) => convertMembers(json, (index) => (index === '0' ? key : value));
+  return (json) => convertMembers(json, () => (json[0] === '['.charCodeAt(0) ? pair : value));
+}
+
+function convertMembers(json: Buffer, converterOf: (name: string) => Convert | undefined): string {
+  let text = '';
+  let copied = 0;
+  for (const { name, start, end } of jsonMembers(json)?.members ?? []) {
+    const convert = converterOf(name);
+    if (!convert) continue;
+    text += json.toString('utf8', copied, start) + convert(json.subarray(start, end));
+    checkLength(text.length);
+    copied = end;
+  }
+  return text + json.toString('utf8', copied);
+}
