@@ -32,7 +32,8 @@ export async function previewSource(topic: string, { count, json }: PreviewOptio
   if (!settings) throw new Error(partial.problemsWith(...NEEDED).join('\n'));
   const records = await latestRecords(settings, topic, count);
   if (!records) throw new Error(`Kafka has no topic named ${printable(topic)}.`);
-  if (!sourceOf(settings, topic)) {
+  const source = sourceOf(settings, topic);
+  if (!source) {
     console.error(
       `${topic} is not a source, so Hookline does not read it. Here it is read as envelopes and CloudEvents.`,
     );
@@ -41,7 +42,7 @@ export async function previewSource(topic: string, { count, json }: PreviewOptio
   const reader = new RecordReader(settings);
   await reader.prepareFor(records);
   const endpoints = partial.using('DATABASE_URL') && (await readEndpoints(settings));
-  const previews = records.map((record) => previewOf(record, reader, endpoints));
+  const previews = records.map((record) => previewOf(record, source, reader, endpoints));
   if (json) console.log(JSON.stringify(previews));
   else console.log(printable(describePreviews(previews)));
   if (previews.some(({ result }) => result === 'rejected')) process.exitCode = 1;

@@ -2324,7 +2324,7 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        /** @description One event, an array of them, or JSON Lines. */
+        /** @description One event, an array of them, or JSON Lines. CloudEvents are read too: structured, binary with `ce-` headers, or as a batch. */
         requestBody: {
             content: {
                 "application/json": {

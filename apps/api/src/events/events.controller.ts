@@ -40,7 +40,8 @@ export class EventsController {
     description: 'Events with no `id` get one made from this, so the call can be repeated.',
   })
   @ApiBody({
-    description: 'One event, an array of them, or JSON Lines.',
+    description:
+      'One event, an array of them, or JSON Lines. CloudEvents are read too: structured, binary with `ce-` headers, or as a batch.',
     schema: { oneOf: [eventSchema, { type: 'array', items: eventSchema }] },
   })
   @ApiResponse({ status: 207, description: 'Some of a batch were refused', standardSchema: batchResults })
@@ -52,11 +53,11 @@ export class EventsController {
     answer: published.or(batchResults),
   })
   async publish(
-    @Req() { caller, headers }: CalledRequest,
+    @Req() { caller, raw }: CalledRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
     @Body() bytes: Buffer | undefined,
   ): Promise<Publication['answer']> {
-    const { status, answer } = await this.publishing.publish(caller, headers, bytes ?? Buffer.alloc(0));
+    const { status, answer } = await this.publishing.publish(caller, raw, bytes ?? Buffer.alloc(0));
     reply.status(status);
     return answer;
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { InvalidEvent, MAX_EVENT_BYTES, Settings, readEvent } from '#core';
+import { InvalidEvent, MAX_EVENT_BYTES, Settings, readEvent, type RecordHeaders } from '#core';
 import { ARRIVALS_PER_BATCH, Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
 import type { Caller } from '../access/caller.js';
@@ -9,6 +9,7 @@ const MAX_WAITING = { events: 20_000, bytes: 128 * 1024 * 1024 };
 
 /** One request. Once an event of it could not be stored, no later one is, so that a repeat keeps their order. */
 export interface Call {
+  headers: RecordHeaders;
   failure?: unknown;
 }
 
@@ -37,13 +38,17 @@ export class HttpIntake {
     if (this.arrivals.size >= MAX_WAITING.events || this.arrivals.bytes >= MAX_WAITING.bytes) {
       throw new Problem(503, 'too many events are waiting to be stored; try again');
     }
-    const content = readEvent(bytes, {
-      id,
-      publishedAt: Date.now(),
-      key: null,
-      tenant: caller.key.tenant ?? this.settings.defaultTenant,
-      apiVersion: this.settings.apiVersion,
-    });
+    const content = readEvent(
+      bytes,
+      {
+        id,
+        publishedAt: Date.now(),
+        key: null,
+        tenant: caller.key.tenant ?? this.settings.defaultTenant,
+        apiVersion: this.settings.apiVersion,
+      },
+      call.headers,
+    );
     if (content instanceof InvalidEvent) throw problemOf(content);
     if (caller.isBound) caller.scope(content.tenant);
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);

@@ -1,7 +1,15 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { InvalidEvent, MAX_BATCH, idempotentEventId, newId, splitBatch, type WrittenEvent } from '#core';
+import {
+  InvalidEvent,
+  MAX_BATCH,
+  eventHeadersOf,
+  idempotentEventId,
+  newId,
+  splitRequest,
+  type WrittenEvent,
+} from '#core';
 import type { Caller } from '../access/caller.js';
 import { Problem, problemDocument } from '../http/problem.js';
 import { HttpIntake, type Call } from './http-intake.js';
@@ -37,9 +45,13 @@ export interface Publication {
 export class Publishing {
   constructor(private readonly intake: HttpIntake) {}
 
-  async publish(caller: Caller, headers: IncomingHttpHeaders, body: Buffer): Promise<Publication> {
+  async publish(
+    caller: Caller,
+    { headers, rawHeaders }: IncomingMessage,
+    body: Buffer,
+  ): Promise<Publication> {
     const key = idempotencyKeyIn(headers);
-    const call: Call = {};
+    const call: Call = { headers: eventHeadersOf(rawHeaders) };
     const take = (bytes: Buffer, position: number): Promise<{ id: string }> =>
       this.intake.take(caller, bytes, {
         id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
@@ -47,8 +59,7 @@ export class Publishing {
         call,
       });
 
-    const isLines = /ndjson|jsonl/i.test(headers['content-type'] ?? '');
-    const batch = splitBatch(body, { isLines, most: MAX_BATCH.events });
+    const batch = splitRequest(body, call.headers, MAX_BATCH.events);
     if (!batch) return { status: 202, answer: { data: await take(body, 0) } };
     if (batch instanceof InvalidEvent) throw new Problem(400, batch.reason);
     if (batch.length > MAX_BATCH.events) {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { InvalidEvent, Settings, Skipped, Topics, readReplayRequest, sourceOf } from '#core';
+import { HeaderList, InvalidEvent, Settings, Skipped, Topics, readReplayRequest, sourceOf } from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
 import { RejectedRecord, eraseRejection, replayDeliveries } from '#store';
@@ -85,7 +85,7 @@ export class RejectedService {
   }: RejectedRecord): Promise<string | InvalidEvent> {
     // Read as an envelope, it could go to the default tenant and not its own.
     if (!sourceOf(this.settings, topic)) return new InvalidEvent(`no source of this process names ${topic}`);
-    const headers = new Map(
+    const headers = new HeaderList(
       record.headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
     );
     const fetched = {

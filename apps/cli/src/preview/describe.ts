@@ -4,7 +4,14 @@ import type { Preview } from './preview.js';
 const SHOWN_CHARACTERS = 500;
 
 export function describePreviews(previews: Preview[]): string {
-  return [...previews.map(describe), summaryOf(previews)].join('\n\n');
+  return [...previews.map(describe), ...unmatchedIn(previews), summaryOf(previews)].join('\n\n');
+}
+
+/** A place that only some records lack is ordinary. One that they all lack is probably misspelt. */
+function unmatchedIn(previews: Preview[]): string[] {
+  const [first = [], ...others] = previews.flatMap(({ unmatched }) => (unmatched ? [unmatched] : []));
+  const places = first.filter((place) => others.every((unmatched) => unmatched.includes(place)));
+  return places.length > 0 ? [`These places matched nothing in any record: ${places.join(', ')}`] : [];
 }
 
 function summaryOf(previews: Preview[]): string {

@@ -1,10 +1,20 @@
 import type { KafkaRecord } from '#bus';
-import { InvalidEvent, Skipped } from '#core';
+import {
+  InvalidEvent,
+  Skipped,
+  keyText,
+  unlessUnreadable,
+  unmatchedPlaces,
+  type Decode,
+  type Source,
+} from '#core';
 import { routeOf, type EndpointCache, type RecordReader } from '#pipeline';
 
 /** What ingest would make of one record. */
-export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> &
-  (
+export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
+  /** The source's places at which the record has nothing. Left out if it is skipped. */
+  unmatched?: string[];
+} & (
     | {
         result: 'event';
         tenant: string;
@@ -26,9 +36,16 @@ export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> &
 
 export function previewOf(
   record: KafkaRecord,
+  source: Source | undefined,
   reader: RecordReader,
   endpoints: EndpointCache | undefined,
 ): Preview {
+  const preview = outcomeOf(record, reader, endpoints);
+  if (preview.result === 'skipped') return preview;
+  return { ...preview, unmatched: source ? unmatchedPlaces(record, source, reader.decode) : [] };
+}
+
+function outcomeOf(record: KafkaRecord, reader: RecordReader, endpoints: EndpointCache | undefined): Preview {
   const { partition, offset } = record;
   const event = reader.read(record);
   if (event instanceof Skipped) return { partition, offset, result: 'skipped', reason: event.reason };
@@ -44,32 +61,25 @@ export function previewOf(
     tenant,
     id,
     type,
-    key: key?.toString() ?? null,
+    key: key && keyText(key),
     payload: body.toString(),
     webhooks,
   };
 }
 
 /** With what the record holds, since that is what its source must be made to fit. */
-function rejectionOf(
-  { partition, offset, key, headers, value }: KafkaRecord,
-  { reason }: InvalidEvent,
-  reader: RecordReader,
-): Preview {
-  const textOf = (bytes: Buffer | null): string | null => {
-    try {
-      return bytes && reader.decode(bytes).toString();
-    } catch {
-      return String(bytes);
-    }
-  };
+function rejectionOf(record: KafkaRecord, { reason }: InvalidEvent, reader: RecordReader): Preview {
+  const { partition, offset, key, headers, value } = record;
+  const decode: Decode = reader.decode;
+  const decoded = (bytes: Buffer, part: 'key' | 'value'): Buffer =>
+    unlessUnreadable(() => decode(bytes, part, record)) ?? bytes;
   return {
     partition,
     offset,
     result: 'rejected',
     reason,
-    key: textOf(key),
+    key: key && keyText(decoded(key, 'key')),
     headers: Object.fromEntries(Array.from(headers, ([name, bytes]) => [name, bytes?.toString() ?? null])),
-    value: textOf(value),
+    value: value && decoded(value, 'value').toString(),
   };
 }

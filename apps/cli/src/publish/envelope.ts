@@ -1,4 +1,4 @@
-import { jsonMembers, trimmed, whyNotJson } from '#core';
+import { isTenantName, jsonMembers, trimmed, whyNotJson } from '#core';
 import { UsageError } from '../exit-code.js';
 
 interface Head {
@@ -20,10 +20,12 @@ export function withTenant(event: Buffer, tenant: string | undefined): Buffer {
   if (tenant === undefined || event.toString('latin1', 0, 1) !== '{') return event;
   const members = jsonMembers(event)?.members;
   if (!members?.length) return event;
+  // Hookline takes a null as left out.
+  const isNull = ({ start, end }: (typeof members)[number]): boolean =>
+    event.toString('latin1', start, end) === 'null';
+  if (members.some((member) => isTenantName(member.name) && !isNull(member))) return event;
   const own = members.find(({ name }) => name === 'tenant');
   if (!own) return Buffer.concat([Buffer.from(`{"tenant":${JSON.stringify(tenant)},`), event.subarray(1)]);
-  // Hookline takes a null as left out.
-  if (event.toString('latin1', own.start, own.end) !== 'null') return event;
   return Buffer.concat([
     event.subarray(0, own.start),
     Buffer.from(JSON.stringify(tenant)),

@@ -1,7 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { readEvent } from '../sources/read-request.js';
 import { dataOf } from './body.js';
-import { readEvent, type WebhookEvent } from './envelope.js';
+import type { WebhookEvent } from './envelope.js';
 import { InvalidEvent } from './invalid-event.js';
 
 const defaults = { id: () => 'made', publishedAt: 0, key: null, tenant: undefined, apiVersion: undefined };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { buildBody } from './body.js';
+import { buildBody, dataOf, headOf } from './body.js';
+import { FieldNames, type Candidate, type Found, type Written } from './field-names.js';
 import { name, time } from './fields.js';
 import { InvalidEvent, Unreadable } from './invalid-event.js';
 import { Json } from './json.js';
@@ -16,6 +17,8 @@ export interface WebhookEvent {
   /** What every attempt sends. */
   body: Buffer;
   publishedAt: number;
+  /** The API version that the publisher gave, where the body may hold the default. */
+  statedApiVersion?: string;
   /** The publisher's `traceparent`, while tracing is on. */
   trace?: string;
 }
@@ -29,7 +32,7 @@ export interface EventDefaults {
   apiVersion: string | undefined;
 }
 
-/** What a publisher writes. Other fields are ignored. */
+/** What a publisher writes. Other fields are ignored, unless they respell one that is missing. */
 export const envelope = z.object({
   id: name.optional().describe('Unique within the tenant. Made for you if left out.'),
   event_id: name.optional().describe('Another name for `id`.'),
@@ -44,22 +47,31 @@ export const envelope = z.object({
 const EVENT_FIELDS = ['tenant', 'key', 'id', 'type', 'api_version', 'created_at', 'data'] as const;
 export type EventField = (typeof EVENT_FIELDS)[number];
 
-/** What stands where a field was looked for: JSON, or text such as a header's. */
-export type Found = Json | string;
+/** Finds each field of one event. */
+export type FieldReader = (field: EventField) => Written | undefined;
 
-export function readEvent(bytes: Buffer, defaults: EventDefaults): WebhookEvent | InvalidEvent {
-  let json: Json | undefined;
-  return assembleEvent((field) => envelopeField((json ??= Json.read(bytes, 'the event')), field), defaults);
-}
+const ENVELOPE_NAMES = new FieldNames<EventField>(
+  {
+    tenant: ['tenant'],
+    key: ['key'],
+    id: ['id', 'event_id'],
+    type: ['type'],
+    api_version: ['api_version'],
+    created_at: ['created_at'],
+    data: ['data'],
+  },
+  { tenant: ['tenant_id'], type: ['event_type'] },
+);
 
-export function envelopeField(json: Json, field: EventField): Found | undefined {
+export function envelopeCandidates(json: Json): Candidate<EventField>[] {
   if (json.kind !== 'object') throw Unreadable.because('the event is not a JSON object');
   if (json.bytes.length > MAX_EVENT_BYTES) throw tooLarge('the event', json.bytes);
-  const found = json.member(field);
-  const alias = field === 'id' ? json.member('event_id') : undefined;
-  if (fieldValue(field, alias) === undefined) return found;
-  if ((fieldValue(field, found) ?? fieldValue(field, alias)) === fieldValue(field, alias)) return alias;
-  throw Unreadable.inField('event_id', 'differs from id; give only one of them');
+  return ENVELOPE_NAMES.candidatesIn(json);
+}
+
+/** Whether this member of an envelope or a CloudEvent gives the tenant. */
+export function isTenantName(member: string): boolean {
+  return ENVELOPE_NAMES.meaningOf(member)?.field === 'tenant';
 }
 
 /** `data` stays bytes. A number in any other field but the time is taken as it was written, and a null as left out. */
@@ -73,34 +85,45 @@ export function fieldValue(field: EventField, found: Found | undefined): unknown
     : (value ?? undefined);
 }
 
+type ByField<Value> = Partial<Record<EventField, Value>>;
+
 /** Makes an event of fields, wherever they are read from. */
 export function assembleEvent(
-  read: (field: EventField) => Found | undefined,
+  read: FieldReader,
   defaults: EventDefaults,
   idPrefix = '',
 ): WebhookEvent | InvalidEvent {
-  const written: Partial<Record<EventField, unknown>> = {};
+  const values: ByField<unknown> = {};
+  const names: ByField<string> = {};
   try {
-    for (const field of EVENT_FIELDS) written[field] = fieldValue(field, read(field));
-    if (idPrefix && typeof written.id === 'string' && written.id !== '') written.id = idPrefix + written.id;
-    return eventOf(written, defaults);
+    for (const field of EVENT_FIELDS) {
+      const written = read(field);
+      values[field] = fieldValue(field, written?.found);
+      names[field] = written?.name;
+    }
+    if (idPrefix && typeof values.id === 'string' && values.id !== '') values.id = idPrefix + values.id;
+    return eventOf(values, names, defaults);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
+    // A record that fails on its tenant is not the default tenant's.
+    const isTenantInDoubt = !('tenant' in values) && error.invalid.fields.length > 0;
     error.invalid.subject = {
-      tenant: name.safeParse(written.tenant ?? defaults.tenant).data,
-      id: name.safeParse(written.id).data,
-      key: typeof written.key === 'string' ? Buffer.from(written.key) : defaults.key,
+      tenant: isTenantInDoubt ? undefined : name.safeParse(values.tenant ?? defaults.tenant).data,
+      id: name.safeParse(values.id).data,
+      key: typeof values.key === 'string' ? Buffer.from(values.key) : defaults.key,
     };
     return error.invalid;
   }
 }
 
-function eventOf(written: Partial<Record<EventField, unknown>>, defaults: EventDefaults): WebhookEvent {
-  const { data: fields, error } = envelope.safeParse(written);
+function eventOf(values: ByField<unknown>, names: ByField<string>, defaults: EventDefaults): WebhookEvent {
+  const { data: fields, error } = envelope.safeParse(values);
   if (error) {
-    throw new Unreadable(
-      InvalidEvent.inFields(error.issues.map(({ path, message }) => ({ field: path.join('.'), message }))),
-    );
+    const problems = error.issues.map(({ path, message }) => {
+      const field = path[0] as EventField;
+      return { field: names[field] ?? field, message };
+    });
+    throw new Unreadable(InvalidEvent.inFields(problems));
   }
   const tenant = fields.tenant ?? defaults.tenant;
   if (tenant === undefined) {
@@ -108,11 +131,14 @@ function eventOf(written: Partial<Record<EventField, unknown>>, defaults: EventD
   }
   const id = fields.id ?? defaults.id();
   const reserved = (isOwnType(fields.type) && 'type') || (isOwnId(id) && 'id');
-  if (reserved) throw Unreadable.inField(reserved, "starts as only Hookline's own events may");
+  if (reserved) {
+    throw Unreadable.inField(names[reserved] ?? reserved, "starts as only Hookline's own events may");
+  }
   const data = fields.data as Buffer;
   if (data.length > MAX_EVENT_BYTES) throw tooLarge('its data', data);
   return {
     publishedAt: defaults.publishedAt,
+    statedApiVersion: fields.api_version,
     tenant,
     id,
     type: fields.type,
@@ -125,6 +151,18 @@ function eventOf(written: Partial<Record<EventField, unknown>>, defaults: EventD
       data,
     }),
   };
+}
+
+/**
+ * How an event differs from the stored one that has its id. Undefined if it is a repeat. The time and the key are not
+ * compared, since a publisher that retries may make them anew, and nor is a default API version, which may have changed.
+ */
+export function differenceFromEarlier(event: WebhookEvent, earlierBody: Buffer): string | undefined {
+  const earlier: { type: string; api_version?: string } = headOf(earlierBody);
+  if (earlier.type !== event.type) return 'another type';
+  if (!dataOf(earlierBody).equals(dataOf(event.body))) return 'other data';
+  const version = event.statedApiVersion ?? earlier.api_version;
+  return version === earlier.api_version ? undefined : 'another api_version';
 }
 
 function tooLarge(what: string, { length }: Buffer): Unreadable {

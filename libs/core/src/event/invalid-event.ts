@@ -36,3 +36,12 @@ export class Unreadable extends Error {
     return new Unreadable(InvalidEvent.inFields([{ field, message }]));
   }
 }
+
+export function unlessUnreadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Unreadable) return undefined;
+    throw error;
+  }
+}

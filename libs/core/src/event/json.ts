@@ -5,6 +5,7 @@ import { jsonMembers, valueAt, type Member } from './json-members.js';
 const MAX_EVENT_DEPTH = 1000;
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+const FIRST_OF_NULL = 'n'.charCodeAt(0);
 const WHITE_SPACE = new Set(Buffer.from(' \t\r\n'));
 
 /** Without a byte-order mark, or white space at either end. */
@@ -21,6 +22,8 @@ export class Json {
   private constructor(
     readonly bytes: Buffer,
     private scanned?: Member[],
+    /** It stood as text in a JSON string. */
+    readonly wasQuoted = false,
   ) {}
 
   /** @throws Unreadable, whose reason starts with `what`. */
@@ -44,6 +47,14 @@ export class Json {
     return ({ '{': 'object', '[': 'array', '"': 'string' } as const)[first] ?? 'other';
   }
 
+  get isContainer(): boolean {
+    return this.kind === 'object' || this.kind === 'array';
+  }
+
+  get isNull(): boolean {
+    return this.bytes[0] === FIRST_OF_NULL;
+  }
+
   /** An array's are named by their index. */
   get members(): Member[] {
     return (this.scanned ??= jsonMembers(this.bytes)?.members ?? []);
@@ -65,15 +76,19 @@ export class Json {
       if (found) throw Unreadable.inField(name, 'is given twice');
       found = member;
     }
-    return found && new Json(this.bytes.subarray(found.start, found.end));
+    return found && this.at(found);
+  }
+
+  /** The value of one of its `members`. */
+  at({ start, end }: Member): Json {
+    return new Json(this.bytes.subarray(start, end));
   }
 
   /** The object or array that a string holds as text. Anything else stays as it is. */
   unquoted(): Json {
     const text = this.kind === 'string' ? trimmed(Buffer.from(this.value as string)) : undefined;
-    const inner = text && new Json(text);
-    const isContainer = inner?.kind === 'object' || inner?.kind === 'array';
-    return isContainer && jsonMembers(inner.bytes) ? Json.read(inner.bytes, 'the payload') : this;
+    if (!text || !new Json(text).isContainer || !jsonMembers(text)) return this;
+    return new Json(text, Json.read(text, 'the payload').members, true);
   }
 }
 

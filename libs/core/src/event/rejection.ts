@@ -7,7 +7,7 @@ export interface Rejection extends RecordOrigin {
   key: Buffer | null;
   value: Buffer;
   reason: string;
-  headers?: ReadonlyMap<string, Buffer | null>;
+  headers?: Iterable<[name: string, value: Buffer | null]>;
   subject?: InvalidEvent['subject'];
 }
 

@@ -1,88 +1,123 @@
-import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { fieldValue, type Found } from '../event/envelope.js';
+import { fieldValue, type FieldReader } from '../event/envelope.js';
+import { choose, FieldNames, type Candidate, type Written } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
-import { Json } from '../event/json.js';
-import type { FieldReader, RecordView } from './record-view.js';
+import { binaryData, structuredData } from './cloud-event-data.js';
+import type { RecordHeaders } from './record-headers.js';
+import { withoutJsonQuotes, type RecordView } from './record-view.js';
+import { tenantOf } from './tenant.js';
 
-type Attribute = (name: string) => Found | undefined;
+const ATTRIBUTES = {
+  specversion: ['specversion'],
+  source: ['source'],
+  id: ['id'],
+  type: ['type'],
+  tenant: ['tenant', 'tenantid'],
+  key: ['partitionkey'],
+  created_at: ['time'],
+  api_version: ['apiversion'],
+  datacontenttype: ['datacontenttype'],
+};
+type Attribute = keyof typeof ATTRIBUTES;
 
-/** Undefined if the record is not a CloudEvent, in either mode. */
-export function cloudEventFields(view: RecordView): FieldReader | undefined {
-  const contentType = (view.header('content-type') ?? view.header('Content-Type'))?.toLowerCase();
-  const isStructured = contentType?.startsWith('application/cloudevents') === true;
-  if (!isStructured && view.header('ce_specversion') !== undefined) {
-    return fieldsOf(
-      (name) => view.header(`ce_${name}`),
-      () => binaryData(view, contentType ?? view.header('ce_datacontenttype')),
-    );
-  }
-  // Tools such as kcat set no header.
-  if (!isStructured && !view.value.has('specversion')) return undefined;
-  if (view.value.kind !== 'object') {
-    throw Unreadable.because('a structured CloudEvent must be one JSON object');
-  }
-  return fieldsOf(
-    (name) => view.value.member(name),
-    () => structuredData(view.value),
-  );
+const ATTRIBUTE_NAMES = new FieldNames(ATTRIBUTES, { key: ['key'], created_at: ['created_at'] });
+
+/** Kafka's binding has `ce_` and HTTP's has `ce-`, which Spring writes to Kafka too. */
+const HEADER_PREFIX = /^ce[-_]/i;
+
+/** Turns a header's text into the attribute's. @throws Unreadable */
+export type AttributeDecoder = (text: string, name: string) => string;
+
+export function hasCloudEventHeaders(headers: RecordHeaders): boolean {
+  for (const [name, value] of headers) if (value?.length && /^ce[-_]specversion$/i.test(name)) return true;
+  return false;
 }
 
-function fieldsOf(attribute: Attribute, data: () => Json): FieldReader {
+/** In lower case. Spring's own name for the header is `contentType`. */
+export function contentTypeOf(headers: RecordHeaders): string | undefined {
+  let standard: Buffer | undefined;
+  for (const [name, value] of headers) if (value?.length && /^content-type$/i.test(name)) standard = value;
+  const bytes = standard ?? headers.get('contentType');
+  return bytes?.length ? withoutJsonQuotes(bytes.toString()).toLowerCase() : undefined;
+}
+
+/**
+ * Undefined if the record is not a CloudEvent, in either mode. By default a header's quotes are removed, since Spring
+ * writes a URI or a time as JSON.
+ */
+export function cloudEventFields(
+  view: RecordView,
+  decodeAttribute: AttributeDecoder = withoutJsonQuotes,
+): FieldReader | undefined {
+  const { headers } = view.record;
+  const inHeaders = headerAttributes(headers, decodeAttribute);
+  const contentType = contentTypeOf(headers);
+  const saysStructured = contentType?.startsWith('application/cloudevents') === true;
+
+  // A structured event may repeat its attributes in headers, and a binary one may be given the structured type.
+  if (hasCloudEventHeaders(headers) && !(saysStructured && view.value.has('specversion'))) {
+    const dataType = contentType ?? (choose(inHeaders, 'datacontenttype')?.found as string | undefined);
+    const data = (): Written => ({ name: 'data', found: binaryData(view, dataType) });
+    return fieldsOf(view, inHeaders, data, inHeaders[0]?.name.slice(0, 'ce-'.length));
+  }
+  // Tools such as kcat set no header.
+  if (saysStructured || view.value.has('specversion')) {
+    if (view.value.kind !== 'object') {
+      throw Unreadable.because('a structured CloudEvent must be one JSON object');
+    }
+    const tenants = inHeaders.filter(({ field }) => field === 'tenant');
+    const data = (): Written => ({ name: 'data', found: structuredData(view.value) });
+    return fieldsOf(view, [...ATTRIBUTE_NAMES.candidatesIn(view.value), ...tenants], data);
+  }
+  const type = inHeaders.find(({ field }) => field === 'type');
+  if (!type) return undefined;
+  throw Unreadable.inField(type.name.replace(/type$/i, 'specversion'), `is required beside ${type.name}`);
+}
+
+/** An empty header counts as left out, except for the tenant, whom the default would replace. */
+function headerAttributes(headers: RecordHeaders, decode: AttributeDecoder): Candidate<Attribute>[] {
+  const attributes: Candidate<Attribute>[] = [];
+  for (const [name, value] of headers) {
+    const meaning = HEADER_PREFIX.test(name) && ATTRIBUTE_NAMES.meaningOf(name.slice(3).toLowerCase());
+    if (!meaning || !value || (value.length === 0 && meaning.field !== 'tenant')) continue;
+    attributes.push({ ...meaning, name, found: decode(value.toString(), name) });
+  }
+  return attributes;
+}
+
+function fieldsOf(
+  view: RecordView,
+  attributes: Candidate<Attribute>[],
+  data: () => Written,
+  prefix = '',
+): FieldReader {
+  const required = (attribute: Attribute): Written => {
+    const written = choose(attributes, attribute);
+    if (written && (fieldValue('id', written.found) ?? '') !== '') return written;
+    throw Unreadable.inField(prefix + attribute, 'is required in a CloudEvent');
+  };
   return (field) => {
     switch (field) {
       case 'id':
-        return idOf(attribute);
-      case 'tenant':
-        return attribute('tenant') ?? attribute('tenantid');
-      case 'key':
-        return attribute('partitionkey');
-      case 'created_at':
-        return attribute('time');
-      case 'api_version':
-        return attribute('apiversion');
+        return { name: field, found: idOf(required('source'), required('id')) };
       case 'type':
-        return attribute('type');
+        return required(field);
+      case 'tenant':
+        return tenantOf(view, attributes);
       case 'data':
         return data();
+      default:
+        return choose(attributes, field);
     }
   };
 }
 
 /** A CloudEvent's id is unique only within its source. */
-function idOf(attribute: Attribute): string {
-  const parts = ['source', 'id'].map((name) => {
-    const text = fieldValue('id', attribute(name));
-    if (typeof text !== 'string' || text === '') {
-      throw Unreadable.inField(name, 'is required in a CloudEvent');
-    }
+function idOf(...sourceAndId: Written[]): string {
+  const parts = sourceAndId.map(({ name, found }) => {
+    const text = fieldValue('id', found);
+    if (typeof text !== 'string') throw Unreadable.inField(name, 'must be a string');
     return text;
   });
   return `evt_${hash('sha256', JSON.stringify(parts)).slice(0, 32)}`;
-}
-
-function binaryData(view: RecordView, contentType = 'application/json'): Json {
-  const { value } = view.record;
-  if (!value?.length) return Json.of(null);
-  // A first byte of 0 names a schema.
-  return isJson(contentType) || value[0] === 0 ? view.value : textOf(value);
-}
-
-function structuredData(event: Json): Json {
-  // Some libraries write both, with the bytes as an object in `data`.
-  const base64 = event.member('data_base64')?.value;
-  if (typeof base64 !== 'string') return event.member('data') ?? Json.of(null);
-  const bytes = Buffer.from(base64, 'base64');
-  return isJson(String(event.member('datacontenttype')?.value))
-    ? Json.read(bytes, 'data_base64')
-    : textOf(bytes);
-}
-
-function isJson(contentType: string): boolean {
-  return /[/+]json\b/i.test(contentType);
-}
-
-function textOf(bytes: Buffer): Json {
-  if (!isUtf8(bytes)) throw Unreadable.inField('data', 'is neither JSON nor text');
-  return Json.of(bytes.toString());
 }

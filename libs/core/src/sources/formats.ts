@@ -1,19 +1,34 @@
-import { envelopeField, type Found } from '../event/envelope.js';
-import type { Json } from '../event/json.js';
-import { cloudEventFields } from './cloud-events.js';
-import type { Dialect, FieldReader, RecordView } from './record-view.js';
-import type { SourceFormat } from './source.js';
+import { envelopeCandidates, type FieldReader } from '../event/envelope.js';
+import { choose, type Written } from '../event/field-names.js';
+import { unlessUnreadable } from '../event/invalid-event.js';
+import { Json } from '../event/json.js';
+import { cloudEventFields, type AttributeDecoder } from './cloud-events.js';
+import { debeziumFields } from './debezium-outbox.js';
+import type { Dialect, RecordView } from './record-view.js';
+import type { Source, SourceFormat } from './source.js';
+import { tenantOf, tenantsIn } from './tenant.js';
 
 interface Format extends Dialect {
   /** Where the fields stand that a source does not place itself. */
-  fieldsOf(view: RecordView): FieldReader;
+  fieldsOf(view: RecordView, source: Source): FieldReader;
+}
+
+/** Hookline's envelope, or a CloudEvent. HTTP and Kafka differ only in how a header holds an attribute. */
+export function envelopeFields(view: RecordView, decodeAttribute?: AttributeDecoder): FieldReader {
+  const cloudEvent = cloudEventFields(view, decodeAttribute);
+  if (cloudEvent) return cloudEvent;
+  const candidates = envelopeCandidates(view.value);
+  return (field) => (field === 'tenant' ? tenantOf(view, candidates) : choose(candidates, field));
 }
 
 /** A record's own `id` is its entity's, and not its event's, so it is never taken unasked. */
 function plainFields(view: RecordView): FieldReader {
   return (field) => {
-    if (field === 'tenant') return view.header('tenant') ?? view.value.member('tenant');
-    return field === 'data' ? view.value : undefined;
+    if (field === 'data') return { name: field, found: view.value };
+    if (field !== 'tenant') return undefined;
+    // A value that cannot be read is refused as data, and the header still tells whose it was.
+    const value = view.header('tenant') === undefined ? view.value : unlessUnreadable(() => view.value);
+    return tenantOf(view, value ? tenantsIn(value, 'value.') : []);
   };
 }
 
@@ -23,44 +38,22 @@ function unwrapConnect(json: Json): Json {
   return ((isWrapped ? json.member('payload') : undefined) ?? json).unquoted();
 }
 
-function debeziumFields(view: RecordView): FieldReader {
-  const { value } = view;
-  // With columns placed in the envelope, the payload stands beside them.
-  const written = value.member('payload');
-  const inner = written?.unquoted();
-  const isEnvelope = inner !== undefined && (inner !== written || value.has('eventType'));
-  const payload = isEnvelope ? inner : value;
-  const placed = (name: string): Found | undefined =>
-    view.header(name) ?? (isEnvelope ? value.member(name) : undefined);
-  return (field) => {
-    switch (field) {
-      case 'id':
-        return view.header('id');
-      case 'type':
-        return placed('eventType') ?? placed('type') ?? view.record.topic.replace(/^.*outbox\.event\./, '');
-      case 'tenant':
-        return placed('tenant') ?? payload.member('tenant');
-      case 'key':
-        return view.orderingKey();
-      default:
-        return field === 'data' ? payload : undefined;
-    }
-  };
-}
-
 function springFields(view: RecordView): FieldReader {
   const plain = plainFields(view);
-  return (field) => (field === 'type' ? simpleName(view.header('__TypeId__')) : plain(field));
+  return (field) => (field === 'type' ? springType(view.header('__TypeId__')) : plain(field));
 }
 
 /** A class without its package and outer classes. A mapped name, such as order.created, stays whole. */
-function simpleName(typeId: string | undefined): string | undefined {
-  const last = typeId?.slice(Math.max(typeId.lastIndexOf('.'), typeId.lastIndexOf('$')) + 1);
-  return /^[A-Z]/.test(last ?? '') && /^[a-z_]|\$/.test(typeId ?? '') ? last : typeId;
+function springType(typeId: string | undefined): Written {
+  const name = 'header.__TypeId__';
+  if (typeId === undefined) return { name, found: Json.of(null) };
+  const last = typeId.slice(Math.max(typeId.lastIndexOf('.'), typeId.lastIndexOf('$')) + 1);
+  const isClass = /^[A-Z]/.test(last) && /^[a-z_]|\$/.test(typeId);
+  return { name, found: isClass ? last : typeId, fullText: typeId };
 }
 
 export const FORMATS: Record<SourceFormat, Format> = {
-  envelope: { fieldsOf: (view) => cloudEventFields(view) ?? ((field) => envelopeField(view.value, field)) },
+  envelope: { fieldsOf: (view) => envelopeFields(view) },
   json: { fieldsOf: plainFields },
   'debezium-outbox': { fieldsOf: debeziumFields, unwrap: unwrapConnect, quotesText: true },
   spring: { fieldsOf: springFields, quotesText: true },

@@ -1,25 +1,28 @@
 import { z } from 'zod';
 
 /** Where in a Kafka record something stands. */
-export type Location =
+export type Location = (
   | { in: 'value' | 'key'; path: string[] }
   | { in: 'header'; name: string }
   | { in: 'topic' }
-  | { in: 'constant'; text: string };
+  | { in: 'constant'; text: string }
+) & {
+  /** As the source writes it, for messages. */
+  written: string;
+};
 
 const FORMS = 'must be value, value.some.field, key, key.field, header.name, topic or {constant: text}';
+/** What other path languages use to pick items. Taken as part of a name, it would silently match nothing. */
+const SELECTOR = /\*|^(value|key).*[[\]]/;
+const NO_SELECTORS =
+  'must name one place, with no * or []: a whole list as value.lines, or an item as value.lines.0.sku. Quote a name that has them, as in value."a*"';
 const STEP = /\.(?:"([^"]+)"|([^."]+))/g;
 
-function parseLocation(text: string): Location {
-  if (text === 'topic') return { in: 'topic' };
-  if (text.startsWith('header.')) return { in: 'header', name: text.slice('header.'.length) };
-  const path = Array.from(text.matchAll(STEP), ([, quoted, plain]) => quoted ?? plain ?? '');
-  return { in: text.startsWith('key') ? 'key' : 'value', path };
-}
-
-export function describeLocation(location: Location): string {
-  if (location.in === 'header') return `header.${location.name}`;
-  return 'path' in location ? [location.in, ...location.path].join('.') : location.in;
+function parseLocation(written: string): Location {
+  if (written === 'topic') return { in: 'topic', written };
+  if (written.startsWith('header.')) return { in: 'header', name: written.slice('header.'.length), written };
+  const path = Array.from(written.matchAll(STEP), ([, quoted, plain]) => quoted ?? plain ?? '');
+  return { in: written.startsWith('key') ? 'key' : 'value', path, written };
 }
 
 export const location = z.union(
@@ -27,10 +30,13 @@ export const location = z.union(
     z
       .string()
       .regex(/^(topic|header\..+|(value|key)(\.("[^"]+"|[^."]+))*)$/, FORMS)
+      .refine((text) => !SELECTOR.test(text.replace(/"[^"]+"/g, '')), NO_SELECTORS)
       .transform(parseLocation),
-    z
-      .strictObject({ constant: z.string() })
-      .transform(({ constant }): Location => ({ in: 'constant', text: constant })),
+    z.strictObject({ constant: z.string() }).transform(({ constant }): Location => ({
+      in: 'constant',
+      text: constant,
+      written: `{constant: ${constant}}`,
+    })),
   ],
   FORMS,
 );

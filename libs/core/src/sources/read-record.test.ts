@@ -1,49 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { dataOf, headOf } from '../event/body.js';
-import { InvalidEvent, Unreadable } from '../event/invalid-event.js';
-import { readRecord, Skipped } from './read-record.js';
-import { configFile } from './source.js';
-
-interface Written {
-  value?: string | Buffer | object | null;
-  key?: string | Buffer;
-  headers?: Record<string, string>;
-}
-
-function decode(bytes: Buffer): Buffer {
-  if (bytes[0] === 0) throw Unreadable.because('no such schema');
-  return bytes;
-}
-
-function read(fields: object, { value = {}, key, headers = {} }: Written) {
-  const [source] = configFile.parse({ sources: [{ topic: 'outbox.event.order', ...fields }] }).sources;
-  const text = typeof value === 'string' || Buffer.isBuffer(value) ? value : JSON.stringify(value);
-  const record = {
-    ...{ topic: source!.topic, partition: 0, offset: 0, timestamp: 0 },
-    key: key === undefined ? null : Buffer.from(key),
-    value: value === null ? null : Buffer.from(text),
-    headers: new Map(Object.entries(headers).map(([name, header]) => [name, Buffer.from(header)])),
-  };
-  const defaults = {
-    id: () => 'derived',
-    publishedAt: 0,
-    key: record.key,
-    tenant: 'default',
-    apiVersion: undefined,
-  };
-  const event = readRecord(record, source!, defaults, decode);
-  if (event instanceof Skipped) return { skipped: event.reason };
-  if (event instanceof InvalidEvent) return { rejected: event.reason };
-  return {
-    ...headOf(event.body),
-    tenant: event.tenant,
-    key: event.key?.toString('latin1'),
-    data: String(dataOf(event.body)),
-  };
-}
-
-const rejected = (reason: string) => ({ rejected: expect.stringContaining(reason) });
-const wrapped = (payload: unknown) => JSON.stringify({ schema: { type: 'any' }, payload });
+import { read, rejected, wrapped, type Written } from '../../test/records.js';
 
 describe('a placed field', () => {
   const record = {
@@ -95,7 +51,7 @@ describe('a placed field', () => {
     '[]',
   ])('is rejected as the tenant of %s, even with a default tenant', (value) => {
     expect(read({ type: 'topic', tenant: 'value.shop' }, { value })).toEqual({
-      rejected: expect.stringMatching(/^(tenant|shop) /),
+      rejected: expect.stringMatching(/^(tenant is missing|(value\.)?shop )/),
     });
   });
 
@@ -143,7 +99,7 @@ describe('types', () => {
   });
 
   it.each([undefined, 5, {}])('%j is rejected, and not skipped', (t) => {
-    expect(read(filtered, { value: { t, shop: 'a' } })).toEqual(rejected('type '));
+    expect(read(filtered, { value: { t, shop: 'a' } })).toEqual(rejected('value.t'));
   });
 });
 
@@ -251,6 +207,6 @@ describe("Spring's JSON", () => {
   });
 
   it('rejects a huge header without stalling', () => {
-    expect(typed(`"${'a'.repeat(20_000_000)}"`)).toEqual(rejected('type must be'));
+    expect(typed(`"${'a'.repeat(20_000_000)}"`)).toEqual(rejected('header.__TypeId__ must be'));
   });
 });

@@ -4,15 +4,22 @@ import {
   fieldValue,
   type EventDefaults,
   type EventField,
-  type Found,
+  type FieldReader,
   type WebhookEvent,
 } from '../event/envelope.js';
-import { InvalidEvent, Unreadable } from '../event/invalid-event.js';
+import { agreed, isNull, type Found, type Written } from '../event/field-names.js';
+import { InvalidEvent, Unreadable, unlessUnreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
+import { hasCloudEventHeaders } from './cloud-events.js';
 import { FORMATS } from './formats.js';
-import { describeLocation, type Location } from './location.js';
-import { RecordView, type Decode, type FieldReader, type SourceRecord } from './record-view.js';
-import type { Source } from './source.js';
+import type { Location } from './location.js';
+import { RecordView, type Decode, type SourceRecord } from './record-view.js';
+import { placesOf, type Source } from './source.js';
+
+export { keyText } from './key-formats.js';
+export * from './read-request.js';
+export * from './record-headers.js';
+export type { Decode } from './record-view.js';
 
 /** A record that is left out on purpose. */
 export class Skipped {
@@ -28,14 +35,17 @@ export function readRecord(
   decode: Decode,
 ): WebhookEvent | InvalidEvent | Skipped {
   // A CloudEvent in binary mode may have no data.
-  if (!record.value && !record.headers.has('ce_specversion')) return TOMBSTONE;
+  if (!record.value && !hasCloudEventHeaders(record.headers)) return TOMBSTONE;
   const format = FORMATS[source.format];
-  const view = new RecordView(record, format, decode);
+  const view = new RecordView(record, format, decode, source.keyFormat);
   let usualFields: FieldReader | undefined;
   const read: FieldReader = (field) => {
-    if (field === 'data' && source.data) return dataOf(view, source.data);
+    if (field === 'data' && source.data) return { name: field, found: dataOf(view, source.data) };
     const places = field === 'data' ? undefined : source.fields[field];
-    return places ? firstOf(view, field, places) : (usualFields ??= format.fieldsOf(view))(field);
+    const written = places
+      ? firstOf(view, field, places)
+      : (usualFields ??= format.fieldsOf(view, source))(field);
+    return written ?? (field === 'key' && source.keyFormat ? view.orderingKey() : undefined);
   };
 
   // The type comes first, since a record that is skipped need have nothing else.
@@ -45,47 +55,55 @@ export function readRecord(
   return assembleEvent(readPublic, defaults, source.idPrefix);
 }
 
-/** Undefined if there is nothing to change. A type that cannot be read is reported with the rest of the event. */
-function typeOf(read: FieldReader, source: Source): string | Skipped | undefined {
-  const { rename, skip, types } = source;
-  if (!rename && !skip && !types) return undefined;
-  let internal: unknown;
-  try {
-    internal = fieldValue('type', read('type'));
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-  }
-  // A code such as 3 is a type only by its public name.
-  if (
-    typeof internal === 'number' &&
-    (rename?.has(String(internal)) === true || skip?.includes(String(internal)))
-  ) {
-    return publicType(String(internal), source);
-  }
-  return typeof internal === 'string' ? publicType(internal, source) : undefined;
+/** The places of a source at which this record has nothing. */
+export function unmatchedPlaces(record: SourceRecord, source: Source, decode: Decode): string[] {
+  const view = new RecordView(record, FORMATS[source.format], decode, source.keyFormat);
+  const unmatched = placesOf(source).filter(
+    (place) => unlessUnreadable(() => view.find(place)) === undefined,
+  );
+  return [...new Set(unmatched.map((place) => place.written))];
 }
 
-function publicType(internal: string, { rename, skip, types }: Source): string | Skipped {
-  const type = rename?.get(internal) ?? internal;
-  if (skip?.some((pattern) => matchesType(pattern, internal) || matchesType(pattern, type))) {
+/** Undefined if there is nothing to change. A type that cannot be read is reported with the rest of the event. */
+function typeOf(read: FieldReader, { rename, skip, types }: Source): Written | Skipped | undefined {
+  if (!rename && !skip && !types) return undefined;
+  const written = unlessUnreadable(() => read('type'));
+  const value = fieldValue('type', written?.found);
+  if (!written || (typeof value !== 'string' && typeof value !== 'number')) return undefined;
+
+  const internal = String(value);
+  const fullName = written.fullText ?? internal;
+  const renamed = rename?.get(fullName) ?? rename?.get(internal);
+  const type = renamed ?? internal;
+  if (skip?.some((pattern) => [type, internal, fullName].some((name) => matchesType(pattern, name)))) {
     return new Skipped(`${type} is listed under skip`);
   }
+  // A code such as 3 is a type only by its public name.
+  if (typeof value === 'number' && renamed === undefined) return undefined;
   const isPublic = types?.some((pattern) => matchesType(pattern, type)) ?? true;
-  return isPublic ? type : new Skipped(`${type} is not listed under types`);
+  return isPublic ? { name: written.name, found: type } : new Skipped(`${type} is not listed under types`);
 }
 
 /** No default stands in for a tenant or an id that was placed, since that could misdirect or repeat an event. */
-function firstOf(view: RecordView, field: EventField, places: Location[]): Found | undefined {
+function firstOf(view: RecordView, field: EventField, places: Location[]): Written | undefined {
   for (const place of places) {
-    const isWholeKey = field === 'key' && place.in === 'key' && place.path.length === 0;
-    const found = isWholeKey ? view.orderingKey() : view.find(place);
-    if (fieldValue(field, found) !== undefined) return found;
+    const written = writtenAt(view, field, place);
+    if (written && !isNull(written.found)) return written;
   }
   if (field !== 'tenant' && field !== 'type' && field !== 'id') return undefined;
   throw Unreadable.inField(
     field,
-    `is missing: there is nothing at ${places.map(describeLocation).join(' or ')}`,
+    `is missing: there is nothing at ${places.map((place) => place.written).join(' or ')}`,
   );
+}
+
+function writtenAt(view: RecordView, field: EventField, place: Location): Written | undefined {
+  if (field === 'key' && place.in === 'key' && place.path.length === 0) return view.orderingKey();
+  const found = view.find(place);
+  if (found === undefined) return undefined;
+  // Of a repeated header the last counts, but two tenants leave it open whose event this is.
+  if (field === 'tenant' && place.in === 'header') return agreed(view.headersNamed(place.name));
+  return { name: place.written, found };
 }
 
 /** Of a list of fields, one that is absent is left out. */
@@ -93,7 +111,7 @@ function dataOf(view: RecordView, data: NonNullable<Source['data']>): Found {
   if (!Array.isArray(data)) {
     const found = view.find(data);
     if (found === undefined) {
-      throw Unreadable.inField('data', `is missing: there is nothing at ${describeLocation(data)}`);
+      throw Unreadable.inField('data', `is missing: there is nothing at ${data.written}`);
     }
     return found;
   }

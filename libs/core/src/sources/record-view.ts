@@ -1,22 +1,22 @@
 import { isUtf8 } from 'node:buffer';
-import type { EventField, Found } from '../event/envelope.js';
-import { Unreadable } from '../event/invalid-event.js';
+import { textOf, type Candidate, type FieldNames, type Found, type Written } from '../event/field-names.js';
+import { unlessUnreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import type { RecordOrigin } from '../ids.js';
 import { parseJson } from '../parse-json.js';
+import { withPlainConnectValues } from './connect-json.js';
+import { isText, keyText, type KeyFormat } from './key-formats.js';
 import type { Location } from './location.js';
+import type { RecordHeaders } from './record-headers.js';
 
 export interface SourceRecord extends RecordOrigin {
   key: Buffer | null;
   value: Buffer | null;
-  /** Of a repeated header, the last. */
-  headers: ReadonlyMap<string, Buffer | null>;
+  headers: RecordHeaders;
 }
 
-export type FieldReader = (field: EventField) => Found | undefined;
-
-/** Makes JSON of bytes that name a schema, and leaves others as they are. @throws Unreadable */
-export type Decode = (bytes: Buffer) => Buffer;
+/** Makes JSON of a part of a record that names a schema, and gives any other back as it is. @throws Unreadable */
+export type Decode = (bytes: Buffer, part: 'key' | 'value', record: SourceRecord) => Buffer;
 
 /** How a family of producers differs from plain JSON and plain headers. */
 export interface Dialect {
@@ -28,44 +28,62 @@ export interface Dialect {
 
 const CONNECT_WRAPPER = '{"schema"';
 
+/** A zero, and then a schema's id. */
+const SCHEMA_PREFIX_BYTES = 5;
+
 /** Finds things in a record. Its value is read only if something is wanted from it. */
 export class RecordView {
+  private decoded: Buffer | null | undefined;
   private wholeValue: Json | undefined;
 
   constructor(
     readonly record: SourceRecord,
     private readonly dialect: Dialect,
     private readonly decode: Decode,
+    private readonly keyFormat?: KeyFormat,
   ) {}
 
   get value(): Json {
-    return (this.wholeValue ??= this.parse(this.record.value, 'the event'));
+    return (this.wholeValue ??= this.parse(this.decodedValue, 'the event'));
   }
 
+  get valueNamesSchema(): boolean {
+    return this.decodedValue !== this.record.value;
+  }
+
+  /** Of a repeated header, the last. An empty one counts as left out. */
   header(name: string): string | undefined {
     const bytes = this.record.headers.get(name);
-    if (!bytes?.length) return undefined;
-    if (!this.isWrapped(bytes)) return this.unquote(bytes);
-    const json = this.parse(bytes, `the header ${name}`);
-    return json.value === null
-      ? undefined
-      : json.kind === 'string'
-        ? (json.value as string)
-        : json.bytes.toString();
+    return bytes?.length ? this.headerText(name, bytes) : undefined;
   }
 
-  /** Any key can order. Undefined for one that cannot be read, which leaves that to its bytes. */
-  orderingKey(): Found | undefined {
-    try {
-      const key = this.key();
-      return key instanceof Json && key.kind !== 'string' && typeof key.value !== 'number'
-        ? key.bytes.toString()
-        : key;
-    } catch (error) {
-      // A binary key may start with a zero and name no schema.
-      if (error instanceof Unreadable) return undefined;
-      throw error;
+  headersNamed(wanted: string): Written[] {
+    return [...this.record.headers].flatMap(([name, bytes]) => {
+      const found = name === wanted ? this.headerText(name, bytes) : undefined;
+      return found === undefined ? [] : { name: `header.${name}`, found };
+    });
+  }
+
+  /** The headers that name a field, empty ones included. */
+  headerCandidates<Field extends string>(names: FieldNames<Field>): Candidate<Field>[] {
+    const candidates: Candidate<Field>[] = [];
+    for (const [name, bytes] of this.record.headers) {
+      const meaning = names.meaningOf(name);
+      const found = meaning && this.headerText(name, bytes);
+      if (meaning && found !== undefined) candidates.push({ ...meaning, name: `header.${name}`, found });
     }
+    return candidates;
+  }
+
+  /** Any key can order. Undefined leaves that to its bytes. */
+  orderingKey(): Written | undefined {
+    const { key } = this.record;
+    if (!key) return undefined;
+    const json = this.keyAsJson();
+    if (json) return { name: 'key', found: textOf(json) };
+    // Events that wait for their turn are stored under these keys, so a key's form must never change.
+    const ordersByBytes = isUtf8(key) ? !isText(key) : key[0] === 0 && key.length >= SCHEMA_PREFIX_BYTES;
+    return ordersByBytes && !this.keyFormat ? undefined : { name: 'key', found: this.plainKey(key) };
   }
 
   find(location: Location): Found | undefined {
@@ -78,19 +96,39 @@ export class RecordView {
         return this.header(location.name);
       case 'value':
         return this.follow(this.value, location.path);
-      case 'key':
-        return location.path.length > 0
-          ? this.follow(this.parse(this.record.key, 'the key'), location.path)
-          : this.key();
+      case 'key': {
+        const { key } = this.record;
+        if (!key) return undefined;
+        if (location.path.length === 0) return this.keyAsJson() ?? this.plainKey(key);
+        return this.follow(this.parse(this.decode(key, 'key', this.record), 'the key'), location.path);
+      }
     }
   }
 
-  private key(): Found | undefined {
+  private get decodedValue(): Buffer | null {
+    const { value } = this.record;
+    return (this.decoded ??= value && this.decode(value, 'value', this.record));
+  }
+
+  /** Undefined unless a schema describes the key. A binary key can look as if it named one, and then fits none. */
+  private keyAsJson(): Json | undefined {
     const { key } = this.record;
-    if (!key) return undefined;
-    if (this.isWrapped(key) || this.decode(key) !== key) return this.parse(key, 'the key');
-    // Bytes that are not text would all turn into the same replacement character.
-    return isUtf8(key) ? this.unquote(key) : key.toString('hex');
+    if (!key || this.keyFormat) return undefined;
+    return unlessUnreadable(() => {
+      const decoded = this.decode(key, 'key', this.record);
+      return decoded !== key || this.isWrapped(key) ? this.parse(decoded, 'the key') : undefined;
+    });
+  }
+
+  private plainKey(key: Buffer): string {
+    return this.unquote(keyText(key, this.keyFormat));
+  }
+
+  private headerText(name: string, bytes: Buffer | null): string | undefined {
+    if (!bytes) return undefined;
+    if (!this.isWrapped(bytes)) return this.unquote(bytes.toString());
+    const json = this.parse(bytes, `the header ${name}`);
+    return json.isNull ? undefined : textOf(json);
   }
 
   private isWrapped(bytes: Buffer): boolean {
@@ -101,7 +139,7 @@ export class RecordView {
   }
 
   private parse(bytes: Buffer | null, what: string): Json {
-    const json = bytes ? Json.read(this.decode(bytes), what) : Json.of(null);
+    const json = bytes ? withPlainConnectValues(Json.read(bytes, what)) : Json.of(null);
     return this.dialect.unwrap?.(json) ?? json;
   }
 
@@ -114,9 +152,12 @@ export class RecordView {
     return json;
   }
 
-  private unquote(bytes: Buffer): string {
-    const text = bytes.toString();
-    const inner = this.dialect.quotesText && text.startsWith('"') ? parseJson(bytes) : undefined;
-    return typeof inner === 'string' ? inner : text;
+  private unquote(text: string): string {
+    return this.dialect.quotesText ? withoutJsonQuotes(text) : text;
   }
+}
+
+export function withoutJsonQuotes(text: string): string {
+  const inner = text.startsWith('"') ? parseJson(Buffer.from(text)) : undefined;
+  return typeof inner === 'string' ? inner : text;
 }

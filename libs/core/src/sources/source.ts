@@ -3,10 +3,13 @@ import { typePattern } from '../endpoint/matching.js';
 import type { EventField } from '../event/envelope.js';
 import { name } from '../event/fields.js';
 import { isOwnId } from '../event/own-events.js';
+import { KEY_FORMATS, type KeyFormat } from './key-formats.js';
 import { location, type Location } from './location.js';
 
 export const SOURCE_FORMATS = ['envelope', 'json', 'debezium-outbox', 'spring'] as const;
 export type SourceFormat = (typeof SOURCE_FORMATS)[number];
+
+const PROTOBUF_INDEXES = ['with-maps', 'without-maps'] as const;
 
 type MappedField = Exclude<EventField, 'data'>;
 
@@ -20,6 +23,8 @@ export interface Source {
   fields: Partial<Record<MappedField, Location[]>>;
   /** One place, or the members of an object to make. */
   data?: Location | [name: string, from: Location][];
+  keyFormat?: KeyFormat;
+  protobufIndexes?: (typeof PROTOBUF_INDEXES)[number];
   idPrefix?: string;
   rename?: Map<string, string>;
   skip?: string[];
@@ -57,6 +62,12 @@ const data = z.union(
   },
 );
 
+const NO_STAR = /^[^*]*$/;
+const ONE_TYPE = 'must be one type, with no *';
+
+/** A pattern that names no type in particular, such as `*` or `*.*`. */
+const ANY_TYPE = /^[*.]+$/;
+
 const writtenSource = z.strictObject({
   topic: z
     .string()
@@ -77,14 +88,28 @@ const writtenSource = z.strictObject({
   created_at: places.optional().describe("Where the time stands. Otherwise it is the record's."),
   api_version: places.optional().describe('Where the API version stands.'),
   data: data.optional().describe('One place, a list of fields to keep, or names with a place for each.'),
+  key_format: z
+    .enum(KEY_FORMATS)
+    .optional()
+    .describe("What a binary Kafka key holds: Java's Integer or Long, a UUID, or bytes to give in hex."),
+  protobuf_indexes: z
+    .enum(PROTOBUF_INDEXES)
+    .optional()
+    .describe("Whether the topic's producers count map fields when they number nested Protobuf messages."),
   id_prefix: z
     .string()
     .regex(/^[!-~]{1,64}$/, 'must be 1 to 64 printable ASCII characters')
     .refine((prefix) => !isOwnId(prefix), "starts as only Hookline's own ids may")
     .optional()
     .describe("Goes before each id that a record gives, so that two services' ids do not collide."),
-  rename: z.record(z.string(), name).optional().describe('The public name of each internal type.'),
-  skip: z.array(z.string()).optional().describe('Types to leave out, by either name.'),
+  rename: z
+    .record(z.string().regex(NO_STAR, ONE_TYPE), name.regex(NO_STAR, ONE_TYPE))
+    .optional()
+    .describe('The public name of each internal type.'),
+  skip: z
+    .array(typePattern)
+    .optional()
+    .describe('Types to leave out, by either name. * stands for anything.'),
   types: z
     .array(typePattern)
     .min(1, 'must name a type')
@@ -98,7 +123,10 @@ const source = writtenSource
     allOf: [
       {
         if: { properties: { topic: { type: 'string', pattern: '\\*' } } },
-        then: { required: ['types'], properties: { types: { not: { contains: { const: '*' } } } } },
+        then: {
+          required: ['types'],
+          properties: { types: { not: { contains: { type: 'string', pattern: ANY_TYPE.source } } } },
+        },
       },
       {
         if: {
@@ -109,7 +137,7 @@ const source = writtenSource
       },
     ],
   })
-  .refine(({ topic, types }) => !isPattern(topic) || (types !== undefined && !types.includes('*')), {
+  .refine(({ topic, types }) => !isPattern(topic) || types?.every((type) => !ANY_TYPE.test(type)), {
     path: ['types'],
     error: 'must list the public types, since a pattern also matches topics that do not exist yet',
   })
@@ -120,17 +148,33 @@ const source = writtenSource
       error: 'is required for plain JSON; or set format: envelope',
     },
   )
-  .transform(({ topic, from, format, data, id_prefix, rename, skip, types, ...fields }): Source => ({
-    topic,
-    fromBeginning: from === 'beginning',
-    format: format ?? ((fields.type ?? data) ? 'json' : 'envelope'),
-    fields,
-    data,
-    idPrefix: id_prefix,
-    rename: rename && new Map(Object.entries(rename)),
-    skip,
-    types,
-  }));
+  .transform(
+    ({
+      topic,
+      from,
+      format,
+      data,
+      key_format,
+      protobuf_indexes,
+      id_prefix,
+      rename,
+      skip,
+      types,
+      ...fields
+    }): Source => ({
+      topic,
+      fromBeginning: from === 'beginning',
+      format: format ?? ((fields.type ?? data) ? 'json' : 'envelope'),
+      fields,
+      data,
+      keyFormat: key_format,
+      protobufIndexes: protobuf_indexes,
+      idPrefix: id_prefix,
+      rename: rename && new Map(Object.entries(rename)),
+      skip,
+      types,
+    }),
+  );
 
 /** What `hookline.yaml` holds. */
 export const configFile = z
@@ -146,6 +190,21 @@ export const configFile = z
 
 export function envelopeSource(topic: string, fromBeginning = false): Source {
   return { topic, fromBeginning, format: 'envelope', fields: {} };
+}
+
+export function dataPlacesOf({ data = [] }: Source): Location[] {
+  return Array.isArray(data) ? data.map(([, place]) => place) : [data];
+}
+
+/** Every place that a source names. */
+export function placesOf(source: Source): Location[] {
+  return [...Object.values(source.fields).flat(), ...dataPlacesOf(source)];
+}
+
+/** Whether reading a record can need the schema that its key names. */
+export function decodesKey(source: Source): boolean {
+  if (source.keyFormat) return false;
+  return source.format === 'debezium-outbox' || placesOf(source).some((place) => place.in === 'key');
 }
 
 export function isPattern(topic: string): boolean {
