@@ -30,6 +30,11 @@ export class BatchTransport extends ServerKafka {
     return this.readers.flatMap(({ problems }) => problems);
   }
 
+  /** Trouble with single partitions, which holds up nothing else. */
+  warnings(): Promise<string[]> {
+    return Promise.resolve([]);
+  }
+
   get hasFeeds(): boolean {
     return this.feeds.length > 0;
   }

@@ -22,6 +22,11 @@ export class Metrics {
   );
   readonly expired = this.counter('expired_events', 'Events that retention has removed.');
   readonly rebalances = this.counter('rebalances', 'Times that a consumer joined its group.');
+  readonly failedWrites = this.counter(
+    'failed_writes',
+    'Writes of events or results that Postgres did not take.',
+  );
+  readonly failedReads = this.counter('failed_reads', 'Times that a partition could not be read.');
   readonly deliveryLatency = new Histogram({
     name: 'hookline_delivery_latency_seconds',
     help: 'From publishing an event to the answer that accepts a delivery of it.',
