@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isOwnType, name } from '#core';
 import type { EventType } from '#store';
 import { text } from '../http/fields.js';
+import { takingBack } from '../http/round-trip.js';
 
 export const typePath = z.object({
   name: name.refine(
@@ -13,13 +14,6 @@ export type TypePath = z.infer<typeof typePath>;
 
 const jsonSchema = z.record(z.string(), z.unknown());
 
-export const eventTypeFields = z.strictObject({
-  description: text(4000).default(''),
-  example: z.unknown().optional().describe('The `data` of a test send. Its bytes are kept.'),
-  schema: jsonSchema.nullish().describe('A JSON Schema that `data` must fit: draft 2020-12, 2019-09 or 07.'),
-});
-export type EventTypeFields = z.infer<typeof eventTypeFields>;
-
 export const eventTypeView = z
   .object({
     name: z.string(),
@@ -30,6 +24,18 @@ export const eventTypeView = z
   })
   .meta({ id: 'EventType' });
 export type EventTypeView = z.infer<typeof eventTypeView>;
+
+export const eventTypeFields = takingBack(
+  z.strictObject({
+    description: text(4000).default(''),
+    example: z.unknown().optional().describe('The `data` of a test send. Its bytes are kept.'),
+    example_json: z.string().nullish().describe('The example as text. If both are given, they must agree.'),
+    schema: jsonSchema.nullish().describe('A JSON Schema that `data` must fit, from draft 4 to 2020-12.'),
+    schema_json: z.string().nullish().describe('The schema as text. If both are given, they must agree.'),
+  }),
+  eventTypeView,
+);
+export type EventTypeFields = z.infer<typeof eventTypeFields>;
 
 export function presentEventType({ name, description, example, schema }: EventType): EventTypeView {
   return {

@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { jsonMembers, trimmed } from '#core';
+import { jsonMembers, parseJson, trimmed } from '#core';
 import { EventSchema } from '#pipeline';
 import { CATALOGUE, EventType, changeEndpoints } from '#store';
+import { checkStorable } from '../http/input.pipe.js';
 import { findPage, type Page, type PageQuery } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
+import { checkUnchanged } from '../http/round-trip.js';
 import { presentEventType, type EventTypeFields, type EventTypeView } from './event-type.schemas.js';
 
 /** The catalogue. It describes types and can constrain them, but a type need not be in it to be published. */
@@ -14,12 +17,13 @@ export class EventTypesService {
 
   /** `body` is what the fields were read from. */
   async put(name: string, fields: EventTypeFields, body: Buffer = Buffer.alloc(0)): Promise<EventTypeView> {
-    const schemaText = writtenIn(body, 'schema');
+    checkUnchanged(fields, { name });
+    const schemaText = textOf('schema', fields, body);
     const schema = schemaText === null ? undefined : new EventSchema(schemaText);
     const fault = schema?.fault;
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
-    const example = writtenIn(body, 'example');
-    const violation = example === null ? undefined : schema?.violationIn(fields.example);
+    const example = textOf('example', fields, body);
+    const violation = example === null ? undefined : schema?.violationIn(JSON.parse(example));
     if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
     }
@@ -47,10 +51,36 @@ export class EventTypesService {
   }
 }
 
-/** A field as it was written, so that its numbers stay exact. */
-function writtenIn(body: Buffer, field: keyof EventTypeFields): string | null {
-  const json = trimmed(body);
+/** A field as JSON text, so that its numbers stay exact. It can be given as a value, as text or as both. */
+function textOf(field: 'schema' | 'example', fields: EventTypeFields, body: Buffer): string | null {
+  const textField = `${field}_json` as const;
+  const refuse = (message: string): never => {
+    throw Problem.inFields([{ field: textField, message }]);
+  };
+  const given = fields[field] ?? undefined;
+  const text = fields[textField] ?? undefined;
+  if (text === undefined) return given === undefined ? null : writtenIn(body, field);
+
+  const json = trimmed(Buffer.from(text));
+  const value = parseJson(json);
+  if (value === undefined) refuse('is not valid JSON');
+  checkStorable(value, [textField], 'body');
+  if (field === 'schema' && (typeof value !== 'object' || Array.isArray(value)))
+    refuse('must hold a JSON object');
+  if (given !== undefined && !isDeepStrictEqual(given, value)) {
+    refuse(`differs from ${field}; leave out the one that you did not change`);
+  }
+  return value === null ? null : json.toString();
+}
+
+function writtenIn(body: Buffer, field: string): string | null {
+  // The fields can be inside `data`, as they were answered.
+  const written = memberOf(body, field) ?? memberOf(memberOf(body, 'data') ?? body, field);
+  return written?.toString() ?? null;
+}
+
+function memberOf(object: Buffer, field: string): Buffer | undefined {
+  const json = trimmed(object);
   const member = jsonMembers(json)?.members.findLast(({ name }) => name === field);
-  const written = member ? json.toString('utf8', member.start, member.end) : 'null';
-  return written === 'null' ? null : written;
+  return member && json.subarray(member.start, member.end);
 }

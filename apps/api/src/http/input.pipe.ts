@@ -2,6 +2,7 @@ import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import type { z } from 'zod';
 import { parseJson, plainMessage, plainProblems, type FieldProblem } from '#core';
 import { Problem } from './problem.js';
+import { unwrapped } from './round-trip.js';
 
 const MAX_DEPTH = 64;
 /** Without this, a schema would find fault with each entry, which takes seconds. */
@@ -15,18 +16,29 @@ const UNSTORABLE = /[\0\p{Cs}]/u;
 export class InputPipe implements PipeTransform {
   transform(value: unknown, { type, schema }: ArgumentMetadata): unknown {
     if (!schema) return value;
-    const input = type === 'body' ? parseBody(value) : value;
+    const input = type === 'body' ? unwrapped(schema, parseBody(value)) : value;
     checkStorable(input, [], type);
     return parseInput(schema as z.ZodType, input, type);
   }
 }
 
+/** A field that is null counts as left out, unless the schema gives null a meaning of its own. */
 export function parseInput<Parsed>(schema: z.ZodType<Parsed>, input: unknown, place: string): Parsed {
   const { data, error } = schema.safeParse(input, { error: plainMessage });
   if (!error) return data;
-  throw refusalOf(
-    plainProblems(error).map(({ path, message }) => ({ field: path.join('.') || place, message })),
-  );
+  const problems = plainProblems(error);
+  const nulls = problems.filter(({ path }) => removeIfNull(input, path));
+  if (nulls.length > 0) return parseInput(schema, input, place);
+  throw refusalOf(problems.map(({ path, message }) => ({ field: path.join('.') || place, message })));
+}
+
+function removeIfNull(value: unknown, [step, ...rest]: PropertyKey[]): boolean {
+  if (typeof value !== 'object' || value === null || step === undefined || !Object.hasOwn(value, step)) {
+    return false;
+  }
+  const member: unknown = Reflect.get(value, step);
+  if (rest.length > 0) return removeIfNull(member, rest);
+  return member === null && !Array.isArray(value) && Reflect.deleteProperty(value, step);
 }
 
 /** The names are the caller's, so they can be many and long. */
@@ -45,7 +57,7 @@ function parseBody(bytes: unknown): unknown {
   return body;
 }
 
-function checkStorable(value: unknown, path: string[], place: string): void {
+export function checkStorable(value: unknown, path: string[], place: string): void {
   const refuse = (message: string): never => {
     throw refusalOf([{ field: path.slice(0, 3).join('.') || place, message }]);
   };

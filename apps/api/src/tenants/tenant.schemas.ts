@@ -3,27 +3,7 @@ import { MAX_ENDPOINT_LIMIT, name } from '#core';
 import type { Tenant } from '#store';
 import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
-
-export const tenantChanges = z.strictObject({
-  name: text(200).nullish(),
-  metadata: metadata.optional(),
-  endpoint_limit: wholeNumber(0, MAX_ENDPOINT_LIMIT)
-    .nullish()
-    .describe('How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null.'),
-});
-export type TenantChanges = z.infer<typeof tenantChanges>;
-
-export const newTenant = tenantChanges.extend({ id: name.describe('What events give as `tenant`.') });
-export type NewTenant = z.infer<typeof newTenant>;
-
-export const tenantQuery = pageQuery.extend({ search: text(255).optional().describe('Part of an id.') });
-export type TenantQuery = z.infer<typeof tenantQuery>;
-
-export const keyErasure = z.strictObject({
-  key: z.string().min(1, 'must not be empty').describe("The events' `key`."),
-  dry_run: dryRun,
-});
-export type KeyErasure = z.infer<typeof keyErasure>;
+import { takingBack } from '../http/round-trip.js';
 
 export const tenantView = z
   .object({
@@ -35,6 +15,32 @@ export const tenantView = z
   })
   .meta({ id: 'Tenant' });
 export type TenantView = z.infer<typeof tenantView>;
+
+const changeable = z.strictObject({
+  name: text(200).nullish(),
+  metadata: metadata.optional(),
+  endpoint_limit: wholeNumber(0, MAX_ENDPOINT_LIMIT)
+    .nullish()
+    .describe('How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null.'),
+});
+
+export const tenantChanges = takingBack(changeable, tenantView);
+export type TenantChanges = z.infer<typeof tenantChanges>;
+
+export const newTenant = takingBack(
+  changeable.extend({ id: name.describe('What events give as `tenant`.') }),
+  tenantView,
+);
+export type NewTenant = z.infer<typeof newTenant>;
+
+export const tenantQuery = pageQuery.extend({ search: text(255).optional().describe('Part of an id.') });
+export type TenantQuery = z.infer<typeof tenantQuery>;
+
+export const keyErasure = z.strictObject({
+  key: z.string().min(1, 'must not be empty').describe("The events' `key`."),
+  dry_run: dryRun,
+});
+export type KeyErasure = z.infer<typeof keyErasure>;
 
 export function presentTenant({ id, name, metadata, endpointLimit, createdAt }: Tenant): TenantView {
   return { id, name, metadata, endpoint_limit: endpointLimit, created_at: createdAt.toISOString() };

@@ -16,6 +16,7 @@ import { Keyring } from '../access/keyring.js';
 import { containing } from '../http/containing.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
+import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import {
@@ -59,11 +60,9 @@ export class TenantsService {
     return presentTenant(found(await this.db.findOneBy(Tenant, { id: caller.scope(id) }), 'tenant'));
   }
 
-  async update(
-    caller: Caller,
-    id: string,
-    { name, metadata, endpoint_limit }: TenantChanges,
-  ): Promise<TenantView> {
+  async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
+    checkUnchanged(changes, { id });
+    const { name, metadata, endpoint_limit } = changes;
     await this.db.update(
       Tenant,
       { id: caller.scope(id) },
