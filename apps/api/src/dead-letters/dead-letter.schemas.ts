@@ -2,7 +2,15 @@ import { z } from 'zod';
 import { DEAD_REASONS, name } from '#core';
 import { MOST_DEAD_LETTERS_GROUPED } from '#store';
 import { diagnosis } from '../deliveries/delivery.schemas.js';
-import { dryRun, text, timeInput, timestamp, wholeNumber, wholeNumberInQuery } from '../http/fields.js';
+import {
+  dryRun,
+  text,
+  timeInput,
+  timestamp,
+  typeTerm,
+  wholeNumber,
+  wholeNumberInQuery,
+} from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
 const whose = {
@@ -14,7 +22,7 @@ const whose = {
 
 const which = {
   ...whose,
-  type: name.optional(),
+  type: typeTerm,
   reason: z.enum(DEAD_REASONS).optional(),
   last_error: text(1000).optional().describe('The whole text, as a cause gives it.'),
 };
@@ -44,7 +52,7 @@ export type DeadLetterOrder = z.infer<typeof deadLetterOrder>;
 export const recoveryOrder = z.strictObject({
   since: timeInput.describe('Events that were accepted from this time on.'),
   until: timeInput.optional(),
-  type: name.optional(),
+  type: typeTerm,
   dry_run: dryRun,
 });
 export type RecoveryOrder = z.infer<typeof recoveryOrder>;

@@ -5,6 +5,7 @@ import { MOST_DEAD_LETTERS_GROUPED, deadLetterCauses } from '#store';
 import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
 import type { DeliveryView } from '../deliveries/delivery.schemas.js';
+import { checkSearchedType } from '../event-types/check-patterns.js';
 import type { Page } from '../http/paging.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
@@ -67,6 +68,7 @@ export class DeadLettersService {
     const { tenant, endpoint } = await findOwners(this.db, caller, order);
     if (endpoint && kind === 'replay') requireActive(endpoint);
     const { webhook_id, type, reason, response_status, last_error, since, until, dry_run } = order;
+    await checkSearchedType(this.db, { type, tenant });
     return this.jobs.start(kind, tenant, {
       webhook_id,
       type,
@@ -82,6 +84,7 @@ export class DeadLettersService {
   async recover(caller: Caller, id: string, order: RecoveryOrder): Promise<JobView> {
     const endpoint = await findEndpoint(this.db, caller, id);
     requireActive(endpoint);
+    await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant });
     return this.jobs.start('recover', endpoint.tenant, { ...order, webhook_id: id });
   }
 }

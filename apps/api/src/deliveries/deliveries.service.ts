@@ -12,6 +12,7 @@ import {
   type DeliveryTerms,
 } from '#store';
 import type { Caller } from '../access/caller.js';
+import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
@@ -36,6 +37,7 @@ export class DeliveriesService {
     const { event_id: eventId, response_status: responseStatus, retry_step: step, ...terms } = query;
     const { tenant, endpoint } = await findOwners(this.db, caller, query);
     const search = { ...terms, ...more, eventId, responseStatus, tenant, endpoint: endpoint?.seq };
+    await checkSearchedType(this.db, { type: query.type, tenant });
     // From one snapshot, so that what is shown is what was found.
     return this.db.transaction('REPEATABLE READ', async (db) => {
       const stepsUsed =

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, durationText, name } from '#core';
-import { idPath, period, timeInput, timestamp, wholeNumberInQuery } from '../http/fields.js';
+import { idPath, period, timeInput, timestamp, typeTerm, wholeNumberInQuery } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
 export const deliveryPath = idPath.extend({ eventId: name });
@@ -13,7 +13,7 @@ export const deliveryQuery = pageQuery.extend({
     .optional()
     .describe('Only retrying deliveries at this step of the schedule, such as `2m`.'),
   event_id: name.optional(),
-  type: name.optional(),
+  type: typeTerm,
   ...period,
 });
 export type DeliveryQuery = z.infer<typeof deliveryQuery>;

@@ -26,6 +26,8 @@ export const period = {
   until: timeInput.optional().describe('Before this time.'),
 };
 
+export const typeTerm = name.optional().describe('A type, or a pattern such as `order.*` or `*.failed`.');
+
 export function text(maxLength: number): z.ZodString {
   return z.string().max(maxLength, `must be at most ${maxLength} characters`);
 }

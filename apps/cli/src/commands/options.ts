@@ -11,7 +11,10 @@ export function parsed<Value>(
 }
 
 export const TENANT = new Option('--tenant <tenant>', "only this tenant's");
-export const TYPE = new Option('--type <type>', 'only events of this type');
+export const TYPE = new Option(
+  '--type <type>',
+  "only events of this type, or of a pattern such as 'order.*'",
+);
 export const RESPONSE = parsed(
   '--response <status>',
   'only those last answered with this HTTP status',

@@ -4,8 +4,10 @@ import { UsageError } from '../exit-code.js';
 
 /** Tells which events a webhook with these types would get. */
 export function subscriptionTo(events: string[]): (event: FedEvent) => boolean {
-  if (events.length === 0 || events.some((pattern) => !typePattern.safeParse(pattern).success)) {
-    throw new UsageError('--events takes exact types, prefixes such as order.*, or *.');
+  if (events.length === 0) throw new UsageError('--events takes types, or patterns such as order.* or *.');
+  for (const pattern of events) {
+    const [fault] = typePattern.safeParse(pattern).error?.issues ?? [];
+    if (fault) throw new UsageError(`--events ${fault.message}.`);
   }
   const subscription = { active: true, events, filter: null, deliverFrom: null };
   return ({ type, payload }) =>

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { buildBody } from '../event/body.js';
 import { EventContent } from '../event/event-content.js';
-import { mismatchOf, typePattern, type Subscription } from './matching.js';
+import { mismatchOf, type Subscription } from './matching.js';
 
 const CREATED_AT = '2026-07-01T12:00:00Z';
 const everything: Subscription = { active: true, events: ['*'], filter: null, deliverFrom: null };
@@ -22,10 +22,6 @@ test.each([
 
   expect(mismatchOf(subscription, eventOf(matched))).toBeUndefined();
   expect(mismatchOf(subscription, eventOf(unmatched))).toBe('type');
-});
-
-test.each(['order*', '*.paid', 'order.*.paid', '**', ''])('"%s" is no pattern', (pattern) => {
-  expect(typePattern.safeParse(pattern).success).toBe(false);
 });
 
 test('the first reason that holds is the one given', () => {

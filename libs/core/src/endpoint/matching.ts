@@ -1,12 +1,8 @@
 import type { EventContent } from '../event/event-content.js';
-import { name } from '../event/fields.js';
-import { isOwnType } from '../event/own-events.js';
+import { matchesType } from '../patterns.js';
 import { passesFilter, type Filter } from './filter.js';
 
-export const typePattern = name.regex(
-  /^(\*|[^*]+(\.\*)?)$/,
-  'must be an exact type, a prefix such as order.*, or *',
-);
+export * from '../patterns.js';
 
 /** The part of an endpoint that decides which of its tenant's events it gets. */
 export interface Subscription {
@@ -28,9 +24,4 @@ export function mismatchOf(
   if (deliverFrom && event.createdAt < deliverFrom.getTime()) return 'deliver_from';
   if (filter && !passesFilter(filter, event.parsed)) return 'filter';
   return undefined;
-}
-
-export function matchesType(pattern: string, type: string): boolean {
-  if (pattern === '*') return !isOwnType(type);
-  return pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { EventContent, MINUTE, SECOND, Settings, bodyShapeOf, mismatchOf } from '#core';
+import { EventContent, MINUTE, SECOND, Settings, bodyShapeOf, matchesType, mismatchOf } from '#core';
 import {
   Endpoint,
   addUnsentDeliveries,
@@ -40,7 +40,7 @@ export class RecoverWork implements Work {
     const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];
     const isWanted = ({ matches, type, acceptedAt, isDead, body }: Unsent): boolean =>
       matches &&
-      type === (selection.type ?? type) &&
+      (selection.type === undefined || matchesType(selection.type, type)) &&
       acceptedAt.getTime() >= since &&
       acceptedAt.getTime() < until &&
       (isDead || !mismatchOf(endpoint, new EventContent(type, Buffer.from(body ?? ''))));

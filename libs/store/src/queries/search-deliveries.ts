@@ -78,7 +78,7 @@ async function sourcesFor(
   terms: DeliveryTerms & Window,
   owners: number[] | undefined,
 ): Promise<Source[]> {
-  const byEvent = eventIndexesFor(terms).map((index) => ofEvents(index, terms));
+  const byEvent = (await eventIndexesFor(db, terms)).map((index) => ofEvents(index, terms));
   if (terms.eventId !== undefined) return byEvent;
 
   const marks = marksOf(terms);

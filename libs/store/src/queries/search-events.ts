@@ -2,18 +2,25 @@ import type { EntityManager } from 'typeorm';
 import type { Parameters } from '../parameters.js';
 import { inIndexOrder, leadingColumnIs } from './index-order.js';
 import { scan, type Found, type Source, type Window } from './scan.js';
+import { typeConditions, typesFitting } from './type-patterns.js';
+
+export { hasEventOfType } from './type-patterns.js';
+
+/** A pattern that fits more types than this is likely to fit events often enough for another index. */
+const MOST_TYPES_MERGED = 100;
 
 export interface EventTerms extends Pick<Window, 'since' | 'until'> {
   tenant?: string;
   eventId?: string;
+  /** A type or a pattern. */
   type?: string;
 }
 
 /** SQL for the `size` newest events of one index, up to and including `seq`. */
 export type EventIndex = (parameters: Parameters, seq: number, size: number) => string;
 
-export function searchEvents(db: EntityManager, terms: EventTerms & Window): Promise<Found> {
-  const indexes = eventIndexesFor(terms);
+export async function searchEvents(db: EntityManager, terms: EventTerms & Window): Promise<Found> {
+  const indexes = await eventIndexesFor(db, terms);
   const sources = (indexes.length > 0 ? indexes : [allEvents]).map((index): Source => ({
     candidates: (parameters, cursor, size) =>
       `SELECT seq AS event, 0 AS endpoint, * FROM (${index(parameters, cursor.event - 1, size)}) AS events`,
@@ -22,11 +29,16 @@ export function searchEvents(db: EntityManager, terms: EventTerms & Window): Pro
   return inIndexOrder(db, (transaction) => scan(transaction, { sources, test }, terms));
 }
 
-export function eventIndexesFor({ eventId, tenant, type }: EventTerms): EventIndex[] {
+export async function eventIndexesFor(
+  db: EntityManager,
+  { eventId, tenant, type }: EventTerms,
+): Promise<EventIndex[]> {
   if (eventId !== undefined) return [eventsNamed(eventId)];
-  return Object.entries({ tenant, type }).flatMap(([column, value]) =>
-    value === undefined ? [] : eventsWith(column, value),
-  );
+  const byTenant = tenant === undefined ? [] : [eventsWith('tenant', tenant)];
+  if (type === undefined) return byTenant;
+  if (!type.includes('*')) return [...byTenant, eventsWith('type', type)];
+  const types = await typesFitting(db, type);
+  return types && types.length <= MOST_TYPES_MERGED ? [...byTenant, eventsOfTypes(types)] : byTenant;
 }
 
 const allEvents: EventIndex = (parameters, seq, size) =>
@@ -36,6 +48,19 @@ function eventsWith(column: string, value: string): EventIndex {
   return (parameters, seq, size) => `
     SELECT * FROM events WHERE ${leadingColumnIs(column, parameters.add(value), 'text')} AND seq <= ${parameters.add(seq)}
     ORDER BY ${column} DESC, seq DESC LIMIT ${size}`;
+}
+
+/** Merges the newest of each type from the index alone, and only then reads rows. */
+function eventsOfTypes(types: string[]): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT whole.* FROM (
+      SELECT next.seq FROM unnest(${parameters.add(types)}::text[]) AS wanted,
+        LATERAL (
+          SELECT seq FROM events WHERE ${leadingColumnIs('type', 'wanted', 'text')} AND seq <= ${parameters.add(seq)}
+          ORDER BY type DESC, seq DESC LIMIT ${size}
+        ) AS next
+      ORDER BY next.seq DESC LIMIT ${size}
+    ) AS merged, LATERAL (SELECT * FROM events WHERE seq = merged.seq OFFSET 0) AS whole`;
 }
 
 /** A tenant has at most one, so they are few enough to sort. */
@@ -53,7 +78,7 @@ export function eventConditions(
   return parameters.where({
     'tenant = ?': tenant,
     'id = ?': eventId,
-    'type = ?': type,
+    ...typeConditions(type),
     'accepted_at >= ?': since,
     'accepted_at < ?': until,
   });

@@ -79,7 +79,7 @@ function Choices({
       )}
       <TagsInput
         label={types.length > 0 ? 'Other types' : 'Types'}
-        description="A type, or a prefix such as order.*, then Enter."
+        description="A type, or a pattern such as order.* or *.failed, then Enter."
         value={others}
         onChange={(patterns) => onChange([...new Set([...listed, ...patterns])])}
       />

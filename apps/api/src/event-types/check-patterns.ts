@@ -1,0 +1,39 @@
+// A pattern such as "invoice.paid invoice.sent" is almost always a mistake, but a type can have any name.
+import type { EntityManager } from 'typeorm';
+import { doubtAboutPattern, matchesType } from '#core';
+import { EventType, hasEventOfType } from '#store';
+import { Problem } from '../http/problem.js';
+
+/** Refuses a doubtful pattern, unless it fits a name in the catalogue or the webhook has it already. */
+export async function checkSubscribedTypes(
+  db: EntityManager,
+  patterns: string[] = [],
+  before: string[] = [],
+): Promise<void> {
+  let names: string[] | undefined;
+  for (const [index, pattern] of patterns.entries()) {
+    const doubt = doubtAboutPattern(pattern);
+    if (!doubt || before.includes(pattern)) continue;
+    names ??= await catalogueNames(db);
+    if (!names.some((name) => matchesType(pattern, name))) throw refusalOf(`events.${index}`, doubt);
+  }
+}
+
+/** Refuses a doubtful pattern, unless it fits a name in the catalogue or an event that is being searched. */
+export async function checkSearchedType(
+  db: EntityManager,
+  { type, tenant }: { type?: string; tenant?: string },
+): Promise<void> {
+  const doubt = type && doubtAboutPattern(type);
+  if (!doubt || (await catalogueNames(db)).some((name) => matchesType(type, name))) return;
+  if (!(await hasEventOfType(db, type, tenant))) throw refusalOf('type', doubt);
+}
+
+async function catalogueNames(db: EntityManager): Promise<string[]> {
+  return (await db.find(EventType, { select: { name: true } })).map(({ name }) => name);
+}
+
+function refusalOf(field: string, doubt: string): Problem {
+  const message = `${doubt}. If a type has this name, add it to the catalogue first`;
+  return Problem.inFields([{ field, message }]);
+}
