@@ -37,26 +37,36 @@ async function arrived(receiver: Receiver, count: number): Promise<string[]> {
   return bodies.map((body) => body.replace(/^.*?"type":"(.*?)".*?"data":(.*)}$/s, '$1 $2')).sort();
 }
 
-test.concurrent("Confluent's serializers' 64-bit integers, decimals and times arrive exact", async () => {
-  const { tenant, receiver } = await hookline.subscriber();
-  const topic = hookline.sourceNamed('serialized');
+test.concurrent.each(['prefix', 'header'])(
+  "Confluent's serializers' numbers and times arrive exact, with the schema's id in a %s",
+  async (idPlace) => {
+    const { tenant, receiver } = await hookline.subscriber();
+    const topic = hookline.sourceNamed('serialized');
 
-  await execa(python, [confluent('publish.py'), hookline.kafka.brokers, registry.url, topic, tenant.name]);
+    await execa(python, [
+      confluent('publish.py'),
+      hookline.kafka.brokers,
+      registry.url,
+      topic,
+      tenant.name,
+      idPlace,
+    ]);
 
-  const start = `{"tenant":"${tenant.name}"`;
-  expect(await arrived(receiver, 4)).toEqual([
-    `avro ${start},"range":[-9223372036854775808,9223372036854775807,9007199254740993],` +
-      '"total":{"amount":123456789012345678901234.5600},"refund":{"amount":-0.0100},' +
-      '"at":"2026-07-01T12:00:00.123456Z","due":"1969-12-31"}',
-    expect.stringMatching(/^json-schema .*\[-9223372036854775808, ?18446744073709551615\]}$/),
-    `protobuf ${start},"range":[-9223372036854775808,9223372036854775807],"unsigned":18446744073709551615,` +
-      '"total":{"amount":-123456789012345678901234.5600},"paid_at":"2026-07-01T12:00:00.123456789Z",' +
-      '"stock":{"-9223372036854775808":18446744073709551615},"discount":0}',
-    `protobuf ${start}}`,
-  ]);
-  const keys = `SELECT convert_from(key, 'utf8') AS key FROM events WHERE tenant = $1 AND type = 'avro'`;
-  expect(await hookline.sql(keys, [tenant.name])).toEqual([{ key: '9223372036854775807' }]);
-});
+    const start = `{"tenant":"${tenant.name}"`;
+    expect(await arrived(receiver, 4)).toEqual([
+      `avro ${start},"range":[-9223372036854775808,9223372036854775807,9007199254740993],` +
+        '"total":{"amount":123456789012345678901234.5600},"refund":{"amount":-0.0100},' +
+        '"at":"2026-07-01T12:00:00.123456Z","due":"1969-12-31"}',
+      expect.stringMatching(/^json-schema .*\[-9223372036854775808, ?18446744073709551615\]}$/),
+      `protobuf ${start},"range":[-9223372036854775808,9223372036854775807],"unsigned":18446744073709551615,` +
+        '"total":{"amount":-123456789012345678901234.5600},"paid_at":"2026-07-01T12:00:00.123456789Z",' +
+        '"stock":{"-9223372036854775808":18446744073709551615},"discount":0}',
+      `protobuf ${start}}`,
+    ]);
+    const keys = `SELECT convert_from(key, 'utf8') AS key FROM events WHERE tenant = $1 AND type = 'avro'`;
+    expect(await hookline.sql(keys, [tenant.name])).toEqual([{ key: '9223372036854775807' }]);
+  },
+);
 
 test.concurrent("Spring's JSON from Java's console producer arrives under its public name", async () => {
   const { tenant, receiver } = await hookline.subscriber();

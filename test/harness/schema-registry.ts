@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -11,6 +12,13 @@ interface Schema {
   references?: { name: string; subject: string; version: number }[];
 }
 
+interface Version extends Schema {
+  id: number;
+  guid: string;
+  subject: string;
+  version: number;
+}
+
 type Reply = [status: number, body: object | string];
 
 const CREDENTIALS = 'reader:p@ss';
@@ -20,7 +28,7 @@ export class MockRegistry {
   /** Stands in for every answer. */
   outage: Reply | 'silence' | undefined;
   requests = 0;
-  private readonly schemas: (Schema & { id: number; subject: string; version: number })[] = [];
+  private readonly schemas: Version[] = [];
   private readonly server = createServer((request, response) => void this.handle(request, response));
   private port = 0;
 
@@ -28,12 +36,12 @@ export class MockRegistry {
     return `http://${CREDENTIALS.replace('@', '%40')}@127.0.0.1:${this.port}`;
   }
 
-  /** Gives its id. */
+  /** Gives its id. A subject such as `:.sales:orders-value` is in a context, which has ids of its own. */
   register(subject: string, schema: Schema, id = this.schemas.length + 1): number {
     const version = this.schemas.filter((known) => known.subject === subject).length + 1;
     // The API leaves out the type of an Avro schema.
     const schemaType = schema.schemaType === 'AVRO' ? undefined : schema.schemaType;
-    this.schemas.push({ ...schema, schemaType, id, subject, version });
+    this.schemas.push({ ...schema, schemaType, id, guid: guidOf(schema), subject, version });
     return id;
   }
 
@@ -63,9 +71,15 @@ export class MockRegistry {
     const [, kind, name = '', part, version] = url.split('?')[0]!.split('/').map(decodeURIComponent);
     // An id is a 32-bit integer, and any other matches no route.
     if (kind === 'schemas' && name === 'ids' && Number(part) < 2 ** 31) {
-      const found = this.schemas.find(({ id }) => id === Number(part));
+      const wanted = new URLSearchParams(url.split('?')[1]).get('subject');
+      const found = this.withId(Number(part), wanted);
       if (!found) return failure(40403, 'Schema not found');
-      return [200, { schema: found.schema, schemaType: found.schemaType, references: found.references }];
+      return [200, { ...contentOf(found), subject: wanted === null ? undefined : found.subject }];
+    }
+    if (kind === 'schemas' && name === 'guids') {
+      const found = this.schemas.find(({ guid }) => guid === part);
+      if (!found) return failure(40403, 'Schema not found');
+      return [200, version === 'ids' ? [{ context: contextOf(found), id: found.id }] : contentOf(found)];
     }
     if (kind !== 'subjects') return failure(404, 'HTTP 404 Not Found');
     const versions = this.schemas.filter(({ subject }) => subject === name);
@@ -76,9 +90,34 @@ export class MockRegistry {
     const given = JSON.parse(body) as Schema;
     if (given.schemaType === 'PROTOBUF') given.schema = protoText(given.schema);
     const same = versions.find(({ schema }) => schema === given.schema);
-    if (part === 'versions') return [200, { id: same?.id ?? this.register(name, given) }];
+    if (part === 'versions') {
+      return [200, { id: same?.id ?? this.register(name, given), guid: guidOf(given) }];
+    }
     return same ? [200, same] : failure(40403, 'Schema not found');
   }
+
+  /** Under that subject in the default context, or else in another, or else under any in the default context. */
+  private withId(id: number, subject: string | null): Version | undefined {
+    const all = this.schemas.filter((known) => known.id === id);
+    return (
+      all.find((known) => known.subject === subject) ??
+      all.find((known) => known.subject === `:${contextOf(known)}:${String(subject)}`) ??
+      all.find((known) => contextOf(known) === '.')
+    );
+  }
+}
+
+function contentOf({ schema, schemaType, references }: Schema): Schema {
+  return { schema, schemaType, references };
+}
+
+function contextOf({ subject }: Version): string {
+  return /^:(\.[^:]+):/.exec(subject)?.[1] ?? '.';
+}
+
+export function guidOf({ schema }: Schema): string {
+  const digest = createHash('md5').update(schema).digest('hex');
+  return digest.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 function failure(code: number, message: string): Reply {

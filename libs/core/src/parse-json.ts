@@ -12,3 +12,4 @@ export function parseJson(bytes: Buffer | null): unknown {
 
 export * from './sources/connect-types.js';
 export * from './sources/json-values.js';
+export * from './sources/connect-json-schema.js';

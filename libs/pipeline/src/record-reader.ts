@@ -5,21 +5,23 @@ import {
   LATEST_TIME,
   Settings,
   Skipped,
+  decodesKey,
   derivedEventId,
   envelopeSource,
   readRecord,
   sourceOf,
+  type Decode,
   type Source,
   type WebhookEvent,
 } from '#core';
-import { SchemaRegistry } from '#registry';
+import { SchemaRegistry, encodedPart, type Encoded } from '#registry';
 import { persist, traceparentIn, type Log } from '#runtime';
 
 /** Makes events of the records on source topics. */
 @Injectable()
 export class RecordReader {
   private readonly registry: SchemaRegistry;
-  private readonly sources = new Map<string, { source: Source; readsKey: boolean }>();
+  private readonly sources = new Map<string, { source: Source; decodesKey: boolean }>();
 
   /** Why each batch that waits for the registry does so. */
   private readonly waits = new Map<KafkaRecord[], string>();
@@ -34,7 +36,7 @@ export class RecordReader {
 
   /** Whether every schema that these records name is at hand. */
   isReadyFor(records: KafkaRecord[]): boolean {
-    return this.encodedParts(records).every((bytes) => this.registry.isReadyFor(bytes));
+    return this.encodedParts(records).every((part) => this.registry.isReadyFor(part));
   }
 
   /** It rejects while the registry is unavailable. */
@@ -69,33 +71,28 @@ export class RecordReader {
   }
 
   /** JSON for bytes that name a schema, and others as they are. @throws Unreadable */
-  readonly decode = (bytes: Buffer): Buffer => this.registry.decode(bytes);
+  readonly decode: Decode = (bytes, part, record) =>
+    this.registry.decode(record, part, this.sourceOf(record.topic).source.protobufIndexes) ?? bytes;
 
-  private encodedParts(records: KafkaRecord[]): Buffer[] {
-    const parts: Buffer[] = [];
-    for (const { topic, key, value } of records) {
-      if (value?.[0] === 0) parts.push(value);
-      if (key?.[0] === 0 && this.sourceOf(topic).readsKey) parts.push(key);
+  private encodedParts(records: KafkaRecord[]): Encoded[] {
+    const parts: Encoded[] = [];
+    for (const record of records) {
+      const value = encodedPart(record, 'value');
+      const key = encodedPart(record, 'key');
+      if (value) parts.push(value);
+      if (key && this.sourceOf(record.topic).decodesKey) parts.push(key);
     }
     return parts;
   }
 
-  private sourceOf(topic: string): { source: Source; readsKey: boolean } {
+  private sourceOf(topic: string): { source: Source; decodesKey: boolean } {
     let known = this.sources.get(topic);
     if (!known) {
       const source = sourceOf(this.settings, topic) ?? envelopeSource(topic);
-      this.sources.set(topic, (known = { source, readsKey: readsKey(source) }));
+      this.sources.set(topic, (known = { source, decodesKey: decodesKey(source) }));
     }
     return known;
   }
-}
-
-function readsKey({ format, fields, data = [] }: Source): boolean {
-  const places = [
-    ...Object.values(fields).flat(),
-    ...(Array.isArray(data) ? data.map(([, place]) => place) : [data]),
-  ];
-  return format === 'debezium-outbox' || places.some((place) => place.in === 'key');
 }
 
 /** A producer can set any number as the timestamp, or none. */

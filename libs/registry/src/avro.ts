@@ -14,6 +14,7 @@ import {
   withItem,
 } from '#core';
 import { ByteReader } from './byte-reader.js';
+import { uuidText } from './wire-format.js';
 
 type Schema = string | Schema[] | Definition;
 
@@ -152,11 +153,7 @@ function logicalOf({ type, logicalType = '', size, scale = 0 }: Definition): Tra
     return (reader) => dateJson(reader.long());
   }
   if (logicalType === 'uuid' && type === 'fixed' && size === 16) {
-    return (reader) =>
-      `"${reader
-        .take(size)
-        .toString('hex')
-        .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')}"`;
+    return (reader) => `"${uuidText(reader.take(size))}"`;
   }
   const [, local, unit = ''] = /^(local-)?timestamp-(\w+)$/.exec(logicalType) ?? [];
   const digits = type === 'long' ? DIGITS[unit] : undefined;

@@ -12,10 +12,11 @@ async function readerOf(schemaType: string, schema: string) {
   jest.spyOn(globalThis, 'fetch').mockResolvedValue(Response.json({ schemaType, schema }));
   const registry = new SchemaRegistry('http://127.0.0.1');
   const header = Buffer.from([0, 0, 0, 0, 1]);
-  await registry.prepareFor([header]);
+  await registry.prepareFor([{ id: 1, subject: 'orders-value' }]);
   return (payload: Uint8Array): unknown => {
     try {
-      return JSON.parse(String(registry.decode(Buffer.concat([header, payload]))));
+      const record = { topic: 'orders', value: Buffer.concat([header, payload]), headers: new Map() };
+      return JSON.parse(String(registry.decode(record as never, 'value')));
     } catch (error) {
       if (error instanceof Unreadable) return error;
       throw error;

@@ -1,9 +1,12 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
 import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from '#core';
+import { messageNamed } from './protobuf-files.js';
 
 type Message = Record<string, unknown>;
 
-/** Messages that stand for a plain value. */
+const WRAPPED = ['Double', 'Float', 'Int64', 'UInt64', 'Int32', 'UInt32', 'Bool', 'String', 'Bytes'];
+
+/** Messages that have a JSON form of their own. */
 const WELL_KNOWN: Partial<Record<string, (message: Message, type: Type) => string>> = {
   '.confluent.type.Decimal': ({ value, scale }) =>
     decimalJson(Uint8Array.from(value as number[]), scale as number),
@@ -12,13 +15,17 @@ const WELL_KNOWN: Partial<Record<string, (message: Message, type: Type) => strin
     const digits = Buffer.from(BigInt.asUintN(128, nanosOf(message)).toString(16).padStart(32, '0'), 'hex');
     return `"${decimalJson(digits, 9).replace(/\.?0+$/, '')}s"`;
   },
+  '.google.protobuf.Any': anyJson,
+  '.google.protobuf.FieldMask': ({ paths }) =>
+    JSON.stringify(
+      (paths as string[]).join().replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+    ),
+  ...Object.fromEntries(WRAPPED.map((kind) => [`.google.protobuf.${kind}Value`, onlyFieldJson])),
   '.google.protobuf.Struct': onlyFieldJson,
   '.google.protobuf.ListValue': onlyFieldJson,
   '.google.protobuf.Value': (message, { fieldsArray }) => {
     const field = fieldsArray.find(({ name }) => Object.hasOwn(message, name));
-    return !field || field.resolvedType instanceof protobuf.Enum
-      ? 'null'
-      : fieldJson(field, message[field.name]);
+    return field ? fieldJson(field, message[field.name]) : 'null';
   },
 };
 
@@ -27,7 +34,6 @@ export function messageJson(type: Type, decoded: object): string {
   const message = decoded as Message;
   const special = WELL_KNOWN[type.fullName];
   if (special) return special(message, type);
-  if (/^\.google\.protobuf\.\w+Value$/.test(type.fullName)) return onlyFieldJson(message, type);
   const members = [];
   for (const field of type.fieldsArray) {
     const value = message[field.name];
@@ -38,6 +44,18 @@ export function messageJson(type: Type, decoded: object): string {
     }
   }
   return `{${members.join()}}`;
+}
+
+/** What it holds stays base64 if the schema does not have its type, since the registry cannot be asked for one. */
+function anyJson({ type_url: url, value }: Message, { root }: Type): string {
+  const bytes = value instanceof Uint8Array ? value : new Uint8Array();
+  if (!url && bytes.length === 0) return '{}';
+  const label = `"@type":${JSON.stringify(url)}`;
+  const type = messageNamed((url as string).split('/').at(-1) ?? '', root);
+  if (!type) return `{${label},"value":${bytesJson(bytes)}}`;
+  const json = messageJson(type, type.decode(bytes));
+  if (WELL_KNOWN[type.fullName]) return `{${label},"value":${json}}`;
+  return json === '{}' ? `{${label}}` : `{${label},${json.slice(1)}`;
 }
 
 function onlyFieldJson(message: Message, { fieldsArray: [field] }: Type): string {
@@ -78,6 +96,9 @@ function listOf<Item>(items: Item[], jsonOf: (item: Item) => string): string {
 
 function valueJson({ type, resolvedType }: Pick<Field, 'type' | 'resolvedType'>, value: unknown): string {
   if (resolvedType instanceof protobuf.Type) return messageJson(resolvedType, value ?? resolvedType.create());
+  if (resolvedType?.name === 'NullValue' && resolvedType.fullName === '.google.protobuf.NullValue') {
+    return 'null';
+  }
   if (resolvedType) return JSON.stringify(resolvedType.valuesById[value as number] ?? value);
   if (type === 'string') return JSON.stringify(value);
   if (type === 'bytes') return bytesJson(Uint8Array.from(value as number[]));

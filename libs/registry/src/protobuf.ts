@@ -1,48 +1,65 @@
-import protobuf, { type NamespaceBase, type Type } from 'protobufjs';
+import protobuf, { type Type } from 'protobufjs';
 import { ByteReader } from './byte-reader.js';
-import { builtInFile } from './protobuf-built-ins.js';
+import { loadTypes, messageNamed } from './protobuf-files.js';
+import { messagesAt, outlineOf, readIndexes, type Counting } from './protobuf-indexes.js';
 import { messageJson } from './protobuf-json.js';
 
 /** `references` are the files that it imports, by name. */
-export function protobufDecoder(schema: string, references: Map<string, string>): (bytes: Buffer) => string {
-  const root = new protobuf.Root();
-  const added = new Set<string>();
-  const add = (text: string): void => {
-    const { imports = [], weakImports = [] } = protobuf.parse(text, root, { keepCase: true });
-    for (const file of [...imports, ...weakImports]) {
-      if (added.has(file)) continue;
-      added.add(file);
-      const wellKnown = protobuf.common.get(file);
-      if (wellKnown) root.addJSON(wellKnown.nested ?? {});
-      else add(references.get(file) ?? builtInFile(file) ?? '');
-    }
-  };
-  add(schema);
-  // Parsed alone, to tell its own messages from those of its imports.
-  const own = protobuf.parse(schema, { keepCase: true });
-  const file = own.package ? own.root.define(own.package) : own.root;
-  const types = new Map<string, Type>();
+export function protobufDecoder(
+  schema: string,
+  references: Map<string, string>,
+): (bytes: Buffer, counting?: Counting) => string {
+  const root = loadTypes(schema, references);
+  const file = outlineOf(schema, references);
+  const known = new Map<string, Type[]>();
 
-  return (bytes) => {
+  const typesAt = (indexes: number[], counting: Counting): Type[] => {
+    const key = `${indexes.join()} ${counting ?? ''}`;
+    const types =
+      known.get(key) ??
+      messagesAt(file, indexes, counting)
+        .flatMap((name) => messageNamed(name, root) ?? [])
+        .filter((type) => type.options?.map_entry !== true);
+    if (types.length === 0) throw new RangeError('it names a message that the schema does not have');
+    known.set(key, types);
+    return types;
+  };
+
+  return (bytes, counting) => {
     const reader = new ByteReader(bytes);
-    const indexes = indexesIn(reader);
-    let type = types.get(indexes.join());
-    if (!type) types.set(indexes.join(), (type = root.lookupType(indexes.reduce(messageAt, file).fullName)));
-    return messageJson(type, type.decode(reader.take(reader.remaining)));
+    const types = typesAt(readIndexes(reader), counting);
+    const message = reader.take(reader.remaining);
+    const [only] = types;
+    return only && types.length === 1 ? messageJson(only, only.decode(message)) : onlyReading(types, message);
   };
 }
 
-/** Which message of the file it is: its place among the outermost, then among those nested in that. */
-function indexesIn(reader: ByteReader): number[] {
-  const indexes: number[] = [];
-  const count = reader.count();
-  if (count < 0) throw new RangeError('it names no message');
-  while (indexes.length < count) indexes.push(reader.count());
-  return indexes.length > 0 ? indexes : [0];
+/** Where the indexes could mean several messages, the bytes must leave no doubt. */
+function onlyReading(types: Type[], message: Buffer): string {
+  const [json, other] = new Set(types.flatMap((type) => exactJson(type, message) ?? []));
+  if (json !== undefined && other === undefined) return json;
+  const names = types.map(({ fullName }) => fullName.slice(1)).join(' or ');
+  throw new RangeError(
+    `it could be ${names}, since serializers differ on whether a map field counts as a nested message. ` +
+      'Set protobuf_indexes on its source',
+  );
 }
 
-function messageAt(parent: NamespaceBase, index: number): NamespaceBase {
-  const message = parent.nestedArray.filter((nested) => nested instanceof protobuf.Type)[index];
-  if (!message) throw new RangeError('it names a message that the schema does not have');
-  return message;
+/** Undefined unless the type accounts for every byte. */
+function exactJson(type: Type, bytes: Buffer): string | undefined {
+  const reader = protobuf.Reader.create(bytes);
+  reader.discardUnknown = false;
+  let message;
+  try {
+    message = type.decode(reader);
+  } catch {
+    return undefined;
+  }
+  return hasUnknownFields(message) ? undefined : messageJson(type, message);
+}
+
+function hasUnknownFields(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return false;
+  const isMessage = value instanceof protobuf.Message;
+  return (isMessage && Object.hasOwn(value, '$unknowns')) || Object.values(value).some(hasUnknownFields);
 }

@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import { z } from 'zod';
 import { SECOND, parseJson } from '#core';
+import type { SchemaName } from './wire-format.js';
 
 const TIMEOUT_MS = 10 * SECOND;
 const NO_SUCH_SCHEMA = 40403;
@@ -8,10 +9,16 @@ const LAST_ID = 2 ** 31 - 1;
 
 const registered = z.object({
   schema: z.string(),
+  subject: z.string().nullish(),
   schemaType: z.string().nullish(),
   references: z.array(z.object({ name: z.string(), subject: z.string(), version: z.number() })).nullish(),
 });
 type Registered = z.infer<typeof registered>;
+
+/** Where a schema is registered: the subjects of an id, or the contexts of a GUID. */
+const places = z.array(
+  z.union([z.string(), z.object({ context: z.string() }).transform(({ context }) => `:${context}:`)]),
+);
 
 export interface FetchedSchema {
   type: string;
@@ -20,7 +27,7 @@ export interface FetchedSchema {
   references: Map<string, string>;
 }
 
-/** The two calls that reading needs of a Confluent-compatible registry. */
+/** The calls that reading needs of a Confluent-compatible registry. */
 export class RegistryClient {
   private readonly base: string;
   private readonly headers: Record<string, string> = {
@@ -35,55 +42,86 @@ export class RegistryClient {
   }
 
   /** Undefined only if the registry itself says that it has no such schema. Any other failure rejects. */
-  async schemaOf(id: number): Promise<FetchedSchema | undefined> {
+  async schemaOf({ id, subject }: SchemaName): Promise<FetchedSchema | undefined> {
+    if (typeof id === 'string') return this.fetchWhole(`/schemas/guids/${id}`, `/schemas/guids/${id}/ids`);
     // A registry answers such an id as it would a wrong address, and that is waited out.
     if (id < 1 || id > LAST_ID) return undefined;
-    const schema = await this.get(`/schemas/ids/${id}`);
+    const path = `/schemas/ids/${id}`;
+    // Given the subject, a registry searches its contexts. But a producer may name its subjects otherwise.
+    const query = `?subject=${encodeURIComponent(subject)}`;
+    return (
+      (await this.fetchWhole(path + query, `${path}/subjects${query}`)) ??
+      this.fetchWhole(path, `${path}/subjects`)
+    );
+  }
+
+  private async fetchWhole(path: string, placesPath: string): Promise<FetchedSchema | undefined> {
+    const schema = await this.schemaAt(path);
     if (!schema) return undefined;
     const references = new Map<string, string>();
-    if (schema.schemaType !== 'JSON') await this.addReferences(schema, references, new Set());
+    if (schema.schemaType !== 'JSON' && schema.references?.length) {
+      const subject = schema.subject ?? (await this.firstPlace(placesPath));
+      await this.addReferences({ ...schema, subject }, references, new Set());
+    }
     return { type: schema.schemaType ?? 'AVRO', text: schema.schema, references };
   }
 
+  /** Undefined from a registry that has no such call, or does not allow it. */
+  private async firstPlace(path: string): Promise<string | undefined> {
+    const { status, answer } = await this.get(path);
+    if (status === 429 || status >= 500) throw new Error(`The schema registry answered ${status} to ${path}`);
+    return places.safeParse(answer).data?.[0];
+  }
+
   private async addReferences(
-    { references }: Registered,
+    parent: Registered,
     texts: Map<string, string>,
     seen: Set<string>,
   ): Promise<void> {
-    for (const { name, subject, version } of references ?? []) {
+    for (const { name, subject: written, version } of parent.references ?? []) {
       if (seen.has(name)) continue;
       seen.add(name);
+      // A reference that names no context is in its parent's.
+      const subject = written.startsWith(':.') ? written : contextOf(parent.subject ?? '') + written;
       // A subject that was deleted softly is still referred to.
-      const reference = await this.get(
+      const reference = await this.schemaAt(
         `/subjects/${encodeURIComponent(subject)}/versions/${version}?deleted=true`,
       );
       if (!reference) continue;
-      await this.addReferences(reference, texts, seen);
+      await this.addReferences({ ...reference, subject: reference.subject ?? subject }, texts, seen);
       texts.set(name, reference.schema);
     }
   }
 
-  private async get(path: string): Promise<Registered | undefined> {
-    let response, answer;
+  private async schemaAt(path: string): Promise<Registered | undefined> {
+    const { status, answer } = await this.get(path);
+    const code = Number((answer as { error_code?: unknown } | null | undefined)?.error_code);
+    // A proxy's or a wrong address's 404 has no such code. A registry that predates GUIDs will never have one.
+    const isAbsent =
+      (code > 40400 && code <= NO_SUCH_SCHEMA) || (code === 404 && path.startsWith('/schemas/guids/'));
+    if (status === 404 && isAbsent) return undefined;
+    const schema = status === 200 ? registered.safeParse(answer).data : undefined;
+    if (!schema) throw new Error(`The schema registry answered ${status}, with no schema, to ${path}`);
+    return schema;
+  }
+
+  private async get(path: string): Promise<{ status: number; answer: unknown }> {
     try {
-      response = await fetch(this.base + path, {
+      const response = await fetch(this.base + path, {
         headers: this.headers,
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
-      answer = parseJson(Buffer.from(await response.arrayBuffer()));
+      return { status: response.status, answer: parseJson(Buffer.from(await response.arrayBuffer())) };
     } catch (error) {
       const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
       throw new Error(`The schema registry does not answer: ${cause?.code ?? cause?.message ?? message}`, {
         cause: error,
       });
     }
-    const code = Number((answer as { error_code?: unknown } | null | undefined)?.error_code);
-    // A proxy's or a wrong address's 404 has no such code.
-    if (response.status === 404 && code > 40400 && code <= NO_SUCH_SCHEMA) return undefined;
-    const schema = response.ok ? registered.safeParse(answer).data : undefined;
-    if (!schema) {
-      throw new Error(`The schema registry answered ${response.status}, with no schema, to ${path}`);
-    }
-    return schema;
   }
+}
+
+/** `:.sales:` for `:.sales:orders-value`, and nothing for a subject in the default context. */
+function contextOf(subject: string): string {
+  return /^:\.[^:]+:/.exec(subject)?.[0] ?? '';
 }

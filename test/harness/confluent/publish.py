@@ -1,10 +1,13 @@
-"""Publishes one record in each format with Confluent's serializers: publish.py BROKERS REGISTRY TOPIC TENANT."""
+"""Publishes one record in each format with Confluent's serializers.
+
+publish.py BROKERS REGISTRY TOPIC TENANT prefix|header, where the last says where a record names its schema.
+"""
 import json
 import sys
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
-from confluent_kafka import Producer
+from confluent_kafka import Producer, schema_registry
 from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.confluent.type import decimal_pb2
@@ -13,15 +16,20 @@ from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format, timestamp_pb2
 
-brokers, registry_url, topic, tenant = sys.argv[1:]
+brokers, registry_url, topic, tenant, id_place = sys.argv[1:]
+conf = {"schema.id.serializer": getattr(schema_registry, f"{id_place}_schema_id_serializer")}
 registry = SchemaRegistryClient({"url": registry_url})
 producer = Producer({"bootstrap.servers": brokers})
 LEAST, MOST, MOST_UNSIGNED = -(2**63), 2**63 - 1, 2**64 - 1
 
 
 def publish(kind, serializer, value, key=None):
-    encoded = serializer(value, SerializationContext(topic, MessageField.VALUE))
-    producer.produce(topic, encoded, key, headers={"type": kind})
+    headers = {"type": kind}
+    encoded = serializer(value, SerializationContext(topic, MessageField.VALUE, headers))
+    if key is not None:
+        key_serializer = AvroSerializer(registry, '"long"', conf=conf)
+        key = key_serializer(key, SerializationContext(topic, MessageField.KEY, headers))
+    producer.produce(topic, encoded, key, headers=headers)
 
 
 def record(name, **fields):
@@ -41,7 +49,8 @@ def publish_avro():
         at={"type": "long", "logicalType": "timestamp-micros"},
         due={"type": "int", "logicalType": "date"},
     )
-    serializer = AvroSerializer(registry, Schema(order, "AVRO", [SchemaReference("shop.Money", "money", 1)]))
+    schema = Schema(order, "AVRO", [SchemaReference("shop.Money", "money", 1)])
+    serializer = AvroSerializer(registry, schema, conf=conf)
     value = {
         "tenant": tenant,
         "range": [LEAST, MOST, 2**53 + 1],
@@ -50,8 +59,7 @@ def publish_avro():
         "at": datetime(2026, 7, 1, 12, 0, 0, 123456, timezone.utc),
         "due": date(1969, 12, 31),
     }
-    key = AvroSerializer(registry, '"long"')(MOST, SerializationContext(topic, MessageField.KEY))
-    publish("avro", serializer, value, key)
+    publish("avro", serializer, value, MOST)
 
 
 def add_file(text):
@@ -91,11 +99,11 @@ def publish_protobuf():
     }
     for name, fields in [("shop.Ping", {}), ("shop.Order.Paid", paid)]:
         message = message_factory.GetMessageClass(descriptor_pool.Default().FindMessageTypeByName(name))
-        publish("protobuf", ProtobufSerializer(message, registry), message(tenant=tenant, **fields))
+        publish("protobuf", ProtobufSerializer(message, registry, conf), message(tenant=tenant, **fields))
 
 
 publish_avro()
 publish_protobuf()
-serializer = JSONSerializer('{"title": "Order", "type": "object"}', registry)
+serializer = JSONSerializer('{"title": "Order", "type": "object"}', registry, conf=conf)
 publish("json-schema", serializer, {"tenant": tenant, "range": [LEAST, MOST_UNSIGNED]})
 sys.exit(producer.flush(30))

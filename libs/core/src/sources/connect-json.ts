@@ -36,7 +36,7 @@ const base64 = z.base64().min(1);
  */
 export function withPlainConnectValues(json: Json): Json {
   const schema = json.members.length === 2 && json.has('payload') ? json.member('schema') : undefined;
-  if (schema?.kind !== 'object' || !LOGICAL_NAME.test(schema.bytes.toString('latin1'))) return json;
+  if (schema?.kind !== 'object' || !namesLogicalType(schema.bytes.toString('latin1'))) return json;
   try {
     const convert = connectConverter(schema.value as ConnectSchema);
     if (!convert) return json;
@@ -46,6 +46,11 @@ export function withPlainConnectValues(json: Json): Json {
     if (!(error instanceof RangeError)) throw error;
     throw Unreadable.because(`the record does not fit its Kafka Connect schema: ${error.message}`);
   }
+}
+
+/** A quick look at a schema's text, which spares most schemas from being parsed. */
+export function namesLogicalType(schema: string): boolean {
+  return LOGICAL_NAME.test(schema);
 }
 
 /** Undefined if the schema has nothing to convert. @throws RangeError */
