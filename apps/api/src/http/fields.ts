@@ -1,21 +1,19 @@
 import { z } from 'zod';
-import { LATEST_TIME, name, time } from '#core';
+import { LATEST_TIME, name, readTime } from '#core';
 
 /** `z.iso.datetime()` would put a page-long pattern beside the format. */
 export const timestamp = z.string().meta({ format: 'date-time' });
 
 /** A time as a caller gives it: with its zone, as a date in UTC, or as an epoch. */
-export const timeInput = timestamp
-  // The patterns below take minutes over a megabyte of digits.
-  .max(64, 'must be at most 64 characters')
-  .transform((given): string | number => {
-    if (/^\d+$/.test(given)) return Number(given);
-    if (/^\d{4}-\d\d-\d\d$/.test(given)) return `${given}T00:00:00Z`;
+export const timeInput = z
+  .preprocess((given) => (typeof given === 'number' ? String(given) : given), timestamp)
+  .transform((given, context) => {
     // A plus that was not escaped in a query arrives as a space.
-    return given.replace(/(?<=:\d\d(\.\d+)?) (?=\d\d:?\d\d$)/, '+');
+    const mended = given.replace(/^(\d{4}-[\d-]{5}[T ]\d\d:[\d:.]{2,15}) {1,2}(?=\d\d(:?\d\d)?$)/, '$1+');
+    const { utc, fault } = readTime(mended, 'dates');
+    if (fault !== undefined) context.addIssue(fault);
+    return utc === undefined ? z.NEVER : new Date(utc);
   })
-  .pipe(time)
-  .transform((utc) => new Date(utc))
   .refine(
     (date) => date.getTime() >= 0 && date.getTime() <= LATEST_TIME,
     'must be in the years 1970 to 9999',

@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from 'commander';
 import ms, { type StringValue } from 'ms';
+import { readTime } from '#core';
 
 const DURATION = /^\d{1,9}(\.\d+)? ?(ms|s|m|h|d|w|(sec|second|min|minute|hour|day|week)s?)$/;
-const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
 
 export function listOf(text: string): string[] {
   return [...new Set(text.split(/[\s,]+/).filter(Boolean))];
@@ -23,24 +23,18 @@ export function parseSeconds(text: string): number {
 
 /** Gives RFC 3339. A time with no zone is in UTC, like every time that is printed. */
 export function parseTime(text: string): string {
-  const time = new Date(relativeTime(text) ?? absoluteTime(text) ?? NaN);
-  if (time.getTime() >= 0) return time.toISOString();
+  const { utc, fault } = readTime(relativeTime(text) ?? text, 'dates and times');
+  if (utc !== undefined && Date.parse(utc) >= 0) return new Date(utc).toISOString();
   throw new InvalidArgumentError(
-    'Give how long ago (30m, 2h, 7d), a date (2026-07-01) or a time (2026-07-01T12:00:00Z).',
+    `Give how long ago (30m, 2h, 7d), or a date (2026-07-01). Otherwise it ${fault ?? 'must be in 1970 or later'}.`,
   );
 }
 
-function relativeTime(text: string): number | undefined {
-  if (text === 'now') return Date.now();
-  const duration = text.replace(/ ago$/, '');
-  return DURATION.test(duration) ? Date.now() - parseSeconds(duration) * 1000 : undefined;
-}
-
-function absoluteTime(text: string): number | undefined {
-  const [, date, time = '00:00', zone = 'Z'] = DATE_AND_TIME.exec(text) ?? [];
-  // `Date` would take 30 February for a day in March.
-  if (!date || new Date(date).getUTCDate() !== Number(date.slice(-2))) return undefined;
-  return Date.parse(`${date}T${time}${zone.toUpperCase()}`);
+function relativeTime(text: string): string | undefined {
+  const duration = text === 'now' ? '0s' : text.replace(/ ago$/, '');
+  if (!DURATION.test(duration)) return undefined;
+  const time = Date.now() - parseSeconds(duration) * 1000;
+  return time >= 0 ? new Date(time).toISOString() : undefined;
 }
 
 export function parseJsonObject(text: string): Record<string, unknown> {

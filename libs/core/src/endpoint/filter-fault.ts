@@ -1,3 +1,4 @@
+import { readTime } from '../time.js';
 import { OPERATORS, isObject, type Filter } from './filter.js';
 
 const MAX_CONDITIONS = 100;
@@ -33,7 +34,9 @@ function countQuery(query: unknown, allowedPaths: RegExp): number {
     if (path.split('.').length > MAX_PATH_PARTS) {
       throw new FilterFault(`has a path of over ${MAX_PATH_PARTS} parts`);
     }
-    return isObject(wanted) ? countOperators(path, wanted) : checkValue(path, wanted);
+    const conditions = isObject(wanted) ? countOperators(path, wanted) : checkValue(path, wanted);
+    if (allowedPaths === BODY_PATH) checkEnvelopeField(path, wanted);
+    return conditions;
   });
 }
 
@@ -91,6 +94,24 @@ function checkValue(path: string, value: unknown): number {
     throw new FilterFault(`compares ${path} with a number too large to compare exactly`);
   }
   return 1;
+}
+
+/** Unlike the fields of `data`, these two are known to hold a time and a type. */
+function checkEnvelopeField(path: string, wanted: unknown, operator = '$eq'): void {
+  if (Array.isArray(wanted)) {
+    for (const item of wanted) checkEnvelopeField(path, item, operator);
+  } else if (isObject(wanted)) {
+    for (const [inner, operand] of Object.entries(wanted)) checkEnvelopeField(path, operand, inner);
+  } else if (path === 'type' && typeof wanted === 'string' && wanted.includes('*')) {
+    throw new FilterFault('compares type with a pattern; put that in events, or use $startsWith with no *');
+  } else if (
+    path === 'created_at' &&
+    operator !== '$startsWith' &&
+    ['string', 'number'].includes(typeof wanted)
+  ) {
+    const { fault } = readTime(wanted as string | number, 'dates');
+    if (fault) throw new FilterFault(`compares created_at with a value that ${fault}`);
+  }
 }
 
 function listOf(operator: string, operand: unknown): unknown[] {

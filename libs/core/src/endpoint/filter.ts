@@ -1,4 +1,5 @@
 import sift from 'sift';
+import { TimeOperand, momentOf, operandOf, orderOf } from './filter-times.js';
 
 /** Conditions on an event's body, in a subset of MongoDB's query language. */
 export type Filter = Record<string, unknown>;
@@ -8,11 +9,19 @@ const BUILT_IN_NAMES = new Set([
   ...[Object, Array, String, Number].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
 ]);
 
-const { $all, $and, $elemMatch, $eq, $exists, $gt, $gte, $lt, $lte, $ne, $nor, $not, $or, $size } = sift;
+const { $all, $and, $elemMatch, $eq, $exists, $ne, $nor, $not, $or, $size } = sift;
 type Options = Parameters<typeof $eq>[2];
 
 const $startsWith = (prefix: string, owner: unknown, options: Options): unknown =>
   $eq((value: unknown) => typeof value === 'string' && value.startsWith(prefix), owner, options);
+const ordering =
+  (isWanted: (order: number) => boolean) =>
+  (operand: unknown, owner: unknown, options: Options): unknown =>
+    $eq((value: unknown) => isWanted(orderOf(value, operand)), owner, options);
+const $gt = ordering((order) => order > 0);
+const $gte = ordering((order) => order >= 0);
+const $lt = ordering((order) => order < 0);
+const $lte = ordering((order) => order <= 0);
 // sift's own two go through the whole list for each item of an array.
 const $in = (list: unknown[], owner: unknown, options: Options): unknown =>
   $eq(isAmong(list), owner, options);
@@ -39,8 +48,25 @@ export function passesFilter(filter: Filter, body: unknown): boolean {
 /** Only a filter that names a field such as `length` pays for a copy of the body. */
 function testerOf(filter: Filter): Test {
   const renamed = renameBuiltIns(filter) as Filter;
-  const test: Test = sift.createQueryTester(renamed, { operations: OPERATIONS as never });
+  const test: Test = sift.createQueryTester(withTimes(renamed), {
+    operations: OPERATIONS as never,
+    compare: (operand, value) => orderOf(value, operand) === 0,
+  });
   return JSON.stringify(renamed) === JSON.stringify(filter) ? test : (body) => test(renameBuiltIns(body));
+}
+
+/** Marks the operands that are times. `field` is the outermost field that `json` is a condition on. */
+function withTimes<Json>(json: Json, field?: string): Json {
+  if (Array.isArray(json)) return json.map((item: unknown) => withTimes(item, field)) as Json;
+  if (!isObject(json)) return operandOf(json, field === 'created_at') as Json;
+  return Object.fromEntries(
+    Object.entries(json).map(([key, value]) => [
+      key,
+      key === '$startsWith' || key === '$size'
+        ? value
+        : withTimes(value, field ?? (key.startsWith('$') ? undefined : key)),
+    ]),
+  ) as Json;
 }
 
 /** sift would find JavaScript's own `length`, `map` or `link` in place of the event's, and throw on some. */
@@ -58,7 +84,8 @@ function renameBuiltIns(json: unknown): unknown {
 
 function isAmong(list: unknown[]): Test {
   const values = new Set(list);
-  return (value) => values.has(value ?? null);
+  const moments = new Set<unknown>(list.flatMap((item) => (item instanceof TimeOperand ? item.moment : [])));
+  return (value) => values.has(value ?? null) || (moments.size > 0 && moments.has(momentOf(value)));
 }
 
 export function isObject(value: unknown): value is Filter {
