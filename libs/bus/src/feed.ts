@@ -1,7 +1,6 @@
 import type { SourceRecord, TopicPartition } from '#core';
 
 export type KafkaRecord = SourceRecord;
-export type RecordHeaders = KafkaRecord['headers'];
 
 /** A partition for as long as this process is the one to read it. */
 export interface AssignedPartition extends TopicPartition {

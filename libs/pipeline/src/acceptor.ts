@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import type { KafkaRecord } from '#bus';
 import {
   InvalidEvent,
-  dataOf,
+  differenceFromEarlier,
   groupBy,
   type BatchLimit,
   type Rejection,
@@ -161,11 +161,12 @@ export class Acceptor {
         turnDown(arrival, violation);
         return [];
       }
-      const { type, body } = arrival.content;
-      arrival.isRepeat =
-        earlier.isErased || (earlier.type === type && dataOf(Buffer.from(earlier.body)).equals(dataOf(body)));
-      if (arrival.isRepeat) return earlier.tickets;
-      const message = `is already taken by an event with ${earlier.type === type ? 'other data' : 'another type'}`;
+      const difference = earlier.isErased
+        ? undefined
+        : differenceFromEarlier(arrival.content, Buffer.from(earlier.body));
+      arrival.isRepeat = difference === undefined;
+      if (difference === undefined) return earlier.tickets;
+      const message = `is already taken by an event with ${difference}`;
       turnDown(arrival, new ConflictingEvent(`id ${message}`, [{ field: 'id', message }]));
       return [];
     });

@@ -1,6 +1,15 @@
 import { findRunningDev } from '../dev-directory.js';
 import type { Variables } from '../partial-settings.js';
 
+/** These say how records are read, so a command can try other values than `hookline dev` runs with. */
+const READING_VARIABLES = [
+  'HOOKLINE_CONFIG',
+  'HOOKLINE_SOURCE_TOPICS',
+  'HOOKLINE_SCHEMA_REGISTRY_URL',
+  'HOOKLINE_DEFAULT_TENANT',
+  'HOOKLINE_API_VERSION',
+];
+
 export type Target = 'environment' | 'dev';
 
 /** The process's own environment, unless that names no server and a `hookline dev` runs in this folder. */
@@ -8,9 +17,11 @@ export async function chooseEnvironment(): Promise<{ target: Target; variables: 
   const namesServer = [process.env.DATABASE_URL, process.env.KAFKA_BROKERS].some((value) => value?.trim());
   const dev = namesServer ? undefined : await findRunningDev();
   // One that was killed leaves its record behind.
-  return dev && isAlive(dev.pid)
-    ? { target: 'dev', variables: dev.variables }
-    : { target: 'environment', variables: process.env };
+  if (!dev || !isAlive(dev.pid)) return { target: 'environment', variables: process.env };
+  const given = Object.entries(process.env).filter(
+    ([name, value]) => READING_VARIABLES.includes(name) && value?.trim(),
+  );
+  return { target: 'dev', variables: { ...dev.variables, ...Object.fromEntries(given) } };
 }
 
 function isAlive(pid: number): boolean {

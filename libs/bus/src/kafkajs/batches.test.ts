@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { HeaderList, type RecordHeader } from '#core';
 import { packBatch, readRecords } from './read-batch.js';
 import { writeBatch } from './write-batch.js';
 
@@ -63,7 +64,11 @@ it('reads what kafkajs writes, from the offset that was asked for', async () => 
         timestamp: NOW + timestampDelta,
         key: key === null ? null : Buffer.from(key),
         value: value === null ? null : Buffer.from(value),
-        headers: new Map(Object.entries(headers).map(([name, all]) => [name, Buffer.from(all.at(-1) ?? '')])),
+        headers: new HeaderList(
+          Object.entries(headers).flatMap(([name, all]) =>
+            all.map((text): RecordHeader => [name, Buffer.from(text)]),
+          ),
+        ),
       }));
       expect(records).toEqual(expected.slice(skipped));
     }),

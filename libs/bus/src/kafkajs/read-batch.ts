@@ -1,10 +1,10 @@
-import type { TopicPartition } from '#core';
-import type { KafkaRecord, RecordHeaders } from '../feed.js';
+import { HeaderList, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
+import type { KafkaRecord } from '../feed.js';
 import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
 import { CODECS } from './codecs.js';
 
 const MORE_FOLLOWS = 0x80;
-const NO_HEADERS: RecordHeaders = new Map();
+const NO_HEADERS: RecordHeaders = new HeaderList();
 const NO_TIMESTAMP = -1;
 
 /** A whole record batch, which kafkajs takes for one message at the batch's last offset. */
@@ -119,8 +119,8 @@ class FieldReader {
   headers(): RecordHeaders {
     let left = this.varint();
     if (left === 0) return NO_HEADERS;
-    const headers = new Map<string, Buffer | null>();
-    for (; left > 0; left--) headers.set(String(this.bytes()), this.bytes());
-    return headers;
+    const headers: RecordHeader[] = [];
+    for (; left > 0; left--) headers.push([String(this.bytes()), this.bytes()]);
+    return new HeaderList(headers);
   }
 }

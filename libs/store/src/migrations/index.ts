@@ -5,6 +5,7 @@ import { KeepExchanges1798938000000 } from './1798938000000-keep-exchanges.js';
 import { WatchSourceLogs1799000000000 } from './1799000000000-watch-source-logs.js';
 import { KeyEveryTable1799000100000 } from './1799000100000-key-every-table.js';
 import { MarkTestsAndTokens1799000200000 } from './1799000200000-mark-tests-and-tokens.js';
+import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-header.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -14,4 +15,5 @@ export const MIGRATIONS = [
   WatchSourceLogs1799000000000,
   KeyEveryTable1799000100000,
   MarkTestsAndTokens1799000200000,
+  NoteAcceptHeader1799000300000,
 ];
