@@ -76,6 +76,7 @@ test.concurrent(
 
     expect(notOk(await examine(settings))).toEqual({
       'postgres.migrations': 'warning',
+      'postgres.writes': 'skipped',
       'postgres.overdue': 'skipped',
       'kafka.group_rights': 'warning',
       'kafka.members': 'warning',
@@ -135,6 +136,7 @@ test.concurrent(
     await eventually(async () =>
       expect(notOk(await examine(settings))).toEqual({
         'postgres.migrations': 'warning',
+        'postgres.writes': 'skipped',
         'postgres.overdue': 'skipped',
         'kafka.members': 'warning',
       }),

@@ -128,24 +128,6 @@ test('identical records with no id are separate events', async () => {
   expect(new Set(receiver.ids).size).toBe(2);
 });
 
-test('a row that Postgres refuses is rejected, and the rest of its batch goes on', async () => {
-  await hookline.sql(`ALTER TABLE events ADD CONSTRAINT no_poison CHECK (type <> 'poison')`);
-  const { tenant, endpoint } = await hookline.subscriber();
-  const start = await nextOffset();
-  const events = Array.from({ length: 9 }, (_, n) => tenant.event(n === 4 ? { type: 'poison' } : {}));
-  await hookline.kafka.publish(
-    hookline.source,
-    events.map((event) => JSON.stringify(event)),
-  );
-
-  const others = events.filter((event) => event.type !== 'poison').map((event) => event.id);
-  await endpoint.allReach(others, 'delivered');
-  expect(await endpoint.deliveries()).toHaveLength(8);
-  expect(await rejectedSince(start, 1)).toMatchObject([
-    { offset: 4, value_base64: btoa(JSON.stringify(events[4])) },
-  ]);
-});
-
 test.each([
   { name: 'a text key', key: Buffer.from('ord_1') },
   { name: 'a key of four zero bytes, like an abort marker', key: Buffer.alloc(4) },

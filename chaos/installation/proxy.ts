@@ -11,7 +11,8 @@ export class SilenceableProxy {
   private readonly links = new Set<Link>();
   private readonly server = createServer({ noDelay: true }, (client) => this.link(client));
 
-  constructor(private readonly targetPort: number) {}
+  /** A change of `targetPort` moves only new connections, as a change in DNS does. */
+  constructor(public targetPort: number) {}
 
   async listen(): Promise<number> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');

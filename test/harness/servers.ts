@@ -5,6 +5,7 @@ import {
   type KafkaOptions,
   type LocalKafka,
   type LocalPostgres,
+  type LocalStandby,
   startKafka,
   startPgBouncer,
   startPostgres,
@@ -23,6 +24,12 @@ export async function startOwnPostgres(files?: Record<string, string>): Promise<
   const postgres = await startPostgres({ files, directory: await temporaryDirectory() });
   onCleanup(() => postgres.stop());
   return postgres;
+}
+
+export async function startStandbyOf(primary: LocalPostgres): Promise<LocalStandby> {
+  const standby = await primary.startStandby(await temporaryDirectory());
+  onCleanup(() => standby.stop());
+  return standby;
 }
 
 export async function temporaryDirectory(): Promise<string> {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { RetryPolicy, Settings, groupBy, type Errand, type Ticket } from '#core';
+import { PostgresHealth } from '#pipeline';
 import { Batcher, Log, persist } from '#runtime';
 import {
   handOver,
@@ -38,13 +39,14 @@ export class ParkingLot {
 
   constructor(
     private readonly db: EntityManager,
+    private readonly postgres: PostgresHealth,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
   private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Batcher<Write<Row>> {
     return new Batcher({ items: 2000 }, async (batch) => {
-      await persist(this.log, task, () => write(batch.map(({ row }) => row)));
+      await persist(this.log, task, () => this.postgres.watch(task, write(batch.map(({ row }) => row))));
       for (const { onDone } of batch) onDone();
     });
   }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { SECOND, errorOf, groupBy, isGone, type Ticket } from '#core';
-import { TicketOffice } from '#pipeline';
+import { PostgresHealth, TicketOffice } from '#pipeline';
 import { Batcher, Log, Metrics, persist } from '#runtime';
 import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
 import { HealthWriter } from './health-writer.js';
@@ -32,6 +32,7 @@ export class ResultWriter {
 
   constructor(
     private readonly db: EntityManager,
+    private readonly postgres: PostgresHealth,
     private readonly tickets: TicketOffice,
     private readonly health: HealthWriter,
     private readonly statistician: Statistician,
@@ -62,7 +63,9 @@ export class ResultWriter {
     // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
     if (results.some(({ attempt }) => isGone(attempt.answer))) await this.health.drain();
     const released = groupBy(
-      await persist(this.log, 'store attempts', () => this.record(results)),
+      await persist(this.log, 'store attempts', () =>
+        this.postgres.watch('store attempts', this.record(results)),
+      ),
       ({ endpoint }) => endpoint,
     );
     // First, or a lane would take a retry's ticket for one that it still holds.

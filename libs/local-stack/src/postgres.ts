@@ -7,6 +7,7 @@ import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { choosePort, LOOPBACK } from './ports.js';
 import { type PostgresHome, withPostgresHome } from './postgres-home.js';
+import { detach, promote, reconfigure } from './postgres-replication.js';
 import { pathOf } from './programs.js';
 import { remember } from './remember.js';
 import { SERVER_MARK, ServerProcess, untilPreviousServerExits } from './server-process.js';
@@ -32,28 +33,49 @@ export interface LocalPostgres {
   backUp: () => Promise<void>;
   /** Replaces a stopped server's data with the backup, which is used up. */
   restore: () => Promise<void>;
+  /** Starts an asynchronous standby of it, with the same password. */
+  startStandby: (directory: string) => Promise<LocalStandby>;
+  /** Sets `default_transaction_read_only`, for open connections too, as one does to fence a former primary. */
+  setReadOnly: (isReadOnly: boolean) => Promise<void>;
 }
 
-/** Starts Postgres on loopback, behind a generated password. */
-export async function startPostgres(options: {
+export interface LocalStandby extends LocalPostgres {
+  /** Waits for what the primary has committed by now, and takes nothing more from it. */
+  detach: () => Promise<void>;
+  promote: () => Promise<void>;
+}
+
+interface PostgresOptions {
   directory: string;
   /** Texts to put in the data folder, by name, such as `pg_hba.conf` and `server.key`. */
   files?: Record<string, string>;
-}): Promise<LocalPostgres> {
+}
+
+/** Starts Postgres on loopback, behind a generated password. */
+export function startPostgres(options: PostgresOptions): Promise<LocalPostgres> {
+  return startServer(options);
+}
+
+async function startServer(options: PostgresOptions, primary?: URL): Promise<LocalPostgres> {
   const directory = resolve(options.directory);
   const folder = join(directory, 'cluster');
   const command = await pathOf('postgres');
   await mkdir(directory, { recursive: true });
   await untilPreviousServerExits(directory);
-  const password = await postgresPassword(directory);
+  const password = primary?.password ?? (await postgresPassword(directory));
   const port = await choosePort(directory, 'postgres');
   const settings = Object.entries({ ...SETTINGS, port }).map(([name, value]) => `--${name}=${value}`);
+  const url = postgresUrl(password, port, 'postgres');
+  const bin = dirname(command);
 
   let server: ServerProcess | undefined;
   const start = (): Promise<void> =>
     withPostgresHome(folder, async (home) => {
       if (server?.running) return;
-      if (!existsSync(join(folder, 'data'))) await createCluster(dirname(command), folder, home, password);
+      if (!existsSync(join(folder, 'data'))) {
+        if (primary) await copyCluster(bin, home, primary, 'data', ['--write-recovery-conf']);
+        else await createCluster(bin, folder, home, password);
+      }
       for (const [name, content] of Object.entries(options.files ?? {})) {
         await writeFile(join(folder, 'data', name), content, { mode: 0o600 });
         if (home.user) await chown(join(folder, 'data', name), home.user.uid, home.user.gid);
@@ -65,7 +87,7 @@ export async function startPostgres(options: {
         directory,
         command,
         args: ['-D', join(home.path, 'data'), ...settings],
-        readyLine: 'database system is ready to accept connections',
+        readyLine: 'database system is ready to accept',
         signalWhenOrphaned: 'INT',
         user: home.user,
         descriptor: home.descriptor,
@@ -76,9 +98,7 @@ export async function startPostgres(options: {
   const backUp = (): Promise<void> =>
     withPostgresHome(folder, async (home) => {
       await rm(join(folder, 'backup'), { recursive: true, force: true });
-      const source = [`--host=${LOOPBACK}`, `--port=${port}`, `--username=${USER}`];
-      const args = [...source, `--pgdata=${join(home.path, 'backup')}`, '--checkpoint=fast', '--no-sync'];
-      await runTool(join(dirname(command), 'pg_basebackup'), args, home, { PGPASSWORD: password });
+      await copyCluster(bin, home, new URL(url), 'backup');
     });
 
   const restore = async (): Promise<void> => {
@@ -91,11 +111,16 @@ export async function startPostgres(options: {
   await start();
   // SIGINT is the fast shutdown; SIGTERM would wait for every client to leave.
   return {
-    url: postgresUrl(password, port, 'postgres'),
+    url,
     start,
     stop: async () => server?.stop('SIGINT'),
     backUp,
     restore,
+    startStandby: async (directory) => {
+      const standby = await startServer({ directory }, new URL(url));
+      return { ...standby, detach: () => detach(standby.url, url), promote: () => promote(standby.url) };
+    },
+    setReadOnly: (isReadOnly) => reconfigure(url, 'default_transaction_read_only', isReadOnly ? 'on' : 'off'),
   };
 }
 
@@ -129,6 +154,18 @@ async function createCluster(
   ];
   await runTool(join(bin, 'initdb'), args, home).finally(() => rm(passwordFile));
   await rename(join(folder, 'partial'), join(folder, 'data'));
+}
+
+function copyCluster(
+  bin: string,
+  home: PostgresHome,
+  source: URL,
+  name: string,
+  flags: string[] = [],
+): Promise<void> {
+  const from = [`--host=${source.hostname}`, `--port=${source.port}`, `--username=${source.username}`];
+  const args = [...from, `--pgdata=${join(home.path, name)}`, '--checkpoint=fast', '--no-sync', ...flags];
+  return runTool(join(bin, 'pg_basebackup'), args, home, { PGPASSWORD: source.password });
 }
 
 async function runTool(

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { BatchTransport, Cluster } from '#bus';
 import { reasonOf } from '#runtime';
+import { PostgresHealth } from './postgres-health.js';
 import { RecordReader } from './record-reader.js';
 import { TicketOffice } from './ticket-office.js';
+
+export { PostgresHealth };
 
 const CHECK_TIMEOUT_MS = 2000;
 
@@ -18,37 +20,39 @@ export type Readiness = z.infer<typeof readiness>;
 @Injectable()
 export class Health {
   /** A client's retries can outlast a check, which would then never learn the cause. */
-  private readonly lastFailures = new Map<string, string | undefined>();
+  private lastKafkaFailure: string | undefined;
 
   constructor(
-    private readonly db: EntityManager,
+    private readonly postgres: PostgresHealth,
     private readonly cluster: Cluster,
     private readonly transport: BatchTransport,
     private readonly tickets: TicketOffice,
     private readonly reader: RecordReader,
   ) {}
 
-  /** A process that only serves the API is merely degraded without Kafka, since it still stores events. */
+  /** A process that only serves the API is merely degraded by anything that still lets it store events. */
   async readiness(): Promise<Readiness> {
-    const [postgres, kafka] = await Promise.all([
-      this.problemsOf('Postgres', this.db.query('SELECT 1')),
-      this.problemsOf('Kafka', this.cluster.ping()),
+    const [{ storing, sending }, kafka, warnings] = await Promise.all([
+      this.postgres.problems(),
+      this.kafkaProblems(),
+      this.transport.warnings(),
     ]);
-    const grave = this.transport.hasFeeds ? [...postgres, ...kafka, ...this.transport.problems] : postgres;
-    const problems = [...new Set([...grave, ...kafka, ...this.tickets.problems, ...this.reader.problems])];
+    const ofPipeline = [...storing, ...sending, ...kafka, ...this.transport.problems];
+    const grave = this.transport.hasFeeds ? ofPipeline : storing;
+    const problems = [
+      ...new Set([...ofPipeline, ...warnings, ...this.tickets.problems, ...this.reader.problems]),
+    ];
     if (grave.length > 0) return { status: 'unready', problems };
     return { status: problems.length > 0 ? 'degraded' : 'ready', problems };
   }
 
-  private async problemsOf(service: string, check: Promise<unknown>): Promise<string[]> {
-    const outcome = check.then(() => undefined, reasonOf);
-    void outcome.then((failure) => this.lastFailures.set(service, failure));
+  private async kafkaProblems(): Promise<string[]> {
+    const outcome = this.cluster.ping().then(() => undefined, reasonOf);
+    void outcome.then((failure) => (this.lastKafkaFailure = failure));
     const timeout = sleep(CHECK_TIMEOUT_MS, undefined, { ref: false }).then(() =>
-      [`no answer within ${CHECK_TIMEOUT_MS} ms`, this.lastFailures.get(service)]
-        .filter(Boolean)
-        .join(', after: '),
+      [`no answer within ${CHECK_TIMEOUT_MS} ms`, this.lastKafkaFailure].filter(Boolean).join(', after: '),
     );
     const problem = await Promise.race([outcome, timeout]);
-    return problem === undefined ? [] : [`${service} is unavailable: ${problem}`];
+    return problem === undefined ? [] : [`Kafka is unavailable: ${problem}`];
   }
 }

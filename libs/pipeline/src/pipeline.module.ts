@@ -17,6 +17,7 @@ import { ReplayWork } from './jobs/dead-letter-work.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/resender.js';
+import { PostgresHealth } from './postgres-health.js';
 import { RecordReader } from './record-reader.js';
 import { Shortcut } from './shortcut.js';
 import { TicketOffice } from './ticket-office.js';
@@ -65,6 +66,7 @@ export class PipelineModule implements OnApplicationShutdown {
       JobRunner,
       LagReader,
       Metrics,
+      PostgresHealth,
       Publisher,
       RecordReader,
       RecoverWork,

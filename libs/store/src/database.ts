@@ -14,6 +14,7 @@ import { RejectedRecord } from './entities/rejected-record.js';
 import { StoredEvent } from './entities/stored-event.js';
 import { Tenant } from './entities/tenant.js';
 import { MIGRATIONS } from './migrations/index.js';
+import { replaceReadOnlyConnections, retireIfReadOnly } from './read-only-connections.js';
 import { applySettings } from './session-settings.js';
 
 const POOL_SIZE = 12;
@@ -41,13 +42,20 @@ export function dataSourceFor(databaseUrl: string): DataSource {
     parseInt8: true,
     poolSize: POOL_SIZE,
     connectTimeoutMS: 5 * SECOND,
-    extra: { ssl, onConnect: applySettings },
+    extra: { ssl, onConnect: prepareConnection },
   });
+}
+
+async function prepareConnection(client: Client): Promise<void> {
+  await applySettings(client);
+  await retireIfReadOnly(client);
 }
 
 export async function openDatabase(url: string): Promise<DataSource> {
   const database = await dataSourceFor(url).initialize();
-  dropSilentConnections((database.driver as PostgresDriver).master as Pool);
+  const pool = (database.driver as PostgresDriver).master as Pool;
+  dropSilentConnections(pool);
+  replaceReadOnlyConnections(database, pool);
   return database;
 }
 

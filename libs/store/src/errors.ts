@@ -1,17 +1,32 @@
 import { DatabaseError } from 'pg';
 import { QueryFailedError } from 'typeorm';
+import { reasonOf } from '#runtime';
 
-/** Data exceptions, constraint violations, program limits and what a trigger raises. */
-const REFUSED_FOR_ITS_DATA = /^(22|23|54|P0)/;
-/** Connection exceptions, rolled-back transactions, lack of resources and shutdowns. */
+/** Text with a zero byte, or that is not UTF-8. */
+const UNSTORABLE_TEXT = '22021';
+const DATA_EXCEPTIONS = '22';
+/** The part of Postgres that runs a trigger's RAISE, which can give any SQLSTATE and any message. */
+const RAISE = 'exec_stmt_raise';
+/** Connection exceptions, read-only and rolled-back transactions, lack of resources and shutdowns. */
 const PASSING = /^(08|25|40|53|57)/;
 /** What pg and Node say of a connection that failed. They carry no SQLSTATE. */
 const BROKEN_CONNECTION =
   /ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connect|no answer|already released/i;
 
-function sqlStateOf(error: unknown): string | undefined {
+function answerIn(error: unknown): DatabaseError | undefined {
   const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
-  return cause instanceof DatabaseError ? cause.code : undefined;
+  return cause instanceof DatabaseError ? cause : undefined;
+}
+
+export function sqlStateOf(error: unknown): string | undefined {
+  return answerIn(error)?.code;
+}
+
+/** A reason that may be shown without a key, and so leaves out any message that could quote a row. */
+export function publicReasonOf(error: unknown): string {
+  const { code = '', routine } = answerIn(error) ?? {};
+  if (routine === RAISE) return `a trigger raised SQLSTATE ${code}; the log has its message`;
+  return code.startsWith(DATA_EXCEPTIONS) ? `SQLSTATE ${code}; the log has its message` : reasonOf(error);
 }
 
 /** Whether Postgres is out of reach or busy, so that the same call may work later. */
@@ -21,7 +36,16 @@ export function isUnavailable(error: unknown): boolean {
   return sqlState ? PASSING.test(sqlState) : error instanceof Error && BROKEN_CONNECTION.test(error.message);
 }
 
-/** Writes a batch in order. If Postgres refuses a row for its data, halving finds it, and the rest go on. */
+/**
+ * The schema has no rule that a well-formed row can break. So a violated constraint, a missing partition or a
+ * trigger's error is the database's fault, and the row is good.
+ */
+function isRefusalOfData(error: unknown): boolean {
+  const { code, routine } = answerIn(error) ?? {};
+  return code === UNSTORABLE_TEXT && routine !== RAISE;
+}
+
+/** Writes a batch in order. If a row has text that Postgres cannot hold, halving finds it, and the rest go on. */
 export async function isolatingRefusals<Item>(
   items: Item[],
   write: (items: Item[]) => Promise<void>,
@@ -31,7 +55,7 @@ export async function isolatingRefusals<Item>(
     await write(items);
   } catch (error) {
     const [first] = items;
-    if (first === undefined || !REFUSED_FOR_ITS_DATA.test(sqlStateOf(error) ?? '')) throw error;
+    if (first === undefined || !isRefusalOfData(error)) throw error;
     if (items.length === 1) return onRefused(first, `Postgres refused it: ${(error as Error).message}`);
     const half = Math.ceil(items.length / 2);
     await isolatingRefusals(items.slice(0, half), write, onRefused);

@@ -1,6 +1,8 @@
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { SESSION_SETTINGS } from './session-settings.js';
 
+export { tryWriting, type TrialFailure } from './trial-write.js';
+
 export const OLDEST_POSTGRES = 14;
 
 export interface ServerFacts {
@@ -9,13 +11,15 @@ export interface ServerFacts {
   isReadOnly: boolean;
   /** Whether the user may create tables and functions. */
   mayCreate: boolean;
+  hasLz4: boolean;
 }
 
 export async function inspectServer(db: EntityManager): Promise<ServerFacts> {
   const [facts] = await db.query<[ServerFacts]>(
     `SELECT current_setting('server_version_num')::int / 10000 AS "majorVersion", current_setting('server_encoding') AS encoding,
        current_setting('transaction_read_only')::boolean AS "isReadOnly",
-       has_schema_privilege(current_schema(), 'CREATE') IS TRUE AS "mayCreate"`,
+       has_schema_privilege(current_schema(), 'CREATE') IS TRUE AS "mayCreate",
+       EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)) AS "hasLz4"`,
   );
   return facts;
 }

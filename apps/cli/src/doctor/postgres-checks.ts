@@ -9,9 +9,11 @@ import {
   pendingMigrations,
   readBacklog,
   readDatabaseUrl,
+  sqlStateOf,
   storedKeyIds,
   tlsAdviceFor,
   tlsWeaknessOf,
+  tryWriting,
 } from '#store';
 import { KEY_VARIABLES, holdsKeys } from '../encryption-keys.js';
 import type { PartialSettings } from '../partial-settings.js';
@@ -39,6 +41,19 @@ const FIXES_BY_SQL_STATE: Record<string, string> = {
   '53300': "Raise the server's max_connections, or close idle connections.",
 };
 
+const UNDEFINED_FUNCTION = '42883';
+
+const FIXES_FOR_WRITES: [evidence: RegExp, fix: string][] = [
+  [/^25006/, 'Name the primary server in DATABASE_URL, with default_transaction_read_only off.'],
+  [
+    /^42501|permission denied/,
+    "Connect as the user that owns Hookline's tables, or grant this one all privileges on its tables, sequences and functions.",
+  ],
+  [/^42(P01|703)/, "Undo the change to Hookline's tables, or restore a backup."],
+  [/^2200H/, 'Run ALTER SEQUENCE <name> NO MAXVALUE.'],
+  [/^53/, 'Give Postgres more disk, memory or connections, whichever it names.'],
+];
+
 export async function checkPostgres(partial: PartialSettings): Promise<Finding[]> {
   const check = 'postgres.connection';
   const url = partial.using('DATABASE_URL')?.databaseUrl;
@@ -57,6 +72,7 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
       'postgres.rights': () => checkRights(db),
       'postgres.session': () => checkSession(db),
       'postgres.migrations': () => checkMigrations(db),
+      'postgres.writes': () => checkWrites(db),
       'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
       'postgres.overdue': () => checkOverdue(db),
     },
@@ -146,6 +162,23 @@ async function checkMigrations(db: EntityManager): Promise<Verdict> {
   return warning(
     `Pending: ${someOf(pending)}`,
     'Run `hookline migrate`, or let `hookline serve` apply them as it starts.',
+  );
+}
+
+async function checkWrites(db: EntityManager): Promise<Verdict> {
+  if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
+  const failure = await tryWriting(db);
+  if (!failure) return ok('A trial event and its attempt were stored, and rolled back');
+  const [sqlState = '', reason] = [sqlStateOf(failure.error), reasonOf(failure.error)];
+  const detail = `Postgres does not let Hookline ${failure.stage}: ${reason}`;
+  // A version that has yet to start for the first time lacks its functions too.
+  if (sqlState === UNDEFINED_FUNCTION) {
+    return warning(detail, "Run `hookline migrate`, which installs this version's functions.");
+  }
+  return failed(
+    detail,
+    FIXES_FOR_WRITES.find(([evidence]) => evidence.test(`${sqlState} ${reason}`))?.[1] ??
+      "Remove or mend the trigger, constraint, policy or partitioning that was added to Hookline's tables. Events wait until then.",
   );
 }
 

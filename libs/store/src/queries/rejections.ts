@@ -7,11 +7,15 @@ export interface StoredRejection extends Rejection {
   rejectedAt: Date;
 }
 
+/** A reason can name a member of the record, with a zero byte or half a surrogate pair, which Postgres refuses. */
+const storable = (text: string): string => text.replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
+
 /** A record that is read again is stored once. One that names an erased event is stored without its bytes. */
 export async function storeRejections(db: EntityManager, rejections: Rejection[]): Promise<void> {
   if (rejections.length === 0) return;
-  const rows = rejections.map(({ key, value, headers = [], subject = {}, ...facts }) => ({
+  const rows = rejections.map(({ key, value, headers = [], subject = {}, reason, ...facts }) => ({
     ...facts,
+    reason: storable(reason),
     tenant: subject.tenant,
     event_id: subject.id,
     event_key: subject.key?.toString('base64'),

@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { SECOND } from '#core';
+import { Log, Metrics, SharedReading, reasonOf } from '#runtime';
+import { isUnavailable, publicReasonOf, tryWriting, type TrialFailure } from '#store';
+
+/** Anyone may ask for readiness, so callers share a trial. */
+const TRIAL_LIMITS = { keepMs: 100, waitMs: 2 * SECOND };
+
+/** Longer than the pause before a write is tried again. It must lapse, since an unready API gets no next request. */
+const FAILURE_COUNTS_FOR_MS = 3 * SECOND;
+
+export interface PostgresProblems {
+  storing: string[];
+  sending: string[];
+}
+
+/** Whether Postgres takes this process's writes. A trial finds what stops all of them, and real failures the rest. */
+@Injectable()
+export class PostgresHealth {
+  private readonly trial: SharedReading<TrialFailure | undefined>;
+  private readonly failures = new Map<string, { problem: string; at: number }>();
+  private lastTrialReason: string | undefined;
+
+  constructor(
+    db: EntityManager,
+    private readonly metrics: Metrics,
+    private readonly log: Log,
+  ) {
+    this.trial = new SharedReading(TRIAL_LIMITS, () => tryWriting(db));
+    metrics.gauge('postgres_writable', 'Whether this process can store events and attempts.', async () => {
+      const { storing, sending } = await this.problems();
+      return Number(storing.length + sending.length === 0);
+    });
+  }
+
+  /** Call when a write that events or results wait for has failed. */
+  noteFailure(task: string, error: unknown): void {
+    this.metrics.failedWrites.inc();
+    this.failures.set(task, { problem: problemOf(task, error), at: performance.now() });
+  }
+
+  /** The same, for any failure of `write`. */
+  watch<Result>(task: string, write: Promise<Result>): Promise<Result> {
+    return write.catch((error: unknown) => {
+      this.noteFailure(task, error);
+      throw error;
+    });
+  }
+
+  async problems(): Promise<PostgresProblems> {
+    const failure = await this.runTrial();
+    const found = [...this.failures]
+      .filter(([, { at }]) => performance.now() - at < FAILURE_COUNTS_FOR_MS)
+      .map(([task, { problem }]) => ({ task, problem }));
+    if (failure) found.unshift({ task: failure.stage, problem: problemOf(failure.stage, failure.error) });
+    const problems: PostgresProblems = { storing: [], sending: [] };
+    for (const { task, problem } of found) {
+      problems[task === 'store events' ? 'storing' : 'sending'].push(problem);
+    }
+    return problems;
+  }
+
+  private async runTrial(): Promise<TrialFailure | undefined> {
+    const failure = await this.trial
+      .get()
+      .catch((error: unknown) => ({ stage: 'store events' as const, error }));
+    const reason = failure && reasonOf(failure.error);
+    if (reason && reason !== this.lastTrialReason) this.log.warn({ reason }, 'a trial write failed');
+    this.lastTrialReason = reason;
+    return failure;
+  }
+}
+
+function problemOf(task: string, error: unknown): string {
+  const state = isUnavailable(error) ? 'is unavailable' : `does not let Hookline ${task}`;
+  return `Postgres ${state}: ${publicReasonOf(error)}`;
+}
