@@ -114,6 +114,41 @@ describe('a lookup', () => {
     expect([...new Set(dns.queries)]).toEqual(['orders.billing.shop.svc.test', 'orders.billing.svc.test']);
   });
 
+  it.each([
+    ['fails', () => new Error(), ['hooks.acme.test.svc.test']],
+    ['refuses', () => new Error('REFUSED'), []],
+    ['is silent', never, []],
+  ])('asks for the real name though a search domain %s', async (_how, broken, searchedAfter) => {
+    const dns = await stubDns((name) => {
+      if (name.endsWith('.shop.svc.test')) return broken();
+      return name === 'hooks.acme.test' ? ['10.0.0.7'] : [];
+    });
+    const resolve = resolverOn(dns, { resolvConf: `${KUBERNETES}options timeout:1` });
+
+    expect(await resolve('hooks.acme.test')).toEqual(['10.0.0.7']);
+    expect([...new Set(dns.queries)]).toEqual([
+      'hooks.acme.test.shop.svc.test',
+      ...searchedAfter,
+      'hooks.acme.test',
+    ]);
+  });
+
+  it('does not say that a name has no address when a search domain failed', async () => {
+    const dns = await stubDns((name) => (name.endsWith('.shop.svc.test') ? new Error() : []));
+
+    await expect(resolverOn(dns, { resolvConf: KUBERNETES })('orders')).rejects.toThrow(
+      'The DNS lookup of orders failed (ESERVFAIL).',
+    );
+  });
+
+  it('does not take a wildcard in a search domain for a real name whose lookup failed', async () => {
+    const dns = await stubDns((name) => (name.endsWith('.corp.test') ? ['10.0.0.7'] : new Error()));
+
+    await expect(resolverOn(dns, { resolvConf: 'search corp.test' })('acme.test')).rejects.toThrow(
+      'ESERVFAIL',
+    );
+  });
+
   it('orders the search domains by ndots, and skips them for a name that ends in a dot', () => {
     const names = new SystemNames('', 'search corp.test');
 

@@ -1,5 +1,5 @@
 import type { RecordWithTtl } from 'node:dns';
-import { CANCELLED, NODATA, NOTFOUND, Resolver, TIMEOUT } from 'node:dns/promises';
+import { CANCELLED, NODATA, NOTFOUND, Resolver, SERVFAIL, TIMEOUT } from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { codeOf, dnsFailure, SendFailure } from './failure.js';
@@ -17,6 +17,8 @@ interface Reply {
   records: RecordWithTtl[];
   error?: unknown;
 }
+
+const NO_REPLY: Reply[] = [{ records: [], error: { code: TIMEOUT } }];
 
 /** Looks hosts up with c-ares. getaddrinfo runs on a few threads, where slow names hold up all the others. */
 export class HostResolver {
@@ -68,16 +70,24 @@ export class HostResolver {
     const known = systemNames.addressesOf(host);
     if (known) return known;
 
+    const errors: unknown[] = [];
     for (const name of systemNames.namesToQuery(host)) {
       if (this.closed) throw dnsFailure(host, { code: CANCELLED });
-      const replies = await this.queryBothFamilies(name, (complete) => this.remember(host, complete));
+      const isSearch = name !== host;
+      // As in glibc, any error but SERVFAIL skips the other search domains, and the host is still asked for as it is.
+      if (isSearch && errors.some((error) => codeOf(error) !== SERVFAIL)) continue;
+      const query = this.queryBothFamilies(name, (complete) => this.remember(host, complete));
+      const replies = await (isSearch
+        ? Promise.race([query, sleep(systemNames.timeoutMs, NO_REPLY, { ref: false })])
+        : query);
       const addresses = addressesIn(replies);
       if (addresses.length > 0) return addresses;
-      // The name may well exist, so trying the next one could reach another host.
       const failed = replies.find((reply) => reply.error);
-      if (failed) throw failed.error;
+      // The host may well exist, so trying it in a search domain next could reach another.
+      if (failed && !isSearch) throw failed.error;
+      if (failed) errors.push(failed.error);
     }
-    throw new SendFailure('dns', `DNS has no address for ${host}.`);
+    throw errors.length > 0 ? errors[0] : new SendFailure('dns', `DNS has no address for ${host}.`);
   }
 
   /** Resolves without a reply that is late, and gives both to `onComplete` once they are in. */

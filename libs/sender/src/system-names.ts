@@ -12,6 +12,9 @@ export function isLocalhost(host: string): boolean {
 
 /** What getaddrinfo knows and Node's DNS resolver does not: the hosts file and the search domains. */
 export class SystemNames {
+  /** How long to wait for an answer about a search domain. */
+  timeoutMs = 5000;
+
   private readonly hosts = new Map<string, string[]>();
   private searchDomains: string[] = [];
   private ndots = 1;
@@ -23,8 +26,7 @@ export class SystemNames {
     }
     for (const [keyword, ...values] of wordsByLine(resolvConf)) {
       if (keyword === 'search' || keyword === 'domain') this.searchDomains = values.filter((v) => v !== '.');
-      const ndots = keyword === 'options' ? /\bndots:(\d+)/.exec(values.join(' ')) : null;
-      if (ndots) this.ndots = Number(ndots[1]);
+      if (keyword === 'options') for (const option of values) this.setOption(option);
     }
   }
 
@@ -48,6 +50,12 @@ export class SystemNames {
     const searched = this.searchDomains.map((domain) => `${host}.${domain}`);
     const dots = host.split('.').length - 1;
     return dots >= this.ndots ? [host, ...searched] : [...searched, host];
+  }
+
+  private setOption(option: string): void {
+    const [, name, value] = /^(\w+):(\d+)$/.exec(option) ?? [];
+    if (name === 'ndots') this.ndots = Number(value);
+    if (name === 'timeout') this.timeoutMs = Math.max(1, Number(value)) * 1000;
   }
 }
 

@@ -4,6 +4,7 @@ import { isIPv4, isIPv6 } from 'node:net';
 import dnsPacket from 'dns-packet';
 
 const SERVFAIL = 2;
+const REFUSED = 5;
 
 type Reply = string[] | Error;
 
@@ -15,9 +16,14 @@ export interface StubDns {
   close(): Promise<void>;
 }
 
+function responseCodeOf(reply: Reply): number {
+  if (Array.isArray(reply)) return 0;
+  return reply.message === 'REFUSED' ? REFUSED : SERVFAIL;
+}
+
 /**
  * A DNS server on loopback. `answer` is called for each query, and those of its addresses that suit the
- * query's type are sent back. An Error is SERVFAIL.
+ * query's type are sent back. An Error is SERVFAIL, unless its message is REFUSED.
  */
 export async function startStubDns(
   answer: (name: string, type: 'A' | 'AAAA') => Reply | Promise<Reply>,
@@ -38,7 +44,7 @@ export async function startStubDns(
     return dnsPacket.encode({
       type: 'response',
       id,
-      flags: dnsPacket.RECURSION_AVAILABLE | (Array.isArray(reply) ? 0 : SERVFAIL),
+      flags: dnsPacket.RECURSION_AVAILABLE | responseCodeOf(reply),
       questions,
       answers: addresses.map((data) => ({ type, name: question.name, ttl: ttlSeconds, data })),
     });
