@@ -1,6 +1,5 @@
 import { createServer } from 'node:net';
 import { Readable } from 'node:stream';
-import { gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { cleanUp, httpReceiver, listen, newSender, rawReceiver } from '../test/fixtures.js';
 
@@ -16,19 +15,6 @@ describe('an answer', () => {
 
     expect(await newSender().post(`${receiver.url}/hook`)).toMatchObject({ status, failure: null });
     expect(receiver.requests.map(({ url }) => url)).toEqual(['/hook']);
-  });
-
-  it('keeps Retry-After, and its body still compressed', async () => {
-    const body = gzipSync('slow down');
-    const receiver = await httpReceiver((response) =>
-      response.writeHead(429, { 'Retry-After': ['5', '9'], 'Content-Encoding': 'gzip' }).end(body),
-    );
-
-    expect(await newSender().post(receiver.url)).toMatchObject({
-      status: 429,
-      retryAfter: '5',
-      excerpt: body,
-    });
   });
 
   it.each([
@@ -79,7 +65,7 @@ describe('an answer', () => {
     ['body', 'HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nhalf'],
     ['chunks', 'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnonsense\r\n'],
     ['headers', 'HTTP/1.1 200 OK\r\nContent-Ty'],
-    ['header size', `HTTP/1.1 200 OK\r\nX-Big: ${'x'.repeat(70_000)}\r\n\r\n`],
+    ['header size', `HTTP/1.1 200 OK\r\nX-Big: ${'x'.repeat(400_000)}\r\n\r\n`],
   ])('of 200 stands though it breaks in its %s', async (_part, bytes) => {
     const receiver = await rawReceiver((socket) => socket.end(bytes));
 

@@ -1,25 +1,41 @@
 import type { Dispatcher } from 'undici';
 import type { Answer } from '#core';
-import type { Connection } from './connection.js';
+import type { Connection, ResponseListener } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
 import { Excerpt } from './excerpt.js';
-import { certificateHangUp, failedAnswer, isHangUp, isTlsAlert, SendFailure, tlsFailure } from './failure.js';
-import { ResponseHead } from './response-head.js';
+import {
+  certificateHangUp,
+  failedAnswer,
+  headersTooLarge,
+  isHangUp,
+  isTlsAlert,
+  SendFailure,
+  tlsFailure,
+} from './failure.js';
+import { LenientReader, MAX_HEAD_BYTES } from './lenient-reader.js';
 import type { Origin } from './target.js';
 
 /** Up to here, reading a body to its end is cheaper than opening another connection. */
 const MAX_BODY_BYTES_READ = 64 * 1024;
 
 type Controller = Dispatcher.DispatchController;
+type Headers = NonNullable<Answer['headers']>;
+
+/** As much of a response as has been read. */
+interface Response {
+  status: number | null;
+  headers: Headers | undefined;
+  excerpt: Excerpt;
+}
 
 /** One request and its answer, under one deadline. */
-export class Attempt implements Dispatcher.DispatchHandler {
+export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
   private connection: Connection;
-  private readonly head = new ResponseHead();
-  private readonly excerpt = new Excerpt();
-  private status: number | null = null;
-  private retryAfter: string | null = null;
-  private headers: Answer['headers'];
+  private response: Response = { status: null, headers: undefined, excerpt: new Excerpt() };
+  /** What has arrived before undici found a body in it, in case it has to be read again. */
+  private firstBytes: Buffer | undefined;
+  /** Takes undici's place once that has refused the answer. */
+  private lenientReader: LenientReader | undefined;
   private deadline: NodeJS.Timeout | undefined;
   private finished = false;
 
@@ -41,43 +57,50 @@ export class Attempt implements Dispatcher.DispatchHandler {
   }
 
   onRequestStart(): void {
-    this.connection.responseHead = this.head;
+    this.connection.listener = this;
   }
 
-  onResponseStart(
-    _controller: Controller,
-    status: number,
-    headers: Record<string, string | string[] | undefined>,
-  ): void {
+  onBytes(chunk: Buffer): void {
+    if (this.lenientReader) this.readLeniently(this.lenientReader, chunk);
+    else if (!this.firstBytes) this.firstBytes = chunk;
+    else if (this.firstBytes.length > MAX_HEAD_BYTES) this.abandon(headersTooLarge());
+    else if (this.response.excerpt.bodyBytes === 0) this.firstBytes = Buffer.concat([this.firstBytes, chunk]);
+  }
+
+  onParserRefusal(): boolean {
+    if (this.lenientReader) return true;
+    if (!this.firstBytes || this.response.excerpt.bodyBytes > 0) return false;
+    this.response = this.lenientReader = new LenientReader();
+    this.readLeniently(this.lenientReader, this.firstBytes);
+    return true;
+  }
+
+  onResponseStart(_controller: Controller, status: number, headers: Headers): void {
     if (status < 200) return;
-    const retryAfter = headers['retry-after'];
-    this.status = status;
-    this.headers = headers;
-    this.retryAfter = (Array.isArray(retryAfter) ? retryAfter[0] : retryAfter) ?? null;
+    this.response.status = status;
+    this.response.headers = headers;
   }
 
   onResponseData(_controller: Controller, chunk: Buffer): void {
-    this.excerpt.add(chunk);
-    if (this.excerpt.bodyBytes > MAX_BODY_BYTES_READ) this.abandon();
+    const { excerpt } = this.response;
+    excerpt.add(chunk);
+    if (excerpt.bodyBytes > MAX_BODY_BYTES_READ) this.abandon();
   }
 
   onResponseEnd(): void {
-    if (!this.connection.isWriting) this.complete({ reuse: true });
-    // A receiver may say yes first and read the body afterwards, so hanging up now would lose it.
-    else if (this.status !== null && this.status < 300) {
-      this.connection.whenWritten((written) => this.complete({ reuse: written }));
-    } else this.complete({ reuse: false });
+    this.end({ isWhole: true, reuse: hasCertainEnd(this.response) });
   }
 
   onResponseError(_controller: Controller | undefined, error: Error): void {
     if (this.finished) return;
     const { isReused, wasAskedForCertificate } = this.connection;
-    const hungUp = !this.head.started && (isHangUp(error) || isTlsAlert(error));
+    const hungUp = !this.firstBytes && (isHangUp(error) || isTlsAlert(error));
     // The receiver closed an idle socket just as we used it. The next one is new, so this happens only once.
     if (hungUp && isReused && !this.pool.isClosed) this.resend();
     // In TLS 1.3 a client certificate is judged after our side of the handshake is done.
     else if (isTlsAlert(error)) this.abandon(tlsFailure(this.origin.host, error));
     else if (hungUp && !isReused && wasAskedForCertificate) this.abandon(certificateHangUp(this.origin));
+    else if (this.lenientReader?.isWhole && isHangUp(error)) this.finish({ isWhole: true, reuse: false });
     else this.abandon(error);
   }
 
@@ -87,29 +110,59 @@ export class Attempt implements Dispatcher.DispatchHandler {
     this.connection.dispatch(this.request, this);
   }
 
-  private complete({ reuse }: { reuse: boolean }): void {
-    if (this.finished) return;
-    this.finish(this.answerWith(this.status, this.excerpt.truncated));
-    if (reuse) this.pool.release(this.connection);
-    else this.pool.discard(this.connection);
+  private readLeniently(reader: LenientReader, bytes: Buffer): void {
+    if (reader.isDone) return;
+    reader.add(bytes);
+    this.endIfDone(reader);
+  }
+
+  private endIfDone({ failure, isDone, isWhole }: LenientReader): void {
+    if (failure) this.abandon(failure);
+    else if (isDone) this.end({ isWhole, reuse: false });
+  }
+
+  private end({ isWhole, reuse }: { isWhole: boolean; reuse: boolean }): void {
+    const { status } = this.response;
+    if (!this.connection.isWriting) this.finish({ isWhole, reuse });
+    // A receiver may say yes first and read the body afterwards, so hanging up now would lose it.
+    else if (status !== null && status < 300) {
+      this.connection.whenWritten((written) => this.finish({ isWhole, reuse: reuse && written }));
+    } else this.finish({ isWhole, reuse: false });
   }
 
   /** Hangs up before the answer's end. A status that has arrived stands. */
   private abandon(cause?: Error): void {
+    // undici reports a status only with all its headers, which may have stalled or been cut off.
+    if (this.response.status === null && this.firstBytes && !this.lenientReader) {
+      const reader = new LenientReader();
+      reader.add(this.firstBytes);
+      this.response = reader;
+    }
+    this.finish({ isWhole: false, reuse: false, cause });
+  }
+
+  private finish({ isWhole, reuse, cause }: { isWhole: boolean; reuse: boolean; cause?: Error }): void {
     if (this.finished) return;
-    const status = this.status ?? this.head.finalStatus;
-    this.finish(status === null ? failedAnswer(cause) : this.answerWith(status, true));
-    this.pool.discard(this.connection);
-  }
-
-  private answerWith(status: number | null, truncated: boolean): Answer {
-    const { retryAfter, headers, excerpt } = this;
-    return { status, failure: null, error: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
-  }
-
-  private finish(answer: Answer): void {
     this.finished = true;
     clearTimeout(this.deadline);
-    this.onAnswer(answer);
+    this.onAnswer(this.response.status === null ? failedAnswer(cause) : answerOf(this.response, isWhole));
+    if (reuse && !this.lenientReader) this.pool.release(this.connection);
+    else this.pool.discard(this.connection);
   }
+}
+
+function answerOf({ status, headers, excerpt }: Response, isWhole: boolean): Answer {
+  const values = headers?.['retry-after'];
+  const retryAfter = (Array.isArray(values) ? values[0] : values) ?? null;
+  const truncated = !isWhole || excerpt.truncated;
+  return { status, failure: null, error: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
+}
+
+/** If the receiver could mean to send more, that would be taken for the answer to the next request. */
+function hasCertainEnd({ status, headers = {} }: Response): boolean {
+  const length = headers['content-length'];
+  const isChunked = headers['transfer-encoding'] !== undefined;
+  if (status !== 204 && status !== 304) return isChunked !== (length !== undefined);
+  // These have no body, so they must announce none. The parser allows a space after either header's name.
+  return !isChunked && Number(length ?? 0) === 0 && !Object.keys(headers).some((name) => name.endsWith(' '));
 }

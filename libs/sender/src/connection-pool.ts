@@ -54,7 +54,7 @@ export class ConnectionPool {
     }
     connection.isIdle = true;
     connection.isReused = true;
-    connection.responseHead = undefined;
+    connection.listener = undefined;
     this.idleCount++;
     const stack = this.idleByOrigin.get(connection.origin.id);
     if (stack) stack.push(connection);

@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
 import { Client, type buildConnector, type Dispatcher } from 'undici';
 import type { Dialer } from './dialer.js';
-import type { ResponseHead } from './response-head.js';
 import type { Stage } from './stage.js';
 import type { Origin } from './target.js';
 import { wasAskedForCertificate } from './tls-negotiator.js';
+import { relaxParser } from './undici-parser.js';
 
 const CLIENT_OPTIONS: Client.Options = {
   // The attempt's deadline is the only limit on a request.
@@ -16,6 +16,14 @@ const CLIENT_OPTIONS: Client.Options = {
   keepAliveTimeoutThreshold: 1000,
 };
 
+/** Hears what undici does not tell a request's handler. */
+export interface ResponseListener {
+  /** Called with each chunk from the socket, just before undici parses it. */
+  onBytes(chunk: Buffer): void;
+  /** Returns whether the listener will read the answer itself, and then discard the connection. */
+  onParserRefusal(): boolean;
+}
+
 /** An undici client with one socket, which carries one request at a time. */
 export class Connection {
   readonly openedAt = performance.now();
@@ -25,8 +33,8 @@ export class Connection {
   isReused = false;
   /** Whether the receiver asked for a client certificate when the present socket was opened. */
   wasAskedForCertificate = false;
-  /** Where the first bytes of the awaited response go. */
-  responseHead: ResponseHead | undefined;
+  /** Whoever awaits a response. */
+  listener: ResponseListener | undefined;
 
   private readonly client: Client;
   private readonly dialing = new AbortController();
@@ -79,8 +87,9 @@ export class Connection {
           this.wasAskedForCertificate = wasAskedForCertificate(socket);
           this.stage = 'waiting for an answer';
           callback(null, socket);
+          relaxParser(socket, () => this.listener?.onParserRefusal() ?? false);
           // Added after undici's 'readable' listener, this sees each chunk that undici reads and starts no flow.
-          socket.on('data', (chunk: Buffer) => this.responseHead?.add(chunk));
+          socket.on('data', (chunk: Buffer) => this.listener?.onBytes(chunk));
         },
         (error: unknown) => callback(error as Error, null),
       );

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
-import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { isIP, isIPv6, type Socket } from 'node:net';
+import { addAbortSignal } from 'node:stream';
 import { connectToAny } from './connect-to-any.js';
 import { proxyFailure, proxyRefusal, tlsFailure } from './failure.js';
 import { HostResolver } from './host-resolver.js';
+import { LenientReader } from './lenient-reader.js';
 import type { ProxySettings } from './proxy-url.js';
 import type { OnStage } from './stage.js';
 import type { TlsNegotiator } from './tls-negotiator.js';
@@ -73,29 +73,28 @@ export class EgressProxy {
   /** The status of the proxy's answer. */
   private async askForTunnel(socket: Socket, authority: string, signal: AbortSignal): Promise<number> {
     const { authorization } = this.settings;
+    const credentials = authorization ? `Proxy-Authorization: ${authorization}\r\n` : '';
     try {
-      const request = httpRequest({
-        createConnection: () => socket,
-        method: 'CONNECT',
-        path: authority,
-        headers: {
-          Host: authority,
-          Connection: 'keep-alive',
-          ...(authorization && { 'Proxy-Authorization': authorization }),
-        },
-      });
-      // An error after an abort has nobody left to hear it.
-      request.on('error', () => undefined).end();
-      const [response, , head] = (await once(request, 'connect', { signal })) as [
-        IncomingMessage,
-        Socket,
-        Buffer,
-      ];
-      if (head.length > 0) socket.unshift(head);
-      return response.statusCode ?? 0;
+      socket.write(
+        `CONNECT ${authority} HTTP/1.1\r\nHost: ${authority}\r\nConnection: keep-alive\r\n${credentials}\r\n`,
+      );
+      return await readStatus(addAbortSignal(signal, socket));
     } catch (error) {
       socket.destroy();
       throw proxyFailure('gave no valid answer to the request for a tunnel', error);
     }
   }
+}
+
+/** Leaves unread whatever follows the headers, since that comes from the receiver. */
+async function readStatus(socket: Socket): Promise<number> {
+  const reader = new LenientReader();
+  for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
+    const rest = reader.addHead(chunk as Buffer);
+    if (reader.failure) throw reader.failure;
+    if (reader.isInHead || reader.status === null) continue;
+    if (rest.length > 0) socket.unshift(rest);
+    return reader.status;
+  }
+  throw Object.assign(new Error('The proxy hung up.'), { code: 'ECONNRESET' });
 }

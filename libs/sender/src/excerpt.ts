@@ -1,4 +1,27 @@
+import type { Transform } from 'node:stream';
+import { TextDecoder } from 'node:util';
+import { constants, createBrotliDecompress, createInflateRaw, createUnzip } from 'node:zlib';
+import type { Answer } from '#core';
+
 const MAX_EXCERPT_BYTES = 4096;
+const MAX_CODINGS = 3;
+const MAX_WAITING_FOR_BROTLI = 100;
+
+const CHARSET_OTHER_THAN_UTF_8 = /;\s*charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)/i;
+
+/** An excerpt may stop in the middle of the compressed data, which these allow. */
+const ZLIB = { finishFlush: constants.Z_SYNC_FLUSH };
+const BROTLI = { finishFlush: constants.BROTLI_OPERATION_FLUSH };
+
+/** To be tried in turn. Servers mean either of two formats by `deflate`. */
+const DECOMPRESSORS = new Map<string, (() => Transform)[]>([
+  ['gzip', [() => createUnzip(ZLIB)]],
+  ['x-gzip', [() => createUnzip(ZLIB)]],
+  ['deflate', [() => createUnzip(ZLIB), () => createInflateRaw(ZLIB)]],
+  ['br', [() => createBrotliDecompress(BROTLI)]],
+]);
+
+const brotliQueue = { last: Promise.resolve() as Promise<unknown>, length: 0 };
 
 /** The start of a response's body. */
 export class Excerpt {
@@ -18,4 +41,80 @@ export class Excerpt {
   get truncated(): boolean {
     return this.bodyBytes > MAX_EXCERPT_BYTES;
   }
+}
+
+type Body = Pick<Answer, 'truncated'> & { excerpt: Buffer };
+
+/** Decompresses the excerpt and turns it into UTF-8, as its headers declare. It stays as it came where that fails. */
+export function withReadableExcerpt(answer: Answer): Answer | Promise<Answer> {
+  const { excerpt, truncated, headers } = answer;
+  if (!excerpt || !headers) return answer;
+  const charset = CHARSET_OTHER_THAN_UTF_8.exec(String(headers['content-type']))?.[1];
+  const transferCoding =
+    headers['transfer-encoding'] === 'chunked' ? undefined : headers['transfer-encoding'];
+  const contentCoding = headers['content-encoding'];
+  if (!charset && !contentCoding && !transferCoding) return answer;
+
+  const codings = [contentCoding, transferCoding]
+    .join()
+    .toLowerCase()
+    .split(/[\s,]+/);
+  return decompress({ excerpt, truncated }, codings).then((body) => ({
+    ...answer,
+    ...(charset ? toUtf8(body, charset) : body),
+  }));
+}
+
+/** The codings are in the order in which they were applied. */
+async function decompress(compressed: Body, codings: string[]): Promise<Body> {
+  let body = compressed;
+  const known = codings.filter((coding) => DECOMPRESSORS.has(coding));
+  for (const coding of known.slice(-MAX_CODINGS).reverse()) {
+    body = await (coding === 'br' ? undoBrotliInTurn(body) : undo(coding, body));
+  }
+  return body;
+}
+
+/** Brotli may fill a window of 16 MiB before it gives its first byte, so only one body is read at a time. */
+async function undoBrotliInTurn(body: Body): Promise<Body> {
+  if (brotliQueue.length >= MAX_WAITING_FOR_BROTLI) return body;
+  brotliQueue.length++;
+  const turn = brotliQueue.last.then(() => undo('br', body)).finally(() => brotliQueue.length--);
+  brotliQueue.last = turn;
+  return turn;
+}
+
+/** It stops once the excerpt is full, however far the body would expand. */
+async function undo(coding: string, body: Body): Promise<Body> {
+  for (const createDecompressor of DECOMPRESSORS.get(coding) ?? []) {
+    const output = new Excerpt();
+    try {
+      for await (const chunk of createDecompressor().end(body.excerpt)) {
+        output.add(chunk as Buffer);
+        if (output.truncated) break;
+      }
+    } catch {
+      // The body is not in this format.
+      continue;
+    }
+    if (output.bytes) return { excerpt: output.bytes, truncated: body.truncated || output.truncated };
+  }
+  return body;
+}
+
+function toUtf8(body: Body, charset: string): Body {
+  // TextDecoder takes plain UTF-16 for little-endian, whatever its byte order mark says.
+  const isBigEndian = /^utf-16$/i.test(charset) && body.excerpt[0] === 0xfe && body.excerpt[1] === 0xff;
+  let text: string;
+  try {
+    // Streaming leaves out a character that the excerpt cuts in two.
+    text = new TextDecoder(isBigEndian ? 'utf-16be' : charset).decode(body.excerpt, { stream: true });
+  } catch {
+    // The charset is unknown.
+    return body;
+  }
+  const bytes = Buffer.byteLength(text);
+  const excerpt = Buffer.alloc(Math.min(bytes, MAX_EXCERPT_BYTES));
+  const written = excerpt.write(text);
+  return { excerpt: excerpt.subarray(0, written), truncated: body.truncated || written < bytes };
 }

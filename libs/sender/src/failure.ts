@@ -11,8 +11,8 @@ export class SendFailure extends Error {
   }
 }
 
-/** A handshake's error, with what is wrong with the certificate's dates as its message. */
-export class CertificateOutOfDate extends Error {
+/** A handshake's error, told more exactly than Node does. Its message completes "example.com …". */
+export class CertificateFault extends Error {
   constructor(
     message: string,
     readonly code: string | undefined,
@@ -25,6 +25,7 @@ const CLOSED_BY_PEER = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 
 const CLOSED_EARLY = 'The receiver closed the connection without answering';
 const BAD_HEADER = 'The request has a header that cannot be sent';
+const INCOMPLETE_CHAIN = 'has an incomplete or untrusted certificate chain';
 const UNTRUSTED = 'has a certificate from an issuer that is not trusted';
 
 const CONNECTION_CAUSES: Partial<Record<string, string>> = {
@@ -34,7 +35,6 @@ const CONNECTION_CAUSES: Partial<Record<string, string>> = {
   ENETUNREACH: 'The network is unreachable',
   EPIPE: CLOSED_EARLY,
   UND_ERR_SOCKET: CLOSED_EARLY,
-  UND_ERR_HEADERS_OVERFLOW: "The answer's headers are too large",
   UND_ERR_INVALID_ARG: BAD_HEADER,
   UND_ERR_NOT_SUPPORTED: BAD_HEADER,
 };
@@ -45,8 +45,9 @@ const TLS_CAUSES: Partial<Record<string, string>> = {
   DEPTH_ZERO_SELF_SIGNED_CERT: 'has a self-signed certificate',
   ERR_TLS_CERT_ALTNAME_INVALID: 'has a certificate for another name',
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
+  UNABLE_TO_GET_ISSUER_CERT: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
-  UNABLE_TO_VERIFY_LEAF_SIGNATURE: 'has an incomplete or untrusted certificate chain',
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: INCOMPLETE_CHAIN,
 };
 
 const REFUSED_CERTIFICATE = 'did not accept the client certificate';
@@ -93,13 +94,17 @@ export function failedAnswer(error: unknown): Answer {
 
 export function tlsFailure(peer: string, error: unknown): SendFailure {
   if (error instanceof SendFailure) return error;
-  if (error instanceof CertificateOutOfDate) {
+  if (error instanceof CertificateFault) {
     return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));
   }
   const code = codeOf(error) ?? '';
   const alert = code.split('_ALERT_')[1] ?? '';
   const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';
   return new SendFailure('tls', sentence(`${peer} ${cause}`, error));
+}
+
+export function incompleteChain(): CertificateFault {
+  return new CertificateFault(INCOMPLETE_CHAIN, 'UNABLE_TO_VERIFY_LEAF_SIGNATURE');
 }
 
 /** Some receivers refuse a client certificate, or the lack of one, with no alert to say so. */
@@ -133,10 +138,16 @@ export function dnsFailure(host: string, error: unknown): SendFailure {
   return new SendFailure('dns', sentence(`The DNS lookup of ${host} failed`, error));
 }
 
+export function notHttp(): SendFailure {
+  return new SendFailure('connection', 'The answer is not valid HTTP.');
+}
+
+export function headersTooLarge(): SendFailure {
+  return new SendFailure('connection', "The answer's headers are too large.");
+}
+
 function connectionFailure(error: unknown): SendFailure {
-  if ((error as Partial<Error> | undefined)?.name === 'HTTPParserError') {
-    return new SendFailure('connection', 'The answer is not valid HTTP.');
-  }
+  if ((error as Partial<Error> | undefined)?.name === 'HTTPParserError') return notHttp();
   const cause = CONNECTION_CAUSES[codeOf(error) ?? ''] ?? 'The connection failed';
   return new SendFailure('connection', sentence(cause, error));
 }

@@ -5,6 +5,7 @@ import { Authorities } from './authorities.js';
 import { ConnectionPool } from './connection-pool.js';
 import { Dialer } from './dialer.js';
 import { EgressProxy } from './egress-proxy.js';
+import { withReadableExcerpt } from './excerpt.js';
 import { failedAnswer } from './failure.js';
 import { HostResolver } from './host-resolver.js';
 import { parseProxyUrl } from './proxy-url.js';
@@ -38,7 +39,7 @@ export interface OutboundRequest {
   tls?: TlsSettings;
 }
 
-/** The one guarded HTTP client. It follows no redirects, decompresses nothing and reads no proxy variables. */
+/** The one guarded HTTP client. It follows no redirects and reads no proxy variables. */
 export class Sender {
   private readonly guard: AddressGuard;
   private readonly resolver: HostResolver;
@@ -73,7 +74,7 @@ export class Sender {
   send({ url, headers, body, timeoutMs, tls }: OutboundRequest): Promise<Answer> {
     return this.axios
       .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new Message(headers, body, tls) })
-      .then((response) => response.data, failedAnswer);
+      .then((response) => withReadableExcerpt(response.data), failedAnswer);
   }
 
   /** Closes every connection. Requests still in flight end at once, so wait for them first. */

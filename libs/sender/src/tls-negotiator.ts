@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { connect as connectTls, TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
-import { describeBadDates } from './certificate-dates.js';
-import { CertificateOutOfDate, codeOf, isTlsAlert } from './failure.js';
+import { findCertificateFault } from './certificate-fault.js';
+import { isTlsAlert, type CertificateFault } from './failure.js';
 import type { SecureContexts } from './secure-contexts.js';
 import type { Origin } from './target.js';
 
@@ -17,7 +17,7 @@ export class TlsNegotiator {
 
   /** Closes `socket` if it fails. */
   async negotiate(socket: Socket, { id, host, tls }: Origin, signal: AbortSignal): Promise<TLSSocket> {
-    let badDates: string | undefined;
+    let fault: CertificateFault | undefined;
     try {
       const secureContext = tls ? await this.contexts.contextFor(tls) : this.contexts.shared;
       const secured = connectTls({
@@ -29,7 +29,7 @@ export class TlsNegotiator {
         session: this.sessions.get(id),
         ALPNProtocols: ['http/1.1'],
       });
-      secured.prependOnceListener('secure', () => (badDates = describeBadDates(secured)));
+      secured.prependOnceListener('secure', () => (fault = findCertificateFault(secured)));
       // A resumed handshake asks for no client certificate, which would hide why a receiver hangs up.
       if (!tls?.cert) secured.on('session', (session: Buffer) => this.sessions.set(id, session));
       // Node leaves the socket open after an alert, and undici would report only the hang-up that follows.
@@ -42,7 +42,7 @@ export class TlsNegotiator {
     } catch (error) {
       socket.destroy();
       this.sessions.delete(id);
-      throw badDates ? new CertificateOutOfDate(badDates, codeOf(error)) : error;
+      throw fault ?? error;
     }
   }
 }

@@ -78,6 +78,27 @@ describe('TLS', () => {
     await receiver.allClosed();
   });
 
+  it.each([
+    ['without its intermediate', ['leaf'], 'root', /^Serve the full chain/],
+    ['with its root but no intermediate', ['leaf', 'root'], 'root', /^Serve the full chain/],
+    ['under an unknown root', ['leaf', 'issuer'], 'stranger', /add your own authority/],
+    ['with its unknown root', ['leaf', 'issuer', 'root'], 'stranger', /add your own authority/],
+  ] as const)('gives the advice that fits a certificate served %s', async (_how, served, trusted, advice) => {
+    const [root, stranger] = [await authority('Root'), await authority('Stranger')];
+    const issuer = await authority('Issuer', root);
+    const all = { root, stranger, issuer, leaf: await certificateFor('127.0.0.1', issuer) };
+    const cert = served.map((name) => all[name].cert).join('\n');
+    const { url } = await tlsReceiver({ key: all.leaf.key, cert });
+    const ca = all[trusted].cert;
+
+    const answers = [await newSender().post(url, { tls: { ca } }), await (await postTrusting(ca))(url)];
+
+    for (const { failure, error } of answers) {
+      expect(failure).toBe('tls');
+      expect(diagnose({ responseStatus: null, error })?.advice).toMatch(advice);
+    }
+  });
+
   const past = { notBeforeDate: new Date('2020-01-01T12:00Z'), notAfterDate: new Date('2021-05-03T12:00Z') };
   const future = {
     notBeforeDate: new Date('2048-02-01T12:00Z'),

@@ -10,13 +10,17 @@ export interface Answer {
   /** The failure in a sentence. */
   error: string | null;
   retryAfter: string | null;
-  /** By their names in lower case, once they have all arrived. */
+  /** By their names in lower case. */
   headers?: Record<string, string | string[] | undefined>;
   excerpt: Buffer | null;
   truncated: boolean;
 }
 
 const RETRIED_CLIENT_ERRORS = new Set([408, 425, 429]);
+
+/** Such as "60s", or the "60, 60" that a proxy makes of a repeated header. */
+const SECONDS_WITH_SUFFIX = /^\s*(\d+(?:\.\d+)?)\s*(?:[,;]|s$|sec)/i;
+const TIME_WITHOUT_ZONE = /:\d\d:\d\d(?:\.\d+| \d{4})?$/;
 
 export function isSuccess({ status }: Answer): boolean {
   return status !== null && status >= 200 && status < 300;
@@ -45,7 +49,9 @@ export function errorOf(answer: Answer): string | null {
 /** How long `Retry-After` asks us to wait, up to a day, or 0. */
 export function requestedWaitMs({ retryAfter }: Answer, now: number): number {
   if (retryAfter === null) return 0;
-  const seconds = Number(retryAfter);
-  const wait = Number.isNaN(seconds) ? Date.parse(retryAfter) - now : Math.ceil(seconds * SECOND);
+  const seconds = Number(SECONDS_WITH_SUFFIX.exec(retryAfter)?.[1] ?? retryAfter);
+  // Date.parse would take a time without a zone for local time.
+  const date = retryAfter.trim().replace(TIME_WITHOUT_ZONE, '$&Z');
+  const wait = Number.isNaN(seconds) ? Date.parse(date) - now : Math.ceil(seconds * SECOND);
   return wait > 0 ? Math.min(wait, DAY) : 0;
 }

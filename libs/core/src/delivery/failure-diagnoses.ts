@@ -110,7 +110,7 @@ const TLS: Rule[] = [
   [
     /^(\S+) has a certificate from an issuer/,
     'The certificate of $1 is from an authority that is not trusted.',
-    TRUST,
+    `${TRUST} If its root is trusted already, the server's chain lacks an intermediate certificate.`,
   ],
   [
     /^(\S+) has a certificate for another name/,
@@ -120,7 +120,7 @@ const TLS: Rule[] = [
   [
     /^(\S+) has an incomplete or untrusted/,
     'The certificate of $1 does not lead to a trusted authority.',
-    "Serve the full chain, with its intermediate certificates, or add your own authority to the endpoint's TLS settings, then retry.",
+    "Serve the full chain, with its intermediate certificates, then retry. If a private root signed the certificate directly, check that the endpoint's TLS settings hold that root.",
   ],
   [
     /^(\S+) says that the client certificate (has expired|is revoked)/,

@@ -1,4 +1,5 @@
 import type { PeerCertificate, TLSSocket } from 'node:tls';
+import { CertificateFault, incompleteChain } from './failure.js';
 
 const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
 
@@ -9,12 +10,18 @@ type Certificate = PeerCertificate & { issuerCertificate?: Certificate };
 type Verifying = TLSSocket & { ssl?: { verifyError?: () => { code?: string } | null } };
 
 /**
- * Completes "example.com …" if the handshake is about to be refused over a certificate's dates. Call it on 'secure',
- * since Node discards the certificates when it refuses them. It only reads, and has no say in the verdict.
+ * Why the handshake is about to be refused, where the certificates tell more than Node's error will. Call it on
+ * 'secure', since Node discards them when it refuses them. It only reads, and has no say in the verdict.
  */
-export function describeBadDates(socket: Verifying): string | undefined {
+export function findCertificateFault(socket: Verifying): CertificateFault | undefined {
   const code = socket.ssl?.verifyError?.()?.code;
-  if (code !== 'CERT_HAS_EXPIRED' && code !== 'CERT_NOT_YET_VALID') return undefined;
+  if (code === 'CERT_HAS_EXPIRED' || code === 'CERT_NOT_YET_VALID') return badDates(socket, code);
+  // With an endpoint's own authorities, OpenSSL gives a missing intermediate the code of an unknown root.
+  if (code === 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY' && chainOf(socket).length === 1) return incompleteChain();
+  return undefined;
+}
+
+function badDates(socket: TLSSocket, code: string): CertificateFault | undefined {
   const isExpired = code === 'CERT_HAS_EXPIRED';
   const limits = chainOf(socket).map(({ valid_from, valid_to }) =>
     Date.parse(isExpired ? valid_to : valid_from),
@@ -23,7 +30,8 @@ export function describeBadDates(socket: Verifying): string | undefined {
   const atFault = limits.find((limit) => (isExpired ? limit <= now : limit > now));
   if (atFault === undefined) return undefined;
   const which = atFault === limits[0] ? 'a certificate' : 'a certificate in its chain';
-  return `has ${which} that ${isExpired ? 'expired on' : 'is not valid until'} ${DAY_FORMAT.format(atFault)}`;
+  const when = `${isExpired ? 'expired on' : 'is not valid until'} ${DAY_FORMAT.format(atFault)}`;
+  return new CertificateFault(`has ${which} that ${when}`, code);
 }
 
 /** The receiver's own comes first. A root is its own issuer. */
