@@ -59,6 +59,7 @@ export class RequestsService {
     const signed = isKnown ? this.courier.headersAt(endpoint, message, delivery.bodyShape, time) : undefined;
     const headers = (signed ?? Object.entries(unsignedHeaders(message, '', time))).flatMap(
       ([name, value]): Header[] => {
+        if (name === 'Accept' && value !== null && !traits?.sendsAccept) return [];
         if (name !== 'User-Agent') return [[name, value]];
         return traits ? [[name, traits.userAgent]] : [];
       },
