@@ -15,6 +15,22 @@ const putType = (type: string, fields: unknown) =>
 const needing = (field: string) => ({ schema: { type: 'object', required: [field] } });
 
 describe('a filter', () => {
+  test.concurrent('compares times as times, to the microsecond and whatever their spelling', async () => {
+    const filter = { created_at: { $gte: '2026-07-01T13:00:00+02:00', $lt: '2026-07-01T12:00:00.860214Z' } };
+    const { tenant, receiver, endpoint } = await hookline.subscriber();
+    await changeWebhook(hookline, endpoint, { filter });
+    const wanted = [
+      await tenant.post({ created_at: '2026-07-01T12:00:00Z' }),
+      await tenant.post({ created_at: '2026-07-01T12:00:00.860213GMT' }),
+    ];
+    await tenant.post({ created_at: '2026-07-01T14:00:00.860214+02:00' });
+    await tenant.post({ created_at: '2026-07-01T10:59:59Z' });
+
+    expect(await endpoint.eventIds()).toEqual(wanted);
+    const bodies = (await receiver.received(2)).map(({ body }) => String(body));
+    expect(bodies).toContainEqual(expect.stringContaining('"created_at":"2026-07-01T12:00:00.860213Z"'));
+  });
+
   test.concurrent(
     'chooses among events from HTTP and Kafka, and a change applies to the next one',
     async () => {
@@ -137,6 +153,22 @@ describe('the catalogue', () => {
     ['name', 'hookline.endpoint.failing', {}],
   ])('refuses a bad %s: %s %j', async (field, type, fields) => {
     expectProblem(await hookline.api.request('PUT', `/api/event-types/${type}`, fields), 400, field);
+  });
+
+  test.concurrent('takes large amounts, 64-bit ids and patterns from other languages', async () => {
+    const tenant = hookline.tenant();
+    const properties = {
+      total: { multipleOf: 0.01 },
+      ids: { uniqueItems: true },
+      sku: { pattern: '^a\\-1$' },
+    };
+    await putType('sale.made', { schema: { properties } });
+    const post = (data: string) =>
+      hookline.api.request('POST', '/api/events', tenant.rawEvent(data, { type: 'sale.made' }).json);
+
+    const fitting = '{"total":138448154.7,"ids":[9007199254740992,9007199254740993],"sku":"a-1"}';
+    expect(await post(fitting)).toMatchObject({ status: 202 });
+    expectProblem(await post('{"total":138448154.705}'), 400, 'data');
   });
 
   test.concurrent("keeps a schema's exact numbers", async () => {

@@ -184,6 +184,34 @@ test('any mix of terms, in small pages, finds what a plain filter does', async (
   expect(withManyPages).toBeGreaterThan(30);
 });
 
+test('a period can be given in any spelling that names one moment', async () => {
+  const tenant = hookline.tenant();
+  await tenant.post();
+  const count = async (since: string) =>
+    (
+      await hookline.api.call<Page<FoundEvent>>(
+        200,
+        'GET',
+        `/api/events?tenant=${tenant.name}&since=${since}`,
+      )
+    ).data.length;
+
+  // The first two have a plus that was not escaped.
+  for (const since of [
+    '2020-07-01T14:00:00+02:00',
+    '2020-07-01+14:00+0200',
+    '2020-07-01',
+    '0',
+    '1582907200123456',
+  ]) {
+    expect(await count(since)).toBe(1);
+  }
+  expect(await count('Thu,+01+Jul+2100+12:00:00+GMT')).toBe(0);
+  for (const since of ['2026-07-01T12:00:00', '2026-07-01+12:00', '07/01/2026', '2026', '20260701']) {
+    expectProblem(await hookline.api.request('GET', `/api/events?since=${since}`), 400, 'since');
+  }
+});
+
 test('one call gives every attempt, and why each other webhook was not sent the event at the time', async () => {
   const { tenant, receiver, endpoint } = await hookline.subscriber(inTurn(500, 200));
   const unsent = async (fields: object) => {

@@ -13,7 +13,7 @@ export interface Route extends EventToStore {
 export function routeOf(event: WebhookEvent, cache: EndpointCache): Route {
   const route: Route = { event, endpoints: [], ordered: [], revision: cache.revision };
   const content = new EventContent(event.type, event.body);
-  const problem = cache.schemaOf(event.type)?.violationIn(content.parsed.data);
+  const problem = cache.schemaOf(event.type)?.violationIn(content);
   if (problem) return { ...route, violation: InvalidEvent.inFields([problem]) };
 
   for (const endpoint of cache.ofTenant(event.tenant)) {

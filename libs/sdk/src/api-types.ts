@@ -1525,6 +1525,7 @@ export interface operations {
                 since?: string;
                 /** @description Those that died before this time. */
                 until?: string;
+                /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 reason?: "exhausted" | "refused" | "disabled";
                 /** @description The whole text, as a cause gives it. */
@@ -1625,6 +1626,7 @@ export interface operations {
                      * @description Those that died before this time.
                      */
                     until?: string;
+                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
@@ -1689,6 +1691,7 @@ export interface operations {
                      * @description Those that died before this time.
                      */
                     until?: string;
+                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
@@ -1740,16 +1743,17 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody: {
+        requestBody?: {
             content: {
                 "application/json": {
                     /**
                      * Format: date-time
                      * @description Events that were accepted from this time on.
                      */
-                    since: string;
+                    since?: string;
                     /** Format: date-time */
                     until?: string;
+                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /**
                      * @description Tell what would be done, and do nothing.
@@ -1794,6 +1798,7 @@ export interface operations {
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
                 retry_step?: string;
                 event_id?: string;
+                /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
                 since?: string;
@@ -1844,6 +1849,7 @@ export interface operations {
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
                 retry_step?: string;
                 event_id?: string;
+                /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
                 since?: string;
@@ -1948,9 +1954,9 @@ export interface operations {
     };
     DeliveriesController_request: {
         parameters: {
-            query: {
+            query?: {
                 /** @description That of the attempt. */
-                attempted_at: string;
+                attempted_at?: string;
             };
             header?: never;
             path: {
@@ -2174,10 +2180,15 @@ export interface operations {
                     description?: string;
                     /** @description The `data` of a test send. Its bytes are kept. */
                     example?: unknown;
-                    /** @description A JSON Schema that `data` must fit: draft 2020-12, 2019-09 or 07. */
+                    /** @description The example as text. If both are given, they must agree. */
+                    example_json?: string | null;
+                    /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
                     schema?: {
                         [key: string]: unknown;
                     } | null;
+                    /** @description The schema as text. If both are given, they must agree. */
+                    schema_json?: string | null;
+                    readonly name?: unknown;
                 };
             };
         };
@@ -2924,7 +2935,7 @@ export interface operations {
                     /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
                     /** @description Exact types, prefixes such as `order.*`, or `*`. */
-                    events: (string & (string))[];
+                    events: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;
@@ -3412,6 +3423,7 @@ export interface operations {
                     endpoint_limit?: number | null;
                     /** @description What events give as `tenant`. */
                     id: string;
+                    readonly created_at?: unknown;
                 };
             };
         };
@@ -3523,6 +3535,8 @@ export interface operations {
                     };
                     /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
                     endpoint_limit?: number | null;
+                    readonly id?: unknown;
+                    readonly created_at?: unknown;
                 };
             };
         };
@@ -3687,7 +3701,7 @@ export interface operations {
                 "application/json": {
                     url: string;
                     /** @description Exact types, prefixes such as `order.*`, or `*`. */
-                    events: (string & (string))[];
+                    events: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;
@@ -3906,7 +3920,7 @@ export interface operations {
                     webhooks: {
                         url: string;
                         /** @description Exact types, prefixes such as `order.*`, or `*`. */
-                        events: (string & (string))[];
+                        events: string[];
                         /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                         filter?: {
                             [key: string]: unknown;
@@ -4101,7 +4115,7 @@ export interface operations {
                 "application/json": {
                     url?: string;
                     /** @description Exact types, prefixes such as `order.*`, or `*`. */
-                    events?: (string & (string))[];
+                    events?: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;

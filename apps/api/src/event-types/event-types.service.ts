@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { jsonMembers, parseJson, trimmed } from '#core';
+import { EventContent, jsonMembers, parseJson, trimmed } from '#core';
 import { EventSchema } from '#pipeline';
 import { CATALOGUE, EventType, changeEndpoints } from '#store';
 import { checkStorable } from '../http/input.pipe.js';
@@ -23,7 +23,8 @@ export class EventTypesService {
     const fault = schema?.fault;
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
     const example = textOf('example', fields, body);
-    const violation = example === null ? undefined : schema?.violationIn(JSON.parse(example));
+    const violation =
+      example && schema?.violationIn(new EventContent(name, Buffer.from(`{"data":${example}}`)));
     if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
     }

@@ -7,7 +7,7 @@ export class EventContent {
 
   constructor(
     readonly type: string,
-    private readonly body: Buffer,
+    readonly body: Buffer,
   ) {}
 
   get createdAt(): number {
