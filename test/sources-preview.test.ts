@@ -1,6 +1,9 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { type Hookline, installHookline, runCommand, type Subscriber } from './harness/index.js';
 import type { Settings } from './harness/process.js';
+import { temporaryDirectory } from './harness/servers.js';
 import { useSources } from './harness/source-file.js';
 
 let hookline: Hookline;
@@ -83,3 +86,26 @@ test.concurrent('it says that a topic does not exist, and does not create it', a
   });
   expect(await hookline.kafka.topics(topic)).toEqual([]);
 });
+
+test.concurrent(
+  'beside `hookline dev` it reads the file that it is given, and names places that match nothing',
+  async () => {
+    const folder = await temporaryDirectory();
+    const running = { pid: process.pid, variables: hookline.settings };
+    await writeFile(join(folder, 'running.json'), JSON.stringify(running));
+    const places = {
+      type: 'value.kind',
+      tenant: ['header.shp', 'value.shop'],
+      data: ['value.total', 'value.totl'],
+    };
+    const file = join(folder, 'other.yaml');
+    await writeFile(file, JSON.stringify({ sources: [{ topic: hookline.source, ...places }] }));
+
+    const { stdout } = await runCommand(['sources', 'preview', hookline.source], {
+      HOOKLINE_DEV_DIR: folder,
+      HOOKLINE_CONFIG: file,
+    });
+
+    expect(stdout).toContain('\nThese places matched nothing in any record: header.shp, value.totl\n');
+  },
+);

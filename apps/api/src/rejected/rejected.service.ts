@@ -94,7 +94,8 @@ export class RejectedService {
       offset,
       timestamp,
       key,
-      value: value.length > 0 ? value : null,
+      // A record that was erased has neither. With a schema's id in a header, an empty value is a whole message.
+      value: value.length > 0 || record.headers.length > 0 ? value : null,
       headers,
     };
     await this.reader.prepareFor([fetched]).catch((error: unknown) => {

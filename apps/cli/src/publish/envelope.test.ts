@@ -10,9 +10,14 @@ test.each([
   expect(withAcme(event)).toBe(expected);
 });
 
-test.each(['{"tenant":"other"}', '{"tenant":"null"}', '{}', '[1]', '{"type":'])(
-  '%s is left as it is',
-  (event) => {
-    expect(withAcme(event)).toBe(event);
-  },
-);
+test.each([
+  '{"tenant":"other"}',
+  '{"tenantId":"other"}',
+  '{"tenant":null,"tenantid":"other"}',
+  '{"tenant":"null"}',
+  '{}',
+  '[1]',
+  '{"type":',
+])('%s is left as it is', (event) => {
+  expect(withAcme(event)).toBe(event);
+});

@@ -2,7 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { readEvent } from '../sources/read-request.js';
 import { dataOf } from './body.js';
-import type { WebhookEvent } from './envelope.js';
+import { differenceFromEarlier, type WebhookEvent } from './envelope.js';
 import { InvalidEvent } from './invalid-event.js';
 
 const defaults = { id: () => 'made', publishedAt: 0, key: null, tenant: undefined, apiVersion: undefined };
@@ -97,5 +97,26 @@ describe('readEvent', () => {
 
   it('does not quote a payload that is not JSON', () => {
     expect(read('card 4242')).toHaveProperty('reason', "the event is not valid JSON: Unexpected token 'c'");
+  });
+});
+
+describe('an event with the id of an earlier one', () => {
+  const eventWith = (fields: object, apiVersion?: string) =>
+    readEvent(Buffer.from(JSON.stringify({ tenant: 'acme', type: 't', data: 1, ...fields })), {
+      ...defaults,
+      apiVersion,
+    }) as WebhookEvent;
+
+  it.each<[object, string | undefined, string | undefined]>([
+    [{ api_version: 'v2' }, 'v1', 'another api_version'],
+    [{ api_version: 'v2' }, undefined, 'another api_version'],
+    [{ type: 'u' }, 'v1', 'another type'],
+    [{ data: 2 }, 'v1', 'other data'],
+    [{ api_version: 'v1' }, 'v1', undefined],
+    [{}, 'v1', undefined],
+    [{ created_at: 1782907200, key: 'k' }, undefined, undefined],
+  ])('and %j, when that was stored with the version %s, has %s', (fields, earlierVersion, difference) => {
+    const { body } = eventWith({}, earlierVersion);
+    expect(differenceFromEarlier(eventWith(fields, 'newer default'), body)).toBe(difference);
   });
 });

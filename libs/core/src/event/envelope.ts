@@ -74,15 +74,18 @@ export function isTenantName(member: string): boolean {
   return ENVELOPE_NAMES.meaningOf(member)?.field === 'tenant';
 }
 
-/** `data` stays bytes. A number in any other field but the time is taken as it was written, and a null as left out. */
+/** More digits than a JavaScript number is sure to keep, as an epoch in nanoseconds has. */
+const OVER_A_DOUBLE = /^[\d.]{16,}$/;
+
+/** `data` stays bytes. A number in any other field but the type keeps every digit, and a null is left out. */
 export function fieldValue(field: EventField, found: Found | undefined): unknown {
   if (found === undefined) return undefined;
   if (field === 'data') return (typeof found === 'string' ? Json.of(found) : found).bytes;
   if (typeof found === 'string') return found;
   const { value } = found;
-  return typeof value === 'number' && field !== 'created_at' && field !== 'type'
-    ? found.bytes.toString()
-    : (value ?? undefined);
+  if (typeof value !== 'number' || field === 'type') return value ?? undefined;
+  const digits = found.bytes.toString();
+  return field === 'created_at' && !OVER_A_DOUBLE.test(digits) ? value : digits;
 }
 
 type ByField<Value> = Partial<Record<EventField, Value>>;

@@ -68,8 +68,9 @@ function isEnvelope(value: Json, inner: Json, inHeaders: Candidate<Column>[], so
   const hasOnlyColumns = columns.length > 0 && columns.length === value.members.length - 1;
   if (hasOnlyColumns) return isPayloadFirst || givesType || inner.wasQuoted;
   if (!givesType || !inner.isContainer) return false;
-  if (source.data)
+  if (source.data) {
     return dataPlacesOf(source).some((place) => place.in === 'value' && place.path[0] === 'payload');
+  }
   throw Unreadable.because(
     "the value could be Debezium's envelope, or a payload with its own payload and type; say which with data: value.payload or data: value",
   );

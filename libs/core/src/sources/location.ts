@@ -25,18 +25,22 @@ function parseLocation(written: string): Location {
   return { in: written.startsWith('key') ? 'key' : 'value', path, written };
 }
 
-export const location = z.union(
-  [
-    z
-      .string()
-      .regex(/^(topic|header\..+|(value|key)(\.("[^"]+"|[^."]+))*)$/, FORMS)
-      .refine((text) => !SELECTOR.test(text.replace(/"[^"]+"/g, '')), NO_SELECTORS)
-      .transform(parseLocation),
-    z.strictObject({ constant: z.string() }).transform(({ constant }): Location => ({
-      in: 'constant',
-      text: constant,
-      written: `{constant: ${constant}}`,
-    })),
-  ],
-  FORMS,
-);
+export const location = z
+  .union(
+    [
+      z
+        .string()
+        .regex(/^(topic|header\..+|(value|key)(\.("[^"]+"|[^."]+))*)$/, FORMS)
+        .transform(parseLocation),
+      z.strictObject({ constant: z.string() }).transform(({ constant }): Location => ({
+        in: 'constant',
+        text: constant,
+        written: `{constant: ${constant}}`,
+      })),
+    ],
+    FORMS,
+  )
+  .refine((place) => place.in === 'constant' || !SELECTOR.test(place.written.replace(/"[^"]+"/g, '')), {
+    error: NO_SELECTORS,
+    abort: true,
+  });

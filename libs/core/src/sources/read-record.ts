@@ -1,4 +1,3 @@
-import { matchesType } from '../endpoint/matching.js';
 import {
   assembleEvent,
   fieldValue,
@@ -10,6 +9,7 @@ import {
 import { agreed, isNull, type Found, type Written } from '../event/field-names.js';
 import { InvalidEvent, Unreadable, unlessUnreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
+import { matchesType } from '../patterns.js';
 import { hasCloudEventHeaders } from './cloud-events.js';
 import { FORMATS } from './formats.js';
 import type { Location } from './location.js';

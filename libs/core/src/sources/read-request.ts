@@ -14,8 +14,9 @@ export function eventHeadersOf(rawHeaders: string[]): RecordHeaders {
   const headers: RecordHeader[] = [];
   for (let at = 0; at < rawHeaders.length; at += 2) {
     const name = rawHeaders[at] ?? '';
-    if (READ_HEADER.test(name))
+    if (READ_HEADER.test(name)) {
       headers.push([name.toLowerCase(), Buffer.from(rawHeaders[at + 1] ?? '', 'latin1')]);
+    }
   }
   return new HeaderList(headers);
 }
@@ -27,8 +28,9 @@ export function splitRequest(
   most: number,
 ): WrittenEvent[] | InvalidEvent | undefined {
   const contentType = contentTypeOf(headers) ?? '';
-  if (hasCloudEventHeaders(headers) && !contentType.startsWith('application/cloudevents-batch'))
+  if (hasCloudEventHeaders(headers) && !contentType.startsWith('application/cloudevents-batch')) {
     return undefined;
+  }
   return splitBatch(body, { isLines: /ndjson|jsonl/.test(contentType), most });
 }
 

@@ -1,3 +1,4 @@
+import { fitsPattern } from '../patterns.js';
 import type { TopicSettings } from '../settings.js';
 import { Topics } from '../topics.js';
 import { isPattern, type Source } from './source.js';
@@ -9,9 +10,5 @@ export function sourceOf(
 ): Source | undefined {
   const named = sources.find((source) => source.topic === topic);
   if (named || topic.startsWith('_') || new Topics(prefix).layoutOf(topic)) return named;
-  return sources.find((source) => isPattern(source.topic) && fits(source.topic, topic));
-}
-
-function fits(pattern: string, topic: string): boolean {
-  return new RegExp(`^${pattern.replaceAll('.', '\\.').replace(/\*+/g, '.*')}$`).test(topic);
+  return sources.find((source) => isPattern(source.topic) && fitsPattern(source.topic, topic));
 }

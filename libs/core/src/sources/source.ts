@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { typePattern } from '../endpoint/matching.js';
 import type { EventField } from '../event/envelope.js';
 import { name } from '../event/fields.js';
 import { isOwnId } from '../event/own-events.js';
+import { typePattern } from '../patterns.js';
 import { KEY_FORMATS, type KeyFormat } from './key-formats.js';
 import { location, type Location } from './location.js';
 
@@ -38,7 +38,10 @@ const places = z.union([location.transform((one) => [one]), z.array(location).mi
 });
 
 const namedByLastStep = location
-  .refine((place) => 'path' in place && place.path.length > 0, 'must be a field, such as value.order_id')
+  .refine((place) => 'path' in place && place.path.length > 0, {
+    error: 'must be a field, such as value.order_id',
+    abort: true,
+  })
   .transform((place): [string, Location] => [('path' in place ? place.path.at(-1) : undefined) ?? '', place]);
 
 const data = z.union(
@@ -66,7 +69,7 @@ const NO_STAR = /^[^*]*$/;
 const ONE_TYPE = 'must be one type, with no *';
 
 /** A pattern that names no type in particular, such as `*` or `*.*`. */
-const ANY_TYPE = /^[*.]+$/;
+const ANY_TYPE = /^[^A-Za-z0-9]+$/;
 
 const writtenSource = z.strictObject({
   topic: z
