@@ -100,7 +100,9 @@ test('an event with bytes that Postgres cannot hold is refused alone', async () 
 
   await isolatingRefusals(
     events,
-    async (some) => void (await storeEvents(db, { ...batch, events: some })),
+    async (some) => {
+      await storeEvents(db, { ...batch, events: some });
+    },
     ({ event }) => {
       refused.push(event.id);
       return Promise.resolve();
