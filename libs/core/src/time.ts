@@ -43,7 +43,7 @@ export function readTime(given: string | number, assumed: AssumedUtc = 'nothing'
 export const time = z.union([z.string(), z.number()], WANTED).transform((given, context) => {
   const { utc, fault } = readTime(given);
   if (fault !== undefined) context.addIssue(fault);
-  return utc ?? z.NEVER;
+  return utc ?? '';
 });
 
 function readText(text: string, assumed: AssumedUtc): TimeReading {

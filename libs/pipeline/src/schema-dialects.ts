@@ -20,7 +20,7 @@ export function normalizeSchema(root: Schema): Draft {
   const schemas = [...schemasIn(root)];
   const ids = new Set<unknown>();
   for (const schema of schemas) {
-    for (const keyword of [...ANNOTATIONS, '$schema']) delete schema[keyword];
+    for (const keyword of [...ANNOTATIONS, '$schema']) Reflect.deleteProperty(schema, keyword);
     moveDraft4Id(schema, /draft-0[45]/.test(declared));
     // Generators repeat the `$id` of a part that they copy. References go to the first.
     if (ids.has(schema.$id) && !hasLocalDefinitions(schema)) delete schema.$id;
@@ -61,7 +61,7 @@ function moveDraft4Id(schema: Schema, isDraft4: boolean): void {
 /** Draft 4 and OpenAPI 3.0 write `minimum: 0, exclusiveMinimum: true`. */
 function moveDraft4Bound(schema: Schema, exclusive: string, inclusive: string): void {
   if (schema[exclusive] === true && inclusive in schema) schema[exclusive] = schema[inclusive];
-  else if (typeof schema[exclusive] === 'boolean') delete schema[exclusive];
+  else if (typeof schema[exclusive] === 'boolean') Reflect.deleteProperty(schema, exclusive);
 }
 
 /** OpenAPI 3.0's `nullable`, which generators also put beside an `enum` or a `$ref`. */
@@ -73,7 +73,7 @@ function spellOutNullable(schema: Schema): void {
   if (Array.isArray(schema.enum) && !schema.enum.includes(null)) schema.enum.push(null);
   const combined = Object.entries(schema).filter(([keyword]) => COMBINERS.includes(keyword));
   if (combined.length === 0) return;
-  for (const [keyword] of combined) delete schema[keyword];
+  for (const [keyword] of combined) Reflect.deleteProperty(schema, keyword);
   schema.allOf = [{ if: { type: 'null' }, else: Object.fromEntries(combined) }];
 }
 

@@ -77,11 +77,11 @@ function decimalOf(value: Exact): [digits: bigint, powerOfTen: number] {
   return [BigInt(whole + fraction), Number(exponent) - fraction.length];
 }
 
-function keywordOf<Wanted, Value>(
+function keywordOf<Wanted>(
   keyword: string,
   type: 'number' | 'array' | undefined,
   messageOf: (wanted: Wanted) => string,
-  testOf: (wanted: Wanted) => (value: Value) => boolean,
+  testOf: (wanted: Wanted) => (value: unknown) => boolean,
 ): FuncKeywordDefinition & { keyword: string } {
   const wantedIn = (schema: AnySchemaObject = {}): Wanted =>
     exactly(schema[keyword], schema, keyword) as Wanted;
@@ -92,8 +92,8 @@ function keywordOf<Wanted, Value>(
     error: { message: ({ parentSchema }) => messageOf(wantedIn(parentSchema)) },
     compile: (_wanted, schema) => {
       const passes = testOf(wantedIn(schema));
-      return (value: Value, place) =>
-        passes((place ? exactly(value, place.parentData, place.parentDataProperty) : value) as Value);
+      return (value: unknown, place) =>
+        passes(place ? exactly(value, place.parentData, place.parentDataProperty) : value);
     },
   };
 }
@@ -103,17 +103,21 @@ function numberKeyword(
   words: string,
   holds: (value: Exact, wanted: Exact) => boolean,
 ): ReturnType<typeof keywordOf> {
-  return keywordOf<Exact, Exact>(
+  return keywordOf<Exact>(
     keyword,
     'number',
     (wanted) => `must be ${words} ${wanted}`,
-    (wanted) => (value) => holds(value, wanted),
+    (wanted) => (value) => holds(value as Exact, wanted),
   );
 }
 
 function isAmong(identities: string[]): (value: unknown) => boolean {
   const allowed = new Set(identities);
   return (value) => allowed.has(identityOf(value));
+}
+
+function areUnique(list: unknown[]): boolean {
+  return new Set(identitiesIn(list)).size === list.length;
 }
 
 export const EXACT_KEYWORDS = [
@@ -138,6 +142,6 @@ export const EXACT_KEYWORDS = [
     'uniqueItems',
     'array',
     () => 'must not have duplicate items',
-    (isWanted: boolean) => (list: unknown[]) => !isWanted || new Set(identitiesIn(list)).size === list.length,
+    (isWanted: boolean) => (list) => !isWanted || areUnique(list as unknown[]),
   ),
 ];

@@ -1743,14 +1743,14 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: {
+        requestBody: {
             content: {
                 "application/json": {
                     /**
                      * Format: date-time
                      * @description Events that were accepted from this time on.
                      */
-                    since?: string;
+                    since: string;
                     /** Format: date-time */
                     until?: string;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
@@ -1954,9 +1954,9 @@ export interface operations {
     };
     DeliveriesController_request: {
         parameters: {
-            query?: {
+            query: {
                 /** @description That of the attempt. */
-                attempted_at?: string;
+                attempted_at: string;
             };
             header?: never;
             path: {

@@ -66,8 +66,9 @@ function textOf(field: 'schema' | 'example', fields: EventTypeFields, body: Buff
   const value = parseJson(json);
   if (value === undefined) refuse('is not valid JSON');
   checkStorable(value, [textField], 'body');
-  if (field === 'schema' && (typeof value !== 'object' || Array.isArray(value)))
+  if (field === 'schema' && (typeof value !== 'object' || Array.isArray(value))) {
     refuse('must hold a JSON object');
+  }
   if (given !== undefined && !isDeepStrictEqual(given, value)) {
     refuse(`differs from ${field}; leave out the one that you did not change`);
   }

@@ -5,14 +5,13 @@ import { LATEST_TIME, name, readTime } from '#core';
 export const timestamp = z.string().meta({ format: 'date-time' });
 
 /** A time as a caller gives it: with its zone, as a date in UTC, or as an epoch. */
-export const timeInput = z
-  .preprocess((given) => (typeof given === 'number' ? String(given) : given), timestamp)
+export const timeInput = timestamp
   .transform((given, context) => {
     // A plus that was not escaped in a query arrives as a space.
     const mended = given.replace(/^(\d{4}-[\d-]{5}[T ]\d\d:[\d:.]{2,15}) {1,2}(?=\d\d(:?\d\d)?$)/, '$1+');
     const { utc, fault } = readTime(mended, 'dates');
     if (fault !== undefined) context.addIssue(fault);
-    return utc === undefined ? z.NEVER : new Date(utc);
+    return new Date(utc ?? 0);
   })
   .refine(
     (date) => date.getTime() >= 0 && date.getTime() <= LATEST_TIME,
