@@ -1,5 +1,5 @@
-import { hash, randomBytes } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { hash, hkdfSync, randomBytes } from 'node:crypto';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
@@ -9,26 +9,39 @@ import type { Key } from './caller.js';
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
 const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
 
-/** Makes keys, and tells whose a key is. Other processes hear of a revocation within a second. */
+/** Makes and revokes keys, and tells whose a key is. Other processes hear of a revocation within a second. */
 @Injectable()
-export class Keyring {
+export class Keyring implements OnModuleInit {
   private readonly recent = new LRUCache<string, Promise<ApiKey | null>>({ max: 10_000, ttl: SECOND });
+  /** Stands for HOOKLINE_ADMIN_KEY as the maker of a token, and changes when that key is replaced. */
+  private readonly adminFingerprint: string;
 
   constructor(
     private readonly db: EntityManager,
     private readonly settings: Settings,
-  ) {}
+  ) {
+    const derived = hkdfSync('sha256', settings.adminKey, 'hookline', 'admin key fingerprint', 8);
+    this.adminFingerprint = `admin_${Buffer.from(derived).toString('hex')}`;
+  }
 
-  async issue(db: EntityManager, fields: Omit<Key, 'id'>): Promise<{ stored: ApiKey; secret: string }> {
+  onModuleInit(): Promise<void> {
+    return this.fillInMakers();
+  }
+
+  /** Only a portal token ends with its maker. An API key is listed, and a service depends on it. */
+  async issue(maker: Key, fields: Omit<Key, 'id'>): Promise<{ stored: ApiKey; secret: string }> {
     const id = newId('key');
-    const secret = `${fields.role === 'portal' ? 'hlp' : 'hlk'}_${randomBytes(24).toString('hex')}`;
-    await db.insert(ApiKey, {
+    const isToken = fields.role === 'portal';
+    const secret = `${isToken ? 'hlp' : 'hlk'}_${randomBytes(24).toString('hex')}`;
+    const makerId = maker === ADMIN ? this.adminFingerprint : maker.id;
+    await this.db.insert(ApiKey, {
       ...fields,
       id,
       hash: hash('sha256', secret, 'buffer'),
       hint: secret.slice(-4),
+      madeBy: isToken ? makerId : null,
     });
-    return { stored: await db.findOneByOrFail(ApiKey, { id }), secret };
+    return { stored: await this.db.findOneByOrFail(ApiKey, { id }), secret };
   }
 
   async identify(secret: string): Promise<Key | null> {
@@ -37,14 +50,43 @@ export class Keyring {
     const digest = hash('sha256', secret);
     let found = this.recent.get(digest);
     if (!found) {
-      found = this.db.findOneBy(ApiKey, { hash: Buffer.from(digest, 'hex'), revokedAt: IsNull() });
+      found = this.findValid(Buffer.from(digest, 'hex'));
       this.recent.set(digest, found);
     }
     return found;
   }
 
-  /** Call after keys have been revoked. */
+  async revoke(id: string): Promise<void> {
+    await this.fillInMakers();
+    await this.db.update(ApiKey, { id, revokedAt: IsNull() }, { revokedAt: new Date() });
+    this.forget();
+  }
+
+  /** Call after keys have been revoked or removed. */
   forget(): void {
     this.recent.clear();
+  }
+
+  /** The maker is checked on use, so a token that was made during the revocation ends too. */
+  private async findValid(digest: Buffer): Promise<ApiKey | null> {
+    const key = await this.db.findOneBy(ApiKey, { hash: digest, revokedAt: IsNull() });
+    if (!key?.madeBy || key.madeBy === this.adminFingerprint) return key;
+    return (await this.db.existsBy(ApiKey, { id: key.madeBy, revokedAt: IsNull() })) ? key : null;
+  }
+
+  /**
+   * Earlier versions, which may still run during an upgrade, name a token's maker only in the audit log. A token
+   * for which that names no stored key is taken to be the present HOOKLINE_ADMIN_KEY's.
+   */
+  private async fillInMakers(): Promise<void> {
+    await this.db.query(
+      `UPDATE api_keys SET made_by = coalesce((
+         SELECT nullif(key_id, $1) FROM audit_log
+         WHERE target = api_keys.id AND (action = 'portal_token.create' AND status = 201) IS TRUE
+         ORDER BY seq LIMIT 1
+       ), $2)
+       WHERE role = 'portal' AND expires_at > now() AND made_by IS NULL`,
+      [ADMIN.id, this.adminFingerprint],
+    );
   }
 }

@@ -54,7 +54,11 @@ export class KeysController {
   }
 
   @Delete('keys/:id')
-  @Route('Revoke an API key or a portal token', { access: 'operate', audit: 'key.revoke', status: 204 })
+  @Route('Revoke a portal token, or an API key with the portal tokens that it made', {
+    access: 'operate',
+    audit: 'key.revoke',
+    status: 204,
+  })
   revoke(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<void> {
     return this.keys.revoke(caller, id);
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { EntityManager, IsNull, Raw } from 'typeorm';
+import { EntityManager, Raw } from 'typeorm';
 import { SECOND, Settings } from '#core';
 import { ApiKey, Tenant } from '#store';
 import { findPage, type Page } from '../http/paging.js';
@@ -40,7 +40,12 @@ export class KeysService {
     if (expires_at && expires_at.getTime() <= Date.now()) {
       throw Problem.inFields([{ field: 'expires_at', message: 'is in the past' }]);
     }
-    return this.issue({ name, role, tenant: caller.scope(tenant) ?? null, expiresAt: expires_at ?? null });
+    return this.issue(caller, {
+      name,
+      role,
+      tenant: caller.scope(tenant) ?? null,
+      expiresAt: expires_at ?? null,
+    });
   }
 
   async createPortalToken(
@@ -50,7 +55,7 @@ export class KeysService {
     requestOrigin: string,
   ): Promise<IssuedPortalToken> {
     const expiresAt = Math.min(Date.now() + expires_in * SECOND, caller.key.expiresAt?.getTime() ?? Infinity);
-    const token = await this.issue({
+    const token = await this.issue(caller, {
       name,
       role: 'portal',
       tenant: caller.scope(tenant),
@@ -69,13 +74,12 @@ export class KeysService {
   async revoke(caller: Caller, id: string): Promise<void> {
     const key = found(await this.db.findOneBy(ApiKey, { id }), 'key');
     caller.scope(key.tenant ?? undefined);
-    await this.db.update(ApiKey, { id, revokedAt: IsNull() }, { revokedAt: new Date() });
-    this.keyring.forget();
+    await this.keyring.revoke(id);
   }
 
-  private async issue(fields: Omit<Key, 'id'>): Promise<IssuedKey> {
+  private async issue(caller: Caller, fields: Omit<Key, 'id'>): Promise<IssuedKey> {
     if (fields.tenant !== null) await ensureTenant(this.db, fields.tenant);
-    const { stored, secret } = await this.keyring.issue(this.db, fields);
+    const { stored, secret } = await this.keyring.issue(caller.key, fields);
     return { ...presentKey(stored), key: secret };
   }
 }

@@ -57,7 +57,7 @@ export async function createPortalToken(
 }
 
 export async function revokeKey(context: Context, id: string, options: ConfirmOptions): Promise<void> {
-  await confirm(options, `Revoke ${id}? Whatever uses it will be refused.`);
+  await confirm(options, `Revoke ${id}? Whatever uses it, or a portal token that it made, will be refused.`);
   await context.api.delete('/api/keys/{id}', { path: { id } });
   printResult(context, { id, revoked: true }, `Revoked ${id}.`);
 }

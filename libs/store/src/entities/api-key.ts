@@ -30,6 +30,10 @@ export class ApiKey {
   @Column('text', { nullable: true })
   tenant!: string | null;
 
+  /** For a portal token, the key that it ends with: that key's id, or a fingerprint of HOOKLINE_ADMIN_KEY. */
+  @Column('text', { name: 'made_by', nullable: true })
+  madeBy!: string | null;
+
   @Column({ type: 'timestamptz', name: 'created_at', insert: false })
   createdAt!: Date;
 

@@ -2,7 +2,7 @@ import type { MigrationInterface, QueryRunner } from 'typeorm';
 
 export class MarkTestsAndTokens1799000200000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
-    await runner.query('');
+    await runner.query('ALTER TABLE api_keys ADD made_by text COLLATE "C"');
   }
 
   down(): Promise<void> {

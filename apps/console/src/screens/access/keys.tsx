@@ -67,7 +67,7 @@ function Revoke({ of: { id, name, revoked_at } }: { of: Schemas['Key'] }): React
       label="Revoke"
       size="xs"
       question={`Revoke ${name}?`}
-      consequence="Whatever uses it is refused within a second. This cannot be undone."
+      consequence="Whatever uses it, or a portal link that it made, is refused within a second. This cannot be undone."
       call={() => api().delete('/api/keys/{id}', { path: { id } })}
     />
   );
