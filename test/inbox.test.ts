@@ -233,3 +233,12 @@ test('bad options are refused', () => {
   expect(() => inbox.work(write, { concurrency: 0 })).toThrow('concurrency');
   expect(() => inbox.work(write, { retryDelaysMs: [NaN] })).toThrow('retryDelaysMs');
 });
+
+test('a handler is told which webhooks are tests', async () => {
+  const marks: Record<string, unknown> = {};
+  await Promise.all([store('hookline_test_1'), store('evt_1')]);
+
+  work(({ id, test }) => (marks[id] = test ?? false));
+
+  await eventually(() => expect(marks).toEqual({ hookline_test_1: true, evt_1: false }));
+});

@@ -27,8 +27,8 @@ app.post(
   webhookHandler({ secret: WEBHOOK_SECRET }, (webhook) => inbox.store(webhook)),
 );
 
-const worker = inbox.work<ShopEvent>(async ({ event }, { client }) => {
-  if (event.type !== 'order.completed') return;
+const worker = inbox.work<ShopEvent>(async ({ event, test }, { client }) => {
+  if (test || event.type !== 'order.completed') return;
   await client.query('INSERT INTO processed_orders (order_id) VALUES ($1)', [event.data.order_id]);
 });
 

@@ -5,6 +5,7 @@ import {
   headOf,
   isStaged,
   isSuccess,
+  isTestId,
   isUnsettled,
   keptResponseHeaders,
   maskCustom,
@@ -58,7 +59,6 @@ export class Courier {
     endpoint: Endpoint,
     message: Message & { trace: string | null },
     shape: BodyShape,
-    purpose?: 'test',
   ): Promise<AttemptReport> {
     const { url } = endpoint;
     const startedAt = Date.now();
@@ -80,7 +80,7 @@ export class Courier {
     span?.end(answer);
     const durationMs = Math.round(performance.now() - started);
     // A success's request is rebuilt when asked for. Just after a change it could not be, so it is kept too.
-    if (isSuccess(answer) && purpose !== 'test' && !isUnsettled(endpoint, startedAt)) {
+    if (isSuccess(answer) && !isTestId(message.id) && !isUnsettled(endpoint, startedAt)) {
       return { url, startedAt, durationMs, answer };
     }
     const exchange = {
@@ -103,7 +103,11 @@ export class Courier {
     const secrets = this.vault.open(endpoint);
     if (!secrets) return undefined;
     const { secret, nextSecret, headers, tls } = secrets;
-    const common = { format: endpoint.format ?? DEFAULT_FORMAT, userAgent: this.settings.userAgent };
+    const common = {
+      format: endpoint.format ?? DEFAULT_FORMAT,
+      userAgent: this.settings.userAgent,
+      hasOwnAccept: Object.keys(headers ?? {}).some((name) => name.toLowerCase() === 'accept'),
+    };
     const latest = { ...common, keys: signingKeysOf(nextSecret ?? secret) };
     const kit = {
       headers,

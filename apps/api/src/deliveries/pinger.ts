@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings, bodyShapeOf, buildBody, isSuccess, newId } from '#core';
+import { Settings, bodyShapeOf, buildBody, isSuccess, newTestId } from '#core';
 import { Courier } from '#pipeline';
 import { Attempt, EventType, recordAttempts, storeEvents } from '#store';
 import type { Caller } from '../access/caller.js';
@@ -23,16 +23,17 @@ export class Pinger {
   async ping(caller: Caller, webhookId: string, { type = PING }: TestOrder): Promise<TestResult> {
     const endpoint = await findEndpoint(this.db, caller, webhookId);
     const data = type === PING ? JSON.stringify({ webhook_id: endpoint.id }) : await this.exampleOf(type);
-    const id = newId('evt');
+    const id = newTestId();
     const body = buildBody({
       id,
       type,
       apiVersion: this.settings.apiVersion,
       createdAt: new Date().toISOString(),
+      test: true,
       data: Buffer.from(data),
     });
     const shape = bodyShapeOf(endpoint.format);
-    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape, 'test');
+    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape);
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {

@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { name } from '#core';
 import type { StoredEvent } from '#store';
 import { attemptView, deliveryView } from '../deliveries/delivery.schemas.js';
-import { period, timestamp } from '../http/fields.js';
+import { period, timestamp, typeTerm } from '../http/fields.js';
 import { cursorInput, pageQuery } from '../http/paging.js';
 
 export const eventSearch = pageQuery.extend({
   id: name.optional(),
   tenant: name.optional(),
-  type: name.optional(),
+  type: typeTerm,
   ...period,
 });
 export type EventSearch = z.infer<typeof eventSearch>;
@@ -27,7 +27,13 @@ export const feedQuery = pageQuery.extend({
 export type FeedQuery = z.infer<typeof feedQuery>;
 
 export const eventView = z
-  .object({ id: z.string(), tenant: z.string(), type: z.string(), accepted_at: timestamp })
+  .object({
+    id: z.string(),
+    tenant: z.string(),
+    type: z.string(),
+    test: z.boolean().describe('Whether Hookline made it up, to test one webhook.'),
+    accepted_at: timestamp,
+  })
   .meta({ id: 'Event' });
 export type EventView = z.infer<typeof eventView>;
 
@@ -71,7 +77,8 @@ export function presentEvent({
   id,
   tenant,
   type,
+  revision,
   acceptedAt,
-}: Pick<StoredEvent, 'id' | 'tenant' | 'type' | 'acceptedAt'>): EventView {
-  return { id, tenant, type, accepted_at: acceptedAt.toISOString() };
+}: Pick<StoredEvent, 'id' | 'tenant' | 'type' | 'revision' | 'acceptedAt'>): EventView {
+  return { id, tenant, type, test: revision === null, accepted_at: acceptedAt.toISOString() };
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
 import { StoredEvent, eraseEvents, feedEvents, searchEvents } from '#store';
 import type { Caller } from '../access/caller.js';
+import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import {
@@ -20,13 +21,14 @@ export class EventsService {
   constructor(private readonly db: EntityManager) {}
 
   async search(caller: Caller, { id, tenant, ...terms }: EventSearch): Promise<Page<EventView>> {
+    await checkSearchedType(this.db, { type: terms.type, tenant: caller.scope(tenant) });
     const { keys, cursor } = await searchEvents(this.db, {
       ...terms,
       eventId: id,
       tenant: caller.scope(tenant),
     });
     const events = await this.db.find(StoredEvent, {
-      select: { id: true, tenant: true, type: true, acceptedAt: true },
+      select: { id: true, tenant: true, type: true, acceptedAt: true, revision: true },
       where: { seq: Any(keys.map(({ event }) => event)) },
       order: { seq: 'DESC' },
     });

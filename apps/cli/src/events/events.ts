@@ -19,7 +19,7 @@ export function listEvents(context: Context, options: ListOptions & QueryOf<'/ap
     columns: {
       id: (event) => event.id,
       tenant: (event) => event.tenant,
-      type: (event) => event.type,
+      type: markedType,
       accepted: (event) => shortTime(event.accepted_at),
     },
   });
@@ -40,6 +40,10 @@ export async function eraseEvent(
   printResult(context, { id, erased: true }, `Erased ${id}.`);
 }
 
+export function markedType({ type, test }: Schemas['Event']): string {
+  return test ? `${type} (test)` : type;
+}
+
 function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventStory']): string {
   const hasNoWebhooks = !event.erased_at && deliveries.length + not_sent.length === 0;
   const omissions = not_sent.map(
@@ -49,7 +53,7 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
     details({
       Event: event.id,
       Tenant: event.tenant,
-      Type: event.type,
+      Type: markedType(event),
       Key: event.key,
       Accepted: shortTime(event.accepted_at),
       Erased: shortTime(event.erased_at),

@@ -5,6 +5,7 @@ import { outageNotes } from '../client/outage-notes.js';
 import { note, outputTaken, printLine } from '../terminal/output.js';
 import { untilStopped } from '../terminal/until-stopped.js';
 import { oneLine, shortTime } from '../terminal/words.js';
+import { markedType } from './events.js';
 import { subscriptionTo } from './subscription.js';
 
 export async function tail(
@@ -24,8 +25,7 @@ export async function tail(
   }
 }
 
-function lineOf({ accepted_at, tenant, type, id, payload }: FedEvent): string {
-  return [shortTime(accepted_at), tenant, type, id, oneLine(dataOf(Buffer.from(payload)).toString())].join(
-    '  ',
-  );
+function lineOf(event: FedEvent): string {
+  const data = oneLine(dataOf(Buffer.from(event.payload)).toString());
+  return [shortTime(event.accepted_at), event.tenant, markedType(event), event.id, data].join('  ');
 }

@@ -10,8 +10,9 @@ export function createReceiver(secret: Promise<string>, output: { json: boolean 
     const { headers, body = Buffer.alloc(0) } = request;
     const at = new Date().toISOString();
     try {
-      const { id, body: payload } = verify({ secret: await secret, headers, body });
-      printLine(output, { at, verified: true, id, payload }, `\n${at}  verified  ${id}\n${payload}`);
+      const { id, test = false, body: payload } = verify({ secret: await secret, headers, body });
+      const text = `\n${at}  verified  ${id}${test ? ' (test)' : ''}\n${payload}`;
+      printLine(output, { at, verified: true, id, test, payload }, text);
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
       printLine(output, { at, verified: false, error: error.message }, `\n${at}  refused: ${error.message}`);

@@ -1,6 +1,7 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import type { RequestFormat } from '../endpoint/request-format.js';
 import type { SigningKeys } from '../endpoint/secret.js';
+import { isTestId } from '../event/own-events.js';
 
 export interface Message {
   id: string;
@@ -13,6 +14,8 @@ export interface Signer {
   nextKeys?: SigningKeys;
   format: RequestFormat;
   userAgent: string;
+  /** Whether a custom header takes the place of the usual Accept. */
+  hasOwnAccept?: boolean;
 }
 
 function plainSignature(
@@ -36,24 +39,28 @@ function timestampOf(time: number): string {
 
 /** The headers that depend on no secret and no format. */
 export function unsignedHeaders({ id }: Message, userAgent: string, now: number): Record<string, string> {
-  return {
+  const headers: Record<string, string> = {
     'Content-Type': 'application/json',
     'User-Agent': userAgent,
     'webhook-id': id,
     'webhook-timestamp': timestampOf(now),
   };
+  if (isTestId(id)) headers['webhook-test'] = 'true';
+  return headers;
 }
 
 /** The headers of one attempt, made at `now`. */
 export function signedHeaders(
   message: Message,
-  { keys, nextKeys, format, userAgent }: Signer,
+  { keys, nextKeys, format, userAgent, hasOwnAccept }: Signer,
   now: number,
 ): Record<string, string> {
   const timestamp = timestampOf(now);
   const next = nextKeys ? ` ${standardSignature(nextKeys, timestamp, message)}` : '';
   const standard = standardSignature(keys, timestamp, message) + next;
   const headers = unsignedHeaders(message, userAgent, now);
+  // Some firewalls refuse a request that has no Accept.
+  if (!hasOwnAccept) headers.Accept = '*/*';
   headers['webhook-signature'] = standard;
   headers[format.id_header] = message.id;
   headers[format.timestamp_header] = timestamp;

@@ -3,6 +3,7 @@ export interface BodyFields {
   type: string;
   apiVersion: string | undefined;
   createdAt: string;
+  test?: true;
   /** JSON, which goes in as it is. */
   data: Buffer;
 }
@@ -11,8 +12,8 @@ export interface BodyFields {
 const DATA_MEMBER = ',"data":';
 const CLOSING_BRACE = Buffer.from('}');
 
-export function buildBody({ id, type, apiVersion, createdAt, data }: BodyFields): Buffer {
-  const head = JSON.stringify({ id, type, api_version: apiVersion, created_at: createdAt });
+export function buildBody({ id, type, apiVersion, createdAt, test, data }: BodyFields): Buffer {
+  const head = JSON.stringify({ id, type, api_version: apiVersion, created_at: createdAt, test });
   return Buffer.concat([Buffer.from(head.slice(0, -1) + DATA_MEMBER), data, CLOSING_BRACE]);
 }
 

@@ -1,4 +1,5 @@
-// Hookline tells of its own troubles in events like any other, which no publisher may imitate.
+// Hookline's notices and tests are events like any other, with ids that no publisher may imitate.
+import { newId } from '../ids.js';
 
 export const NOTICE_TYPES = {
   failing: 'hookline.endpoint.failing',
@@ -18,4 +19,13 @@ export function isOwnType(type: string): boolean {
 
 export function isOwnId(id: string): boolean {
   return id.startsWith(OWN_ID_PREFIX);
+}
+
+/** The id marks a test, since it is signed in every format and stays with every later attempt. */
+export function newTestId(): string {
+  return newId('hookline_test');
+}
+
+export function isTestId(id: string): boolean {
+  return id.startsWith('hookline_test_');
 }

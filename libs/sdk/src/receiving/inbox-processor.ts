@@ -1,6 +1,7 @@
 import type { InboxHandler, WorkerSettings } from './inbox-options.js';
 import type { InboxClient, InboxPool } from './inbox-pool.js';
 import type { Attempt, ClaimedAttempt, InboxTable } from './inbox-table.js';
+import { webhookOf } from './webhook.js';
 
 /** Lets the worker's own timeout, which has the clearer message, come before Postgres's. */
 const SERVER_TIMEOUT_MARGIN_MS = 1000;
@@ -39,7 +40,7 @@ export class InboxProcessor<Event, Client extends InboxClient> {
     const body = await this.table.lock(client, claimed);
     if (body !== undefined) {
       const { id, attempt } = claimed;
-      await this.handle({ id, body, event: JSON.parse(body) as Event }, { client, attempt, signal });
+      await this.handle(webhookOf(id, JSON.parse(body), body), { client, attempt, signal });
       await this.table.markDone(client, claimed);
     }
     await client.query('COMMIT');

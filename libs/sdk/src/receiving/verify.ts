@@ -2,7 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import { claimOf, type Claim, type RequestHeaders } from './schemes.js';
 import { requireSecrets, type Secrets } from './secrets.js';
 import { WebhookError } from './webhook-error.js';
-import type { Webhook, WebhookEvent } from './webhook.js';
+import { webhookOf, type Webhook, type WebhookEvent } from './webhook.js';
 
 export type { RequestHeaders, Secrets, Webhook, WebhookEvent };
 export { BODY_LIMIT } from './read-body.js';
@@ -29,7 +29,7 @@ export function verify<Event = WebhookEvent>(options: VerifyOptions): Webhook<Ev
 
   const body = bytes.toString();
   const event = parse(body);
-  return { id: claim.signedId ?? envelopeId(event), event: event as Event, body };
+  return webhookOf(claim.signedId ?? envelopeId(event), event, body);
 }
 
 function bytesOf(body: unknown): Buffer {

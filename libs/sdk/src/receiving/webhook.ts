@@ -5,6 +5,7 @@ export type WebhookEvent<Events = Record<string, unknown>> = {
     type: Type;
     api_version?: string;
     created_at: string;
+    test?: true;
     data: Events[Type];
   };
 }[keyof Events & string];
@@ -12,8 +13,17 @@ export type WebhookEvent<Events = Record<string, unknown>> = {
 export interface Webhook<Event = WebhookEvent> {
   /** The event's id, taken from what was signed. Deduplicate by it. */
   id: string;
+  /** Set if someone sent this as a test, so its data is made up. It is taken from what was signed. */
+  test?: true;
   /** The parsed body. Its type is the caller's word, and is not checked. */
   event: Event;
   /** The body as it was sent. Read integers beyond 2^53 from here, since `event` has them rounded. */
   body: string;
+}
+
+/** Hookline lets no publisher use such an id. */
+const TEST_ID_PREFIX = 'hookline_test_';
+
+export function webhookOf<Event>(id: string, event: unknown, body: string): Webhook<Event> {
+  return { id, ...(id.startsWith(TEST_ID_PREFIX) && { test: true }), event: event as Event, body };
 }

@@ -10,6 +10,7 @@ export interface FedEvent {
   id: string;
   type: string;
   acceptedAt: Date;
+  revision: number | null;
   body: string;
 }
 
@@ -39,7 +40,7 @@ export async function feedEvents(
       ? ['true', 'seq']
       : [leadingColumnIs('tenant', parameters.add(tenant), 'text'), 'tenant, seq'];
   const sql = `
-    SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", body FROM (
+    SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", revision, body FROM (
       SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM (
         SELECT * FROM events
         WHERE ${own} AND seq > ${parameters.add(after)} AND seq <= ${parameters.add(settled)} AND erased_at IS NULL

@@ -29,10 +29,9 @@ export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
         <Button type="submit">{send.isPending ? 'Sending…' : 'Send'}</Button>
       </Group>
       {type !== PING && (
-        <Notice
-          tone="warn"
-          title="Your server cannot tell an example from a real event, and may act on it."
-        />
+        <Notice tone="warn" title="A server that ignores the test mark may act on this example.">
+          Its id starts with hookline_test_, and it has the header webhook-test.
+        </Notice>
       )}
       <Failure error={send.error} />
       <div aria-live="polite">

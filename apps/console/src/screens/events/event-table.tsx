@@ -17,7 +17,11 @@ export function EventTable(props: { rows: Rows<Schemas['Event']>; empty: ReactNo
       columns={[
         {
           heading: 'Type',
-          cell: ({ id, tenant, type }) => <RowTitle to={to.event(id, tenant)}>{type}</RowTitle>,
+          cell: ({ id, tenant, type, test }) => (
+            <RowTitle to={to.event(id, tenant)} detail={test ? 'Test' : undefined}>
+              {type}
+            </RowTitle>
+          ),
         },
         { heading: 'Id', cell: ({ id }) => <span className="mono">{id}</span> },
         useTenantColumn(),

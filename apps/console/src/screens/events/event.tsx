@@ -28,7 +28,7 @@ export function Event(): ReactNode {
 }
 
 function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
-  const { id, tenant, key, accepted_at, erased_at, payload, deliveries, not_sent } = event;
+  const { id, tenant, test, key, accepted_at, erased_at, payload, deliveries, not_sent } = event;
   const { isOperator } = useSession();
   return (
     <>
@@ -36,6 +36,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
         <Facts
           of={{
             Id: <span className="mono">{id}</span>,
+            Test: test && 'Sent by hand to one endpoint, with made-up data',
             Tenant: isOperator && <TenantLink id={tenant} />,
             'Ordering key': key,
             Accepted: <ExactTime of={accepted_at} />,
