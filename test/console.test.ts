@@ -341,3 +341,25 @@ test('only an allowed origin can frame the portal, and no script can be added to
   );
   await unwatched.close();
 });
+
+test('a customer who moves an endpoint to another server is asked for its credentials again', async () => {
+  const tls = await certificateFor('acme', await authority('Root'));
+  const { tenant, endpoint } = await hookline.subscriber(200, { headers: { 'X-Token': 'stored' }, tls });
+  const elsewhere = await startReceiver();
+  const page = await portalOf(tenant, `endpoints/${endpoint.id}/settings`);
+
+  await page.getByLabel('URL').fill(elsewhere.url);
+  await sees(page, 'Stored headers are not sent to another server');
+  await button(page, 'Save').first().click();
+  await sees(page, /must give the value of X-Token again/i);
+  await page.getByLabel('Value of header 1').fill('their own');
+  await page.getByLabel('Remove the client certificate').check();
+  await button(page, 'Save').first().click();
+
+  await endpoint.shows({ url: elsewhere.url });
+  expect((await endpoint.read()).tls).toMatchObject({ has_client_certificate: false });
+  await endpoint.ping();
+  expect(elsewhere.requests[0]!.headers['x-token']).toBe('their own');
+  await link(page, 'Events').click();
+  await page.getByText('Test', { exact: true }).waitFor();
+});

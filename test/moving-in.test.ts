@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
 import { verify as verifyGitHub } from '@octokit/webhooks-methods';
 import { Webhook as SvixWebhook } from 'svix';
+import { cliFor } from './harness/cli.js';
 import {
   type Answer,
   eventually,
@@ -263,4 +264,45 @@ test("a delivery's body never changes once it is made, whatever happens to the f
   expect(letters.map(({ payload }) => payload)).toEqual([body, body]);
   expect((await endpoint.delivery(id)).payload).toBe(body);
   for (const request of receiver.requests) expectSigned(request, endpoint.secret);
+});
+
+test('webhooks that were listed can be imported again, and are known by their ids', async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { headers: { 'X-Token': 'kept' } });
+  await tenant.subscribe(receiver.url);
+  const [second, first] = await webhooksOf(tenant);
+  const rows = [second, { ...first, url: `${receiver.url}/moved` }];
+
+  const cli = await cliFor(hookline);
+  const { stdout } = await cli.pipe(JSON.stringify([second, first]), 'webhooks', 'import', '-');
+  const moved = await importFor(
+    tenant,
+    rows.map((row) => ({ ...row, secret: undefined })),
+  );
+
+  expect(stdout).toContain('0 created, 0 updated, 2 unchanged, 0 refused');
+  expect(outcomes(moved)).toEqual(['unchanged', 'updated']);
+  await endpoint.ping();
+  expect(receiver.requests).toMatchObject([{ path: '/hook/moved', headers: { 'x-token': 'kept' } }]);
+  expectSigned(receiver.requests[0]!, endpoint.secret);
+});
+
+test("a row with another tenant's id leaves that tenant's webhook alone", async () => {
+  const { endpoint, receiver } = await hookline.subscriber();
+  const row = { id: endpoint.id, url: `${receiver.url}/other` };
+
+  expect(outcomes(await importFor(hookline.tenant(), [row]))).toEqual(['created']);
+  expect((await endpoint.read()).url).toBe(receiver.url);
+});
+
+test("a row's nulls are fields left out, so its tenant is that of --tenant", async () => {
+  const tenant = hookline.tenant();
+  const { url } = await startReceiver();
+  const nulls = { tenant: null, description: null, metadata: null, active: null, retry_client_errors: null };
+  const row = JSON.stringify({ url, events: ['*'], secret: SECRET, format: 'svix', ...nulls });
+
+  await (await cliFor(hookline)).pipe(row, 'webhooks', 'import', '-', '--tenant', tenant.name);
+
+  expect(await webhooksOf(tenant)).toMatchObject([
+    { description: '', active: true, retry_client_errors: true },
+  ]);
 });

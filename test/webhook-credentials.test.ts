@@ -6,6 +6,8 @@ import {
   expectProblem,
   expectSigned,
   type Hookline,
+  issueKey,
+  issuePortalToken,
   startHookline,
   startReceiver,
 } from './harness/index.js';
@@ -53,13 +55,14 @@ test('a masked value keeps what is stored, and a header that is left out goes', 
 });
 
 test.each([null, 'svix', 'github'] as const)(
-  'no header that is sent in the format %s can be replaced',
+  'no header that is sent in the format %s can be replaced, but Accept',
   async (format) => {
     const { receiver, endpoint } = await hookline.subscriber(200, { format });
     await hookline.api.call(200, 'POST', `${endpoint.path}/secret/stage`);
     await endpoint.ping();
 
-    for (const name of [...Object.keys(receiver.requests[0]!.headers), 'transfer-encoding']) {
+    const sent = Object.keys(receiver.requests[0]!.headers).filter((name) => name !== 'accept');
+    for (const name of [...sent, 'transfer-encoding']) {
       const headers = { [name.toUpperCase()]: 'mine' };
       expectProblem(await hookline.api.request('PATCH', endpoint.path, { headers }), 400, 'headers');
     }
@@ -104,4 +107,93 @@ test("a webhook's own authority and client certificate reach a receiver that dem
   );
   await endpoint.update({ tls: null });
   expect((await endpoint.ping()).attempt.failure).toBe('tls');
+});
+
+const CREDENTIAL = { Authorization: 'Bearer 5c1f0a77be93d4' };
+
+test.each<[string, object]>([
+  ['left alone', {}],
+  ['given back masked', { headers: { Authorization: MASK } }],
+  ['masked in another case, beside a new one', { headers: { authorization: ` ${MASK}`, 'X-New': 'new' } }],
+])('a tenant cannot move a webhook to another origin with its headers %s', async (_, fields) => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { headers: CREDENTIAL });
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const elsewhere = [
+    (await startReceiver()).url,
+    receiver.urlAt('localhost'),
+    receiver.url.replace('http:', 'https:'),
+  ];
+
+  for (const url of elsewhere) {
+    expectProblem(await api.request('PATCH', endpoint.path, { url, ...fields }), 400, 'headers');
+  }
+
+  expect((await endpoint.read()).url).toBe(receiver.url);
+});
+
+test("an import by a tenant's key moves a webhook only with its headers given again", async () => {
+  const { tenant, endpoint } = await hookline.subscriber(200, { headers: CREDENTIAL, external_id: 'ep_1' });
+  const { api } = await issueKey(hookline, 'admin', { tenant: tenant.name });
+  const row = {
+    url: (await startReceiver()).url,
+    events: ['*'],
+    secret: endpoint.secret,
+    external_id: 'ep_1',
+  };
+  const webhooks = [row, { ...row, headers: { Authorization: MASK } }, { ...row, headers: CREDENTIAL }];
+  const refused = { result: 'refused', errors: [{ field: 'headers' }] };
+
+  expect(await api.call(200, 'POST', '/api/webhooks/import', { webhooks })).toMatchObject({
+    data: [refused, refused, { result: 'updated' }],
+  });
+});
+
+test.each([
+  [null, undefined],
+  [{ Authorization: 'Bearer their own' }, 'Bearer their own'],
+])('queued deliveries go to the new origin without the old credential, given %j', async (headers, sent) => {
+  const { tenant, endpoint } = await hookline.subscriber(200, { headers: CREDENTIAL, paused: true });
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const elsewhere = await startReceiver();
+  const id = await tenant.post();
+
+  await api.call(200, 'PATCH', endpoint.path, { url: elsewhere.url, headers, paused: false });
+
+  await endpoint.reaches(id, 'delivered');
+  expect(elsewhere.requests.map((request) => request.headers.authorization)).toEqual([sent]);
+});
+
+test("headers stay when a tenant changes only the path, or an operator's key changes the origin", async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { headers: CREDENTIAL });
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const elsewhere = await startReceiver();
+
+  await api.call(200, 'PATCH', endpoint.path, { url: `${receiver.url.replace('http', 'HTTP')}/v2` });
+  await endpoint.ping();
+  await endpoint.update({ url: elsewhere.url });
+  await endpoint.ping();
+
+  expect([...receiver.requests, ...elsewhere.requests]).toMatchObject(
+    Array(2).fill({ headers: { authorization: CREDENTIAL.Authorization } }),
+  );
+});
+
+test('a tenant moves a webhook with a client certificate only by giving it again or removing it', async () => {
+  const root = await authority('Root');
+  const tls = { ca: root.cert, ...(await certificateFor('acme', root)) };
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { tls });
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const { url } = await startReceiver();
+
+  for (const kept of [undefined, (await endpoint.read()).tls, { has_client_certificate: true, cert: '' }]) {
+    expectProblem(await api.request('PATCH', endpoint.path, { url, tls: kept }), 400, 'tls');
+  }
+  const withoutKey = { has_client_certificate: true, cert: tls.cert };
+  expectProblem(await api.request('PATCH', endpoint.path, { url, tls: withoutKey }), 400, 'tls');
+  await api.call(200, 'PATCH', endpoint.path, { url, tls });
+  await api.call(200, 'PATCH', endpoint.path, { url: receiver.url, tls: { has_ca: true } });
+
+  expect(await api.call(200, 'PATCH', endpoint.path, { url })).toMatchObject({
+    data: { tls: { has_ca: true, has_client_certificate: false } },
+  });
 });

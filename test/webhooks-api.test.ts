@@ -114,10 +114,10 @@ test.each<[string, unknown]>([
   ['timeout', 301],
   ['ordered', 'yes'],
   ['paused', 1],
-  ['dedicated_topic', null],
+  ['dedicated_topic', 'yes'],
   ['secret', ''],
   ['secret', 'whsec_this is not base64'],
-  ['description', null],
+  ['description', 5],
   ['metadata', { plan: 1 }],
   ['contact_email', 'ops@acme.test, sales@acme.test'],
   ['deliver_from', 'tomorrow'],
@@ -137,13 +137,15 @@ test.each<[string, unknown]>([
 });
 
 test.each<[string, unknown]>([
-  ['url', null],
+  ['url', ''],
   ['events', []],
   ['active', 'no'],
-  ['max_concurrency', null],
+  ['max_concurrency', 0],
   ['rate_limit', -1],
   ['timeout', '5s'],
-  ['breaker', 'closed'],
+  ['id', 'wh_another'],
+  ['secret', 'not the secret that it has'],
+  ['secret', 5],
   ['tenant', 'another'],
 ])('changing %s to %j is refused, and changes nothing', async (field, value) => {
   const endpoint = await hookline.tenant().subscribe(receiver.url);

@@ -512,7 +512,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Revoke an API key or a portal token */
+        /** Revoke a portal token, or an API key with the portal tokens that it made */
         delete: operations["KeysController_revoke"];
         options?: never;
         head?: never;
@@ -1004,6 +1004,8 @@ export interface components {
             id: string;
             tenant: string;
             type: string;
+            /** @description Whether Hookline made it up, to test one webhook. */
+            test: boolean;
             /** Format: date-time */
             accepted_at: string;
         };
@@ -1011,6 +1013,8 @@ export interface components {
             id: string;
             tenant: string;
             type: string;
+            /** @description Whether Hookline made it up, to test one webhook. */
+            test: boolean;
             /** Format: date-time */
             accepted_at: string;
             key: string | null;
@@ -2289,6 +2293,7 @@ export interface operations {
                 cursor?: string;
                 id?: string;
                 tenant?: string;
+                /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
                 since?: string;
@@ -2428,6 +2433,8 @@ export interface operations {
                             id: string;
                             tenant: string;
                             type: string;
+                            /** @description Whether Hookline made it up, to test one webhook. */
+                            test: boolean;
                             /** Format: date-time */
                             accepted_at: string;
                             /** @description The body, as a string so that its numbers stay exact. */
@@ -2720,6 +2727,10 @@ export interface operations {
                     tenant?: string;
                     /** Format: date-time */
                     expires_at?: string;
+                    readonly id?: unknown;
+                    readonly hint?: unknown;
+                    readonly created_at?: unknown;
+                    readonly revoked_at?: unknown;
                 };
             };
         };
@@ -2934,7 +2945,7 @@ export interface operations {
                 "application/json": {
                     /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
-                    /** @description Exact types, prefixes such as `order.*`, or `*`. */
+                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
@@ -3699,8 +3710,9 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
+                    /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
                     url: string;
-                    /** @description Exact types, prefixes such as `order.*`, or `*`. */
+                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
@@ -3758,6 +3770,10 @@ export interface operations {
                         ca?: string;
                         cert?: string;
                         key?: string;
+                        /** @description True keeps the one that is stored. */
+                        has_ca?: boolean;
+                        /** @description True keeps the one that is stored. */
+                        has_client_certificate?: boolean;
                     } | null;
                     description?: string;
                     /** @description Yours to use. It is never sent to a receiver. */
@@ -3770,7 +3786,7 @@ export interface operations {
                     contact_email?: string | null;
                     /** @description False disables it: it gets no new events, and its open deliveries die. */
                     active?: boolean;
-                    /** @description Retry 4xx answers too, except 410. */
+                    /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
                     retry_client_errors?: boolean;
                     /** @description The most requests at once. 32 unless set. */
                     max_concurrency?: number;
@@ -3788,6 +3804,14 @@ export interface operations {
                     tenant?: string;
                     /** @description A secret that the receiver already has. Made for you if left out. */
                     secret?: string;
+                    readonly id?: unknown;
+                    readonly staged_secret?: unknown;
+                    readonly disabled_reason?: unknown;
+                    readonly breaker?: unknown;
+                    readonly failing_since?: unknown;
+                    readonly topic?: unknown;
+                    readonly created_at?: unknown;
+                    readonly updated_at?: unknown;
                 };
             };
         };
@@ -3918,8 +3942,9 @@ export interface operations {
             content: {
                 "application/json": {
                     webhooks: {
+                        /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
                         url: string;
-                        /** @description Exact types, prefixes such as `order.*`, or `*`. */
+                        /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                         events: string[];
                         /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                         filter?: {
@@ -3977,6 +4002,10 @@ export interface operations {
                             ca?: string;
                             cert?: string;
                             key?: string;
+                            /** @description True keeps the one that is stored. */
+                            has_ca?: boolean;
+                            /** @description True keeps the one that is stored. */
+                            has_client_certificate?: boolean;
                         } | null;
                         description?: string;
                         /** @description Yours to use. It is never sent to a receiver. */
@@ -3989,7 +4018,7 @@ export interface operations {
                         contact_email?: string | null;
                         /** @description False disables it: it gets no new events, and its open deliveries die. */
                         active?: boolean;
-                        /** @description Retry 4xx answers too, except 410. */
+                        /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
                         retry_client_errors?: boolean;
                         /** @description The most requests at once. 32 unless set. */
                         max_concurrency?: number;
@@ -4005,8 +4034,17 @@ export interface operations {
                         dedicated_topic?: boolean;
                         /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                         tenant?: string;
-                        /** @description The secret that the receiver has. */
-                        secret: string;
+                        /** @description The secret that the receiver has. Required for a new webhook. */
+                        secret?: string;
+                        /** @description Names the webhook to update, if it is one of the tenant's. */
+                        id?: unknown;
+                        readonly staged_secret?: unknown;
+                        readonly disabled_reason?: unknown;
+                        readonly breaker?: unknown;
+                        readonly failing_since?: unknown;
+                        readonly topic?: unknown;
+                        readonly created_at?: unknown;
+                        readonly updated_at?: unknown;
                     }[];
                     /**
                      * @description Tell what would be done, and do nothing.
@@ -4113,8 +4151,9 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": {
+                    /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
                     url?: string;
-                    /** @description Exact types, prefixes such as `order.*`, or `*`. */
+                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events?: string[];
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
@@ -4172,6 +4211,10 @@ export interface operations {
                         ca?: string;
                         cert?: string;
                         key?: string;
+                        /** @description True keeps the one that is stored. */
+                        has_ca?: boolean;
+                        /** @description True keeps the one that is stored. */
+                        has_client_certificate?: boolean;
                     } | null;
                     description?: string;
                     /** @description Yours to use. It is never sent to a receiver. */
@@ -4184,7 +4227,7 @@ export interface operations {
                     contact_email?: string | null;
                     /** @description False disables it: it gets no new events, and its open deliveries die. */
                     active?: boolean;
-                    /** @description Retry 4xx answers too, except 410. */
+                    /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
                     retry_client_errors?: boolean;
                     /** @description The most requests at once. 32 unless set. */
                     max_concurrency?: number;
@@ -4198,6 +4241,18 @@ export interface operations {
                     paused?: boolean;
                     /** @description A topic of its own, or the shared one. Unless set, its own while any is free. */
                     dedicated_topic?: boolean;
+                    /** @description It cannot be changed. */
+                    tenant?: string;
+                    /** @description It cannot be changed here. Stage a new one. */
+                    secret?: string;
+                    readonly id?: unknown;
+                    readonly staged_secret?: unknown;
+                    readonly disabled_reason?: unknown;
+                    readonly breaker?: unknown;
+                    readonly failing_since?: unknown;
+                    readonly topic?: unknown;
+                    readonly created_at?: unknown;
+                    readonly updated_at?: unknown;
                 };
             };
         };

@@ -3,15 +3,8 @@ import { DAY, HOUR, SECOND, name } from '#core';
 import { KEY_ROLES, type ApiKey } from '#store';
 import { text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
+import { takingBack } from '../http/round-trip.js';
 import type { Key } from './caller.js';
-
-export const newKey = z.strictObject({
-  name: text(100).min(1, 'must not be empty').describe('Shown in the audit log.'),
-  role: z.enum(KEY_ROLES).exclude(['portal']),
-  tenant: name.optional().describe('Binds the key to this tenant.'),
-  expires_at: timeInput.optional(),
-});
-export type NewKey = z.infer<typeof newKey>;
 
 export const newPortalToken = z.strictObject({
   expires_in: wholeNumber(1, DAY / SECOND)
@@ -47,6 +40,17 @@ export const keyView = callerView
   })
   .meta({ id: 'Key' });
 export type KeyView = z.infer<typeof keyView>;
+
+export const newKey = takingBack(
+  z.strictObject({
+    name: text(100).min(1, 'must not be empty').describe('Shown in the audit log.'),
+    role: z.enum(KEY_ROLES).exclude(['portal']),
+    tenant: name.optional().describe('Binds the key to this tenant.'),
+    expires_at: timeInput.optional(),
+  }),
+  keyView,
+);
+export type NewKey = z.infer<typeof newKey>;
 
 export const issuedKey = keyView.extend({ key: z.string().describe('Shown only now.') });
 export type IssuedKey = z.infer<typeof issuedKey>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { anySecret } from '#core';
+import { signingSecret } from '#core';
 import { dryRun } from '../http/fields.js';
 import { openApiSchemaOf } from '../http/openapi.js';
 import { problemDocument } from '../http/problem.js';
@@ -8,8 +8,10 @@ import { newWebhook } from './webhook.schemas.js';
 const MOST_PER_IMPORT = 200;
 
 export const importedWebhook = newWebhook.extend({
-  secret: anySecret.describe('The secret that the receiver has.'),
+  id: z.unknown().optional().describe("Names the webhook to update, if it is one of the tenant's."),
+  secret: signingSecret.optional().describe('The secret that the receiver has. Required for a new webhook.'),
 });
+export type ImportedWebhook = z.infer<typeof importedWebhook>;
 
 export const webhookImport = z.strictObject({
   // Each is checked by itself, so that one bad row does not hide the others' results.

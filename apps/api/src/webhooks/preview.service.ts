@@ -3,6 +3,7 @@ import { EntityManager } from 'typeorm';
 import { EventContent, mismatchOf, type Mismatch, type Subscription } from '#core';
 import { StoredEvent, recentEvents, type RecentEvent } from '#store';
 import type { Caller } from '../access/caller.js';
+import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import type { PreviewOrder, PreviewedEvent } from './preview.schemas.js';
 import { WebhookWriter } from './webhook-writer.js';
 
@@ -20,6 +21,7 @@ export class PreviewService {
     { events, filter = null, limit, ...order }: PreviewOrder,
   ): Promise<PreviewedEvent[]> {
     const tenant = this.writer.tenantOf(caller, order.tenant);
+    await checkSubscribedTypes(this.db, events);
     const subscription = { active: true, events, filter, deliverFrom: null };
     const previewed: PreviewedEvent[] = [];
     for (const event of await recentEvents(this.db, tenant, { limit, maxBodyBytes: MAX_PAYLOAD_BYTES })) {

@@ -3,6 +3,7 @@ import { SECOND, isStaged, newSecret } from '#core';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import { checkSecret } from './webhook-rules.js';
 import { WebhookWriter } from './webhook-writer.js';
 import type { CreatedWebhook, Staging, Webhook } from './webhook.schemas.js';
 import { WebhooksService } from './webhooks.service.js';
@@ -24,6 +25,7 @@ export class SecretsService {
       if (isStaged(before, Date.now())) {
         throw new Problem(409, 'a secret is already staged; activate or cancel it first');
       }
+      checkSecret(before.format, nextSecret);
       const secrets = this.writer.open(before);
       const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
       const secret = secrets.nextSecret ?? secrets.secret;

@@ -1,60 +1,70 @@
 import { Injectable } from '@nestjs/common';
-import { clashingHeader, type RequestFormat } from '#core';
+import { clashingHeader, faultOfSecretIn, isStaged, type RequestFormat } from '#core';
 import type { Secrets } from '#pipeline';
 import { Sender } from '#sender';
+import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
-import { MASK, type WebhookChanges } from './webhook.schemas.js';
+import { credentialsAfter, requireGivenAgain } from './webhook-credentials.js';
+import type { WebhookChanges } from './webhook.schemas.js';
 
 /** The checks on a webhook that its schema cannot make. */
 @Injectable()
 export class WebhookRules {
   constructor(private readonly sender: Sender) {}
 
-  /** Gives the secrets as the changes leave them. */
-  check(
-    caller: Caller,
-    changes: WebhookChanges,
-    before: { format: RequestFormat | null; secrets: Secrets },
-  ): Secrets {
-    const {
-      url,
-      format = before.format,
-      headers = before.secrets.headers,
-      tls = before.secrets.tls,
-    } = changes;
-    if (caller.isBound && changes.dedicated_topic !== undefined) {
-      throw Problem.inFields([{ field: 'dedicated_topic', message: 'can be set only by the operator' }], 403);
+  /** Gives the secrets as the changes leave them. A new webhook has no `before`. */
+  check(caller: Caller, changes: WebhookChanges, stored: Secrets, before?: Endpoint): Secrets {
+    const { url, secret, format = before?.format ?? null } = changes;
+    if (url !== undefined && url !== before?.url) {
+      this.checkUrl(url);
+      const isElsewhere = before && new URL(url).origin !== new URL(before.url).origin;
+      if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
     }
-    const refusal = url === undefined ? undefined : this.sender.refusalOf(url);
-    if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
 
-    const tlsRefusal = changes.tls && this.sender.refusalOfTls(changes.tls);
+    const secrets = { ...stored, ...credentialsAfter(changes, stored), secret: secret ?? stored.secret };
+    const tlsRefusal = changes.tls && secrets.tls && this.sender.refusalOfTls(secrets.tls);
     if (tlsRefusal) {
       throw Problem.inFields([{ field: `tls.${tlsRefusal.field}`, message: tlsRefusal.message }]);
     }
 
-    const clash = clashingHeader(format, Object.keys(headers ?? {}));
+    const clash =
+      (changes.headers !== undefined || changes.format !== undefined) &&
+      clashingHeader(format, Object.keys(secrets.headers ?? {}));
     if (clash) {
       const field = changes.headers && clash in changes.headers ? 'headers' : 'format';
       throw Problem.inFields([{ field, message: `cannot set ${clash}, which is reserved or already sent` }]);
     }
-    return { ...before.secrets, headers: headers && unmask(headers, before.secrets.headers ?? {}), tls };
+
+    if (secret !== undefined) checkSecret(format, secret);
+    if (before) checkSecretsStillFit(format, secrets, before);
+    return secrets;
+  }
+
+  private checkUrl(url: string): void {
+    const refusal = this.sender.refusalOf(url);
+    if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
   }
 }
 
-/** A value that is given as it was shown keeps what is stored. */
-function unmask(given: Record<string, string>, stored: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(given).map(([name, value]) => {
-      if (value !== MASK) return [name, value];
-      const kept = Object.entries(stored).find(
-        ([storedName]) => storedName.toLowerCase() === name.toLowerCase(),
-      );
-      if (!kept) {
-        throw Problem.inFields([{ field: `headers.${name}`, message: 'is masked, but has no stored value' }]);
-      }
-      return [name, kept[1]];
-    }),
-  );
+export function checkSecret(format: RequestFormat | null, secret: string): void {
+  const message = faultOfSecretIn(format, secret);
+  if (message) throw Problem.inFields([{ field: 'secret', message }]);
+}
+
+/** A stored secret that did not fit the former format either is left alone. */
+function checkSecretsStillFit(
+  format: RequestFormat | null,
+  { secret, nextSecret }: Secrets,
+  before: Endpoint,
+): void {
+  const latest = nextSecret ?? secret;
+  for (const inUse of isStaged(before, Date.now()) ? [secret, latest] : [latest]) {
+    const fault = !faultOfSecretIn(before.format, inUse) && faultOfSecretIn(format, inUse);
+    if (fault) {
+      throw Problem.inFields([
+        { field: 'format', message: `needs the secret to be rotated first, since it ${fault}` },
+      ]);
+    }
+  }
 }

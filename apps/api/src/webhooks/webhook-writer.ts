@@ -5,6 +5,7 @@ import { Settings, newId } from '#core';
 import { Vault, type Secrets } from '#pipeline';
 import { Endpoint, freeTopicNumber } from '#store';
 import type { Caller } from '../access/caller.js';
+import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
@@ -15,7 +16,6 @@ export const UNDECRYPTABLE = "the webhook's secrets cannot be decrypted with thi
 
 const DEFAULTS = {
   active: true,
-  retry_client_errors: false,
   max_concurrency: 32,
   ordered: false,
   paused: false,
@@ -47,20 +47,26 @@ export class WebhookWriter {
   ): Promise<Endpoint> {
     const tenant = this.tenantOf(caller, fields.tenant);
     const blank = { secret: fields.secret, nextSecret: null, headers: null, tls: null };
-    const secrets = this.rules.check(caller, fields, { format: null, secrets: blank });
-    const topicNumber = await this.topicNumberFor(db, fields.dedicated_topic);
+    const secrets = this.rules.check(caller, fields, blank);
+    await checkSubscribedTypes(db, fields.events);
+    // In a tenant's copy of a webhook that was fetched, it tells where that one is, and asks for nothing.
+    const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
+    if (dedicated !== undefined) requireOperator(caller);
+    const topicNumber = await this.topicNumberFor(db, dedicated);
     await this.checkExternalId(db, tenant, fields.external_id);
     const limit = (await ensureTenant(db, tenant)).endpointLimit ?? this.settings.endpointLimit;
     if ((await db.countBy(Endpoint, { tenant })) >= limit) {
       throw new Problem(409, `the tenant has reached its limit of ${limit} webhooks`);
     }
 
+    // Svix retries every failure, and its receivers count on that.
+    const defaults = { ...DEFAULTS, retry_client_errors: fields.format?.svix_headers ?? false };
     const id = newId('wh');
     const seal = await this.vault.sealer(db);
     const made = { id, tenant, topicNumber, healthEpoch: 0, isAnnouncedFailing: false };
     await db.insert(
       Endpoint,
-      asRow({ ...columnsOf({ ...DEFAULTS, ...fields }), ...seal(id, secrets), ...made }),
+      asRow({ ...columnsOf({ ...defaults, ...fields }), ...seal(id, secrets), ...made }),
     );
     return db.findOneByOrFail(Endpoint, { id });
   }
@@ -70,17 +76,19 @@ export class WebhookWriter {
     db: EntityManager,
     caller: Caller,
     before: Endpoint,
-    changes: WebhookChanges & { secret?: string },
+    changes: WebhookChanges,
   ): Promise<Endpoint> {
     const secretsBefore = this.open(before);
-    const checked = this.rules.check(caller, changes, { format: before.format, secrets: secretsBefore });
-    const secrets = { ...checked, secret: changes.secret ?? checked.secret };
+    const secrets = this.rules.check(caller, changes, secretsBefore, before);
+    await checkSubscribedTypes(db, changes.events, before.events);
     if (changes.external_id !== before.externalId) {
       await this.checkExternalId(db, before.tenant, changes.external_id);
     }
+    // Disabling it again would replace the reason that it was disabled for.
+    const active = changes.active === before.active ? undefined : changes.active;
     const columns = {
-      ...differing(before, columnsOf(changes)),
-      ...(await this.moveOf(db, before, changes.dedicated_topic)),
+      ...differing(before, columnsOf({ ...changes, active })),
+      ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
     return this.save(db, before, secrets, { ...columns, ...freshStart(before, columns) });
@@ -127,10 +135,12 @@ export class WebhookWriter {
 
   private async moveOf(
     db: EntityManager,
+    caller: Caller,
     { topicNumber }: Endpoint,
     dedicated: boolean | undefined,
   ): Promise<Partial<Endpoint>> {
     if (dedicated === undefined || dedicated === (topicNumber !== null)) return {};
+    requireOperator(caller);
     return {
       topicNumber: await this.topicNumberFor(db, dedicated),
       formerTopicNumber: topicNumber,
@@ -146,4 +156,9 @@ export class WebhookWriter {
     }
     return topicNumber;
   }
+}
+
+function requireOperator({ isBound }: Caller): void {
+  if (!isBound) return;
+  throw Problem.inFields([{ field: 'dedicated_topic', message: 'can be set only by the operator' }], 403);
 }

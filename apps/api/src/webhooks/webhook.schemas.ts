@@ -6,15 +6,15 @@ import {
   SECOND,
   faultOfFilter,
   headerName,
-  importedSecret,
   name,
   requestFormat,
-  typePattern,
+  signingSecret,
   type RequestFormat,
 } from '#core';
 import { DISABLED_REASONS } from '#store';
 import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
+import { takingBack } from '../http/round-trip.js';
 
 const TIMEOUT = `must be a number of seconds from 0.1 to ${MAX_TIMEOUT_MS / SECOND}`;
 
@@ -42,18 +42,25 @@ const headerValue = text(8192)
   .trim()
   .regex(/^[ -~]*$/, 'must be printable ASCII');
 const pem = text(64 * 1024).optional();
+const kept = z.boolean().optional().describe('True keeps the one that is stored.');
+
+/** An import takes a shorter one, since its receiver cannot be asked to change. */
+const chosenSecret = signingSecret.min(16, 'must be 16 characters or more');
 
 const changeable = z.strictObject({
   url: z
     .string()
     .trim()
     .max(2048, 'must be at most 2048 characters')
-    .refine((url) => !/[\s\p{C}]/u.test(url), 'must not hold spaces or control characters'),
+    .refine((url) => !/[\s\p{C}]/u.test(url), 'must not hold spaces or control characters')
+    .describe(
+      "To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them.",
+    ),
   events: z
-    .array(typePattern)
+    .array(name)
     .min(1, 'must name at least one type, or *')
     .max(1000, 'must name at most 1000 types')
-    .describe('Exact types, prefixes such as `order.*`, or `*`.'),
+    .describe('Types, or patterns such as `order.*`, `*.failed` or `*`.'),
   filter: filter.nullish(),
   deliver_from: timeInput.nullish().describe('It gets only events whose `created_at` is this time or later.'),
   format: format.nullish().describe('For a receiver that was written for another sender.'),
@@ -63,7 +70,7 @@ const changeable = z.strictObject({
       'Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored.',
     ),
   tls: z
-    .strictObject({ ca: pem, cert: pem, key: pem })
+    .strictObject({ ca: pem, cert: pem, key: pem, has_ca: kept, has_client_certificate: kept })
     .nullish()
     .describe('PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted.'),
   description: text(1000).optional(),
@@ -78,7 +85,10 @@ const changeable = z.strictObject({
     .boolean()
     .optional()
     .describe('False disables it: it gets no new events, and its open deliveries die.'),
-  retry_client_errors: z.boolean().optional().describe('Retry 4xx answers too, except 410.'),
+  retry_client_errors: z
+    .boolean()
+    .optional()
+    .describe('Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to.'),
   max_concurrency: wholeNumber(1, 1000).optional().describe('The most requests at once. 32 unless set.'),
   rate_limit: wholeNumber(1, 100_000).nullish().describe('The most requests a second, evenly paced.'),
   timeout: z
@@ -98,19 +108,8 @@ const changeable = z.strictObject({
     .describe('A topic of its own, or the shared one. Unless set, its own while any is free.'),
 });
 
-export const newWebhook = changeable.extend({
-  tenant: name.optional().describe('Required, unless HOOKLINE_DEFAULT_TENANT is set.'),
-  secret: importedSecret
-    .optional()
-    .describe('A secret that the receiver already has. Made for you if left out.'),
-});
-export type NewWebhook = z.infer<typeof newWebhook>;
-
-export const webhookChanges = changeable.partial();
-export type WebhookChanges = z.infer<typeof webhookChanges>;
-
 export const staging = z.strictObject({
-  secret: importedSecret.optional().describe('Made for you if left out.'),
+  secret: chosenSecret.optional().describe('Made for you if left out.'),
   overlap: wholeNumber(0, (90 * DAY) / SECOND)
     .optional()
     .describe('Seconds after which it is activated. Without this, it waits for the call.'),
@@ -174,3 +173,23 @@ export type Webhook = z.infer<typeof webhook>;
 
 export const createdWebhook = webhook.extend({ secret: z.string().describe('Shown only now.') });
 export type CreatedWebhook = z.infer<typeof createdWebhook>;
+
+export const newWebhook = takingBack(
+  changeable.extend({
+    tenant: name.optional().describe('Required, unless HOOKLINE_DEFAULT_TENANT is set.'),
+    secret: chosenSecret
+      .optional()
+      .describe('A secret that the receiver already has. Made for you if left out.'),
+  }),
+  webhook,
+);
+export type NewWebhook = z.infer<typeof newWebhook>;
+
+export const webhookChanges = takingBack(
+  changeable.partial().extend({
+    tenant: name.optional().describe('It cannot be changed.'),
+    secret: z.string().optional().describe('It cannot be changed here. Stage a new one.'),
+  }),
+  webhook,
+);
+export type WebhookChanges = z.infer<typeof webhookChanges>;

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
-import { newSecret } from '#core';
+import { isSameSecret, newSecret } from '#core';
 import { Endpoint, changeEndpoints, succeedingBelow } from '#store';
 import type { Caller } from '../access/caller.js';
 import { containing } from '../http/containing.js';
 import { findPage, type Page } from '../http/paging.js';
+import { Problem } from '../http/problem.js';
+import { checkUnchanged } from '../http/round-trip.js';
 import { findEndpoint } from './find-endpoint.js';
 import { WebhookPresenter } from './webhook-presenter.js';
 import { WebhookWriter } from './webhook-writer.js';
@@ -48,8 +50,14 @@ export class WebhooksService {
     return this.presenter.present(await findEndpoint(this.db, caller, id));
   }
 
-  update(caller: Caller, id: string, changes: WebhookChanges): Promise<Webhook> {
-    return this.change(caller, id, (db, before) => this.writer.update(db, caller, before, changes));
+  /** The answer to a creation can be given back too, so it may hold the secret. */
+  update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
+    return this.change(caller, id, (db, before) => {
+      if (caller.isBound) caller.scope(changes.tenant);
+      checkUnchanged(changes, { id, tenant: before.tenant });
+      if (secret !== undefined) this.checkSameSecret(before, secret);
+      return this.writer.update(db, caller, before, changes);
+    });
   }
 
   /** The retry role cancels its open deliveries, so this takes the same time however many there are. */
@@ -71,5 +79,11 @@ export class WebhooksService {
       await write(db, await findEndpoint(db, caller, id)),
     ]);
     return this.presenter.present(endpoint);
+  }
+
+  private checkSameSecret(endpoint: Endpoint, given: string): void {
+    const { secret, nextSecret } = this.writer.open(endpoint);
+    if ([secret, nextSecret ?? secret].some((one) => isSameSecret(given, one))) return;
+    throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; stage a new one' }]);
   }
 }

@@ -22,9 +22,6 @@ export const WEBHOOK_FIELDS = [
   new Option('--ordered', 'send events with the same key one at a time, in order'),
   new Option('--retry-client-errors', 'retry 4xx answers too'),
   new Option('--fields <json>', "any of the API's fields, as a JSON object or @path; null clears one"),
-];
-
-export const WEBHOOK_NEGATIONS = [
   new Option('--no-ordered', 'send events in any order'),
   new Option('--no-retry-client-errors', 'give up at a 4xx answer'),
 ];

@@ -16,7 +16,7 @@ import {
   until,
 } from './options.js';
 import { parseSeconds } from './parsers.js';
-import { WEBHOOK_FIELDS, WEBHOOK_NEGATIONS } from './webhook-fields.js';
+import { WEBHOOK_FIELDS } from './webhook-fields.js';
 
 export function registerWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description('manage webhooks, and see how they are doing');
@@ -69,7 +69,6 @@ function registerUpkeep(webhooks: Command): void {
         new Option('--new-url <url>', 'where to send from now on'),
         eventTypes('the types to send'),
         ...WEBHOOK_FIELDS,
-        ...WEBHOOK_NEGATIONS,
       ],
       notes: '--events, --header and --metadata each replace the whole set that the webhook has.',
       load: async () => (await import('../webhooks/write.js')).updateWebhook,

@@ -1,10 +1,11 @@
 import pRetry from 'p-retry';
-import { anySecret, newSecret } from '#core';
+import { faultOfSecretIn, newSecret } from '#core';
 import { followEvents, type FedEvent } from '#sdk';
 import { impliedTenant } from '../client/connection.js';
 import type { Context } from '../client/context.js';
 import { outageNotes } from '../client/outage-notes.js';
 import { describeAnswer, type Answer } from '../events/describe-delivery.js';
+import { markedType } from '../events/events.js';
 import { subscriptionTo } from '../events/subscription.js';
 import { Failure, UsageError } from '../exit-code.js';
 import { announce, note, printLine } from '../terminal/output.js';
@@ -17,7 +18,7 @@ import type { ListenOptions } from './options.js';
 export async function forwardEvents(context: Context, url: string, options: ListenOptions): Promise<void> {
   const { events, secret = newSecret() } = options;
   const isWanted = subscriptionTo(events);
-  const secretFault = anySecret.safeParse(secret).error?.issues[0]?.message;
+  const secretFault = faultOfSecretIn(null, secret);
   if (secretFault) throw new UsageError(`--secret ${secretFault}.`);
   const server = new LocalServer(url, secret);
   // With no tenant, the feed would bring every customer's events to this machine.
@@ -33,9 +34,9 @@ export async function forwardEvents(context: Context, url: string, options: List
   for await (const event of followEvents(context.api, { tenant, signal, onOpen, ...outageNotes(note) })) {
     if (!isWanted(event)) continue;
     const answer = await postUntilAnswered(server, event, signal);
-    const { id, type, accepted_at } = event;
-    const line = [shortTime(accepted_at), type, id, describeAnswer(answer)].join('  ');
-    printLine(context, { id, type, accepted_at, ...answer }, line);
+    const { id, type, test, accepted_at } = event;
+    const line = [shortTime(accepted_at), markedType(event), id, describeAnswer(answer)].join('  ');
+    printLine(context, { id, type, test, accepted_at, ...answer }, line);
   }
 }
 

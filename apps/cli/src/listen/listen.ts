@@ -1,14 +1,19 @@
+import { signingSecret } from '#core';
 import { connect } from '../client/connection.js';
 import type { CommonOptions } from '../commands/define.js';
+import { UsageError } from '../exit-code.js';
 import type { ListenOptions } from './options.js';
 
-export async function listen(common: CommonOptions, options: ListenOptions): Promise<void> {
+export async function listen(common: CommonOptions, given: ListenOptions): Promise<void> {
+  const { data: secret, error } = signingSecret.optional().safeParse(given.secret);
+  if (error) throw new UsageError(`--secret ${error.issues.map(({ message }) => message).join(', and ')}.`);
+  const options = { ...given, secret };
   const json = common.json === true;
   if (options.forward !== undefined) {
     const { forwardEvents } = await import('./forward.js');
     return forwardEvents({ ...(await connect(common)), json }, options.forward, options);
   }
   const { receiveAsNewWebhook, receiveWithSecret } = await import('./receive.js');
-  if (options.secret) return receiveWithSecret({ json }, options.secret, options);
+  if (secret) return receiveWithSecret({ json }, secret, options);
   return receiveAsNewWebhook({ ...(await connect(common)), json }, options);
 }

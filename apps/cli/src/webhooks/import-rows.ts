@@ -35,7 +35,7 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
       rows.push({ place, fields: {}, bytes: 0, fault: 'it is not a JSON object' });
       continue;
     }
-    const fields = { tenant: given, ...value };
+    const fields = { ...value, tenant: (value as Fields).tenant ?? given };
     const bytes = Buffer.byteLength(JSON.stringify(fields)) + ','.length;
     const fault =
       bytes > MOST_BYTES_PER_CALL
@@ -46,18 +46,19 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
   return rows;
 }
 
-/** As Hookline does, knows a webhook by its `external_id`, or without one by its URL. */
+/** As Hookline does, knows a webhook by its `external_id` or `id`, or without either by its URL. */
 function repeatOf(
-  { tenant, url, external_id }: Fields,
+  { tenant, url, external_id, id }: Fields,
   place: Place,
   seen: Map<string, Place>,
 ): string | undefined {
   if (typeof url !== 'string') return undefined;
   const byUrl = JSON.stringify([tenant, 'url', url.trim()]);
-  const identity = external_id ? JSON.stringify([tenant, 'external_id', external_id]) : byUrl;
+  const [field, value] = Object.entries({ external_id, id }).find(([, given]) => given) ?? [];
+  const identity = field ? JSON.stringify([tenant, field, value]) : byUrl;
   const earlier = seen.get(identity);
   if (earlier) {
-    return `${describePlace(earlier)} has the same ${external_id ? 'external_id' : 'url; give each an external_id'}`;
+    return `${describePlace(earlier)} has the same ${field ?? 'url; give each an external_id'}`;
   }
   seen.set(identity, place).set(byUrl, seen.get(byUrl) ?? place);
   return undefined;

@@ -21,7 +21,7 @@ export const requestFormat = z.strictObject({
   id_field: z
     .string()
     .regex(
-      /^(?!(type|api_version|created_at|data)$)[\w-]{1,64}$/,
+      /^(?!(type|api_version|created_at|test|data)$)[\w-]{1,64}$/,
       'must be a word that is not already a field of the body',
     )
     .default('id'),
@@ -46,7 +46,7 @@ export const FORMAT_PRESETS = {
 const ALWAYS_RESERVED = [
   ...['content-type', 'content-length', 'content-encoding', 'transfer-encoding', 'host', 'user-agent'],
   ...['connection', 'keep-alive', 'upgrade', 'te', 'trailer', 'expect', 'proxy-authorization', 'traceparent'],
-  ...['webhook-id', 'webhook-timestamp', 'webhook-signature', '__proto__'],
+  ...['webhook-id', 'webhook-timestamp', 'webhook-signature', 'webhook-test', '__proto__'],
 ];
 
 /** The first header that would be sent twice, or that belongs to HTTP itself. */
@@ -60,6 +60,12 @@ export function clashingHeader(format: RequestFormat | null, customNames: string
   return [...own.flat(), ...customNames].find(
     (header) => taken.size === taken.add(header.toLowerCase()).size,
   );
+}
+
+/** Whether it signs as another sender did, in which case the receiver does not check `webhook-signature`. */
+export function hasOwnSignature(format: RequestFormat): boolean {
+  const parts = ['signature_header', 'signed', 'encoding', 'prefix'] as const;
+  return parts.some((part) => format[part] !== DEFAULT_FORMAT[part]);
 }
 
 export function bodyShapeOf(format: RequestFormat | null): BodyShape {

@@ -31,6 +31,8 @@ describe.each([
     ['the staged secret', { secret: nextSecret }],
     ['one good secret of several', { secret: [newSecret(), secret] }],
     ['an imported secret', signed(scheme, body, 'no prefix, and not base64')],
+    ['a secret that was pasted in quotes', { secret: `"${secret}"\r\n` }],
+    ['a secret whose line break the sender has too', signed(scheme, body, `${secret}\n`)],
     ['Fetch headers', { headers: new Headers(request.headers) }],
     ['a view into a larger buffer', { body: Buffer.from(`xx${body}`).subarray(2) }],
     ['an ArrayBuffer', { body: new Uint8Array(Buffer.from(body)).buffer }],
@@ -57,8 +59,8 @@ describe.each([
     expectRefused({ ...request, ...change }, code, status);
   });
 
-  it.each([[undefined], [''], [' '], ['whsec_'], [[]], [[secret, undefined]]])(
-    'fails with empty secret %#',
+  it.each([[undefined], [''], [' '], ['whsec_'], ['""'], ['whpk_AAAA'], [[]], [[secret, undefined]]])(
+    'fails with unusable secret %#',
     (empty) => {
       expectRefused({ ...signed(scheme, body, ''), secret: empty }, 'invalid_secret', 500);
     },

@@ -1,0 +1,71 @@
+// The API never shows a webhook's headers or TLS settings, so a change can ask to keep what is stored.
+import { isDeepStrictEqual } from 'node:util';
+import type { FieldProblem } from '#core';
+import type { Secrets } from '#pipeline';
+import { Problem } from '../http/problem.js';
+import { MASK, type WebhookChanges } from './webhook.schemas.js';
+
+type Credentials = Pick<Secrets, 'headers' | 'tls'>;
+
+/** The headers and TLS settings as the changes leave them. */
+export function credentialsAfter({ headers, tls }: WebhookChanges, stored: Credentials): Credentials {
+  return {
+    headers: headers === undefined ? stored.headers : orStored(unmask(headers, stored), stored.headers),
+    tls: tls === undefined ? stored.tls : orStored(resolveTls(tls, stored), stored.tls),
+  };
+}
+
+/** Refuses changes that keep a stored credential. Trusted authorities are not one, since they are never sent. */
+export function requireGivenAgain({ headers, tls }: WebhookChanges, stored: Credentials): void {
+  const keptNames =
+    headers === undefined
+      ? Object.keys(stored.headers ?? {})
+      : Object.keys(headers ?? {}).filter((name) => headers?.[name] === MASK);
+  const keepsCertificate = tls === undefined || (tls?.has_client_certificate && !tls.cert);
+  const problems: FieldProblem[] = [];
+  const reason = 'since the URL changes to another origin';
+  if (keptNames.length > 0) {
+    const message = `must give the value of ${keptNames.join(', ')} again, or leave it out, ${reason}`;
+    problems.push({ field: 'headers', message });
+  }
+  if (keepsCertificate && stored.tls?.cert) {
+    problems.push({
+      field: 'tls',
+      message: `must give the client certificate again, or remove it, ${reason}`,
+    });
+  }
+  if (problems.length > 0) throw Problem.inFields(problems);
+}
+
+function unmask(given: WebhookChanges['headers'], { headers }: Credentials): Record<string, string> {
+  const stored = new Map(Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]));
+  return Object.fromEntries(
+    Object.entries(given ?? {}).map(([name, value]) => [
+      name,
+      value === MASK ? keep(`headers.${name}`, stored.get(name.toLowerCase())) : value,
+    ]),
+  );
+}
+
+function resolveTls(given: WebhookChanges['tls'], { tls }: Credentials): NonNullable<Credentials['tls']> {
+  const { has_ca, has_client_certificate, ...pems } = given ?? {};
+  if (has_ca) pems.ca ??= keep('tls.has_ca', tls?.ca);
+  if (has_client_certificate && pems.cert === undefined && pems.key === undefined) {
+    pems.cert = keep('tls.has_client_certificate', tls?.cert);
+    pems.key = tls?.key;
+  }
+  return pems;
+}
+
+function keep(field: string, stored: string | undefined): string {
+  if (stored !== undefined) return stored;
+  throw Problem.inFields([
+    { field, message: 'stands for a stored value, but there is none; give the value itself' },
+  ]);
+}
+
+/** Empty and null mean the same, so neither is a change from the other. */
+function orStored<Part extends object>(given: Part, stored: Part | null): Part | null {
+  if (isDeepStrictEqual(given, stored ?? {})) return stored;
+  return Object.keys(given).length > 0 ? given : null;
+}
