@@ -334,7 +334,7 @@ test("a preview judges a tenant's latest real events as ingest did", async () =>
   });
   expect((await preview({ limit: 1, filter: null })).body).toMatchObject({ data: [{ matches: true }] });
   expectProblem(await preview({ limit: 51 }), 400, 'limit');
-  expectProblem(await preview({ events: ['a*b'] }), 400, 'events');
+  expectProblem(await preview({ events: ['a.{b,c}'] }), 400, 'events');
   expectProblem(await preview({ filter: { type: { $regex: 'a' } } }), 400, 'filter');
   expectProblem(await hookline.api.request('POST', '/api/webhook-preview', subscription), 400, 'tenant');
 });
