@@ -42,11 +42,13 @@ describe('connecting', () => {
     expect(other.requests).toEqual([]);
   });
 
-  test.concurrent('--help loads no package but its parsers, and no lib', async () => {
+  test.concurrent('--help loads nothing but its parsers and the version', async () => {
     const { stderr } = await cli.with({ NODE_DEBUG: 'esm' }).run('--help');
 
     const loaded = new Set(stderr.match(/(?<=Storing file:\S*\/)(node_modules\/[^/]+|libs\/\S+)/g));
     expect([...loaded].sort()).toEqual([
+      'libs/core/src/time-spellings.js',
+      'libs/core/src/time.js',
       'libs/core/src/version.js',
       'node_modules/commander',
       'node_modules/ms',

@@ -1,7 +1,5 @@
 // Takes a written time apart. Whether the parts name a real moment is for time.ts to say.
 
-import { DAY, SECOND } from './duration.js';
-
 export interface WrittenTime {
   /** As 2026-07-01. */
   date: string;
@@ -86,6 +84,7 @@ export function offsetOfZone(zone: string): number | undefined {
   return named === undefined ? undefined : named * 3600;
 }
 
+const DAY = 86_400_000;
 const regionFormats = new Map<string, Intl.DateTimeFormat>();
 
 /**
@@ -105,5 +104,5 @@ export function offsetsInRegion(zone: string, shown: number): number[] | undefin
   const offsetAt = (time: number): number =>
     offsetOfZone(format.formatToParts(time).at(-1)?.value ?? '') ?? NaN;
   const nearby = new Set([offsetAt(shown - DAY), offsetAt(shown + DAY)]);
-  return [...nearby].filter((offset) => offsetAt(shown - offset * SECOND) === offset);
+  return [...nearby].filter((offset) => offsetAt(shown - offset * 1000) === offset);
 }

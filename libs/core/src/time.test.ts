@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { readTime, time } from './time.js';
+import { time } from './event/fields.js';
+import { readTime } from './time.js';
 
 test.each<[string | number, string]>([
   ['2026-07-01T12:00:00Z', '12:00:00Z'],

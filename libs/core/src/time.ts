@@ -1,17 +1,17 @@
 // The one reader of times, for events, filters, the API and the command line.
-import { z } from 'zod';
-import { DAY, SECOND } from './duration.js';
+// The command line loads it at every start, so it imports no package.
 import { offsetOfZone, offsetsInRegion, partsOfTime, type WrittenTime } from './time-spellings.js';
 
 /** RFC 3339 has four digits for the year. */
 export const LATEST_TIME = Date.UTC(9999, 11, 31);
+const END_OF_9999 = Date.UTC(10_000, 0, 1);
 const EARLIEST_TIME = Date.parse('0000-01-01T00:00:00Z');
 
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const FIRST_EPOCH_IN_MILLISECONDS = 1e11;
 const LONGEST_TIME = 100;
 
-const WANTED = 'must be a time with its zone, such as 2026-07-01T12:00:00Z, or an epoch';
+export const TIME_WANTED = 'must be a time with its zone, such as 2026-07-01T12:00:00Z, or an epoch';
 
 /** What most producers write. Days that some months lack are left to the full reading. */
 const PLAIN_UTC =
@@ -36,15 +36,8 @@ export function readTime(given: string | number, assumed: AssumedUtc = 'nothing'
         ? readEpoch(written)
         : readText(given.trim().replace(/\s+/g, ' '), assumed);
   if (reading.fault === undefined) return reading;
-  return { fault: `${WANTED}, but ${JSON.stringify(written.slice(0, LONGEST_TIME))} ${reading.fault}` };
+  return { fault: `${TIME_WANTED}, but ${JSON.stringify(written.slice(0, LONGEST_TIME))} ${reading.fault}` };
 }
-
-/** A point in time that a producer wrote. */
-export const time = z.union([z.string(), z.number()], WANTED).transform((given, context) => {
-  const { utc, fault } = readTime(given);
-  if (fault !== undefined) context.addIssue(fault);
-  return utc ?? '';
-});
 
 function readText(text: string, assumed: AssumedUtc): TimeReading {
   // A shorter number is more likely a year or a count than a time in 1970.
@@ -68,14 +61,13 @@ function readEpoch(text: string): TimeReading {
   const places =
     epoch < FIRST_EPOCH_IN_MILLISECONDS ? 0 : epoch <= LATEST_TIME ? 3 : epoch <= LATEST_TIME * 1000 ? 6 : 9;
   const seconds = whole.slice(0, whole.length - places);
-  return inUtc(Number(seconds) * SECOND, (whole.slice(seconds.length) + decimals).padEnd(3, '0'));
+  return inUtc(Number(seconds) * 1000, (whole.slice(seconds.length) + decimals).padEnd(3, '0'));
 }
 
 function readParts({ date, clock, fraction, zone }: WrittenTime, assumed: AssumedUtc): TimeReading {
   // A leap second is read as the second that follows it, as Postgres does.
   const isLeap = clock?.endsWith('9:60') === true;
-  const shown =
-    Date.parse(`${date}T${clock?.replace(/9:60$/, '9:59') ?? '00:00:00'}Z`) + (isLeap ? SECOND : 0);
+  const shown = Date.parse(`${date}T${clock?.replace(/9:60$/, '9:59') ?? '00:00:00'}Z`) + (isLeap ? 1000 : 0);
   // `Date` would take 30 February for a day in March.
   if (Number.isNaN(shown) || new Date(date).getUTCDate() !== Number(date.slice(-2))) {
     return { fault: 'names a day or a time of day that does not exist' };
@@ -93,12 +85,12 @@ function readParts({ date, clock, fraction, zone }: WrittenTime, assumed: Assume
   if (offset === undefined) return { fault: 'was skipped when the clocks changed' };
   if (another !== undefined) return { fault: 'came twice when the clocks changed; give its offset' };
   // A time that is converted has at least milliseconds, like every time that Hookline writes.
-  return inUtc(shown - offset * SECOND, /^(Z|UTC?|GMT)$/i.test(zone) ? fraction : fraction.padEnd(3, '0'));
+  return inUtc(shown - offset * 1000, /^(Z|UTC?|GMT)$/i.test(zone) ? fraction : fraction.padEnd(3, '0'));
 }
 
 /** `fraction` takes the place of the milliseconds. */
 function inUtc(milliseconds: number, fraction?: string): TimeReading {
-  if (!(milliseconds >= EARLIEST_TIME && milliseconds < LATEST_TIME + DAY)) {
+  if (!(milliseconds >= EARLIEST_TIME && milliseconds < END_OF_9999)) {
     return { fault: 'is outside the years 0 to 9999' };
   }
   const text = new Date(milliseconds).toISOString();

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import ms, { type StringValue } from 'ms';
-import { readTime } from '#core';
+import { readTime } from '#time';
 
 const DURATION = /^\d{1,9}(\.\d+)? ?(ms|s|m|h|d|w|(sec|second|min|minute|hour|day|week)s?)$/;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { TIME_WANTED, readTime } from '../time.js';
 
 export * from '../time.js';
 
@@ -9,3 +10,10 @@ export const name = z
     /^[!-~]([ -~]{0,253}[!-~])?$/,
     'must be 1 to 255 printable ASCII characters, with no space at either end',
   );
+
+/** A point in time that a producer wrote, as RFC 3339 text in UTC. */
+export const time = z.union([z.string(), z.number()], TIME_WANTED).transform((given, context) => {
+  const { utc = '', fault } = readTime(given);
+  if (fault !== undefined) context.addIssue(fault);
+  return utc;
+});
