@@ -265,3 +265,73 @@ tests:
           - exp_labels: { job: hookline, severity: warning }
             exp_annotations:
               summary: Consumers have kept rejoining their groups for 30 minutes.
+
+  - name: a source has a gap
+    interval: 1m
+    input_series:
+      - series: 'hookline_source_gaps{job="hookline", instance="a:3000"}'
+        values: 0x10 1x20
+    alert_rule_test:
+      - { alertname: HooklineSourceGap, eval_time: 5m, exp_alerts: [] }
+      - alertname: HooklineSourceGap
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: Kafka lost records before Hookline read them. Run `hookline sources gaps`, have them published again, and acknowledge each gap.
+
+  - name: lag nears the retention of a source
+    interval: 1m
+    input_series:
+      - series: 'hookline_source_records_near_expiry{job="hookline", instance="a:3000", topic="orders"}'
+        values: 0x10 50x20
+    alert_rule_test:
+      - { alertname: HooklineSourceNearExpiry, eval_time: 12m, exp_alerts: [] }
+      - alertname: HooklineSourceNearExpiry
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical, topic: orders }
+            exp_annotations:
+              summary: Retention will soon remove unread records of orders. Raise it, and add or mend ingest processes.
+
+  - name: a partition loses its leader
+    interval: 1m
+    input_series:
+      - series: 'hookline_leaderless_partitions{job="hookline", instance="a:3000"}'
+        values: 0x10 1x20
+    alert_rule_test:
+      - { alertname: HooklinePartitionLeaderless, eval_time: 12m, exp_alerts: [] }
+      - alertname: HooklinePartitionLeaderless
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: A partition that Hookline uses has no leader. `hookline doctor` names it. Start the broker that holds it.
+
+  - name: a partition cannot be read
+    interval: 1m
+    input_series:
+      - series: 'hookline_failed_reads_total{job="hookline", instance="a:3000"}'
+        values: 0x10 60+60x20
+    alert_rule_test:
+      - { alertname: HooklinePartitionUnreadable, eval_time: 13m, exp_alerts: [] }
+      - alertname: HooklinePartitionUnreadable
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: A partition keeps failing to be read. /health/ready names it and the cause, such as a missing ACL.
+
+  - name: Postgres turns read-only
+    interval: 1m
+    input_series:
+      - series: 'hookline_postgres_writable{job="hookline", instance="a:3000"}'
+        values: 1x10 0x20
+    alert_rule_test:
+      - { alertname: HooklinePostgresRefusesWrites, eval_time: 12m, exp_alerts: [] }
+      - alertname: HooklinePostgresRefusesWrites
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: critical }
+            exp_annotations:
+              summary: Postgres does not take Hookline's writes, so events wait. Run `hookline doctor`, which says what to mend.

@@ -25,6 +25,42 @@ groups:
         annotations:
           summary: Hookline gets no timely answer from {{ $labels.source }}.
 
+      - alert: HooklineSourceGap
+        expr: max by (job) (hookline_source_gaps) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Kafka lost records before Hookline read them. Run `hookline sources gaps`, have them published again, and acknowledge each gap.
+
+      - alert: HooklineSourceNearExpiry
+        expr: max by (job, topic) (hookline_source_records_near_expiry) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Retention will soon remove unread records of {{ $labels.topic }}. Raise it, and add or mend ingest processes.
+
+      - alert: HooklinePartitionLeaderless
+        expr: max by (job) (hookline_leaderless_partitions) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: A partition that Hookline uses has no leader. `hookline doctor` names it. Start the broker that holds it.
+
+      - alert: HooklinePartitionUnreadable
+        expr: sum by (job) (increase(hookline_failed_reads_total[2m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A partition keeps failing to be read. /health/ready names it and the cause, such as a missing ACL.
+
+      - alert: HooklinePostgresRefusesWrites
+        expr: |
+          min by (job) (hookline_postgres_writable) == 0
+          or on (job) sum by (job) (increase(hookline_failed_writes_total[2m])) > 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: Postgres does not take Hookline's writes, so events wait. Run `hookline doctor`, which says what to mend.
+
       - alert: HooklineDeliveriesOverdue
         expr: max by (job) (hookline_delivery_overdue_seconds{held_by="nothing"}) > 300
         for: 5m

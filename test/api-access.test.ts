@@ -103,6 +103,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/rejected-records/{id}': INSPECTORS,
   'DELETE /api/rejected-records/{id}': OPERATOR,
   'POST /api/rejected-records/{id}/reprocess': OPERATOR,
+  'GET /api/source-gaps': INSPECTORS,
+  'POST /api/source-gaps/{id}/acknowledge': OPERATOR,
 };
 
 /** The least that these routes need to get past their checks of input. */

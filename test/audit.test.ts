@@ -40,6 +40,9 @@ test('every call that changes something or shows a payload writes one audit entr
   for (const key of ['ord_1', 'ord_2']) await things.tenant.publish({ type: 'strict', key });
   const [reprocessed, erased] = await rejectedIds(hookline, tenant, 2);
   const webhook = { tenant, url: `${things.receiver.url}/more`, events: ['never.sent'] };
+  await hookline.sql(
+    `INSERT INTO source_gaps (topic, partition, cause, first_offset) VALUES ('a', 0, 'recreated', 0)`,
+  );
   const bulk = { tenant, dry_run: true };
 
   const calls: [route: string, action: string, tenant: string | null, body?: object, id?: string][] = [
@@ -75,6 +78,7 @@ test('every call that changes something or shows a payload writes one audit entr
       undefined,
       reprocessed,
     ],
+    ['POST /api/source-gaps/{id}/acknowledge', 'source_gap.acknowledge', null, undefined, 'gap_1'],
     ['POST /api/keys', 'key.create', tenant, { name: 'Billing', role: 'read', tenant }],
     ['DELETE /api/keys/{id}', 'key.revoke', tenant],
     ['POST /api/encryption/rotate', 'encryption.rotate', null],

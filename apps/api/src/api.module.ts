@@ -25,6 +25,7 @@ import { PipelineController } from './pipeline/pipeline.controller.js';
 import { PipelineService } from './pipeline/pipeline.service.js';
 import { RejectedController } from './rejected/rejected.controller.js';
 import { RejectedService } from './rejected/rejected.service.js';
+import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
 import { StatisticsController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
 import { WebhookHealthController } from './statistics/webhook-health.controller.js';
@@ -56,6 +57,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     PreviewController,
     RejectedController,
     SecretsController,
+    SourceGapsController,
     StatisticsController,
     TenantsController,
     WebhookHealthController,

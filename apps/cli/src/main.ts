@@ -7,7 +7,6 @@ import { listOf, wholeNumber } from './commands/parsers.js';
 import { exitAfterUsage } from './exit-code.js';
 import { ROLES, type Role } from './roles.js';
 import type { ServeOptions } from './serve.js';
-import type { PreviewOptions } from './sources-preview.js';
 import type { PlanOptions } from './topics-plan.js';
 
 function parseRoles(text: string): Role[] {
@@ -54,25 +53,19 @@ program
   .action(async () => (await import('./migrate.js')).migrate());
 
 program
+  .command('claim-prefix')
+  .description(
+    'hand HOOKLINE_PREFIX to the database that the environment names, from one that is no longer used',
+  )
+  .action(async () => (await import('./claim-prefix.js')).claimPrefix());
+
+program
   .command('doctor')
   .description('check the settings, Postgres, Kafka, rights and lag, and say how to fix what is wrong')
   .option('--json', 'print JSON instead of a list')
   .action(async (options: { json?: boolean }) => (await import('./doctor/doctor.js')).doctor(options));
 
 registerClientCommands(program);
-
-program
-  .command('sources')
-  .description('work with the topics that Hookline reads')
-  .command('preview <topic>')
-  .description(
-    "show what a topic's latest records would become, or why they would be rejected, and send nothing",
-  )
-  .option('-n, --count <count>', 'how many records', wholeNumber(1, 1000), 10)
-  .option('--json', 'print JSON, for scripts')
-  .action(async (topic: string, options: PreviewOptions) =>
-    (await import('./sources-preview.js')).previewSource(topic, options),
-  );
 
 program
   .command('topics')

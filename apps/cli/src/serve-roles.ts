@@ -9,7 +9,7 @@ import { IngestModule } from '#apps/ingest';
 import { RetryModule } from '#apps/retry';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { EndpointCache, GroupStatus, PipelineModule } from '#pipeline';
+import { EndpointCache, GroupStatus, PipelineModule, PrefixClaim } from '#pipeline';
 import { Siblings, createLog, reasonOf } from '#runtime';
 import { connectionShortageOf } from '#store';
 import { idleSocketCloser } from './idle-sockets.js';
@@ -56,6 +56,8 @@ export async function serveRoles(
     serveOpenApi(app);
     await serveConsole(app);
   }
+  const claim = app.get(PrefixClaim);
+  await claim.checkBriefly();
   const closeIdleSockets = idleSocketCloser(app.getHttpServer());
   await app.listen(settings.port, settings.host).catch((error: unknown) => {
     throw new Error(`Could not listen where HOST and PORT say: ${reasonOf(error)}`);
@@ -66,16 +68,19 @@ export async function serveRoles(
 
   const group = app.get(GroupStatus);
   group.startAnswering();
+  // It rejects if the prefix turns out to be another database's.
+  const ended = Promise.race([stopSignal, claim.keep()]);
+  ended.catch(() => undefined);
 
   try {
     // The first process speaks for its group.
-    if (number === 1 && (await becomesReady(group, stopSignal))) {
+    if (number === 1 && (await becomesReady(group, ended))) {
       const shortage = count > 1 && (await connectionShortageOf(app.get(EntityManager), count));
       if (shortage) log.warn(shortage);
       log.info({ url }, 'ready');
       onReady?.(url);
     }
-    await stopSignal;
+    await ended;
   } finally {
     log.info('draining');
     await Promise.race([
@@ -96,7 +101,10 @@ async function drain(app: NestFastifyApplication, closeIdleSockets: () => void):
 }
 
 async function becomesReady(group: GroupStatus, stopSignal: Promise<unknown>): Promise<boolean> {
-  const stopped = stopSignal.then(() => true);
+  const stopped = stopSignal.then(
+    () => true,
+    () => true,
+  );
   while ((await group.readiness()).status === 'unready') {
     if (await Promise.race([stopped, sleep(100, false)])) return false;
   }

@@ -7,9 +7,13 @@ import { ReplayFeed } from './replay-feed.js';
 import { Replayer } from './replayer.js';
 import { SourceFeed } from './source-feed.js';
 import { SourceIntake } from './source-intake.js';
+import { SourceLocator } from './source-locator.js';
 
 /** Domain topics and the replay topic in, deliveries out. */
-@Module({ controllers: [IngestController], providers: [ReplayFeed, Replayer, SourceFeed, SourceIntake] })
+@Module({
+  controllers: [IngestController],
+  providers: [ReplayFeed, Replayer, SourceFeed, SourceIntake, SourceLocator],
+})
 export class IngestModule {
   constructor(
     transport: BatchTransport,
@@ -17,9 +21,11 @@ export class IngestModule {
     replays: ReplayFeed,
     chores: Chores,
     intake: SourceIntake,
+    locator: SourceLocator,
   ) {
     transport.addFeed(sources);
     transport.addFeed(replays);
     chores.every(5 * SECOND, "check the sources' positions", () => intake.checkPositions());
+    chores.every(5 * SECOND, "check the sources' logs", () => locator.relocateChanged());
   }
 }

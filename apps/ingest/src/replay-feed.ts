@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { Feed, Subscription } from '#bus';
-import { Topics } from '#core';
+import { EntityManager } from 'typeorm';
+import { Cluster, type AssignedPartition, type Feed, type Start, type Subscription } from '#bus';
+import { Topics, type Gap } from '#core';
+import { storeGaps } from '#store';
 import { Replayer } from './replayer.js';
+import { SourceLocator } from './source-locator.js';
 
 export const REPLAY_LINES = 'replay lines';
 
@@ -10,6 +13,9 @@ export class ReplayFeed implements Feed {
   readonly pattern = REPLAY_LINES;
 
   constructor(
+    private readonly db: EntityManager,
+    private readonly cluster: Cluster,
+    private readonly locator: SourceLocator,
     private readonly topics: Topics,
     private readonly replayer: Replayer,
   ) {}
@@ -24,6 +30,18 @@ export class ReplayFeed implements Feed {
         maxWaitMs: 1000,
       },
     ];
+  }
+
+  /** A letter counts once however often it is read, so a log that is shorter than it was is read whole. */
+  async locate({ topic, partition, position }: AssignedPartition): Promise<Start> {
+    const { start, end } = await this.cluster.logs.open({ topic, partition });
+    if (position === undefined || position > end) return { offset: start };
+    if (position < start) {
+      const gap: Gap = { topic, partition, cause: 'deleted', firstOffset: position, lastOffset: start - 1 };
+      await storeGaps(this.db, [gap]);
+      this.locator.report(gap);
+    }
+    return { offset: Math.max(position, start) };
   }
 
   drain(): Promise<void> {

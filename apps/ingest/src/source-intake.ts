@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
@@ -16,6 +17,8 @@ import { hasPositionGoneBack } from '#store';
 interface Source {
   partition: AssignedPartition;
   storedUpTo: number;
+  /** How many of its records are in the queue, or being stored. */
+  unstored: number;
   /** The last of its batches that wait for a schema, or behind one that does. */
   waiting?: Promise<void>;
 }
@@ -40,23 +43,34 @@ export class SourceIntake {
     private readonly log: Log,
   ) {}
 
-  /** Call before a partition's first batch. */
+  /** Call before a partition's first batch, and again whenever it starts at another offset. */
   start(partition: AssignedPartition, storedUpTo: number): void {
     if (partition.revoked.aborted) return;
-    this.sources.set(partition, { partition, storedUpTo });
-    partition.revoked.addEventListener('abort', () => this.sources.delete(partition));
+    if (!this.sources.has(partition)) {
+      partition.revoked.addEventListener('abort', () => this.sources.delete(partition));
+    }
+    this.sources.set(partition, { partition, storedUpTo, unstored: 0 });
   }
 
-  take({ partition, records }: RecordBatch): void {
+  /** Resolves once all that was read of a partition is stored, and rejects if it is revoked first. */
+  async untilStored(partition: AssignedPartition): Promise<void> {
+    const source = this.sources.get(partition);
+    while (source && (source.waiting || source.unstored > 0)) {
+      await sleep(20, undefined, { signal: partition.revoked });
+    }
+  }
+
+  take(batch: RecordBatch): void {
+    const { partition, records } = batch;
     const source = this.sources.get(partition);
     if (!source) return;
-    if (!source.waiting && this.reader.isReadyFor(records)) return this.read(source, records);
+    if (!source.waiting && this.reader.isReadyFor(records)) return this.read(source, batch);
     const signal = AbortSignal.any([partition.revoked, this.draining.signal]);
     const waiting: Promise<void> = (source.waiting ?? Promise.resolve())
       .then(() => this.reader.waitFor(records, this.log, signal))
       .then(() => {
         signal.throwIfAborted();
-        this.read(source, records);
+        this.read(source, batch);
         if (source.waiting === waiting) source.waiting = undefined;
       });
     source.waiting = waiting;
@@ -68,7 +82,7 @@ export class SourceIntake {
     });
   }
 
-  private read(source: Source, records: KafkaRecord[]): void {
+  private read(source: Source, { records, hiddenTail }: RecordBatch): void {
     for (const record of records) {
       const read = this.reader.read(record);
       const { content, route, weight } = this.acceptor.arrivalOf(
@@ -76,7 +90,12 @@ export class SourceIntake {
         record.value?.length ?? 0,
       );
       this.arrivals.add({ content, route, weight, record, source });
+      source.unstored++;
     }
+    // Were the position to stay before a marker, the marker's expiry would look like the loss of a record.
+    if (!hiddenTail) return;
+    this.arrivals.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, source });
+    source.unstored++;
   }
 
   async drain(): Promise<void> {
@@ -105,7 +124,10 @@ export class SourceIntake {
           throw error;
         }),
     );
-    for (const { source, record } of batch) source.storedUpTo = record.offset + 1;
+    for (const { source, record } of batch) {
+      source.storedUpTo = record.offset + 1;
+      source.unstored--;
+    }
     void ticketsWritten.then(() => {
       for (const { source, record } of batch) source.partition.finish(record);
     });

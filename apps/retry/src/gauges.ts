@@ -22,6 +22,25 @@ export class Gauges {
       async () => (await vitals.lag())?.stages,
     );
     metrics.gaugeBy(
+      'topic',
+      'source_records_near_expiry',
+      "Unread records that have used three quarters of their topic's retention.",
+      async () => {
+        const lag = await vitals.lag();
+        return lag && Object.fromEntries(lag.nearExpiry);
+      },
+    );
+    metrics.gauge(
+      'source_gaps',
+      'Gaps in the sources that nobody has acknowledged.',
+      async () => (await vitals.stored())?.openGaps,
+    );
+    metrics.gauge(
+      'leaderless_partitions',
+      "Partitions of Hookline's topics and sources that have no leader.",
+      async () => (await vitals.lag())?.leaderless.length,
+    );
+    metrics.gaugeBy(
       'step',
       'retry_waiting_tickets',
       'Tickets that wait in a retry topic.',

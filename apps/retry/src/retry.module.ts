@@ -48,6 +48,7 @@ export class RetryModule {
     chores.every(SECOND, 'run jobs', () => jobs.work());
     chores.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
     chores.every(2 * SECOND, 'publish notices', () => announcer.announceSome());
+    chores.every(2 * SECOND, 'announce gaps', () => announcer.announceGaps());
     chores.every(SAMPLE_INTERVAL_MS, 'sample the backlog', () =>
       sampleBacklog(db, SAMPLE_INTERVAL_MS - SECOND),
     );

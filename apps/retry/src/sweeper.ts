@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Cluster, type PartitionRange } from '#bus';
+import { Cluster } from '#bus';
 import { Settings, Topics, groupBy, partitionName, type TopicPartition } from '#core';
 import { EndpointCache } from '#pipeline';
 import { Log, Metrics } from '#runtime';
@@ -41,17 +41,19 @@ export class Sweeper {
     if (suspects.length === 0) return;
 
     // In this order: a ticket that has left its tier by now is within the end offsets read afterwards.
-    const existing = await this.cluster.topicNames();
     // The margin also covers tickets that several processes wrote to a tier slightly out of due order.
-    const time = Math.min(recently, (await this.oldestDueInTiers(existing)) - this.settings.sweepIntervalMs);
+    const time = Math.min(recently, (await this.oldestDueInTiers()) - this.settings.sweepIntervalMs);
     const homes = suspects.flatMap((endpoint) => this.homesOf(endpoint));
     const clearedUpTo = new Map<string, number>();
 
     for (const [groupId, partitions] of groupBy(homes, ({ topic }) => this.topics.deliveryGroup(topic))) {
-      const ranges = await this.rangesOf(new Set(partitions.map(({ topic }) => topic)), existing);
+      const ranges = await this.cluster.logs.rangesOf(new Set(partitions.map(({ topic }) => topic)));
       const commits = await this.cluster.commitsOf(groupId);
       for (const home of new Set(partitions.map(partitionName))) {
-        const { start, end } = ranges.get(home) ?? { start: 0, end: 0 };
+        const range = ranges.get(home);
+        // A partition with no leader still holds its tickets.
+        if (range === null) continue;
+        const { start, end } = range ?? { start: 0, end: 0 };
         const committed = Math.max(commits.get(home)?.offset ?? 0, start);
         const earlier = earlierMarks.get(home);
         // An end that went backwards belongs to a topic that was made again.
@@ -81,27 +83,17 @@ export class Sweeper {
   }
 
   /** 0 when a tier holds tickets that nobody has looked at yet. */
-  private async oldestDueInTiers(existing: Set<string>): Promise<number> {
-    const tiers = [...existing].filter((topic) => this.topics.stepOf(topic));
-    const ranges = await this.rangesOf(tiers, existing);
+  private async oldestDueInTiers(): Promise<number> {
+    const tiers = [...(await this.cluster.topicNames())].filter((topic) => this.topics.stepOf(topic));
+    const ranges = await this.cluster.logs.rangesOf(tiers);
     const commits = await this.cluster.commitsOf(this.topics.group('retry'));
-    const dues = [...ranges].map(([partition, { start, end }]) => {
+    const dues = [...ranges].map(([partition, range]) => {
       const commit = commits.get(partition);
-      return Math.max(commit?.offset ?? 0, start) >= end ? Infinity : Number(commit?.note) || 0;
+      // Waiting for a partition with no leader would hold up every endpoint's repairs, so its tickets count as lost.
+      if (!range || Math.max(commit?.offset ?? 0, range.start) >= range.end) return Infinity;
+      return Number(commit?.note) || 0;
     });
     return Math.min(...dues);
-  }
-
-  private async rangesOf(
-    topics: Iterable<string>,
-    existing: Set<string>,
-  ): Promise<Map<string, PartitionRange>> {
-    const ranges = new Map<string, PartitionRange>();
-    for (const topic of topics) {
-      if (!existing.has(topic)) continue;
-      for (const range of await this.cluster.rangesOf(topic)) ranges.set(partitionName(range), range);
-    }
-    return ranges;
   }
 
   private async repair(residents: Endpoint[], time: number): Promise<void> {

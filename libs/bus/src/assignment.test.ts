@@ -1,9 +1,11 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { HeaderList } from '#core';
 import { Assignment } from './assignment.js';
 import type { KafkaRecord } from './feed.js';
 
 const home = { topic: 'tickets', partition: 0 };
+const holder = { rejoin: () => undefined, relocate: () => undefined };
 const READ_AHEAD = 20;
 
 const steps = fc.array(
@@ -27,11 +29,11 @@ it('commits up to the oldest unfinished record and no further, reads nothing twi
           seek: ({ offset }) => (consumer.next = Number(offset)),
         },
         { records: READ_AHEAD, bytes: Infinity },
-        () => undefined,
+        holder,
       );
       const progress = assignment.replaceWith([home])[0]!;
       expect(consumer.isPaused).toBe(true);
-      assignment.start(progress, 100);
+      assignment.start(progress, { offset: 100 });
       const read: KafkaRecord[] = [];
       const unfinished = new Set<number>();
       let end = 100;
@@ -44,11 +46,11 @@ it('commits up to the oldest unfinished record and no further, reads nothing twi
             offset: (end += gap + 1) - 1,
             timestamp: 0,
             key: null,
-            headers: new Map(),
+            headers: new HeaderList(),
             value: null,
           }));
           consumer.next = end += step.gapAfter;
-          assignment.admit(home, records, end);
+          assignment.admit(progress, records, end);
           read.push(...records);
           for (const { offset } of records) unfinished.add(offset);
         } else if ('finish' in step && read.length > 0) {
@@ -74,14 +76,14 @@ it('admits and commits nothing more for a partition that was taken away', () => 
   const assignment = new Assignment(
     { pause: idle, resume: idle, seek: idle },
     { records: 1, bytes: 1 },
-    idle,
+    holder,
   );
   const progress = assignment.replaceWith([home])[0]!;
-  assignment.start(progress, 0);
+  assignment.start(progress, { offset: 0 });
 
   assignment.replaceWith([]);
 
   expect(progress.revoked.aborted).toBe(true);
-  expect(assignment.admit(home, [], 1)).toBeUndefined();
+  expect(assignment.expecting({ ...home, offset: 0 })).toBeUndefined();
   expect(assignment.partitions).toEqual([]);
 });

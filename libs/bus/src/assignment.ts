@@ -1,7 +1,7 @@
 import type { Consumer } from 'kafkajs';
 import { partitionName, type TopicPartition } from '#core';
-import type { KafkaRecord, Subscription } from './feed.js';
-import { PartitionProgress } from './partition-progress.js';
+import type { KafkaRecord, Start, Subscription } from './feed.js';
+import { PartitionProgress, type Holder } from './partition-progress.js';
 
 /** The partitions that one consumer has been given. It keeps their places and pauses those that are full. */
 export class Assignment {
@@ -12,7 +12,7 @@ export class Assignment {
   constructor(
     private readonly consumer: Pick<Consumer, 'pause' | 'resume' | 'seek'>,
     private readonly readAhead: Subscription['readAhead'],
-    private readonly rejoin: () => void,
+    private readonly holder: Omit<Holder, 'onFinished'>,
   ) {}
 
   get partitions(): PartitionProgress[] {
@@ -30,34 +30,45 @@ export class Assignment {
     return assigned
       .filter((partition) => !this.byName.has(partitionName(partition)))
       .map(({ topic, partition }) => {
-        const progress = new PartitionProgress(
-          topic,
-          partition,
-          (finished) => this.onFinished(finished),
-          this.rejoin,
-        );
+        const progress = new PartitionProgress(topic, partition, {
+          ...this.holder,
+          onFinished: (finished) => this.onFinished(finished),
+        });
         this.byName.set(partitionName(progress), progress);
         this.setPaused(progress, true);
         return progress;
       });
   }
 
-  start(progress: PartitionProgress, offset: number | undefined): void {
+  start(progress: PartitionProgress, { offset, leaderEpoch }: Start): void {
     if (progress.revoked.aborted) return;
     progress.position = offset;
-    progress.isPrepared = true;
+    progress.leaderEpoch = leaderEpoch ?? Infinity;
+    progress.phase = 'reading';
     this.seek(progress);
-    this.setPaused(progress, false);
+    this.setPaused(progress, this.fullness(progress) >= 1);
   }
 
-  /** Takes in what was fetched. Undefined if it is not to be read after all. */
-  admit(from: TopicPartition, records: KafkaRecord[], nextOffset: number): PartitionProgress | undefined {
+  /** Pauses a partition until it is started again. */
+  interrupt(progress: PartitionProgress): void {
+    progress.phase = 'interrupted';
+    if (!progress.revoked.aborted) this.setPaused(progress, true);
+  }
+
+  /** The partition that a fetch from this offset is for. Undefined if that is not to be read after all. */
+  expecting(from: TopicPartition & { offset: number }): PartitionProgress | undefined {
     const progress = this.byName.get(partitionName(from));
-    if (!progress?.isPrepared || !this.isReading) return undefined;
+    if (progress?.phase !== 'reading' || !this.isReading) return undefined;
+    if (progress.position === from.offset) return progress;
+    this.seek(progress);
+    return undefined;
+  }
+
+  /** Takes in what was fetched. */
+  admit(progress: PartitionProgress, records: KafkaRecord[], nextOffset: number): void {
     progress.read(records, nextOffset);
-    this.busy.add(progress);
+    if (progress.unfinishedCount > 0) this.busy.add(progress);
     if (this.fullness(progress) >= 1) this.setPaused(progress, true);
-    return progress;
   }
 
   /** For good. Records can still be finished and committed. */
@@ -80,7 +91,8 @@ export class Assignment {
   private onFinished(progress: PartitionProgress): void {
     if (progress.revoked.aborted) return;
     if (progress.unfinishedCount === 0) this.busy.delete(progress);
-    if (progress.isPaused && this.fullness(progress) <= 0.5) this.setPaused(progress, false);
+    if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5)
+      this.setPaused(progress, false);
   }
 
   /** How much of its share of the read-ahead a partition is using. */

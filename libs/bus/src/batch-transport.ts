@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { ServerKafka } from '@nestjs/microservices';
 import { lastValueFrom } from 'rxjs';
-import { Settings } from '#core';
-import { Log, Metrics } from '#runtime';
+import { SECOND, Settings } from '#core';
+import { Log, Metrics, within } from '#runtime';
 import { Cluster } from './cluster.js';
 import { FeedReader } from './feed-reader.js';
 import type { Feed, RecordBatch } from './feed.js';
+import { NO_LEADER } from './logs.js';
+
+const LISTING = { maxAgeMs: 5 * SECOND, timeoutMs: 1500 };
+const MOST_PARTITIONS_NAMED = 20;
 
 /**
  * Nest's Kafka transport, made to give `@EventPattern` handlers batches of raw records. The stock one takes
@@ -15,6 +19,7 @@ import type { Feed, RecordBatch } from './feed.js';
 export class BatchTransport extends ServerKafka {
   private readonly feeds: Feed[] = [];
   private readers: FeedReader[] = [];
+  private heldBackBy: string | undefined;
 
   constructor(
     private readonly settings: Settings,
@@ -27,12 +32,20 @@ export class BatchTransport extends ServerKafka {
 
   /** Why records are not being read, if they are not. */
   get problems(): string[] {
+    if (this.heldBackBy && this.hasFeeds) return [this.heldBackBy];
     return this.readers.flatMap(({ problems }) => problems);
   }
 
   /** Trouble with single partitions, which holds up nothing else. */
-  warnings(): Promise<string[]> {
-    return Promise.resolve([]);
+  async warnings(): Promise<string[]> {
+    const leaderless = await within(LISTING.timeoutMs, this.cluster.leaderlessPartitions(LISTING.maxAgeMs))
+      // That Kafka does not answer is reported apart.
+      .catch(() => []);
+    const troubles = new Map(this.readers.flatMap((reader) => reader.troubles));
+    for (const partition of leaderless) troubles.set(partition, NO_LEADER);
+    const warnings = [...troubles].map(([partition, reason]) => `${partition} is held up: ${reason}`);
+    const unnamed = warnings.splice(MOST_PARTITIONS_NAMED).length;
+    return unnamed > 0 ? [...warnings, `${unnamed} more partitions are held up`] : warnings;
   }
 
   get hasFeeds(): boolean {
@@ -43,18 +56,28 @@ export class BatchTransport extends ServerKafka {
     this.feeds.push(feed);
   }
 
-  /** Does not wait for Kafka, so that HTTP is served during an outage. Readiness tells when it is reading. */
+  /** Makes the readers, which wait for `startReading`. Readiness tells when they are reading. */
   override async listen(callback: () => void): Promise<void> {
     await this.bindEvents();
     callback();
   }
 
   override bindEvents(): Promise<void> {
-    const { settings, log, metrics } = this;
+    const { settings, cluster, log, metrics } = this;
     this.readers = this.feeds.map(
-      (feed) => new FeedReader({ settings, log, metrics, feed, handle: this.handlerOf(feed) }, this.cluster),
+      (feed) => new FeedReader({ settings, cluster, log, metrics, feed, handle: this.handlerOf(feed) }),
     );
     return Promise.resolve();
+  }
+
+  /** Tells why `startReading` has not been called yet. */
+  holdBack(reason: string): void {
+    this.heldBackBy = reason;
+  }
+
+  startReading(): void {
+    this.heldBackBy = undefined;
+    for (const reader of this.readers) reader.start();
   }
 
   override async close(): Promise<void> {

@@ -2,6 +2,7 @@ import type { Kafka } from 'kafkajs';
 import { SECOND, type Settings } from '#core';
 import { kafkajs } from './kafkajs/index.js';
 import { securityOptionsFor } from './security/options.js';
+import { escapeAddress } from './security/sockets.js';
 
 /** Its retries are always stated, since NODE_ENV=test changes the defaults. */
 export const QUICK_RETRY = {
@@ -16,7 +17,7 @@ export const QUICK_RETRY = {
 export function createKafka({ kafkaBrokers, kafkaSecurity, prefix }: Settings): Kafka {
   return new kafkajs.Kafka({
     clientId: prefix,
-    brokers: kafkaBrokers,
+    brokers: kafkaBrokers.map(escapeAddress),
     ...securityOptionsFor(kafkaSecurity),
     connectionTimeout: 3 * SECOND,
     requestTimeout: 10 * SECOND,

@@ -1,6 +1,6 @@
 import { SECOND } from '#core';
 import { Chore } from '#runtime';
-import type { Cluster } from './cluster.js';
+import type { Trouble } from './feed.js';
 import type { MemberContext } from './group-member.js';
 import { Supervisor } from './supervisor.js';
 
@@ -10,14 +10,18 @@ export class FeedReader {
   private readonly follower: Chore;
   private hasSubscribed = false;
 
-  constructor(
-    private readonly context: MemberContext,
-    private readonly cluster: Cluster,
-  ) {
+  constructor(private readonly context: MemberContext) {
     this.follower = new Chore(context.log, `find the topics of ${context.feed.pattern}`, SECOND, () =>
       this.follow(),
     );
+  }
+
+  start(): void {
     this.follower.start();
+  }
+
+  get troubles(): Trouble[] {
+    return [this.context.feed, ...this.supervisors.values()].flatMap(({ troubles }) => troubles ?? []);
   }
 
   get problems(): string[] {
@@ -40,7 +44,7 @@ export class FeedReader {
       const running = this.supervisors.get(subscription.groupId);
       if (running) running.follow(subscription);
       else {
-        this.supervisors.set(subscription.groupId, new Supervisor(subscription, this.context, this.cluster));
+        this.supervisors.set(subscription.groupId, new Supervisor(subscription, this.context));
       }
     }
     for (const [groupId, supervisor] of this.supervisors) {

@@ -1,24 +1,43 @@
 import type { SourceRecord, TopicPartition } from '#core';
 
-export type KafkaRecord = SourceRecord;
+export interface KafkaRecord extends SourceRecord {
+  /** That of the leader that wrote it, where the broker tells. */
+  leaderEpoch?: number;
+}
 
 /** A partition for as long as this process is the one to read it. */
 export interface AssignedPartition extends TopicPartition {
   /** Aborts when the partition is taken away. */
   readonly revoked: AbortSignal;
+  /** The offset after the last one read. Before the first read it is the group's commit, if there is one. */
+  readonly position: number | undefined;
   /** How many records have been read and not finished. */
   readonly unfinishedCount: number;
   /** Marks a record as dealt with, in any order. An offset is committed once all before it are finished. */
   finish(record: KafkaRecord): void;
   /** Gives up all of this consumer's partitions and joins the group again, so that they are prepared afresh. */
   rejoin(): void;
+  /** Stops reading it until its feed has located it again. */
+  relocate(): void;
 }
 
 /** What an `@EventPattern` handler gets. It should hand the records off and return, and finish them later. */
 export interface RecordBatch {
   partition: AssignedPartition;
   records: KafkaRecord[];
+  /** A transaction's marker or an aborted record that ends the batch. It has a place in the log and no meaning. */
+  hiddenTail?: KafkaRecord;
 }
+
+/** Where a partition is read from. */
+export interface Start {
+  offset: number;
+  /** A batch from a later leader has the partition located again before it is read. */
+  leaderEpoch?: number | null;
+}
+
+/** A topic or a partition that is not being read, and why. */
+export type Trouble = [name: string, reason: string];
 
 /** One consumer in one group. */
 export interface Subscription {
@@ -34,13 +53,17 @@ export interface Subscription {
 /** Tells the transport what to read for an `@EventPattern`. */
 export interface Feed {
   readonly pattern: string;
+  /** Topics that it would ask for, and cannot. */
+  readonly troubles?: Trouble[];
   /** Asked every second. A consumer is replaced when its topics change. */
   subscriptions(): Promise<Subscription[]> | Subscription[];
+  /** Runs before newly assigned partitions are read, and again if it fails. */
+  prepare?(partitions: AssignedPartition[]): Promise<void>;
   /**
-   * Runs before newly assigned partitions are read, and again if it fails. It may give the offset
-   * at which each starts, by `partitionName`.
+   * Finds where to read a partition from: when it is assigned, and whenever its log may have changed. It runs again
+   * if it fails. Without it, a partition goes on from its position, or from its start if the log lacks that.
    */
-  prepare?(partitions: AssignedPartition[]): Promise<Map<string, number> | undefined>;
+  locate?(partition: AssignedPartition): Promise<Start>;
   /** A note to commit with an offset, about the unfinished record that stands there. */
   noteOn?(record: KafkaRecord): string;
   /** On shutdown, once reading has stopped and before the last commit. */

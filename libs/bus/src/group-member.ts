@@ -2,18 +2,22 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
 import { SECOND, partitionName, type Settings } from '#core';
-import { Chore, persist, type Log, type Metrics } from '#runtime';
+import { Chore, persist, reasonOf, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
 import { QUICK_RETRY, createKafka } from './client.js';
-import type { Feed, RecordBatch, Subscription } from './feed.js';
-import { readRecords } from './kafkajs/read-batch.js';
+import type { Cluster } from './cluster.js';
+import type { Feed, RecordBatch, Subscription, Trouble } from './feed.js';
+import { failureIn } from './kafkajs/partition-errors.js';
+import { readFetched } from './kafkajs/read-batch.js';
 import type { PartitionProgress } from './partition-progress.js';
+import { PartitionStarter } from './partition-starter.js';
 
 const COMMIT_INTERVAL_MS = 500;
 
 export interface MemberContext {
   settings: Settings;
+  cluster: Cluster;
   log: Log;
   metrics: Metrics;
   feed: Feed;
@@ -24,6 +28,7 @@ export interface MemberContext {
 export class GroupMember {
   private readonly consumer: Consumer;
   private readonly assignment: Assignment;
+  private readonly starter: PartitionStarter;
   private readonly committer: Chore;
   private readonly lastCommits = new WeakMap<PartitionProgress, string>();
   private readonly life = new AbortController();
@@ -47,17 +52,25 @@ export class GroupMember {
       allowAutoTopicCreation: false,
       retry: { ...QUICK_RETRY, restartOnFailure: () => Promise.resolve(false) },
     });
-    this.assignment = new Assignment(this.consumer, subscription.readAhead, () => {
-      this.assignment.revokeAll();
-      this.leave();
+    this.assignment = new Assignment(this.consumer, subscription.readAhead, {
+      relocate: (progress) => this.starter.restart(progress),
+      rejoin: () => {
+        this.assignment.revokeAll();
+        this.leave();
+      },
     });
+    this.starter = new PartitionStarter(this.assignment, context.cluster.logs, context);
     this.committer = new Chore(context.log, 'commit offsets', COMMIT_INTERVAL_MS, () => this.commit());
     this.consumer.on(this.consumer.events.GROUP_JOIN, ({ payload }) => this.onJoin(payload.memberAssignment));
     this.consumer.on(this.consumer.events.CRASH, ({ payload }) => this.life.abort(payload.error));
   }
 
   get isReady(): boolean {
-    return this.hasJoined && this.assignment.partitions.every(({ isPrepared }) => isPrepared);
+    return this.hasJoined && this.assignment.partitions.every(({ phase }) => phase !== 'assigned');
+  }
+
+  get troubles(): Trouble[] {
+    return this.starter.troubles;
   }
 
   /** Resolves after `leave`, and rejects if the consumer crashes. */
@@ -110,24 +123,32 @@ export class GroupMember {
 
   private async prepare(partitions: PartitionProgress[]): Promise<void> {
     if (partitions.length === 0) return;
-    const { log, feed } = this.context;
-    const findStarts = async (): Promise<Map<string, number> | undefined> => feed.prepare?.(partitions);
-    const starts = await persist(log, `prepare to read ${feed.pattern}`, findStarts, this.life.signal);
-    for (const progress of partitions) this.assignment.start(progress, starts?.get(partitionName(progress)));
+    const { log, feed, cluster } = this.context;
+    const prepare = async (): Promise<void> => {
+      const commits = await cluster.commitsOf(this.subscription.groupId);
+      for (const progress of partitions) progress.position = commits.get(partitionName(progress))?.offset;
+      await feed.prepare?.(partitions);
+    };
+    await persist(log, `prepare to read ${feed.pattern}`, prepare, this.life.signal);
+    for (const progress of partitions) this.starter.start(progress);
   }
 
   private async onBatch(payload: EachBatchPayload): Promise<void> {
     const { batch } = payload;
-    const { topic, partition } = batch;
-    const offset = Number((batch as Batch & { fetchedOffset: string }).fetchedOffset);
-    const records = await readRecords(batch.messages, { topic, partition, offset });
+    const { topic, partition, fetchedOffset } = batch as Batch & { fetchedOffset: string };
+    const from = { topic, partition, offset: Number(fetchedOffset) };
+    const fetched = failureIn(batch) ?? (await readFetched(batch.messages, from).catch(unreadableAt(from)));
     // The partition may have been sent elsewhere while a batch was being decompressed.
-    if (payload.isStale()) return;
-    const progress = this.assignment.admit(batch, records, Number(batch.lastOffset()) + 1);
+    const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
+    if (fetched instanceof Error) return this.starter.restart(progress, { failure: fetched });
+    const { records, hiddenTail, leaderEpoch = 0 } = fetched;
+    if (leaderEpoch > progress.leaderEpoch) return this.starter.restart(progress, { leaderEpoch });
+
+    this.assignment.admit(progress, records, Number(batch.lastOffset()) + 1);
     payload.resolveOffset(batch.lastOffset());
     // kafkajs would retry past a failed handler's records. A new member starts from the last commit.
-    await this.context.handle({ partition: progress, records }).catch((error: unknown) => {
+    await this.context.handle({ partition: progress, records, hiddenTail }).catch((error: unknown) => {
       this.stopReading();
       this.life.abort(new Error('a handler failed', { cause: error }));
     });
@@ -139,7 +160,7 @@ export class GroupMember {
       `${offset} ${metadata ?? ''}`;
     for (const progress of this.assignment.partitions) {
       const { topic, partition, committable, oldestUnfinished } = progress;
-      if (committable === undefined) continue;
+      if (committable === undefined || progress.phase === 'assigned') continue;
       const metadata = oldestUnfinished && this.context.feed.noteOn?.(oldestUnfinished);
       const commit = { topic, partition, offset: String(committable), metadata };
       if (summaryOf(commit) !== this.lastCommits.get(progress)) changed.set(progress, commit);
@@ -148,4 +169,8 @@ export class GroupMember {
     await this.consumer.commitOffsets([...changed.values()]);
     for (const [progress, commit] of changed) this.lastCommits.set(progress, summaryOf(commit));
   }
+}
+
+function unreadableAt({ offset }: { offset: number }): (error: unknown) => Error {
+  return (error) => new Error(`a batch from offset ${offset} on cannot be unpacked: ${reasonOf(error)}`);
 }

@@ -7,3 +7,5 @@ export * from './publisher.js';
 export * from './latest-records.js';
 export { checkKafkaSecurity } from './security/options.js';
 export * from './source-writer.js';
+export { markOf } from './kafkajs/read-batch.js';
+export * from './prefix-owner.js';

@@ -7,7 +7,13 @@ import {
   type GroupFacts,
   type TopicFacts,
 } from './kafkajs/authorized-operations.js';
-import { lowLevelClientOf, type BrokerAddress, type LowLevelClient } from './kafkajs/low-level.js';
+import {
+  defaultReplicationFactor,
+  lowLevelClientOf,
+  type BrokerAddress,
+  type LowLevelClient,
+} from './kafkajs/low-level.js';
+import { partitionsIn, type LedPartition } from './logs.js';
 
 export type { BrokerAddress, GroupFacts, TopicFacts };
 
@@ -39,6 +45,15 @@ export class Inspector {
     return this.client.brokerPool.metadata.topicMetadata.map(({ topic }) => topic);
   }
 
+  /** Every partition that the caller may see. A leader of -1 is none. */
+  get partitions(): (LedPartition & { replicas: number })[] {
+    return partitionsIn(this.client);
+  }
+
+  get brokerCount(): number {
+    return this.client.brokerPool.metadata.brokers.length;
+  }
+
   async ping(address: BrokerAddress): Promise<void> {
     await (await this.client.brokerPool.findBroker(address)).apiVersions();
   }
@@ -64,10 +79,11 @@ export class Inspector {
 
   /** Which of these topics the cluster would refuse to create. */
   async rehearseCreation(planned: TopicPlan['topics']): Promise<CreationRefusal[]> {
+    const replicationFactor = await defaultReplicationFactor(this.client);
     const waiting = planned.map(({ name, partitions, configs }) => ({
       topic: name,
       numPartitions: partitions,
-      replicationFactor: -1,
+      replicationFactor,
       configEntries: Object.entries(configs).map(([name, value]) => ({ name, value })),
     }));
     const controller = await this.client.findControllerBroker();

@@ -1,20 +1,11 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import {
-  RATE_SPAN_MS,
-  SECOND,
-  Settings,
-  Topics,
-  groupBy,
-  partitionName,
-  sourceOf,
-  type TopicPartition,
-} from '#core';
+import { RATE_SPAN_MS, SECOND, Settings, Topics, partitionName, sourceOf } from '#core';
 import { createKafka } from './client.js';
-import { lowLevelClientOf, type LowLevelClient, type OffsetsAnswer } from './kafkajs/low-level.js';
+import { lowLevelClientOf, type LowLevelClient } from './kafkajs/low-level.js';
+import { TIMESTAMP_OF, byPartitionName, offsetsOf, partitionsIn, type LedPartition } from './logs.js';
 import { OffsetHistory, type Ends } from './offset-history.js';
 import { Replaceable } from './replaceable.js';
-
-const TIMESTAMP_OF = { start: -2, end: -1 };
+import { RetentionWatch, type UnreadPartition } from './retention-watch.js';
 
 export const STAGES = ['sources', 'replay', 'delivery'] as const;
 export type Stage = (typeof STAGES)[number];
@@ -30,16 +21,23 @@ export interface Lag {
   partitions: Map<string, number>;
   /** Not lag, but the records lately written to each source and retry topic. */
   arrivalsPerSecond: Map<string, number>;
+  /** By source topic, the unread records that its retention is about to remove. */
+  nearExpiry: Map<string, number>;
+  /** By source topic, the records that were removed after its last commit, and that no reader has reported yet. */
+  expired: Map<string, number>;
+  /** The names of the partitions with no leader. Their lag is not known, and counts as 0. */
+  leaderless: string[];
 }
 
 type Reader = { groupId: string } & ({ stage: Stage } | { step: string });
-type ReadPartition = TopicPartition & { leader: number; reader: Reader };
+type ReadPartition = LedPartition & { reader: Reader };
 
 /** Reads the lag of all of Hookline's groups, in two or three requests for each broker and two for each group. */
 @Injectable()
 export class LagReader implements OnApplicationShutdown {
   private readonly client: Replaceable<LowLevelClient>;
   private readonly history = new OffsetHistory();
+  private readonly retention = new RetentionWatch();
 
   constructor(
     private readonly settings: Settings,
@@ -56,8 +54,8 @@ export class LagReader implements OnApplicationShutdown {
       const now = Date.now();
       const [commits, starts, ends, baseline] = await Promise.all([
         commitsOf(client, partitions),
-        offsetsOf(client, partitions, TIMESTAMP_OF.start),
-        offsetsOf(client, partitions, TIMESTAMP_OF.end),
+        offsetsOf(client, partitions, () => TIMESTAMP_OF.start),
+        offsetsOf(client, partitions, () => TIMESTAMP_OF.end),
         this.history.baselineFor(now, RATE_SPAN_MS) ?? endsAt(client, metered, now - RATE_SPAN_MS),
       ]);
       this.history.add({ at: now, offsets: ends });
@@ -68,16 +66,28 @@ export class LagReader implements OnApplicationShutdown {
         sources: new Map(),
         partitions: new Map(),
         arrivalsPerSecond: arrivalRates(metered, baseline, { at: now, offsets: ends }),
+        nearExpiry: new Map(),
+        expired: new Map(),
+        leaderless: partitions.filter(({ leader }) => leader < 0).map(partitionName),
       };
+      const behind: UnreadPartition[] = [];
       for (const { reader, ...partition } of partitions) {
         const name = partitionName(partition);
         const position = Math.max(commits.get(name) ?? 0, starts.get(name) ?? 0);
         const records = unattached.has(partition.topic) ? 0 : Math.max((ends.get(name) ?? 0) - position, 0);
         lag.partitions.set(name, records);
-        if ('stage' in reader && reader.stage === 'sources') addTo(lag.sources, partition.topic, records);
+        if ('stage' in reader && reader.stage === 'sources') {
+          addTo(lag.sources, partition.topic, records);
+          addTo(lag.nearExpiry, partition.topic, 0);
+          addTo(lag.expired, partition.topic, position - (commits.get(name) ?? position));
+          if (records > 0)
+            behind.push({ ...partition, position, start: starts.get(name) ?? 0, end: position + records });
+        }
         if ('stage' in reader) lag.stages[reader.stage] += records;
         else lag.retrySteps[reader.step] = (lag.retrySteps[reader.step] ?? 0) + records;
       }
+      for (const [{ topic }, records] of await this.retention.nearExpiry(client, behind))
+        addTo(lag.nearExpiry, topic, records);
       return lag;
     });
   }
@@ -86,16 +96,10 @@ export class LagReader implements OnApplicationShutdown {
     return this.client.close();
   }
 
-  private partitionsIn({ brokerPool }: LowLevelClient): ReadPartition[] {
-    return brokerPool.metadata.topicMetadata.flatMap(({ topic, partitionMetadata }) => {
-      const reader = this.readerOf(topic);
-      if (!reader) return [];
-      return partitionMetadata.map(({ partitionId, leader }) => ({
-        topic,
-        partition: partitionId,
-        leader,
-        reader,
-      }));
+  private partitionsIn(client: LowLevelClient): ReadPartition[] {
+    return partitionsIn(client).flatMap((partition) => {
+      const reader = this.readerOf(partition.topic);
+      return reader ? { ...partition, reader } : [];
     });
   }
 
@@ -133,7 +137,7 @@ function arrivalRates(partitions: ReadPartition[], before: Ends, after: Ends): M
   const rates = new Map<string, number>();
   for (const partition of partitions) {
     const name = partitionName(partition);
-    const [from, to] = [before.offsets.get(name) ?? 0, after.offsets.get(name) ?? 0];
+    const [from, to] = [before.offsets.get(name) ?? -1, after.offsets.get(name) ?? 0];
     const records = from < 0 ? 0 : Math.max(to - from, 0);
     addTo(rates, partition.topic, (records * SECOND) / (after.at - before.at));
   }
@@ -142,7 +146,7 @@ function arrivalRates(partitions: ReadPartition[], before: Ends, after: Ends): M
 
 /** Going by the records' own times. The offset is -1 where nothing has been written since. */
 async function endsAt(client: LowLevelClient, partitions: ReadPartition[], at: number): Promise<Ends> {
-  return { at, offsets: await offsetsOf(client, partitions, at) };
+  return { at, offsets: await offsetsOf(client, partitions, () => at) };
 }
 
 async function commitsOf(client: LowLevelClient, partitions: ReadPartition[]): Promise<Map<string, number>> {
@@ -151,31 +155,4 @@ async function commitsOf(client: LowLevelClient, partitions: ReadPartition[]): P
     (await client.findGroupCoordinator({ groupId })).offsetFetch({ groupId, topics: [] }),
   );
   return byPartitionName(await Promise.all(answers));
-}
-
-async function offsetsOf(
-  { brokerPool }: LowLevelClient,
-  partitions: ReadPartition[],
-  timestamp: number,
-): Promise<Map<string, number>> {
-  const answers = [...groupBy(partitions, ({ leader }) => leader)].map(async ([nodeId, led]) => {
-    const topics = [...groupBy(led, ({ topic }) => topic)].map(([topic, ofTopic]) => ({
-      topic,
-      partitions: ofTopic.map(({ partition }) => ({ partition, timestamp })),
-    }));
-    return (await brokerPool.findBroker({ nodeId })).listOffsets({ topics });
-  });
-  return byPartitionName(await Promise.all(answers));
-}
-
-function byPartitionName(answers: OffsetsAnswer[]): Map<string, number> {
-  return new Map(
-    answers
-      .flatMap(({ responses }) => responses)
-      .flatMap(({ topic, partitions }) =>
-        partitions.map(
-          ({ partition, offset }) => [partitionName({ topic, partition }), Number(offset)] as const,
-        ),
-      ),
-  );
 }

@@ -26,6 +26,7 @@ export async function latestRecords(
     if (!partitions) return undefined;
     const tails: KafkaRecord[][] = [];
     for (const { partitionId, leader } of partitions) {
+      if (leader < 0) throw new Error(`${topic}/${partitionId} has no leader, so it cannot be read.`);
       const broker = await brokerPool.findBroker({ nodeId: leader });
       tails.push(await tailOf(broker, { topic, partition: partitionId }, count));
     }
@@ -83,7 +84,7 @@ async function lastBetween(
     const batches = responses[0]?.partitions[0]?.messages ?? [];
     const last = batches.at(-1);
     if (!last) break;
-    const visible = batches.filter(({ isControlRecord }) => !isControlRecord);
+    const visible = batches.filter(({ isHidden }) => !isHidden);
     const fetched = await readRecords(visible, { topic, partition, offset });
     records = [...records, ...fetched.filter((record) => record.offset < end)].slice(-count);
     offset = Number(last.offset) + 1;

@@ -2,12 +2,29 @@ import type { AssignedPartition, KafkaRecord } from './feed.js';
 
 const sizeOf = ({ key, value }: KafkaRecord): number => (key?.length ?? 0) + (value?.length ?? 0);
 
+/**
+ * - `assigned`: its feed is preparing for it, or looking for its start for the first time.
+ * - `reading`: it is being fetched, unless it is paused for being full.
+ * - `interrupted`: a fetch or the search for its start failed, or its log may have changed.
+ */
+export type Phase = 'assigned' | 'reading' | 'interrupted';
+
+/** What a partition asks of the consumer that holds it. */
+export interface Holder {
+  onFinished(progress: PartitionProgress): void;
+  relocate(progress: PartitionProgress): void;
+  rejoin(): void;
+}
+
 /** What has been read of one partition, and how much of that is finished. Offsets need not be consecutive. */
 export class PartitionProgress implements AssignedPartition {
-  /** The offset to read next. Unknown until the first fetch, unless the feed gave a start. */
+  phase: Phase = 'assigned';
   position: number | undefined;
+  /** The latest leader epoch that the position was checked against. */
+  leaderEpoch = Infinity;
+  /** The failures since it was last read, or was left in peace for a while. */
+  trouble: { reason: string; failures: number; lastAt: number } | undefined;
   unfinishedBytes = 0;
-  isPrepared = false;
   isPaused = false;
   /** In the order read, which a Set keeps. */
   private readonly unfinished = new Set<KafkaRecord>();
@@ -17,8 +34,7 @@ export class PartitionProgress implements AssignedPartition {
   constructor(
     readonly topic: string,
     readonly partition: number,
-    private readonly onFinished: (progress: PartitionProgress) => void,
-    readonly rejoin: () => void,
+    private readonly holder: Holder,
   ) {}
 
   get unfinishedCount(): number {
@@ -40,12 +56,21 @@ export class PartitionProgress implements AssignedPartition {
       this.unfinishedBytes += sizeOf(record);
     }
     this.position = nextOffset;
+    this.trouble = undefined;
   }
 
   finish(record: KafkaRecord): void {
     if (!this.unfinished.delete(record)) return;
     this.unfinishedBytes -= sizeOf(record);
-    this.onFinished(this);
+    this.holder.onFinished(this);
+  }
+
+  relocate(): void {
+    this.holder.relocate(this);
+  }
+
+  rejoin(): void {
+    this.holder.rejoin();
   }
 
   revoke(): void {

@@ -1,6 +1,5 @@
 import { Chore } from '#runtime';
-import type { Cluster } from './cluster.js';
-import type { Subscription } from './feed.js';
+import type { Subscription, Trouble } from './feed.js';
 import { GroupMember, type MemberContext } from './group-member.js';
 
 const RESTART_AFTER_MS = 250;
@@ -14,7 +13,6 @@ export class Supervisor {
   constructor(
     private subscription: Subscription,
     private readonly context: MemberContext,
-    private readonly cluster: Cluster,
   ) {
     this.membership = new Chore(context.log, `read as ${subscription.groupId}`, RESTART_AFTER_MS, () =>
       this.runMember(),
@@ -25,6 +23,10 @@ export class Supervisor {
   get problem(): string | undefined {
     if (this.member?.isReady) return undefined;
     return `${this.subscription.groupId} is not reading: ${this.membership.failure ?? 'it is joining its group'}`;
+  }
+
+  get troubles(): Trouble[] {
+    return this.member?.troubles ?? [];
   }
 
   follow(subscription: Subscription): void {
@@ -46,7 +48,7 @@ export class Supervisor {
 
   private async runMember(): Promise<void> {
     // A deleted topic is the usual reason for a crash.
-    await this.cluster.ensureOwnTopics(this.subscription.topics);
+    await this.context.cluster.ensureOwnTopics(this.subscription.topics);
     if (!this.isReading) return;
     this.member = new GroupMember(this.subscription, this.context);
     try {

@@ -41,3 +41,4 @@ export * from './topic-plan.js';
 export * from './topics.js';
 export * from './version.js';
 export * from './kafka-security.js';
+export * from './source-log.js';

@@ -114,10 +114,14 @@ const jitter = z
 
 const environment = z.object({
   DATABASE_URL: required.regex(/^postgres(ql)?:\/\//, 'must start with postgres://'),
-  KAFKA_BROKERS: listOf(z.string().regex(/^[^/:]+:\d{1,5}$/, 'must be a list of host:port')).refine(
-    isNotEmpty,
-    'must name a broker',
-  ),
+  KAFKA_BROKERS: listOf(
+    z
+      .string()
+      .regex(
+        /^([^/:[\]]+|\[[\da-f:.]+(%\w+)?\]):\d{1,5}$/i,
+        'must be a list of host:port, with an IPv6 address in brackets',
+      ),
+  ).refine(isNotEmpty, 'must name a broker'),
   HOOKLINE_ADMIN_KEY: secretKey,
   HOOKLINE_ENCRYPTION_KEY: secretKey,
   HOOKLINE_OLD_ENCRYPTION_KEY: secretKey.optional(),

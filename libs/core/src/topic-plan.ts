@@ -1,4 +1,5 @@
 import type { TopicSettings } from './settings.js';
+import { sourceOf } from './sources/source-of.js';
 import { Topics, type TopicLayout } from './topics.js';
 
 export interface PlannedAcl {
@@ -48,4 +49,9 @@ function aclToRead(topic: string): PlannedAcl {
     pattern_type: isPrefix ? 'prefixed' : 'literal',
     operations: ['Describe', 'Read'],
   };
+}
+
+/** Whether it is one of Hookline's own topics or of its sources. */
+export function isUsedTopic(settings: TopicSettings, topic: string): boolean {
+  return (new Topics(settings.prefix).layoutOf(topic) ?? sourceOf(settings, topic)) !== undefined;
 }

@@ -54,7 +54,7 @@ export class Topics {
     return this.retryPrefix + step;
   }
 
-  group(name: 'ingest' | 'replay' | 'retry'): string {
+  group(name: 'ingest' | 'replay' | 'retry' | 'owner'): string {
     return `${this.prefix}.${name}`;
   }
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import type { KafkaRecord } from '#bus';
+import { markOf, type KafkaRecord } from '#bus';
 import {
   InvalidEvent,
   differenceFromEarlier,
@@ -20,6 +20,7 @@ import {
   type EventsToStore,
 } from '#store';
 import { EndpointCache } from './endpoint-cache.js';
+import { PostgresHealth } from './postgres-health.js';
 import { routeOf, type Route } from './routing.js';
 import { Shortcut } from './shortcut.js';
 import { TicketOffice } from './ticket-office.js';
@@ -35,6 +36,8 @@ export interface Arrival {
   content: WebhookEvent | InvalidEvent | null;
   /** Where it came through Kafka. */
   record?: KafkaRecord;
+  /** A transaction's marker or an aborted record, which only moves its source's position. */
+  isHidden?: boolean;
   /** How far the record's partition is known to be stored. */
   source?: { storedUpTo: number };
   /** What it adds to a batch. */
@@ -71,6 +74,7 @@ export class Acceptor {
     private readonly endpoints: EndpointCache,
     private readonly shortcut: Shortcut,
     private readonly tickets: TicketOffice,
+    private readonly postgres: PostgresHealth,
     private readonly metrics: Metrics,
   ) {}
 
@@ -95,8 +99,13 @@ export class Acceptor {
         turnDown(arrival, new InvalidEvent(reason));
         await this.store([arrival]);
       },
-    );
-    for (const [result, { length }] of groupBy(batch, resultOf)) this.metrics.records.inc({ result }, length);
+    ).catch((error: unknown) => {
+      if (!(error instanceof PositionWentBack)) this.postgres.noteFailure('store events', error);
+      throw error;
+    });
+    for (const [result, { length }] of groupBy(batch, resultOf)) {
+      if (result) this.metrics.records.inc({ result }, length);
+    }
     return { ticketsWritten: Promise.all(writes) };
   }
 
@@ -197,7 +206,8 @@ function turnDown(arrival: Arrival, invalid: InvalidEvent): void {
   arrival.content = invalid;
 }
 
-function resultOf({ content, isRepeat }: Arrival): RecordResult {
+function resultOf({ content, isRepeat, isHidden }: Arrival): RecordResult | undefined {
+  if (isHidden) return undefined;
   if (isEvent(content)) return isRepeat ? 'repeated' : 'accepted';
   return content ? 'rejected' : 'skipped';
 }
@@ -205,11 +215,11 @@ function resultOf({ content, isRepeat }: Arrival): RecordResult {
 function positionsAfter(arrivals: Arrival[]): EventsToStore['positions'] {
   const lastRecords = new Map<{ storedUpTo: number }, KafkaRecord>();
   for (const { record, source } of arrivals) if (record && source) lastRecords.set(source, record);
-  return [...lastRecords].map(([{ storedUpTo }, { topic, partition, offset, timestamp }]) => ({
-    topic,
-    partition,
-    offset: offset + 1,
-    timestamp,
+  return [...lastRecords].map(([{ storedUpTo }, record]) => ({
+    topic: record.topic,
+    partition: record.partition,
+    offset: record.offset + 1,
+    mark: markOf(record),
     storedUpTo,
   }));
 }

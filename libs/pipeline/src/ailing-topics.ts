@@ -1,5 +1,5 @@
 import type { OutgoingRecord, Publisher } from '#bus';
-import { SECOND } from '#core';
+import { SECOND, partitionName, type TopicPartition } from '#core';
 import { reasonOf, type Log } from '#runtime';
 
 interface Ailment {
@@ -7,7 +7,7 @@ interface Ailment {
   lastFailure?: { reason: string; at: number };
 }
 
-/** The topics that were part of a failed write. They are kept from the others until a write of their own succeeds. */
+/** The partitions that were part of a failed write. They are kept from the others until a write of their own succeeds. */
 export class AilingTopics {
   private readonly ailments = new Map<string, Ailment>();
 
@@ -17,30 +17,30 @@ export class AilingTopics {
   ) {}
 
   get problems(): string[] {
-    return [...this.ailments].flatMap(([topic, { lastFailure }]) =>
+    return [...this.ailments].flatMap(([partition, { lastFailure }]) =>
       lastFailure && Date.now() - lastFailure.at < 10 * SECOND
-        ? `${topic} takes no tickets: ${lastFailure.reason}`
+        ? `${partition} takes no tickets: ${lastFailure.reason}`
         : [],
     );
   }
 
-  has(topic: string): boolean {
-    return this.ailments.has(topic);
+  has(partition: TopicPartition): boolean {
+    return this.ailments.size > 0 && this.ailments.has(partitionName(partition));
   }
 
-  /** Tries the topic with this record, unless it was tried a moment ago. */
+  /** Tries the partition with this record, unless it was tried a moment ago. */
   probe(record: OutgoingRecord): void {
-    const { topic } = record;
-    const ailment = this.ailments.get(topic) ?? { nextProbeAt: 0 };
-    this.ailments.set(topic, ailment);
+    const partition = partitionName(record);
+    const ailment = this.ailments.get(partition) ?? { nextProbeAt: 0 };
+    this.ailments.set(partition, ailment);
     if (Date.now() < ailment.nextProbeAt) return;
     ailment.nextProbeAt = Infinity;
     this.publisher.publishAlone(record).then(
-      () => this.ailments.delete(topic),
+      () => this.ailments.delete(partition),
       (error: unknown) => {
         const reason = reasonOf(error);
         if (!ailment.lastFailure) {
-          this.log.warn({ topic, reason }, 'could not write tickets; parking their deliveries');
+          this.log.warn({ partition, reason }, 'could not write tickets; parking their deliveries');
         }
         ailment.lastFailure = { reason, at: Date.now() };
         ailment.nextProbeAt = Date.now() + SECOND;

@@ -18,6 +18,7 @@ import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/resender.js';
 import { PostgresHealth } from './postgres-health.js';
+import { PrefixClaim } from './prefix-claim.js';
 import { RecordReader } from './record-reader.js';
 import { Shortcut } from './shortcut.js';
 import { TicketOffice } from './ticket-office.js';
@@ -67,6 +68,7 @@ export class PipelineModule implements OnApplicationShutdown {
       LagReader,
       Metrics,
       PostgresHealth,
+      PrefixClaim,
       Publisher,
       RecordReader,
       RecoverWork,

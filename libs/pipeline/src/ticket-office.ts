@@ -103,7 +103,7 @@ export class TicketOffice {
   private async writeOrPark(records: OutgoingTicket[]): Promise<void> {
     const byWritable = groupBy(
       records,
-      ({ topic }) => this.unwritten < MAX_UNWRITTEN && !this.ailing.has(topic),
+      (record) => this.unwritten < MAX_UNWRITTEN && !this.ailing.has(record),
     );
     const writable = byWritable.get(true) ?? [];
     await Promise.all([

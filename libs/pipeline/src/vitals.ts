@@ -5,6 +5,7 @@ import { SECOND } from '#core';
 import { Log, SharedReading, reasonOf } from '#runtime';
 import {
   FLOW_COUNT_LIMIT,
+  countOpenGaps,
   readBacklog,
   readFlow,
   readTotals,
@@ -16,8 +17,8 @@ import {
 const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
 const LIVE_LIMITS = { ...LIMITS, keepMs: 2 * SECOND };
 
-export type StoredVitals = Backlog & Totals;
-export type StoredFlow = StoredVitals & Flow;
+export type StoredVitals = Backlog & Totals & { openGaps: number };
+export type StoredFlow = Backlog & Totals & Flow;
 
 /**
  * The figures of the whole installation, read when asked for and kept for a few seconds. Each part is
@@ -38,6 +39,7 @@ export class Vitals {
     this.postgres = new SharedReading(LIMITS, async () => ({
       ...(await readBacklog(db)),
       ...(await readTotals(db)),
+      openGaps: await countOpenGaps(db),
     }));
     this.postgresFlow = new SharedReading(LIVE_LIMITS, async () => {
       const [backlog, totals, flow] = await Promise.all([

@@ -26,6 +26,10 @@ export class Metrics {
     'failed_writes',
     'Writes of events or results that Postgres did not take.',
   );
+  readonly missedRecords = this.counter(
+    'missed_records',
+    'Records that Kafka removed before they were read.',
+  );
   readonly failedReads = this.counter('failed_reads', 'Times that a partition could not be read.');
   readonly deliveryLatency = new Histogram({
     name: 'hookline_delivery_latency_seconds',

@@ -11,6 +11,7 @@ import { Endpoint } from './entities/endpoint.js';
 import { EventType } from './entities/event-type.js';
 import { Job } from './entities/job.js';
 import { RejectedRecord } from './entities/rejected-record.js';
+import { SourceGap } from './entities/source-gap.js';
 import { StoredEvent } from './entities/stored-event.js';
 import { Tenant } from './entities/tenant.js';
 import { MIGRATIONS } from './migrations/index.js';
@@ -34,6 +35,7 @@ export function dataSourceFor(databaseUrl: string): DataSource {
       EventType,
       Job,
       RejectedRecord,
+      SourceGap,
       StoredEvent,
       Tenant,
     ],

@@ -6,6 +6,7 @@ import { registerKeys } from './keys.js';
 import { registerListen } from './listen.js';
 import { registerPublish } from './publish.js';
 import { registerRejected } from './rejected.js';
+import { registerSources } from './sources.js';
 import { registerWebhooks } from './webhooks.js';
 
 /** The commands that talk to a running Hookline. This folder only describes them, and loads none. */
@@ -18,4 +19,5 @@ export function registerClientCommands(program: Command): void {
   registerJobs(program);
   registerRejected(program);
   registerKeys(program);
+  registerSources(program);
 }

@@ -1,4 +1,4 @@
-import { LagReader, STAGES, type GroupFacts, type Stage, type TopicFacts } from '#bus';
+import { LagReader, STAGES, type GroupFacts, type Lag, type Stage, type TopicFacts } from '#bus';
 import { Topics, type Settings } from '#core';
 import { failed, ok, skipped, warning, type Verdict } from './finding.js';
 import { sourcesAmong } from './topic-checks.js';
@@ -16,7 +16,7 @@ export function groupsOf({ prefix, topicBudget }: Settings): string[] {
   const topics = new Topics(prefix);
   const ticketTopics = Array.from({ length: topicBudget }, (_, number) => topics.endpoint(number));
   return [
-    ...(['ingest', 'replay', 'retry'] as const).map((name) => topics.group(name)),
+    ...(['ingest', 'replay', 'retry', 'owner'] as const).map((name) => topics.group(name)),
     ...new Set([topics.shared, ...ticketTopics].map((topic) => topics.deliveryGroup(topic))),
   ];
 }
@@ -46,14 +46,20 @@ export function checkMembers(settings: Settings, topicFacts: TopicFacts[], group
   );
 }
 
-export async function checkLag(settings: Settings, groups: GroupFacts[]): Promise<Verdict> {
+/** The lag, or why it is not read. */
+export async function readLag(settings: Settings, groups: GroupFacts[]): Promise<Lag | Verdict> {
   if (groups.some(isHidden)) return skipped('Needs the right to describe the groups');
   // Asking for commits would make a new cluster create its topic for them.
-  if (groups.every(({ members }) => members === undefined)) return skipped('The cluster has no groups yet');
+  if (!hasCoordinators(groups)) return skipped('The cluster has no groups yet');
   const reader = new LagReader(settings, new Topics(settings.prefix));
-  const { stages, retrySteps } = await reader.read();
-  await reader.onApplicationShutdown();
+  return reader.read().finally(() => reader.onApplicationShutdown());
+}
 
+export function hasCoordinators(groups: GroupFacts[]): boolean {
+  return groups.some(({ members }) => members !== undefined);
+}
+
+export function checkLag({ stages, retrySteps }: Lag): Verdict {
   const retries = Object.values(retrySteps).reduce((sum, tickets) => sum + tickets, 0);
   const detail = `${STAGES.map((stage) => `${stage}: ${stages[stage]}`).join(', ')}; waiting retries: ${retries}`;
   const behind = STAGES.filter((stage) => stages[stage] > MUCH_LAG);

@@ -1,9 +1,10 @@
-import { Inspector, checkKafkaSecurity, type BrokerAddress } from '#bus';
+import { Inspector, checkKafkaSecurity, type BrokerAddress, type Lag } from '#bus';
 import { KAFKA_SECURITY_VARIABLES, type KafkaSecurity, type Settings } from '#core';
 import { reasonOf } from '#runtime';
 import type { PartialSettings } from '../partial-settings.js';
 import { failed, ok, promptly, runChecks, skipped, warning, type Finding, type Verdict } from './finding.js';
-import { checkLag, checkMembers, groupsOf } from './group-checks.js';
+import { checkLag, checkMembers, groupsOf, hasCoordinators, readLag } from './group-checks.js';
+import { checkLeaders, checkPrefix, checkReplication, checkRetention } from './log-checks.js';
 import { checkRights } from './rights-checks.js';
 import { checkOwnTopics, checkSources, topicsOf } from './topic-checks.js';
 
@@ -42,7 +43,7 @@ export async function checkKafka(partial: PartialSettings): Promise<Finding[]> {
     const findings = await checkConnections(inspector, settings);
     if (findings.some(({ status }) => status === 'failed')) return findings;
     if (partial.using(...TOPIC_VARIABLES)) {
-      return [...findings, ...(await checkContents(inspector, settings))];
+      return [...findings, ...(await checkContents(inspector, settings, partial))];
     }
     return [...findings, { check: 'kafka.own_topics', ...skipped('Needs valid topic settings') }];
   } finally {
@@ -106,9 +107,16 @@ async function checkBrokers(inspector: Inspector, advertised: BrokerAddress[]): 
   );
 }
 
-function checkContents(inspector: Inspector, settings: Settings): Promise<Finding[]> {
+function checkContents(
+  inspector: Inspector,
+  settings: Settings,
+  partial: PartialSettings,
+): Promise<Finding[]> {
   const topics = inspector.topics(topicsOf(settings, inspector.topicNames));
   const groups = inspector.groups(groupsOf(settings));
+  const reading = groups.then((groups) => readLag(settings, groups));
+  const judgeLag = (judge: (lag: Lag) => Verdict) => (): Promise<Verdict> =>
+    reading.then((lag) => ('status' in lag ? lag : judge(lag)));
   return runChecks(
     {
       'kafka.source_topics': async () => checkSources(settings, await topics),
@@ -116,7 +124,14 @@ function checkContents(inspector: Inspector, settings: Settings): Promise<Findin
       'kafka.topic_rights': async () => checkRights(settings, 'topic', await topics),
       'kafka.group_rights': async () => checkRights(settings, 'group', await groups),
       'kafka.members': async () => checkMembers(settings, ...(await Promise.all([topics, groups]))),
-      'kafka.lag': async () => checkLag(settings, await groups),
+      'kafka.prefix': async () =>
+        partial.using('DATABASE_URL')
+          ? checkPrefix(settings, hasCoordinators(await groups))
+          : skipped('Needs Postgres'),
+      'kafka.leaders': () => Promise.resolve(checkLeaders(settings, inspector)),
+      'kafka.replication': () => Promise.resolve(checkReplication(settings, inspector)),
+      'kafka.lag': judgeLag(checkLag),
+      'kafka.source_retention': judgeLag(checkRetention),
     },
     "Look in the brokers' logs for the cause, and check that every partition has a leader.",
   );

@@ -1,8 +1,10 @@
-import type { EntityManager } from 'typeorm';
+import { IsNull, type EntityManager } from 'typeorm';
 import { InvalidSettings, type Settings } from '#core';
 import { reasonOf } from '#runtime';
 import {
   OLDEST_POSTGRES,
+  SourceGap,
+  factsOfGap,
   inspectServer,
   inspectSession,
   openDatabase,
@@ -17,6 +19,7 @@ import {
 } from '#store';
 import { KEY_VARIABLES, holdsKeys } from '../encryption-keys.js';
 import type { PartialSettings } from '../partial-settings.js';
+import { describeGap } from '../sources/describe-gap.js';
 import {
   failed,
   ok,
@@ -75,6 +78,7 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
       'postgres.writes': () => checkWrites(db),
       'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
       'postgres.overdue': () => checkOverdue(db),
+      'postgres.source_gaps': () => checkGaps(db),
     },
     "Connect as the user that owns Hookline's tables, and look in pg_stat_activity for a query that locks them.",
   );
@@ -200,5 +204,17 @@ async function checkOverdue(db: EntityManager): Promise<Verdict> {
   return warning(
     `A delivery has been due for ${seconds} s, and its webhook does not hold it back`,
     'Check /health/ready on the delivery and retry roles. If they are ready, add delivery processes.',
+  );
+}
+
+async function checkGaps(db: EntityManager): Promise<Verdict> {
+  if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
+  const gaps = await db.find(SourceGap, { where: { acknowledgedAt: IsNull() }, order: { seq: 'DESC' } });
+  if (gaps.length === 0) return ok('No gap waits to be acknowledged');
+  return failed(
+    someOf(
+      gaps.map(factsOfGap).map((gap) => `${gap.id} (${gap.topic}/${gap.partition}: ${describeGap(gap)})`),
+    ),
+    'Have the producers publish those events again, then run `hookline sources acknowledge <id>`.',
   );
 }

@@ -6,7 +6,8 @@ it('hides each aborted transaction up to its marker, also when several began bef
   const log = ['b', 'a', '-', 'c', 'A', 'a', 'b', 'B', 'A', 'a', 'A'];
   const messages = log.map((entry, index) => ({
     offset: String(10 + index),
-    isControlRecord: /[A-Z]/.test(entry),
+    isControlRecord: false,
+    isHidden: /[A-Z]/.test(entry),
     batchContext: { producerId: entry.toLowerCase(), inTransaction: entry !== '-' },
   }));
   const abortedTransactions = [
@@ -17,7 +18,7 @@ it('hides each aborted transaction up to its marker, also when several began bef
 
   hideAbortedRecords({ messages, abortedTransactions });
 
-  expect(messages.filter((message) => !message.isControlRecord).map(({ offset }) => offset)).toEqual([
+  expect(messages.filter((message) => !message.isHidden).map(({ offset }) => offset)).toEqual([
     '12',
     '13',
     '15',

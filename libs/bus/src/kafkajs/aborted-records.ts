@@ -3,13 +3,15 @@ export interface FetchedPartition {
   messages: {
     offset: string;
     isControlRecord: boolean;
+    /** A transaction's marker, or a record of an aborted transaction. */
+    isHidden?: boolean;
     batchContext: { producerId: string; inTransaction: boolean };
   }[];
 }
 
 /**
- * Marks the records of aborted transactions as control records, which kafkajs steps over. Its own filter takes
- * any key of four zero bytes for the end of the transaction, and notices only one transaction at each record.
+ * Marks the records of aborted transactions as hidden. kafkajs's own filter takes any key of four zero bytes for
+ * the end of the transaction, and notices only one transaction at each record.
  */
 export function hideAbortedRecords(partition: FetchedPartition): void {
   if (!partition.abortedTransactions?.length) return;
@@ -25,8 +27,8 @@ export function hideAbortedRecords(partition: FetchedPartition): void {
       next = latestFirst.at(-1);
     }
     const { producerId, inTransaction } = message.batchContext;
-    if (message.isControlRecord) abortingProducers.delete(producerId);
-    else message.isControlRecord = inTransaction && abortingProducers.has(producerId);
+    if (message.isHidden) abortingProducers.delete(producerId);
+    else message.isHidden = inTransaction && abortingProducers.has(producerId);
   }
   partition.abortedTransactions = [];
 }

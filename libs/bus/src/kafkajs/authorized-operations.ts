@@ -1,25 +1,7 @@
 // Kafka 2.3 added the caller's rights to Metadata (version 8) and DescribeGroups (version 3). kafkajs stops at
 // versions 6 and 2, so the two requests are written out here.
-import { createRequire } from 'node:module';
 import type { LowLevelBroker } from './low-level.js';
-
-interface Encoder {
-  writeArray(values: string[], type: 'string'): Encoder;
-  writeBoolean(value: boolean): Encoder;
-}
-
-interface Decoder {
-  readArray<Item>(readItem: () => Item): Item[];
-  readBoolean(): boolean;
-  readBytes(): Buffer | null;
-  readInt16(): number;
-  readInt32(): number;
-  readString(): string;
-}
-
-const require = createRequire(import.meta.url);
-const Encoder = require('kafkajs/src/protocol/encoder') as new () => Encoder;
-const Decoder = require('kafkajs/src/protocol/decoder') as new (bytes: Buffer) => Decoder;
+import { Encoder, ask } from './raw-request.js';
 
 const METADATA = { apiName: 'Metadata', apiKey: 3, apiVersion: 8 };
 const DESCRIBE_GROUPS = { apiName: 'DescribeGroups', apiKey: 15, apiVersion: 3 };
@@ -43,78 +25,53 @@ export interface GroupFacts {
   operations: string[] | undefined;
 }
 
-export function describeTopics(broker: LowLevelBroker, names: string[]): Promise<TopicFacts[]> {
+export async function describeTopics(broker: LowLevelBroker, names: string[]): Promise<TopicFacts[]> {
   const request = new Encoder()
     .writeArray(names, 'string')
     .writeBoolean(false) // Create missing topics
     .writeBoolean(false) // Report rights on the cluster
     .writeBoolean(true); // Report rights on each topic
-  return ask(broker, METADATA, request, (answer) => {
-    const readIds = (): number[] => answer.readArray(() => answer.readInt32());
-    // Brokers, the cluster's id and the controller.
-    answer.readArray(() => [
-      answer.readInt32(),
-      answer.readString(),
-      answer.readInt32(),
-      answer.readString(),
-    ]);
-    answer.readString();
-    answer.readInt32();
-    return answer.readArray(() => {
-      const isForbidden = answer.readInt16() === ERRORS.topicForbidden;
-      const name = answer.readString();
-      answer.readBoolean(); // Whether it is internal
-      const partitions = answer.readArray(() => [
-        // Error, number, leader and its epoch; then all replicas, those in sync and those offline.
-        ...[answer.readInt16(), answer.readInt32(), answer.readInt32(), answer.readInt32()],
-        ...[readIds(), readIds(), readIds()],
-      ]).length;
-      const operations = operationsIn(answer.readInt32());
-      return isForbidden ? { name, partitions: undefined, operations: [] } : { name, partitions, operations };
-    });
+  const answer = await ask(broker, METADATA, request);
+  answer.readInt32(); // Throttle time
+  const readIds = (): number[] => answer.readArray(() => answer.readInt32());
+  // Brokers, the cluster's id and the controller.
+  answer.readArray(() => [answer.readInt32(), answer.readString(), answer.readInt32(), answer.readString()]);
+  answer.readString();
+  answer.readInt32();
+  return answer.readArray(() => {
+    const isForbidden = answer.readInt16() === ERRORS.topicForbidden;
+    const name = answer.readString();
+    answer.readBoolean(); // Whether it is internal
+    const partitions = answer.readArray(() => [
+      // Error, number, leader and its epoch; then all replicas, those in sync and those offline.
+      ...[answer.readInt16(), answer.readInt32(), answer.readInt32(), answer.readInt32()],
+      ...[readIds(), readIds(), readIds()],
+    ]).length;
+    const operations = operationsIn(answer.readInt32());
+    return isForbidden ? { name, partitions: undefined, operations: [] } : { name, partitions, operations };
   });
 }
 
-export function describeGroups(broker: LowLevelBroker, names: string[]): Promise<GroupFacts[]> {
+export async function describeGroups(broker: LowLevelBroker, names: string[]): Promise<GroupFacts[]> {
   const request = new Encoder().writeArray(names, 'string').writeBoolean(true);
-  return ask(broker, DESCRIBE_GROUPS, request, (answer) =>
-    answer.readArray(() => {
-      const error = answer.readInt16();
-      // Then its state, protocol type and protocol.
-      const [name] = [answer.readString(), answer.readString(), answer.readString(), answer.readString()];
-      const members = answer.readArray(() => [
-        // Member id, client id and host; then its subscription and assignment.
-        ...[answer.readString(), answer.readString(), answer.readString()],
-        ...[answer.readBytes(), answer.readBytes()],
-      ]).length;
-      const operations = operationsIn(answer.readInt32());
-      if (error === ERRORS.none) return { name, members, operations };
-      return { name, members: undefined, operations: error === ERRORS.groupForbidden ? [] : undefined };
-    }),
-  );
+  const answer = await ask(broker, DESCRIBE_GROUPS, request);
+  answer.readInt32(); // Throttle time
+  return answer.readArray(() => {
+    const error = answer.readInt16();
+    // Then its state, protocol type and protocol.
+    const [name] = [answer.readString(), answer.readString(), answer.readString(), answer.readString()];
+    const members = answer.readArray(() => [
+      // Member id, client id and host; then its subscription and assignment.
+      ...[answer.readString(), answer.readString(), answer.readString()],
+      ...[answer.readBytes(), answer.readBytes()],
+    ]).length;
+    const operations = operationsIn(answer.readInt32());
+    if (error === ERRORS.none) return { name, members, operations };
+    return { name, members: undefined, operations: error === ERRORS.groupForbidden ? [] : undefined };
+  });
 }
 
 function operationsIn(bits: number): string[] | undefined {
   if (bits === NOT_REPORTED) return undefined;
   return Object.entries(OPERATION_BITS).flatMap(([operation, bit]) => (bits & (1 << bit) ? operation : []));
-}
-
-async function ask<Facts>(
-  broker: LowLevelBroker,
-  api: typeof METADATA,
-  request: Encoder,
-  read: (answer: Decoder) => Facts,
-): Promise<Facts> {
-  if ((broker.versions[api.apiKey]?.maxVersion ?? 0) < api.apiVersion) {
-    throw new Error(
-      `the broker lacks version ${api.apiVersion} of ${api.apiName}, which came with Kafka 2.3`,
-    );
-  }
-  const { bytes } = (await broker.connectionPool.send({
-    request: { ...api, encode: () => request },
-    response: { decode: (bytes: Buffer) => ({ bytes }), parse: (decoded: unknown) => decoded },
-  })) as { bytes: Buffer };
-  const answer = new Decoder(bytes);
-  answer.readInt32(); // Throttle time
-  return read(answer);
 }

@@ -2,6 +2,7 @@
 export const HEADER = {
   firstOffset: 0,
   length: 8,
+  leaderEpoch: 12,
   formatVersion: 16,
   checksum: 17,
   attributes: 21,

@@ -2,7 +2,7 @@ import { groupBy, partitionName, type TopicPartition } from '#core';
 
 export interface TopicFetch {
   topic: string;
-  partitions: { partition: number; fetchOffset: string }[];
+  partitions: { partition: number; fetchOffset: string; maxBytes?: number }[];
 }
 
 export interface SessionFields {

@@ -1,12 +1,21 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
 import { CODECS } from './codecs.js';
+import {
+  refreshLeadersOnFailure,
+  skipStartLookups,
+  tolerateLeaderlessPartitions,
+} from './partition-errors.js';
 import { lengthenQuietPolls } from './quiet-polls.js';
 import { mendReauthentication } from './reauthentication.js';
-import { replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
+import { addCreateTopicsVersion4, replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 import { slowTimeoutChecks } from './timeout-checks.js';
 
 replaceBatchCodec();
+tolerateLeaderlessPartitions();
+addCreateTopicsVersion4();
+skipStartLookups();
+refreshLeadersOnFailure();
 stopIdleTimers();
 slowTimeoutChecks();
 replaceFetch();

@@ -1,5 +1,5 @@
 // The layer under kafkajs's admin client, which asks for offsets one topic at a time and knows nothing of rights.
-import type { ITopicConfig, Kafka } from 'kafkajs';
+import type { DescribeConfigResponse, ITopicConfig, Kafka, ResourceConfigQuery } from 'kafkajs';
 import type { TopicFetch } from './fetch-session.js';
 import type { PackedBatch } from './read-batch.js';
 
@@ -11,11 +11,17 @@ export interface BrokerAddress {
 
 interface Metadata {
   brokers: BrokerAddress[];
-  topicMetadata: { topic: string; partitionMetadata: { partitionId: number; leader: number }[] }[];
+  topicMetadata: {
+    topic: string;
+    partitionMetadata: { partitionId: number; leader: number; replicas: number[] }[];
+  }[];
 }
 
 export interface OffsetsAnswer {
-  responses: { topic: string; partitions: { partition: number; offset: string }[] }[];
+  responses: {
+    topic: string;
+    partitions: { partition: number; offset: string; metadata?: string | null }[];
+  }[];
 }
 
 export interface LowLevelBroker {
@@ -24,6 +30,13 @@ export interface LowLevelBroker {
   metadata(topics: string[]): Promise<Metadata>;
   apiVersions(): Promise<unknown>;
   createTopics(request: { topics: ITopicConfig[]; validateOnly: boolean }): Promise<unknown>;
+  describeConfigs(request: { resources: ResourceConfigQuery[] }): Promise<DescribeConfigResponse>;
+  offsetCommit(request: {
+    groupId: string;
+    groupGenerationId: number;
+    memberId: string;
+    topics: { topic: string; partitions: { partition: number; offset: string; metadata: string }[] }[];
+  }): Promise<unknown>;
   listOffsets(request: {
     isolationLevel?: number;
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
@@ -41,7 +54,11 @@ export interface LowLevelClient {
   brokerPool: {
     metadata: Metadata;
     findBroker(node: { nodeId: number }): Promise<LowLevelBroker>;
+    findConnectedBroker(): Promise<LowLevelBroker>;
   };
+  /** Empty until the metadata is first refreshed. */
+  getNodeIds(): string[];
+  findBroker(node: { nodeId: number }): Promise<LowLevelBroker>;
   connect(): Promise<void>;
   disconnect(): Promise<void>;
   /** Of every topic, into `brokerPool.metadata`. */
@@ -58,4 +75,14 @@ export function lowLevelClientOf(kafka: Kafka): LowLevelClient {
   const create = key && members[key];
   if (!create) throw new Error('Hookline needs kafkajs 2.2.4');
   return create({ allowAutoTopicCreation: false });
+}
+
+const CREATE_TOPICS = { apiKey: 19, firstVersionWithDefaults: 4 };
+
+/** -1, which is the cluster's default. Before Kafka 2.4 there is no way to ask for that. */
+export async function defaultReplicationFactor(client: LowLevelClient): Promise<number> {
+  const { versions } = await client.brokerPool.findConnectedBroker();
+  const hasDefaults =
+    (versions[CREATE_TOPICS.apiKey]?.maxVersion ?? 0) >= CREATE_TOPICS.firstVersionWithDefaults;
+  return hasDefaults ? -1 : Math.min(client.getNodeIds().length, 3);
 }

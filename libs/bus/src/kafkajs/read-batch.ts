@@ -1,4 +1,5 @@
-import { HeaderList, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
+import { crc32 } from 'node:zlib';
+import { HeaderList, type LogMark, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
 import type { KafkaRecord } from '../feed.js';
 import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
 import { CODECS } from './codecs.js';
@@ -10,7 +11,10 @@ const NO_TIMESTAMP = -1;
 /** A whole record batch, which kafkajs takes for one message at the batch's last offset. */
 export interface PackedBatch {
   offset: string;
+  /** Never set, since kafkajs would step over the batch unseen, and no position would move past it. */
   isControlRecord: boolean;
+  /** A transaction's marker, or records of an aborted transaction. */
+  isHidden: boolean;
   batchContext: { producerId: string; inTransaction: boolean };
   batch: Buffer;
 }
@@ -27,13 +31,48 @@ export function packBatch(batch: Buffer): PackedBatch {
   const attributes = batch.readInt16BE(HEADER.attributes);
   return {
     offset: String(numberAt(batch, HEADER.firstOffset) + batch.readInt32BE(HEADER.lastOffsetDelta)),
-    isControlRecord: (attributes & ATTRIBUTES.control) !== 0,
+    isControlRecord: false,
+    isHidden: (attributes & ATTRIBUTES.control) !== 0,
     batchContext: {
       producerId: String(batch.readBigInt64BE(HEADER.producerId)),
       inTransaction: (attributes & ATTRIBUTES.transactional) !== 0,
     },
     batch,
   };
+}
+
+/** What one fetch brought from a partition. */
+export interface Fetched {
+  records: KafkaRecord[];
+  /** The last record, if that one is hidden. */
+  hiddenTail: KafkaRecord | undefined;
+  /** That of the first batch. */
+  leaderEpoch: number | undefined;
+}
+
+export async function readFetched(
+  messages: (PackedBatch | OldMessage)[],
+  from: TopicPartition & { offset: number },
+): Promise<Fetched> {
+  const isHidden = (message: PackedBatch | OldMessage): boolean => 'batch' in message && message.isHidden;
+  const [first] = messages;
+  return {
+    records: await readRecords(
+      messages.filter((message) => !isHidden(message)),
+      from,
+    ),
+    hiddenTail: (await readRecords(messages.slice(-1).filter(isHidden), from)).at(-1),
+    leaderEpoch: first && 'batch' in first ? leaderEpochOf(first.batch) : undefined,
+  };
+}
+
+export function markOf({ timestamp, value, leaderEpoch }: KafkaRecord): LogMark {
+  return { timestamp, checksum: crc32(value ?? ''), leaderEpoch: leaderEpoch ?? null };
+}
+
+function leaderEpochOf(batch: Buffer): number | undefined {
+  const epoch = batch.readInt32BE(HEADER.leaderEpoch);
+  return epoch < 0 ? undefined : epoch;
 }
 
 /** The records from `offset` on. A broker gives whole batches, so the first can start earlier. */
@@ -67,6 +106,7 @@ function unpack(
   const firstOffset = numberAt(header, HEADER.firstOffset);
   const isAppendTime = (header.readInt16BE(HEADER.attributes) & ATTRIBUTES.logAppendTime) !== 0;
   const baseTime = numberAt(header, isAppendTime ? HEADER.maxTimestamp : HEADER.firstTimestamp);
+  const leaderEpoch = leaderEpochOf(header);
   for (let left = header.readInt32BE(HEADER.count); left > 0; left--) {
     reader.varint(); // Length
     reader.varint(); // Attributes, a byte that is always 0
@@ -79,6 +119,7 @@ function unpack(
       key: reader.bytes(),
       value: reader.bytes(),
       headers: reader.headers(),
+      leaderEpoch,
     };
     if (record.offset >= wantedOffset) records.push(record);
   }

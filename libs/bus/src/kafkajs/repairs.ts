@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { hideAbortedRecords, type FetchedPartition } from './aborted-records.js';
 import { HEADER, LENGTH_END } from './batch-header.js';
 import { FetchSession, type TopicFetch } from './fetch-session.js';
+import { passOnFailure } from './partition-errors.js';
 import { packBatch } from './read-batch.js';
 
 const require = createRequire(import.meta.url);
@@ -63,23 +64,17 @@ export function stopIdleTimers(): void {
 interface FetchAnswer {
   errorCode: number;
   sessionId: number;
-  responses: { partitions: FetchedPartition[] }[];
+  responses: { partitions: (FetchedPartition & { errorCode: number })[] }[];
 }
 
 interface Broker {
   session?: FetchSession;
-  fetch: (this: Broker, request: { topics: TopicFetch[] }) => Promise<FetchAnswer>;
-  lookupRequest: (apiKey: number, definition: unknown) => (request: object) => unknown;
+  fetch: (this: Broker, request: { topics: TopicFetch[]; maxWaitTime: number }) => Promise<FetchAnswer>;
+  lookupRequest: (apiKey: number, definition: unknown) => (request: object) => { response: object };
   [privateMethod: symbol]: (request: unknown) => Promise<FetchAnswer>;
 }
 
-/** kafkajs would wait for a deleted topic, and read on from its old offset if it came back. A new consumer starts afresh. */
-function crashIfTopicIsGone(error: Error & { type?: string }): never {
-  if (error.type !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
-  throw Object.assign(new Error(error.message), { retriable: false });
-}
-
-/** Fetches incrementally, hides aborted records correctly, and notices a deleted topic. */
+/** Hides aborted records correctly. A consumer's fetches are also incremental, and fail one partition at a time. */
 export function replaceFetch(): void {
   const { prototype } = require('kafkajs/src/broker') as { prototype: Broker };
   const { requests } = require('kafkajs/src/protocol/requests') as { requests: { Fetch: unknown } };
@@ -91,11 +86,39 @@ export function replaceFetch(): void {
   if (!sendRequest) throw new Error('Hookline needs kafkajs 2.2.4');
 
   prototype.fetch = async function (request) {
-    const { onAnswer, ...session } = (this.session ??= new FetchSession()).request(request.topics);
     const encode = this.lookupRequest(apiKeys.Fetch, requests.Fetch);
-    const answer = await sendRequest.call(this, encode({ ...request, ...session })).catch(crashIfTopicIsGone);
-    onAnswer(answer);
-    for (const { partitions } of answer.responses) partitions.forEach(hideAbortedRecords);
+    let answer;
+    // A fetch that does not wait is a single look at a log.
+    if (request.maxWaitTime === 0) answer = await sendRequest.call(this, encode(request));
+    else {
+      const { onAnswer, ...session } = (this.session ??= new FetchSession()).request(request.topics);
+      const exchange = encode({ ...request, ...session });
+      exchange.response = { ...exchange.response, parse: (decoded: unknown) => decoded };
+      answer = await sendRequest.call(this, exchange);
+      onAnswer(answer);
+    }
+    for (const partition of answer.responses.flatMap(({ partitions }) => partitions)) {
+      hideAbortedRecords(partition);
+      passOnFailure(partition);
+    }
     return answer;
   };
+}
+
+/** Version 4 of CreateTopics has the bytes of version 3, and is the first to take -1 for the cluster's default. */
+export function addCreateTopicsVersion4(): void {
+  type Protocol = (options: object) => { request: { apiVersion: number } };
+  const definition = require('kafkajs/src/protocol/requests/createTopics') as {
+    versions: string[];
+    protocol: (wanted: { version: number }) => Protocol;
+  };
+  const { protocol } = definition;
+  definition.versions.push('4');
+  definition.protocol =
+    ({ version }) =>
+    (options) => {
+      const exchange = protocol({ version: Math.min(version, 3) })(options);
+      exchange.request.apiVersion = version;
+      return exchange;
+    };
 }

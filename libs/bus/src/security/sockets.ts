@@ -19,8 +19,18 @@ const CAUSES_BY_CODE: [RegExp, string][] = [
   [/WRONG_VERSION_NUMBER/, 'the listener does not speak TLS; check KAFKA_SECURITY_PROTOCOL'],
 ];
 
+/** kafkajs splits an address at its first colon, so an IPv6 host travels escaped as far as `openSocket`. */
+export function escapeAddress(address: string): string {
+  return address.replace(/^\[(.*)\]/, (_, host: string) => `[${host.replaceAll(':', ';')}]`);
+}
+
+function unescapeHost(host: string): string {
+  return host.replace(/^\[(.*)\]$/, (_, escaped: string) => escaped.replaceAll(';', ':'));
+}
+
 /** The socket that kafkajs would open, with errors that name the setting at fault. */
-export function openSocket({ host, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
+export function openSocket({ host: escapedHost, port, ssl, onConnect }: ISocketFactoryArgs): Socket {
+  const host = unescapeHost(escapedHost);
   // Its types leave out that `ssl` is null without TLS.
   const socket: Socket = (ssl as object | null)
     ? connectTls({ host, port, servername: isIP(host) ? undefined : host, ...ssl }, onConnect)

@@ -1,9 +1,9 @@
 import type { EntityManager } from 'typeorm';
-import type { BodyShape, Ticket, WebhookEvent } from '#core';
+import type { BodyShape, SourcePosition, Ticket, WebhookEvent } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 import { BLOCKED, inOrder, releaseNext, type DeliveryKey } from './ordering.js';
-import { positionsThatWentBack, upsertPositions, type SourcePosition } from './source-positions.js';
+import { positionsThatWentBack, upsertPositions } from './source-positions.js';
 
 export interface EventToStore {
   event: WebhookEvent;

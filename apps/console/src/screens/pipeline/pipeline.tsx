@@ -9,6 +9,7 @@ import { RowTitle } from '../../parts/text-link.js';
 import { count } from '../../text/format.js';
 import { Health } from '../health/health.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
+import { Gaps } from './gaps.js';
 import { Picture } from './picture.js';
 
 type Busy = Schemas['Pipeline']['endpoints']['busiest'][number];
@@ -18,6 +19,7 @@ export function Pipeline(): ReactNode {
   const busiest = query.data?.data.endpoints.busiest ?? [];
   return (
     <Page title="Pipeline" about="What flows, and what waits at each stage, right now.">
+      <Gaps />
       <Loaded query={query}>{({ data }) => <Picture pipeline={data} />}</Loaded>
       <Health of={{}} />
       {busiest.length > 0 && <Backlogs rows={busiest} />}
