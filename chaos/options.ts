@@ -28,15 +28,16 @@ export function parseOptions(argv: string[]): Options {
     .option('--only <kind,...>', 'the kinds of fault to draw from', (text) => someOf(kinds, text))
     .option('--recovery-limit <seconds>', 'for sending to resume after kill-delivery', atLeast(1), 15)
     .addOption(new Option('--plant <name>', 'a bug to load into Hookline, to fail the run').choices(PLANTS))
-    .option('--kafka <host:port,...>', 'use this Kafka, and lose no broker', (text) => text.split(','))
+    .option('--kafka <host:port,...>', 'use this Kafka, and stop no broker', (text) => text.split(','))
     .option('--json', 'print the report as JSON')
     .addHelpText('after', ['', 'Kinds of fault:', ...kinds.map((kind) => `  ${kind}`)].join('\n'))
     .parse(argv);
 
   const flags = command.opts<Omit<Options, 'seed' | 'only'> & Partial<Options>>();
-  const possible = kinds.filter((kind) => !flags.kafka || kind !== 'lose-broker');
+  const possible = FAULTS.filter(({ stopsBroker }) => !flags.kafka || !stopsBroker).map(({ kind }) => kind);
   const { seed = randomInt(1_000_000), only = possible } = flags;
-  if (only.some((kind) => !possible.includes(kind))) command.error('error: --kafka rules out lose-broker');
+  const impossible = only.find((kind) => !possible.includes(kind));
+  if (impossible) command.error(`error: --kafka rules out ${impossible}`);
   return { ...flags, seed, only };
 }
 

@@ -18,8 +18,10 @@ export interface Report {
   events: { http: number; kafka: number };
   requests: number;
   repeats: number;
-  /** Events that came over HTTP after a backup, and that its restore erased before they were sent. */
+  /** Events that came over HTTP and that a restore or a failover erased before they were sent. */
   excused: number;
+  /** Records that were deleted from a source before they were read. */
+  missed: number;
   faults: (Episode & { repeats: number })[];
   /** Empty if the run passed. */
   failures: { check: string; count: number; examples: string[] }[];
@@ -53,6 +55,7 @@ export function buildReport(
       .reduce((sum, { arrivals }) => sum + arrivals, 0),
     repeats: ledger.repeats.length,
     excused: acknowledged.filter((entry) => isMissing(entry) && ledger.isExcused(entry)).length,
+    missed: acknowledged.filter((entry) => isMissing(entry) && entry.deletedFrom).length,
     faults: ledger.episodes.map((episode) => ({ ...episode, repeats: repeatsOf(ledger, episode).length })),
     failures: Object.entries(checks)
       .filter(([, lines]) => lines.length > 0)
@@ -67,6 +70,7 @@ export function formatReport({
   requests,
   repeats,
   excused,
+  missed,
   faults,
   failures,
 }: Report): string {
@@ -82,14 +86,15 @@ export function formatReport({
       fault.seconds.toFixed(1),
       fault.events,
       fault.repeats,
-      fault.repeatsAllowed ?? 'since the backup',
+      fault.repeatsAllowed ?? 'what was erased',
       fault.recoverySeconds?.toFixed(1),
     ]);
   }
   return [
     table.toString(),
     `Seed ${seed}: ${events.kafka} events over Kafka and ${events.http} over HTTP, in ${seconds.toFixed(0)} s.`,
-    `${requests} requests, of which ${repeats} were repeats. Restores erased ${excused} unsent HTTP events.`,
+    `${requests} requests, of which ${repeats} were repeats.`,
+    `Restores and failovers erased ${excused} unsent HTTP events, and ${missed} records were deleted unread.`,
     ...failures.flatMap(({ check, count, examples }) => [
       `${check}: ${count}`,
       ...examples.map((line) => `  ${line}`),

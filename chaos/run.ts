@@ -5,6 +5,7 @@ import type { Fault } from './faults/fault.js';
 import { dealFaults } from './faults/index.js';
 import type { Installation, Site } from './installation/installation.js';
 import { Backlog } from './ledger/backlog.js';
+import { misreportedGaps, type ReportedGap } from './ledger/gaps.js';
 import { Ledger, type Episode } from './ledger/ledger.js';
 import { register } from './load/endpoints.js';
 import { Publisher } from './load/publisher.js';
@@ -64,7 +65,15 @@ export class Run {
       this.publisher.perSecond = 0;
     }
     const seconds = (performance.now() - startedAt) / 1000;
-    const findings = { halted, crashed: [...fleet.crashes], stuck: await database.undelivered() };
+    // A run that has halted may have no API left to ask.
+    const misreported =
+      halted.length > 0 ? [] : misreportedGaps(this.ledger, await api.list<ReportedGap>('/api/source-gaps'));
+    const findings = {
+      halted,
+      crashed: [...fleet.crashes],
+      stuck: await database.undelivered(),
+      misreported,
+    };
     return buildReport(this.options, this.ledger, seconds, findings);
   }
 
@@ -102,6 +111,7 @@ export class Run {
         episode,
         signal,
         endpoints: this.receiver.endpoints,
+        publishTo: (partition, count) => this.publisher.publishUnreplicated(partition, count),
         wait: (ms) => this.wait(ms),
         settle: () => backlog.settle(),
       });

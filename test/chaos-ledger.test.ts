@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import { createHmac } from 'node:crypto';
 import { Dice } from '../chaos/dice.js';
+import { misreportedGaps, type ReportedGap } from '../chaos/ledger/gaps.js';
 import { flawIn } from '../chaos/ledger/inspect.js';
 import { Ledger, type Entry, type Episode } from '../chaos/ledger/ledger.js';
 import { eventAt, expectedBody } from '../chaos/load/workload.js';
@@ -53,6 +54,36 @@ test.each<[string, Partial<Episode>, number, string[]]>([
   for (const delivery of entry.deliveries) ledger.noteArrival(entry, delivery, true, 10);
   ledger.noteArrival(entry, entry.deliveries[0]!, true, 30);
   expect(failedChecks(ledger)).toEqual(checks);
+});
+
+const log = { topic: 'events', partition: 1 };
+const gap = (first: number, last: number, records = last - first + 1): ReportedGap => ({
+  ...log,
+  cause: 'deleted',
+  first_offset: first,
+  last_offset: last,
+  records,
+});
+const truncation: ReportedGap = { ...log, cause: 'truncated' };
+
+test.each<[string, ReportedGap[], string | undefined]>([
+  ['exactly those', [gap(11, 13), truncation], undefined],
+  ['those in two parts', [gap(11, 11), gap(12, 13), truncation], undefined],
+  ['one too few', [gap(11, 12), truncation], 'offset 13 was missed'],
+  ['one that arrived', [gap(10, 13), truncation], 'offset 10 is reported twice, or was not missed'],
+  ['one twice', [gap(11, 13), gap(13, 13), truncation], 'offset 13 is reported twice'],
+  ['a wrong count', [gap(11, 13, 2), truncation], 'is counted as 2'],
+  ['no truncation', [gap(11, 13)], 'a truncation of events partition 1 is not reported'],
+  ['two truncations', [gap(11, 13), truncation, truncation], 'no fault explains'],
+])('with offsets 11 to 13 missed and one truncation, a report of %s is judged', (_title, gaps, line) => {
+  const ledger = new Ledger();
+  ledger.truncations.push(log);
+  for (const offset of [10, 11, 12, 13]) acknowledged(ledger, 'kafka', 0).deletedFrom = { ...log, offset };
+  const read = ledger.entries[0]!;
+  for (const delivery of read.deliveries) ledger.noteArrival(read, delivery, true);
+
+  expect(failedChecks(ledger)).toEqual([]);
+  expect(misreportedGaps(ledger, gaps)).toEqual(line ? [expect.stringContaining(line)] : []);
 });
 
 test('a wrong body, id or signature is a flaw', () => {

@@ -4,7 +4,14 @@ import { chaos, TIMEOUT_MS } from './harness/chaos.js';
 test(
   'a short run passes',
   async () => {
-    const kinds = ['kill-api', 'kill-delivery', 'move-endpoint', 'restore-backup'];
+    const kinds = [
+      'expire-source',
+      'fail-over',
+      'kill-api',
+      'kill-delivery',
+      'move-endpoint',
+      'restore-backup',
+    ];
     const report = await chaos(`--faults=${kinds.length}`, `--only=${kinds.join()}`);
 
     expect(report).toMatchObject({ failures: [], exitCode: 0 });

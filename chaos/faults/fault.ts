@@ -1,6 +1,6 @@
 import type { Dice } from '../dice.js';
 import type { Installation } from '../installation/installation.js';
-import type { Episode, Ledger } from '../ledger/ledger.js';
+import type { Entry, Episode, Ledger } from '../ledger/ledger.js';
 import type { Endpoint } from '../load/endpoints.js';
 
 /** What a fault has to work with. */
@@ -10,6 +10,8 @@ export interface Scene extends Installation {
   episode: Episode;
   endpoints: Endpoint[];
   signal: AbortSignal;
+  /** Publishes events to a partition of the unreplicated source, and waits until Kafka has them. */
+  publishTo: (partition: number, count: number) => Promise<Entry[]>;
   wait: (ms: number) => Promise<void>;
   /** Waits until Hookline has finished all that is published by now. */
   settle: () => Promise<void>;
@@ -21,6 +23,8 @@ export interface Fault {
   seconds: number;
   /** What it may repeat: nothing, what one process or all of them had not saved, or all since the backup. */
   repeats: 'nothing' | 'one process' | 'every process' | 'since the backup';
+  /** If so, it needs a Kafka that the run started. */
+  stopsBroker?: boolean;
   /** Does the harm, and then undoes what Hookline can't. It says what it hit. */
   inflict: (scene: Scene) => Promise<string>;
 }

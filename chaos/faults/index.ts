@@ -4,8 +4,15 @@ import type { Fault } from './fault.js';
 import { KAFKA_FAULTS } from './kafka.js';
 import { OPERATIONS } from './operations.js';
 import { POSTGRES_FAULTS } from './postgres.js';
+import { SOURCE_LOG_FAULTS } from './source-log.js';
 
-export const FAULTS: Fault[] = [...CRASHES, ...OPERATIONS, ...POSTGRES_FAULTS, ...KAFKA_FAULTS];
+export const FAULTS: Fault[] = [
+  ...CRASHES,
+  ...OPERATIONS,
+  ...POSTGRES_FAULTS,
+  ...KAFKA_FAULTS,
+  ...SOURCE_LOG_FAULTS,
+];
 
 /** Deals from shuffled decks, so every kind occurs before any occurs again. */
 export function dealFaults(kinds: string[], count: number, dice: Dice): Fault[] {

@@ -1,22 +1,22 @@
+import type { LocalKafka } from '#local-stack';
 import { deleteTopics, withAdmin } from '../../rig/kafka-admin.js';
 import { untilClear } from '../until.js';
-import type { Fault } from './fault.js';
+import type { Fault, Scene } from './fault.js';
 
 export const KAFKA_FAULTS: Fault[] = [
   {
     kind: 'lose-broker',
     seconds: 30,
     repeats: 'every process',
-    async inflict({ dice, kafka, brokers, signal, wait, settle }) {
-      if (!kafka) throw new Error('Only a broker that the run started can be lost.');
+    stopsBroker: true,
+    async inflict(scene) {
+      const { dice, brokers, wait, settle } = scene;
       const index = dice.below('broker', brokers.length);
-      await kafka.stopBroker(index, 'SIGKILL');
+      await ownKafka(scene).stopBroker(index, 'SIGKILL');
       await wait(1000);
       // Hookline has to catch up on two brokers.
       await settle();
-      await kafka.startBroker(index);
-      // Otherwise the next loss would be that of a second replica.
-      await untilClear(() => replicationGap(brokers).catch(String), signal);
+      await restartBroker(scene, index);
       return `broker ${index}`;
     },
   },
@@ -27,6 +27,17 @@ export const KAFKA_FAULTS: Fault[] = [
     inflict: async ({ brokers, prefix }) => `${await deleteTopics(brokers, `${prefix}.`)} topics`,
   },
 ];
+
+export function ownKafka({ kafka }: Scene): LocalKafka {
+  if (!kafka) throw new Error('Only a broker that the run started can be stopped.');
+  return kafka;
+}
+
+export async function restartBroker(scene: Scene, index: number): Promise<void> {
+  await ownKafka(scene).startBroker(index);
+  // Otherwise the next loss would be that of a second replica.
+  await untilClear(() => replicationGap(scene.brokers).catch(String), scene.signal);
+}
 
 async function replicationGap(brokers: string[]): Promise<string | false> {
   const { topics } = await withAdmin(brokers, (admin) => admin.fetchTopicMetadata());

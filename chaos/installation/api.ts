@@ -6,6 +6,13 @@ const TIMEOUT_MS = 5000;
 
 export const FOR_EVER = { retries: Infinity, minTimeout: 100, maxTimeout: 500, randomize: true };
 
+interface Answer {
+  data: unknown;
+  next_cursor?: string | null;
+  /** The time of the try that succeeded. */
+  sentAt: number;
+}
+
 /** A client of Hookline's API that tries again after anything but a 4xx, as a publisher should. */
 export class Api {
   constructor(
@@ -14,9 +21,17 @@ export class Api {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** `sentAt` is the time of the try that succeeded. */
-  call(method: 'POST' | 'PATCH', path: string, body: string): Promise<{ data: unknown; sentAt: number }> {
-    const tryOnce = async (): Promise<{ data: unknown; sentAt: number }> => {
+  /** Every page of a list. */
+  async list<Item>(path: string, cursor?: string): Promise<Item[]> {
+    const page = await this.call('GET', cursor ? `${path}?cursor=${encodeURIComponent(cursor)}` : path);
+    return [
+      ...(page.data as Item[]),
+      ...(page.next_cursor ? await this.list<Item>(path, page.next_cursor) : []),
+    ];
+  }
+
+  call(method: 'GET' | 'POST' | 'PATCH', path: string, body?: string): Promise<Answer> {
+    const tryOnce = async (): Promise<Answer> => {
       const server = this.fleet.members('api').at(-1);
       if (!server) throw new Error('No process serves the API.');
       const sentAt = performance.now();
@@ -28,7 +43,7 @@ export class Api {
         bodyTimeout: TIMEOUT_MS,
       });
       const text = await answer.text();
-      if (statusCode < 300) return { ...(JSON.parse(text) as { data: unknown }), sentAt };
+      if (statusCode < 300) return { ...(JSON.parse(text) as Answer), sentAt };
       const problem = `${method} ${path} answered ${statusCode}: ${text}`;
       throw statusCode < 500 ? new AbortError(problem) : new Error(problem);
     };

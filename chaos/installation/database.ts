@@ -5,12 +5,15 @@ const IS_OPEN = `status IN ('pending', 'retrying')`;
 
 /** Reads Hookline's tables, past the proxy. */
 export class Database {
-  private readonly pool: pg.Pool;
+  private pool: pg.Pool;
 
   constructor(url: string) {
-    this.pool = new pg.Pool({ connectionString: url, max: 1, query_timeout: 60_000 });
-    // Faults end idle connections, and the pool then makes another.
-    this.pool.on('error', () => undefined);
+    this.pool = poolFor(url);
+  }
+
+  async moveTo(url: string): Promise<void> {
+    await this.close();
+    this.pool = poolFor(url);
   }
 
   /** By id. An event that Postgres does not hold is left out. */
@@ -35,4 +38,10 @@ export class Database {
   close(): Promise<void> {
     return this.pool.end();
   }
+}
+
+function poolFor(url: string): pg.Pool {
+  const pool = new pg.Pool({ connectionString: url, max: 1, query_timeout: 60_000 });
+  // Faults end idle connections, and the pool then makes another.
+  return pool.on('error', () => undefined);
 }

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { startKafka, startPostgres, type LocalKafka, type LocalPostgres } from '#local-stack';
+import { startKafka, type LocalKafka } from '#local-stack';
 import { deleteTopics, withAdmin } from '../../rig/kafka-admin.js';
-import { SOURCE_PARTITIONS } from '../load/workload.js';
+import { SOURCE_PARTITIONS, UNREPLICATED_PARTITIONS } from '../load/workload.js';
 import { Api } from './api.js';
 import { Database } from './database.js';
 import { Fleet, type Role } from './fleet.js';
+import { PostgresServers } from './postgres-servers.js';
 import { SilenceableProxy } from './proxy.js';
 
 const FIRST_PROCESSES: Role[] = ['api', 'ingest', 'ingest', 'delivery', 'delivery', 'retry'];
@@ -28,8 +29,10 @@ export interface Installation {
   brokers: string[];
   prefix: string;
   sourceTopic: string;
+  /** A second source, with one replica, which only faults publish to. */
+  unreplicatedTopic: string;
   environment: Record<string, string>;
-  postgres: LocalPostgres;
+  postgres: PostgresServers;
   proxy: SilenceableProxy;
   database: Database;
   fleet: Fleet;
@@ -48,23 +51,38 @@ export async function install(
   options: { kafka?: string[]; plant?: string },
   { dataDirectory, logDirectory, signal, defer }: Site,
 ): Promise<Installation> {
-  const postgres = await startPostgres({ directory: join(dataDirectory, 'postgres') });
-  defer(postgres.stop);
-  const database = new Database(postgres.url);
+  const postgres = new PostgresServers(dataDirectory);
+  defer(() => postgres.close());
+  const { url } = await postgres.startPrimary();
+  const database = new Database(url);
   defer(() => database.close());
-  const proxiedUrl = new URL(postgres.url);
+  const proxiedUrl = new URL(url);
   const proxy = new SilenceableProxy(Number(proxiedUrl.port));
   proxiedUrl.port = String(await proxy.listen());
   defer(() => proxy.close());
 
   const prefix = `chaos-${randomBytes(4).toString('hex')}`;
   const sourceTopic = `${prefix}-events`;
+  const unreplicatedTopic = `${prefix}-unreplicated`;
   const kafka = options.kafka
     ? undefined
     : await startKafka({ directory: join(dataDirectory, 'kafka'), brokers: 3 });
   const brokers = kafka?.brokers ?? options.kafka ?? [];
   defer(kafka?.stop ?? (() => deleteTopics(brokers, prefix)));
-  const topics = [{ topic: sourceTopic, numPartitions: SOURCE_PARTITIONS, replicationFactor: -1 }];
+  const replicaAssignment = Array.from({ length: UNREPLICATED_PARTITIONS }, (_, partition) => ({
+    partition,
+    replicas: [partition],
+  }));
+  const topics = [
+    { topic: sourceTopic, numPartitions: SOURCE_PARTITIONS, replicationFactor: -1 },
+    kafka
+      ? {
+          topic: unreplicatedTopic,
+          replicaAssignment,
+          configEntries: [{ name: 'min.insync.replicas', value: '1' }],
+        }
+      : { topic: unreplicatedTopic, numPartitions: UNREPLICATED_PARTITIONS, replicationFactor: -1 },
+  ];
   await withAdmin(brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false, timeout: 30_000 }));
 
   const environment = {
@@ -74,7 +92,7 @@ export async function install(
     HOOKLINE_ADMIN_KEY: randomBytes(24).toString('hex'),
     HOOKLINE_ENCRYPTION_KEY: randomBytes(24).toString('hex'),
     HOOKLINE_PREFIX: prefix,
-    HOOKLINE_SOURCE_TOPICS: sourceTopic,
+    HOOKLINE_SOURCE_TOPICS: [sourceTopic, unreplicatedTopic].join(),
   };
   const nodeFlags = options.plant ? [`--import=${import.meta.resolve(`../plants/${options.plant}.js`)}`] : [];
   const fleet = new Fleet({ environment, nodeFlags, logDirectory, signal });
@@ -82,5 +100,17 @@ export async function install(
   await Promise.all(FIRST_PROCESSES.map((role) => fleet.start(role)));
 
   const api = new Api(fleet, environment.HOOKLINE_ADMIN_KEY, signal);
-  return { kafka, brokers, prefix, sourceTopic, environment, postgres, proxy, database, fleet, api };
+  return {
+    kafka,
+    brokers,
+    prefix,
+    sourceTopic,
+    unreplicatedTopic,
+    environment,
+    postgres,
+    proxy,
+    database,
+    fleet,
+    api,
+  };
 }

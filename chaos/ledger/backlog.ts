@@ -46,7 +46,9 @@ export class Backlog {
     const now = performance.now();
     for (const entry of acknowledged) if (states.get(entry.id) === 'finished') entry.savedAt = now;
     const gone = new Set(
-      acknowledged.filter((entry) => !states.has(entry.id) && isLongAccepted(entry, askedAt)),
+      acknowledged.filter(
+        (entry) => !states.has(entry.id) && (entry.deletedFrom ?? isLongAccepted(entry, askedAt)),
+      ),
     );
     this.unfinished = this.unfinished.filter((entry) => entry.savedAt === undefined && !gone.has(entry));
   }

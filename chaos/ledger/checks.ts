@@ -6,9 +6,10 @@ export function isMissing({ acknowledged, deliveries }: Entry): boolean {
   return acknowledged !== undefined && deliveries.some(({ takenAt }) => takenAt === undefined);
 }
 
+/** A record that was deleted unread is left to the check of gaps. */
 export function lost(ledger: Ledger): string[] {
   return ledger.entries
-    .filter((entry) => isMissing(entry) && !ledger.isExcused(entry))
+    .filter((entry) => isMissing(entry) && !entry.deletedFrom && !ledger.isExcused(entry))
     .map(
       ({ id, route, acknowledged }) => `${id}, acknowledged over ${route} ${when(ledger, acknowledged?.at)}`,
     );

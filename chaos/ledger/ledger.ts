@@ -15,6 +15,8 @@ export interface Entry extends ChaosEvent {
   acknowledged?: { sentAt: number; at: number };
   /** When Postgres was first seen to hold it with no open delivery. */
   savedAt?: number;
+  /** Where its record was, if a fault deleted that before Hookline was sure to have read it. */
+  deletedFrom?: { topic: string; partition: number; offset: number };
 }
 
 /** A request for a delivery that had been given a 2xx. */
@@ -44,8 +46,9 @@ export class Ledger {
   readonly repeats: Repeat[] = [];
   readonly flaws: string[] = [];
   readonly episodes: Episode[] = [];
-  /** The stretches of time that a restore erased from Postgres. */
+  /** The stretches of time that a restore or a failover erased from Postgres. */
   readonly erased: { from: number; to: number }[] = [];
+  readonly truncations: { topic: string; partition: number }[] = [];
   private readonly arrivalTimes = new Map(ENDPOINTS.map((endpoint) => [endpoint, [] as number[]]));
   private readonly byId = new Map<string, Entry>();
 
@@ -76,7 +79,7 @@ export class Ledger {
     );
   }
 
-  /** Whether a restore may have erased it. Kafka's events can be read again, so they are never excused. */
+  /** Whether it may have been erased. Kafka's events can be read again, so they are never excused. */
   isExcused({ route, acknowledged }: Entry): boolean {
     if (route !== 'http' || !acknowledged) return false;
     return this.erased.some(({ from, to }) => acknowledged.at >= from && acknowledged.sentAt <= to);

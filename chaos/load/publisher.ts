@@ -6,7 +6,7 @@ import type { Dice } from '../dice.js';
 import { FOR_EVER } from '../installation/api.js';
 import type { Installation } from '../installation/installation.js';
 import type { Entry, Ledger } from '../ledger/ledger.js';
-import { eventAt, publishedText } from './workload.js';
+import { eventAt, publishedText, unreplicatedEventAt } from './workload.js';
 
 const TICK_MS = 20;
 
@@ -18,7 +18,7 @@ export class Publisher {
   private readonly timer = setInterval(() => this.tick(), TICK_MS);
   private readonly httpStreams = new Map<string, Promise<void>>();
   private readonly kafkaQueue = new Batcher<Entry>({ items: 500 }, (batch) =>
-    this.produce(batch).catch(this.onError),
+    this.produce(this.installation.sourceTopic, batch).catch(this.onError),
   );
   private readonly cluster: Cluster;
   private readonly kafka: KafkaPublisher;
@@ -49,6 +49,15 @@ export class Publisher {
     }
   }
 
+  async publishUnreplicated(partition: number, count: number): Promise<Entry[]> {
+    const { ledger, installation } = this;
+    const entries = Array.from({ length: count }, () =>
+      ledger.open(unreplicatedEventAt(ledger.entries.length, partition)),
+    );
+    await this.produce(installation.unreplicatedTopic, entries);
+    return entries;
+  }
+
   async close(): Promise<void> {
     clearInterval(this.timer);
     await this.kafkaQueue.drained();
@@ -68,8 +77,7 @@ export class Publisher {
     entry.acknowledged = { sentAt, at: performance.now() };
   }
 
-  private async produce(batch: Entry[]): Promise<void> {
-    const topic = this.installation.sourceTopic;
+  private async produce(topic: string, batch: Entry[]): Promise<void> {
     const records = batch.map((entry) => ({
       topic,
       partition: entry.partition,

@@ -2,6 +2,8 @@ import type { Dice } from '../dice.js';
 
 /** Not a multiple of three: every third stream goes by HTTP, which would leave some partitions empty. */
 export const SOURCE_PARTITIONS = 5;
+/** One for each broker. */
+export const UNREPLICATED_PARTITIONS = 3;
 export const EVENT_TYPE = 'chaos.happened';
 
 /** Fewer than the endpoints, so that some events fan out. */
@@ -52,6 +54,12 @@ export function eventAt(index: number, dice: Dice): ChaosEvent {
     route: stream % 3 === 0 ? 'http' : 'kafka',
     partition: stream % SOURCE_PARTITIONS,
   };
+}
+
+/** An event for the unreplicated source, where each partition has a key of its own. */
+export function unreplicatedEventAt(index: number, partition: number): ChaosEvent {
+  const [tenant, key] = [tenantAt(index), `unreplicated-${partition}`];
+  return { index, id: `evt_${index}`, tenant, stream: `${tenant}/${key}`, key, route: 'kafka', partition };
 }
 
 export function publishedText(event: ChaosEvent): string {

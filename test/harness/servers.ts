@@ -15,7 +15,7 @@ import { onCleanup } from './cleanup.js';
 /** A Kafka that no other test uses, so that this one may stop it. */
 export async function startOwnKafka(options: Omit<KafkaOptions, 'directory'> = {}): Promise<LocalKafka> {
   const kafka = await startKafka({ ...options, directory: await temporaryDirectory() });
-  onCleanup(() => kafka.stopBroker(0, 'SIGKILL'));
+  onCleanup(() => Promise.all(kafka.brokers.map((_, index) => kafka.stopBroker(index, 'SIGKILL'))));
   return kafka;
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, stat, truncate, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { type KafkaJava, kafkaJava } from './kafka-jars.js';
@@ -18,6 +18,8 @@ export interface LocalKafka {
   stopBroker: (index: number, signal?: 'SIGTERM' | 'SIGKILL') => Promise<void>;
   /** Starts a stopped broker again, on the same port and data. */
   startBroker: (index: number) => Promise<void>;
+  /** Notes where a broker's copy of a partition ends. Once that broker is killed, the result cuts the log back to there. */
+  markLog: (index: number, log: { topic: string; partition: number }) => Promise<() => Promise<void>>;
   stop: () => Promise<void>;
 }
 
@@ -63,8 +65,18 @@ export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
     brokers: nodes.map((node) => `${LOOPBACK}:${node.port}`),
     stopBroker: async (index, signal = 'SIGTERM') => serverAt(index).stop(signal),
     startBroker: async (index) => serverAt(index).start(),
+    markLog: (index, { topic, partition }) =>
+      markLog(join(directory, `broker-${index}`, 'data', `${topic}-${partition}`)),
     stop,
   };
+}
+
+/** A broker that was killed rebuilds the last segment's indexes as it starts. */
+async function markLog(folder: string): Promise<() => Promise<void>> {
+  const segments = (await readdir(folder)).filter((name) => name.endsWith('.log')).sort();
+  const last = join(folder, segments.at(-1) ?? '');
+  const { size } = await stat(last);
+  return () => truncate(last, size);
 }
 
 async function placeNode(id: number, directory: string): Promise<KafkaNode> {
