@@ -3,6 +3,7 @@ export { type Belongings, pathTo, rejectedIds, tenantWithBelongings } from './be
 export { onCleanup } from './cleanup.js';
 export { runCommand } from './command.js';
 export type * from './contract.js';
+export { type Finding, findingsFor } from './doctor.js';
 export type { Endpoint } from './endpoint.js';
 export { eventually } from './eventually.js';
 export { type Hookline, installHookline, startHookline, type Subscriber } from './hookline.js';
@@ -26,5 +27,6 @@ export { startOwnKafka, startOwnPostgres, temporaryDirectory, throughPgBouncer }
 export { type Route, routesOf } from './routes.js';
 export { consoleConsumer, consoleProducer, shell } from './shell.js';
 export { expectSigned } from './signatures.js';
+export { gapsOf } from './source-gaps.js';
 export type { Tenant } from './tenant.js';
 export { columnsHolding, holds } from './traces.js';

@@ -30,9 +30,23 @@ export class KafkaClient {
     onCleanup(() => Promise.all([this.admin.disconnect(), this.producer.disconnect()]));
   }
 
-  async createTopic(topic: string, numPartitions = 1): Promise<void> {
-    await this.admin.createTopics({ topics: [{ topic, numPartitions }], waitForLeaders: false });
+  /** `brokers` are those that hold each partition, with its leader first. */
+  async createTopic(
+    topic: string,
+    partitions = 1,
+    { configs = {}, brokers }: { configs?: Record<string, string>; brokers?: number[][] } = {},
+  ): Promise<void> {
+    const layout = brokers
+      ? { replicaAssignment: brokers.map((replicas, partition) => ({ partition, replicas })) }
+      : { numPartitions: partitions };
+    const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value }));
+    await this.admin.createTopics({ topics: [{ topic, configEntries, ...layout }], waitForLeaders: false });
     await eventually(() => this.endOffsets(topic));
+  }
+
+  /** Removes the first partition's records before `offset`, as retention would. */
+  async deleteRecords(topic: string, offset: number): Promise<void> {
+    await this.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: String(offset) }] });
   }
 
   async topics(prefix: string): Promise<string[]> {
