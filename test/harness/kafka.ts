@@ -46,6 +46,8 @@ export class KafkaClient {
 
   /** Removes the first partition's records before `offset`, as retention would. */
   async deleteRecords(topic: string, offset: number): Promise<void> {
+    // kafkajs looks for the leader only among the topics that it has met.
+    await this.endOffsets(topic);
     await this.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: String(offset) }] });
   }
 
