@@ -1,7 +1,14 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { type LocalKafka, pathOf } from '#local-stack';
-import { eventually, findingsFor, gapsOf, type Hookline, installHookline, startOwnKafka } from './harness/index.js';
+import {
+  eventually,
+  findingsFor,
+  gapsOf,
+  type Hookline,
+  installHookline,
+  startOwnKafka,
+} from './harness/index.js';
 import { KafkaClient } from './harness/kafka.js';
 
 let cluster: LocalKafka;
@@ -16,7 +23,10 @@ beforeAll(async () => {
       'min.insync.replicas': 1,
       'broker.heartbeat.interval.ms': 500,
       'broker.session.timeout.ms': 3000,
-      ...(usual['node.id'] !== 0 && { 'process.roles': 'broker', listeners: String(usual.listeners).split(',')[0]! }),
+      ...(usual['node.id'] !== 0 && {
+        'process.roles': 'broker',
+        listeners: String(usual.listeners).split(',')[0]!,
+      }),
     }),
   });
   const configs = { 'cleanup.policy': 'compact' };
@@ -26,7 +36,10 @@ beforeAll(async () => {
 const client = () => new KafkaClient(cluster.brokers[0]!);
 
 async function install(sources: Record<string, number[][]>, configs = {}): Promise<Hookline> {
-  const hookline = await installHookline({ HOOKLINE_TOPIC_BUDGET: '1', HOOKLINE_RETRY_SCHEDULE: '200ms' }, { brokers: cluster.brokers[0] });
+  const hookline = await installHookline(
+    { HOOKLINE_TOPIC_BUDGET: '1', HOOKLINE_RETRY_SCHEDULE: '200ms' },
+    { brokers: cluster.brokers[0] },
+  );
   const topics = Object.keys(sources).map((name) => hookline.sourceNamed(name));
   for (const [index, brokers] of Object.values(sources).entries()) {
     await hookline.kafka.createTopic(topics[index]!, brokers.length, { brokers, configs });
@@ -60,7 +73,10 @@ test("a broker that is lost holds up only its own partitions, and another team's
   await endpoint.reaches('through', 'delivered');
   const leaderless = [`${source}/1`, `${affected.topic('endpoint.0')}/0`];
   const { problems, status } = await degraded.readiness();
-  expect([status, problems.sort()]).toEqual(['degraded', leaderless.map((name) => `${name} is held up: it has no leader`).sort()]);
+  expect([status, problems.sort()]).toEqual([
+    'degraded',
+    leaderless.map((name) => `${name} is held up: it has no leader`).sort(),
+  ]);
   expect(await affected.metric('hookline_leaderless_partitions')).toBe(2);
   expect(await findingsFor(affected.settings)).toMatchObject({
     'kafka.leaders': { status: 'failed', detail: expect.stringContaining(`${source}/1`) },
@@ -85,7 +101,8 @@ test("a broker that is lost holds up only its own partitions, and another team's
 test('a log that is cut back during a stop is read from the cut, and never from its history', async () => {
   const hookline = await install({ longer: [[1]], shorter: [[1]], history: [[1]], untouched: [[1]] });
   const names = ['longer', 'shorter', 'history', 'untouched'] as const;
-  const write = (name: string, ...ids: string[]) => produce(hookline.sourceNamed(name), eventsOf(name, ...ids));
+  const write = (name: string, ...ids: string[]) =>
+    produce(hookline.sourceNamed(name), eventsOf(name, ...ids));
   const mark = (name: string) => cluster.markLog(1, { topic: hookline.sourceNamed(name), partition: 0 });
   for (const name of names) await write(name, 'old-1', 'old-2');
   const cuts = [await mark('history')];
@@ -96,9 +113,11 @@ test('a log that is cut back during a stop is read from the cut, and never from 
   for (const name of ['longer', 'shorter']) await write(name, 'cut-1', 'cut-2');
   const stored = async () =>
     Object.fromEntries(
-      (await hookline.sql<{ tenant: string; ids: string }>(
-        `SELECT tenant, string_agg(id, ' ' ORDER BY seq) AS ids FROM events WHERE tenant <> 'hookline:operator' GROUP BY tenant`,
-      )).map(({ tenant, ids }) => [tenant, ids]),
+      (
+        await hookline.sql<{ tenant: string; ids: string }>(
+          `SELECT tenant, string_agg(id, ' ' ORDER BY seq) AS ids FROM events WHERE tenant <> 'hookline:operator' GROUP BY tenant`,
+        )
+      ).map(({ tenant, ids }) => [tenant, ids]),
     );
   const before = { longer: 'kept cut-1 cut-2', shorter: 'kept cut-1 cut-2', untouched: 'kept' };
   await eventually(async () => expect(await stored()).toEqual(before));
@@ -120,7 +139,9 @@ test('a log that is cut back during a stop is read from the cut, and never from 
     }),
   );
   expect(await hookline.metric('hookline_records_total', { result: 'repeated' })).toBe(0);
-  const gaps = await Promise.all(names.map((name) => gapsOf(hookline, hookline.sourceNamed(name), name === 'untouched' ? 0 : 1)));
+  const gaps = await Promise.all(
+    names.map((name) => gapsOf(hookline, hookline.sourceNamed(name), name === 'untouched' ? 0 : 1)),
+  );
   expect(gaps.flat()).toMatchObject([3, 3, 2].map((first_offset) => ({ cause: 'truncated', first_offset })));
 });
 

@@ -1,7 +1,14 @@
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
 import { createDatabase } from '#local-stack';
-import { eventually, findingsFor, type Hookline, onCleanup, runCommand, startHookline } from './harness/index.js';
+import {
+  eventually,
+  findingsFor,
+  type Hookline,
+  onCleanup,
+  runCommand,
+  startHookline,
+} from './harness/index.js';
 
 async function newDatabase(): Promise<{ DATABASE_URL: string }> {
   const database = await createDatabase(process.env.TEST_DATABASE_URL!);
@@ -20,9 +27,16 @@ async function copyOf({ databaseUrl }: Hookline): Promise<{ DATABASE_URL: string
   return copy;
 }
 
-async function expectRefusal({ settings, prefix }: Hookline, database: object, ...options: string[]): Promise<void> {
+async function expectRefusal(
+  { settings, prefix }: Hookline,
+  database: object,
+  ...options: string[]
+): Promise<void> {
   const { exitCode, stdout, stderr } = await runCommand(['serve', ...options], { ...settings, ...database });
-  expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining(`HOOKLINE_PREFIX "${prefix}"`) });
+  expect({ exitCode, stderr }).toEqual({
+    exitCode: 1,
+    stderr: expect.stringContaining(`HOOKLINE_PREFIX "${prefix}"`),
+  });
   expect(stdout).not.toContain('"msg":"ready"');
 }
 
@@ -40,7 +54,10 @@ test.concurrent('a second database is refused, until one command hands it the pr
   await expectRefusal(hookline, second);
   await expectRefusal(hookline, second, '--roles', 'api');
   await expectRefusal(hookline, second, '--processes', '2');
-  expect(await runCommand(['claim-prefix'], env)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Stop it first') });
+  expect(await runCommand(['claim-prefix'], env)).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('Stop it first'),
+  });
   await expectDelivery(hookline);
   expect((await findingsFor(hookline.settings))['kafka.prefix']).toMatchObject({ status: 'ok' });
 
@@ -69,21 +86,24 @@ test.concurrent('a restored backup starts, but not beside its original', async (
   await expectDelivery(hookline);
 });
 
-test.concurrent('a backup from before prefixes were claimed gets the same id each time that it is migrated', async () => {
-  const hookline = await startHookline();
-  await hookline.stop();
-  const migrateAgain = async () => {
-    await hookline.sql(`
+test.concurrent(
+  'a backup from before prefixes were claimed gets the same id each time that it is migrated',
+  async () => {
+    const hookline = await startHookline();
+    await hookline.stop();
+    const migrateAgain = async () => {
+      await hookline.sql(`
       DROP TABLE installation, source_gaps;
       ALTER TABLE sources DROP history_before;
       ALTER TABLE source_positions DROP last_checksum, DROP last_epoch, DROP log_id, DROP history_end;
       DELETE FROM migrations WHERE name LIKE 'WatchSourceLogs%'`);
-    expect(await runCommand(['migrate'], hookline.settings)).toMatchObject({ exitCode: 0 });
-    return hookline.sql(`SELECT * FROM installation`);
-  };
+      expect(await runCommand(['migrate'], hookline.settings)).toMatchObject({ exitCode: 0 });
+      return hookline.sql(`SELECT * FROM installation`);
+    };
 
-  expect(await migrateAgain()).toEqual(await migrateAgain());
-});
+    expect(await migrateAgain()).toEqual(await migrateAgain());
+  },
+);
 
 test.concurrent('a claim that is lost with its topic is made again', async () => {
   const hookline = await startHookline();
@@ -91,7 +111,9 @@ test.concurrent('a claim that is lost with its topic is made again', async () =>
   await hookline.kafka.deleteTopics([hookline.topic('replay')]);
 
   await eventually(async () =>
-    expect((await findingsFor(hookline.settings))['kafka.prefix']?.detail).toContain('belongs to this database'),
+    expect((await findingsFor(hookline.settings))['kafka.prefix']?.detail).toContain(
+      'belongs to this database',
+    ),
   );
   await expectRefusal(hookline, await newDatabase());
 });

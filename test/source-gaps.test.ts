@@ -11,7 +11,16 @@ import {
 } from './harness/index.js';
 
 const HOUR = 3_600_000;
-const NAMES = ['expiring', 'transactional', 'trimmed', 'remade', 'rewound', 'backfilled', 'ageing', 'late'] as const;
+const NAMES = [
+  'expiring',
+  'transactional',
+  'trimmed',
+  'remade',
+  'rewound',
+  'backfilled',
+  'ageing',
+  'late',
+] as const;
 type Name = (typeof NAMES)[number];
 
 let hookline: Hookline;
@@ -58,7 +67,9 @@ beforeAll(async () => {
   await kafka.transact(of.transactional.topic, inTransaction(), 'commit');
   await kafka.transact(of.transactional.topic, inTransaction(), 'abort');
   await eventually(async () => {
-    const positions = await hookline.sql(`SELECT next_offset::int FROM source_positions WHERE topic = $1`, [of.transactional.topic]);
+    const positions = await hookline.sql(`SELECT next_offset::int FROM source_positions WHERE topic = $1`, [
+      of.transactional.topic,
+    ]);
     expect(positions).toEqual([{ next_offset: 4 }]);
   });
   await hookline.consumed(...topics.slice(0, -1));
@@ -74,8 +85,12 @@ beforeAll(async () => {
   await publish('late', 5);
   await kafka.deleteRecords(of.late.topic, 2);
   whileStopped = await findingsFor(settings);
-  for (const { topic } of [of.rewound, of.backfilled]) await kafka.rewind(hookline.topic('ingest'), topic, [0]);
-  settings.HOOKLINE_SOURCE_TOPICS = settings.HOOKLINE_SOURCE_TOPICS.replace('-backfilled', '-backfilled:beginning');
+  for (const { topic } of [of.rewound, of.backfilled])
+    await kafka.rewind(hookline.topic('ingest'), topic, [0]);
+  settings.HOOKLINE_SOURCE_TOPICS = settings.HOOKLINE_SOURCE_TOPICS.replace(
+    '-backfilled',
+    '-backfilled:beginning',
+  );
   await hookline.start();
 }, 120_000);
 
@@ -110,7 +125,9 @@ test('what retention removed before a source was attached from its beginning is 
 
 test('a topic that was made anew, and has grown past the position, is read whole', async () => {
   expect(await arrivals('remade')).toEqual(of.remade.ids.slice(5).sort());
-  expect(await gapsOf(hookline, of.remade.topic, 1)).toMatchObject([{ cause: 'recreated', first_offset: 7, records: null }]);
+  expect(await gapsOf(hookline, of.remade.topic, 1)).toMatchObject([
+    { cause: 'recreated', first_offset: 7, records: null },
+  ]);
 });
 
 test('a rewind reaches history only for a source that is read from its beginning', async () => {
@@ -132,7 +149,9 @@ test('gaps fail the doctor and show in the metrics until they are acknowledged, 
   expect(await hookline.metric('hookline_missed_records_total')).toBe(92);
   expect((await findingsFor(settings))['postgres.source_gaps']).toMatchObject({
     status: 'failed',
-    detail: expect.stringContaining(`${gap!.id} (${of.expiring.topic}/0: offsets 2 to 91 were removed unread)`),
+    detail: expect.stringContaining(
+      `${gap!.id} (${of.expiring.topic}/0: offsets 2 to 91 were removed unread)`,
+    ),
   });
 
   await hookline.stop();
@@ -143,7 +162,9 @@ test('gaps fail the doctor and show in the metrics until they are acknowledged, 
   expect(gaps).toHaveLength(3);
   for (const { id } of gaps) await cli.text('sources', 'acknowledge', id);
   const [acknowledged] = await gapsOf(hookline, of.expiring.topic, 1);
-  expect(await api.call(200, 'POST', `/api/source-gaps/${gap!.id}/acknowledge`)).toEqual({ data: acknowledged });
+  expect(await api.call(200, 'POST', `/api/source-gaps/${gap!.id}/acknowledge`)).toEqual({
+    data: acknowledged,
+  });
 
   expect((await api.pages('/api/source-gaps', { acknowledged: 'false' })).flat()).toEqual([]);
   expect((await findingsFor(settings))['postgres.source_gaps']).toMatchObject({ status: 'ok' });
@@ -156,7 +177,10 @@ test('unread records near the end of their retention are counted, and lines lost
   const { topic, tenant } = of.ageing;
   const replay = hookline.topic('replay');
   await hookline.stop();
-  const aged = (hours: number) => ({ value: JSON.stringify(tenant.event()), timestamp: String(Date.now() - hours * HOUR) });
+  const aged = (hours: number) => ({
+    value: JSON.stringify(tenant.event()),
+    timestamp: String(Date.now() - hours * HOUR),
+  });
   await kafka.publish(topic, [aged(3.5), aged(3.2), aged(2), aged(0)]);
   await kafka.publish(replay, ['a', 'b', 'c']);
   await kafka.deleteRecords(replay, 2);

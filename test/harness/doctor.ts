@@ -10,6 +10,8 @@ export interface Finding {
 
 /** What `hookline doctor` finds, by check. */
 export async function findingsFor(settings: Settings): Promise<Record<string, Finding>> {
-  const { checks } = JSON.parse((await runCommand(['doctor', '--json'], settings)).stdout) as { checks: Finding[] };
+  const { checks } = JSON.parse((await runCommand(['doctor', '--json'], settings)).stdout) as {
+    checks: Finding[];
+  };
   return Object.fromEntries(checks.map((finding) => [finding.check, finding]));
 }

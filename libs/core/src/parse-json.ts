@@ -9,7 +9,3 @@ export function parseJson(bytes: Buffer | null): unknown {
     return undefined;
   }
 }
-
-export * from './sources/connect-types.js';
-export * from './sources/json-values.js';
-export * from './sources/connect-json-schema.js';

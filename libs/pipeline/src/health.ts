@@ -7,8 +7,6 @@ import { PostgresHealth } from './postgres-health.js';
 import { RecordReader } from './record-reader.js';
 import { TicketOffice } from './ticket-office.js';
 
-export { PostgresHealth };
-
 const CHECK_TIMEOUT_MS = 2000;
 
 export const readiness = z.object({

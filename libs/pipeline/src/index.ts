@@ -7,6 +7,7 @@ export * from './group-status.js';
 export * from './health.js';
 export * from './jobs/job-runner.js';
 export * from './pipeline.module.js';
+export * from './postgres-health.js';
 export * from './prefix-claim.js';
 export * from './read-tickets.js';
 export * from './record-reader.js';

@@ -1,4 +1,5 @@
 export * from './connect-patiently.js';
+export { readDatabaseUrl } from './database-url.js';
 export { connectionShortageOf, openDatabase } from './database.js';
 export * from './entities/api-key.js';
 export * from './entities/attempt.js';
@@ -50,6 +51,7 @@ export * from './queries/source-positions.js';
 export * from './queries/statistics.js';
 export * from './queries/store-events.js';
 export * from './queries/subscriptions.js';
+export { hasEventOfType } from './queries/type-patterns.js';
 export * from './queries/vitals.js';
-export { readDatabaseUrl } from './database-url.js';
 export * from './tls-advice.js';
+export * from './trial-write.js';

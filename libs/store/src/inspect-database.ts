@@ -1,8 +1,6 @@
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { SESSION_SETTINGS } from './session-settings.js';
 
-export { tryWriting, type TrialFailure } from './trial-write.js';
-
 export const OLDEST_POSTGRES = 14;
 
 export interface ServerFacts {

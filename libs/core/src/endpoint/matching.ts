@@ -2,8 +2,6 @@ import type { EventContent } from '../event/event-content.js';
 import { matchesType } from '../patterns.js';
 import { passesFilter, type Filter } from './filter.js';
 
-export * from '../patterns.js';
-
 /** The part of an endpoint that decides which of its tenant's events it gets. */
 export interface Subscription {
   active: boolean;

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { TIME_WANTED, readTime } from '../time.js';
 
-export * from '../time.js';
-
 /** An id, a type or a tenant. Ids travel in headers, which drop outer spaces and so would break the signature. */
 export const name = z
   .string({ error: ({ input }) => (input === undefined ? 'is required' : 'must be a string') })

@@ -16,11 +16,6 @@ import type { Location } from './location.js';
 import { RecordView, type Decode, type SourceRecord } from './record-view.js';
 import { placesOf, type Source } from './source.js';
 
-export { keyText } from './key-formats.js';
-export * from './read-request.js';
-export * from './record-headers.js';
-export type { Decode } from './record-view.js';
-
 /** A record that is left out on purpose. */
 export class Skipped {
   constructor(readonly reason: string) {}

@@ -4,7 +4,7 @@ import { AddFlowAndBacklog1798934400000 } from './1798934400000-add-flow-and-bac
 import { KeepExchanges1798938000000 } from './1798938000000-keep-exchanges.js';
 import { WatchSourceLogs1799000000000 } from './1799000000000-watch-source-logs.js';
 import { KeyEveryTable1799000100000 } from './1799000100000-key-every-table.js';
-import { MarkTestsAndTokens1799000200000 } from './1799000200000-mark-tests-and-tokens.js';
+import { KeepTokenMakers1799000200000 } from './1799000200000-keep-token-makers.js';
 import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-header.js';
 
 export const MIGRATIONS = [
@@ -14,6 +14,6 @@ export const MIGRATIONS = [
   KeepExchanges1798938000000,
   WatchSourceLogs1799000000000,
   KeyEveryTable1799000100000,
-  MarkTestsAndTokens1799000200000,
+  KeepTokenMakers1799000200000,
   NoteAcceptHeader1799000300000,
 ];

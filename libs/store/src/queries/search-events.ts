@@ -4,8 +4,6 @@ import { inIndexOrder, leadingColumnIs } from './index-order.js';
 import { scan, type Found, type Source, type Window } from './scan.js';
 import { typeConditions, typesFitting } from './type-patterns.js';
 
-export { hasEventOfType } from './type-patterns.js';
-
 /** A pattern that fits more types than this is likely to fit events often enough for another index. */
 const MOST_TYPES_MERGED = 100;
 

@@ -1,6 +1,6 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 
-export class MarkTestsAndTokens1799000200000 implements MigrationInterface {
+export class KeepTokenMakers1799000200000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query('ALTER TABLE api_keys ADD made_by text COLLATE "C"');
   }
