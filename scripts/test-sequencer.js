@@ -9,6 +9,7 @@ const Sequencer = /** @type {typeof import('@jest/test-sequencer')} */ (required
 /** Roughly the slowest first. A file that is missing here only starts later than it could. */
 const SLOW_FILES = [
   'chaos.test.ts',
+  'broker-faults.test.ts',
   'console.test.ts',
   'package.test.ts',
   'replay.test.ts',
@@ -18,6 +19,9 @@ const SLOW_FILES = [
   'console-screens.test.ts',
   'crashes.test.ts',
   'outages.test.ts',
+  'prefix.test.ts',
+  'source-gaps.test.ts',
+  'failover.test.ts',
   'dead-letters.test.ts',
   'source-formats.test.ts',
   'limits.test.ts',
