@@ -29,7 +29,7 @@ export const POSTGRES_FAULTS: Fault[] = [
       return `a backup ${ms} ms old`;
     },
   },
-  { kind: 'fail-over', seconds: 16, repeats: 'every process', inflict: failOver },
+  { kind: 'fail-over', seconds: 12, repeats: 'every process', inflict: failOver },
   {
     kind: 'silence-connections',
     seconds: 18,

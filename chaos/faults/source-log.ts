@@ -14,8 +14,8 @@ export const SOURCE_LOG_FAULTS: Fault[] = [
     stopsBroker: true,
     inflict: loseLeader,
   },
-  { kind: 'truncate-source', seconds: 45, repeats: 'every process', stopsBroker: true, inflict: truncate },
-  { kind: 'expire-source', seconds: 25, repeats: 'every process', inflict: expire },
+  { kind: 'truncate-source', seconds: 20, repeats: 'every process', stopsBroker: true, inflict: truncate },
+  { kind: 'expire-source', seconds: 8, repeats: 'every process', inflict: expire },
 ];
 
 async function loseLeader(scene: Scene): Promise<string> {
