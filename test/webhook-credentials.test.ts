@@ -1,4 +1,5 @@
 import type { TLSSocket } from 'node:tls';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from '@jest/globals';
 import { authority, certificateFor } from '../libs/sender/test/certificate.js';
 import {
@@ -110,6 +111,28 @@ test("a webhook's own authority and client certificate reach a receiver that dem
 });
 
 const CREDENTIAL = { Authorization: 'Bearer 5c1f0a77be93d4' };
+
+test.each([200, 401])(
+  'a credential that a receiver echoes in a %i is neither shown nor stored',
+  async (status) => {
+    const { tenant, endpoint } = await hookline.subscriber(
+      (response, { headers }) => {
+        const token = headers.authorization!.split(' ')[1]!;
+        response.writeHead(status, { 'x-token': token, 'content-encoding': 'gzip' });
+        response.end(gzipSync(`Got ${token}.`));
+      },
+      { headers: CREDENTIAL },
+    );
+    const { api } = await issuePortalToken(hookline, tenant.name);
+    const attempt = { response_excerpt: 'Got **************.' };
+
+    const { attempts } = await endpoint.reaches(await tenant.post(), status === 200 ? 'delivered' : 'dead');
+
+    expect(attempts).toMatchObject([attempt]);
+    expect(await api.call(200, 'POST', `${endpoint.path}/test`)).toMatchObject({ attempt });
+    expect(await columnsHolding(hookline, '5c1f0a77be93d4')).toEqual([]);
+  },
+);
 
 test.each<[string, object]>([
   ['left alone', {}],

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import {
   DEFAULT_FORMAT,
   Settings,
+  echoesOf,
   headOf,
   isStaged,
   isSuccess,
@@ -9,6 +10,7 @@ import {
   isUnsettled,
   keptResponseHeaders,
   maskCustom,
+  maskExcerpt,
   shapeBody,
   signedHeaders,
   signingKeysOf,
@@ -37,6 +39,8 @@ interface Kit extends Pick<Secrets, 'headers' | 'tls'> {
   /** While a secret is staged. */
   both: Signer;
   latest: Signer;
+  /** What to mask in an answer. */
+  echoes: string[];
 }
 
 /** Makes one signed attempt. A failure is a result, never an error. */
@@ -76,7 +80,8 @@ export class Courier {
     if (kit.headers ?? span) Object.assign(headers, kit.headers, span?.headers);
 
     const timeoutMs = this.timeoutOf(endpoint);
-    const answer = await this.sender.send({ url, headers, body, timeoutMs, tls: kit.tls ?? undefined });
+    const received = await this.sender.send({ url, headers, body, timeoutMs, tls: kit.tls ?? undefined });
+    const answer = maskExcerpt(received, kit.echoes);
     span?.end(answer);
     const durationMs = Math.round(performance.now() - started);
     // A success's request is rebuilt when asked for. Just after a change it could not be, so it is kept too.
@@ -85,7 +90,7 @@ export class Courier {
     }
     const exchange = {
       request: maskCustom(headers, kit.headers),
-      response: keptResponseHeaders(answer, kit.headers),
+      response: keptResponseHeaders(answer, kit.headers, kit.echoes),
     };
     return { url, startedAt, durationMs, answer, exchange };
   }
@@ -113,6 +118,7 @@ export class Courier {
       headers,
       tls,
       latest,
+      echoes: echoesOf(headers),
       both: { ...common, keys: signingKeysOf(secret), nextKeys: latest.keys },
     };
     this.kits.set(endpoint, kit);
