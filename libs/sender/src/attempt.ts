@@ -152,8 +152,7 @@ export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
 }
 
 function answerOf({ status, headers, excerpt }: Response, isWhole: boolean): Answer {
-  const values = headers?.['retry-after'];
-  const retryAfter = (Array.isArray(values) ? values[0] : values) ?? null;
+  const retryAfter = headers?.['retry-after'] ?? null;
   const truncated = !isWhole || excerpt.truncated;
   return { status, failure: null, error: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
 }

@@ -22,7 +22,6 @@ const withLength = (line: string) => `${STATUS}${line}\r\n${WAIT}\r\nslow`;
 const ODDITIES: [oddity: string, bytes: string, connection: 'kept' | 'closed'][] = [
   ['a control byte in a cookie', withHeader('Set-Cookie: id=a\x01b'), 'kept'],
   ['a folded header', withHeader('X-Note: a\r\n b'), 'kept'],
-  ['a repeated Retry-After', `${STATUS}${WAIT}Retry-After: 90\r\n${BODY}`, 'kept'],
   ['no reason phrase', withStatusLine('HTTP/1.1 429'), 'kept'],
   ['100 Continue twice before it', CONTINUE + CONTINUE + PLAIN, 'kept'],
   ['103 and 100 before it', `HTTP/1.1 103 Hints\r\nRetry-After: 5\r\n\r\n${CONTINUE}${PLAIN}`, 'kept'],
@@ -100,6 +99,12 @@ describe('an answer', () => {
 
     expect(answer).toMatchObject({ status: 429, retryAfter: '60', excerpt: null, truncated: true });
     await receiver.allClosed();
+  });
+
+  it('keeps each Retry-After that it has', async () => {
+    const receiver = await rawReceiver((socket) => socket.write(withHeader('Retry-After: 1')));
+
+    expect(await newSender().post(receiver.url)).toMatchObject({ retryAfter: ['1', '60'] });
   });
 
   it('that is odd and long is cut to 4 KiB', async () => {

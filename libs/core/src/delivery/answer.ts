@@ -9,7 +9,8 @@ export interface Answer {
   failure: FailureKind | null;
   /** The failure in a sentence. */
   error: string | null;
-  retryAfter: string | null;
+  /** A list if the header was repeated. */
+  retryAfter: string | string[] | null;
   /** By their names in lower case. */
   headers?: Record<string, string | string[] | undefined>;
   excerpt: Buffer | null;
@@ -46,9 +47,13 @@ export function errorOf(answer: Answer): string | null {
   return `The endpoint answered ${answer.status}${isRedirect ? ', and redirects are not followed' : ''}.`;
 }
 
-/** How long `Retry-After` asks us to wait, up to a day, or 0. */
+/** How long `Retry-After` asks us to wait, up to a day, or 0. If it is repeated, the longest counts. */
 export function requestedWaitMs({ retryAfter }: Answer, now: number): number {
   if (retryAfter === null) return 0;
+  return Math.max(...[retryAfter].flat().map((value) => waitMsOf(value, now)));
+}
+
+function waitMsOf(retryAfter: string, now: number): number {
   const seconds = Number(SECONDS_WITH_SUFFIX.exec(retryAfter)?.[1] ?? retryAfter);
   // Date.parse would take a time without a zone for local time.
   const date = retryAfter.trim().replace(TIME_WITHOUT_ZONE, '$&Z');
