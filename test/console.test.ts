@@ -15,6 +15,7 @@ import {
   type Receiver,
   type Tenant,
 } from './harness/index.js';
+import { gapsOf } from './harness/source-gaps.js';
 
 let hookline: Hookline;
 let browser: Browser;
@@ -350,10 +351,10 @@ test('a customer who moves an endpoint to another server is asked for its creden
 
   await page.getByLabel('URL').fill(elsewhere.url);
   await sees(page, 'Stored headers are not sent to another server');
+  await page.locator('input:invalid').and(page.getByLabel('Remove the client certificate')).check();
   await button(page, 'Save').first().click();
   await sees(page, /must give the value of X-Token again/i);
   await page.getByLabel('Value of header 1').fill('their own');
-  await page.getByLabel('Remove the client certificate').check();
   await button(page, 'Save').first().click();
 
   await endpoint.shows({ url: elsewhere.url });
@@ -362,4 +363,22 @@ test('a customer who moves an endpoint to another server is asked for its creden
   expect(elsewhere.requests[0]!.headers['x-token']).toBe('their own');
   await link(page, 'Events').click();
   await page.getByText('Test', { exact: true }).waitFor();
+});
+
+test('an operator sees a gap in a source with its offsets, and acknowledges it', async () => {
+  await hookline.sql(
+    `INSERT INTO source_gaps (topic, partition, cause, first_offset, last_offset)
+     VALUES ('orders', 2, 'deleted', 10, 99), ('payments', 0, 'deleted', 7, 7)`,
+  );
+  const page = await visit(browser, `${home}pipeline#token=${hookline.adminKey}`);
+  const gap = page.locator('.notice', { hasText: '90 records were never read on orders, partition 2' });
+
+  await gap.getByText('offsets 10 to 99').waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+  await gap.getByRole('button', { name: 'Acknowledge' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Acknowledge' }).click();
+
+  await gap.waitFor({ state: 'detached' });
+  await sees(page, 'Kafka removed offset 7 before');
+  expect(await gapsOf(hookline, 'orders', 1)).toMatchObject([{ acknowledged_at: expect.any(String) }]);
 });

@@ -50,6 +50,7 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
         <Checkbox
           label="Remove the client certificate"
           description="It is not used with another server, unless it is given again through the API."
+          required
           checked={dropsCertificate}
           onChange={({ target }) => setDropsCertificate(target.checked)}
         />

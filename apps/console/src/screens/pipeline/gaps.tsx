@@ -19,7 +19,7 @@ export function Gaps(): ReactNode {
   return gaps.map((gap) => (
     <Notice key={gap.id} tone="bad" title={titleOf(gap)} action={<Acknowledge gap={gap} />}>
       <span>
-        {detailOf(gap)} Found <Time of={gap.found_at} />. Have the producer publish what is missing again.
+        {detailOf(gap)} Found <Time of={gap.found_at} />. Have the producer republish what is missing.
       </span>
     </Notice>
   ));
@@ -43,8 +43,12 @@ function titleOf({ topic, partition, records }: Gap): string {
 }
 
 function detailOf({ cause, first_offset, last_offset }: Gap): string {
+  const removed =
+    first_offset === last_offset
+      ? `offset ${first_offset}`
+      : `offsets ${first_offset} to ${String(last_offset)}`;
   const details = {
-    deleted: `Kafka removed offsets ${first_offset} to ${String(last_offset)} before Hookline reached them.`,
+    deleted: `Kafka removed ${removed} before Hookline got that far.`,
     truncated: `The log was cut back to offset ${first_offset}, and Hookline went on from there.`,
     recreated: `The topic was made anew after Hookline had read up to offset ${first_offset}.`,
   };
