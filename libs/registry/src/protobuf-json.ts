@@ -1,10 +1,9 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
 import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from '#core';
+import { WRAPPED } from './protobuf-built-ins.js';
 import { messageNamed } from './protobuf-files.js';
 
 type Message = Record<string, unknown>;
-
-const WRAPPED = ['Double', 'Float', 'Int64', 'UInt64', 'Int32', 'UInt32', 'Bool', 'String', 'Bytes'];
 
 /** Messages that have a JSON form of their own. */
 const WELL_KNOWN: Partial<Record<string, (message: Message, type: Type) => string>> = {
