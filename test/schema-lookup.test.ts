@@ -68,6 +68,24 @@ test.concurrent("each topic's schema and its references come from its own contex
   expect(await dataOf('rows', SEVEN, hex(`01 ${guid}`))).toBe('{"part":{"stock":7}}');
 });
 
+test.concurrent(
+  'a subject that is named after its record is found in a context, though the default one has that id',
+  async () => {
+    const order = (field: string) => protobuf(`package shop; message Order { int32 ${field} = 1; }`);
+    registry.register('other-value', avro('shop.Order', { wrong: 'int' }), 110);
+    registry.register(
+      `:.sales:${hookline.sourceNamed('sales')}-shop.Order`,
+      avro('shop.Order', { right: 'int' }),
+      110,
+    );
+    registry.register('other-value', order('wrong'), 111);
+    registry.register(':.sales:shop.Order', order('right'), 111);
+
+    expect(await dataOf('sales', framed(110, SEVEN))).toBe('{"right":7}');
+    expect(await dataOf('sales', framed(111, hex('00 0807')))).toBe('{"right":7}');
+  },
+);
+
 test.concurrent('a schema is named by its id in a header, or by its GUID before the data', async () => {
   const schema = protobuf('message A {} message B { int32 b = 1; }');
   registry.register('named', schema, 200);

@@ -11,10 +11,10 @@ import {
   floatJson,
   timeJson,
   timeOfDayJson,
+  uuidText,
   withItem,
 } from '#core';
 import { ByteReader } from './byte-reader.js';
-import { uuidText } from './wire-format.js';
 
 type Schema = string | Schema[] | Definition;
 

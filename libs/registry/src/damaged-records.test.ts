@@ -9,7 +9,9 @@ afterEach(() => void jest.restoreAllMocks());
 
 /** Gives a record's JSON, or the `Unreadable` that it is rejected with. */
 async function readerOf(schemaType: string, schema: string) {
-  jest.spyOn(globalThis, 'fetch').mockResolvedValue(Response.json({ schemaType, schema }));
+  jest
+    .spyOn(globalThis, 'fetch')
+    .mockImplementation(() => Promise.resolve(Response.json({ schemaType, schema })));
   const registry = new SchemaRegistry('http://127.0.0.1');
   const header = Buffer.from([0, 0, 0, 0, 1]);
   await registry.prepareFor([{ id: 1, subject: 'orders-value' }]);

@@ -20,6 +20,9 @@ const places = z.array(
   z.union([z.string(), z.object({ context: z.string() }).transform(({ context }) => `:${context}:`)]),
 );
 
+/** What names an Avro record or a JSON Schema. */
+const named = z.object({ name: z.string(), namespace: z.string(), title: z.string() }).partial();
+
 export interface FetchedSchema {
   type: string;
   text: string;
@@ -43,34 +46,65 @@ export class RegistryClient {
 
   /** Undefined only if the registry itself says that it has no such schema. Any other failure rejects. */
   async schemaOf({ id, subject }: SchemaName): Promise<FetchedSchema | undefined> {
-    if (typeof id === 'string') return this.fetchWhole(`/schemas/guids/${id}`, `/schemas/guids/${id}/ids`);
+    if (typeof id === 'string') {
+      return this.withReferences(await this.schemaAt(`/schemas/guids/${id}`), `/schemas/guids/${id}/ids`);
+    }
     // A registry answers such an id as it would a wrong address, and that is waited out.
     if (id < 1 || id > LAST_ID) return undefined;
     const path = `/schemas/ids/${id}`;
     // Given the subject, a registry searches its contexts. But a producer may name its subjects otherwise.
-    const query = `?subject=${encodeURIComponent(subject)}`;
-    return (
-      (await this.fetchWhole(path + query, `${path}/subjects${query}`)) ??
-      this.fetchWhole(path, `${path}/subjects`)
-    );
+    const usual = await this.schemaAt(path + queryOf(subject));
+    if (!usual) return this.withReferences(await this.schemaAt(path), `${path}/subjects`);
+    const [foundUnder, schema] = (await this.namedAfterRecord(path, subject, usual)) ?? [subject, usual];
+    return this.withReferences(schema, `${path}/subjects${queryOf(foundUnder)}`);
   }
 
-  private async fetchWhole(path: string, placesPath: string): Promise<FetchedSchema | undefined> {
-    const schema = await this.schemaAt(path);
+  /**
+   * If no context has the id under the topic's subject, a registry answers with the default context's schema. Confluent's
+   * consumers then ask again, under a subject made of that schema's name, which another context may have.
+   */
+  private async namedAfterRecord(
+    path: string,
+    topicSubject: string,
+    usual: Registered,
+  ): Promise<[subject: string, schema: Registered] | undefined> {
+    const name = withoutContext(usual.subject ?? '') === topicSubject ? undefined : recordNameOf(usual);
+    if (!name) return undefined;
+    const tried = [topicSubject];
+    for (const subject of [topicSubject.replace(/(key|value)$/, () => name), name]) {
+      const other = registered.safeParse(await this.optionalAnswer(path + queryOf(subject))).data;
+      if (other && other.schema !== usual.schema) {
+        // Older registries do not say in an answer which subject they found.
+        const own = await this.placesAt(`${path}/subjects${queryOf(topicSubject)}`);
+        return own.some((place) => tried.includes(withoutContext(place))) ? undefined : [subject, other];
+      }
+      tried.push(subject);
+    }
+    return undefined;
+  }
+
+  private async withReferences(
+    schema: Registered | undefined,
+    placesPath: string,
+  ): Promise<FetchedSchema | undefined> {
     if (!schema) return undefined;
     const references = new Map<string, string>();
     if (schema.schemaType !== 'JSON' && schema.references?.length) {
-      const subject = schema.subject ?? (await this.firstPlace(placesPath));
+      const subject = schema.subject ?? (await this.placesAt(placesPath))[0];
       await this.addReferences({ ...schema, subject }, references, new Set());
     }
     return { type: schema.schemaType ?? 'AVRO', text: schema.schema, references };
   }
 
-  /** Undefined from a registry that has no such call, or does not allow it. */
-  private async firstPlace(path: string): Promise<string | undefined> {
+  private async placesAt(path: string): Promise<string[]> {
+    return places.safeParse(await this.optionalAnswer(path)).data ?? [];
+  }
+
+  /** A registry may lack this call, or not allow it. Only an outage rejects. */
+  private async optionalAnswer(path: string): Promise<unknown> {
     const { status, answer } = await this.get(path);
     if (status === 429 || status >= 500) throw new Error(`The schema registry answered ${status} to ${path}`);
-    return places.safeParse(answer).data?.[0];
+    return answer;
   }
 
   private async addReferences(
@@ -124,4 +158,26 @@ export class RegistryClient {
 /** `:.sales:` for `:.sales:orders-value`, and nothing for a subject in the default context. */
 function contextOf(subject: string): string {
   return /^:\.[^:]+:/.exec(subject)?.[0] ?? '';
+}
+
+function withoutContext(subject: string): string {
+  return subject.slice(contextOf(subject).length);
+}
+
+function queryOf(subject: string): string {
+  return `?subject=${encodeURIComponent(subject)}`;
+}
+
+/** The full name that Confluent's serializers put in a subject. Of a Protobuf file, it is the first message's. */
+function recordNameOf({ schema, schemaType }: Registered): string | undefined {
+  const { name, namespace, title } =
+    schemaType === 'PROTOBUF'
+      ? {
+          name: /\bmessage\s+(\w+)\s*{/.exec(schema)?.[1],
+          namespace: /\bpackage\s+([\w.]+)\s*;/.exec(schema)?.[1],
+          title: undefined,
+        }
+      : (named.safeParse(parseJson(Buffer.from(schema))).data ?? {});
+  if (schemaType === 'JSON') return title;
+  return name && namespace && !name.includes('.') ? `${namespace}.${name}` : name;
 }

@@ -54,6 +54,27 @@ it('asks for the context of references where the answer has no subject, and wait
   await expect(read(answering(new Response('', { status: 503 })), SEVEN)).rejects.toThrow('answered 503');
 });
 
+it("prefers the topic's subject to one that is named after the record, where answers name no subject", async () => {
+  const order = (name: string) => ({
+    schema: JSON.stringify({
+      type: 'record',
+      name: 'Order',
+      namespace: 'shop',
+      fields: [{ name, type: 'int' }],
+    }),
+  });
+  const answering = (subject: string) => ({
+    '/schemas/ids/1?subject=orders-value': order('usual'),
+    '/schemas/ids/1?subject=orders-shop.Order': new Response('', { status: 403 }),
+    '/schemas/ids/1?subject=shop.Order': order('sales'),
+    '/schemas/ids/1/subjects?subject=orders-value': [subject],
+  });
+
+  expect(await read(answering('orders-value'), SEVEN)).toBe('{"usual":7}');
+  expect(await read(answering('orders-shop.Order'), SEVEN)).toBe('{"usual":7}');
+  expect(await read(answering('other-value'), SEVEN)).toBe('{"sales":7}');
+});
+
 it('does not wait for a GUID from a registry that predates them', async () => {
   await expect(read({}, recordOf(hex('0e'), GUID), 404)).rejects.toThrow('which the registry does not have');
 });

@@ -1,6 +1,6 @@
 // Confluent's serializers name a schema with a zero and its id, or a one and its GUID. Protobuf's message indexes
 // follow. All of that stands either before the data or in a header.
-import type { SourceRecord } from '#core';
+import { uuidText, type SourceRecord } from '#core';
 
 export type Part = 'key' | 'value';
 
@@ -37,8 +37,4 @@ export function encodedPart(record: SourceRecord, part: Part): Encoded | undefin
 function idIn(bytes: Buffer): number | string | undefined {
   if (bytes[0] === 0 && bytes.length >= ID_END) return bytes.readUInt32BE(1);
   return bytes[0] === 1 && bytes.length >= GUID_END ? uuidText(bytes.subarray(1, GUID_END)) : undefined;
-}
-
-export function uuidText(bytes: Buffer): string {
-  return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }

@@ -77,3 +77,7 @@ export function floatJson(value: number): string {
 export function bytesJson(bytes: Uint8Array): string {
   return `"${Buffer.from(bytes).toString('base64')}"`;
 }
+
+export function uuidText(bytes: Buffer): string {
+  return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Unreadable } from '../event/invalid-event.js';
+import { uuidText } from './json-values.js';
 
 export const KEY_FORMATS = ['number', 'uuid', 'hex'] as const;
 export type KeyFormat = (typeof KEY_FORMATS)[number];
@@ -27,7 +28,7 @@ function numberOf(key: Buffer): string {
 
 /** Kafka's UUIDSerializer writes text, and others write the 16 bytes. */
 function uuidOf(key: Buffer): string {
-  if (key.length === 16) return key.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  if (key.length === 16) return uuidText(key);
   if (UUID_TEXT.test(key.toString())) return key.toString().toLowerCase();
   throw Unreadable.because('the key is neither 16 bytes nor the text of a UUID, but key_format says uuid');
 }
