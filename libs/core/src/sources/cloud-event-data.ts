@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { textOf } from '../event/field-names.js';
+import { choose, FieldNames, textOf } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import type { RecordView } from './record-view.js';
+
+const DATA_NAMES = new FieldNames({ data: ['data'], data_base64: ['data_base64'] });
+const CONTENT_TYPE_NAMES = new FieldNames({ type: ['datacontenttype'] });
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 
@@ -19,8 +22,9 @@ export function binaryData(view: RecordView, contentType = 'application/json'): 
 }
 
 export function structuredData(event: Json): Json {
-  const data = event.member('data') ?? Json.of(null);
-  const base64 = event.member('data_base64');
+  const members = DATA_NAMES.candidatesIn(event);
+  const data = (choose(members, 'data')?.found as Json | undefined) ?? Json.of(null);
+  const base64 = choose(members, 'data_base64')?.found as Json | undefined;
   if (!base64 || base64.isNull) {
     // Version 0.3 has no data_base64, and marks `data` in this way.
     const isEncoded = !data.isNull && /^base64$/i.test(attributeOf(event, 'datacontentencoding'));
@@ -42,7 +46,7 @@ function base64Data(event: Json, encoded: Json, name: string): Json {
     throw Unreadable.inField(name, 'must be base64');
   }
   const bytes = Buffer.from(textOf(encoded), 'base64');
-  const contentType = attributeOf(event, 'datacontenttype');
+  const contentType = textOf(choose(CONTENT_TYPE_NAMES.candidatesIn(event), 'type')?.found ?? '');
   return JSON_TYPE.test(contentType) ? Json.read(bytes, name) : textData(bytes, contentType, name);
 }
 

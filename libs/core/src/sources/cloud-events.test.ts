@@ -16,6 +16,7 @@ describe('a binary CloudEvent', () => {
     asHeaders('ce_'),
     asHeaders('ce-'),
     asHeaders('Ce-'),
+    asHeaders('cloudEvents_'),
     asHeaders('ce-', (text) => `"${text}"`),
     { ...asHeaders('ce-'), ...asHeaders('ce_') },
     { ...asHeaders('ce-'), 'content-type': 'application/cloudevents+json' },
@@ -36,6 +37,13 @@ describe('a binary CloudEvent', () => {
   it("takes Spring's contentType", () => {
     expect(read({}, binary('hi', { contentType: '"text/plain"' }))).toMatchObject({ data: '"hi"' });
   });
+
+  it.each(['{"type":"application","subtype":"json"}', 'application/octet-stream'])(
+    "keeps JSON as JSON when Spring's contentType is %s",
+    (contentType) => {
+      expect(read({}, binary(value, { contentType }))).toMatchObject({ data: value });
+    },
+  );
 
   it('is percent-decoded once over HTTP, and not at all from Kafka', () => {
     const written = binary('1', { 'ce-type': 'a%20b%2541%' });
@@ -91,4 +99,17 @@ describe('a structured CloudEvent', () => {
   ])('with %j is refused', (fields, reason) => {
     expect(readBothWays(structured(fields))).toEqual(rejected(reason));
   });
+});
+
+it.each([{ Data: { a: 1 } }, { dataBase64: 'eyJhIjoxfQ==', dataContentType: 'application/json' }])(
+  'a structured CloudEvent keeps data that is spelt as in %j',
+  (more) => {
+    expect(readBothWays(structured(more))).toMatchObject({ data: '{"a":1}' });
+  },
+);
+
+it('a tenant among `extensions` counts, and must agree with any other', () => {
+  const extensions = { tenantid: 'nested' };
+  expect(readBothWays(structured({ extensions, tenantid: undefined }))).toMatchObject({ tenant: 'nested' });
+  expect(readBothWays(structured({ extensions }))).toEqual(rejected('extensions.tenantid differs'));
 });

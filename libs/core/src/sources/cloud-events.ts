@@ -5,7 +5,7 @@ import { Unreadable } from '../event/invalid-event.js';
 import { binaryData, structuredData } from './cloud-event-data.js';
 import type { RecordHeaders } from './record-headers.js';
 import { withoutJsonQuotes, type RecordView } from './record-view.js';
-import { tenantOf } from './tenant.js';
+import { tenantOf, tenantsIn } from './tenant.js';
 
 const ATTRIBUTES = {
   specversion: ['specversion'],
@@ -22,23 +22,29 @@ type Attribute = keyof typeof ATTRIBUTES;
 
 const ATTRIBUTE_NAMES = new FieldNames(ATTRIBUTES, { key: ['key'], created_at: ['created_at'] });
 
-/** Kafka's binding has `ce_` and HTTP's has `ce-`, which Spring writes to Kafka too. */
-const HEADER_PREFIX = /^ce[-_]/i;
+/** Kafka's binding has `ce_` and HTTP's has `ce-`, which Spring writes to Kafka too. A bridge keeps AMQP's prefix. */
+const HEADER_PREFIX = /^(ce[-_]|cloudEvents[_:])/i;
+const VERSION_HEADER = new RegExp(`${HEADER_PREFIX.source}specversion$`, 'i');
+
+/** Spring's `contentType` can also hold a Java object as JSON, or call bytes a stream whatever they hold. */
+const SPRING_MEDIA_TYPE = /^\w+\/(?!octet-stream)/;
 
 /** Turns a header's text into the attribute's. @throws Unreadable */
 export type AttributeDecoder = (text: string, name: string) => string;
 
 export function hasCloudEventHeaders(headers: RecordHeaders): boolean {
-  for (const [name, value] of headers) if (value?.length && /^ce[-_]specversion$/i.test(name)) return true;
+  for (const [name, value] of headers) if (value?.length && VERSION_HEADER.test(name)) return true;
   return false;
 }
 
-/** In lower case. Spring's own name for the header is `contentType`. */
+/** In lower case. */
 export function contentTypeOf(headers: RecordHeaders): string | undefined {
   let standard: Buffer | undefined;
   for (const [name, value] of headers) if (value?.length && /^content-type$/i.test(name)) standard = value;
   const bytes = standard ?? headers.get('contentType');
-  return bytes?.length ? withoutJsonQuotes(bytes.toString()).toLowerCase() : undefined;
+  if (!bytes) return undefined;
+  const type = withoutJsonQuotes(bytes.toString()).toLowerCase();
+  return standard || SPRING_MEDIA_TYPE.test(type) ? type : undefined;
 }
 
 /**
@@ -58,7 +64,7 @@ export function cloudEventFields(
   if (hasCloudEventHeaders(headers) && !(saysStructured && view.value.has('specversion'))) {
     const dataType = contentType ?? (choose(inHeaders, 'datacontenttype')?.found as string | undefined);
     const data = (): Written => ({ name: 'data', found: binaryData(view, dataType) });
-    return fieldsOf(view, inHeaders, data, inHeaders[0]?.name.slice(0, 'ce-'.length));
+    return fieldsOf(view, inHeaders, data, HEADER_PREFIX.exec(inHeaders[0]?.name ?? '')?.[0]);
   }
   // Tools such as kcat set no header.
   if (saysStructured || view.value.has('specversion')) {
@@ -66,6 +72,13 @@ export function cloudEventFields(
       throw Unreadable.because('a structured CloudEvent must be one JSON object');
     }
     const tenants = inHeaders.filter(({ field }) => field === 'tenant');
+    // A library's own object, written as JSON, has its extensions in one member.
+    const extensions = view.value.member('extensions');
+    if (extensions) {
+      tenants.push(
+        ...tenantsIn(extensions, 'extensions.').map((tenant) => ({ ...tenant, isRespelt: false })),
+      );
+    }
     const data = (): Written => ({ name: 'data', found: structuredData(view.value) });
     return fieldsOf(view, [...ATTRIBUTE_NAMES.candidatesIn(view.value), ...tenants], data);
   }
@@ -78,7 +91,8 @@ export function cloudEventFields(
 function headerAttributes(headers: RecordHeaders, decode: AttributeDecoder): Candidate<Attribute>[] {
   const attributes: Candidate<Attribute>[] = [];
   for (const [name, value] of headers) {
-    const meaning = HEADER_PREFIX.test(name) && ATTRIBUTE_NAMES.meaningOf(name.slice(3).toLowerCase());
+    const meaning =
+      HEADER_PREFIX.test(name) && ATTRIBUTE_NAMES.meaningOf(name.replace(HEADER_PREFIX, '').toLowerCase());
     if (!meaning || !value || (value.length === 0 && meaning.field !== 'tenant')) continue;
     attributes.push({ ...meaning, name, found: decode(value.toString(), name) });
   }

@@ -30,12 +30,17 @@ const LOGICAL_NAME = new RegExp(
 const WHOLE_NUMBER = /^-?\d{1,19}$/;
 const base64 = z.base64().min(1);
 
+/** Undefined unless Kafka Connect's JSON converter has wrapped this value with its schema. */
+export function connectPayload(json: Json): Json | undefined {
+  return json.members.length === 2 && json.has('schema') ? json.member('payload') : undefined;
+}
+
 /**
  * Kafka Connect's `{schema, payload}`, with the payload's decimals, dates and times made plain. Every other byte
  * stays, and so does any other JSON. @throws Unreadable
  */
 export function withPlainConnectValues(json: Json): Json {
-  const schema = json.members.length === 2 && json.has('payload') ? json.member('schema') : undefined;
+  const schema = connectPayload(json) && json.member('schema');
   if (schema?.kind !== 'object' || !namesLogicalType(schema.bytes.toString('latin1'))) return json;
   try {
     const convert = connectConverter(schema.value as ConnectSchema);

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { read, rejected, wrapped, type Written } from '../../test/records.js';
+import { eventOf, read, rejected, wrapped, type Written } from '../../test/records.js';
 
 const outbox = (written: Written, fields = {}) => read({ format: 'debezium-outbox', ...fields }, written);
 const payload = { order: 1, tenant: 'acme' };
@@ -47,4 +47,14 @@ it.each<[Written, string]>([
   [{ value: payload, headers: { tenant: 'other' } }, 'header.tenant differs from value.tenant'],
 ])('%j is rejected, since its tenant is in doubt', (written, reason) => {
   expect(outbox(written)).toEqual(rejected(reason));
+});
+
+it('a value that could be either is not filed under the default tenant', () => {
+  const value = { payload, type, amount: 5 };
+  expect(eventOf({ format: 'debezium-outbox' }, { value })).toMatchObject({ subject: { tenant: undefined } });
+});
+
+it('a header that respells `id` gives the id, if nothing else does', () => {
+  expect(outbox({ value: payload, headers: { eventId: 'e1' } })).toMatchObject({ id: 'e1' });
+  expect(outbox({ value: payload, headers: { id: 'row', eventId: 'e1' } })).toMatchObject({ id: 'row' });
 });

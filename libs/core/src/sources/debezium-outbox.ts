@@ -33,7 +33,11 @@ export function debeziumFields(view: RecordView, source: Source): FieldReader {
     switch (field) {
       case 'id':
         // A header that the outbox's record had already comes before the router's own.
-        return inHeaders.findLast(({ name }) => name === 'header.id') ?? choose(columns, 'id');
+        return (
+          inHeaders.findLast(({ name }) => name === 'header.id') ??
+          choose(columns, 'id') ??
+          choose(inHeaders, 'id')
+        );
       case 'type':
         return typeIn([...inHeaders, ...columns]) ?? topicType(view);
       case 'tenant':
@@ -71,8 +75,9 @@ function isEnvelope(value: Json, inner: Json, inHeaders: Candidate<Column>[], so
   if (source.data) {
     return dataPlacesOf(source).some((place) => place.in === 'value' && place.path[0] === 'payload');
   }
-  throw Unreadable.because(
-    "the value could be Debezium's envelope, or a payload with its own payload and type; say which with data: value.payload or data: value",
+  throw Unreadable.inField(
+    'value',
+    "could be Debezium's envelope, or a payload with its own payload and type; say which with data: value.payload or data: value",
   );
 }
 

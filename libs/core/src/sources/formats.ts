@@ -3,6 +3,7 @@ import { choose, type Written } from '../event/field-names.js';
 import { unlessUnreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import { cloudEventFields, type AttributeDecoder } from './cloud-events.js';
+import { connectPayload } from './connect-json.js';
 import { debeziumFields } from './debezium-outbox.js';
 import type { Dialect, RecordView } from './record-view.js';
 import type { Source, SourceFormat } from './source.js';
@@ -28,14 +29,15 @@ function plainFields(view: RecordView): FieldReader {
     if (field !== 'tenant') return undefined;
     // A value that cannot be read is refused as data, and the header still tells whose it was.
     const value = view.header('tenant') === undefined ? view.value : unlessUnreadable(() => view.value);
-    return tenantOf(view, value ? tenantsIn(value, 'value.') : []);
+    if (!value) return tenantOf(view, []);
+    const payload = connectPayload(value);
+    return tenantOf(view, payload ? tenantsIn(payload, 'value.payload.') : tenantsIn(value, 'value.'));
   };
 }
 
-/** Kafka Connect's JSON converter can wrap a value with its schema, and an outbox's payload is often a string. */
+/** An outbox's payload is often a string. */
 function unwrapConnect(json: Json): Json {
-  const isWrapped = json.members.length === 2 && json.has('schema');
-  return ((isWrapped ? json.member('payload') : undefined) ?? json).unquoted();
+  return (connectPayload(json) ?? json).unquoted();
 }
 
 function springFields(view: RecordView): FieldReader {

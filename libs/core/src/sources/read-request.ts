@@ -7,7 +7,7 @@ import { HeaderList, type RecordHeader, type RecordHeaders } from './record-head
 import { RecordView } from './record-view.js';
 
 /** A request has many headers, and each event of a batch would look through them all. */
-const READ_HEADER = /^ce[-_]|^content-type$|tenant/i;
+const READ_HEADER = /^ce[-_]|^cloudevents_|^content-type$|tenant/i;
 
 /** The headers that bear on a request's events. Node's `rawHeaders` has names and values in turn, repeats included. */
 export function eventHeadersOf(rawHeaders: string[]): RecordHeaders {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { eventOf, read, readBothWays, rejected, type Written } from '../../test/records.js';
+import { eventOf, read, readBothWays, rejected, wrapped, type Written } from '../../test/records.js';
 
 const event = { type: 'paid', data: 1 };
 
@@ -52,6 +52,8 @@ describe('the tenant', () => {
     { value: { ...event, tenantId: 'acme', tenant_id: 'acme' } },
     { value: event, headers: { tenant: 'acme' } },
     { value: event, headers: { 'X-Tenant-ID': 'acme' } },
+    { value: event, headers: { tenantId: '"acme"' } },
+    { value: { ...event, tenant: 'acme' }, headers: { tenant: '"acme"' } },
     { value: event, headers: { 'ce-tenantid': 'acme' } },
     { value: event, headers: { tenant: ['acme', 'acme'] } },
     { value: { ...event, tenant: 'acme' }, headers: { tenant: '' } },
@@ -83,6 +85,12 @@ describe('the tenant', () => {
   it("is the header's when the value's own `tenant` is an object", () => {
     const written = { value: { tenant: { name: 'Acme' } }, headers: { tenant: 'acme' } };
     expect(read({ type: 'topic' }, written)).toMatchObject({ tenant: 'acme' });
+  });
+
+  it('is found in the payload that Kafka Connect wraps with its schema', () => {
+    expect(read({ type: 'topic' }, { value: wrapped({ tenant_id: 'acme' }) })).toMatchObject({
+      tenant: 'acme',
+    });
   });
 
   it('is refused in a placed header that names two, where any other field takes the last', () => {
