@@ -153,6 +153,65 @@ test('over PLAIN, the ACLs of `topics plan` are all that Hookline and its comman
   expect(JSON.parse(preview.stdout)).toMatchObject([{ result: 'event', id }]);
 });
 
+test('a source that may not be read or seen holds up only itself, and sends no history once it may', async () => {
+  const hookline = await install({ ...at('sasl'), ...login('PLAIN'), KAFKA_SASL_USERNAME: 'limited' });
+  const { kafka, source } = hookline;
+  const [unreadable, empty, hidden] = [
+    hookline.sourceNamed('unreadable'),
+    hookline.sourceNamed('empty'),
+    hookline.sourceNamed('hidden'),
+  ];
+  const allow = (
+    operation: kafkajs.AclOperationTypes,
+    resourceName: string,
+    resourceType = AclResourceTypes.TOPIC,
+  ) => ({
+    resourceType,
+    resourceName,
+    resourcePatternType: ResourcePatternTypes.PREFIXED,
+    principal: 'User:limited',
+    host: '*',
+    operation,
+    permissionType: AclPermissionTypes.ALLOW,
+  });
+  const { ALL, DESCRIBE, READ } = AclOperationTypes;
+  await kafka.admin.createAcls({
+    acl: [
+      allow(ALL, hookline.topic('')),
+      allow(ALL, hookline.topic(''), AclResourceTypes.GROUP),
+      allow(READ, source),
+      allow(DESCRIBE, unreadable),
+      allow(DESCRIBE, empty),
+    ],
+  });
+  const withheld = [unreadable, empty, hidden];
+  for (const topic of withheld) await kafka.createTopic(topic);
+  for (const topic of [unreadable, hidden]) await hookline.tenant().publish({ id: 'history' }, topic);
+  hookline.settings.HOOKLINE_SOURCE_TOPICS = [source, ...withheld].join();
+
+  const serving = await hookline.start();
+
+  const { tenant, endpoint } = await hookline.subscriber();
+  await endpoint.reaches(await tenant.publish(), 'delivered');
+  await eventually(async () => {
+    const { status, problems } = await serving.readiness();
+    expect([status, problems.sort()]).toEqual([
+      'degraded',
+      [
+        expect.stringMatching(`^${empty}/0 is held up: .*authoriz`),
+        `${hidden} is held up: Kafka's ACLs do not let Hookline see it`,
+        expect.stringMatching(`^${unreadable}/0 is held up: .*authoriz`),
+      ],
+    ]);
+  });
+  await hookline.consumed(source);
+  const waiting = await Promise.all(withheld.map((topic) => tenant.publish({}, topic)));
+  await kafka.admin.createAcls({ acl: withheld.map((topic) => allow(READ, topic)) });
+  await endpoint.allReach(waiting, 'delivered');
+  await eventually(async () => expect(await serving.readiness()).toMatchObject({ status: 'ready' }));
+  expect(await hookline.sql(`SELECT id FROM events WHERE id = 'history'`)).toEqual([]);
+});
+
 test('each mistake is named, and no secret is', async () => {
   const stranger = { KAFKA_SSL_CERT: pki.stranger.certFile, KAFKA_SSL_KEY: pki.stranger.keyFile };
   const otherName = { ...at('tls'), KAFKA_BROKERS: listeners.tls.replace('127.0.0.1', 'localhost') };

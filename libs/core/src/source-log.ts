@@ -58,7 +58,8 @@ export async function attachAt(
   log: PartitionLog,
   offset: number,
 ): Promise<LogPosition> {
-  const mark = (await log.markAt(offset - 1)) ?? null;
+  // A record that may not or cannot be read must not keep other sources from being attached. `reconcile` tries again.
+  const mark = (await log.markAt(offset - 1).catch(() => undefined)) ?? null;
   return {
     topic: partition.topic,
     partition: partition.partition,
@@ -112,7 +113,7 @@ async function findChange(
   const isReplaced = mark !== null && lastMark !== undefined && !isSameRecord(mark, lastMark);
   if (offset <= log.end && !isReplaced) return undefined;
   // With nothing but time to go by, whatever is as new as the last record read is read again.
-  const since = mark && mark.timestamp + (offset === historyEnd ? 1 : 0);
+  const since = mark && mark.timestamp >= 0 ? mark.timestamp + (offset === historyEnd ? 1 : 0) : null;
   const byTime = Math.min(since === null ? log.end : await log.offsetAt(since), offset - 1);
   return { cause: byTime <= log.start && !isSameCluster ? 'recreated' : 'truncated', offset: byTime };
 }
