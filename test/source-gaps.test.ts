@@ -14,6 +14,7 @@ const HOUR = 3_600_000;
 const NAMES = [
   'expiring',
   'transactional',
+  'upgraded',
   'trimmed',
   'remade',
   'rewound',
@@ -66,6 +67,11 @@ beforeAll(async () => {
   const inTransaction = () => [[{ value: JSON.stringify(of.transactional.tenant.event()) }]];
   await kafka.transact(of.transactional.topic, inTransaction(), 'commit');
   await kafka.transact(of.transactional.topic, inTransaction(), 'abort');
+  await kafka.transact(
+    of.upgraded.topic,
+    [[{ value: JSON.stringify(of.upgraded.tenant.event()) }]],
+    'commit',
+  );
   await eventually(async () => {
     const positions = await hookline.sql(`SELECT next_offset::int FROM source_positions WHERE topic = $1`, [
       of.transactional.topic,
@@ -78,6 +84,11 @@ beforeAll(async () => {
   await publish('expiring', 100);
   await kafka.deleteRecords(of.expiring.topic, 92);
   await kafka.deleteRecords(of.transactional.topic, 4);
+  await kafka.deleteRecords(of.upgraded.topic, 2);
+  await hookline.sql(
+    `UPDATE source_positions SET next_offset = 1, last_checksum = NULL, last_epoch = NULL, log_id = NULL WHERE topic = $1`,
+    [of.upgraded.topic],
+  );
   await kafka.deleteTopics([of.remade.topic]);
   await kafka.createTopic(of.remade.topic);
   await publish('remade', 10);
@@ -85,8 +96,9 @@ beforeAll(async () => {
   await publish('late', 5);
   await kafka.deleteRecords(of.late.topic, 2);
   whileStopped = await findingsFor(settings);
-  for (const { topic } of [of.rewound, of.backfilled])
+  for (const { topic } of [of.rewound, of.backfilled]) {
     await kafka.rewind(hookline.topic('ingest'), topic, [0]);
+  }
   settings.HOOKLINE_SOURCE_TOPICS = settings.HOOKLINE_SOURCE_TOPICS.replace(
     '-backfilled',
     '-backfilled:beginning',
@@ -116,6 +128,11 @@ test('a topic that appeared and was trimmed during a stop has a gap from its sta
 test("the expiry of transactions' markers and aborted records is no gap", async () => {
   expect(await arrivals('transactional')).toEqual(['evt_1']);
   await gapsOf(hookline, of.transactional.topic, 0);
+});
+
+test('nor is that of a marker which an earlier version left its position before', async () => {
+  expect(await arrivals('upgraded')).toEqual(['evt_1']);
+  await gapsOf(hookline, of.upgraded.topic, 0);
 });
 
 test('what retention removed before a source was attached from its beginning is no gap', async () => {

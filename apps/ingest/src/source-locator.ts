@@ -55,10 +55,14 @@ export class SourceLocator {
     await this.intake.untilStored(partition);
     const stored = await storedPosition(this.db, partition);
     const log = await this.cluster.logs.open(partition);
-    const checked = await reconcile(stored ?? (await this.firstPosition(partition, log)), log);
+    const position = stored
+      ? pastExpiredMarker(stored, partition.position, log)
+      : await this.firstPosition(partition, log);
+    const checked = await reconcile(position, log);
     partition.revoked.throwIfAborted();
-    if (!(await replacePosition(this.db, stored, checked)))
+    if (!(await replacePosition(this.db, stored, checked))) {
       throw new Error('another process moved its position');
+    }
     for (const gap of checked.gaps) this.report(gap);
 
     const offset = Math.max(this.rewound(partition, checked.position), log.start);
@@ -69,8 +73,9 @@ export class SourceLocator {
 
   /** A fetch can miss that its topic was made again, and a quiet partition brings no batch from its new leader. */
   async relocateChanged(): Promise<void> {
-    for (const partition of this.located.keys())
+    for (const partition of this.located.keys()) {
       if (partition.revoked.aborted) this.located.delete(partition);
+    }
     for (const [topic, ofTopic] of groupBy([...this.located], ([partition]) => partition.topic)) {
       const found = await this.cluster.logs.describe(topic);
       if (typeof found === 'string') continue;
@@ -103,4 +108,12 @@ export class SourceLocator {
     const earliest = sourceOf(this.settings, topic)?.fromBeginning ? 0 : (historyEnd ?? 0);
     return Math.min(offset, Math.max(position ?? offset, earliest));
   }
+}
+
+/** Positions with no checksum stopped before a transaction's marker, and only the commit shows that it was read. */
+function pastExpiredMarker(stored: LogPosition, commit: number | undefined, log: PartitionLog): LogPosition {
+  const offset = stored.offset + 1;
+  return stored.mark?.checksum === null && commit === offset && log.start === offset
+    ? { ...stored, offset }
+    : stored;
 }
