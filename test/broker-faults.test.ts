@@ -21,6 +21,7 @@ beforeAll(async () => {
       'controller.quorum.voters': String(usual['controller.quorum.voters']).split(',')[0]!,
       'default.replication.factor': 3,
       'min.insync.replicas': 1,
+      'log.cleaner.backoff.ms': 200,
       'broker.heartbeat.interval.ms': 500,
       'broker.session.timeout.ms': 3000,
       ...(usual['node.id'] !== 0 && {
@@ -56,6 +57,32 @@ async function produce(topic: string, events: object[], partition = 0): Promise<
 }
 
 const eventsOf = (tenant: string, ...ids: string[]) => ids.map((id) => ({ id, tenant, type: 'a', data: {} }));
+
+test('no history is sent once the last record read is compacted away and the group is deleted', async () => {
+  const configs = { 'cleanup.policy': 'compact', 'segment.ms': '1', 'min.cleanable.dirty.ratio': '0' };
+  const hookline = await install({ a: [[0]] }, configs);
+  const source = hookline.sourceNamed('a');
+  const write = (key: string, id: string) =>
+    hookline.kafka.publish(source, [{ key, value: JSON.stringify(eventsOf('acme', id)[0]) }]);
+  const stored = async () =>
+    (await hookline.sql<{ id: string }>('SELECT id FROM events ORDER BY seq')).map(({ id }) => id);
+  await write('old', 'history');
+  await hookline.start();
+  await write('order', 'first');
+  await eventually(async () => expect(await stored()).toEqual(['first']));
+  await hookline.stop();
+
+  await write('order', 'second');
+  // The cleaner leaves the newest segment alone.
+  await write('other', 'third');
+  const list = ['-C', '-e', '-b', cluster.brokers[0]!, '-t', source, '-f', '%o '];
+  await eventually(async () => expect((await execa(await pathOf('kcat'), list)).stdout).toBe('0 2 3 '));
+  await hookline.kafka.admin.deleteGroups([hookline.topic('ingest')]);
+  await hookline.start();
+
+  await eventually(async () => expect(await stored()).toEqual(['first', 'second', 'third']));
+  await gapsOf(hookline, source, 0);
+});
 
 test("a broker that is lost holds up only its own partitions, and another team's are no trouble", async () => {
   const [bystander, affected] = [await install({ a: [[0]] }), await install({ a: [[0], [1]] })];

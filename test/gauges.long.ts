@@ -100,7 +100,10 @@ test.concurrent(
       expect({ hold, isOverdue: samples[overdue(hold)]! > 0 }).toEqual({ hold, isOverdue: true });
     }
     expect(samples['retry_waiting_tickets{step="1h"}']).toBeGreaterThanOrEqual(21);
-    expect(Object.keys(samples).join()).not.toMatch(new RegExp(`${paused.tenant.name}|${hookline.prefix}`));
+    // Series grow with the sources that the operator names, and never with tenants or their topics.
+    const names = Object.keys(samples).filter((series) => series.includes(hookline.prefix));
+    expect(names).toEqual([`source_records_near_expiry{topic="${hookline.source}"}`]);
+    expect(Object.keys(samples).join()).not.toContain(paused.tenant.name);
   },
 );
 

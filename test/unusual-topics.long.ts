@@ -23,7 +23,7 @@ test('a topic that takes no tickets holds up neither its endpoint nor the others
   expect(subscribers.map(({ receiver }) => receiver.ids.length)).toEqual([30, 30]);
   expect(await (await fetch(`${url}/health/ready`)).json()).toEqual({
     status: 'degraded',
-    problems: [expect.stringContaining(`${hookline.topic('endpoint.0')} takes no tickets`)],
+    problems: [expect.stringContaining(`${hookline.topic('endpoint.0')}/0 takes no tickets`)],
   });
 });
 

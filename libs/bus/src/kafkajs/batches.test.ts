@@ -52,6 +52,7 @@ it('reads what kafkajs writes, from the offset that was asked for', async () => 
         records: written.map((fields, index) => theirRecord({ ...fields, offsetDelta: 100 * index })),
         firstOffset,
         firstTimestamp: NOW,
+        partitionLeaderEpoch: 7,
         compression,
       });
 
@@ -62,6 +63,7 @@ it('reads what kafkajs writes, from the offset that was asked for', async () => 
         ...from,
         offset: firstOffset + 100 * index,
         timestamp: NOW + timestampDelta,
+        leaderEpoch: 7,
         key: key === null ? null : Buffer.from(key),
         value: value === null ? null : Buffer.from(value),
         headers: new HeaderList(
