@@ -86,6 +86,12 @@ export class HooklineProcess {
     return this.signal('SIGKILL');
   }
 
+  /** Keeps it from running while `change` happens. */
+  async frozenDuring(change: () => Promise<unknown>): Promise<void> {
+    this.child.kill('SIGSTOP');
+    await change().finally(() => this.child.kill('SIGCONT'));
+  }
+
   /** Waits for it to end by itself, and gives its exit code or signal. */
   async ended(): Promise<number | string | undefined> {
     this.signalled = true;
