@@ -5,6 +5,9 @@ const MAX_CONDITIONS = 100;
 const MAX_LIST_LENGTH = 1000;
 const MAX_PATH_PARTS = 32;
 const BODY_PATH = /^(id|type|api_version|created_at|data(\..+)?)$/;
+/** As in JSONPath or jq: `lines[0]`, `lines[]` or `lines.*`. */
+const LIST_STEP = /\[(\d*|\*)\]|(^|\.)\*(\.|$)/;
+const YEAR_LAST = /^\d\d?[/.-]\d\d?[/.-]\d{4}\b/;
 
 class FilterFault extends Error {}
 
@@ -31,6 +34,11 @@ function countQuery(query: unknown, allowedPaths: RegExp): number {
     if (!allowedPaths.test(path)) {
       throw new FilterFault(`names ${path}, which no event has; try data.${path}`);
     }
+    if (LIST_STEP.test(path)) {
+      throw new FilterFault(
+        `names ${path}; write data.lines.sku for any item of a list, or data.lines.0.sku for one`,
+      );
+    }
     if (path.split('.').length > MAX_PATH_PARTS) {
       throw new FilterFault(`has a path of over ${MAX_PATH_PARTS} parts`);
     }
@@ -56,6 +64,7 @@ function countOperators(path: string, operators: Filter): number {
       case '$lt':
       case '$lte':
         expect(typeof operand === 'number' || typeof operand === 'string', 'a number or a string');
+        expect(!YEAR_LAST.test(String(operand)), 'a date with its year first, such as 2026-07-01,');
         return checkValue(path, operand);
       case '$in':
       case '$nin':
@@ -109,7 +118,7 @@ function checkEnvelopeField(path: string, wanted: unknown, operator = '$eq'): vo
     operator !== '$startsWith' &&
     ['string', 'number'].includes(typeof wanted)
   ) {
-    const { fault } = readTime(wanted as string | number, 'dates');
+    const { fault } = readTime(String(wanted), 'dates');
     if (fault) throw new FilterFault(`compares created_at with a value that ${fault}`);
   }
 }

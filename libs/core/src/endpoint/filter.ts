@@ -1,5 +1,5 @@
 import sift from 'sift';
-import { TimeOperand, momentOf, operandOf, orderOf } from './filter-times.js';
+import { TimeOperand, isEqual, momentOf, operandOf, orderAgainst } from './filter-values.js';
 
 /** Conditions on an event's body, in a subset of MongoDB's query language. */
 export type Filter = Record<string, unknown>;
@@ -16,8 +16,10 @@ const $startsWith = (prefix: string, owner: unknown, options: Options): unknown 
   $eq((value: unknown) => typeof value === 'string' && value.startsWith(prefix), owner, options);
 const ordering =
   (isWanted: (order: number) => boolean) =>
-  (operand: unknown, owner: unknown, options: Options): unknown =>
-    $eq((value: unknown) => isWanted(orderOf(value, operand)), owner, options);
+  (operand: unknown, owner: unknown, options: Options): unknown => {
+    const orderOf = orderAgainst(operand);
+    return $eq((value: unknown) => isWanted(orderOf(value)), owner, options);
+  };
 const $gt = ordering((order) => order > 0);
 const $gte = ordering((order) => order >= 0);
 const $lt = ordering((order) => order < 0);
@@ -50,7 +52,7 @@ function testerOf(filter: Filter): Test {
   const renamed = renameBuiltIns(filter) as Filter;
   const test: Test = sift.createQueryTester(withTimes(renamed), {
     operations: OPERATIONS as never,
-    compare: (operand, value) => orderOf(value, operand) === 0,
+    compare: (operand, value) => isEqual(value, operand),
   });
   return JSON.stringify(renamed) === JSON.stringify(filter) ? test : (body) => test(renameBuiltIns(body));
 }
