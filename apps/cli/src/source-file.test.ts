@@ -122,3 +122,20 @@ it('needs the file only if HOOKLINE_CONFIG names it', () => {
     'cannot be read (ENOENT)',
   );
 });
+
+it.each([
+  [['skip: [Heartbeat Ping]'], 'a comma'],
+  [['data: [value.id value.total]'], 'a comma'],
+  [['skip:', '  - Heartbeat', '    Ping'], 'a dash'],
+])('refuses %j, where two items of a list have run together', (lines, missing) => {
+  expect(() => read(withSource('topic: a', 'format: spring', ...lines))).toThrow(
+    `is probably two values; separate them with ${missing}`,
+  );
+});
+
+it.each([[["skip: ['Order Completed']"]], [['skip:', '  - Order Completed']]])(
+  'takes %j as one type with a space in its name',
+  (lines) => {
+    expect(read(withSource('topic: a', ...lines))).toMatchObject([{ skip: ['Order Completed'] }]);
+  },
+);

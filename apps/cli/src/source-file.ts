@@ -9,7 +9,7 @@ export function readSourceFile(variables: Record<string, string | undefined>): S
   const named = variables.HOOKLINE_CONFIG?.trim() ?? '';
   const file = named || USUAL_FILE;
   if (!named && !existsSync(file)) return undefined;
-  let text;
+  let text: string;
   try {
     text = new TextDecoder().decode(readFileSync(file));
   } catch (error) {
@@ -26,6 +26,16 @@ export function readSourceFile(variables: Record<string, string | undefined>): S
     Alias(_, alias) {
       if (!alias.resolve(document)) {
         mistakes.push(at(alias.range?.[0] ?? 0, 'a value that starts with * must be in quotes'));
+      }
+    },
+    // YAML joins two items into one if the comma or the dash between them is missing.
+    Seq(_, { flow, items }) {
+      for (const item of items) {
+        if (!isScalar(item) || item.type !== 'PLAIN' || !item.range) continue;
+        const [start, end] = item.range;
+        if (!(flow ? /\s/ : /\n/).test(text.slice(start, end))) continue;
+        const advice = `separate them with ${flow ? 'a comma' : 'a dash'}, or put one value in quotes`;
+        mistakes.push(at(start, `${JSON.stringify(item.value)} is probably two values; ${advice}`));
       }
     },
     Pair(_, { key, value }) {

@@ -22,11 +22,14 @@ test.each([
 });
 
 test.each([
-  ['probably two types', ['a.paid a.sent', 'a.paid,a.sent', 'a, b', 'a;b', 'a|b', 'OrderPaid OrderSent']],
+  [
+    'probably two types',
+    ['a.paid a.sent', 'a.paid,a.sent', 'a, b', 'a;b', 'a|b', 'a&b', 'OrderPaid OrderSent'],
+  ],
   ['a regular expression', ['.*Internal', '^order', 'paid$', 'order\\..*', 'order.+', 'a.(b|c)', '/order/']],
   ['another kind of pattern', ['v?', 'order.{a,b}', 'v[12]', 'order.#', '#', 'order.>', 'a/+/b', 'order%']],
-  ['the only wildcard is *', ['**.paid', 'order.**.added']],
-  ['an exclusion', ['!order.*']],
+  ['the only wildcard is *', ['**.paid', 'order.**.added', 'order.', 'order.<action>', 'order.:action']],
+  ['an exclusion', ['!order.*', '-order.*']],
   ['quotes', ['"order.paid"', "'order.*'"]],
   ['printable ASCII', ['', 'a\nb', ' a']],
 ])('a refusal speaks of %s', (why, patterns) => {

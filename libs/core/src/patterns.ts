@@ -7,10 +7,13 @@ const ONLY_WILDCARD = 'but the only wildcard is *, which stands for any run of c
 /** What a writer may have meant by a pattern, which as plain text would match nothing. The first that fits is told. */
 const LOOKALIKES: [sign: RegExp, doubt: string][] = [
   [/^["'`]|["'`]$/, 'has quotes, which would be part of the name'],
-  [/^!/, 'looks like an exclusion, which a pattern cannot be'],
+  [/^[!-]/, 'looks like an exclusion, which a pattern cannot be'],
   [/^\^|\$$|^\/.*\/$|^\.\*|\.\.\*|\.\+|[\\()]/, `looks like a regular expression, ${ONLY_WILDCARD}`],
-  [/[?[\]{}]|(^|[./:])[#>+%]($|[./:])|^%|%$|\*\*./, `looks like another kind of pattern, ${ONLY_WILDCARD}`],
-  [/[ ,;|]/, 'is probably two types; give each by itself'],
+  [
+    /[?[\]{}]|(^|[./:])[#>+%]($|[./:])|^%|%$|\*\*.|\.[<:]|\.$/,
+    `looks like another kind of pattern, ${ONLY_WILDCARD}`,
+  ],
+  [/[ ,;|&]/, 'is probably two types; give each by itself'],
 ];
 
 /** Such as "Order Completed", which is how some producers name their events. */

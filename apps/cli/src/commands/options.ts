@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { listOf, parseTime, wholeNumber } from './parsers.js';
+import { parseTime, typesOf, wholeNumber } from './parsers.js';
 
 /** A flag whose value goes through a parser. */
 export function parsed<Value>(
@@ -30,7 +30,7 @@ export const LISTING = [
 ];
 
 export function eventTypes(description: string): Option {
-  return parsed('--events <types>', `${description}, separated by commas: order.paid, order.* or *`, listOf);
+  return parsed('--events <types>', `${description}, separated by commas: order.paid, order.* or *`, typesOf);
 }
 
 export function since(what: string): Option {

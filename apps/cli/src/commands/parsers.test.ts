@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseTime } from './parsers.js';
+import { parseTime, typesOf } from './parsers.js';
 
 test.each([
   ['2026-07-01', '2026-07-01T00:00:00.000Z'],
@@ -28,3 +28,7 @@ test.each(['', '30', '2026-02-30', '2026-07-01T25:00', '07/01/2026', '999999999w
     expect(() => parseTime(text)).toThrow('Give how long ago');
   },
 );
+
+test('a list of types keeps a name of several words whole', () => {
+  expect(typesOf('Order Completed, order.* a.b,,a.b')).toEqual(['Order Completed', 'order.*', 'a.b']);
+});

@@ -8,6 +8,12 @@ export function listOf(text: string): string[] {
   return [...new Set(text.split(/[\s,]+/).filter(Boolean))];
 }
 
+/** A space separates types too, but not plain words, since a type can be named "Order Completed". */
+export function typesOf(text: string): string[] {
+  const pieces = text.split(/[,\n]/).map((piece) => piece.trim());
+  return [...new Set(pieces.flatMap((piece) => (/^[a-z]+( [a-z]+)+$/i.test(piece) ? piece : listOf(piece))))];
+}
+
 export function wholeNumber(min: number, max = Infinity): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
