@@ -16,10 +16,15 @@ const FAULTS: [pattern: RegExp, message: string][] = [
     `must have ${PREFIX} once, in lower case, at its very start`,
   ],
   [/^(whsec_\w*)?(\*{4,}|•{4,}|…|\.{3})\w{0,4}$/, 'is masked; give the whole secret'],
+  [/^(\$?\{+ ?[\w.]+ ?\}+|<[\w -]+>)$/, 'is a placeholder; give the secret itself'],
   [/^\s|\s$|\p{C}/u, 'has a space at an end, a line break or an invisible character; remove it'],
   [
     /^["'`‘“].*["'`’”][,;]?$|^whsec_.*["'`\\]/,
     'has quotes or an escape that came with the paste; remove them',
+  ],
+  [
+    /^whsec_.*( |[,;]$|[,;]whsec_)/,
+    'has a space or a separator that came with the paste; give one secret alone',
   ],
 ];
 
