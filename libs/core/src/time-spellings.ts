@@ -63,11 +63,12 @@ function twoDigits(value: number | string): string {
   return String(value).padStart(2, '0');
 }
 
-/** Only abbreviations that have one meaning. CST, IST and BST each have several. */
+/** Only abbreviations that have one meaning. CST, PST, IST and BST each have several. */
 const HOURS_AHEAD = new Map(
   Object.entries({
     ...{ Z: 0, UT: 0, UTC: 0, GMT: 0, WET: 0, WEST: 1, CET: 1, CEST: 2, EET: 2, EEST: 3 },
-    ...{ HKT: 8, SGT: 8, JST: 9, KST: 9, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13, EDT: -4, MDT: -6, PDT: -7 },
+    ...{ HKT: 8, SGT: 8, JST: 9, KST: 9, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13 },
+    ...{ EDT: -4, EST: -5, MDT: -6, MST: -7, PDT: -7 },
   }),
 );
 

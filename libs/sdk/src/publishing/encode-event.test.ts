@@ -23,6 +23,11 @@ test("an event's own fields come before the defaults", () => {
   expect(JSON.parse(json)).toMatchObject({ tenant: 'acme', api_version: 'v2' });
 });
 
+test.each<object>([{ created_at: 1782907200 }, { created_at: 1782907200000 }])(
+  'reads the epoch in %j in the unit that Hookline would',
+  (fields) => expect(encodeEvent({ ...valid, ...fields }, {}).json).toContain('"2026-07-01T12:00:00.000Z"'),
+);
+
 test.each<object>([
   { id: 'x'.repeat(255) },
   { key: '' },

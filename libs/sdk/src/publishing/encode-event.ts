@@ -5,6 +5,8 @@ import { exactJson } from './exact-json.js';
 const MAX_EVENT_BYTES = 1024 * 1024;
 const NAME = /^[!-~]([ -~]{0,253}[!-~])?$/;
 const TIME = /^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)$/;
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const FIRST_EPOCH_IN_MILLISECONDS = 1e11;
 const utf8 = new TextEncoder();
 
 /** Checks an event as Hookline will, and fixes its id, its time and its bytes. */
@@ -46,14 +48,16 @@ function checkedKey(key: unknown): string | undefined {
   throw new InvalidEventError('key', 'must be a string');
 }
 
-function checkedTime(time: Date | string): string {
-  const text = typeof time === 'string' ? time : new Date(time).toJSON();
+/** The SDK has none of Hookline's code, so it takes only spellings that every version of Hookline does. */
+function checkedTime(time: Date | string | number): string {
+  const isSeconds = typeof time === 'number' && time < FIRST_EPOCH_IN_MILLISECONDS;
+  const text = typeof time === 'string' ? time : new Date(isSeconds ? time * 1000 : time).toJSON();
   const day = TIME.test(text) && !Number.isNaN(Date.parse(text)) ? text.slice(0, 10) : undefined;
   // `Date` takes 30 February for a day in March.
   if (day && new Date(day).toJSON().startsWith(day)) return text;
   throw new InvalidEventError(
     'created_at',
-    'must be a Date, or a time with its zone such as 2026-07-01T12:00:00Z',
+    `must be a Date, or RFC 3339 with a zone such as 2026-07-01T12:00:00Z, but is ${String(time)}`,
   );
 }
 
