@@ -31,12 +31,32 @@ test('an event type goes back as it was fetched, with its numbers exact', async 
   expect(await send('PUT', '/api/event-types/bare', bare)).toEqual({ ...bare, description: '' });
 });
 
+test('a fetched event type takes an edit, which sending it twice does not undo', async () => {
+  const path = '/api/event-types/cart.paid';
+  const fetched = await send('PUT', path, { schema: { type: 'object' }, example: {} });
+  const edited = { ...fetched, schema: { required: ['id'] }, example: { id: 1 } };
+  const wanted = { schema_json: '{"required":["id"]}', example_json: '{"id":1}' };
+
+  expect(await send('PUT', path, edited)).toMatchObject(wanted);
+  expectProblem(await hookline.api.request('PUT', path, edited), 400, 'schema_json');
+  expect(await send('GET', path)).toMatchObject(wanted);
+});
+
+test('an edit of a fetched schema is refused if fetching has rounded its numbers', async () => {
+  const path = '/api/event-types/ledger.closed';
+  const fetched = await send('PUT', path, '{"schema":{"maximum":9223372036854775807}}');
+  const edited = { ...fetched, schema: { ...(fetched.schema as Fields), minimum: 0 } };
+
+  expectProblem(await hookline.api.request('PUT', path, edited), 400, 'schema_json');
+});
+
 test('an event type that comes back at odds with itself is refused', async () => {
   const path = '/api/event-types/cart.filled';
   const fetched = await send('PUT', path, { schema: { type: 'object' }, example: {} });
   const put = (changes: Fields) => hookline.api.request('PUT', path, { ...fetched, ...changes });
 
-  expectProblem(await put({ schema: { required: [] } }), 400, 'schema_json');
+  expectProblem(await put({ schema: null }), 400, 'schema_json');
+  expectProblem(await put({ schema_json: '{}' }), 400, 'schema_json');
   expectProblem(await put({ schema: null, schema_json: '[]' }), 400, 'schema_json');
   expectProblem(await put({ example_json: '{oops' }), 400, 'example_json');
   expectProblem(await put({ example_json: '5' }), 400, 'example');
@@ -78,6 +98,22 @@ test("a webhook goes back as it was fetched, from its tenant's key too", async (
   await tenant.post();
   expect((await receiver.received(1))[0]!.headers['x-key']).toBe('kept');
   expectProblem(await hookline.api.request('PATCH', path, { ...fetched, tenant: 'other' }), 400, 'tenant');
+});
+
+test('a webhook goes back with a stored filter that would be refused as a new one', async () => {
+  const { endpoint } = await hookline.subscriber();
+  const path = `/api/webhooks/${endpoint.id}`;
+  const filter = { created_at: { $gte: '2026-07' } };
+  expectProblem(await hookline.api.request('PATCH', path, { filter }), 400, 'filter');
+  await hookline.sql('UPDATE endpoints SET filter = $1 WHERE id = $2', [filter, endpoint.id]);
+
+  const edited = { ...(await send('GET', path)), description: 'Edited', deliver_from: 1782907200 };
+
+  expect(await send('PATCH', path, edited)).toMatchObject({
+    filter,
+    description: 'Edited',
+    deliver_from: '2026-07-01T12:00:00.000Z',
+  });
 });
 
 test('a null is a field left out, in an imported row and wherever else it has no meaning', async () => {

@@ -1487,9 +1487,9 @@ export interface operations {
                 action?: string;
                 target?: string;
                 /** @description From this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Before this time. */
-                until?: string;
+                until?: string | number;
             };
             header?: never;
             path?: never;
@@ -1579,9 +1579,9 @@ export interface operations {
                 tenant?: string;
                 webhook_id?: string;
                 /** @description Those that died from this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Those that died before this time. */
-                until?: string;
+                until?: string | number;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 reason?: "exhausted" | "refused" | "disabled";
@@ -1625,9 +1625,9 @@ export interface operations {
                 tenant?: string;
                 webhook_id?: string;
                 /** @description Those that died from this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Those that died before this time. */
-                until?: string;
+                until?: string | number;
                 limit?: number;
             };
             header?: never;
@@ -1673,16 +1673,10 @@ export interface operations {
                 "application/json": {
                     tenant?: string;
                     webhook_id?: string;
-                    /**
-                     * Format: date-time
-                     * @description Those that died from this time on.
-                     */
-                    since?: string;
-                    /**
-                     * Format: date-time
-                     * @description Those that died before this time.
-                     */
-                    until?: string;
+                    /** @description Those that died from this time on. */
+                    since?: string | number;
+                    /** @description Those that died before this time. */
+                    until?: string | number;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
@@ -1738,16 +1732,10 @@ export interface operations {
                 "application/json": {
                     tenant?: string;
                     webhook_id?: string;
-                    /**
-                     * Format: date-time
-                     * @description Those that died from this time on.
-                     */
-                    since?: string;
-                    /**
-                     * Format: date-time
-                     * @description Those that died before this time.
-                     */
-                    until?: string;
+                    /** @description Those that died from this time on. */
+                    since?: string | number;
+                    /** @description Those that died before this time. */
+                    until?: string | number;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
@@ -1803,13 +1791,9 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /**
-                     * Format: date-time
-                     * @description Events that were accepted from this time on.
-                     */
-                    since: string;
-                    /** Format: date-time */
-                    until?: string;
+                    /** @description Events that were accepted from this time on. */
+                    since: string | number;
+                    until?: string | number;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /**
@@ -1858,9 +1842,9 @@ export interface operations {
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Before this time. */
-                until?: string;
+                until?: string | number;
                 tenant?: string;
                 webhook_id?: string;
             };
@@ -1909,9 +1893,9 @@ export interface operations {
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Before this time. */
-                until?: string;
+                until?: string | number;
             };
             header?: never;
             path: {
@@ -2013,7 +1997,7 @@ export interface operations {
         parameters: {
             query: {
                 /** @description That of the attempt. */
-                attempted_at: string;
+                attempted_at: string | number;
             };
             header?: never;
             path: {
@@ -2237,13 +2221,13 @@ export interface operations {
                     description?: string;
                     /** @description The `data` of a test send. Its bytes are kept. */
                     example?: unknown;
-                    /** @description The example as text. If both are given, they must agree. */
+                    /** @description The example as text. Beside an edited `example`, it must be as stored. */
                     example_json?: string | null;
                     /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
                     schema?: {
                         [key: string]: unknown;
                     } | null;
-                    /** @description The schema as text. If both are given, they must agree. */
+                    /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
                     schema_json?: string | null;
                     readonly name?: unknown;
                 };
@@ -2349,9 +2333,9 @@ export interface operations {
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 /** @description From this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Before this time. */
-                until?: string;
+                until?: string | number;
             };
             header?: never;
             path?: never;
@@ -2778,8 +2762,7 @@ export interface operations {
                     role: "admin" | "read" | "publish";
                     /** @description Binds the key to this tenant. */
                     tenant?: string;
-                    /** Format: date-time */
-                    expires_at?: string;
+                    expires_at?: string | number;
                     readonly id?: unknown;
                     readonly hint?: unknown;
                     readonly created_at?: unknown;
@@ -3469,9 +3452,9 @@ export interface operations {
                 /** @description Minutes are kept for 2 days, and the others for 90. Days are in UTC. */
                 step?: "minute" | "hour" | "day";
                 /** @description From this time on. */
-                since?: string;
+                since?: string | number;
                 /** @description Before this time. */
-                until?: string;
+                until?: string | number;
             };
             header?: never;
             path?: never;
@@ -3843,11 +3826,8 @@ export interface operations {
                     filter?: {
                         [key: string]: unknown;
                     } | null;
-                    /**
-                     * Format: date-time
-                     * @description It gets only events whose `created_at` is this time or later.
-                     */
-                    deliver_from?: string | null;
+                    /** @description It gets only events whose `created_at` is this time or later. */
+                    deliver_from?: (string | number) | null;
                     /** @description For a receiver that was written for another sender. */
                     format?: (("svix" | "github") | {
                         /** @default X-Webhook-Id */
@@ -4075,11 +4055,8 @@ export interface operations {
                         filter?: {
                             [key: string]: unknown;
                         } | null;
-                        /**
-                         * Format: date-time
-                         * @description It gets only events whose `created_at` is this time or later.
-                         */
-                        deliver_from?: string | null;
+                        /** @description It gets only events whose `created_at` is this time or later. */
+                        deliver_from?: (string | number) | null;
                         /** @description For a receiver that was written for another sender. */
                         format?: (("svix" | "github") | {
                             /** @default X-Webhook-Id */
@@ -4284,11 +4261,8 @@ export interface operations {
                     filter?: {
                         [key: string]: unknown;
                     } | null;
-                    /**
-                     * Format: date-time
-                     * @description It gets only events whose `created_at` is this time or later.
-                     */
-                    deliver_from?: string | null;
+                    /** @description It gets only events whose `created_at` is this time or later. */
+                    deliver_from?: (string | number) | null;
                     /** @description For a receiver that was written for another sender. */
                     format?: (("svix" | "github") | {
                         /** @default X-Webhook-Id */

@@ -29,9 +29,15 @@ export const eventTypeFields = takingBack(
   z.strictObject({
     description: text(4000).default(''),
     example: z.unknown().optional().describe('The `data` of a test send. Its bytes are kept.'),
-    example_json: z.string().nullish().describe('The example as text. If both are given, they must agree.'),
+    example_json: z
+      .string()
+      .nullish()
+      .describe('The example as text. Beside an edited `example`, it must be as stored.'),
     schema: jsonSchema.nullish().describe('A JSON Schema that `data` must fit, from draft 4 to 2020-12.'),
-    schema_json: z.string().nullish().describe('The schema as text. If both are given, they must agree.'),
+    schema_json: z
+      .string()
+      .nullish()
+      .describe('The schema as text. Beside an edited `schema`, it must be as stored.'),
   }),
   eventTypeView,
 );

@@ -10,6 +10,8 @@ import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import { presentEventType, type EventTypeFields, type EventTypeView } from './event-type.schemas.js';
 
+const LONG_INTEGERS = /(?<![\d.])\d{16,}/g;
+
 /** The catalogue. It describes types and can constrain them, but a type need not be in it to be published. */
 @Injectable()
 export class EventTypesService {
@@ -18,11 +20,12 @@ export class EventTypesService {
   /** `body` is what the fields were read from. */
   async put(name: string, fields: EventTypeFields, body: Buffer = Buffer.alloc(0)): Promise<EventTypeView> {
     checkUnchanged(fields, { name });
-    const schemaText = textOf('schema', fields, body);
+    const stored = await this.db.findOneBy(EventType, { name });
+    const schemaText = textOf('schema', fields, body, stored);
     const schema = schemaText === null ? undefined : new EventSchema(schemaText);
     const fault = schema?.fault;
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
-    const example = textOf('example', fields, body);
+    const example = textOf('example', fields, body, stored);
     const violation =
       example && schema?.violationIn(new EventContent(name, Buffer.from(`{"data":${example}}`)));
     if (violation) {
@@ -53,7 +56,12 @@ export class EventTypesService {
 }
 
 /** A field as JSON text, so that its numbers stay exact. It can be given as a value, as text or as both. */
-function textOf(field: 'schema' | 'example', fields: EventTypeFields, body: Buffer): string | null {
+function textOf(
+  field: 'schema' | 'example',
+  fields: EventTypeFields,
+  body: Buffer,
+  stored: EventType | null,
+): string | null {
   const textField = `${field}_json` as const;
   const refuse = (message: string): never => {
     throw Problem.inFields([{ field: textField, message }]);
@@ -69,10 +77,24 @@ function textOf(field: 'schema' | 'example', fields: EventTypeFields, body: Buff
   if (field === 'schema' && (typeof value !== 'object' || Array.isArray(value))) {
     refuse('must hold a JSON object');
   }
-  if (given !== undefined && !isDeepStrictEqual(given, value)) {
-    refuse(`differs from ${field}; leave out the one that you did not change`);
+  if (field === 'schema' && fields.schema === null && text === stored?.schema) {
+    refuse('keeps the schema, and schema removes it; leave out the one that you do not mean');
   }
-  return value === null ? null : json.toString();
+  if (given === undefined || isDeepStrictEqual(given, value)) return value === null ? null : json.toString();
+
+  // Text that is as stored came with the fetch, so the value was edited. The converse is not safe: it is also how
+  // such an edit looks when it is sent twice.
+  if (text !== stored?.[field]) refuse(`differs from ${field}; leave out the one that you did not change`);
+  const edited = writtenIn(body, field);
+  const rounded = text.match(LONG_INTEGERS)?.find((digits) => wasRounded(digits, edited ?? ''));
+  if (rounded) {
+    refuse(`has ${rounded}, which ${field} has rounded; make the change here, and leave ${field} out`);
+  }
+  return edited;
+}
+
+function wasRounded(digits: string, json: string): boolean {
+  return !json.includes(digits) && json.includes(String(Number(digits)));
 }
 
 function writtenIn(body: Buffer, field: string): string | null {

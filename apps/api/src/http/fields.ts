@@ -1,14 +1,18 @@
 import { z } from 'zod';
-import { LATEST_TIME, name, readTime } from '#core';
+import { LATEST_TIME, TIME_WANTED, name, readTime } from '#core';
 
 /** `z.iso.datetime()` would put a page-long pattern beside the format. */
 export const timestamp = z.string().meta({ format: 'date-time' });
 
 /** A time as a caller gives it: with its zone, as a date in UTC, or as an epoch. */
-export const timeInput = timestamp
+export const timeInput = z
+  .union([timestamp, z.number()], TIME_WANTED)
   .transform((given, context) => {
     // A plus that was not escaped in a query arrives as a space.
-    const mended = given.replace(/^(\d{4}-[\d-]{5}[T ]\d\d:[\d:.]{2,15}) {1,2}(?=\d\d(:?\d\d)?$)/, '$1+');
+    const mended = String(given).replace(
+      /^(\d{4}-[\d-]{5}[T ]\d\d:[\d:.]{2,15}) {1,2}(?=\d\d(:?\d\d)?$)/,
+      '$1+',
+    );
     const { utc, fault } = readTime(mended, 'dates');
     if (fault !== undefined) context.addIssue(fault);
     return new Date(utc ?? 0);

@@ -5,6 +5,7 @@ import { StoredEvent, recentEvents, type RecentEvent } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import type { PreviewOrder, PreviewedEvent } from './preview.schemas.js';
+import { checkFilter } from './webhook-rules.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 const MAX_PAYLOAD_BYTES = 32 * 1024;
@@ -21,6 +22,7 @@ export class PreviewService {
     { events, filter = null, limit, ...order }: PreviewOrder,
   ): Promise<PreviewedEvent[]> {
     const tenant = this.writer.tenantOf(caller, order.tenant);
+    checkFilter(filter);
     await checkSubscribedTypes(this.db, events);
     const subscription = { active: true, events, filter, deliverFrom: null };
     const previewed: PreviewedEvent[] = [];

@@ -1,5 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { clashingHeader, faultOfSecretIn, isStaged, type RequestFormat } from '#core';
+import {
+  clashingHeader,
+  faultOfFilter,
+  faultOfSecretIn,
+  isStaged,
+  type Filter,
+  type RequestFormat,
+} from '#core';
 import type { Secrets } from '#pipeline';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
@@ -21,6 +29,8 @@ export class WebhookRules {
       const isElsewhere = before && new URL(url).origin !== new URL(before.url).origin;
       if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
     }
+
+    if (!isDeepStrictEqual(changes.filter, before?.filter)) checkFilter(changes.filter);
 
     const secrets = { ...stored, ...credentialsAfter(changes, stored), secret: secret ?? stored.secret };
     const tlsRefusal = changes.tls && secrets.tls && this.sender.refusalOfTls(secrets.tls);
@@ -45,6 +55,11 @@ export class WebhookRules {
     const refusal = this.sender.refusalOf(url);
     if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
   }
+}
+
+export function checkFilter(filter: Filter | null | undefined): void {
+  const message = filter && faultOfFilter(filter);
+  if (message) throw Problem.inFields([{ field: 'filter', message }]);
 }
 
 export function checkSecret(format: RequestFormat | null, secret: string): void {

@@ -4,7 +4,6 @@ import {
   FORMAT_PRESETS,
   MAX_TIMEOUT_MS,
   SECOND,
-  faultOfFilter,
   headerName,
   name,
   requestFormat,
@@ -27,11 +26,10 @@ const MAX_FILTER_LENGTH = 32 * 1024;
 
 const filter = z
   .record(z.string(), z.unknown())
-  .superRefine((conditions, context) => {
-    const isTooLong = JSON.stringify(conditions).length > MAX_FILTER_LENGTH;
-    const fault = isTooLong ? `must be at most ${MAX_FILTER_LENGTH} characters` : faultOfFilter(conditions);
-    if (fault) context.addIssue(fault);
-  })
+  .refine(
+    (conditions) => JSON.stringify(conditions).length <= MAX_FILTER_LENGTH,
+    `must be at most ${MAX_FILTER_LENGTH} characters`,
+  )
   .describe('Conditions on the body, such as `{"data.total": {"$gte": 1000}}`.');
 
 const format = z

@@ -7,9 +7,7 @@ import { termsOf, type Selection } from './selection.js';
 
 type Way = 'replay' | 'discard';
 
-interface SettleOptions extends Selection, BulkOptions {
-  all?: boolean;
-}
+type SettleOptions = Selection & BulkOptions & { all?: boolean };
 
 type Settle = (
   context: Context,
