@@ -45,7 +45,7 @@ test.concurrent('it shows events, rejections and skips, and stores and commits n
   ]);
   expect({ stderr, exitCode }).toEqual({ stderr: '', exitCode: 1 });
   expect(await hookline.sql('SELECT 1 FROM events UNION SELECT 1 FROM rejected_records')).toEqual([]);
-  expect(await hookline.kafka.groups(hookline.prefix)).toEqual([]);
+  expect(await hookline.kafka.groups(hookline.prefix)).toEqual([hookline.topic('owner')]);
 });
 
 test.concurrent('it goes on without a database that it cannot read, and says so', async () => {
