@@ -6,6 +6,7 @@ import kafkajs, { type AclEntry } from 'kafkajs';
 import {
   CLI,
   eventually,
+  type Finding,
   type Hookline,
   installHookline,
   onCleanup,
@@ -18,13 +19,6 @@ import { KafkaClient } from './harness/kafka.js';
 const { AclOperationTypes, AclPermissionTypes, AclResourceTypes, ResourcePatternTypes } = kafkajs;
 
 type Variables = Hookline['settings'];
-
-interface Finding {
-  check: string;
-  status: 'ok' | 'warning' | 'failed' | 'skipped';
-  detail: string;
-  fix?: string;
-}
 
 interface Report {
   ok: boolean;
@@ -78,9 +72,11 @@ test.concurrent(
       'postgres.migrations': 'warning',
       'postgres.writes': 'skipped',
       'postgres.overdue': 'skipped',
+      'postgres.source_gaps': 'skipped',
       'kafka.group_rights': 'warning',
       'kafka.members': 'warning',
       'kafka.lag': 'skipped',
+      'kafka.source_retention': 'skipped',
     });
     expect(await kafka.topics('')).toEqual([source]);
     expect(await kafka.groups('')).toEqual([]);
@@ -138,6 +134,7 @@ test.concurrent(
         'postgres.migrations': 'warning',
         'postgres.writes': 'skipped',
         'postgres.overdue': 'skipped',
+        'postgres.source_gaps': 'skipped',
         'kafka.members': 'warning',
       }),
     );
