@@ -38,7 +38,7 @@ export default {
     {
       ...typescript,
       displayName: 'unit',
-      testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/*.unit.ts'],
+      testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/**/*.unit.ts'],
     },
     {
       ...typescript,

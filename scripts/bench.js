@@ -2,4 +2,4 @@ import { prepare } from './prepare.js';
 import { runHere } from './run-here.js';
 
 await prepare();
-await runHere('dist/bench/main.js', process.argv.slice(2));
+await runHere('dist/tools/bench/main.js', process.argv.slice(2));

@@ -10,7 +10,7 @@ export const CLI = 'dist/apps/cli/src/main.js';
 
 const INSTALLED = 'node_modules/.package-lock.json';
 const BUILD_STAMP = 'dist/.built-from';
-const SOURCE_FOLDERS = ['apps', 'libs', 'bench', 'chaos', 'rig', 'examples'];
+const SOURCE_FOLDERS = ['apps', 'libs', 'tools', 'examples'];
 const BUILD_SETTINGS = ['package-lock.json', 'nest-cli.json', 'tsconfig.json', 'tsconfig.build.json'];
 /** The console shows this page's snippets. */
 const SNIPPETS = 'docs/receiving.md';

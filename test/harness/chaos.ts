@@ -1,10 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import { rm } from 'node:fs/promises';
 import { execa } from 'execa';
-import type { Report } from '../../chaos/report.js';
+import type { Report } from '../../tools/chaos/report.js';
 import { onCleanup } from './cleanup.js';
 
-const CHAOS = fileURLToPath(new URL('../../dist/chaos/main.js', import.meta.url));
+const CHAOS = fileURLToPath(new URL('../../dist/tools/chaos/main.js', import.meta.url));
 /** Far more than a run needs, since each starts six processes on a machine that may be busy. */
 export const TIMEOUT_MS = 300_000;
 

@@ -4,10 +4,10 @@ import { InvalidArgumentError, program } from 'commander';
 import { VERSION } from '#version';
 import { registerClientCommands } from './commands/index.js';
 import { listOf, wholeNumber } from './commands/parsers.js';
-import { exitAfterUsage } from './exit-code.js';
-import { ROLES, type Role } from './roles.js';
-import type { ServeOptions } from './serve.js';
-import type { PlanOptions } from './topics-plan.js';
+import { exitAfterUsage } from './client/exit-code.js';
+import { ROLES, type Role } from './serve/roles.js';
+import type { ServeOptions } from './serve/serve.js';
+import type { PlanOptions } from './installation/topics-plan.js';
 
 function parseRoles(text: string): Role[] {
   const given = listOf(text);
@@ -39,25 +39,25 @@ program
     parseProcesses,
     1,
   )
-  .action(async (options: ServeOptions) => (await import('./serve.js')).serve(options));
+  .action(async (options: ServeOptions) => (await import('./serve/serve.js')).serve(options));
 
 program
   .command('dev')
   .description('run Hookline on a local Kafka and Postgres, which it starts')
   .option('--demo', 'fill it with made-up tenants and live traffic, in a data folder of its own')
-  .action(async (options: { demo?: boolean }) => (await import('./dev.js')).dev(options));
+  .action(async (options: { demo?: boolean }) => (await import('./dev/dev.js')).dev(options));
 
 program
   .command('migrate')
   .description('apply pending migrations to the Postgres that the environment names, and exit')
-  .action(async () => (await import('./migrate.js')).migrate());
+  .action(async () => (await import('./installation/migrate.js')).migrate());
 
 program
   .command('claim-prefix')
   .description(
     'hand HOOKLINE_PREFIX to the database that the environment names, from one that is no longer used',
   )
-  .action(async () => (await import('./claim-prefix.js')).claimPrefix());
+  .action(async () => (await import('./installation/claim-prefix.js')).claimPrefix());
 
 program
   .command('doctor')
@@ -76,7 +76,9 @@ program
   )
   .option('--principal <principal>', 'whom the ACLs are for', 'User:hookline')
   .option('--json', 'print JSON instead of commands')
-  .action(async (options: PlanOptions) => (await import('./topics-plan.js')).printTopicPlan(options));
+  .action(async (options: PlanOptions) =>
+    (await import('./installation/topics-plan.js')).printTopicPlan(options),
+  );
 
 try {
   await program.parseAsync();

@@ -5,9 +5,9 @@ import { Dispatcher } from './dispatcher.js';
 import { HealthWriter } from './health-writer.js';
 import { Lanes } from './lanes.js';
 import { Ownership } from './ownership.js';
-import { ParkingLot } from './parking-lot.js';
+import { ParkingWriter } from './parking-writer.js';
 import { ResultWriter } from './result-writer.js';
-import { Statistician } from './statistician.js';
+import { StatisticsWriter } from './statistics-writer.js';
 import { TicketFeed } from './ticket-feed.js';
 import { TraitsWriter } from './traits-writer.js';
 
@@ -19,9 +19,9 @@ import { TraitsWriter } from './traits-writer.js';
     HealthWriter,
     Lanes,
     Ownership,
-    ParkingLot,
+    ParkingWriter,
     ResultWriter,
-    Statistician,
+    StatisticsWriter,
     TicketFeed,
     TraitsWriter,
   ],

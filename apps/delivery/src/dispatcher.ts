@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Log, persist, threadLoad } from '#runtime';
+import { Log, retryUntilDone, threadLoad } from '#runtime';
 import { loadDeliveries, type LoadedDelivery } from '#store';
 import type { Job } from './job.js';
 import { ResultWriter } from './result-writer.js';
@@ -86,7 +86,9 @@ export class Dispatcher {
       const round = [...this.grantFrom(this.starved, STARVED_TRIES), ...this.grantFrom(this.turns, Infinity)];
       if (round.length === 0) break;
       const jobs = round.map(({ job }) => job);
-      const deliveries = await persist(this.log, 'load deliveries', () => loadDeliveries(this.db, jobs));
+      const deliveries = await retryUntilDone(this.log, 'load deliveries', () =>
+        loadDeliveries(this.db, jobs),
+      );
       // The next round is loaded while this one starts, and no further ahead than that.
       await this.starting;
       this.starting = startInSlices(round, deliveries);

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { EndpointCache } from '#pipeline';
-import { Batcher, Log, persist } from '#runtime';
+import { Batcher, Log, retryUntilDone } from '#runtime';
 import { releaseRetries, saveHealth, type HealthReport } from '#store';
 
 /** Stores what lanes learn of their endpoints' health, for the API and for each endpoint's next owner. */
 @Injectable()
 export class HealthWriter {
   private readonly reports = new Batcher<HealthReport>({ items: 1000 }, (batch) =>
-    persist(this.log, "store endpoints' health", () => this.write(batch)),
+    retryUntilDone(this.log, "store endpoints' health", () => this.write(batch)),
   );
 
   constructor(
@@ -22,7 +22,7 @@ export class HealthWriter {
   }
 
   releaseRetries(endpoint: number): Promise<void> {
-    return persist(this.log, 'release retries', () => releaseRetries(this.db, endpoint));
+    return retryUntilDone(this.log, 'release retries', () => releaseRetries(this.db, endpoint));
   }
 
   drain(): Promise<void> {

@@ -9,7 +9,7 @@ import type { HealthWriter } from './health-writer.js';
 import { JobQueue, type Origin } from './job-queue.js';
 import type { Job, Receipt } from './job.js';
 import type { Lease } from './ownership.js';
-import type { ParkingLot } from './parking-lot.js';
+import type { ParkingWriter } from './parking-writer.js';
 import { Puller, type HungryLane } from './puller.js';
 import type { ResultWriter } from './result-writer.js';
 import { Throttle } from './throttle.js';
@@ -25,7 +25,7 @@ export interface LaneServices {
   courier: Courier;
   dispatcher: Dispatcher;
   healthWriter: HealthWriter;
-  parkingLot: ParkingLot;
+  parking: ParkingWriter;
   results: ResultWriter;
   retryPolicy: RetryPolicy;
   settings: Settings;
@@ -68,7 +68,7 @@ export class Lane implements Claimant, HungryLane {
     this.tenant = endpoint.tenant;
     this.breaker = this.newBreaker();
     this.share = new Share(services.capacity, endpoint.tenant);
-    this.puller = new Puller(this, this.jobs, services.parkingLot);
+    this.puller = new Puller(this, this.jobs, services.parking);
     if (lease) this.throttle.onTakeOver(lease.since);
   }
 
@@ -296,13 +296,13 @@ export class Lane implements Claimant, HungryLane {
     // An early job's ticket has yet to come, and a revoked partition's goes to its next reader.
     const holdsTicket = job.receipts.some(({ partition }) => !partition.revoked.aborted);
     if (this.standing.isLeaving || !holdsTicket) return this.jobs.forget(job);
-    this.services.parkingLot.parkings.add({ row: job.ticket, onDone: () => this.jobs.finish(job) });
+    this.services.parking.parkings.add({ row: job.ticket, onDone: () => this.jobs.finish(job) });
   }
 
   /** The requests go on, and their results are stored here, but their tickets no longer wait for that. */
   private handOver(): void {
     for (const [job, { at, timeoutMs }] of this.sent) {
-      this.services.parkingLot.handOvers.add({
+      this.services.parking.handOvers.add({
         row: { ...job.ticket, since: new Date(at), until: new Date(at + timeoutMs + TIME_TO_STORE_MS) },
         onDone: () => this.jobs.finishReceipts(job),
       });

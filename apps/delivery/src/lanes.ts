@@ -4,14 +4,14 @@ import { EntityManager } from 'typeorm';
 import type { AssignedPartition, RecordBatch } from '#bus';
 import { RetryPolicy, SECOND, Settings, Topics, type Ticket } from '#core';
 import { Courier, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
-import { Chore, Log, persist } from '#runtime';
+import { PeriodicTask, Log, retryUntilDone } from '#runtime';
 import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
 import { Capacity } from './capacity.js';
 import { Dispatcher, type Grant } from './dispatcher.js';
 import { HealthWriter } from './health-writer.js';
 import { Lane, type LaneServices, type Standing } from './lane.js';
 import { Ownership, type Lease } from './ownership.js';
-import { ParkingLot } from './parking-lot.js';
+import { ParkingWriter } from './parking-writer.js';
 import { ResultWriter } from './result-writer.js';
 
 const REVIEW_INTERVAL_MS = 250;
@@ -26,8 +26,8 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   /** Idle lanes that have missed a review, and get one before their next work. */
   private readonly resting = new Set<number>();
   private readonly services: LaneServices;
-  private readonly reviewer: Chore;
-  private readonly leaseKeeper: Chore;
+  private readonly reviewer: PeriodicTask;
+  private readonly leaseKeeper: PeriodicTask;
   private handedOver = new Map<number, number[]>();
   private watched = { revision: -1, lastMovedAt: 0, withOpenBreaker: [] as Endpoint[] };
   private fullyReviewedAt = 0;
@@ -44,7 +44,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     courier: Courier,
     dispatcher: Dispatcher,
     healthWriter: HealthWriter,
-    parkingLot: ParkingLot,
+    parking: ParkingWriter,
     results: ResultWriter,
     shortcut: Shortcut,
   ) {
@@ -55,15 +55,15 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
       courier,
       dispatcher,
       healthWriter,
-      parkingLot,
+      parking,
       results,
       retryPolicy,
       settings,
     };
-    this.reviewer = new Chore(log, 'look for changes and parked work', REVIEW_INTERVAL_MS, () =>
+    this.reviewer = new PeriodicTask(log, 'look for changes and parked work', REVIEW_INTERVAL_MS, () =>
       this.catchUp(),
     );
-    this.leaseKeeper = new Chore(log, 'renew leases', REVIEW_INTERVAL_MS, () => this.keepLeases());
+    this.leaseKeeper = new PeriodicTask(log, 'renew leases', REVIEW_INTERVAL_MS, () => this.keepLeases());
   }
 
   onApplicationBootstrap(): void {
@@ -88,7 +88,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
       }
     };
     if (tickets.every(({ ticket }) => this.endpoints.get(ticket.endpoint))) route();
-    else void persist(this.log, 'refresh endpoints', () => this.endpoints.refresh()).then(route);
+    else void retryUntilDone(this.log, 'refresh endpoints', () => this.endpoints.refresh()).then(route);
   }
 
   /** Starts nothing more, and lets go of every partition without waiting for the requests in flight. */
@@ -97,7 +97,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     this.ownership.resign();
     this.reviewAll();
     await Promise.all([this.reviewer.stop(), this.leaseKeeper.stop()]);
-    await persist(this.log, 'release leases', () => this.keepLeases());
+    await retryUntilDone(this.log, 'release leases', () => this.keepLeases());
   }
 
   /** The other processes have taken over by now. This one only waits for its answers, to store them. */
@@ -131,7 +131,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     });
     await this.ownership.releaseUnwanted(async () => {
       this.reviewAll();
-      await Promise.all([this.services.parkingLot.handOvers.drained(), this.services.healthWriter.drain()]);
+      await Promise.all([this.services.parking.handOvers.drained(), this.services.healthWriter.drain()]);
     });
   }
 

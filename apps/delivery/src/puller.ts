@@ -2,7 +2,7 @@ import { SECOND, type Ticket } from '#core';
 import type { Breaker } from './breaker.js';
 import type { JobQueue, Origin } from './job-queue.js';
 import type { Job } from './job.js';
-import type { ParkingLot } from './parking-lot.js';
+import type { ParkingWriter } from './parking-writer.js';
 
 /** How often an open breaker looks for deliveries whose time has run out. */
 const ERRAND_INTERVAL_MS = 2 * SECOND;
@@ -29,7 +29,7 @@ export class Puller {
   constructor(
     private readonly lane: HungryLane,
     private readonly jobs: JobQueue,
-    private readonly parkingLot: ParkingLot,
+    private readonly parking: ParkingWriter,
   ) {}
 
   onParkedWork(): void {
@@ -66,7 +66,7 @@ export class Puller {
     };
     this.isPulling = true;
     this.hasParkedWork = false;
-    this.parkingLot.pulls.add({
+    this.parking.pulls.add({
       request,
       onFound: (tickets) => {
         for (const ticket of tickets) this.lane.offer(ticket, 'parked');
@@ -99,7 +99,7 @@ export class Puller {
     this.isPulling = true;
     this.lastLookAt = now;
     if (wantsProbe) this.lastProbeLookAt = now;
-    this.parkingLot.errandPulls.add({
+    this.parking.errandPulls.add({
       request,
       onFound: (errands) => {
         for (const { errand, ...ticket } of errands) {

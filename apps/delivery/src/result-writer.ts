@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { SECOND, errorOf, groupBy, isGone, type Ticket } from '#core';
-import { PostgresHealth, TicketOffice } from '#pipeline';
-import { Batcher, Log, Metrics, persist } from '#runtime';
+import { PostgresHealth, TicketWriter } from '#pipeline';
+import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
 import { HealthWriter } from './health-writer.js';
-import { Statistician } from './statistician.js';
+import { StatisticsWriter } from './statistics-writer.js';
 
 /** No more bodies are loaded while this many results are unsaved, which bounds what a crash can repeat. */
 const MAX_UNSAVED = 1024;
@@ -33,9 +33,9 @@ export class ResultWriter {
   constructor(
     private readonly db: EntityManager,
     private readonly postgres: PostgresHealth,
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly health: HealthWriter,
-    private readonly statistician: Statistician,
+    private readonly statistics: StatisticsWriter,
     private readonly metrics: Metrics,
     private readonly log: Log,
   ) {}
@@ -48,7 +48,7 @@ export class ResultWriter {
   /** Call once the last result is stored. */
   async close(): Promise<void> {
     await this.unsaved.drained();
-    await this.statistician.write().catch(() => this.log.warn('could not store the last statistics'));
+    await this.statistics.write().catch(() => this.log.warn('could not store the last statistics'));
   }
 
   get hasRoom(): boolean {
@@ -63,7 +63,7 @@ export class ResultWriter {
     // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
     if (results.some(({ attempt }) => isGone(attempt.answer))) await this.health.drain();
     const released = groupBy(
-      await persist(this.log, 'store attempts', () =>
+      await retryUntilDone(this.log, 'store attempts', () =>
         this.postgres.watch('store attempts', this.record(results)),
       ),
       ({ endpoint }) => endpoint,
@@ -101,7 +101,7 @@ export class ResultWriter {
   private report(results: UnsavedResult[]): void {
     for (const result of results) {
       const { endpoint, attempt, outcome, publishedAt } = result;
-      this.statistician.count(endpoint, result);
+      this.statistics.count(endpoint, result);
       if (outcome.status !== 'delivered') continue;
       this.metrics.deliveryLatency.observe(
         Math.max(attempt.startedAt + attempt.durationMs - publishedAt, 0) / SECOND,

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
 import { SECOND } from '#core';
-import { Chores } from '#pipeline';
+import { Scheduler } from '#pipeline';
 import { IngestController } from './ingest.controller.js';
 import { ReplayFeed } from './replay-feed.js';
 import { Replayer } from './replayer.js';
@@ -19,13 +19,13 @@ export class IngestModule {
     transport: BatchTransport,
     sources: SourceFeed,
     replays: ReplayFeed,
-    chores: Chores,
+    scheduler: Scheduler,
     intake: SourceIntake,
     locator: SourceLocator,
   ) {
     transport.addFeed(sources);
     transport.addFeed(replays);
-    chores.every(5 * SECOND, "check the sources' positions", () => intake.checkPositions());
-    chores.every(5 * SECOND, "check the sources' logs", () => locator.relocateChanged());
+    scheduler.every(5 * SECOND, "check the sources' positions", () => intake.checkPositions());
+    scheduler.every(5 * SECOND, "check the sources' logs", () => locator.relocateChanged());
   }
 }

@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import type { RecordBatch } from '#bus';
 import { partitionName, readReplayRequest, subjectOfLine, type Rejection } from '#core';
 import { REPLAY_REFUSALS } from '#pipeline';
-import { Batcher, Log, Metrics, persist } from '#runtime';
+import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { AuditEntry, replayDeliveries, storeRejections } from '#store';
 
 const BY_KAFKA = {
@@ -18,7 +18,8 @@ const BY_KAFKA = {
 @Injectable()
 export class Replayer {
   private readonly batches = new Batcher<RecordBatch>({ items: 1 }, async (batches) => {
-    for (const batch of batches) await persist(this.log, 'replay dead letters', () => this.replay(batch));
+    for (const batch of batches)
+      await retryUntilDone(this.log, 'replay dead letters', () => this.replay(batch));
   });
 
   constructor(

@@ -8,10 +8,10 @@ import {
   Acceptor,
   PositionWentBack,
   RecordReader,
-  TicketOffice,
+  TicketWriter,
   type Arrival,
 } from '#pipeline';
-import { Batcher, Log, persist, reasonOf } from '#runtime';
+import { Batcher, Log, retryUntilDone, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
 interface Source {
@@ -39,7 +39,7 @@ export class SourceIntake {
     private readonly db: EntityManager,
     private readonly acceptor: Acceptor,
     private readonly reader: RecordReader,
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly log: Log,
   ) {}
 
@@ -115,7 +115,7 @@ export class SourceIntake {
   }
 
   private async accept(batch: SourceArrival[]): Promise<void> {
-    const { ticketsWritten } = await persist(this.log, 'store events', () =>
+    const { ticketsWritten } = await retryUntilDone(this.log, 'store events', () =>
       // A partition's next reader starts from what is stored.
       this.acceptor
         .accept(batch.filter(({ source }) => !source.partition.revoked.aborted))

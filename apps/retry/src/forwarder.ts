@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { AssignedPartition, RecordBatch } from '#bus';
 import { MINUTE } from '#core';
-import { EndpointCache, TicketOffice, readTickets, type TicketRecord } from '#pipeline';
-import { Log, persist } from '#runtime';
+import { EndpointCache, TicketWriter, readTickets, type TicketRecord } from '#pipeline';
+import { Log, retryUntilDone } from '#runtime';
 
 /** Waits end on multiples of this, so that tickets which fall due close together share one write. */
 const TICK_MS = 20;
@@ -15,7 +15,7 @@ export class Forwarder {
   private isDraining = false;
 
   constructor(
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly endpoints: EndpointCache,
     private readonly log: Log,
   ) {}
@@ -40,7 +40,7 @@ export class Forwarder {
   private async forwardWhenDue(partition: AssignedPartition, waiting: TicketRecord[]): Promise<void> {
     const signal = partition.revoked;
     const endpoints = waiting.map(({ ticket }) => ticket.endpoint);
-    await persist(this.log, 'load endpoints', () => this.endpoints.learnOf(endpoints), signal);
+    await retryUntilDone(this.log, 'load endpoints', () => this.endpoints.learnOf(endpoints), signal);
 
     while (waiting.length > 0 && !this.isDraining) {
       const now = Date.now();

@@ -2,9 +2,9 @@ import { Module } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { Chores, EndpointCache, JobRunner } from '#pipeline';
+import { Scheduler, EndpointCache, JobRunner } from '#pipeline';
 import { retireOldSecrets, sampleBacklog } from '#store';
-import { Announcer } from './announcer.js';
+import { NoticePublisher } from './notice-publisher.js';
 import { Closer } from './closer.js';
 import { Forwarder } from './forwarder.js';
 import { Gauges } from './gauges.js';
@@ -20,18 +20,18 @@ const SAMPLE_INTERVAL_MS = 15 * SECOND;
 /** The retry tiers, and the upkeep. All of it is safe to run in several processes at once. */
 @Module({
   controllers: [RetryController],
-  providers: [Announcer, Closer, Forwarder, Gauges, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
+  providers: [NoticePublisher, Closer, Forwarder, Gauges, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
 })
 export class RetryModule {
   constructor(
     transport: BatchTransport,
     tiers: TierFeed,
-    chores: Chores,
+    scheduler: Scheduler,
     sweeper: Sweeper,
     letters: LetterWriter,
     closer: Closer,
     retention: Retention,
-    announcer: Announcer,
+    notices: NoticePublisher,
     mailer: Mailer,
     jobs: JobRunner,
     endpoints: EndpointCache,
@@ -39,20 +39,20 @@ export class RetryModule {
     settings: Settings,
   ) {
     transport.addFeed(tiers);
-    chores.every(settings.sweepIntervalMs, 'sweep', () => sweeper.sweep());
-    chores.every(SECOND, 'write dead letters', () => letters.writeDeadLetters());
-    chores.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
-    chores.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
-    chores.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
-    chores.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
-    chores.every(SECOND, 'run jobs', () => jobs.work());
-    chores.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
-    chores.every(2 * SECOND, 'publish notices', () => announcer.announceSome());
-    chores.every(2 * SECOND, 'announce gaps', () => announcer.announceGaps());
-    chores.every(SAMPLE_INTERVAL_MS, 'sample the backlog', () =>
+    scheduler.every(settings.sweepIntervalMs, 'sweep', () => sweeper.sweep());
+    scheduler.every(SECOND, 'write dead letters', () => letters.writeDeadLetters());
+    scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
+    scheduler.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
+    scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
+    scheduler.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
+    scheduler.every(SECOND, 'run jobs', () => jobs.work());
+    scheduler.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
+    scheduler.every(2 * SECOND, 'publish notices', () => notices.announceSome());
+    scheduler.every(2 * SECOND, 'announce gaps', () => notices.announceGaps());
+    scheduler.every(SAMPLE_INTERVAL_MS, 'sample the backlog', () =>
       sampleBacklog(db, SAMPLE_INTERVAL_MS - SECOND),
     );
     const { email } = settings;
-    if (email) chores.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
+    if (email) scheduler.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
   }
 }

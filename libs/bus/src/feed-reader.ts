@@ -1,5 +1,5 @@
 import { SECOND } from '#core';
-import { Chore } from '#runtime';
+import { PeriodicTask } from '#runtime';
 import type { Trouble } from './feed.js';
 import type { MemberContext } from './group-member.js';
 import { Supervisor } from './supervisor.js';
@@ -7,11 +7,11 @@ import { Supervisor } from './supervisor.js';
 /** Runs a consumer for each subscription that a feed asks for. */
 export class FeedReader {
   private readonly supervisors = new Map<string, Supervisor>();
-  private readonly follower: Chore;
+  private readonly follower: PeriodicTask;
   private hasSubscribed = false;
 
   constructor(private readonly context: MemberContext) {
-    this.follower = new Chore(context.log, `find the topics of ${context.feed.pattern}`, SECOND, () =>
+    this.follower = new PeriodicTask(context.log, `find the topics of ${context.feed.pattern}`, SECOND, () =>
       this.follow(),
     );
   }

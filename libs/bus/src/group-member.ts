@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
 import { SECOND, partitionName, type Settings } from '#core';
-import { Chore, persist, reasonOf, type Log, type Metrics } from '#runtime';
+import { PeriodicTask, retryUntilDone, reasonOf, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
 import { QUICK_RETRY, createKafka } from './client.js';
@@ -29,7 +29,7 @@ export class GroupMember {
   private readonly consumer: Consumer;
   private readonly assignment: Assignment;
   private readonly starter: PartitionStarter;
-  private readonly committer: Chore;
+  private readonly committer: PeriodicTask;
   private readonly lastCommits = new WeakMap<PartitionProgress, string>();
   private readonly life = new AbortController();
   private hasJoined = false;
@@ -60,7 +60,7 @@ export class GroupMember {
       },
     });
     this.starter = new PartitionStarter(this.assignment, context.cluster.logs, context);
-    this.committer = new Chore(context.log, 'commit offsets', COMMIT_INTERVAL_MS, () => this.commit());
+    this.committer = new PeriodicTask(context.log, 'commit offsets', COMMIT_INTERVAL_MS, () => this.commit());
     this.consumer.on(this.consumer.events.GROUP_JOIN, ({ payload }) => this.onJoin(payload.memberAssignment));
     this.consumer.on(this.consumer.events.CRASH, ({ payload }) => this.life.abort(payload.error));
   }
@@ -129,7 +129,7 @@ export class GroupMember {
       for (const progress of partitions) progress.position = commits.get(partitionName(progress))?.offset;
       await feed.prepare?.(partitions);
     };
-    await persist(log, `prepare to read ${feed.pattern}`, prepare, this.life.signal);
+    await retryUntilDone(log, `prepare to read ${feed.pattern}`, prepare, this.life.signal);
     for (const progress of partitions) this.starter.start(progress);
   }
 

@@ -1,4 +1,4 @@
-import { Chore } from '#runtime';
+import { PeriodicTask } from '#runtime';
 import type { Subscription, Trouble } from './feed.js';
 import { GroupMember, type MemberContext } from './group-member.js';
 
@@ -8,13 +8,13 @@ const RESTART_AFTER_MS = 250;
 export class Supervisor {
   private member: GroupMember | undefined;
   private isReading = true;
-  private readonly membership: Chore;
+  private readonly membership: PeriodicTask;
 
   constructor(
     private subscription: Subscription,
     private readonly context: MemberContext,
   ) {
-    this.membership = new Chore(context.log, `read as ${subscription.groupId}`, RESTART_AFTER_MS, () =>
+    this.membership = new PeriodicTask(context.log, `read as ${subscription.groupId}`, RESTART_AFTER_MS, () =>
       this.runMember(),
     );
     this.membership.start();

@@ -23,7 +23,7 @@ import { EndpointCache } from './endpoint-cache.js';
 import { PostgresHealth } from './postgres-health.js';
 import { routeOf, type Route } from './routing.js';
 import { Shortcut } from './shortcut.js';
-import { TicketOffice } from './ticket-office.js';
+import { TicketWriter } from './ticket-writer.js';
 
 export class ConflictingEvent extends InvalidEvent {}
 
@@ -73,7 +73,7 @@ export class Acceptor {
     private readonly db: EntityManager,
     private readonly endpoints: EndpointCache,
     private readonly shortcut: Shortcut,
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly postgres: PostgresHealth,
     private readonly metrics: Metrics,
   ) {}

@@ -5,7 +5,7 @@ import { BatchTransport, Cluster } from '#bus';
 import { reasonOf } from '#runtime';
 import { PostgresHealth } from './postgres-health.js';
 import { RecordReader } from './record-reader.js';
-import { TicketOffice } from './ticket-office.js';
+import { TicketWriter } from './ticket-writer.js';
 
 const CHECK_TIMEOUT_MS = 2000;
 
@@ -24,7 +24,7 @@ export class Health {
     private readonly postgres: PostgresHealth,
     private readonly cluster: Cluster,
     private readonly transport: BatchTransport,
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly reader: RecordReader,
   ) {}
 

@@ -2,7 +2,7 @@ import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 import { Injectable } from '@nestjs/common';
 import { SECOND } from '#core';
 import { Metrics } from '#runtime';
-import { Chores } from './chores.js';
+import { Scheduler } from './scheduler.js';
 
 const IDLE_FOR_MS = 10 * SECOND;
 const IDLE_YOUNG_GENERATION_BYTES = 16 * 1024 * 1024;
@@ -19,9 +19,9 @@ export class HeapTrimmer {
 
   constructor(
     private readonly metrics: Metrics,
-    chores: Chores,
+    tasks: Scheduler,
   ) {
-    if (process.features.inspector) chores.every(SECOND, 'give memory back', () => this.trimIfIdle());
+    if (process.features.inspector) tasks.every(SECOND, 'give memory back', () => this.trimIfIdle());
   }
 
   private async trimIfIdle(): Promise<void> {

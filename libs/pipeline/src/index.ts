@@ -1,5 +1,5 @@
 export * from './acceptor.js';
-export * from './chores.js';
+export * from './scheduler.js';
 export * from './courier.js';
 export * from './endpoint-cache.js';
 export * from './event-schema.js';
@@ -14,6 +14,6 @@ export * from './record-reader.js';
 export * from './replay-refusals.js';
 export * from './routing.js';
 export * from './shortcut.js';
-export * from './ticket-office.js';
+export * from './ticket-writer.js';
 export * from './vault.js';
 export * from './vitals.js';

@@ -6,7 +6,7 @@ import { Log, Metrics, NO_TRACING, Siblings, Tracing, startTracing } from '#runt
 import { Sender } from '#sender';
 import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
 import { Acceptor } from './acceptor.js';
-import { Chores } from './chores.js';
+import { Scheduler } from './scheduler.js';
 import { Courier } from './courier.js';
 import { EndpointCache } from './endpoint-cache.js';
 import { GroupStatus } from './group-status.js';
@@ -21,7 +21,7 @@ import { PostgresHealth } from './postgres-health.js';
 import { PrefixClaim } from './prefix-claim.js';
 import { RecordReader } from './record-reader.js';
 import { Shortcut } from './shortcut.js';
-import { TicketOffice } from './ticket-office.js';
+import { TicketWriter } from './ticket-writer.js';
 import { Vault } from './vault.js';
 import { Vitals } from './vitals.js';
 
@@ -34,7 +34,7 @@ export class PipelineModule implements OnApplicationShutdown {
     private readonly cluster: Cluster,
     private readonly publisher: Publisher,
     private readonly sender: Sender,
-    private readonly tickets: TicketOffice,
+    private readonly tickets: TicketWriter,
     private readonly tracing: Tracing,
   ) {}
 
@@ -57,7 +57,7 @@ export class PipelineModule implements OnApplicationShutdown {
       { provide: Tracing, useValue: settings.isTracing ? await startTracing() : NO_TRACING },
       Acceptor,
       BatchTransport,
-      Chores,
+      Scheduler,
       Cluster,
       Courier,
       EndpointCache,
@@ -75,7 +75,7 @@ export class PipelineModule implements OnApplicationShutdown {
       ReplayWork,
       Resender,
       Shortcut,
-      TicketOffice,
+      TicketWriter,
       Vault,
       Vitals,
     ];

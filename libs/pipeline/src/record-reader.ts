@@ -15,7 +15,7 @@ import {
   type WebhookEvent,
 } from '#core';
 import { SchemaRegistry, encodedPart, type Encoded } from '#registry';
-import { persist, traceparentIn, type Log } from '#runtime';
+import { retryUntilDone, traceparentIn, type Log } from '#runtime';
 
 /** Makes events of the records on source topics. */
 @Injectable()
@@ -51,7 +51,7 @@ export class RecordReader {
         this.waits.set(records, `${records[0]?.topic ?? ''} waits for a schema. ${(error as Error).message}`);
         throw error;
       });
-    await persist(log, 'fetch a schema', prepare, signal).finally(() => this.waits.delete(records));
+    await retryUntilDone(log, 'fetch a schema', prepare, signal).finally(() => this.waits.delete(records));
   }
 
   /** Call it once `isReadyFor`, or straight after `prepareFor`. */

@@ -1,6 +1,6 @@
 import { AdminClient } from '#sdk';
-import { findRunningDev } from '../dev-directory.js';
-import { EXIT, Failure, UsageError } from '../exit-code.js';
+import { findRunningDev } from '../dev/dev-directory.js';
+import { EXIT, Failure, UsageError } from './exit-code.js';
 
 export interface ConnectionOptions {
   url?: string;

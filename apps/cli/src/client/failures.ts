@@ -1,5 +1,5 @@
 import { HooklineError } from '#sdk';
-import { EXIT, Failure, type ExitCode } from '../exit-code.js';
+import { EXIT, Failure, type ExitCode } from './exit-code.js';
 import { note } from '../terminal/output.js';
 import { sentence } from '../terminal/words.js';
 

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { PreviewOptions } from '../sources-preview.js';
+import type { PreviewOptions } from '../preview/sources-preview.js';
 import { defineApiCommands } from './define.js';
 import { LISTING } from './options.js';
 import { wholeNumber } from './parsers.js';
@@ -14,7 +14,7 @@ export function registerSources(program: Command): void {
     .option('-n, --count <count>', 'how many records', wholeNumber(1, 1000), 10)
     .option('--json', 'print JSON, for scripts')
     .action(async (topic: string, options: PreviewOptions) =>
-      (await import('../sources-preview.js')).previewSource(topic, options),
+      (await import('../preview/sources-preview.js')).previewSource(topic, options),
     );
   defineApiCommands(
     sources,

@@ -1,8 +1,8 @@
 import { SourceWriter } from '#bus';
 import type { Settings } from '#core';
 import { connectionFailure, openDatabase, storedKeyIds } from '#store';
-import { holdsKeys } from '../encryption-keys.js';
-import type { Variables } from '../partial-settings.js';
+import { holdsKeys } from '../settings/encryption-keys.js';
+import type { Variables } from '../settings/partial-settings.js';
 
 /** Gives the demo topics of its own, whatever the user's variables name, and retries that play out in minutes. */
 export function demoVariables(given: Variables): Variables {

@@ -1,5 +1,5 @@
 import type { Context } from '../client/context.js';
-import { EXIT, Failure, UsageError } from '../exit-code.js';
+import { EXIT, Failure, UsageError } from '../client/exit-code.js';
 import { runInBulk, type BulkOptions } from '../jobs/bulk.js';
 import { JOB_WORDS } from '../jobs/describe.js';
 import { printResult } from '../terminal/output.js';

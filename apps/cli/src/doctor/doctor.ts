@@ -1,4 +1,4 @@
-import { readPartialSettings } from '../partial-settings.js';
+import { readPartialSettings } from '../settings/partial-settings.js';
 import { chooseEnvironment } from './environment.js';
 import { checkKafka } from './kafka-checks.js';
 import { checkPostgres } from './postgres-checks.js';

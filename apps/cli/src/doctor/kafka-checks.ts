@@ -1,7 +1,7 @@
 import { Inspector, checkKafkaSecurity, type BrokerAddress, type Lag } from '#bus';
 import { KAFKA_SECURITY_VARIABLES, type KafkaSecurity, type Settings } from '#core';
 import { reasonOf } from '#runtime';
-import type { PartialSettings } from '../partial-settings.js';
+import type { PartialSettings } from '../settings/partial-settings.js';
 import { failed, ok, promptly, runChecks, skipped, warning, type Finding, type Verdict } from './finding.js';
 import { checkLag, checkMembers, groupsOf, hasCoordinators, readLag } from './group-checks.js';
 import { checkLeaders, checkPrefix, checkReplication, checkRetention } from './log-checks.js';

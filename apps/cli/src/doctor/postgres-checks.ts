@@ -17,8 +17,8 @@ import {
   tlsWeaknessOf,
   tryWriting,
 } from '#store';
-import { KEY_VARIABLES, holdsKeys } from '../encryption-keys.js';
-import type { PartialSettings } from '../partial-settings.js';
+import { KEY_VARIABLES, holdsKeys } from '../settings/encryption-keys.js';
+import type { PartialSettings } from '../settings/partial-settings.js';
 import { describeGap } from '../sources/describe-gap.js';
 import {
   failed,

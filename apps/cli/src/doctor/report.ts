@@ -1,4 +1,4 @@
-import { printable } from '../printable.js';
+import { printable } from '../terminal/printable.js';
 import type { Target } from './environment.js';
 import type { Finding } from './finding.js';
 

@@ -1,6 +1,6 @@
 import { EventContent, mismatchOf, typePattern } from '#core';
 import type { FedEvent } from '#sdk';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 
 /** Tells which events a webhook with these types would get. */
 export function subscriptionTo(events: string[]): (event: FedEvent) => boolean {

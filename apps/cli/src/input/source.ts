@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 
 export const STANDARD_INPUT = '-';
 

@@ -1,5 +1,5 @@
 import { areJsonLines, isJsonObject, jsonMembers, splitBatch, trimmed, whyNotJson } from '#core';
-import { Failure } from '../exit-code.js';
+import { Failure } from '../client/exit-code.js';
 import { linesOf } from './lines.js';
 
 const OPEN_BRACKET = 0x5b;

@@ -1,6 +1,6 @@
 import { isFinished, waitForJob, type AdminClient, type Schemas } from '#sdk';
 import { outageNotes } from '../client/outage-notes.js';
-import { Failure } from '../exit-code.js';
+import { Failure } from '../client/exit-code.js';
 import { withProgress } from '../terminal/progress.js';
 import { JOB_WORDS } from './describe.js';
 

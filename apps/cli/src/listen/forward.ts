@@ -7,7 +7,7 @@ import { outageNotes } from '../client/outage-notes.js';
 import { describeAnswer, type Answer } from '../events/describe-delivery.js';
 import { markedType } from '../events/events.js';
 import { subscriptionTo } from '../events/subscription.js';
-import { Failure, UsageError } from '../exit-code.js';
+import { Failure, UsageError } from '../client/exit-code.js';
 import { announce, note, printLine } from '../terminal/output.js';
 import { untilStopped } from '../terminal/until-stopped.js';
 import { sentence, shortTime } from '../terminal/words.js';

@@ -1,7 +1,7 @@
 import { signingSecret } from '#core';
 import { connect } from '../client/connection.js';
 import type { CommonOptions } from '../commands/define.js';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 import type { ListenOptions } from './options.js';
 
 export async function listen(common: CommonOptions, given: ListenOptions): Promise<void> {

@@ -2,7 +2,7 @@ import { DEFAULT_FORMAT, SECOND, VERSION, signedHeaders, signingKeysOf, type Sig
 import type { FedEvent } from '#sdk';
 import { Sender } from '#sender';
 import type { Answer } from '../events/describe-delivery.js';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 
 const TIMEOUT_MS = 30 * SECOND;
 

@@ -1,5 +1,5 @@
 import { isTenantName, jsonMembers, trimmed, whyNotJson } from '#core';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 
 interface Head {
   type: string;

@@ -1,5 +1,5 @@
 import type { Context } from '../client/context.js';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../client/exit-code.js';
 import { chunksOf, isFile } from '../input/source.js';
 import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
 import { outputTaken, print } from '../terminal/output.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Context } from '../client/context.js';
-import { Failure, UsageError } from '../exit-code.js';
+import { Failure, UsageError } from '../client/exit-code.js';
 import { STANDARD_INPUT, bytesOfOption } from '../input/source.js';
 import { printLine } from '../terminal/output.js';
 import { eventOf } from './envelope.js';

@@ -1,6 +1,6 @@
 import { clearLine, cursorTo } from 'node:readline';
 import cliProgress, { type GenericFormatter, type SingleBar } from 'cli-progress';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../client/exit-code.js';
 import { note } from './output.js';
 
 const SAVE_CURSOR = '\x1B7';

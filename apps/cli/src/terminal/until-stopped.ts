@@ -1,4 +1,4 @@
-import { untilStopSignal } from '../stop-signal.js';
+import { untilStopSignal } from '../serve/stop-signal.js';
 import { outputClosed } from './output.js';
 
 /** For a command that runs until it is told to stop: aborted by Ctrl-C, SIGTERM or a closed pipe. */

@@ -2,7 +2,7 @@ import type { AdminClient, BodyOf, Schemas } from '#sdk';
 import { impliedTenant } from '../client/connection.js';
 import type { Context } from '../client/context.js';
 import { isRefusedInput } from '../client/failures.js';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../client/exit-code.js';
 import { describePlace } from '../input/split-json.js';
 import { note, printResult } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';

@@ -1,6 +1,6 @@
 import type { Context } from '../client/context.js';
 import { describeAnswer, describeDiagnosis, isAccepted } from '../events/describe-delivery.js';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../client/exit-code.js';
 import { printResult } from '../terminal/output.js';
 
 export async function sendTest(context: Context, id: string, body: { type?: string }): Promise<void> {

@@ -2,7 +2,7 @@ import { trimmed } from '#core';
 import type { BodyOf } from '#sdk';
 import type { Context } from '../client/context.js';
 import { parseJsonObject } from '../commands/parsers.js';
-import { UsageError } from '../exit-code.js';
+import { UsageError } from '../client/exit-code.js';
 import { bytesOfOption } from '../input/source.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';

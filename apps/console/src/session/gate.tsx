@@ -3,7 +3,7 @@ import { useSyncExternalStore, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useRead } from '../api/queries.js';
 import { Loaded } from '../parts/loaded.js';
-import { Doorstep } from './doorstep.js';
+import { SignedOutPage } from './signed-out-page.js';
 import { dropKey, keyState, onKeyChange } from './key-store.js';
 import { SessionContext, sessionOf } from './session.js';
 import { SignIn } from './sign-in.js';
@@ -20,29 +20,29 @@ function Admission({ children }: { children: ReactNode }): ReactNode {
   const [terms] = useSearchParams();
   if (!me.data) {
     return (
-      <Doorstep title="Signing in">
+      <SignedOutPage title="Signing in">
         <Loaded query={me}>{() => null}</Loaded>
-      </Doorstep>
+      </SignedOutPage>
     );
   }
 
   const session = sessionOf(me.data.data);
   if (session.role === 'publish') {
     return (
-      <Doorstep title="This key can only publish">
+      <SignedOutPage title="This key can only publish">
         <Text>The console needs a key whose role is admin or read.</Text>
         <Button onClick={() => dropKey()}>Use another key</Button>
-      </Doorstep>
+      </SignedOutPage>
     );
   }
   if (!session.isOperator && (terms.get('tenant') ?? session.tenant) !== session.tenant) {
     return (
-      <Doorstep title="This link is for another account">
+      <SignedOutPage title="This link is for another account">
         <Text>You have access to {session.tenant_name ?? session.tenant} only.</Text>
         <Button component={Link} to="/">
           Go to your endpoints
         </Button>
-      </Doorstep>
+      </SignedOutPage>
     );
   }
   return <SessionContext value={session}>{children}</SessionContext>;

@@ -5,7 +5,7 @@ import { api } from '../api/client.js';
 import { sentenceOf } from '../api/problems.js';
 import { useBranding } from '../look/branding.js';
 import { Form } from '../parts/form.js';
-import { Doorstep } from './doorstep.js';
+import { SignedOutPage } from './signed-out-page.js';
 import { keepKey } from './key-store.js';
 
 export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactNode {
@@ -14,14 +14,14 @@ export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactN
   const isFramed = window.parent !== window;
   if (!isFramed && (asksForKey || !wasRefused)) return <KeyForm />;
   return (
-    <Doorstep title="Your access has expired">
+    <SignedOutPage title="Your access has expired">
       <Text>This link or key no longer works. Open the page again from {name} to get a new link.</Text>
       {!isFramed && (
         <Anchor component="button" ta="left" onClick={() => setAsksForKey(true)}>
           Sign in with an API key
         </Anchor>
       )}
-    </Doorstep>
+    </SignedOutPage>
   );
 }
 
@@ -33,7 +33,7 @@ function KeyForm(): ReactNode {
     onSuccess: () => keepKey(key.trim(), { remember }),
   });
   return (
-    <Doorstep title="Sign in">
+    <SignedOutPage title="Sign in">
       <Form onSubmit={() => check.mutate()}>
         <PasswordInput
           label="API key"
@@ -54,6 +54,6 @@ function KeyForm(): ReactNode {
           Sign in
         </Button>
       </Form>
-    </Doorstep>
+    </SignedOutPage>
   );
 }

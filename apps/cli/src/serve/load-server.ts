@@ -1,0 +1,23 @@
+import { createRequire } from 'node:module';
+import type * as Core from '#core';
+import type * as ServeRoles from './serve-roles.js';
+import type { ServiceOrder } from './service.js';
+import type * as SourceFile from '../settings/source-file.js';
+
+// `import` takes several trips through the thread pool for each of a thousand files, and `require` none.
+const require = createRequire(import.meta.url);
+
+/** Checks the settings first, so that a mistake in them does not wait for the server's code. */
+export async function loadAndServe(
+  { roles, settings = settingsOfEnvironment() }: ServiceOrder,
+  surroundings: ServeRoles.Surroundings,
+): Promise<void> {
+  const { serveRoles } = require('./serve-roles.js') as typeof ServeRoles;
+  await serveRoles({ roles, settings }, surroundings);
+}
+
+function settingsOfEnvironment(): Core.Settings {
+  const { readSettings } = require('#core') as typeof Core;
+  const { readSourceFile } = require('../settings/source-file.js') as typeof SourceFile;
+  return readSettings(process.env, readSourceFile(process.env));
+}

@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { RetryPolicy, Settings, groupBy, type Errand, type Ticket } from '#core';
+import { PostgresHealth } from '#pipeline';
+import { Batcher, Log, retryUntilDone } from '#runtime';
+import {
+  handOver,
+  parkDeliveries,
+  pullErrands,
+  pullParked,
+  type ErrandPull,
+  type ParkedPull,
+  type RequestInFlight,
+} from '#store';
+
+interface Write<Row> {
+  row: Row;
+  onDone: () => void;
+}
+
+interface Pull<Request, Found> {
+  request: Request;
+  onFound: (found: Found[]) => void;
+}
+
+/** Moves deliveries between lanes and Postgres, where they wait when they cannot wait in Kafka. Each way is batched. */
+@Injectable()
+export class ParkingWriter {
+  readonly parkings = this.writer<Ticket>('park deliveries', (tickets) => parkDeliveries(this.db, tickets));
+  readonly handOvers = this.writer<RequestInFlight>('hand over requests', (requests) =>
+    handOver(this.db, requests),
+  );
+  readonly pulls = this.puller<ParkedPull, Ticket>('pull parked deliveries', (pulls) =>
+    pullParked(this.db, pulls),
+  );
+  readonly errandPulls = this.puller<ErrandPull, Ticket & { errand: Errand }>('find probes', (pulls) =>
+    pullErrands(this.db, pulls, new RetryPolicy(this.settings).remainingMs()),
+  );
+
+  constructor(
+    private readonly db: EntityManager,
+    private readonly postgres: PostgresHealth,
+    private readonly settings: Settings,
+    private readonly log: Log,
+  ) {}
+
+  private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Batcher<Write<Row>> {
+    return new Batcher({ items: 2000 }, async (batch) => {
+      await retryUntilDone(this.log, task, () =>
+        this.postgres.watch(task, write(batch.map(({ row }) => row))),
+      );
+      for (const { onDone } of batch) onDone();
+    });
+  }
+
+  private puller<Request extends ParkedPull, Found extends Ticket>(
+    task: string,
+    pull: (requests: Request[]) => Promise<Found[]>,
+  ): Batcher<Pull<Request, Found>> {
+    return new Batcher({ items: 64 }, async (batch) => {
+      const found = await retryUntilDone(this.log, task, () => pull(batch.map(({ request }) => request)));
+      const byEndpoint = groupBy(found, ({ endpoint }) => endpoint);
+      for (const { request, onFound } of batch) onFound(byEndpoint.get(request.endpoint) ?? []);
+    });
+  }
+}

@@ -1,0 +1,74 @@
+import { reasonOf, type Log } from './log.js';
+
+/** Returns true when there is more to do at once. */
+export type PeriodicWork = () => Promise<boolean | undefined> | Promise<void>;
+
+const BEAT_MS = 250;
+
+/** Rounds a wait to a common beat. Waking costs an idle process more than its tasks do, and so they share it. */
+function onTheBeat(waitMs: number): number {
+  if (waitMs < BEAT_MS) return waitMs;
+  const now = performance.now();
+  return Math.ceil(Math.round((now + waitMs) / BEAT_MS) * BEAT_MS - now);
+}
+
+/** Work that repeats in the background, one run at a time. A failed run is logged, and the next one goes ahead. */
+export class PeriodicTask {
+  private stopped = false;
+  private wake: (() => void) | undefined;
+  private lastFailure: string | undefined;
+  private running: Promise<void> | undefined;
+
+  constructor(
+    private readonly log: Log,
+    private readonly task: string,
+    private readonly intervalMs: number,
+    private readonly work: PeriodicWork,
+  ) {}
+
+  /** Why the latest run failed, if it did. */
+  get failure(): string | undefined {
+    return this.lastFailure;
+  }
+
+  start(): void {
+    this.running ??= this.repeat();
+  }
+
+  /** Waits for the run in progress. */
+  async stop(): Promise<void> {
+    this.stopped = true;
+    this.wake?.();
+    await this.running;
+  }
+
+  private async repeat(): Promise<void> {
+    while (!this.stopped) {
+      const hasMore = await this.runOnce();
+      if (!hasMore) await this.rest();
+    }
+  }
+
+  private async runOnce(): Promise<boolean> {
+    try {
+      const hasMore = await this.work();
+      this.lastFailure = undefined;
+      return hasMore === true;
+    } catch (error) {
+      const reason = reasonOf(error);
+      if (reason !== this.lastFailure) this.log.warn({ reason }, `could not ${this.task}`);
+      this.lastFailure = reason;
+      return false;
+    }
+  }
+
+  private async rest(): Promise<void> {
+    if (this.stopped) return;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+      timer = setTimeout(resolve, onTheBeat(this.intervalMs));
+    });
+    clearTimeout(timer);
+  }
+}

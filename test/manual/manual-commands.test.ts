@@ -1,0 +1,119 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { type Certificates, issueCertificates } from '../harness/certificates.js';
+import { type Cli, cliFor, type CliProcess } from '../harness/cli.js';
+import { CLI, eventually, type Hookline, startHookline, type Subscriber } from '../harness/index.js';
+import { codeBlocks, PAGES } from '../harness/manual.js';
+
+const CLIENT_COMMAND = /(^|\| *)(curl|kcat|(npx )?hookline(?! (dev|serve)\b)) /m;
+const PRELUDE = `set -eo pipefail
+  hookline() { '${process.execPath}' '${CLI}' "$@"; }
+  npx() { "$@"; }
+  curl() { command curl --silent --show-error --fail-with-body "$@"; }`;
+
+/** An exit code says nothing of what was written to Kafka, so these pages must also cause requests. */
+const REQUESTS_CAUSED: Record<string, number> = { 'docs/publishing.md': 4, 'docs/retries.md': 1 };
+
+const commandsOf = (page: string) => codeBlocks(page, 'sh').filter((block) => CLIENT_COMMAND.test(block));
+// The README has a test of its own, and test/sdk/examples.test.ts runs the examples.
+const pages = PAGES.filter((page) => page.startsWith('docs/') && commandsOf(page).length > 0);
+
+let hookline: Hookline;
+let certificates: Certificates;
+
+beforeAll(async () => {
+  [hookline, certificates] = await Promise.all([
+    startHookline({ HOOKLINE_DEFAULT_TENANT: 'default' }),
+    issueCertificates('localhost'),
+  ]);
+});
+
+/** A reader's terminal, with the files and variables that the pages speak of. */
+async function terminalOf({ tenant, receiver, endpoint }: Subscriber): Promise<Cli> {
+  const cli = await cliFor(hookline);
+  const event = (id: string) => tenant.event({ id, data: { total: 1 } });
+  const webhook = {
+    tenant: tenant.name,
+    url: `${receiver.url}/imported`,
+    events: ['*'],
+    secret: 's'.repeat(32),
+  };
+  const files = {
+    '.hookline/admin-key': hookline.adminKey,
+    'order.json': '{"total": 4200}',
+    'events.jsonl': `${JSON.stringify(event('line_1'))}\n${JSON.stringify(event('line_2'))}\n`,
+    'export.json': JSON.stringify({ events: [event('exported')] }),
+    'webhooks.jsonl': JSON.stringify(webhook),
+    'ca.pem': certificates.ca.cert,
+    'client.pem': certificates.client.cert,
+    'client.key': certificates.client.key,
+  };
+  await mkdir(join(cli.folder, '.hookline'));
+  await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(cli.folder, name), text)));
+  return cli.with({
+    ...hookline.settings,
+    KEY: hookline.adminKey,
+    BROKER: hookline.kafka.brokers,
+    ID: endpoint.id,
+  });
+}
+
+/** Starts a block with the docs' addresses and names exchanged for the test's own. */
+function start(terminal: Cli, block: string, { tenant, receiver, endpoint }: Subscriber): CliProcess {
+  const script = block
+    .replace(/http:\/\/127\.0\.0\.1:3000|https:\/\/hookline\.example\.com/g, hookline.processes[0]!.url)
+    .replace(/https:\/\/example\.com|http:\/\/localhost:8080/g, receiver.url)
+    .replace(/(?<=-t )events|billing\.invoices/g, hookline.source)
+    .replace(/(?<=-t )hookline/g, hookline.prefix)
+    .replaceAll('acme', tenant.name)
+    .replaceAll('wh_…', endpoint.id);
+  const origins = script.match(/https?:\/\/[\w.:-]+/g) ?? [];
+  const own = [hookline.processes[0]!.url, new URL(receiver.url).origin];
+  expect(origins.filter((origin) => !own.includes(origin))).toEqual([]);
+  // With `exec`, ending the shell ends the listener.
+  const listening = script.replace(/^(npx )?hookline listen/, `exec '${process.execPath}' '${CLI}' listen`);
+  return terminal.startScript(`${PRELUDE}\n${listening}`);
+}
+
+async function expectSuccess(block: string, { ended }: CliProcess): Promise<void> {
+  const { code, stdout, stderr } = await ended;
+  if (code !== 0) throw new Error(`${block}exited with ${String(code)}:\n${stdout}${stderr}`);
+}
+
+test("the README's receiver verifies the README's event", async () => {
+  const subscriber = await hookline.subscriber();
+  const terminal = await terminalOf(subscriber);
+  const [listen, publish, ...others] = commandsOf('README.md');
+  expect(others).toEqual([]);
+
+  const listener = start(terminal, listen!, subscriber);
+  await listener.says('Ctrl-C');
+  await expectSuccess(publish!, start(terminal, publish!, subscriber));
+
+  await listener.says('verified');
+  await listener.says('"order_id"');
+});
+
+test.each(pages)('the commands of %s work', async (page) => {
+  // It refuses everything, so that there are dead letters to list and replay.
+  const subscriber = await hookline.subscriber(400);
+  const { tenant, receiver, endpoint } = subscriber;
+  const terminal = await terminalOf(subscriber);
+  await tenant.publish({ id: 'earlier', data: { total: 1 } });
+  await tenant.deadLetters(1);
+
+  for (const block of commandsOf(page)) {
+    await eventually(async () => expect(await endpoint.deliveries('pending')).toEqual([]));
+    const running = start(terminal, block, subscriber);
+    if (block.includes('--forward')) {
+      await running.says('Ctrl-C');
+      const id = await tenant.post({ id: 'forwarded', data: { total: 1 } });
+      await running.says(id);
+    } else {
+      await expectSuccess(block, running);
+    }
+  }
+
+  await receiver.received(1 + (REQUESTS_CAUSED[page] ?? 0));
+});

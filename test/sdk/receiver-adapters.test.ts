@@ -1,0 +1,182 @@
+import 'reflect-metadata';
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { Readable } from 'node:stream';
+import { webhookHandler as expressHandler, type ReceiverOptions, type Webhook } from '@hookline/sdk/express';
+import { webhookHandler as fetchHandler } from '@hookline/sdk/fetch';
+import { VerifiedWebhook, verifyWebhooks } from '@hookline/sdk/nest-receiver';
+import { BODY_LIMIT } from '@hookline/sdk/verify';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { Body, Controller, Module, Post } from '@nestjs/common';
+import { NestFactory, type AbstractHttpAdapter } from '@nestjs/core';
+import { ExpressAdapter } from '@nestjs/platform-express';
+import express from 'express';
+import { newSecret } from '#core';
+import { type Hookline, onCleanup, startHookline } from '../harness/index.js';
+import { FastifyAdapter } from '../harness/nest-fastify.js';
+
+type Handle = (webhook: Webhook) => unknown;
+type Start = (options: ReceiverOptions, handle: Handle) => Promise<string>;
+
+const secret = newSecret();
+const quiet = { secret, onError: () => undefined };
+const ignore = () => undefined;
+let hookline: Hookline;
+
+beforeAll(async () => {
+  hookline = await startHookline();
+});
+
+async function serve(listener: RequestListener) {
+  const server = createServer(listener);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onCleanup(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/hooks`;
+}
+
+function serveFetch(handler: (request: Request) => Promise<Response>) {
+  return serve((incoming, outgoing) => {
+    const headers = incoming.headers as Record<string, string>;
+    const body = Readable.toWeb(Readable.from(incoming, { objectMode: false })) as ReadableStream;
+    void handler(
+      new Request('http://127.0.0.1/hooks', { method: 'POST', headers, body, duplex: 'half' }),
+    ).then(async (response) => outgoing.writeHead(response.status).end(await response.text()));
+  });
+}
+
+async function serveNest(
+  adapter: AbstractHttpAdapter,
+  options: ReceiverOptions,
+  handle: Handle,
+  path = '/hooks',
+) {
+  @Controller('hooks')
+  class Hooks {
+    @Post()
+    async receive(@VerifiedWebhook() webhook: Webhook) {
+      await handle(webhook);
+    }
+
+    @Post('echo')
+    echo(@Body() body: unknown) {
+      return body;
+    }
+  }
+  @Module({ controllers: [Hooks] })
+  class App {}
+
+  const app = await NestFactory.create(App, adapter, { logger: false, forceCloseConnections: true });
+  onCleanup(() => app.close());
+  verifyWebhooks(app, { ...options, path });
+  await app.listen(0, '127.0.0.1');
+  return `${await app.getUrl()}/hooks`;
+}
+
+async function deliverTo(url: string, data = '{}') {
+  const tenant = hookline.tenant();
+  const endpoint = await tenant.subscribe(url, { secret });
+  const { id, json } = tenant.rawEvent(data);
+  await hookline.api.call(202, 'POST', '/api/events', json);
+  return { id, endpoint };
+}
+
+async function expectRetriedFault(url: string, message: string) {
+  const { id, endpoint } = await deliverTo(url);
+  const { attempts } = await endpoint.reaches(id, 'dead', 3);
+  expect(attempts[0]).toMatchObject({
+    response_status: 500,
+    response_excerpt: expect.stringContaining(message),
+  });
+}
+
+const post = (url: string, body: string) =>
+  fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+
+describe.each<[string, Start]>([
+  ['Express', (options, handle) => serve(express().post('/hooks', expressHandler(options, handle)))],
+  ['Fetch', (options, handle) => serveFetch(fetchHandler(options, handle))],
+  ['Nest on Express', (options, handle) => serveNest(new ExpressAdapter(), options, handle)],
+  ['Nest on Fastify', (options, handle) => serveNest(new FastifyAdapter(), options, handle)],
+])('%s', (_, start) => {
+  test.each([
+    ['unusual JSON', '{"n": 9007199254740993, "__proto__": {"é": 1}}'],
+    ['the largest event', `"${'x'.repeat(1024 * 1024 - 80)}"`],
+  ])('takes %s, with its bytes', async (_, data) => {
+    const webhooks: Webhook[] = [];
+    const { id, endpoint } = await deliverTo(await start(quiet, (webhook) => webhooks.push(webhook)), data);
+
+    expect(await endpoint.reaches(id, 'delivered')).toMatchObject({ attempt_count: 1 });
+    expect(webhooks).toMatchObject([{ id, event: { id, type: 'order.completed' } }]);
+    expect(webhooks[0]!.body.endsWith(`"data":${data}}`)).toBe(true);
+  });
+
+  test("a handler's error is retried, and its message is not given away", async () => {
+    let calls = 0;
+    const url = await start(quiet, () => (++calls === 1 ? Promise.reject(new Error('private')) : undefined));
+    const { id, endpoint } = await deliverTo(url);
+
+    const { attempts } = await endpoint.reaches(id, 'delivered', 2);
+    expect(attempts[0]).toMatchObject({ response_status: 500 });
+    expect(JSON.stringify(attempts)).not.toContain('private');
+  });
+
+  test('another secret, no signature and an oversized body never reach the handler', async () => {
+    const webhooks: Webhook[] = [];
+    const url = await start({ secret: newSecret() }, (webhook) => webhooks.push(webhook));
+    const { id, endpoint } = await deliverTo(url);
+
+    expect(await endpoint.reaches(id, 'dead')).toMatchObject({ response_status: 401 });
+    expect((await post(url, '{')).status).toBe(401);
+    expect((await post(url, 'x'.repeat(BODY_LIMIT + 1))).status).toBe(413);
+    expect(webhooks).toEqual([]);
+  });
+});
+
+describe.each([
+  ['Express', ExpressAdapter],
+  ['Fastify', FastifyAdapter],
+])('the set-up of Nest on %s', (_, Adapter) => {
+  test('a route that nothing verifies fails, and is retried', async () => {
+    await expectRetriedFault(await serveNest(new Adapter(), quiet, ignore, '/other'), 'verifyWebhooks');
+  });
+
+  test('other routes keep their parser and its limit', async () => {
+    const url = `${await serveNest(new Adapter(), quiet, ignore)}/echo`;
+
+    expect(await (await post(url, '{"a":1}')).json()).toEqual({ a: 1 });
+    expect((await post(url, JSON.stringify(['x'.repeat(1024 * 1024)]))).status).toBe(413);
+  });
+
+  test('a missing secret fails at start', async () => {
+    await expect(serveNest(new Adapter(), { secret: '' }, ignore)).rejects.toThrow('missing or empty');
+  });
+});
+
+test('a body that Express has parsed is reported, and retried', async () => {
+  const errors: unknown[] = [];
+  const handler = expressHandler({ secret, onError: (error) => errors.push(error) }, ignore);
+
+  await expectRetriedFault(await serve(express().use(express.json(), handler)), 'express.json()');
+  expect(errors[0]).toMatchObject({ code: 'body_already_parsed' });
+});
+
+test('a body that express.raw() has kept is verified', async () => {
+  const app = express().use(express.raw({ type: '*/*' }), expressHandler(quiet, ignore));
+  const { id, endpoint } = await deliverTo(await serve(app));
+
+  expect(await endpoint.reaches(id, 'delivered')).toMatchObject({ response_status: 204 });
+});
+
+test('a Request that has been read is reported, and retried', async () => {
+  const url = await serveFetch((request) => request.json().then(() => fetchHandler(quiet, ignore)(request)));
+
+  await expectRetriedFault(url, 'already been parsed');
+});
+
+test('a missing secret stops Express at start, and is retried with Fetch', async () => {
+  const options = { ...quiet, secret: undefined };
+
+  expect(() => expressHandler(options, ignore)).toThrow('missing or empty');
+  await expectRetriedFault(await serveFetch(fetchHandler(options, ignore)), 'missing or empty');
+});

@@ -1,0 +1,33 @@
+import { expect, test } from '@jest/globals';
+import { installHookline, runCommand } from '../harness/index.js';
+
+test.concurrent('migrate needs only the database and its key, and says what it applied', async () => {
+  const hookline = await installHookline();
+  const { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY } = hookline.settings;
+  const env = { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY, PORT: 'not its concern' };
+
+  const first = await runCommand(['migrate'], env);
+
+  const applied = await hookline.sql<{ name: string }>('SELECT name FROM migrations ORDER BY id');
+  expect(applied).not.toEqual([]);
+  expect(first).toMatchObject({
+    exitCode: 0,
+    stdout: applied.map(({ name }) => `Applied ${name}.`).join('\n'),
+  });
+  expect(await runCommand(['migrate'], env)).toMatchObject({
+    exitCode: 0,
+    stdout: 'No migration was pending.',
+  });
+  expect(await runCommand(['migrate'], { ...env, HOOKLINE_ENCRYPTION_KEY: 'k'.repeat(32) })).toMatchObject({
+    exitCode: 1,
+    stdout: '',
+    stderr: expect.stringContaining('HOOKLINE_ENCRYPTION_KEY'),
+  });
+});
+
+test.concurrent('migrate names the settings that it lacks, and no others', async () => {
+  const { exitCode, stderr } = await runCommand(['migrate'], {});
+
+  expect(exitCode).toBe(1);
+  expect(stderr.match(/\b[A-Z]+_[A-Z_]+/g)).toEqual(['DATABASE_URL', 'HOOKLINE_ENCRYPTION_KEY']);
+});
