@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
+import { DestinationsModule, IntakeModule, JobsModule, VitalsModule } from '#pipeline';
 import { EncryptionService } from './access/encryption.service.js';
 import { Keyring } from './access/keyring.js';
 import { KeysController } from './access/keys.controller.js';
@@ -44,6 +45,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
+  imports: [DestinationsModule, IntakeModule, JobsModule, VitalsModule],
   controllers: [
     AuditController,
     BrandingController,

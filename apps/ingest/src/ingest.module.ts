@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
 import { SECOND } from '#core';
-import { Scheduler } from '#pipeline';
+import { IntakeModule, Scheduler, TicketsModule } from '#pipeline';
 import { IngestController } from './ingest.controller.js';
 import { ReplayFeed } from './replay-feed.js';
 import { Replayer } from './replayer.js';
@@ -11,6 +11,7 @@ import { SourceLocator } from './source-locator.js';
 
 /** Domain topics and the replay topic in, deliveries out. */
 @Module({
+  imports: [IntakeModule, TicketsModule],
   controllers: [IngestController],
   providers: [ReplayFeed, Replayer, SourceFeed, SourceIntake, SourceLocator],
 })

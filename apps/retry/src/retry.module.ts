@@ -2,43 +2,59 @@ import { Module } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { Scheduler, EndpointCache, JobRunner } from '#pipeline';
+import {
+  EndpointCache,
+  EndpointsModule,
+  IntakeModule,
+  JobRunner,
+  JobsModule,
+  Scheduler,
+  TicketsModule,
+  VitalsModule,
+} from '#pipeline';
 import { retireOldSecrets, sampleBacklog } from '#store';
-import { NoticePublisher } from './notice-publisher.js';
-import { Closer } from './closer.js';
-import { Forwarder } from './forwarder.js';
-import { Gauges } from './gauges.js';
-import { LetterWriter } from './letter-writer.js';
-import { Mailer } from './mailer.js';
-import { Retention } from './retention.js';
-import { RetryController } from './retry.controller.js';
-import { Sweeper } from './sweeper.js';
-import { TierFeed } from './tier-feed.js';
+import { Mailer } from './notices/mailer.js';
+import { NoticePublisher } from './notices/notice-publisher.js';
+import { Forwarder } from './retries/forwarder.js';
+import { RetryController } from './retries/retry.controller.js';
+import { TierFeed } from './retries/tier-feed.js';
+import { Closer } from './upkeep/closer.js';
+import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
+import { Gauges } from './upkeep/gauges.js';
+import { Retention } from './upkeep/retention.js';
+import { Sweeper } from './upkeep/sweeper.js';
 
 const SAMPLE_INTERVAL_MS = 15 * SECOND;
 
-/** The retry tiers, and the upkeep. All of it is safe to run in several processes at once. */
+/** Reads the retry topics, and forwards each ticket to its endpoint's topic when it is due. */
 @Module({
+  imports: [EndpointsModule, TicketsModule],
   controllers: [RetryController],
-  providers: [NoticePublisher, Closer, Forwarder, Gauges, LetterWriter, Mailer, Retention, Sweeper, TierFeed],
+  providers: [Forwarder, TierFeed],
 })
-export class RetryModule {
+class RetriesModule {
+  constructor(transport: BatchTransport, tiers: TierFeed) {
+    transport.addFeed(tiers);
+  }
+}
+
+/** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
+@Module({
+  imports: [EndpointsModule, JobsModule, VitalsModule],
+  providers: [Closer, DeadLetterWriter, Gauges, Retention, Sweeper],
+})
+class UpkeepModule {
   constructor(
-    transport: BatchTransport,
-    tiers: TierFeed,
     scheduler: Scheduler,
     sweeper: Sweeper,
-    letters: LetterWriter,
+    letters: DeadLetterWriter,
     closer: Closer,
     retention: Retention,
-    notices: NoticePublisher,
-    mailer: Mailer,
     jobs: JobRunner,
     endpoints: EndpointCache,
     db: EntityManager,
     settings: Settings,
   ) {
-    transport.addFeed(tiers);
     scheduler.every(settings.sweepIntervalMs, 'sweep', () => sweeper.sweep());
     scheduler.every(SECOND, 'write dead letters', () => letters.writeDeadLetters());
     scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
@@ -47,12 +63,22 @@ export class RetryModule {
     scheduler.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
     scheduler.every(SECOND, 'run jobs', () => jobs.work());
     scheduler.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));
-    scheduler.every(2 * SECOND, 'publish notices', () => notices.announceSome());
-    scheduler.every(2 * SECOND, 'announce gaps', () => notices.announceGaps());
     scheduler.every(SAMPLE_INTERVAL_MS, 'sample the backlog', () =>
       sampleBacklog(db, SAMPLE_INTERVAL_MS - SECOND),
     );
-    const { email } = settings;
+  }
+}
+
+/** Tells tenants and the operator of failing endpoints and of gaps in the sources, by event and by email. */
+@Module({ imports: [IntakeModule], providers: [Mailer, NoticePublisher] })
+class NoticesModule {
+  constructor(scheduler: Scheduler, notices: NoticePublisher, mailer: Mailer, { email }: Settings) {
+    scheduler.every(2 * SECOND, 'publish notices', () => notices.announceSome());
+    scheduler.every(2 * SECOND, 'announce gaps', () => notices.announceGaps());
     if (email) scheduler.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
   }
 }
+
+/** The `retry` role. All of it is safe to run in several processes at once. */
+@Module({ imports: [RetriesModule, UpkeepModule, NoticesModule] })
+export class RetryModule {}

@@ -9,7 +9,7 @@ import { IngestModule } from '#apps/ingest';
 import { RetryModule } from '#apps/retry';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { EndpointCache, GroupStatus, PipelineModule, PrefixClaim } from '#pipeline';
+import { EndpointCache, GroupStatus, HealthModule, PrefixClaim, ProcessModule } from '#pipeline';
 import { Siblings, createLog, reasonOf } from '#runtime';
 import { connectionShortageOf } from '#store';
 import { idleSocketCloser } from './idle-sockets.js';
@@ -46,7 +46,11 @@ export async function serveRoles(
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: HooklineModule,
-      imports: [await PipelineModule.open(settings, log, siblings), ...roles.map((role) => MODULES[role])],
+      imports: [
+        await ProcessModule.open(settings, log, siblings),
+        HealthModule,
+        ...roles.map((role) => MODULES[role]),
+      ],
     },
     createHttpAdapter(),
     { logger: nestLogger(log), bodyParser: false, abortOnError: false },

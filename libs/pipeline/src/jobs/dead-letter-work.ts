@@ -8,7 +8,7 @@ import {
   type Job,
   type JobPart,
 } from '#store';
-import { EndpointCache } from '../endpoint-cache.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender } from './resender.js';
 import { dateOf, type Stretch, type Work } from './work.js';
 

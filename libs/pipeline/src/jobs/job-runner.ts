@@ -15,7 +15,7 @@ import {
   type JobKind,
   type JobStatus,
 } from '#store';
-import { EndpointCache } from '../endpoint-cache.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { DISCARD_WORK, ReplayWork } from './dead-letter-work.js';
 import { ERASE_WORK } from './erase-work.js';
 import { RecoverWork } from './recover-work.js';

@@ -11,7 +11,7 @@ import {
   type JobPart,
   type Unsent,
 } from '#store';
-import { EndpointCache } from '../endpoint-cache.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender } from './resender.js';
 import type { Stretch, Work } from './work.js';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { countWaiting, reopenDeliveries, type Candidate } from '#store';
-import { EndpointCache } from '../endpoint-cache.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 
 const MOST_WAITING = 2000;
 const SECONDS_AHEAD = 3;

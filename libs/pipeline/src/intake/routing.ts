@@ -1,6 +1,6 @@
 import { EventContent, InvalidEvent, bodyShapeOf, mismatchOf, type WebhookEvent } from '#core';
 import type { EventToStore, EventsToStore } from '#store';
-import type { EndpointCache } from './endpoint-cache.js';
+import type { EndpointCache } from '../endpoints/endpoint-cache.js';
 
 /** Where an event goes, as of one revision of the endpoints. */
 export interface Route extends EventToStore {

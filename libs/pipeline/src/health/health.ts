@@ -3,9 +3,9 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BatchTransport, Cluster } from '#bus';
 import { reasonOf } from '#runtime';
-import { PostgresHealth } from './postgres-health.js';
-import { RecordReader } from './record-reader.js';
-import { TicketWriter } from './ticket-writer.js';
+import { PostgresHealth } from '../process/postgres-health.js';
+import { RecordReader } from '../intake/record-reader.js';
+import { TicketWriter } from '../tickets/ticket-writer.js';
 
 const CHECK_TIMEOUT_MS = 2000;
 

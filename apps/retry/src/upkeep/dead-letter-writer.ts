@@ -16,7 +16,7 @@ import {
  * it, so a crash can repeat a line but never lose one. Each method tells whether it found anything.
  */
 @Injectable()
-export class LetterWriter {
+export class DeadLetterWriter {
   constructor(
     private readonly db: EntityManager,
     private readonly publisher: Publisher,

@@ -1,40 +1,27 @@
 import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
 import { DataSource, EntityManager } from 'typeorm';
-import { BatchTransport, Cluster, LagReader, Publisher, checkKafkaSecurity } from '#bus';
+import { BatchTransport, Cluster, Publisher, checkKafkaSecurity } from '#bus';
 import { SecretBox, Settings, Topics } from '#core';
 import { Log, Metrics, NO_TRACING, Siblings, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
 import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
-import { Acceptor } from './acceptor.js';
-import { Scheduler } from './scheduler.js';
-import { Courier } from './courier.js';
-import { EndpointCache } from './endpoint-cache.js';
-import { GroupStatus } from './group-status.js';
-import { HealthController } from './health.controller.js';
-import { Health } from './health.js';
-import { HeapTrimmer } from './heap-trimmer.js';
-import { ReplayWork } from './jobs/dead-letter-work.js';
-import { JobRunner } from './jobs/job-runner.js';
-import { RecoverWork } from './jobs/recover-work.js';
-import { Resender } from './jobs/resender.js';
+import { DestinationsModule, EndpointsModule, TicketsModule } from '../modules.js';
 import { PostgresHealth } from './postgres-health.js';
 import { PrefixClaim } from './prefix-claim.js';
-import { RecordReader } from './record-reader.js';
-import { Shortcut } from './shortcut.js';
-import { TicketWriter } from './ticket-writer.js';
-import { Vault } from './vault.js';
-import { Vitals } from './vitals.js';
+import { Scheduler } from './scheduler.js';
 
-/** What every role stands on. Being global, it is the last to shut down. */
+/**
+ * What every process has: settings, the log, metrics, the scheduler and its connections. This is the only global
+ * module. Nest shuts global modules down last, so the connections stay open while the others finish their work.
+ */
 @Global()
-@Module({ controllers: [HealthController] })
-export class PipelineModule implements OnApplicationShutdown {
+@Module({})
+export class ProcessModule implements OnApplicationShutdown {
   constructor(
     private readonly database: DataSource,
     private readonly cluster: Cluster,
     private readonly publisher: Publisher,
     private readonly sender: Sender,
-    private readonly tickets: TicketWriter,
     private readonly tracing: Tracing,
   ) {}
 
@@ -55,35 +42,19 @@ export class PipelineModule implements OnApplicationShutdown {
       { provide: Topics, useValue: new Topics(settings.prefix) },
       { provide: Sender, useValue: new Sender(settings) },
       { provide: Tracing, useValue: settings.isTracing ? await startTracing() : NO_TRACING },
-      Acceptor,
       BatchTransport,
-      Scheduler,
       Cluster,
-      Courier,
-      EndpointCache,
-      GroupStatus,
-      Health,
-      HeapTrimmer,
-      JobRunner,
-      LagReader,
       Metrics,
       PostgresHealth,
       PrefixClaim,
       Publisher,
-      RecordReader,
-      RecoverWork,
-      ReplayWork,
-      Resender,
-      Shortcut,
-      TicketWriter,
-      Vault,
-      Vitals,
+      Scheduler,
     ];
-    return { module: PipelineModule, providers, exports: providers };
+    const imports = [DestinationsModule, EndpointsModule, TicketsModule];
+    return { module: ProcessModule, imports, providers, exports: [...providers, ...imports] };
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.tickets.drain();
     await this.publisher.close();
     await Promise.all([
       this.cluster.close(),

@@ -19,11 +19,11 @@ import {
   storeRejections,
   type EventsToStore,
 } from '#store';
-import { EndpointCache } from './endpoint-cache.js';
-import { PostgresHealth } from './postgres-health.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
+import { PostgresHealth } from '../process/postgres-health.js';
 import { routeOf, type Route } from './routing.js';
-import { Shortcut } from './shortcut.js';
-import { TicketWriter } from './ticket-writer.js';
+import { Shortcut } from '../tickets/shortcut.js';
+import { TicketWriter } from '../tickets/ticket-writer.js';
 
 export class ConflictingEvent extends InvalidEvent {}
 

@@ -5,7 +5,7 @@ import { Topics, encodeTicket, groupBy, type Ticket, type Tier } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { parkDeliveries } from '#store';
 import { FailingPartitions } from './failing-partitions.js';
-import { EndpointCache } from './endpoint-cache.js';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { WriteWindow } from './write-window.js';
 
 const MAX_UNWRITTEN = 100_000;

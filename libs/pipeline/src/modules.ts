@@ -1,0 +1,69 @@
+// The modules that roles import. Nest makes one instance of a module however many roles import it, so a provider must
+// be listed in only one of them. All of them can also use what the global ProcessModule provides.
+import { Module, type OnApplicationShutdown } from '@nestjs/common';
+import { LagReader } from '#bus';
+import { Courier } from './courier.js';
+import { EndpointCache } from './endpoints/endpoint-cache.js';
+import { GroupStatus } from './health/group-status.js';
+import { HealthController } from './health/health.controller.js';
+import { Health } from './health/health.js';
+import { Vitals } from './health/vitals.js';
+import { Acceptor } from './intake/acceptor.js';
+import { RecordReader } from './intake/record-reader.js';
+import { ReplayWork } from './jobs/dead-letter-work.js';
+import { JobRunner } from './jobs/job-runner.js';
+import { RecoverWork } from './jobs/recover-work.js';
+import { Resender } from './jobs/resender.js';
+import { Shortcut } from './tickets/shortcut.js';
+import { TicketWriter } from './tickets/ticket-writer.js';
+import { Vault } from './vault.js';
+
+/** Keeps the endpoints and event schemas in memory. */
+@Module({ providers: [EndpointCache], exports: [EndpointCache] })
+export class EndpointsModule {}
+
+/** Tells lanes of their deliveries, through Kafka or within the process. */
+@Module({
+  imports: [EndpointsModule],
+  providers: [Shortcut, TicketWriter],
+  exports: [Shortcut, TicketWriter],
+})
+export class TicketsModule implements OnApplicationShutdown {
+  constructor(private readonly tickets: TicketWriter) {}
+
+  onApplicationShutdown(): Promise<void> {
+    return this.tickets.drain();
+  }
+}
+
+/** Reads events, matches them to endpoints and stores them. */
+@Module({
+  imports: [EndpointsModule, TicketsModule],
+  providers: [Acceptor, RecordReader],
+  exports: [Acceptor, RecordReader],
+})
+export class IntakeModule {}
+
+/** Prepares and sends one attempt. */
+@Module({ providers: [Courier, Vault], exports: [Courier, Vault] })
+export class DestinationsModule {}
+
+/** Runs the API's bulk jobs: replay, recover, discard and erase. */
+@Module({
+  imports: [EndpointsModule],
+  providers: [JobRunner, RecoverWork, ReplayWork, Resender],
+  exports: [JobRunner],
+})
+export class JobsModule {}
+
+/** Measures the backlog and lag of the whole installation. */
+@Module({ providers: [LagReader, Vitals], exports: [Vitals] })
+export class VitalsModule {}
+
+/** Serves /health and /metrics, in every process. */
+@Module({
+  imports: [IntakeModule, TicketsModule],
+  controllers: [HealthController],
+  providers: [GroupStatus, Health],
+})
+export class HealthModule {}
