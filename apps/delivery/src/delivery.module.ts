@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
+import { DestinationsModule, EndpointsModule, TicketsModule } from '#pipeline';
 import { DeliveryController } from './delivery.controller.js';
 import { Dispatcher } from './dispatcher.js';
 import { HealthWriter } from './health-writer.js';
@@ -13,6 +14,7 @@ import { TraitsWriter } from './traits-writer.js';
 
 /** Endpoint topics in, HTTP out, results recorded. */
 @Module({
+  imports: [DestinationsModule, EndpointsModule, TicketsModule],
   controllers: [DeliveryController],
   providers: [
     Dispatcher,
