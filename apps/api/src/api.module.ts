@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
-import { DestinationsModule, IntakeModule, JobsModule, VitalsModule } from '#pipeline';
+import { DestinationsModule, IntakeModule, JobsModule, StatsModule } from '#pipeline';
 import { EncryptionService } from './access/encryption.service.js';
 import { Keyring } from './access/keyring.js';
 import { KeysController } from './access/keys.controller.js';
@@ -19,7 +19,7 @@ import { EventsController } from './events/events.controller.js';
 import { EventsService } from './events/events.service.js';
 import { HttpIntake } from './events/http-intake.js';
 import { Publishing } from './events/publishing.js';
-import { ProblemFilter } from './http/problem.filter.js';
+import { ProblemFilter } from './http/problem.js';
 import { JobsController } from './jobs/jobs.controller.js';
 import { JobsService } from './jobs/jobs.service.js';
 import { PipelineController } from './pipeline/pipeline.controller.js';
@@ -27,9 +27,8 @@ import { PipelineService } from './pipeline/pipeline.service.js';
 import { RejectedController } from './rejected/rejected.controller.js';
 import { RejectedService } from './rejected/rejected.service.js';
 import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
-import { StatisticsController } from './statistics/statistics.controller.js';
+import { StatisticsController, WebhookHealthController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
-import { WebhookHealthController } from './statistics/webhook-health.controller.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
 import { Importer } from './webhooks/importer.js';
@@ -45,7 +44,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
-  imports: [DestinationsModule, IntakeModule, JobsModule, VitalsModule],
+  imports: [DestinationsModule, IntakeModule, JobsModule, StatsModule],
   controllers: [
     AuditController,
     BrandingController,

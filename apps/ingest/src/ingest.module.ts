@@ -1,13 +1,31 @@
-import { Module } from '@nestjs/common';
-import { BatchTransport } from '#bus';
+import { Controller, Module } from '@nestjs/common';
+import { EventPattern, Payload } from '@nestjs/microservices';
+import { BatchTransport, type RecordBatch } from '#bus';
 import { SECOND } from '#core';
 import { IntakeModule, Scheduler, TicketsModule } from '#pipeline';
-import { IngestController } from './ingest.controller.js';
-import { ReplayFeed } from './replay-feed.js';
+import { REPLAY_LINES, ReplayFeed } from './replay-feed.js';
 import { Replayer } from './replayer.js';
-import { SourceFeed } from './source-feed.js';
+import { SOURCE_RECORDS, SourceFeed } from './source-feed.js';
 import { SourceIntake } from './source-intake.js';
 import { SourceLocator } from './source-locator.js';
+
+@Controller()
+class IngestController {
+  constructor(
+    private readonly intake: SourceIntake,
+    private readonly replayer: Replayer,
+  ) {}
+
+  @EventPattern(SOURCE_RECORDS)
+  onSourceRecords(@Payload() batch: RecordBatch): void {
+    this.intake.take(batch);
+  }
+
+  @EventPattern(REPLAY_LINES)
+  onReplayLines(@Payload() batch: RecordBatch): void {
+    this.replayer.take(batch);
+  }
+}
 
 /** Domain topics and the replay topic in, deliveries out. */
 @Module({

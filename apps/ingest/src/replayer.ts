@@ -37,8 +37,8 @@ export class Replayer {
   }
 
   private async replay({ partition, records }: RecordBatch): Promise<void> {
-    const lines = records.flatMap(({ value, ...origin }) =>
-      value?.length ? { record: { ...origin, value }, request: readReplayRequest(value) } : [],
+    const lines = records.flatMap(({ value, ...position }) =>
+      value?.length ? { record: { ...position, value }, request: readReplayRequest(value) } : [],
     );
     const requests = lines.flatMap(({ request }) => request ?? []);
     const target = `${partitionName(partition)}@${records[0]?.offset ?? 0}-${records.at(-1)?.offset ?? 0}`;

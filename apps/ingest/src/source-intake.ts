@@ -14,7 +14,7 @@ import {
 import { Batcher, Log, retryUntilDone, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
-interface Source {
+interface PartitionIntake {
   partition: AssignedPartition;
   storedUpTo: number;
   /** How many of its records are in the queue, or being stored. */
@@ -25,14 +25,14 @@ interface Source {
 
 interface SourceArrival extends Arrival {
   record: KafkaRecord;
-  source: Source;
+  intake: PartitionIntake;
 }
 
 /** Takes domain records into the pipeline, in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
-  private readonly sources = new Map<AssignedPartition, Source>();
+  private readonly intakes = new Map<AssignedPartition, PartitionIntake>();
   private readonly draining = new AbortController();
 
   constructor(
@@ -46,34 +46,34 @@ export class SourceIntake {
   /** Call before a partition's first batch, and again whenever it starts at another offset. */
   start(partition: AssignedPartition, storedUpTo: number): void {
     if (partition.revoked.aborted) return;
-    if (!this.sources.has(partition)) {
-      partition.revoked.addEventListener('abort', () => this.sources.delete(partition));
+    if (!this.intakes.has(partition)) {
+      partition.revoked.addEventListener('abort', () => this.intakes.delete(partition));
     }
-    this.sources.set(partition, { partition, storedUpTo, unstored: 0 });
+    this.intakes.set(partition, { partition, storedUpTo, unstored: 0 });
   }
 
   /** Resolves once all that was read of a partition is stored, and rejects if it is revoked first. */
   async untilStored(partition: AssignedPartition): Promise<void> {
-    const source = this.sources.get(partition);
-    while (source && (source.waiting || source.unstored > 0)) {
+    const intake = this.intakes.get(partition);
+    while (intake && (intake.waiting || intake.unstored > 0)) {
       await sleep(20, undefined, { signal: partition.revoked });
     }
   }
 
   take(batch: RecordBatch): void {
     const { partition, records } = batch;
-    const source = this.sources.get(partition);
-    if (!source) return;
-    if (!source.waiting && this.reader.isReadyFor(records)) return this.read(source, batch);
+    const intake = this.intakes.get(partition);
+    if (!intake) return;
+    if (!intake.waiting && this.reader.isReadyFor(records)) return this.read(intake, batch);
     const signal = AbortSignal.any([partition.revoked, this.draining.signal]);
-    const waiting: Promise<void> = (source.waiting ?? Promise.resolve())
+    const waiting: Promise<void> = (intake.waiting ?? Promise.resolve())
       .then(() => this.reader.waitFor(records, this.log, signal))
       .then(() => {
         signal.throwIfAborted();
-        this.read(source, batch);
-        if (source.waiting === waiting) source.waiting = undefined;
+        this.read(intake, batch);
+        if (intake.waiting === waiting) intake.waiting = undefined;
       });
-    source.waiting = waiting;
+    intake.waiting = waiting;
     waiting.catch((error: unknown) => {
       // The partition is left to its next reader.
       if (signal.aborted) return;
@@ -82,20 +82,20 @@ export class SourceIntake {
     });
   }
 
-  private read(source: Source, { records, hiddenTail }: RecordBatch): void {
+  private read(intake: PartitionIntake, { records, hiddenTail }: RecordBatch): void {
     for (const record of records) {
       const read = this.reader.read(record);
       const { content, route, weight } = this.acceptor.arrivalOf(
         read instanceof Skipped ? null : read,
         record.value?.length ?? 0,
       );
-      this.arrivals.add({ content, route, weight, record, source });
-      source.unstored++;
+      this.arrivals.add({ content, route, weight, record, intake });
+      intake.unstored++;
     }
     // Were the position to stay before a marker, the marker's expiry would look like the loss of a record.
     if (!hiddenTail) return;
-    this.arrivals.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, source });
-    source.unstored++;
+    this.arrivals.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
+    intake.unstored++;
   }
 
   async drain(): Promise<void> {
@@ -106,7 +106,7 @@ export class SourceIntake {
 
   /** Storing a batch notices a restored backup too, but a quiet topic has no next batch. */
   async checkPositions(): Promise<void> {
-    const readers = [...this.sources.values()].map(({ partition: { topic, partition }, storedUpTo }) => ({
+    const readers = [...this.intakes.values()].map(({ partition: { topic, partition }, storedUpTo }) => ({
       topic,
       partition,
       storedUpTo,
@@ -118,18 +118,18 @@ export class SourceIntake {
     const { ticketsWritten } = await retryUntilDone(this.log, 'store events', () =>
       // A partition's next reader starts from what is stored.
       this.acceptor
-        .accept(batch.filter(({ source }) => !source.partition.revoked.aborted))
+        .accept(batch.filter(({ intake }) => !intake.partition.revoked.aborted))
         .catch((error: unknown) => {
           if (error instanceof PositionWentBack) this.rewind();
           throw error;
         }),
     );
-    for (const { source, record } of batch) {
-      source.storedUpTo = record.offset + 1;
-      source.unstored--;
+    for (const { intake, record } of batch) {
+      intake.storedUpTo = record.offset + 1;
+      intake.unstored--;
     }
     void ticketsWritten.then(() => {
-      for (const { source, record } of batch) source.partition.finish(record);
+      for (const { intake, record } of batch) intake.partition.finish(record);
     });
     await this.tickets.room();
   }
@@ -138,6 +138,6 @@ export class SourceIntake {
     this.log.warn(
       'Postgres holds less of the source topics than it did; reading them again from where it is',
     );
-    for (const partition of this.sources.keys()) partition.rejoin();
+    for (const partition of this.intakes.keys()) partition.rejoin();
   }
 }

@@ -10,14 +10,13 @@ import {
   JobsModule,
   Scheduler,
   TicketsModule,
-  VitalsModule,
+  StatsModule,
 } from '#pipeline';
 import { retireOldSecrets, sampleBacklog } from '#store';
 import { Mailer } from './notices/mailer.js';
 import { NoticePublisher } from './notices/notice-publisher.js';
 import { Forwarder } from './retries/forwarder.js';
-import { RetryController } from './retries/retry.controller.js';
-import { TierFeed } from './retries/tier-feed.js';
+import { RetryController, RetryFeed } from './retries/retry-feed.js';
 import { Closer } from './upkeep/closer.js';
 import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
 import { Gauges } from './upkeep/gauges.js';
@@ -30,17 +29,17 @@ const SAMPLE_INTERVAL_MS = 15 * SECOND;
 @Module({
   imports: [EndpointsModule, TicketsModule],
   controllers: [RetryController],
-  providers: [Forwarder, TierFeed],
+  providers: [Forwarder, RetryFeed],
 })
 class RetriesModule {
-  constructor(transport: BatchTransport, tiers: TierFeed) {
-    transport.addFeed(tiers);
+  constructor(transport: BatchTransport, feed: RetryFeed) {
+    transport.addFeed(feed);
   }
 }
 
 /** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
 @Module({
-  imports: [EndpointsModule, JobsModule, VitalsModule],
+  imports: [EndpointsModule, JobsModule, StatsModule],
   providers: [Closer, DeadLetterWriter, Gauges, Retention, Sweeper],
 })
 class UpkeepModule {
@@ -73,8 +72,8 @@ class UpkeepModule {
 @Module({ imports: [IntakeModule], providers: [Mailer, NoticePublisher] })
 class NoticesModule {
   constructor(scheduler: Scheduler, notices: NoticePublisher, mailer: Mailer, { email }: Settings) {
-    scheduler.every(2 * SECOND, 'publish notices', () => notices.announceSome());
-    scheduler.every(2 * SECOND, 'announce gaps', () => notices.announceGaps());
+    scheduler.every(2 * SECOND, 'publish notices', () => notices.publishNotices());
+    scheduler.every(2 * SECOND, 'announce gaps', () => notices.publishGaps());
     if (email) scheduler.every(2 * SECOND, 'send email', () => mailer.sendOne(email));
   }
 }

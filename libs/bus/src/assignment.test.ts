@@ -5,7 +5,7 @@ import { Assignment } from './assignment.js';
 import type { KafkaRecord } from './feed.js';
 
 const home = { topic: 'tickets', partition: 0 };
-const holder = { rejoin: () => undefined, relocate: () => undefined };
+const callbacks = { rejoin: () => undefined, relocate: () => undefined };
 const READ_AHEAD = 20;
 
 const steps = fc.array(
@@ -29,7 +29,7 @@ it('commits up to the oldest unfinished record and no further, reads nothing twi
           seek: ({ offset }) => (consumer.next = Number(offset)),
         },
         { records: READ_AHEAD, bytes: Infinity },
-        holder,
+        callbacks,
       );
       const progress = assignment.replaceWith([home])[0]!;
       expect(consumer.isPaused).toBe(true);
@@ -76,7 +76,7 @@ it('admits and commits nothing more for a partition that was taken away', () => 
   const assignment = new Assignment(
     { pause: idle, resume: idle, seek: idle },
     { records: 1, bytes: 1 },
-    holder,
+    callbacks,
   );
   const progress = assignment.replaceWith([home])[0]!;
   assignment.start(progress, { offset: 0 });

@@ -1,7 +1,7 @@
 import type { Consumer } from 'kafkajs';
 import { partitionName, type TopicPartition } from '#core';
 import type { KafkaRecord, Start, Subscription } from './feed.js';
-import { PartitionProgress, type Holder } from './partition-progress.js';
+import { PartitionProgress, type ConsumerCallbacks } from './partition-progress.js';
 
 /** The partitions that one consumer has been given. It keeps their places and pauses those that are full. */
 export class Assignment {
@@ -12,7 +12,7 @@ export class Assignment {
   constructor(
     private readonly consumer: Pick<Consumer, 'pause' | 'resume' | 'seek'>,
     private readonly readAhead: Subscription['readAhead'],
-    private readonly holder: Omit<Holder, 'onFinished'>,
+    private readonly callbacks: Omit<ConsumerCallbacks, 'onFinished'>,
   ) {}
 
   get partitions(): PartitionProgress[] {
@@ -31,7 +31,7 @@ export class Assignment {
       .filter((partition) => !this.byName.has(partitionName(partition)))
       .map(({ topic, partition }) => {
         const progress = new PartitionProgress(topic, partition, {
-          ...this.holder,
+          ...this.callbacks,
           onFinished: (finished) => this.onFinished(finished),
         });
         this.byName.set(partitionName(progress), progress);
@@ -103,7 +103,7 @@ export class Assignment {
 
   private seek({ topic, partition, position }: PartitionProgress): void {
     if (position !== undefined) {
-      this.steer(() => this.consumer.seek({ topic, partition, offset: String(position) }));
+      this.ignoringCrash(() => this.consumer.seek({ topic, partition, offset: String(position) }));
     }
   }
 
@@ -111,10 +111,10 @@ export class Assignment {
     if (!this.isReading) return;
     progress.isPaused = isPaused;
     const partitions = [{ topic: progress.topic, partitions: [progress.partition] }];
-    this.steer(() => (isPaused ? this.consumer.pause(partitions) : this.consumer.resume(partitions)));
+    this.ignoringCrash(() => (isPaused ? this.consumer.pause(partitions) : this.consumer.resume(partitions)));
   }
 
-  private steer(call: () => void): void {
+  private ignoringCrash(call: () => void): void {
     try {
       call();
     } catch {

@@ -1,8 +1,10 @@
-import type { Kafka } from 'kafkajs';
-import { SECOND, type Settings } from '#core';
+import type { Kafka, KafkaConfig, SASLOptions } from 'kafkajs';
+import { SECOND, type KafkaSasl, type KafkaSecurity, type Settings } from '#core';
 import { kafkajs } from './kafkajs/index.js';
-import { securityOptionsFor } from './security/options.js';
-import { escapeAddress } from './security/sockets.js';
+import { oauthBearer } from './security/oauth-bearer.js';
+import { escapeAddress, openSocket } from './security/sockets.js';
+import { tlsOptionsFor } from './security/tls-options.js';
+import { loadTokenModule } from './security/tokens.js';
 
 /** Its retries are always stated, since NODE_ENV=test changes the defaults. */
 export const QUICK_RETRY = {
@@ -25,4 +27,19 @@ export function createKafka({ kafkaBrokers, kafkaSecurity, prefix }: Settings): 
     // Every failure reaches our own code as an error, and is logged there once.
     logLevel: kafkajs.logLevel.NOTHING,
   });
+}
+
+function securityOptionsFor({ tls, sasl }: KafkaSecurity): Partial<KafkaConfig> {
+  return { ssl: tls && tlsOptionsFor(tls), sasl: sasl && saslOptionsFor(sasl), socketFactory: openSocket };
+}
+
+/** Throws `InvalidSettings` if a certificate, key or module that the settings name is of no use. */
+export async function checkKafkaSecurity({ tls, sasl }: KafkaSecurity): Promise<void> {
+  if (tls) tlsOptionsFor(tls);
+  if (sasl?.mechanism === 'OAUTHBEARER' && 'module' in sasl.tokens) await loadTokenModule(sasl.tokens.module);
+}
+
+function saslOptionsFor(sasl: KafkaSasl): KafkaConfig['sasl'] {
+  if (sasl.mechanism === 'OAUTHBEARER') return oauthBearer(sasl.tokens, sasl.extensions);
+  return { ...sasl, mechanism: sasl.mechanism.toLowerCase() } as SASLOptions;
 }

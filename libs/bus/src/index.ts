@@ -7,5 +7,5 @@ export * from './lag-reader.js';
 export * from './latest-records.js';
 export * from './prefix-owner.js';
 export * from './publisher.js';
-export { checkKafkaSecurity } from './security/options.js';
+export { checkKafkaSecurity } from './client.js';
 export * from './source-writer.js';

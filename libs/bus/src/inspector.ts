@@ -78,7 +78,7 @@ export class Inspector {
   }
 
   /** Which of these topics the cluster would refuse to create. */
-  async rehearseCreation(planned: TopicPlan['topics']): Promise<CreationRefusal[]> {
+  async dryRunCreation(planned: TopicPlan['topics']): Promise<CreationRefusal[]> {
     const replicationFactor = await defaultReplicationFactor(this.client);
     const waiting = planned.map(({ name, partitions, configs }) => ({
       topic: name,

@@ -10,7 +10,7 @@ const sizeOf = ({ key, value }: KafkaRecord): number => (key?.length ?? 0) + (va
 export type Phase = 'assigned' | 'reading' | 'interrupted';
 
 /** What a partition asks of the consumer that holds it. */
-export interface Holder {
+export interface ConsumerCallbacks {
   onFinished(progress: PartitionProgress): void;
   relocate(progress: PartitionProgress): void;
   rejoin(): void;
@@ -34,7 +34,7 @@ export class PartitionProgress implements AssignedPartition {
   constructor(
     readonly topic: string,
     readonly partition: number,
-    private readonly holder: Holder,
+    private readonly callbacks: ConsumerCallbacks,
   ) {}
 
   get unfinishedCount(): number {
@@ -62,15 +62,15 @@ export class PartitionProgress implements AssignedPartition {
   finish(record: KafkaRecord): void {
     if (!this.unfinished.delete(record)) return;
     this.unfinishedBytes -= sizeOf(record);
-    this.holder.onFinished(this);
+    this.callbacks.onFinished(this);
   }
 
   relocate(): void {
-    this.holder.relocate(this);
+    this.callbacks.relocate(this);
   }
 
   rejoin(): void {
-    this.holder.rejoin();
+    this.callbacks.rejoin();
   }
 
   revoke(): void {

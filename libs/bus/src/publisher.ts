@@ -15,7 +15,7 @@ export interface OutgoingRecord extends TopicPartition {
 }
 
 /** What one call brought to one channel. */
-interface Parcel {
+interface PendingWrite {
   records: OutgoingRecord[];
   resolve: () => void;
   reject: (error: unknown) => void;
@@ -23,7 +23,7 @@ interface Parcel {
 
 interface Channel {
   producer: Replaceable<Producer>;
-  parcels: Batcher<Parcel>;
+  writes: Batcher<PendingWrite>;
 }
 
 const BYTES_FOR_KEY_AND_FRAME = 60;
@@ -39,8 +39,8 @@ const SEND_LIMIT = {
 const SPACING_PER_TOPIC_MS = { light: 0, busy: 1, full: 4 };
 
 /** A parcel is for one topic. */
-function spacingAfter(parcels: Parcel[]): number {
-  return SPACING_PER_TOPIC_MS[threadLoad()] * new Set(parcels.map(({ records }) => records[0]?.topic)).size;
+function spacingAfter(writes: PendingWrite[]): number {
+  return SPACING_PER_TOPIC_MS[threadLoad()] * new Set(writes.map(({ records }) => records[0]?.topic)).size;
 }
 
 export function isTooLarge(error: unknown): boolean {
@@ -62,12 +62,12 @@ export class Publisher {
   /** Resolves once every record is written, perhaps twice. If it rejects, any of them may have been. */
   async publish(records: OutgoingRecord[]): Promise<void> {
     const byTopic = groupBy(records, ({ topic }) => topic);
-    await Promise.all([...byTopic].map(([topic, some]) => this.post(this.channelNameOf(topic), some)));
+    await Promise.all([...byTopic].map(([topic, some]) => this.enqueue(this.channelNameOf(topic), some)));
   }
 
   /** For a topic that may be broken: the record shares its send with no other. */
   publishAlone(record: OutgoingRecord): Promise<void> {
-    return this.post('alone', [record], 1);
+    return this.enqueue('alone', [record], 1);
   }
 
   async close(): Promise<void> {
@@ -79,17 +79,17 @@ export class Publisher {
     return this.topics.blockOf(topic) ?? (topic.startsWith(this.topics.retry('')) ? 'retry' : topic);
   }
 
-  private post(
+  private enqueue(
     name: number | string,
     records: OutgoingRecord[],
-    parcelsAtOnce = SEND_LIMIT.items,
+    writesAtOnce = SEND_LIMIT.items,
   ): Promise<void> {
-    const channel = this.channels.get(name) ?? this.openChannel(parcelsAtOnce);
+    const channel = this.channels.get(name) ?? this.openChannel(writesAtOnce);
     this.channels.set(name, channel);
-    return new Promise((resolve, reject) => channel.parcels.add({ records, resolve, reject }));
+    return new Promise((resolve, reject) => channel.writes.add({ records, resolve, reject }));
   }
 
-  private openChannel(parcelsAtOnce: number): Channel {
+  private openChannel(writesAtOnce: number): Channel {
     // kafkajs can drop a record that it has acknowledged, both when idempotent and in its own retries.
     const producer = new Replaceable(() =>
       createKafka(this.settings).producer({
@@ -99,7 +99,7 @@ export class Publisher {
         createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
       }),
     );
-    const write = async (batch: Parcel[]): Promise<void> => {
+    const write = async (batch: PendingWrite[]): Promise<void> => {
       try {
         const unsent = ([] as OutgoingRecord[]).concat(...batch.map(({ records }) => records));
         while (unsent.length > 0) await this.sendWithRepair(producer, takeBatch(unsent, SEND_LIMIT));
@@ -108,7 +108,7 @@ export class Publisher {
         for (const { reject } of batch) reject(error);
       }
     };
-    return { producer, parcels: new Batcher({ items: parcelsAtOnce }, write, spacingAfter) };
+    return { producer, writes: new Batcher({ items: writesAtOnce }, write, spacingAfter) };
   }
 
   /** A second try, on a fresh client, gets past a leader that moved or a topic that was missing. */

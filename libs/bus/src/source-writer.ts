@@ -2,7 +2,7 @@ import { type Settings, Topics } from '#core';
 import { Cluster } from './cluster.js';
 import { Publisher } from './publisher.js';
 
-export interface SourceRecord {
+export interface RecordToWrite {
   key?: string;
   value: string;
 }
@@ -26,7 +26,7 @@ export class SourceWriter {
     await this.cluster.createTopics([{ topic: this.topic, numPartitions: 1 }]);
   }
 
-  write(records: SourceRecord[]): Promise<void> {
+  write(records: RecordToWrite[]): Promise<void> {
     return this.publisher.publish(records.map((record) => ({ ...record, topic: this.topic, partition: 0 })));
   }
 

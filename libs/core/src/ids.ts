@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 
 /** Where a record stands in Kafka. The timestamp tells it from one in a topic that was deleted and made again. */
-export interface RecordOrigin {
+export interface RecordPosition {
   topic: string;
   partition: number;
   offset: number;
@@ -20,7 +20,7 @@ function sortable(time: number): string {
 }
 
 /** The same id however often the record is read. It starts with the time, so that it indexes like `newId`'s. */
-export function derivedEventId({ topic, partition, offset, timestamp }: RecordOrigin): string {
+export function derivedEventId({ topic, partition, offset, timestamp }: RecordPosition): string {
   return `evt_${sortable(timestamp)}${hash('sha256', `${topic}/${partition}/${offset}/${timestamp}`).slice(0, 20)}`;
 }
 

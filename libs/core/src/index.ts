@@ -12,7 +12,6 @@ export * from './endpoint/endpoint-health.js';
 export * from './endpoint/filter-fault.js';
 export type { Filter } from './endpoint/filter.js';
 export * from './endpoint/matching.js';
-export * from './endpoint/request-change.js';
 export * from './endpoint/request-format.js';
 export * from './endpoint/rotation.js';
 export * from './endpoint/secret-box.js';
@@ -20,7 +19,6 @@ export * from './endpoint/secret.js';
 export * from './event/batch.js';
 export * from './event/body.js';
 export * from './event/envelope.js';
-export * from './event/event-content.js';
 export * from './event/fields.js';
 export * from './event/invalid-event.js';
 export { jsonMembers } from './event/json-members.js';
@@ -34,15 +32,23 @@ export * from './patterns.js';
 export * from './plain-message.js';
 export * from './settings.js';
 export * from './source-log.js';
-export * from './sources/config-json-schema.js';
-export * from './sources/connect-json-schema.js';
-export * from './sources/connect-types.js';
+export {
+  CONNECT_COUNTS,
+  CONNECT_DECIMAL,
+  VARIABLE_SCALE_DECIMAL,
+  jsonSchemaDecoder,
+} from './sources/connect-json.js';
 export * from './sources/json-values.js';
 export { keyText } from './sources/key-formats.js';
 export * from './sources/read-record.js';
 export * from './sources/read-request.js';
-export * from './sources/record-headers.js';
-export type { Decode, SourceRecord } from './sources/record-view.js';
+export {
+  HeaderList,
+  type Decode,
+  type RecordHeader,
+  type RecordHeaders,
+  type SourceRecord,
+} from './sources/record-view.js';
 export * from './sources/source-of.js';
 export * from './sources/source.js';
 export * from './statistics.js';

@@ -17,11 +17,11 @@ export interface ClientCredentials {
   audience: string | undefined;
 }
 
-export type TokenOrigin = ClientCredentials | { module: string };
+export type TokenIssuer = ClientCredentials | { module: string };
 
 export type KafkaSasl =
   | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
-  | { mechanism: 'OAUTHBEARER'; tokens: TokenOrigin; extensions: string[] };
+  | { mechanism: 'OAUTHBEARER'; tokens: TokenIssuer; extensions: string[] };
 
 export interface KafkaSecurity {
   tls: KafkaTls | undefined;
@@ -127,7 +127,7 @@ function readSasl(reading: Reading): KafkaSasl | undefined {
   if (!mechanism) return undefined;
   const isOauth = mechanism === 'OAUTHBEARER';
   reading.forbid(isOauth ? PASSWORD_VARIABLES : OAUTH_VARIABLES, `KAFKA_SASL_MECHANISM is ${mechanism}`);
-  if (isOauth) return { mechanism, tokens: readTokenOrigin(reading), extensions };
+  if (isOauth) return { mechanism, tokens: readTokenIssuer(reading), extensions };
   return {
     mechanism,
     username: reading.need('KAFKA_SASL_USERNAME', mechanism),
@@ -135,7 +135,7 @@ function readSasl(reading: Reading): KafkaSasl | undefined {
   };
 }
 
-function readTokenOrigin(reading: Reading): TokenOrigin {
+function readTokenIssuer(reading: Reading): TokenIssuer {
   const { KAFKA_OAUTH_MODULE: module, KAFKA_OAUTH_SCOPE, KAFKA_OAUTH_AUDIENCE } = reading.given;
   if (module) {
     const unused = OAUTH_VARIABLES.filter((name) => !/_(MODULE|EXTENSIONS)$/.test(name));

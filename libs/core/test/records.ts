@@ -2,9 +2,9 @@ import { expect } from '@jest/globals';
 import { dataOf, headOf } from '../src/event/body.js';
 import type { WebhookEvent } from '../src/event/envelope.js';
 import { InvalidEvent, Unreadable } from '../src/event/invalid-event.js';
-import { readRecord, Skipped } from '../src/sources/read-record.js';
+import { Skipped, readRecord } from '../src/sources/read-record.js';
 import { eventHeadersOf, readEvent } from '../src/sources/read-request.js';
-import { HeaderList } from '../src/sources/record-headers.js';
+import { HeaderList } from '../src/sources/record-view.js';
 import { configFile } from '../src/sources/source.js';
 
 export interface Written {

@@ -3,7 +3,7 @@ export * from './endpoints/endpoint-cache.js';
 export * from './endpoints/event-schema.js';
 export * from './health/group-status.js';
 export * from './health/health.js';
-export * from './health/vitals.js';
+export * from './health/installation-stats.js';
 export * from './intake/acceptor.js';
 export * from './intake/record-reader.js';
 export * from './intake/replay-refusals.js';

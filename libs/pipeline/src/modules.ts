@@ -4,16 +4,15 @@ import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { LagReader } from '#bus';
 import { Courier } from './courier.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
-import { GroupStatus } from './health/group-status.js';
-import { HealthController } from './health/health.controller.js';
+import { GroupStatus, HealthController } from './health/group-status.js';
 import { Health } from './health/health.js';
-import { Vitals } from './health/vitals.js';
+import { InstallationStats } from './health/installation-stats.js';
 import { Acceptor } from './intake/acceptor.js';
 import { RecordReader } from './intake/record-reader.js';
 import { ReplayWork } from './jobs/dead-letter-work.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
-import { Resender } from './jobs/resender.js';
+import { Resender } from './jobs/work.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
 import { Vault } from './vault.js';
@@ -57,8 +56,8 @@ export class DestinationsModule {}
 export class JobsModule {}
 
 /** Measures the backlog and lag of the whole installation. */
-@Module({ providers: [LagReader, Vitals], exports: [Vitals] })
-export class VitalsModule {}
+@Module({ providers: [LagReader, InstallationStats], exports: [InstallationStats] })
+export class StatsModule {}
 
 /** Serves /health and /metrics, in every process. */
 @Module({

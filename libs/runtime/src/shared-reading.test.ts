@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { SharedReading } from './shared-reading.js';
+import { SharedReading } from './waiting.js';
 
 const LIMITS = { keepMs: 5000, waitMs: 3000 };
 

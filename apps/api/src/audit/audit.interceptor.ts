@@ -4,13 +4,12 @@ import type { FastifyReply } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { EntityManager } from 'typeorm';
-import { MINUTE, Settings } from '#core';
+import { MINUTE, Settings, jsonMembers } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { AuditEntry } from '#store';
 import type { CalledRequest } from '../access/caller.js';
-import { Rules } from '../access/rules.js';
+import { Rules } from '../access/key.guard.js';
 import { Problem } from '../http/problem.js';
-import { fieldsOf, targetOf } from './request-facts.js';
 
 /** A row of the log. Frequent calls share one, which tells of their first success, or until then of a failure. */
 interface Entry {
@@ -88,4 +87,25 @@ export class AuditInterceptor implements NestInterceptor {
       );
     await entry.completed;
   }
+}
+
+// What the audit log keeps of a request, which has not been checked yet.
+
+const MOST_FIELDS = 50;
+const LONGEST_TARGET = 600;
+const CREDENTIAL = /hl[kp]_[\da-f]{48}|whsec_[\w+/=-]+/g;
+
+/** Only the names. A value could be a secret. */
+export function fieldsOf(body: unknown): string[] {
+  const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
+  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
+}
+
+/** The ids in the path. Whoever revokes a key can easily give the key itself in place of its id. */
+export function targetOf(params: object, adminKey: string): string | null {
+  const ids = Object.values(params)
+    .join('/')
+    .replaceAll(adminKey, '[secret]')
+    .replace(CREDENTIAL, '[secret]');
+  return ids.slice(0, LONGEST_TARGET).replace(/[^ -~]/g, '?') || null;
 }

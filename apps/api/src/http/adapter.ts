@@ -1,8 +1,7 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
 import { MAX_BATCH, MAX_EVENT_BYTES, MINUTE } from '#core';
-import { sendProblem } from './problem.filter.js';
-import { Problem } from './problem.js';
+import { Problem, sendProblem } from './problem.js';
 
 export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({

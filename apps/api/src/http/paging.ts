@@ -1,8 +1,10 @@
 import {
+  ILike,
   Raw,
   type EntityManager,
   type EntityTarget,
   type FindManyOptions,
+  type FindOperator,
   type FindOptionsWhere,
 } from 'typeorm';
 import { z } from 'zod';
@@ -78,4 +80,9 @@ export async function findPage<Row extends { seq: number }, Item>(
     data: rows.slice(0, limit).map(present),
     next_cursor: last ? cursorOf({ event: last.seq, endpoint: 0 }) : null,
   };
+}
+
+/** A condition for text that holds `part`, in any case. What LIKE would take for a wildcard stays text. */
+export function containing(part: string | undefined): FindOperator<string> | undefined {
+  return part === undefined ? undefined : ILike(`%${part.replace(/[\\%_]/g, '\\$&')}%`);
 }

@@ -2,8 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Controller, HttpCode, UseGuards, UseInterceptors, UsePipes, applyDecorators } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { KeyGuard } from '../access/key.guard.js';
-import { ACCESS, Rules, type Rule } from '../access/rules.js';
+import { ACCESS, KeyGuard, Rules, type Rule } from '../access/key.guard.js';
 import { AuditInterceptor } from '../audit/audit.interceptor.js';
 import { InputPipe } from './input.pipe.js';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Lag } from '#bus';
 import { Settings, Topics, partitionName, sourceOf, stepsUsedAt } from '#core';
-import { Vitals, type StoredFlow } from '#pipeline';
+import { InstallationStats, type StoredFlow } from '#pipeline';
 import { FLOW_COUNT_LIMIT } from '#store';
 import { Problem } from '../http/problem.js';
 import type { PipelineView } from './pipeline.schemas.js';
@@ -9,13 +9,13 @@ import type { PipelineView } from './pipeline.schemas.js';
 @Injectable()
 export class PipelineService {
   constructor(
-    private readonly vitals: Vitals,
+    private readonly stats: InstallationStats,
     private readonly settings: Settings,
     private readonly topics: Topics,
   ) {}
 
   async read(): Promise<PipelineView> {
-    const [flow, lag] = await Promise.all([this.vitals.flow(), this.vitals.lag()]);
+    const [flow, lag] = await Promise.all([this.stats.flow(), this.stats.lag()]);
     if (!flow) throw new Problem(503, 'the figures could not be read from Postgres; try again');
     return {
       sources: this.sourcesOf(flow, lag),

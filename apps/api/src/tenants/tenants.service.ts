@@ -13,8 +13,7 @@ import {
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Keyring } from '../access/keyring.js';
-import { containing } from '../http/containing.js';
-import { findPage, type Page } from '../http/paging.js';
+import { containing, findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';

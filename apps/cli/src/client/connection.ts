@@ -55,3 +55,8 @@ function baseUrlOf(address: string): string {
   }
   return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
 }
+
+/** What each command that calls the API is given, before its arguments and options. */
+export interface Context extends Connection {
+  json: boolean;
+}

@@ -1,7 +1,7 @@
-import { HooklineError } from '#sdk';
-import { EXIT, Failure, type ExitCode } from './exit-code.js';
+import { HooklineError, type OutageOptions } from '#sdk';
 import { note } from '../terminal/output.js';
 import { sentence } from '../terminal/words.js';
+import { EXIT, Failure, type ExitCode } from './exit-code.js';
 
 /** Says what went wrong, and sets the exit code that goes with it. */
 export function reportFailure(error: unknown): void {
@@ -24,4 +24,12 @@ function exitCodeOf(error: unknown): ExitCode {
   if (error.isUnreachable) return EXIT.unreachable;
   if (error.status === 401 || error.status === 403) return EXIT.keyRefused;
   return error.status === 404 ? EXIT.notFound : EXIT.failed;
+}
+
+/** Tells the user when Hookline goes away and comes back. */
+export function outageNotes(tell: (text: string) => void): OutageOptions {
+  return {
+    onOutage: ({ message }) => tell(`${sentence(message)} Waiting for it…`),
+    onRecovery: () => tell('Hookline is back.'),
+  };
 }

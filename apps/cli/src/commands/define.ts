@@ -1,6 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { ConnectionOptions } from '../client/connection.js';
-import type { Context } from '../client/context.js';
+import type { ConnectionOptions, Context } from '../client/connection.js';
 
 export interface CommonOptions extends ConnectionOptions {
   json?: boolean;

@@ -1,6 +1,50 @@
 import { Option, type Command } from 'commander';
-import { defineApiCommands } from './define.js';
-import { LISTING, TENANT, TYPE, YES, eventTypes, period } from './options.js';
+import { defineApiCommands, defineCommand } from './define.js';
+import { LISTING, TENANT, TYPE, YES, eventTypes, parsed, period } from './options.js';
+import { wholeNumber } from './parsers.js';
+
+export function registerListen(program: Command): void {
+  defineCommand(program, {
+    usage: 'listen',
+    summary: 'receive webhooks on this machine and print them, or forward them to a local server',
+    options: [
+      new Option('--forward <url>', "POST a tenant's events to this URL, signed; Hookline need not reach it"),
+      parsed('--port <port>', 'the port to listen on (default: a free one)', wholeNumber(0, 65535)).conflicts(
+        'forward',
+      ),
+      eventTypes('the types to receive').default(['*'], '*'),
+      new Option('--tenant <tenant>', "whose events to receive (default: the key's tenant)"),
+      new Option(
+        '--secret <secret>',
+        'with --forward, sign with this; without, verify with this and register nothing',
+      ),
+    ],
+    notes: `Without --forward, it registers a webhook on a loopback port, so Hookline must run on this machine.
+
+Example:
+  hookline listen --tenant acme --events 'order.*' --forward http://localhost:8080/hooks`,
+    load: async () => (await import('../listen/listen.js')).listen,
+  });
+}
+
+export function registerPublish(program: Command): void {
+  defineApiCommands(program, {
+    usage: 'publish [file-or-type]',
+    summary: 'publish the events in a file or on standard input, or one of a type',
+    options: [
+      new Option('-d, --data <json>', "the event's data; @path reads a file, and @- standard input"),
+      new Option('--id <id>', "the event's id, which makes publishing it again harmless"),
+      new Option('--ordering-key <key>', "the event's key, for ordered webhooks"),
+      new Option('--tenant <tenant>', 'the tenant of each event that names none'),
+    ],
+    notes: `A file holds whole events: one, a JSON array or JSON Lines.
+
+Examples:
+  hookline publish order.paid --tenant acme --data '{"total": 4200}'
+  hookline publish events.jsonl`,
+    load: async () => (await import('../publish/publish.js')).publish,
+  });
+}
 
 const WHOSE = new Option('--tenant <tenant>', 'needed if several tenants have an event with this id');
 

@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
-import { registerDlq } from './dlq.js';
-import { registerEvents } from './events.js';
-import { registerJobs } from './jobs.js';
+import { registerEvents, registerListen, registerPublish } from './events.js';
 import { registerKeys } from './keys.js';
-import { registerListen } from './listen.js';
-import { registerPublish } from './publish.js';
-import { registerRejected } from './rejected.js';
+import { registerDlq, registerJobs, registerRejected } from './recovery.js';
 import { registerSources } from './sources.js';
 import { registerWebhooks } from './webhooks.js';
 

@@ -15,8 +15,31 @@ import {
   since,
   until,
 } from './options.js';
-import { parseSeconds } from './parsers.js';
-import { WEBHOOK_FIELDS } from './webhook-fields.js';
+import { pairsSplitBy, parseJsonObject, parseSeconds, parseTime, wholeNumber } from './parsers.js';
+
+/** What both `webhooks create` and `webhooks update` can set. */
+const WEBHOOK_FIELDS = [
+  new Option('--description <text>', 'what it is for'),
+  new Option('--external-id <id>', 'your own id for it'),
+  new Option('--contact-email <address>', 'who is told when it fails, recovers or is disabled'),
+  parsed(
+    '--filter <json>',
+    'conditions on the body, such as {"data.total": {"$gte": 1000}}',
+    parseJsonObject,
+  ),
+  parsed('--deliver-from <time>', 'send only events created from this time on', parseTime),
+  new Option('--format <preset>', "lay requests out as another sender's").choices(['svix', 'github']),
+  parsed('--header <name:value>', 'a header to send; repeat it for more', pairsSplitBy(':')),
+  parsed('--metadata <name=value>', 'a note of your own; repeat it for more', pairsSplitBy('=')),
+  parsed('--rate-limit <count>', 'the most requests a second', wholeNumber(1)),
+  parsed('--max-concurrency <count>', 'the most requests at once', wholeNumber(1)),
+  parsed('--timeout <duration>', 'for a whole attempt, such as 10s', parseSeconds),
+  new Option('--ordered', 'send events with the same key one at a time, in order'),
+  new Option('--retry-client-errors', 'retry 4xx answers too'),
+  new Option('--fields <json>', "any of the API's fields, as a JSON object or @path; null clears one"),
+  new Option('--no-ordered', 'send events in any order'),
+  new Option('--no-retry-client-errors', 'give up at a 4xx answer'),
+];
 
 export function registerWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description('manage webhooks, and see how they are doing');
@@ -44,12 +67,12 @@ function registerUpkeep(webhooks: Command): void {
         new Option('--external-id <id>', 'only those with this id of yours'),
         ...LISTING,
       ],
-      load: async () => (await import('../webhooks/read.js')).listWebhooks,
+      load: async () => (await import('../webhooks/webhooks.js')).listWebhooks,
     },
     {
       usage: 'show <id>',
       summary: "show a webhook's settings and state",
-      load: async () => (await import('../webhooks/read.js')).showWebhook,
+      load: async () => (await import('../webhooks/webhooks.js')).showWebhook,
     },
     {
       usage: 'create <url>',
@@ -102,7 +125,7 @@ function registerStates(webhooks: Command): void {
     defineApiCommands(webhooks, {
       usage: `${change} <id>`,
       summary,
-      load: async () => (await import('../webhooks/states.js')).stateChanger(change),
+      load: async () => (await import('../webhooks/webhooks.js')).stateChanger(change),
     });
   }
 }
@@ -114,7 +137,7 @@ function registerTraffic(webhooks: Command): void {
       usage: 'test <id>',
       summary: "send a test event now, and show the receiver's answer",
       options: [new Option('--type <type>', "send this type's example from the catalogue, not test.ping")],
-      load: async () => (await import('../webhooks/send-test.js')).sendTest,
+      load: async () => (await import('../webhooks/deliveries.js')).sendTest,
     },
     {
       usage: 'deliveries <id>',
@@ -149,7 +172,7 @@ function registerTraffic(webhooks: Command): void {
         new Option('--step <step>', 'the span of one row').choices(['minute', 'hour', 'day']).default('hour'),
         ...period('attempts'),
       ],
-      load: async () => (await import('../webhooks/statistics.js')).showStatistics,
+      load: async () => (await import('../webhooks/deliveries.js')).showStatistics,
     },
   );
 }
@@ -164,17 +187,17 @@ function registerRotation(webhooks: Command): void {
         new Option('--secret <secret>', 'use this one in place of a new one'),
         parsed('--overlap <duration>', 'activate it by itself after this long, such as 24h', parseSeconds),
       ],
-      load: async () => (await import('../webhooks/rotation.js')).stageSecret,
+      load: async () => (await import('../webhooks/webhooks.js')).stageSecret,
     },
     {
       usage: 'activate <id>',
       summary: 'retire the old secret',
-      load: async () => (await import('../webhooks/rotation.js')).activateSecret,
+      load: async () => (await import('../webhooks/webhooks.js')).activateSecret,
     },
     {
       usage: 'cancel <id>',
       summary: 'drop the staged secret, and keep the old one',
-      load: async () => (await import('../webhooks/rotation.js')).cancelSecret,
+      load: async () => (await import('../webhooks/webhooks.js')).cancelSecret,
     },
   );
 }

@@ -18,7 +18,10 @@ export interface Demo {
 
 /** Fills the Hookline at `url`, and keeps publishing to it until `signal` is aborted or the demo is stopped. */
 export async function startDemo(url: string, settings: Settings, signal?: AbortSignal): Promise<Demo> {
-  const ways = { api: new AdminClient({ url, key: settings.adminKey }), source: writerToSource(settings) };
+  const publishers = {
+    api: new AdminClient({ url, key: settings.adminKey }),
+    source: writerToSource(settings),
+  };
   const endpoints = TENANTS.flatMap((tenant) => tenant.endpoints);
   const receivers = await startReceivers(endpoints, settings.encryptionKey);
   const stopping = new AbortController();
@@ -26,14 +29,14 @@ export async function startDemo(url: string, settings: Settings, signal?: AbortS
   const stop = async (): Promise<void> => {
     stopping.abort();
     await publishing;
-    await Promise.all([ways.source.close(), receivers.close()]);
+    await Promise.all([publishers.source.close(), receivers.close()]);
   };
 
   try {
-    await setUp(ways.api, receivers);
-    const portalLink = await issuePortalLink(ways.api, url);
-    await publishOneOfEach(ways);
-    publishing = keepPublishing(ways, AbortSignal.any([stopping.signal, signal ?? stopping.signal]));
+    await setUp(publishers.api, receivers);
+    const portalLink = await issuePortalLink(publishers.api, url);
+    await publishOneOfEach(publishers);
+    publishing = keepPublishing(publishers, AbortSignal.any([stopping.signal, signal ?? stopping.signal]));
     return { portalLink, stop };
   } catch (error) {
     await stop();

@@ -1,10 +1,11 @@
 import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { verify, type VerifyOptions, WebhookError } from '@hookline/sdk/verify';
+import { WebhookError, verify, type VerifyOptions } from '@hookline/sdk/verify';
 import { createRawServer } from '../listen/raw-server.js';
 import type { Answer, Behaviour, ReceivedEvent } from './behaviours.js';
 import { newId } from './chance.js';
-import { holdClosedPort } from './closed-port.js';
 import type { DemoEndpoint } from './customers.js';
 
 const HOST = '127.0.0.1';
@@ -55,4 +56,22 @@ function answerTo(request: VerifyOptions, behaviour: Behaviour): Answer {
     if (!(error instanceof WebhookError)) throw error;
     return { status: error.status, afterMs: 0, body: { error: error.message } };
   }
+}
+
+/**
+ * A port that refuses connections. It is the near end of a connection to ourselves, since one that was merely
+ * free could be taken by another program, which would then get the requests.
+ */
+async function holdClosedPort(host: string): Promise<{ port: number; release: () => void }> {
+  const server = createServer((socket) => socket.resume()).listen(0, host);
+  await once(server, 'listening');
+  const socket = connect({ host, port: (server.address() as AddressInfo).port, localAddress: host });
+  await once(socket, 'connect');
+  return {
+    port: (socket.address() as AddressInfo).port,
+    release: () => {
+      socket.end();
+      server.close();
+    },
+  };
 }

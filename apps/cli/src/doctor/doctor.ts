@@ -1,8 +1,9 @@
 import { readPartialSettings } from '../settings/partial-settings.js';
-import { chooseEnvironment } from './environment.js';
+import { printable } from '../terminal/words.js';
+import { chooseEnvironment, type Target } from './environment.js';
+import type { Finding } from './finding.js';
 import { checkKafka } from './kafka-checks.js';
 import { checkPostgres } from './postgres-checks.js';
-import { formatReport, type Report } from './report.js';
 import { checkSettings } from './settings-checks.js';
 
 /** Checks an installation without changing it, and exits with 1 if a check fails. */
@@ -18,4 +19,29 @@ export async function doctor({ json }: { json?: boolean }): Promise<never> {
   await new Promise((resolve) => process.stdout.write(`${text}\n`, resolve));
   // A client that is still trying to reach a server would keep the process alive.
   process.exit(report.ok ? 0 : 1);
+}
+
+export interface Report {
+  ok: boolean;
+  target: Target;
+  checks: Finding[];
+}
+
+const MARKS = { ok: 'ok', skipped: 'skip', warning: 'WARN', failed: 'FAIL' };
+
+export function formatReport({ target, checks }: Report): string {
+  const width = Math.max(...checks.map(({ check }) => check.length));
+  const row = (mark: string, check: string, text: string): string =>
+    `${mark.padEnd(4)}  ${check.padEnd(width)}  ${printable(text)}`;
+  const count = (wanted: Finding['status']): number =>
+    checks.filter(({ status }) => status === wanted).length;
+  return [
+    ...(target === 'dev' ? ['Checking the `hookline dev` of this folder.', ''] : []),
+    ...checks.flatMap((finding) => [
+      row(MARKS[finding.status], finding.check, finding.detail),
+      ...('fix' in finding ? [row('', '', `Fix: ${finding.fix}`)] : []),
+    ]),
+    '',
+    `${count('ok')} passed, ${count('warning')} warned, ${count('failed')} failed, ${count('skipped')} skipped.`,
+  ].join('\n');
 }

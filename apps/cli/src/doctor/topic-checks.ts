@@ -50,7 +50,7 @@ export async function checkOwnTopics(
     });
   }
 
-  const refusals = await inspector.rehearseCreation(missing);
+  const refusals = await inspector.dryRunCreation(missing);
   const [refusal] = refusals;
   if (refusal) {
     const alternative = refusal.isForbidden

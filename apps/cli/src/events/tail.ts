@@ -1,9 +1,8 @@
 import { dataOf } from '#core';
 import { followEvents, type FedEvent } from '#sdk';
-import type { Context } from '../client/context.js';
-import { outageNotes } from '../client/outage-notes.js';
-import { note, outputTaken, printLine } from '../terminal/output.js';
-import { untilStopped } from '../terminal/until-stopped.js';
+import type { Context } from '../client/connection.js';
+import { outageNotes } from '../client/failures.js';
+import { note, outputTaken, printLine, untilStopped } from '../terminal/output.js';
 import { oneLine, shortTime } from '../terminal/words.js';
 import { markedType } from './events.js';
 import { subscriptionTo } from './subscription.js';

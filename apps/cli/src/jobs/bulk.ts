@@ -1,9 +1,11 @@
-import type { Schemas } from '#sdk';
-import type { Context } from '../client/context.js';
+import { isFinished, waitForJob, type AdminClient, type Schemas } from '#sdk';
+import type { Context } from '../client/connection.js';
+import { Failure } from '../client/exit-code.js';
+import { outageNotes } from '../client/failures.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
+import { withProgress } from '../terminal/progress.js';
 import { JOB_WORDS, planOf, progressOf } from './describe.js';
-import { requireDone, watchJob } from './watch.js';
 
 export interface BulkOptions extends ConfirmOptions {
   dryRun?: boolean;
@@ -38,4 +40,33 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
   const job = await watchJob(context.api, started);
   printResult(context, job, progressOf(job));
   requireDone(job);
+}
+
+/** Long enough for a restart, and a script still ends. */
+const LONGEST_OUTAGE_MS = 5 * 60_000;
+
+type Job = Schemas['Job'];
+
+/** Waits for a job under a progress bar. */
+export async function watchJob(api: AdminClient, job: Job): Promise<Job> {
+  if (isFinished(job)) return job;
+  const label = job.dry_run ? 'Counting' : JOB_WORDS[job.kind].doing;
+  const ifInterrupted = (): string =>
+    job.dry_run
+      ? 'Nothing was changed.'
+      : `The job goes on. Follow it with \`hookline jobs show ${job.id} --wait\`, or stop it with \`hookline jobs cancel ${job.id}\`.`;
+  return withProgress({ label, ifInterrupted }, (progress) => {
+    if (!job.dry_run) progress.note(`Waiting for ${job.id}. Ctrl-C stops the waiting, and the job goes on.`);
+    return waitForJob(api, job, {
+      longestOutageMs: LONGEST_OUTAGE_MS,
+      onProgress: ({ status, done, total }) =>
+        status === 'counting' ? progress.update(total) : progress.update(done, total),
+      ...outageNotes(progress.note),
+    });
+  });
+}
+
+export function requireDone({ id, status, error }: Job): void {
+  if (status === 'cancelled') throw new Failure(`${id} was cancelled.`);
+  if (status === 'failed') throw new Failure(`${id} failed: ${error ?? 'it gave no reason'}`);
 }

@@ -1,11 +1,11 @@
 import type { QueryOf, Schemas } from '#sdk';
-import type { Context } from '../client/context.js';
+import type { Context } from '../client/connection.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
 import { details } from '../terminal/table.js';
 import { shortTime } from '../terminal/words.js';
+import { requireDone, watchJob } from './bulk.js';
 import { progressOf } from './describe.js';
-import { requireDone, watchJob } from './watch.js';
 
 export function listJobs(context: Context, options: ListOptions & QueryOf<'/api/jobs'>): Promise<void> {
   const { tenant, status } = options;

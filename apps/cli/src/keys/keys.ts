@@ -1,5 +1,5 @@
 import type { BodyOf, Schemas } from '#sdk';
-import type { Context } from '../client/context.js';
+import type { Context } from '../client/connection.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import type { Context } from '../client/context.js';
-import { announce, note } from '../terminal/output.js';
-import { untilStopped } from '../terminal/until-stopped.js';
+import { WebhookError, verify } from '@hookline/sdk/verify';
+import type { FastifyInstance } from 'fastify';
+import type { Context } from '../client/connection.js';
+import { announce, note, printLine, untilStopped } from '../terminal/output.js';
 import type { ListenOptions } from './options.js';
-import { createReceiver } from './receiver.js';
+import { createRawServer } from './raw-server.js';
 
 const HOST = '127.0.0.1';
 /** Ctrl-C must not hang on a Hookline that has stopped answering. */
@@ -52,4 +53,24 @@ export async function receiveAsNewWebhook(
   } finally {
     await receiver.close();
   }
+}
+
+/** A server that prints each verified webhook, and refuses the rest. */
+function createReceiver(secret: Promise<string>, output: { json: boolean }): FastifyInstance {
+  const receiver = createRawServer();
+  receiver.post<{ Body: Buffer | undefined }>('/*', async (request, reply) => {
+    const { headers, body = Buffer.alloc(0) } = request;
+    const at = new Date().toISOString();
+    try {
+      const { id, test = false, body: payload } = verify({ secret: await secret, headers, body });
+      const text = `\n${at}  verified  ${id}${test ? ' (test)' : ''}\n${payload}`;
+      printLine(output, { at, verified: true, id, test, payload }, text);
+    } catch (error) {
+      if (!(error instanceof WebhookError)) throw error;
+      printLine(output, { at, verified: false, error: error.message }, `\n${at}  refused: ${error.message}`);
+      return reply.code(error.status).send(error.message);
+    }
+    return reply.send();
+  });
+  return receiver;
 }

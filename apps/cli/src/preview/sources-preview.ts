@@ -5,9 +5,9 @@ import { reasonOf } from '#runtime';
 import { openDatabase } from '#store';
 import { chooseEnvironment } from '../doctor/environment.js';
 import { readPartialSettings } from '../settings/partial-settings.js';
+import { printable } from '../terminal/words.js';
 import { describePreviews } from './describe.js';
 import { previewOf } from './preview.js';
-import { printable } from '../terminal/printable.js';
 
 const NEEDED = [
   'KAFKA_BROKERS',

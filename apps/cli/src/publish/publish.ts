@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs';
-import type { Context } from '../client/context.js';
-import { Failure, UsageError } from '../client/exit-code.js';
-import { STANDARD_INPUT, bytesOfOption } from '../input/source.js';
-import { printLine } from '../terminal/output.js';
-import { eventOf } from './envelope.js';
-import { publishFile } from './publish-file.js';
-import { sendEvents } from './send-events.js';
+import { MAX_EVENT_BYTES, jsonMembers, takeBatch, whyNotJson, type BatchLimit } from '#core';
+import type { AdminClient } from '#sdk';
+import type { Context } from '../client/connection.js';
+import { EXIT, Failure, UsageError } from '../client/exit-code.js';
+import { STANDARD_INPUT, bytesOfOption, chunksOf, isFile } from '../input/read-input.js';
+import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
+import { outputTaken, print, printLine } from '../terminal/output.js';
+import { withProgress, type Progress } from '../terminal/progress.js';
+import { counted } from '../terminal/words.js';
+import { eventOf, withTenant } from './envelope.js';
 
 interface PublishOptions {
   data?: string;
@@ -44,4 +47,84 @@ function fileNamedBy(argument: string | undefined): string {
   if (argument === undefined || argument === STANDARD_INPUT) return STANDARD_INPUT;
   if (existsSync(argument)) return argument;
   throw new UsageError(`There is no file ${argument}. If that is an event's type, give --data too.`);
+}
+
+/** Publishes every event of a file or of standard input. One that is refused does not stop the rest. */
+async function publishFile({ api, json }: Context, path: string, tenant?: string): Promise<void> {
+  const total = process.stderr.isTTY && (await isFile(path)) ? await countEvents(path) : undefined;
+  let published = 0;
+  let refused = 0;
+  let last: Place | undefined;
+  const summary = (): string =>
+    `Published ${counted(published, 'event')}${refused ? `; ${refused} refused` : ''}.`;
+  const whereItStopped = (): string =>
+    `${summary()} Stopped ${last ? `after ${describePlace(last)}` : 'at the start'}; the next few may have been stored too.`;
+
+  const sendAll = async (progress: Progress): Promise<void> => {
+    try {
+      for await (const outcomes of sendEvents(api, eventsIn(path, tenant))) {
+        for (const outcome of outcomes) {
+          if ('id' in outcome) published++;
+          else {
+            refused++;
+            progress.note(`Refused ${describePlace(outcome)}: ${outcome.error}`);
+          }
+        }
+        last = outcomes.at(-1);
+        progress.update(published + refused, total);
+        if (json) print(outcomes.map((outcome) => JSON.stringify(outcome)).join('\n'));
+        await outputTaken();
+      }
+    } catch (error) {
+      if (last) progress.note(whereItStopped());
+      throw error;
+    }
+  };
+  await withProgress({ label: 'Publishing', isPrinting: json, ifInterrupted: whereItStopped }, sendAll);
+
+  if (!json) print(summary());
+  if (refused > 0) process.exitCode = EXIT.failed;
+}
+
+async function* eventsIn(path: string, tenant?: string): AsyncGenerator<Item[], void> {
+  for await (const items of splitJson(chunksOf(path))) {
+    yield items.map(({ place, json }) => ({ place, json: withTenant(json, tenant) }));
+  }
+}
+
+async function countEvents(path: string): Promise<number> {
+  let count = 0;
+  for await (const items of eventsIn(path)) count += items.length;
+  return count;
+}
+
+/** Small enough that progress shows, and that little is in doubt when Hookline goes away. */
+const PER_CALL: BatchLimit<Item> = { items: 500, bytes: MAX_EVENT_BYTES, bytesOf: ({ json }) => json.length };
+
+export type Outcome = Place & ({ id: string } | { error: string });
+
+/** Publishes events in their order, and gives each call's outcomes. It throws when no later call could succeed. */
+async function* sendEvents(
+  api: AdminClient,
+  arrivals: AsyncIterable<Item[]> | Iterable<Item[]>,
+): AsyncGenerator<Outcome[], void> {
+  for await (const items of arrivals) {
+    while (items.length > 0) yield await sendBatch(api, takeBatch(items, PER_CALL));
+  }
+}
+
+async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
+  const faults = items.map(({ json }) => faultOf(json));
+  const sound = items.filter((_item, index) => faults[index] === undefined).map(({ json }) => json);
+  const results = (await api.publishAll(sound)).data.values();
+  return items.map(({ place }, index) => {
+    const { id, detail = faults[index] ?? 'no answer' } = faults[index] ? {} : (results.next().value ?? {});
+    return { ...place, ...(id === undefined ? { error: detail } : { id }) };
+  });
+}
+
+/** Either fault would cost the whole call, and not only this event. */
+function faultOf(json: Buffer): string | undefined {
+  if (json.length > MAX_EVENT_BYTES) return `the event is ${json.length} bytes, over the limit of 1 MiB`;
+  return jsonMembers(json) ? undefined : `the event is ${whyNotJson(json)}`;
 }

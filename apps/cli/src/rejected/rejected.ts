@@ -1,5 +1,5 @@
 import type { QueryOf, Schemas } from '#sdk';
-import type { Context } from '../client/context.js';
+import type { Context } from '../client/connection.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
 import { details } from '../terminal/table.js';
@@ -28,7 +28,7 @@ export async function showRejected(context: Context, id: string): Promise<void> 
   const head = details({
     Record: data.id,
     Reason: data.reason,
-    From: originOf(data),
+    From: positionOf(data),
     Tenant: data.tenant,
     Event: data.event_id,
     Key: decoded(data.key_base64),
@@ -47,7 +47,7 @@ export async function reprocess(context: Context, id: string): Promise<void> {
   printResult(context, data, `Accepted ${id} as the event ${data.event_id}.`);
 }
 
-function originOf({ topic, partition, offset }: Schemas['RejectedRecord']): string {
+function positionOf({ topic, partition, offset }: Schemas['RejectedRecord']): string {
   return `${topic}, partition ${partition}, offset ${offset}`;
 }
 

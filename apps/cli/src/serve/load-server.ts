@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Core from '#core';
 import type * as ServeRoles from './serve-roles.js';
-import type { ServiceOrder } from './service.js';
+import type { ServiceOptions } from './service.js';
 import type * as SourceFile from '../settings/source-file.js';
 
 // `import` takes several trips through the thread pool for each of a thousand files, and `require` none.
@@ -9,11 +9,11 @@ const require = createRequire(import.meta.url);
 
 /** Checks the settings first, so that a mistake in them does not wait for the server's code. */
 export async function loadAndServe(
-  { roles, settings = settingsOfEnvironment() }: ServiceOrder,
-  surroundings: ServeRoles.Surroundings,
+  { roles, settings = settingsOfEnvironment() }: ServiceOptions,
+  context: ServeRoles.RunContext,
 ): Promise<void> {
   const { serveRoles } = require('./serve-roles.js') as typeof ServeRoles;
-  await serveRoles({ roles, settings }, surroundings);
+  await serveRoles({ roles, settings }, context);
 }
 
 function settingsOfEnvironment(): Core.Settings {

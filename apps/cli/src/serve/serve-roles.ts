@@ -1,5 +1,7 @@
+import type { Server } from 'node:http';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Module, type Type } from '@nestjs/common';
+import { Module, type LoggerService, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { EntityManager } from 'typeorm';
@@ -10,12 +12,10 @@ import { RetryModule } from '#apps/retry';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
 import { EndpointCache, GroupStatus, HealthModule, PrefixClaim, ProcessModule } from '#pipeline';
-import { Siblings, createLog, reasonOf } from '#runtime';
+import { Siblings, createLog, reasonOf, type Log } from '#runtime';
 import { connectionShortageOf } from '#store';
-import { idleSocketCloser } from './idle-sockets.js';
-import { nestLogger } from './nest-logger.js';
 import type { Role } from './roles.js';
-import type { ServiceOrder } from './service.js';
+import type { ServiceOptions } from './service.js';
 
 const MODULES: Record<Role, Type> = {
   ingest: IngestModule,
@@ -30,7 +30,7 @@ const TIME_TO_STORE_AND_COMMIT_MS = 10 * SECOND;
 @Module({})
 class HooklineModule {}
 
-export interface Surroundings {
+export interface RunContext {
   stopSignal: Promise<unknown>;
   onReady?: (url: string) => void;
   siblings?: Siblings;
@@ -38,8 +38,8 @@ export interface Surroundings {
 
 /** Runs the roles until `stopSignal` resolves, then drains them. */
 export async function serveRoles(
-  { settings, roles }: Required<ServiceOrder>,
-  { stopSignal, onReady, siblings = new Siblings() }: Surroundings,
+  { settings, roles }: Required<ServiceOptions>,
+  { stopSignal, onReady, siblings = new Siblings() }: RunContext,
 ): Promise<void> {
   const { number, count } = siblings.link;
   const log = createLog(settings.logLevel, { sharesOutput: count > 1 });
@@ -125,4 +125,26 @@ async function giveUpAfter(ms: number): Promise<never> {
   throw new Error(
     'Could not drain in time. Nothing is lost, but requests whose results were not stored will be repeated.',
   );
+}
+
+/** Closes the sockets that carry no request. Node leaves out those that never have, which browsers open in advance. */
+function idleSocketCloser(server: Server): () => void {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket: Socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+  });
+  return () => {
+    server.closeIdleConnections();
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  };
+}
+
+/** Puts Nest's own messages in our log. Its list of modules and routes is only for debugging. */
+function nestLogger(log: Log): LoggerService {
+  return {
+    log: (message: unknown) => log.debug(reasonOf(message)),
+    warn: (message: unknown) => log.warn(reasonOf(message)),
+    error: (message: unknown) =>
+      log.error({ stack: message instanceof Error ? message.stack : undefined }, reasonOf(message)),
+  };
 }

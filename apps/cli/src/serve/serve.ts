@@ -1,6 +1,8 @@
-import { runProcessGroup } from './process-group.js';
+import cluster, { type Worker } from 'node:cluster';
+import { fileURLToPath } from 'node:url';
+import type { SiblingMessage } from '#runtime';
 import type { Role } from './roles.js';
-import { runService } from './service.js';
+import { HEAP_FLAGS, runService } from './service.js';
 import { untilStopSignal } from './stop-signal.js';
 
 export interface ServeOptions {
@@ -12,4 +14,56 @@ export function serve({ roles, processes }: ServeOptions): Promise<void> {
   const stopSignal = untilStopSignal();
   if (processes > 1) return runProcessGroup({ roles, count: processes }, stopSignal);
   return runService({ roles }, { stopSignal });
+}
+
+export interface MemberOptions {
+  roles: readonly Role[];
+  number: number;
+  count: number;
+}
+
+export type MemberMessage = SiblingMessage | { kind: 'failure'; reason: string };
+
+/**
+ * Runs `count` processes on one port until `stopSignal` resolves or any of them ends, then drains them all.
+ * So the group fails as one process would, and whatever restarts that restarts this.
+ */
+async function runProcessGroup(
+  { roles, count }: Omit<MemberOptions, 'number'>,
+  stopSignal: Promise<void>,
+): Promise<void> {
+  const members = Array.from({ length: count }, (_, index) => fork({ roles, count, number: index + 1 }));
+  let firstFailure: string | undefined;
+
+  const endings = members.map(async (member, index) => {
+    member.on('message', (message: MemberMessage) => {
+      if (message.kind === 'failure') firstFailure ??= message.reason;
+      // One that has gone cannot answer, which the asker allows for.
+      else members[message.to - 1]?.send(message, () => undefined);
+    });
+    // Such as a write to a process that has just ended. Its exit says more.
+    member.on('error', () => undefined);
+    const [code, signal] = await new Promise<[number | null, string | null]>((resolve) => {
+      member.process.once('close', (...ending) => resolve(ending));
+    });
+    // These two signals end only a process that has not begun any work.
+    if (code === 0 || signal === 'SIGTERM' || signal === 'SIGINT') return;
+    firstFailure ??= `Process ${index + 1} of ${count} ended with ${signal ?? `code ${String(code)}`}.`;
+  });
+
+  await Promise.race([stopSignal, ...endings]);
+  for (const member of members) member.process.kill('SIGTERM');
+  await Promise.all(endings);
+  if (firstFailure !== undefined) throw new Error(firstFailure);
+}
+
+function fork(options: MemberOptions): Worker {
+  cluster.setupPrimary({
+    exec: fileURLToPath(new URL('group-member.js', import.meta.url)),
+    args: [JSON.stringify(options)],
+    execArgv: [...HEAP_FLAGS, ...process.execArgv],
+    // JSON would turn a metric's NaN into null.
+    serialization: 'advanced',
+  });
+  return cluster.fork();
 }

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { loadAndServe } from './load-server.js';
-import type { ServiceOrder } from './service.js';
+import type { ServiceOptions } from './service.js';
 
 if (parentPort) {
-  await loadAndServe(workerData as ServiceOrder, {
+  await loadAndServe(workerData as ServiceOptions, {
     stopSignal: once(parentPort, 'message'),
     onReady: (url) => parentPort?.postMessage(url),
   });

@@ -2,10 +2,18 @@ import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Settings } from '#core';
-import { HEAP_GROWTH_FLAG, YOUNG_GENERATION_MB } from './heap.js';
 import type { Role } from './roles.js';
 
-export interface ServiceOrder {
+/** Twice V8's default, so that more of a delivery's garbage dies young. More is faster still, but passes 400 MB. */
+const YOUNG_GENERATION_MB = 96;
+
+/** Left alone, V8 lets garbage grow to three times the live heap. */
+const HEAP_GROWTH_FLAG = '--heap-growing-percent=100';
+
+/** For a process that Hookline starts itself. V8 counts the young generation as three semi-spaces. */
+export const HEAP_FLAGS = [HEAP_GROWTH_FLAG, `--max-semi-space-size=${YOUNG_GENERATION_MB / 3}`];
+
+export interface ServiceOptions {
   /** Read from the environment if left out, which spares the main thread the code that checks them. */
   settings?: Settings;
   roles: readonly Role[];
@@ -16,12 +24,12 @@ export interface ServiceOrder {
  * the only way to size their heap however Node was started.
  */
 export async function runService(
-  order: ServiceOrder,
+  options: ServiceOptions,
   { stopSignal, onReady }: { stopSignal: Promise<void>; onReady?: (url: string) => Promise<void> },
 ): Promise<void> {
   setFlagsFromString(HEAP_GROWTH_FLAG);
   const thread = new Worker(new URL('service-thread.js', import.meta.url), {
-    workerData: order,
+    workerData: options,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
   });
   void stopSignal.then(() => thread.postMessage('stop'));

@@ -1,4 +1,4 @@
-import type { Context } from '../client/context.js';
+import type { Context } from '../client/connection.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
 import { shortTime } from '../terminal/words.js';

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Failure } from '../client/exit-code.js';
-import { printable } from './printable.js';
+import { printable } from './words.js';
 
 export interface ConfirmOptions {
   yes?: boolean;

@@ -1,4 +1,5 @@
-import { printable } from './printable.js';
+import { untilStopSignal } from '../serve/stop-signal.js';
+import { printable } from './words.js';
 
 const closing = new AbortController();
 
@@ -43,4 +44,13 @@ export function outputTaken(): Promise<void> {
 /** Part of the result for people, which must not get among a script's JSON. */
 export function announce({ json }: { json: boolean }, text: string): void {
   (json ? note : print)(text);
+}
+
+/** For a command that runs until it is told to stop: aborted by Ctrl-C, SIGTERM or a closed pipe. */
+export function untilStopped(): AbortSignal {
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
+  void untilStopSignal().then(stop);
+  outputClosed.addEventListener('abort', stop);
+  return stopping.signal;
 }

@@ -1,6 +1,5 @@
 import Table from 'cli-table3';
-import { printable } from './printable.js';
-import { oneLine } from './words.js';
+import { oneLine, printable } from './words.js';
 
 export type Cell = string | number | null | undefined;
 

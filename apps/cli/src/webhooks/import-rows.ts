@@ -1,5 +1,5 @@
 import { parseJson, takeBatch, type BatchLimit } from '#core';
-import { chunksOf } from '../input/source.js';
+import { chunksOf } from '../input/read-input.js';
 import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */

@@ -1,8 +1,7 @@
 import type { AdminClient, BodyOf, Schemas } from '#sdk';
-import { impliedTenant } from '../client/connection.js';
-import type { Context } from '../client/context.js';
-import { isRefusedInput } from '../client/failures.js';
+import { impliedTenant, type Context } from '../client/connection.js';
 import { EXIT } from '../client/exit-code.js';
+import { isRefusedInput } from '../client/failures.js';
 import { describePlace } from '../input/split-json.js';
 import { note, printResult } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';

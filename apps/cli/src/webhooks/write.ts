@@ -1,9 +1,9 @@
 import { trimmed } from '#core';
 import type { BodyOf } from '#sdk';
-import type { Context } from '../client/context.js';
-import { parseJsonObject } from '../commands/parsers.js';
+import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
-import { bytesOfOption } from '../input/source.js';
+import { parseJsonObject } from '../commands/parsers.js';
+import { bytesOfOption } from '../input/read-input.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { paragraphs } from '../terminal/words.js';

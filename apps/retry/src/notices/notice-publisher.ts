@@ -16,7 +16,7 @@ export class NoticePublisher {
   ) {}
 
   /** Tells whether it found any. */
-  async announceSome(): Promise<boolean> {
+  async publishNotices(): Promise<boolean> {
     const notices = await claimNoticesToPublish(this.db);
     if (notices.length === 0) return false;
     await this.publish(notices.flatMap((notice) => this.eventsOf(notice)));
@@ -25,7 +25,7 @@ export class NoticePublisher {
   }
 
   /** Only the operator hears of a gap, since nobody knows whose events were in it. */
-  async announceGaps(): Promise<void> {
+  async publishGaps(): Promise<void> {
     const gaps = await this.db.find(SourceGap, {
       where: { isAnnounced: false },
       order: { seq: 'ASC' },

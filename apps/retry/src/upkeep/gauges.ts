@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { Vitals } from '#pipeline';
+import { InstallationStats } from '#pipeline';
 import { Metrics } from '#runtime';
 
 /** Serves the figures of the whole installation among this process's metrics. */
 @Injectable()
 export class Gauges {
-  constructor(metrics: Metrics, vitals: Vitals) {
+  constructor(metrics: Metrics, stats: InstallationStats) {
     metrics.gaugeBy(
       'source',
       'collector_up',
       "Whether the installation's gauges could be read from this source. They are left out if not.",
       async () => {
-        const [stored, lag] = await Promise.all([vitals.stored(), vitals.lag()]);
+        const [stored, lag] = await Promise.all([stats.stored(), stats.lag()]);
         return { postgres: stored ? 1 : 0, kafka: lag ? 1 : 0 };
       },
     );
@@ -19,64 +19,59 @@ export class Gauges {
       'stage',
       'consumer_lag_records',
       'Records that a stage has yet to finish.',
-      async () => (await vitals.lag())?.stages,
+      async () => (await stats.lag())?.stages,
     );
     metrics.gaugeBy(
       'topic',
       'source_records_near_expiry',
       "Unread records that have used three quarters of their topic's retention.",
       async () => {
-        const lag = await vitals.lag();
+        const lag = await stats.lag();
         return lag && Object.fromEntries(lag.nearExpiry);
       },
     );
     metrics.gauge(
       'source_gaps',
       'Gaps in the sources that nobody has acknowledged.',
-      async () => (await vitals.stored())?.openGaps,
+      async () => (await stats.stored())?.openGaps,
     );
     metrics.gauge(
       'leaderless_partitions',
       "Partitions of Hookline's topics and sources that have no leader.",
-      async () => (await vitals.lag())?.leaderless.length,
+      async () => (await stats.lag())?.leaderless.length,
     );
     metrics.gaugeBy(
       'step',
       'retry_waiting_tickets',
       'Tickets that wait in a retry topic.',
-      async () => (await vitals.lag())?.retrySteps,
+      async () => (await stats.lag())?.retrySteps,
     );
     metrics.gaugeBy(
       'held_by',
       'delivery_overdue_seconds',
       'How long ago the longest-waiting delivery fell due, by what holds it back.',
-      async () => (await vitals.stored())?.overdueSeconds,
+      async () => (await stats.stored())?.overdueSeconds,
     );
     metrics.gauge(
       'oldest_open_delivery_age_seconds',
       'Time since the event of the oldest open delivery was accepted.',
-      async () => (await vitals.stored())?.oldestOpenSeconds,
+      async () => (await stats.stored())?.oldestOpenSeconds,
     );
-    metrics.gaugeBy(
-      'state',
-      'webhooks',
-      'Webhooks, by state.',
-      async () => (await vitals.stored())?.webhooks,
-    );
+    metrics.gaugeBy('state', 'webhooks', 'Webhooks, by state.', async () => (await stats.stored())?.webhooks);
     metrics.gauge(
       'open_breakers',
       'Webhooks that get only probes.',
-      async () => (await vitals.stored())?.openBreakers,
+      async () => (await stats.stored())?.openBreakers,
     );
     metrics.gauge(
       'dead_deliveries',
       'Dead deliveries in Postgres, counted up to a million.',
-      async () => (await vitals.stored())?.deadDeliveries,
+      async () => (await stats.stored())?.deadDeliveries,
     );
     metrics.gauge(
       'rejected_records',
       'Rejected records in Postgres, counted up to a million.',
-      async () => (await vitals.stored())?.rejectedRecords,
+      async () => (await stats.stored())?.rejectedRecords,
     );
   }
 }

@@ -35,15 +35,15 @@ export class Sweeper {
   async sweep(): Promise<void> {
     // Tickets for anything later may still be on their way to Kafka.
     const recently = Date.now() - this.settings.sweepIntervalMs;
-    const suspects = await this.endpointsOverdueAt(recently);
+    const overdue = await this.endpointsOverdueAt(recently);
     const earlierMarks = this.marks;
     this.marks = new Map();
-    if (suspects.length === 0) return;
+    if (overdue.length === 0) return;
 
     // In this order: a ticket that has left its tier by now is within the end offsets read afterwards.
     // The margin also covers tickets that several processes wrote to a tier slightly out of due order.
     const time = Math.min(recently, (await this.oldestDueInTiers()) - this.settings.sweepIntervalMs);
-    const homes = suspects.flatMap((endpoint) => this.homesOf(endpoint));
+    const homes = overdue.flatMap((endpoint) => this.homesOf(endpoint));
     const clearedUpTo = new Map<string, number>();
 
     for (const [groupId, partitions] of groupBy(homes, ({ topic }) => this.topics.deliveryGroup(topic))) {
@@ -66,7 +66,7 @@ export class Sweeper {
 
     const timeFor = (endpoint: Endpoint): number =>
       Math.min(...this.homesOf(endpoint).map((home) => clearedUpTo.get(partitionName(home)) ?? 0));
-    for (const [cleared, endpoints] of groupBy(suspects, timeFor)) {
+    for (const [cleared, endpoints] of groupBy(overdue, timeFor)) {
       if (cleared > 0) await this.repair(endpoints, cleared);
     }
   }
@@ -96,8 +96,8 @@ export class Sweeper {
     return Math.min(...dues);
   }
 
-  private async repair(residents: Endpoint[], time: number): Promise<void> {
-    const endpoints = residents.map(({ seq }) => seq);
+  private async repair(overdue: Endpoint[], time: number): Promise<void> {
+    const endpoints = overdue.map(({ seq }) => seq);
     let repaired;
     do {
       repaired = await parkOverdue(this.db, { endpoints, time, limit: REPAIRS_PER_STATEMENT });

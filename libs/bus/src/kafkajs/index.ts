@@ -1,12 +1,12 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
-import { CODECS } from './codecs.js';
 import {
   refreshLeadersOnFailure,
   skipStartLookups,
   tolerateLeaderlessPartitions,
 } from './partition-errors.js';
 import { lengthenQuietPolls } from './quiet-polls.js';
+import { CODECS } from './read-batch.js';
 import { mendReauthentication } from './reauthentication.js';
 import { addCreateTopicsVersion4, replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 import { slowTimeoutChecks } from './timeout-checks.js';

@@ -1,8 +1,31 @@
-import { crc32 } from 'node:zlib';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { crc32, gunzip } from 'node:zlib';
+import { decompress as decompressZstd } from 'fzstd';
 import { HeaderList, type LogMark, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
 import type { KafkaRecord } from '../feed.js';
 import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
-import { CODECS } from './codecs.js';
+
+interface Codec {
+  decompress: (compressed: Buffer) => Promise<Buffer> | Buffer;
+}
+
+const require = createRequire(import.meta.url);
+const snappy = require('kafkajs-snappy') as () => Codec;
+let lz4: Codec | undefined;
+
+function loadLz4(): Codec {
+  const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => Codec };
+  return new Lz4().codec();
+}
+
+/** By the number that a batch names each with. Hookline compresses nothing itself. */
+export const CODECS: Partial<Record<number, Codec>> = {
+  1: { decompress: promisify(gunzip) },
+  2: snappy(),
+  3: { decompress: (compressed) => (lz4 ??= loadLz4()).decompress(compressed) },
+  4: { decompress: (compressed) => Buffer.from(decompressZstd(compressed)) },
+};
 
 const MORE_FOLLOWS = 0x80;
 const NO_HEADERS: RecordHeaders = new HeaderList();

@@ -1,21 +1,19 @@
 import type { Mechanism } from 'kafkajs';
-import { SECOND, type TokenOrigin } from '#core';
+import { SECOND, type TokenIssuer } from '#core';
 import { reasonOf, within } from '#runtime';
-import { requestToken } from './client-credentials.js';
 import { TokenKeeper } from './token-keeper.js';
-import { loadTokenModule } from './token-module.js';
-import type { Token } from './token.js';
+import { loadTokenModule, requestToken, type Token } from './tokens.js';
 
 const TOKEN_TIMEOUT_MS = 5 * SECOND;
 const LENGTH_BYTES = 4;
 
 /** Every client of a process is made from the same settings, and so shares one token. */
-const keepers = new WeakMap<TokenOrigin, TokenKeeper>();
+const keepers = new WeakMap<TokenIssuer, TokenKeeper>();
 
 /** RFC 7628. kafkajs's own version never reads the answer, and so takes a refused token for an accepted one. */
-export function oauthBearer(origin: TokenOrigin, extensions: string[]): Mechanism {
-  const keeper = keepers.get(origin) ?? new TokenKeeper(() => fetchToken(origin));
-  keepers.set(origin, keeper);
+export function oauthBearer(issuer: TokenIssuer, extensions: string[]): Mechanism {
+  const keeper = keepers.get(issuer) ?? new TokenKeeper(() => fetchToken(issuer));
+  keepers.set(issuer, keeper);
   return {
     mechanism: 'OAUTHBEARER',
     authenticationProvider: ({ saslAuthenticate }) => ({
@@ -32,14 +30,14 @@ export function oauthBearer(origin: TokenOrigin, extensions: string[]): Mechanis
   };
 }
 
-async function fetchToken(origin: TokenOrigin): Promise<Token> {
-  const isModule = 'module' in origin;
+async function fetchToken(issuer: TokenIssuer): Promise<Token> {
+  const isModule = 'module' in issuer;
   const fetching = isModule
     ? within(
         TOKEN_TIMEOUT_MS,
-        loadTokenModule(origin.module).then((provide) => provide()),
+        loadTokenModule(issuer.module).then((provide) => provide()),
       )
-    : requestToken(origin, AbortSignal.timeout(TOKEN_TIMEOUT_MS));
+    : requestToken(issuer, AbortSignal.timeout(TOKEN_TIMEOUT_MS));
   return fetching.catch((error: unknown) => {
     const variable = isModule ? 'KAFKA_OAUTH_MODULE' : 'KAFKA_OAUTH_TOKEN_URL';
     throw new Error(`Could not get a token from ${variable}: ${reasonOf(error)}`);

@@ -1,5 +1,5 @@
 import { DAY, SECOND } from '#core';
-import type { Token } from './token.js';
+import type { Token } from './tokens.js';
 
 const SHORTEST_PAUSE_MS = SECOND;
 const LONGEST_RETRY_PAUSE_MS = 30 * SECOND;

@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { buildBody } from '../event/body.js';
-import { EventContent } from '../event/event-content.js';
+import { EventContent, buildBody } from '../event/body.js';
 import { mismatchOf, type Subscription } from './matching.js';
 
 const CREATED_AT = '2026-07-01T12:00:00Z';

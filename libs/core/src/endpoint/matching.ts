@@ -1,4 +1,4 @@
-import type { EventContent } from '../event/event-content.js';
+import type { EventContent } from '../event/body.js';
 import { matchesType } from '../patterns.js';
 import { passesFilter, type Filter } from './filter.js';
 

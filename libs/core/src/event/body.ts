@@ -36,3 +36,22 @@ export function shapeBody(body: Buffer, shape: BodyShape): Buffer {
   const idField = JSON.stringify(shape.slice('id:'.length));
   return Buffer.concat([Buffer.from(`{${idField}`), body.subarray('{"id"'.length)]);
 }
+
+/** An event's body, parsed once, and only if a filter or a schema asks. */
+export class EventContent {
+  private time: number | undefined;
+  private whole: { data: unknown } | undefined;
+
+  constructor(
+    readonly type: string,
+    readonly body: Buffer,
+  ) {}
+
+  get createdAt(): number {
+    return (this.time ??= Date.parse(headOf(this.body).created_at));
+  }
+
+  get parsed(): { data: unknown } {
+    return (this.whole ??= JSON.parse(this.body.toString()) as { data: unknown });
+  }
+}

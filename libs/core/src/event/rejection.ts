@@ -1,9 +1,9 @@
 import { MAX_LINE_BYTES } from '../delivery/dead-letter.js';
-import type { RecordOrigin } from '../ids.js';
+import type { RecordPosition } from '../ids.js';
 import type { InvalidEvent } from './invalid-event.js';
 
 /** A Kafka record that Hookline could not use. */
-export interface Rejection extends RecordOrigin {
+export interface Rejection extends RecordPosition {
   key: Buffer | null;
   value: Buffer;
   reason: string;

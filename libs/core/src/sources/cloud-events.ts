@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
 import { fieldValue, type FieldReader } from '../event/envelope.js';
-import { choose, FieldNames, type Candidate, type Written } from '../event/field-names.js';
+import { FieldNames, choose, type Candidate, type Written } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { binaryData, structuredData } from './cloud-event-data.js';
-import type { RecordHeaders } from './record-headers.js';
-import { withoutJsonQuotes, type RecordView } from './record-view.js';
+import { withoutJsonQuotes, type RecordHeaders, type RecordView } from './record-view.js';
 import { tenantOf, tenantsIn } from './tenant.js';
 
 const ATTRIBUTES = {

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { jsonSchemaDecoder } from './connect-json-schema.js';
+import { jsonSchemaDecoder } from './connect-json.js';
 
 const decode = (schema: unknown, json: Buffer) => String(jsonSchemaDecoder(JSON.stringify(schema))(json));
 

@@ -2,8 +2,29 @@ import { z } from 'zod';
 import { Unreadable } from '../event/invalid-event.js';
 import { jsonMembers } from '../event/json-members.js';
 import { Json } from '../event/json.js';
-import { CONNECT_COUNTS, CONNECT_DECIMAL, VARIABLE_SCALE_DECIMAL } from './connect-types.js';
-import { checkLength, decimalJson } from './json-values.js';
+import { checkLength, dateJson, decimalJson, timeJson, timeOfDayJson } from './json-values.js';
+
+// The logical types of Kafka Connect and Debezium whose raw form a receiver could not read without the schema.
+
+/** Bytes that hold the digits. The schema gives the scale. */
+export const CONNECT_DECIMAL = 'org.apache.kafka.connect.data.Decimal';
+
+/** A struct of `scale` and `value`, which holds the digits. */
+export const VARIABLE_SCALE_DECIMAL = 'io.debezium.data.VariableScaleDecimal';
+
+/** The JSON for each type that is a count of days, or of parts of a second. Both projects count in UTC. */
+export const CONNECT_COUNTS = new Map<string, (count: number | bigint) => string>([
+  ['org.apache.kafka.connect.data.Date', dateJson],
+  ['org.apache.kafka.connect.data.Time', (count) => timeOfDayJson(count, 3)],
+  ['org.apache.kafka.connect.data.Timestamp', (count) => timeJson(count, 3)],
+  ['io.debezium.time.Date', dateJson],
+  ['io.debezium.time.Time', (count) => timeOfDayJson(count, 3)],
+  ['io.debezium.time.MicroTime', (count) => timeOfDayJson(count, 6)],
+  ['io.debezium.time.NanoTime', (count) => timeOfDayJson(count, 9)],
+  ['io.debezium.time.Timestamp', (count) => timeJson(count, 3)],
+  ['io.debezium.time.MicroTimestamp', (count) => timeJson(count, 6)],
+  ['io.debezium.time.NanoTimestamp', (count) => timeJson(count, 9)],
+]);
 
 /** A schema as Kafka Connect's JSON converter writes it. It comes from a producer, so any part may be missing. */
 export interface ConnectSchema {
@@ -54,12 +75,12 @@ export function withPlainConnectValues(json: Json): Json {
 }
 
 /** A quick look at a schema's text, which spares most schemas from being parsed. */
-export function namesLogicalType(schema: string): boolean {
+function namesLogicalType(schema: string): boolean {
   return LOGICAL_NAME.test(schema);
 }
 
 /** Undefined if the schema has nothing to convert. @throws RangeError */
-export function connectConverter(schema: ConnectSchema | null | undefined, depth = 0): Convert | undefined {
+function connectConverter(schema: ConnectSchema | null | undefined, depth = 0): Convert | undefined {
   if (!schema) return undefined;
   if (depth > MOST_DEPTH) throw new RangeError(`it nests over ${MOST_DEPTH} deep`);
   const inner = (part: ConnectSchema | undefined): Convert | undefined => connectConverter(part, depth + 1);
@@ -127,4 +148,38 @@ function convertMembers(json: Buffer, converterOf: (name: string) => Convert | u
     copied = end;
   }
   return text + json.toString('utf8', copied);
+}
+
+/** A JSON Schema as Kafka Connect's converter registers it, with each logical type's name as a title. */
+interface JsonSchema {
+  title?: string;
+  'connect.parameters'?: { scale?: string };
+  oneOf?: JsonSchema[];
+  type?: string;
+  properties?: Record<string, JsonSchema>;
+  additionalProperties?: JsonSchema;
+  items?: JsonSchema;
+}
+
+/** Makes Connect's logical types plain. Under any other JSON Schema, a record stays as it is. */
+export function jsonSchemaDecoder(schema: string): (bytes: Buffer) => Buffer | string {
+  const convert =
+    namesLogicalType(schema) && connectConverter(connectSchemaOf(JSON.parse(schema) as JsonSchema));
+  return convert ? (bytes) => convert(Json.read(bytes, 'it').bytes) : (bytes) => bytes;
+}
+
+function connectSchemaOf(schema: JsonSchema): ConnectSchema {
+  const { title, oneOf = [], properties, additionalProperties, items } = schema;
+  // An optional value is a choice between null and its type.
+  const [only, other] = oneOf.filter(({ type }) => type !== 'null');
+  if (only && !other) return connectSchemaOf(only);
+  const named = { name: title, parameters: schema['connect.parameters'] };
+  if (properties) {
+    const fields = Object.entries(properties).map(([field, type]) => ({ ...connectSchemaOf(type), field }));
+    return { ...named, type: 'struct', fields };
+  }
+  if (items) return { ...named, type: 'array', items: connectSchemaOf(items) };
+  return additionalProperties
+    ? { ...named, type: 'map', values: connectSchemaOf(additionalProperties) }
+    : named;
 }

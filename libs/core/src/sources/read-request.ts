@@ -1,10 +1,9 @@
-import { assembleEvent, type EventDefaults, type FieldReader, type WebhookEvent } from '../event/envelope.js';
 import { splitBatch, type WrittenEvent } from '../event/batch.js';
+import { assembleEvent, type EventDefaults, type FieldReader, type WebhookEvent } from '../event/envelope.js';
 import { Unreadable, type InvalidEvent } from '../event/invalid-event.js';
 import { contentTypeOf, hasCloudEventHeaders } from './cloud-events.js';
 import { envelopeFields } from './formats.js';
-import { HeaderList, type RecordHeader, type RecordHeaders } from './record-headers.js';
-import { RecordView } from './record-view.js';
+import { HeaderList, RecordView, type RecordHeader, type RecordHeaders } from './record-view.js';
 
 /** A request has many headers, and each event of a batch would look through them all. */
 const READ_HEADER = /^ce[-_]|^cloudevents_|^content-type$|tenant/i;

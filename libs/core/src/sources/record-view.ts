@@ -2,14 +2,39 @@ import { isUtf8 } from 'node:buffer';
 import { textOf, type Candidate, type FieldNames, type Found, type Written } from '../event/field-names.js';
 import { unlessUnreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
-import type { RecordOrigin } from '../ids.js';
+import type { RecordPosition } from '../ids.js';
 import { parseJson } from '../parse-json.js';
 import { withPlainConnectValues } from './connect-json.js';
 import { isText, keyText, type KeyFormat } from './key-formats.js';
 import type { Location } from './location.js';
-import type { RecordHeaders } from './record-headers.js';
 
-export interface SourceRecord extends RecordOrigin {
+export type RecordHeader = [name: string, value: Buffer | null];
+
+/** A record's headers. A name can repeat. */
+export interface RecordHeaders extends Iterable<RecordHeader> {
+  /** Of a repeated header, the last. */
+  get(name: string): Buffer | null | undefined;
+  has(name: string): boolean;
+}
+
+/** Keeps every header in its order, where a `Map` would hide that one was given twice. */
+export class HeaderList implements RecordHeaders {
+  constructor(private readonly headers: RecordHeader[] = []) {}
+
+  get(name: string): Buffer | null | undefined {
+    return this.headers.findLast(([own]) => own === name)?.[1];
+  }
+
+  has(name: string): boolean {
+    return this.get(name) !== undefined;
+  }
+
+  [Symbol.iterator](): Iterator<RecordHeader> {
+    return this.headers.values();
+  }
+}
+
+export interface SourceRecord extends RecordPosition {
   key: Buffer | null;
   value: Buffer | null;
   headers: RecordHeaders;

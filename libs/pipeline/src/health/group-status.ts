@@ -1,6 +1,9 @@
-import { Injectable } from '@nestjs/common';
+import { Controller, Get, Injectable, Res } from '@nestjs/common';
+import { ApiOperation, ApiProduces, ApiResponse, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
 import { Metrics, Siblings, type ProcessMetrics } from '#runtime';
-import { Health, type Readiness } from './health.js';
+import { Health, readiness, type Readiness } from './health.js';
 
 const SILENT: Readiness = { status: 'unready', problems: ['it is starting or stopping, or does not answer'] };
 
@@ -40,5 +43,42 @@ export class GroupStatus {
   async metricsPage(): Promise<string | undefined> {
     const others = (await this.siblings.ask<ProcessMetrics>('metrics')).map(({ value }) => value);
     return others.every((value) => value !== undefined) ? this.metrics.pageWith(others) : undefined;
+  }
+}
+
+@ApiTags('Operations')
+@Controller()
+export class HealthController {
+  constructor(
+    private readonly group: GroupStatus,
+    private readonly metrics: Metrics,
+  ) {}
+
+  @Get('health/live')
+  @ApiOperation({ summary: 'Whether the process is running' })
+  @ApiResponse({ status: 200, standardSchema: z.object({ status: z.literal('live') }) })
+  live(): { status: 'live' } {
+    return { status: 'live' };
+  }
+
+  @Get('health/ready')
+  @ApiOperation({ summary: 'Whether the process can do its job, and if not, why' })
+  @ApiResponse({ status: 200, standardSchema: readiness })
+  @ApiResponse({ status: 503, standardSchema: readiness })
+  async ready(@Res({ passthrough: true }) reply: FastifyReply): Promise<Readiness> {
+    const answer = await this.group.readiness();
+    reply.status(answer.status === 'unready' ? 503 : 200);
+    return answer;
+  }
+
+  @Get('metrics')
+  @ApiOperation({ summary: 'Prometheus metrics' })
+  @ApiProduces('text/plain')
+  @ApiResponse({ status: 200, type: String })
+  async scrape(@Res({ passthrough: true }) reply: FastifyReply): Promise<string> {
+    reply.type(this.metrics.registry.contentType);
+    const page = await this.group.metricsPage();
+    if (page === undefined) reply.status(503);
+    return page ?? 'One of the processes on this port did not answer.\n';
   }
 }

@@ -39,7 +39,7 @@ export interface Arrival {
   /** A transaction's marker or an aborted record, which only moves its source's position. */
   isHidden?: boolean;
   /** How far the record's partition is known to be stored. */
-  source?: { storedUpTo: number };
+  intake?: { storedUpTo: number };
   /** What it adds to a batch. */
   weight: number;
   route?: Route;
@@ -214,7 +214,7 @@ function resultOf({ content, isRepeat, isHidden }: Arrival): RecordResult | unde
 
 function positionsAfter(arrivals: Arrival[]): EventsToStore['positions'] {
   const lastRecords = new Map<{ storedUpTo: number }, KafkaRecord>();
-  for (const { record, source } of arrivals) if (record && source) lastRecords.set(source, record);
+  for (const { record, intake } of arrivals) if (record && intake) lastRecords.set(intake, record);
   return [...lastRecords].map(([{ storedUpTo }, record]) => ({
     topic: record.topic,
     partition: record.partition,

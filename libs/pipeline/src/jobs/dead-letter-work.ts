@@ -9,8 +9,7 @@ import {
   type JobPart,
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
-import { Resender } from './resender.js';
-import { dateOf, type Stretch, type Work } from './work.js';
+import { Resender, dateOf, type CandidatePage, type Work } from './work.js';
 
 @Injectable()
 export class ReplayWork implements Work {
@@ -27,7 +26,7 @@ export class ReplayWork implements Work {
     return this.resender.roomAt(db, endpoint);
   }
 
-  async next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<Stretch> {
+  async next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage> {
     return this.endpoints.get(part.endpoint)?.active
       ? nextOf(db, job, part, limit)
       : { candidates: [], isLast: true };
@@ -59,7 +58,7 @@ async function nextOf(
   { selection }: Job,
   { endpoint, cursor }: JobPart,
   limit: number,
-): Promise<Stretch> {
+): Promise<CandidatePage> {
   const terms = {
     endpoint,
     type: selection.type,

@@ -19,7 +19,7 @@ import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { DISCARD_WORK, ReplayWork } from './dead-letter-work.js';
 import { ERASE_WORK } from './erase-work.js';
 import { RecoverWork } from './recover-work.js';
-import type { Stretch, Work } from './work.js';
+import type { CandidatePage, Work } from './work.js';
 
 const PER_STEP = { parts: 50, counted: 10_000, changed: 2000 };
 /** However little room its endpoint has, a part passes over this many rows that it does not want. */
@@ -140,9 +140,9 @@ export class JobRunner {
         });
         continue;
       }
-      const stretch = await work.next(db, job, part, Math.min(budget, Math.max(room, FEWEST_LOOKED_AT)));
-      budget -= stretch.candidates.length;
-      const { candidates, isLast } = cutToFit(stretch, room);
+      const page = await work.next(db, job, part, Math.min(budget, Math.max(room, FEWEST_LOOKED_AT)));
+      budget -= page.candidates.length;
+      const { candidates, isLast } = cutToFit(page, room);
       selected.push(...candidates.filter(({ matches }) => matches));
       moves.push({
         endpoint: part.endpoint,
@@ -159,10 +159,10 @@ export class JobRunner {
   }
 }
 
-function cutToFit(stretch: Stretch, room: number): Stretch {
+function cutToFit(page: CandidatePage, room: number): CandidatePage {
   let wanted = 0;
-  const end = stretch.candidates.findIndex(({ matches }) => matches && ++wanted > room);
-  return end < 0 ? stretch : { candidates: stretch.candidates.slice(0, end), isLast: false };
+  const end = page.candidates.findIndex(({ matches }) => matches && ++wanted > room);
+  return end < 0 ? page : { candidates: page.candidates.slice(0, end), isLast: false };
 }
 
 export function ending(status: JobStatus): Pick<Job, 'status' | 'stepDueAt' | 'finishedAt'> {

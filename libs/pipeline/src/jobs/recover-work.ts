@@ -12,8 +12,7 @@ import {
   type Unsent,
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
-import { Resender } from './resender.js';
-import type { Stretch, Work } from './work.js';
+import { Resender, type CandidatePage, type Work } from './work.js';
 
 /** Sends an endpoint its dead deliveries, and the events that it subscribes to now but has no delivery of. */
 @Injectable()
@@ -34,7 +33,7 @@ export class RecoverWork implements Work {
     return this.resender.roomAt(db, endpoint);
   }
 
-  async next(db: EntityManager, { selection }: Job, part: JobPart, limit: number): Promise<Stretch> {
+  async next(db: EntityManager, { selection }: Job, part: JobPart, limit: number): Promise<CandidatePage> {
     const endpoint = this.endpoints.get(part.endpoint);
     if (!endpoint?.active) return { candidates: [], isLast: true };
     const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];

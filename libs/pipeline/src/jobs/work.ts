@@ -1,7 +1,9 @@
+import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import type { Candidate, Job, JobPart } from '#store';
+import { countWaiting, reopenDeliveries, type Candidate, type Job, type JobPart } from '#store';
+import { EndpointCache } from '../endpoints/endpoint-cache.js';
 
-export interface Stretch {
+export interface CandidatePage {
   candidates: Candidate[];
   isLast: boolean;
 }
@@ -12,11 +14,40 @@ export interface Work {
   plan(db: EntityManager, job: Job): Promise<{ endpoints: number[]; after: number }>;
   /** How many rows a part may change now. */
   roomFor(db: EntityManager, job: Job, part: JobPart): Promise<number>;
-  next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<Stretch>;
+  next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage>;
   /** Gives how many it changed. */
   act(db: EntityManager, selected: Candidate[]): Promise<number>;
 }
 
 export function dateOf(time: string | undefined): Date | undefined {
   return time === undefined ? undefined : new Date(time);
+}
+
+const MOST_WAITING = 2000;
+const SECONDS_AHEAD = 3;
+
+/** Hands a job's deliveries to their endpoints as fast as those take them, so that cancelling the job stops it. */
+@Injectable()
+export class Resender {
+  constructor(private readonly endpoints: EndpointCache) {}
+
+  async roomAt(db: EntityManager, seq: number): Promise<number> {
+    const endpoint = this.endpoints.get(seq);
+    // Its part is about to find that out, and end.
+    if (!endpoint?.active) return 1;
+    const most = Math.min(SECONDS_AHEAD * (endpoint.rateLimit ?? Infinity), MOST_WAITING);
+    const waiting = await countWaiting(db, seq, most);
+    return waiting > most / 2 ? 0 : most - waiting;
+  }
+
+  async resend(db: EntityManager, deliveries: Candidate[]): Promise<number> {
+    const wanted = deliveries.map(({ endpoint, event, serial }, position) => ({
+      endpoint,
+      event,
+      serial,
+      position,
+      ordered: this.endpoints.get(endpoint)?.ordered === true,
+    }));
+    return (await reopenDeliveries(db, wanted)).size;
+  }
 }

@@ -12,7 +12,7 @@ export interface FreshDeliveries {
 }
 
 /** Gives the tickets whose deliveries it has started. */
-export type Taker = (fresh: FreshDeliveries) => Set<Ticket>;
+export type ShortcutHandler = (fresh: FreshDeliveries) => Set<Ticket>;
 
 /**
  * From storing an event straight to sending it, where one process does both and has room. That spares a trip
@@ -20,10 +20,10 @@ export type Taker = (fresh: FreshDeliveries) => Set<Ticket>;
  */
 @Injectable()
 export class Shortcut {
-  private taker: Taker | undefined;
+  private handler: ShortcutHandler | undefined;
 
-  leadTo(taker: Taker): void {
-    this.taker = taker;
+  leadTo(handler: ShortcutHandler): void {
+    this.handler = handler;
   }
 
   /** Gives the tickets whose deliveries are under way. */
@@ -37,6 +37,6 @@ export class Shortcut {
       const shape = shapes[ticket.endpoint] ?? null;
       return { message: { id, body, publishedAt, trace }, shape, stepsUsed: 0, isOrdered: false };
     };
-    return this.taker?.({ tickets, storedFrom: now, deliveryOf }) ?? new Set();
+    return this.handler?.({ tickets, storedFrom: now, deliveryOf }) ?? new Set();
   }
 }

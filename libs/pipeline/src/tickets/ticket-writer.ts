@@ -1,12 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, type OutgoingRecord } from '#bus';
 import { Topics, encodeTicket, groupBy, type Ticket, type Tier } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { parkDeliveries } from '#store';
-import { FailingPartitions } from './failing-partitions.js';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
-import { WriteWindow } from './write-window.js';
+import { FailingPartitions } from './failing-partitions.js';
+
+const LASTS_MS = 100;
+const WRITES_AT_ONCE = 3;
+
+/** Lets a few writes go at once, and holds a stream of them back so that they go together. */
+class WriteWindow {
+  private writes = 0;
+  private end: Promise<void> | undefined;
+
+  /** Resolves when the write may go. */
+  async join(): Promise<void> {
+    this.end ??= sleep(LASTS_MS).then(() => {
+      this.writes = 0;
+      this.end = undefined;
+    });
+    if (++this.writes > WRITES_AT_ONCE) await this.end;
+  }
+}
 
 const MAX_UNWRITTEN = 100_000;
 /** Up to this many may be left to write before ingest waits, so that several batches can share a write. */

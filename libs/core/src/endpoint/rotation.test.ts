@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { HOUR, SECOND } from '../duration.js';
-import { canRebuildRequest } from './request-change.js';
+import { canRebuildRequest } from './rotation.js';
 
 const staged = {
   requestChangedAt: new Date(HOUR),

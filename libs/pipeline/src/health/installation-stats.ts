@@ -17,7 +17,7 @@ import {
 const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
 const LIVE_LIMITS = { ...LIMITS, keepMs: 2 * SECOND };
 
-export type StoredVitals = Backlog & Totals & { openGaps: number };
+export type StoredStats = Backlog & Totals & { openGaps: number };
 export type StoredFlow = Backlog & Totals & Flow;
 
 /**
@@ -25,8 +25,8 @@ export type StoredFlow = Backlog & Totals & Flow;
  * undefined while its server fails or is slow to answer, and is never replaced by an older reading.
  */
 @Injectable()
-export class Vitals {
-  private readonly postgres: SharedReading<StoredVitals>;
+export class InstallationStats {
+  private readonly postgres: SharedReading<StoredStats>;
   private readonly postgresFlow: SharedReading<StoredFlow>;
   private readonly kafka: SharedReading<Lag>;
   private readonly lastFailures = new Map<string, string>();
@@ -52,7 +52,7 @@ export class Vitals {
     this.kafka = new SharedReading(LIVE_LIMITS, () => lag.read());
   }
 
-  stored(): Promise<StoredVitals | undefined> {
+  stored(): Promise<StoredStats | undefined> {
     return this.attempt('read the figures in Postgres', this.postgres);
   }
 

@@ -1,13 +1,14 @@
-import { Injectable } from '@nestjs/common';
-import { Cluster, type Feed, type KafkaRecord, type Subscription } from '#bus';
+import { Controller, Injectable } from '@nestjs/common';
+import { EventPattern, Payload } from '@nestjs/microservices';
+import { Cluster, type Feed, type KafkaRecord, type RecordBatch, type Subscription } from '#bus';
 import { SECOND, Settings, Topics, decodeTicket } from '#core';
 import { Forwarder } from './forwarder.js';
 
-export const WAITING_TICKETS = 'waiting tickets';
+const WAITING_TICKETS = 'waiting tickets';
 
 /** The retry topics: those of the schedule, and any that an earlier schedule left with tickets in them. */
 @Injectable()
-export class TierFeed implements Feed {
+export class RetryFeed implements Feed {
   readonly pattern = WAITING_TICKETS;
   private hasMadeTopics = false;
 
@@ -47,5 +48,15 @@ export class TierFeed implements Feed {
 
   drain(): Promise<void> {
     return this.forwarder.drain();
+  }
+}
+
+@Controller()
+export class RetryController {
+  constructor(private readonly forwarder: Forwarder) {}
+
+  @EventPattern(WAITING_TICKETS)
+  onWaitingTickets(@Payload() batch: RecordBatch): void {
+    this.forwarder.take(batch);
   }
 }

@@ -1,7 +1,23 @@
+import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { SECOND, parseJson, type ClientCredentials } from '#core';
+import { InvalidSettings, MINUTE, SECOND, parseJson, type ClientCredentials } from '#core';
 import { reasonOf } from '#runtime';
-import { tokenOf, type Token } from './token.js';
+
+export interface Token {
+  value: string;
+  /** In epoch milliseconds. */
+  expiresAt: number;
+}
+
+const ASSUMED_LIFE_MS = MINUTE;
+
+/** Brokers go by a JWT's own expiry, so the earlier of that and the stated one counts. */
+function tokenOf(value: string, statedExpiry: number | undefined): Token {
+  const payload = Buffer.from(value.split('.')[1] ?? '', 'base64url');
+  const claims = z.object({ exp: z.number() }).safeParse(parseJson(payload)).data;
+  const expiresAt = Math.min(statedExpiry ?? Infinity, (claims?.exp ?? Infinity) * SECOND);
+  return { value, expiresAt: expiresAt === Infinity ? Date.now() + ASSUMED_LIFE_MS : expiresAt };
+}
 
 const grant = z.object({
   access_token: z.string().min(1),
@@ -40,4 +56,22 @@ export async function requestToken(client: ClientCredentials, signal: AbortSigna
   const { data } = grant.safeParse(answer);
   if (!data) throw new Error('its answer is not JSON with an access_token');
   return tokenOf(data.access_token, data.expires_in ? askedAt + data.expires_in * SECOND : undefined);
+}
+
+/** What aws-msk-iam-sasl-signer-js's `generateAuthToken` gives. */
+const answer = z.object({ token: z.string().min(1), expiryTime: z.number().optional() });
+
+/** Loads the operator's module, and gives the function that asks it for a token. */
+export async function loadTokenModule(path: string): Promise<() => Promise<Token>> {
+  const { default: provide } = (await import(pathToFileURL(path).href).catch((error: unknown) => {
+    throw new InvalidSettings(`KAFKA_OAUTH_MODULE cannot be loaded: ${reasonOf(error)}`);
+  })) as { default?: unknown };
+  if (typeof provide !== 'function') {
+    throw new InvalidSettings('KAFKA_OAUTH_MODULE must have a function as its default export');
+  }
+  return async () => {
+    const { data } = answer.safeParse(await (provide as () => unknown)());
+    if (!data) throw new Error('it must return { token, expiryTime }');
+    return tokenOf(data.token, data.expiryTime);
+  };
 }
