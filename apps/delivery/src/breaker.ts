@@ -1,4 +1,4 @@
-import { EndpointHealth, errorOf, isGone, isOwnId, isSuccess, type Answer, type Settings } from '#core';
+import { EndpointHealth, isOwnId, type SendResult, type Settings } from '#core';
 import type { DisabledReason, Endpoint, HealthReport } from '#store';
 import type { HealthWriter } from './health-writer.js';
 
@@ -16,7 +16,7 @@ export class Breaker {
   constructor(
     endpoint: Endpoint,
     settings: Settings,
-    private readonly writer: HealthWriter,
+    private readonly writer: Pick<HealthWriter, 'report' | 'releaseRetries'>,
     private readonly onClosed: () => void,
   ) {
     this.epoch = endpoint.healthEpoch;
@@ -46,14 +46,13 @@ export class Breaker {
     this.health.onProbe(now);
   }
 
-  onAnswer(answer: Answer, event: { seq: number; id: string }, endpoint: Endpoint): void {
-    const now = Date.now();
-    if (this.hasGivenUp || this.isClosing) return;
+  onResult(result: SendResult, event: { seq: number; id: string }, endpoint: Endpoint, now: number): void {
+    if (result.kind === 'own fault' || this.hasGivenUp || this.isClosing) return;
     const before = this.health.stored;
-    if (!isSuccess(answer)) {
+    if (result.kind !== 'delivered') {
       this.health.onFailure(event.seq, now);
-      this.lastError = errorOf(answer);
-      if (isGone(answer)) this.disabledReason = 'gone';
+      this.lastError = result.failure.message;
+      if (result.kind === 'gone') this.disabledReason = 'gone';
       else if (this.health.isHopeless(now)) this.disabledReason = 'failing';
       if (this.health.stored.failingSince) this.learn('failing', event.id);
       if (this.news === 'recovered') this.news = undefined;
@@ -62,7 +61,7 @@ export class Breaker {
     } else {
       this.onSuccess(event.id);
     }
-    // A former owner's report can land after this breaker was made.
+    // A former owner's report can be stored after this breaker was made, so what is stored may need correcting.
     const isOutdated = endpoint.failingSince !== null && !before.failingSince;
     const isUntold = this.news === (endpoint.isAnnouncedFailing ? 'recovered' : 'failing');
     const needsCorrecting = (isOutdated || isUntold) && endpoint !== this.corrected;
@@ -76,7 +75,7 @@ export class Breaker {
     this.lastError = null;
   }
 
-  /** If the answer to a notice were news in its turn, notices could cause each other for ever. */
+  /** The result of sending a notice never leads to a notice, or notices could cause each other for ever. */
   private learn(news: HealthReport['news'], eventId: string): void {
     if (news === this.news || isOwnId(eventId)) return;
     this.news = news;

@@ -1,7 +1,15 @@
 import Denque from 'denque';
-import { SECOND, isChangingSecrets, type RetryPolicy, type Settings, type Ticket } from '#core';
-import type { Courier } from '#pipeline';
-import type { AttemptReport, Endpoint, LoadedDelivery } from '#store';
+import {
+  SECOND,
+  failureKindOf,
+  isChangingSecrets,
+  type AttemptReport,
+  type RetryPolicy,
+  type Settings,
+  type Ticket,
+} from '#core';
+import type { Destinations } from '#pipeline';
+import type { Endpoint, LoadedDelivery } from '#store';
 import { Breaker } from './breaker.js';
 import { Share, type Capacity } from './capacity.js';
 import type { Claimant, Dispatcher } from './dispatcher.js';
@@ -22,7 +30,7 @@ const SHARED = { ticketsPerLane: 1024, ticketsPerPartition: 4096, waitMs: 5 * SE
 
 export interface LaneServices {
   capacity: Capacity;
-  courier: Courier;
+  destinations: Destinations;
   dispatcher: Dispatcher;
   healthWriter: HealthWriter;
   parking: ParkingWriter;
@@ -103,7 +111,7 @@ export class Lane implements Claimant, HungryLane {
 
   /** A quick lane loads the next bodies while its requests are out, so it never waits for Postgres. */
   private get usefulSlots(): number {
-    if (this.throttle.isOnHold) return 0;
+    if (this.throttle.isOnHold(Date.now())) return 0;
     const forConcurrency = this.share.pace === 'quick' ? 2 * this.concurrency : this.concurrency;
     return Math.min(forConcurrency, this.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4));
   }
@@ -187,7 +195,7 @@ export class Lane implements Claimant, HungryLane {
       if (isAdmitted) void this.send(next.job, next.delivery);
       else this.unload(next.job);
     }
-    if (this.share.pace !== 'quick' || this.throttle.isOnHold) this.giveBackSpareRoom();
+    if (this.share.pace !== 'quick' || this.throttle.isOnHold(Date.now())) this.giveBackSpareRoom();
     this.services.dispatcher.notify(this);
   }
 
@@ -220,23 +228,23 @@ export class Lane implements Claimant, HungryLane {
   private async send(job: Job, { message, shape, stepsUsed, isOrdered }: LoadedDelivery): Promise<void> {
     const { endpoint, breaker } = this;
     const { ticket, errand } = job;
-    const { courier, retryPolicy, results } = this.services;
+    const { destinations, retryPolicy, results } = this.services;
     const at = Date.now();
-    this.sent.set(job, { at, timeoutMs: courier.timeoutOf(endpoint) });
+    this.sent.set(job, { at, timeoutMs: destinations.timeoutOf(endpoint) });
     this.throttle.onRequest(endpoint, at);
     if (errand === 'probe') breaker.onProbe(at);
     this.inFlight++;
-    const attempt = await courier.attempt(endpoint, message, shape);
+    const attempt = await destinations.send(endpoint, { message, shape });
     const now = Date.now();
     this.learnPace(attempt, now);
     this.inFlight--;
     this.share.giveBack(ticket.bytes);
     // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
     if (breaker === this.breaker && this.standing.lease) {
-      breaker.onAnswer(attempt.answer, { seq: ticket.event, id: message.id }, this.endpoint);
+      breaker.onResult(attempt.result, { seq: ticket.event, id: message.id }, this.endpoint, now);
     }
 
-    const outcome = retryPolicy.outcomeOf(attempt.answer, {
+    const outcome = retryPolicy.outcomeOf(attempt.result, {
       errand,
       isOrdered,
       stepsUsed,
@@ -256,9 +264,9 @@ export class Lane implements Claimant, HungryLane {
     this.advance();
   }
 
-  private learnPace({ answer, durationMs }: AttemptReport, now: number): void {
-    this.throttle.onAnswer(answer, this.endpoint, { wasFull: this.inFlight >= this.concurrency, now });
-    if (answer.failure === 'timeout') this.share.pace = 'hanging';
+  private learnPace({ result, durationMs }: AttemptReport, now: number): void {
+    this.throttle.onResult(result, this.endpoint, { wasFull: this.inFlight >= this.concurrency, now });
+    if (result.failure && failureKindOf(result.failure) === 'timeout') this.share.pace = 'hanging';
     else this.share.pace = durationMs > SLOW_ANSWER_MS ? 'slow' : 'quick';
   }
 

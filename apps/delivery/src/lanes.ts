@@ -3,7 +3,7 @@ import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, RecordBatch } from '#bus';
 import { RetryPolicy, SECOND, Settings, Topics, type Ticket } from '#core';
-import { Courier, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
+import { Destinations, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
 import { PeriodicTask, Log, retryUntilDone } from '#runtime';
 import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
 import { Capacity } from './capacity.js';
@@ -41,7 +41,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     private readonly topics: Topics,
     private readonly log: Log,
     settings: Settings,
-    courier: Courier,
+    destinations: Destinations,
     dispatcher: Dispatcher,
     healthWriter: HealthWriter,
     parking: ParkingWriter,
@@ -52,7 +52,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     const retryPolicy = new RetryPolicy(settings);
     this.services = {
       capacity: new Capacity(),
-      courier,
+      destinations,
       dispatcher,
       healthWriter,
       parking,

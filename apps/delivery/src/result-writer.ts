@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { SECOND, errorOf, groupBy, isGone, type Ticket } from '#core';
+import { SECOND, groupBy, type Ticket } from '#core';
 import { PostgresHealth, TicketWriter } from '#pipeline';
 import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
@@ -61,7 +61,7 @@ export class ResultWriter {
 
   private async write(results: UnsavedResult[]): Promise<void> {
     // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
-    if (results.some(({ attempt }) => isGone(attempt.answer))) await this.health.drain();
+    if (results.some(({ attempt }) => attempt.result.kind === 'gone')) await this.health.drain();
     const released = groupBy(
       await retryUntilDone(this.log, 'store attempts', () =>
         this.postgres.watch('store attempts', this.record(results)),
@@ -82,7 +82,7 @@ export class ResultWriter {
       });
     }
     void this.tickets.postpone(retries);
-    this.report(results);
+    this.report(results.filter(({ attempt }) => attempt.result.kind !== 'own fault'));
   }
 
   /** Only the receiver's words could be refused, so a refused attempt is stored without them. */
@@ -91,9 +91,9 @@ export class ResultWriter {
     const write = async (some: AttemptResult[]): Promise<void> => {
       released.push(...(await recordAttempts(this.db, some)));
     };
-    await isolatingRefusals(results, write, ({ attempt, ...result }, reason) => {
-      const answer = { ...attempt.answer, excerpt: null, error: `The details were not stored. ${reason}` };
-      return write([{ ...result, attempt: { ...attempt, answer, exchange: undefined } }]);
+    await isolatingRefusals(results, write, ({ attempt, ...result }) => {
+      const response = attempt.response && { ...attempt.response, excerpt: null };
+      return write([{ ...result, attempt: { ...attempt, response, exchange: undefined } }]);
     });
     return released;
   }
@@ -116,9 +116,9 @@ export class ResultWriter {
           tenant: endpoint.tenant,
           webhook_id: endpoint.id,
           event_id: eventId,
-          response_status: attempt.answer.status,
+          response_status: attempt.response?.status ?? null,
           duration_ms: attempt.durationMs,
-          error: errorOf(attempt.answer),
+          error: attempt.result.failure?.message ?? null,
           result,
           next_attempt_at: outcome.status === 'retrying' ? new Date(outcome.dueAt) : undefined,
         };

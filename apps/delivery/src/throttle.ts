@@ -1,4 +1,4 @@
-import { MINUTE, SECOND, isRefusal, isSuccess, requestedWaitMs, type Answer } from '#core';
+import { MINUTE, OWN_FAULT_WAIT_MS, SECOND, type SendResult } from '#core';
 import type { Endpoint } from '#store';
 
 const FIRST_WINDOW = 4;
@@ -7,6 +7,8 @@ const FORGOTTEN_AFTER_MS = 30 * SECOND;
 const LONGEST_HOLD_MS = MINUTE;
 /** Timers fire late, so a lane may catch up by this much. The pace allows for it, and no second exceeds the rate. */
 const CATCH_UP_MS = 25;
+/** After this many faults of our own in a row the whole lane waits, so that a backlog is not gone through in vain. */
+const OWN_FAULTS_TO_HOLD = 10;
 
 type Limits = Pick<Endpoint, 'maxConcurrency' | 'rateLimit'>;
 
@@ -16,9 +18,10 @@ export class Throttle {
   private lastAnswerAt = 0;
   private heldUntil = 0;
   private lastTurnAt = -Infinity;
+  private ownFaultsInARow = 0;
 
-  get isOnHold(): boolean {
-    return this.heldUntil > 0 && Date.now() < this.heldUntil;
+  isOnHold(now: number): boolean {
+    return now < this.heldUntil;
   }
 
   concurrency({ maxConcurrency }: Limits): number {
@@ -37,28 +40,33 @@ export class Throttle {
     this.lastTurnAt = Math.max(this.lastTurnAt + intervalOf(limits), now);
   }
 
-  /** `wasFull` tells whether the window was holding work back. One that is not in use has earned no growth. */
-  onAnswer(
-    answer: Answer,
+  /** `wasFull` tells whether the window was holding work back. It grows only then. */
+  onResult(
+    result: SendResult,
     { maxConcurrency }: Limits,
     { wasFull, now }: { wasFull: boolean; now: number },
   ): void {
+    if (result.kind === 'own fault') {
+      if (++this.ownFaultsInARow >= OWN_FAULTS_TO_HOLD) this.holdUntil(now + OWN_FAULT_WAIT_MS);
+      return;
+    }
+    this.ownFaultsInARow = 0;
     this.lastAnswerAt = now;
     const window = Math.min(this.window, maxConcurrency);
-    if (isSuccess(answer)) {
+    if (result.kind === 'delivered') {
       this.window = wasFull ? window + 1 : window;
       return;
     }
-    const holdMs = requestedWaitMs(answer, now) || (answer.status === 429 ? SECOND : 0);
+    const holdMs = result.waitMs || (result.kind === 'throttled' ? SECOND : 0);
     if (holdMs > 0) {
-      this.heldUntil = Math.max(this.heldUntil, now + Math.min(holdMs, LONGEST_HOLD_MS));
+      this.holdUntil(now + Math.min(holdMs, LONGEST_HOLD_MS));
       this.window = Math.max(window / 2, 1);
-    } else if (!isRefusal(answer)) {
+    } else if (result.kind === 'retry') {
       this.window = Math.max(window * 0.75, Math.min(window, FIRST_WINDOW));
     }
   }
 
-  /** What a receiver could take a while ago says little about now. */
+  /** After a quiet spell the window starts small again, since the receiver may have scaled down. */
   onWaking(now: number): void {
     if (now - this.lastAnswerAt > FORGOTTEN_AFTER_MS) this.startOver();
   }
@@ -70,6 +78,10 @@ export class Throttle {
 
   startOver(): void {
     this.window = Math.min(this.window, FIRST_WINDOW);
+  }
+
+  private holdUntil(time: number): void {
+    this.heldUntil = Math.max(this.heldUntil, time);
   }
 }
 

@@ -1,4 +1,5 @@
-export * from './courier.js';
+export type * from './destinations/destination.js';
+export * from './destinations/destinations.js';
 export * from './endpoints/endpoint-cache.js';
 export * from './endpoints/event-schema.js';
 export * from './health/group-status.js';

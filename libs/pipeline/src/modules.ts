@@ -2,7 +2,7 @@
 // be listed in only one of them. All of them can also use what the global ProcessModule provides.
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { LagReader } from '#bus';
-import { Courier } from './courier.js';
+import { Destinations } from './destinations/destinations.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
 import { GroupStatus, HealthController } from './health/group-status.js';
 import { Health } from './health/health.js';
@@ -44,7 +44,7 @@ export class TicketsModule implements OnApplicationShutdown {
 export class IntakeModule {}
 
 /** Prepares and sends one attempt. */
-@Module({ providers: [Courier, Vault], exports: [Courier, Vault] })
+@Module({ providers: [Destinations, Vault], exports: [Destinations, Vault] })
 export class DestinationsModule {}
 
 /** Runs the API's bulk jobs: replay, recover, discard and erase. */

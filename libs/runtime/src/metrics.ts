@@ -15,6 +15,7 @@ export class Metrics {
     'dead',
     'waiting',
   ]);
+  readonly ownFaults = this.counter('own_faults', 'Times that Hookline itself could not make a request.');
   readonly deadLetters = this.counter('dead_letters', 'Dead letters written to Kafka.');
   readonly repairs = this.counter(
     'sweeper_repairs',

@@ -38,10 +38,13 @@ export class AddressGuard {
 
   /** @throws SendFailure with the first address's refusal, if none is allowed. */
   allowedAmong(ips: readonly string[], secure: boolean): string[] {
-    const refusals = ips.map((ip) => this.refusalOf(ip, secure));
-    const allowed = ips.filter((_ip, index) => refusals[index] === undefined);
-    if (allowed.length === 0) throw new SendFailure('blocked', refusals[0] ?? 'The host has no address.');
-    return allowed;
+    const allowed = ips.filter((ip) => this.refusalOf(ip, secure) === undefined);
+    if (allowed.length > 0) return allowed;
+    const [address] = ips;
+    if (address === undefined) throw new SendFailure('dns.no_address', 'The host has no address.');
+    const refusal = this.refusalOf(address, secure) ?? '';
+    if (refusal === PLAIN_HTTP_REFUSAL) throw new SendFailure('blocked.plain_http', refusal);
+    throw new SendFailure('blocked.private_address', refusal, { address });
   }
 }
 

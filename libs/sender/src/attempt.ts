@@ -9,7 +9,7 @@ import {
   headersTooLarge,
   isHangUp,
   isTlsAlert,
-  SendFailure,
+  timedOut,
   tlsFailure,
 } from './failure.js';
 import { LenientReader, MAX_HEAD_BYTES } from './lenient-reader.js';
@@ -49,10 +49,7 @@ export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
   }
 
   start(timeoutMs: number): void {
-    this.deadline = setTimeout(() => {
-      const message = `The attempt timed out after ${timeoutMs} ms while ${this.connection.stage}.`;
-      this.abandon(new SendFailure('timeout', message));
-    }, timeoutMs);
+    this.deadline = setTimeout(() => this.abandon(timedOut(timeoutMs, this.connection.stage)), timeoutMs);
     this.connection.dispatch(this.request, this);
   }
 
@@ -154,7 +151,7 @@ export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
 function answerOf({ status, headers, excerpt }: Response, isWhole: boolean): Answer {
   const retryAfter = headers?.['retry-after'] ?? null;
   const truncated = !isWhole || excerpt.truncated;
-  return { status, failure: null, error: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
+  return { status, failure: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
 }
 
 /** If the receiver could mean to send more, that would be taken for the answer to the next request. */

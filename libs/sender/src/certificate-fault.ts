@@ -29,9 +29,15 @@ function badDates(socket: TLSSocket, code: string): CertificateFault | undefined
   const now = Date.now();
   const atFault = limits.find((limit) => (isExpired ? limit <= now : limit > now));
   if (atFault === undefined) return undefined;
-  const which = atFault === limits[0] ? 'a certificate' : 'a certificate in its chain';
-  const when = `${isExpired ? 'expired on' : 'is not valid until'} ${DAY_FORMAT.format(atFault)}`;
-  return new CertificateFault(`has ${which} that ${when}`, code);
+  const date = DAY_FORMAT.format(atFault);
+  const [which, prefix] =
+    atFault === limits[0]
+      ? (['a certificate', 'tls.'] as const)
+      : (['a certificate in its chain', 'tls.chain_'] as const);
+  const [when, suffix] = isExpired
+    ? (['expired on', 'expired_on'] as const)
+    : (['is not valid until', 'not_valid_until'] as const);
+  return new CertificateFault([`${prefix}${suffix}`, `has ${which} that ${when} ${date}`], code, { date });
 }
 
 /** The receiver's own comes first. A root is its own issuer. */

@@ -67,7 +67,7 @@ export class ConnectionPool {
   }
 
   async close(): Promise<void> {
-    const closure = (this.closure ??= new SendFailure('connection', 'The sender was closed.'));
+    const closure = (this.closure ??= new SendFailure('connection.sender_closed', 'The sender was closed.'));
     const connections = [...this.connections];
     for (const connection of connections) this.forget(connection);
     await Promise.all(connections.map((connection) => connection.destroy(closure)));

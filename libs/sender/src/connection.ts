@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { Client, type buildConnector, type Dispatcher } from 'undici';
 import type { Dialer } from './dialer.js';
-import type { Stage } from './stage.js';
+import type { Stage } from './failure.js';
 import type { Origin } from './target.js';
 import { wasAskedForCertificate } from './tls-negotiator.js';
 import { relaxParser } from './undici-parser.js';

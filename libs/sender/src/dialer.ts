@@ -2,9 +2,8 @@ import { isIP, type Socket } from 'node:net';
 import type { AddressGuard } from './address-guard.js';
 import { connectToAny } from './connect-to-any.js';
 import type { EgressProxy } from './egress-proxy.js';
-import { certificateHangUp, isHangUp, SendFailure, tlsFailure } from './failure.js';
+import { certificateHangUp, isHangUp, SendFailure, tlsFailure, type OnStage } from './failure.js';
 import type { HostResolver } from './host-resolver.js';
-import type { OnStage } from './stage.js';
 import { isLocalhost } from './system-names.js';
 import type { Origin } from './target.js';
 import type { TlsNegotiator } from './tls-negotiator.js';
@@ -51,7 +50,7 @@ export class Dialer {
 
   private lookUp({ host, secure }: Origin, signal: AbortSignal): Promise<readonly string[]> {
     const refusal = this.guard.refusalOfScheme(secure);
-    if (refusal) throw new SendFailure('blocked', refusal);
+    if (refusal) throw new SendFailure('blocked.plain_http', refusal);
     return this.resolver.resolve(host, signal);
   }
 }

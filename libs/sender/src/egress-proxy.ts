@@ -1,11 +1,10 @@
 import { isIP, isIPv6, type Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import { connectToAny } from './connect-to-any.js';
-import { proxyFailure, proxyRefusal, tlsFailure } from './failure.js';
+import { proxyFailure, proxyRefusal, SendFailure, tlsFailure, type OnStage } from './failure.js';
 import { HostResolver } from './host-resolver.js';
 import { LenientReader } from './lenient-reader.js';
 import type { ProxySettings } from './proxy-url.js';
-import type { OnStage } from './stage.js';
 import type { TlsNegotiator } from './tls-negotiator.js';
 
 const MAX_HOSTS_TRIED = 4;
@@ -66,7 +65,7 @@ export class EgressProxy {
     }
     if (!origin.secure) return socket;
     return this.negotiator.negotiate(socket, origin, signal).catch((error: unknown) => {
-      throw tlsFailure('The proxy', error);
+      throw new SendFailure('tls.proxy', tlsFailure('The proxy', error).message);
     });
   }
 

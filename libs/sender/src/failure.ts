@@ -1,80 +1,102 @@
-import type { Answer, FailureKind } from '#core';
+import type { Answer, Failure, FailureCode, FailureDetails } from '#core';
 import type { TlsSettings } from './tls-settings.js';
 
-/** Why a request got no answer, in one sentence that is safe to store and to show. `diagnose` goes by its wording. */
-export class SendFailure extends Error {
+/** Why a request got no answer. Its message is one sentence that is safe to store and to show. */
+export class SendFailure extends Error implements Failure {
   constructor(
-    readonly kind: FailureKind,
+    readonly code: FailureCode,
     message: string,
+    readonly details?: FailureDetails,
   ) {
     super(message);
   }
 }
 
-/** A handshake's error, told more exactly than Node does. Its message completes "example.com …". */
+/** A handshake's error, told more exactly than Node does. Its code is Node's. */
 export class CertificateFault extends Error {
   constructor(
-    message: string,
-    readonly code: string | undefined,
+    readonly reason: Reason,
+    readonly code: string,
+    readonly details?: FailureDetails,
   ) {
-    super(message);
+    super(reason[1]);
   }
 }
+
+/** What a connection is doing. It completes the sentence "The attempt timed out while …". */
+export type Stage = keyof typeof TIMEOUTS;
+export type OnStage = (stage: Stage) => void;
+
+/** For TLS and the proxy, the words complete a sentence that begins with the peer's name. */
+type Reason = [code: FailureCode, words: string];
 
 const CLOSED_BY_PEER = new Set(['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET']);
 
-const CLOSED_EARLY = 'The receiver closed the connection without answering';
-const BAD_HEADER = 'The request has a header that cannot be sent';
-const INCOMPLETE_CHAIN = 'has an incomplete or untrusted certificate chain';
-const UNTRUSTED = 'has a certificate from an issuer that is not trusted';
+const TIMEOUTS = {
+  'looking up the host': 'timeout.dns',
+  connecting: 'timeout.connect',
+  'connecting to the proxy': 'timeout.proxy',
+  'waiting for the proxy to open a tunnel': 'timeout.tunnel',
+  'negotiating TLS': 'timeout.tls',
+  'waiting for an answer': 'timeout.answer',
+} as const;
 
-const CONNECTION_CAUSES: Partial<Record<string, string>> = {
-  ECONNREFUSED: 'The connection was refused',
-  ECONNRESET: 'The connection was reset',
-  EHOSTUNREACH: 'The host is unreachable',
-  ENETUNREACH: 'The network is unreachable',
+const CLOSED_EARLY: Reason = ['connection.closed', 'The receiver closed the connection without answering'];
+const BAD_HEADER: Reason = ['connection.bad_header', 'The request has a header that cannot be sent'];
+const UNTRUSTED: Reason = ['tls.untrusted', 'has a certificate from an issuer that is not trusted'];
+const INCOMPLETE_CHAIN: Reason = ['tls.incomplete_chain', 'has an incomplete or untrusted certificate chain'];
+const REFUSED_CERTIFICATE: Reason = ['tls.client_refused', 'did not accept the client certificate'];
+
+const CONNECTION_ERRORS: Partial<Record<string, Reason>> = {
+  ECONNREFUSED: ['connection.refused', 'The connection was refused'],
+  ECONNRESET: ['connection.closed', 'The connection was reset'],
+  EHOSTUNREACH: ['connection.host_unreachable', 'The host is unreachable'],
+  ENETUNREACH: ['connection.network_unreachable', 'The network is unreachable'],
   EPIPE: CLOSED_EARLY,
   UND_ERR_SOCKET: CLOSED_EARLY,
   UND_ERR_INVALID_ARG: BAD_HEADER,
   UND_ERR_NOT_SUPPORTED: BAD_HEADER,
 };
 
-const TLS_CAUSES: Partial<Record<string, string>> = {
-  CERT_HAS_EXPIRED: 'has an expired certificate',
-  CERT_NOT_YET_VALID: 'has a certificate that is not valid yet',
-  DEPTH_ZERO_SELF_SIGNED_CERT: 'has a self-signed certificate',
-  ERR_TLS_CERT_ALTNAME_INVALID: 'has a certificate for another name',
+const TLS_ERRORS: Partial<Record<string, Reason>> = {
+  CERT_HAS_EXPIRED: ['tls.expired', 'has an expired certificate'],
+  CERT_NOT_YET_VALID: ['tls.not_valid_yet', 'has a certificate that is not valid yet'],
+  DEPTH_ZERO_SELF_SIGNED_CERT: ['tls.self_signed', 'has a self-signed certificate'],
+  ERR_TLS_CERT_ALTNAME_INVALID: ['tls.wrong_name', 'has a certificate for another name'],
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: INCOMPLETE_CHAIN,
 };
 
-const REFUSED_CERTIFICATE = 'did not accept the client certificate';
-
 /** By the end of the error's code, whose start differs between versions of OpenSSL. */
-const TLS_ALERTS: Partial<Record<string, string>> = {
+const TLS_ALERTS: Partial<Record<string, Reason>> = {
   ACCESS_DENIED: REFUSED_CERTIFICATE,
-  BAD_CERTIFICATE: 'requires a valid client certificate',
-  CERTIFICATE_EXPIRED: 'says that the client certificate has expired',
-  CERTIFICATE_REQUIRED: 'requires a client certificate',
-  CERTIFICATE_REVOKED: 'says that the client certificate is revoked',
+  BAD_CERTIFICATE: ['tls.client_invalid', 'requires a valid client certificate'],
+  CERTIFICATE_EXPIRED: ['tls.client_expired', 'says that the client certificate has expired'],
+  CERTIFICATE_REQUIRED: ['tls.client_required', 'requires a client certificate'],
+  CERTIFICATE_REVOKED: ['tls.client_revoked', 'says that the client certificate is revoked'],
   CERTIFICATE_UNKNOWN: REFUSED_CERTIFICATE,
-  HANDSHAKE_FAILURE: 'refused the TLS handshake, and may require a client certificate or another cipher',
+  HANDSHAKE_FAILURE: [
+    'tls.handshake_refused',
+    'refused the TLS handshake, and may require a client certificate or another cipher',
+  ],
   UNKNOWN_CA: REFUSED_CERTIFICATE,
   UNSUPPORTED_CERTIFICATE: REFUSED_CERTIFICATE,
 };
 
-const PROXY_REFUSALS: Partial<Record<number, string>> = {
-  403: 'does not allow a connection to the receiver',
+const PROXY_REFUSALS: Partial<Record<number, Reason>> = {
+  403: ['connection.proxy_denied', 'does not allow a connection to the receiver'],
   // Smokescreen answers 407 for a host that its rules deny.
-  407: 'wants other credentials, or does not allow this receiver',
-  502: 'could not reach the receiver',
-  503: 'could not reach the receiver',
-  504: 'timed out connecting to the receiver',
+  407: ['connection.proxy_denied', 'wants other credentials, or does not allow this receiver'],
+  502: ['connection.proxy_cannot_reach', 'could not reach the receiver'],
+  503: ['connection.proxy_cannot_reach', 'could not reach the receiver'],
+  504: ['connection.proxy_cannot_reach', 'timed out connecting to the receiver'],
 };
 
+/** The code that Node or undici gave the error. */
 export function codeOf(error: unknown): string | undefined {
+  if (error instanceof SendFailure) return undefined;
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === 'string' ? code : undefined;
 }
@@ -88,19 +110,30 @@ export function isTlsAlert(error: unknown): boolean {
 }
 
 export function failedAnswer(error: unknown): Answer {
-  const { kind, message } = error instanceof SendFailure ? error : connectionFailure(error);
-  return { status: null, failure: kind, error: message, retryAfter: null, excerpt: null, truncated: false };
+  const { code, message, details } = error instanceof SendFailure ? error : connectionFailure(error);
+  return {
+    status: null,
+    failure: { code, message, details },
+    retryAfter: null,
+    excerpt: null,
+    truncated: false,
+  };
 }
 
-export function tlsFailure(peer: string, error: unknown): SendFailure {
+export function timedOut(timeoutMs: number, stage: Stage): SendFailure {
+  const timeout = `${timeoutMs} ms`;
+  return new SendFailure(TIMEOUTS[stage], `The attempt timed out after ${timeout} while ${stage}.`, {
+    timeout,
+  });
+}
+
+export function tlsFailure(host: string, error: unknown): SendFailure {
   if (error instanceof SendFailure) return error;
-  if (error instanceof CertificateFault) {
-    return new SendFailure('tls', sentence(`${peer} ${error.message}`, error));
-  }
-  const code = codeOf(error) ?? '';
-  const alert = code.split('_ALERT_')[1] ?? '';
-  const cause = TLS_CAUSES[code] ?? TLS_ALERTS[alert] ?? 'did not complete the TLS handshake';
-  return new SendFailure('tls', sentence(`${peer} ${cause}`, error));
+  const fault = error instanceof CertificateFault ? error : undefined;
+  const nodeCode = codeOf(error) ?? '';
+  const known = fault?.reason ?? TLS_ERRORS[nodeCode] ?? TLS_ALERTS[nodeCode.split('_ALERT_')[1] ?? ''];
+  const [code, words] = known ?? ['tls.failed', 'did not complete the TLS handshake'];
+  return new SendFailure(code, sentence(`${host} ${words}`, error), { host, ...fault?.details });
 }
 
 export function incompleteChain(): CertificateFault {
@@ -108,48 +141,48 @@ export function incompleteChain(): CertificateFault {
 }
 
 /** Some receivers refuse a client certificate, or the lack of one, with no alert to say so. */
-export function certificateHangUp({
-  host,
-  tls,
-}: {
-  host: string;
-  tls: TlsSettings | undefined;
-}): SendFailure {
-  const cause = tls?.cert
-    ? 'hung up on a new connection, and probably did not accept the client certificate'
-    : 'asked for a client certificate, and hung up when it got none';
-  return new SendFailure('tls', `${host} ${cause}.`);
+export function certificateHangUp({ host, tls }: { host: string; tls?: TlsSettings }): SendFailure {
+  const [code, words]: Reason = tls?.cert
+    ? [
+        'tls.client_hung_up',
+        'hung up on a new connection, and probably did not accept the client certificate',
+      ]
+    : ['tls.client_required', 'asked for a client certificate, and hung up when it got none'];
+  return new SendFailure(code, `${host} ${words}.`, { host });
 }
 
 /** Tenants read these, so they name neither the proxy's address nor its credentials. */
-export function proxyFailure(cause: string, error: unknown): SendFailure {
-  if (error instanceof SendFailure && error.kind === 'dns') {
-    return new SendFailure('dns', 'The DNS lookup of the proxy failed.');
+export function proxyFailure(words: string, error: unknown): SendFailure {
+  if (error instanceof SendFailure && error.code.startsWith('dns.')) {
+    return new SendFailure('dns.proxy', 'The DNS lookup of the proxy failed.');
   }
-  return new SendFailure('connection', sentence(`The proxy ${cause}`, error));
+  return new SendFailure('connection.proxy', sentence(`The proxy ${words}`, error));
 }
 
 export function proxyRefusal(status: number): SendFailure {
-  const cause = PROXY_REFUSALS[status] ?? 'refused to open a tunnel';
-  return new SendFailure('connection', `The proxy ${cause} (HTTP ${status}).`);
+  const [code, words] = PROXY_REFUSALS[status] ?? ['connection.proxy', 'refused to open a tunnel'];
+  return new SendFailure(code, `The proxy ${words} (HTTP ${status}).`);
 }
 
 export function dnsFailure(host: string, error: unknown): SendFailure {
-  return new SendFailure('dns', sentence(`The DNS lookup of ${host} failed`, error));
+  return new SendFailure('dns.failed', sentence(`The DNS lookup of ${host} failed`, error), { host });
 }
 
 export function notHttp(): SendFailure {
-  return new SendFailure('connection', 'The answer is not valid HTTP.');
+  return new SendFailure('connection.not_http', 'The answer is not valid HTTP.');
 }
 
 export function headersTooLarge(): SendFailure {
-  return new SendFailure('connection', "The answer's headers are too large.");
+  return new SendFailure('connection.headers_too_large', "The answer's headers are too large.");
 }
 
 function connectionFailure(error: unknown): SendFailure {
   if ((error as Partial<Error> | undefined)?.name === 'HTTPParserError') return notHttp();
-  const cause = CONNECTION_CAUSES[codeOf(error) ?? ''] ?? 'The connection failed';
-  return new SendFailure('connection', sentence(cause, error));
+  const [code, words] = CONNECTION_ERRORS[codeOf(error) ?? ''] ?? [
+    'connection.failed',
+    'The connection failed',
+  ];
+  return new SendFailure(code, sentence(words, error));
 }
 
 /** Only an error's code is quoted, since its message may hold parts of the request or the receiver's text. */

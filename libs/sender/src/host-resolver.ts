@@ -87,7 +87,9 @@ export class HostResolver {
       if (failed && !isSearch) throw failed.error;
       if (failed) errors.push(failed.error);
     }
-    throw errors.length > 0 ? errors[0] : new SendFailure('dns', `DNS has no address for ${host}.`);
+    throw errors.length > 0
+      ? errors[0]
+      : new SendFailure('dns.no_address', `DNS has no address for ${host}.`);
   }
 
   /** Resolves without a reply that is late, and gives both to `onComplete` once they are in. */

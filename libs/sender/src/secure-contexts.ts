@@ -76,8 +76,8 @@ function required(pem: string | undefined): string {
 
 function unusable(tls: TlsSettings): SendFailure {
   const refusal = refusalOfTls(tls);
-  const cause = refusal ? `tls.${refusal.field} ${refusal.message}` : 'TLS settings cannot be used';
-  return new SendFailure('tls', `The endpoint's ${cause}.`);
+  const problem = refusal ? `tls.${refusal.field} ${refusal.message}` : 'TLS settings cannot be used';
+  return new SendFailure('tls.bad_settings', `The endpoint's ${problem}.`, { problem });
 }
 
 function estimatedBytes({ ca = '', cert = '', key = '' }: TlsSettings): number {

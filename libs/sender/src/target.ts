@@ -20,16 +20,16 @@ export interface Target {
 
 /** @throws SendFailure unless `text` is an HTTP or HTTPS URL. */
 export function parseTarget(text: string): Target {
-  if (!URL.canParse(text)) throw new SendFailure('blocked', 'The URL is not valid.');
+  if (!URL.canParse(text)) throw new SendFailure('blocked.bad_url', 'The URL is not valid.');
   const url = new URL(text);
   if (url.protocol !== 'https:' && url.protocol !== 'http:') {
-    throw new SendFailure('blocked', 'The URL must start with https:// or http://.');
+    throw new SendFailure('blocked.bad_url', 'The URL must start with https:// or http://.');
   }
-  if (url.port === '0') throw new SendFailure('blocked', 'Port 0 cannot be connected to.');
+  if (url.port === '0') throw new SendFailure('blocked.bad_url', 'Port 0 cannot be connected to.');
   // A URL is shown in the API, in every attempt and in dead letters.
   if (url.username || url.password) {
     throw new SendFailure(
-      'blocked',
+      'blocked.bad_url',
       'The URL must not hold a user name or password, since it is not kept secret.',
     );
   }

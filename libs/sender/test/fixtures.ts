@@ -9,7 +9,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { expect } from '@jest/globals';
-import { diagnose, type Answer } from '#core';
+import { diagnose, failureKindOf, type Answer } from '#core';
 import { Sender, type OutboundRequest, type SenderOptions } from '../src/index.js';
 import { startMockProxy } from './mock-proxy.js';
 import { startStubDns } from './stub-dns.js';
@@ -33,14 +33,19 @@ export async function until(condition: () => boolean, timeoutMs = 20_000): Promi
   }
 }
 
-/** Diagnoses go by the sender's wording, so every failure that any test brings about must have its own. */
-function expectExplained(answer: Answer): Answer {
-  const { error } = answer;
-  const adviceFor = (error: string) => diagnose({ responseStatus: null, error })?.advice;
-  if (error !== null) {
-    expect([error, adviceFor(error)]).not.toEqual([error, adviceFor('Something unheard of.')]);
-  }
-  return answer;
+/** An answer with its failure as the API shows it. */
+export function asShown(answer: Answer) {
+  const { status, failure } = answer;
+  const error = failure?.message ?? null;
+  const symptoms = {
+    responseStatus: status,
+    error,
+    failureCode: failure?.code,
+    failureDetails: failure?.details,
+  };
+  // Every failure that a test brings about must have the details that its diagnosis quotes.
+  if (failure) expect(diagnose(symptoms)).toEqual(diagnose({ responseStatus: null, error }));
+  return { ...answer, failure: failure && failureKindOf(failure), error };
 }
 
 /** A sender that may reach 127.0.0.1 and nothing else that is private. */
@@ -55,9 +60,7 @@ export function newSender(options: Partial<SenderOptions> = {}) {
   });
   afterTest(() => sender.close());
   const post = (url: string, request: Partial<OutboundRequest> = {}) =>
-    sender
-      .send({ url, headers: {}, body: Buffer.from('{}'), timeoutMs: 30_000, ...request })
-      .then(expectExplained);
+    sender.send({ url, headers: {}, body: Buffer.from('{}'), timeoutMs: 30_000, ...request }).then(asShown);
   return { sender, post };
 }
 

@@ -24,6 +24,7 @@ export * from './queries/encryption-keys.js';
 export * from './queries/endpoint-counts.js';
 export * from './queries/endpoints.js';
 export * from './queries/erasure.js';
+export * from './queries/failures.js';
 export * from './queries/feed-events.js';
 export * from './queries/flow.js';
 export * from './queries/hand-over.js';

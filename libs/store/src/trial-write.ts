@@ -74,15 +74,7 @@ async function trySending(transaction: EntityManager, tickets: Ticket[]): Promis
     transaction,
     tickets.map((ticket) => ({ ticket, parked: false })),
   );
-  const answer = {
-    status: 200,
-    failure: null,
-    error: null,
-    retryAfter: null,
-    excerpt: null,
-    truncated: false,
-  };
-  const attempt = { url: '', startedAt: Date.now(), durationMs: 0, answer };
+  const attempt = { url: '', startedAt: Date.now(), durationMs: 0, result: { kind: 'delivered' } } as const;
   await recordAttempts(
     transaction,
     tickets.map((ticket) => ({ ticket, attempt, outcome: { status: 'delivered' }, isOrdered: false })),

@@ -29,14 +29,6 @@ async function orderedEndpoint() {
      VALUES ($1, $1, '', '{*}', '', true, false, 32, true, false) RETURNING seq`,
     [name],
   );
-  const answer = {
-    status: 200,
-    failure: null,
-    error: null,
-    retryAfter: null,
-    excerpt: null,
-    truncated: false,
-  };
   return {
     accept(events: { id: string; key: string }[]) {
       const rows = events.map(({ id, key }) => ({
@@ -61,7 +53,7 @@ async function orderedEndpoint() {
       });
     },
     record(ticket: Ticket, outcome: Outcome) {
-      const attempt = { url: '', startedAt: ++made, durationMs: 1, answer };
+      const attempt = { url: '', startedAt: ++made, durationMs: 1, result: { kind: 'delivered' } } as const;
       return recordAttempts(db, [{ ticket, attempt, outcome, isOrdered: true }]);
     },
     replay: (eventId: string) => replayDeliveries(db, [{ webhookId: name, eventId }]),

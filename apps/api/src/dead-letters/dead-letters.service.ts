@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { diagnose } from '#core';
-import { MOST_DEAD_LETTERS_GROUPED, deadLetterCauses } from '#store';
+import { MOST_DEAD_LETTERS_GROUPED, codesOfErrors, deadLetterCauses } from '#store';
 import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
 import type { DeliveryView } from '../deliveries/delivery.schemas.js';
@@ -48,12 +48,21 @@ export class DeadLettersService {
     const terms = { tenant, endpoint: endpoint?.seq, finishedSince: since, finishedUntil: until };
     const causes = await deadLetterCauses(this.db, terms, limit);
     const total = causes[0]?.total ?? 0;
+    const coded = await codesOfErrors(
+      this.db,
+      causes.flatMap(({ lastError }) => lastError ?? []),
+    );
     return {
       data: causes.map(({ reason, responseStatus, lastError, count, endpoints, firstAt, lastAt }) => ({
         reason,
         response_status: responseStatus,
         last_error: lastError,
-        diagnosis: diagnose({ responseStatus, error: lastError, deadReason: reason }),
+        diagnosis: diagnose({
+          ...coded.find(({ error }) => error === lastError),
+          responseStatus,
+          error: lastError,
+          deadReason: reason,
+        }),
         count,
         webhooks: endpoints,
         first_at: firstAt.toISOString(),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings, bodyShapeOf, buildBody, isSuccess, newTestId } from '#core';
-import { Courier } from '#pipeline';
+import { Settings, bodyShapeOf, buildBody, newTestId } from '#core';
+import { Destinations } from '#pipeline';
 import { Attempt, EventType, recordAttempts, storeEvents } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
@@ -16,7 +16,7 @@ const PING = 'test.ping';
 export class Pinger {
   constructor(
     private readonly db: EntityManager,
-    private readonly courier: Courier,
+    private readonly destinations: Destinations,
     private readonly settings: Settings,
   ) {}
 
@@ -33,7 +33,7 @@ export class Pinger {
       data: Buffer.from(data),
     });
     const shape = bodyShapeOf(endpoint.format);
-    const attempt = await this.courier.attempt(endpoint, { id, body, trace: null }, shape);
+    const attempt = await this.destinations.send(endpoint, { message: { id, body }, shape });
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {
@@ -51,7 +51,7 @@ export class Pinger {
       });
       const ticket = typeof result === 'string' ? undefined : result.tickets[0];
       if (!ticket) throw new Error('a new event was not stored');
-      const status = isSuccess(attempt.answer) ? 'delivered' : 'cancelled';
+      const status = attempt.result.kind === 'delivered' ? 'delivered' : 'cancelled';
       await recordAttempts(db, [{ ticket, attempt, outcome: { status }, isOrdered: false }]);
       const stored = await db.findOneByOrFail(Attempt, { eventSeq: ticket.event, endpointSeq: endpoint.seq });
       return { status: 'sent', event_id: id, attempt: presentAttempt(stored) };

@@ -4,7 +4,7 @@ import { MASK } from '../webhooks/webhook.schemas.js';
 import type { AttemptView, DeliveryView } from './delivery.schemas.js';
 
 export function presentDelivery(delivery: Delivery): DeliveryView {
-  const { responseStatus, lastError: error, deadReason } = delivery;
+  const { responseStatus, lastError: error, failureCode, failureDetails, deadReason } = delivery;
   const finishedAs = (status: DeliveryStatus): string | null =>
     delivery.status === status ? (delivery.finishedAt?.toISOString() ?? null) : null;
   return {
@@ -17,7 +17,7 @@ export function presentDelivery(delivery: Delivery): DeliveryView {
     response_status: delivery.responseStatus,
     attempt_count: delivery.attemptCount,
     last_error: delivery.lastError,
-    diagnosis: diagnose({ responseStatus, error, deadReason }),
+    diagnosis: diagnose({ responseStatus, error, failureCode, failureDetails, deadReason }),
     created_at: delivery.event.acceptedAt.toISOString(),
     delivered_at: finishedAs('delivered'),
     next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { canRebuildRequest, shapeBody, unsignedHeaders, type Header, type Message } from '#core';
-import { Courier } from '#pipeline';
+import { canRebuildRequest, shapeBody, unsignedHeaders, type Header } from '#core';
+import { Destinations, type OutgoingDelivery } from '#pipeline';
 import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem, found } from '../http/problem.js';
@@ -21,7 +21,7 @@ interface Headers {
 export class RequestsService {
   constructor(
     private readonly db: EntityManager,
-    private readonly courier: Courier,
+    private readonly destinations: Destinations,
   ) {}
 
   async sent(caller: Caller, path: DeliveryPath, attemptedAt: Date): Promise<SentRequest> {
@@ -41,7 +41,7 @@ export class RequestsService {
   async signNow(caller: Caller, path: DeliveryPath): Promise<SentRequest> {
     const endpoint = await findEndpoint(this.db, caller, path.id);
     const delivery = await findDelivery(this.db, endpoint, path.eventId);
-    const headers = this.courier.headersAt(endpoint, messageOf(delivery), delivery.bodyShape, Date.now());
+    const headers = this.destinations.headersAt(endpoint, outgoing(delivery), Date.now());
     if (!headers) throw new Problem(409, UNDECRYPTABLE);
     return present(delivery, endpoint.url, { headers, exact: true });
   }
@@ -52,11 +52,11 @@ export class RequestsService {
     { attemptedAt, failure }: Attempt,
   ): Promise<Headers> {
     const time = attemptedAt.getTime();
-    const message = messageOf(delivery);
+    const { message, shape } = outgoing(delivery);
     const traits = await senderTraitsAt(this.db, attemptedAt);
     // One that could not be signed had no headers to keep.
     const isKnown = failure !== 'blocked' && canRebuildRequest(endpoint, time);
-    const signed = isKnown ? this.courier.headersAt(endpoint, message, delivery.bodyShape, time) : undefined;
+    const signed = isKnown ? this.destinations.headersAt(endpoint, { message, shape }, time) : undefined;
     const headers = (signed ?? Object.entries(unsignedHeaders(message, '', time))).flatMap(
       ([name, value]): Header[] => {
         if (name === 'Accept' && value !== null && !traits?.sendsAccept) return [];
@@ -69,8 +69,8 @@ export class RequestsService {
   }
 }
 
-function messageOf({ event }: Delivery): Message {
-  return { id: event.id, body: Buffer.from(event.body) };
+function outgoing({ event, bodyShape }: Delivery): OutgoingDelivery {
+  return { message: { id: event.id, body: Buffer.from(event.body) }, shape: bodyShape };
 }
 
 function present(delivery: Delivery, url: string, { headers, exact }: Headers): SentRequest {
@@ -78,7 +78,7 @@ function present(delivery: Delivery, url: string, { headers, exact }: Headers): 
     method: 'POST',
     url,
     headers: headers.map(([name, value]) => ({ name, value: value ?? MASK, masked: value === null })),
-    body: String(shapeBody(messageOf(delivery).body, delivery.bodyShape)),
+    body: String(shapeBody(Buffer.from(delivery.event.body), delivery.bodyShape)),
     exact,
   };
 }

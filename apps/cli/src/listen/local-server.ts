@@ -32,7 +32,7 @@ export class LocalServer {
     const body = Buffer.from(payload);
     const startedAt = Date.now();
     const headers = signedHeaders({ id, body }, this.signer, startedAt);
-    const { status, error, excerpt } = await this.sender.send({
+    const { status, failure, excerpt } = await this.sender.send({
       url: this.url,
       headers,
       body,
@@ -41,7 +41,7 @@ export class LocalServer {
     return {
       response_status: status,
       duration_ms: Date.now() - startedAt,
-      error,
+      error: failure?.message ?? null,
       response_excerpt: excerpt?.toString() ?? null,
     };
   }

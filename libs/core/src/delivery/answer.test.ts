@@ -4,7 +4,7 @@ import { requestedWaitMs } from './answer.js';
 const NOW = Date.parse('2027-03-05T12:00:00Z');
 
 function secondsFor(retryAfter: string | string[]) {
-  const answer = { status: 429, failure: null, error: null, retryAfter, excerpt: null, truncated: false };
+  const answer = { status: 429, failure: null, retryAfter, excerpt: null, truncated: false };
   return requestedWaitMs(answer, NOW) / 1000;
 }
 

@@ -1,14 +1,10 @@
 import { DAY, SECOND } from '../duration.js';
+import type { Failure } from './failure.js';
 
-export const FAILURE_KINDS = ['timeout', 'dns', 'connection', 'tls', 'blocked'] as const;
-export type FailureKind = (typeof FAILURE_KINDS)[number];
-
-/** What came of one request: a status, or the failure that prevented one. */
+/** What came of one HTTP request: a status, or the failure that prevented one. */
 export interface Answer {
   status: number | null;
-  failure: FailureKind | null;
-  /** The failure in a sentence. */
-  error: string | null;
+  failure: Failure | null;
   /** A list if the header was repeated. */
   retryAfter: string | string[] | null;
   /** By their names in lower case. */
@@ -17,34 +13,16 @@ export interface Answer {
   truncated: boolean;
 }
 
-const RETRIED_CLIENT_ERRORS = new Set([408, 425, 429]);
-
 /** Such as "60s", or the "60, 60" that a proxy makes of a repeated header. */
 const SECONDS_WITH_SUFFIX = /^\s*(\d+(?:\.\d+)?)\s*(?:[,;]|s$|sec)/i;
 const TIME_WITHOUT_ZONE = /:\d\d:\d\d(?:\.\d+| \d{4})?$/;
 
-export function isSuccess({ status }: Answer): boolean {
-  return status !== null && status >= 200 && status < 300;
-}
-
-/** The receiver understood the request and turned it down, so sending it again would not help. */
-export function isRefusal({ status }: Answer): boolean {
-  return status !== null && status >= 400 && status < 500 && !RETRIED_CLIENT_ERRORS.has(status);
-}
-
-export function isUnauthorized({ status }: Answer): boolean {
-  return status === 401 || status === 403;
-}
-
-export function isGone({ status }: Answer): boolean {
-  return status === 410;
-}
-
-export function errorOf(answer: Answer): string | null {
-  if (isSuccess(answer)) return null;
-  if (answer.status === null) return answer.error;
-  const isRedirect = answer.status >= 300 && answer.status < 400;
-  return `The endpoint answered ${answer.status}${isRedirect ? ', and redirects are not followed' : ''}.`;
+/** Null for a success. */
+export function errorOf({ status, failure }: Answer): string | null {
+  if (status === null) return failure?.message ?? 'There was no answer.';
+  if (status >= 200 && status < 300) return null;
+  const isRedirect = status >= 300 && status < 400;
+  return `The endpoint answered ${status}${isRedirect ? ', and redirects are not followed' : ''}.`;
 }
 
 /** How long `Retry-After` asks us to wait, up to a day, or 0. If it is repeated, the longest counts. */

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { isRefusal } from './answer.js';
+import { classifyAnswer } from './send-result.js';
 import { diagnose } from './diagnosis.js';
 
 describe('diagnose', () => {
@@ -14,13 +14,14 @@ describe('diagnose', () => {
       const answer = {
         status,
         failure: null,
-        error: null,
         retryAfter: null,
         excerpt: null,
         truncated: false,
       };
       expect(summary).toContain(`answered ${status}: `);
-      expect(advice).not.toContain(isRefusal(answer) ? 'is retried' : 'is final');
+      expect(advice).not.toContain(
+        ['refused', 'gone'].includes(classifyAnswer(answer, 0).kind) ? 'is retried' : 'is final',
+      );
     }
   });
 

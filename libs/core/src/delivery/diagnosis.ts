@@ -1,7 +1,8 @@
-import { diagnoseFailure } from './failure-diagnoses.js';
+import { FAILURE_DIAGNOSES, type Words } from './failure-diagnoses.js';
+import type { FailureCode, FailureDetails } from './failure.js';
 import type { DeadReason } from './retry-policy.js';
 import { diagnoseStatus } from './status-diagnoses.js';
-import type { Words } from './words.js';
+import { uncodedFailure } from './uncoded-failures.js';
 
 /** What went wrong and what to do, for whoever owns the receiver. */
 export interface Diagnosis {
@@ -13,6 +14,9 @@ export interface Diagnosis {
 export interface Symptoms {
   responseStatus: number | null;
   error: string | null;
+  /** Null in rows from before failures had codes. */
+  failureCode?: FailureCode | null;
+  failureDetails?: FailureDetails | null;
   deadReason?: DeadReason | null;
 }
 
@@ -21,14 +25,29 @@ const DISABLED: Words = [
   'Fix whatever led to that, enable the endpoint, then retry. Events from while it was disabled can be recovered too.',
 ];
 
+const UNKNOWN: Words = ['{message}', 'Send a test to see whether it still happens, then retry.'];
+
 /** Null if nothing went wrong. */
 export function diagnose(symptoms: Symptoms): Diagnosis | null {
   const words = wordsFor(symptoms);
   return words && { summary: words[0], advice: words[1] };
 }
 
-function wordsFor({ responseStatus, error, deadReason }: Symptoms): Words | null {
+function wordsFor({
+  responseStatus,
+  error,
+  failureCode,
+  failureDetails,
+  deadReason,
+}: Symptoms): Words | null {
   if (deadReason === 'disabled') return DISABLED;
-  if (responseStatus !== null) return diagnoseStatus(responseStatus);
-  return error === null ? null : diagnoseFailure(error);
+  if (responseStatus !== null && (failureCode ?? 'http.status') === 'http.status')
+    return diagnoseStatus(responseStatus);
+  if (error === null) return null;
+
+  const failure = failureCode ? { code: failureCode, details: failureDetails } : uncodedFailure(error);
+  // A newer version of Hookline may have stored a code that this one does not know.
+  const known: Partial<Record<string, Words>> = FAILURE_DIAGNOSES;
+  const [summary, advice] = known[failure?.code ?? ''] ?? UNKNOWN;
+  return [summary.replace(/\{(\w+)\}/g, (_, name: string) => failure?.details?.[name] ?? error), advice];
 }

@@ -1,7 +1,4 @@
-import type { Words } from './words.js';
-
-/** `$1` and `$2` in the summary stand for the pattern's groups. */
-type Rule = [pattern: RegExp, ...words: Words];
+export type Words = [summary: string, advice: string];
 
 const NOT_YOURS = 'The receiver is not at fault. Tell whoever runs this service, then retry.';
 const OPEN_FIREWALL =
@@ -11,184 +8,132 @@ const TRUST =
   "Use a certificate from a public authority, or add your own authority to the endpoint's TLS settings, then retry.";
 const GIVE_CERTIFICATE =
   "Put a client certificate that the receiver trusts in the endpoint's TLS settings, or stop requiring one, then retry.";
+const REPLACE_CERTIFICATE = "Put a new one in the endpoint's TLS settings, then retry.";
+const SERVE_VALID = 'Serve one that is valid now, or wait until this one is, then retry.';
+const CHECK_RECORDS =
+  "Check that the host's DNS records hold the right addresses, and that the server is up.";
 
-const ON_THE_SENDING_SIDE: Rule[] = [
-  [
-    /^The proxy (could not reach|timed out connecting to) the receiver|while waiting for the proxy/,
-    "The sender's proxy could not connect to the receiver.",
-    OPEN_FIREWALL,
-  ],
-  [
-    /^The proxy .*does not allow/,
-    "The sender's proxy did not let the request through.",
-    'Check that the URL is public. If it is, ask whoever runs this service to allow it, then retry.',
-  ],
-  [
-    /^The proxy |^The DNS lookup of the proxy|while connecting to the proxy/,
-    "The sender's proxy is not working, so nothing was sent.",
-    NOT_YOURS,
-  ],
-  [
-    /^The sender was closed/,
-    'The sender was stopping, and cut the attempt short.',
-    'The receiver is not at fault. Retry.',
-  ],
-  [/secret could not be decrypted/, 'The request could not be signed, so nothing was sent.', NOT_YOURS],
-  [
-    /^The request has a header that cannot be sent/,
-    'The request has a header that HTTP does not allow, so nothing was sent.',
-    "Correct the endpoint's custom headers or format, then retry.",
-  ],
-  [/^The endpoint's (.*)\.$/, "The endpoint's $1.", "Replace the endpoint's TLS settings, then retry."],
-];
+const PROXY_BROKEN: Words = ["The sender's proxy is not working, so nothing was sent.", NOT_YOURS];
+const PROXY_CANNOT_REACH: Words = ["The sender's proxy could not connect to the receiver.", OPEN_FIREWALL];
 
-const BLOCKED: Rule[] = [
-  [
-    /^The address (\S+) is not public/,
-    'The URL leads to $1, which is not a public address, so nothing was sent.',
+/** Every failure code, with what it means. A name in braces stands for one of the failure's details, or its message. */
+export const FAILURE_DIAGNOSES = {
+  'internal.undecryptable': ['The request could not be signed, so nothing was sent.', NOT_YOURS],
+  'internal.error': ['The request could not be prepared, so nothing was sent.', NOT_YOURS],
+  'blocked.private_address': [
+    'The URL leads to {address}, which is not a public address, so nothing was sent.',
     'Use a URL that can be reached from the internet, or ask whoever runs this service to allow that network.',
   ],
-  [
-    /^Plain HTTP /,
+  'blocked.plain_http': [
     'Plain HTTP is not allowed to this address, so nothing was sent.',
     'Change the URL to https://, then retry.',
   ],
-  [/^((?:The URL|Port 0) .*)/, '$1', "Correct the endpoint's URL, then retry."],
-];
-
-const DNS: Rule[] = [
-  [
-    /^DNS has no address|^The host has no address/,
+  'blocked.bad_url': ['{message}', "Correct the endpoint's URL, then retry."],
+  'dns.proxy': PROXY_BROKEN,
+  'dns.no_address': [
     'DNS has no address for the host in the URL.',
     'Check its spelling, and that it has a public A or AAAA record, then retry.',
   ],
-  [
-    /^The DNS lookup of (\S+) failed/,
-    'The DNS lookup of $1 failed.',
+  'dns.failed': [
+    'The DNS lookup of {host} failed.',
     "Check that the domain's name servers answer, and that it has not expired.",
   ],
-];
-
-const TIMEOUTS: Rule[] = [
-  [
-    /after (\d+ ms) while looking up/,
-    'DNS gave no answer for the host within $1.',
+  'timeout.tunnel': PROXY_CANNOT_REACH,
+  'timeout.proxy': PROXY_BROKEN,
+  'timeout.dns': [
+    'DNS gave no answer for the host within {timeout}.',
     "Check that the domain's name servers answer.",
   ],
-  [/after (\d+ ms) while connecting/, 'No connection could be made within $1.', OPEN_FIREWALL],
-  [
-    /after (\d+ ms) while negotiating TLS/,
-    'The server took the connection, but did not finish the TLS handshake within $1.',
+  'timeout.connect': ['No connection could be made within {timeout}.', OPEN_FIREWALL],
+  'timeout.tls': [
+    'The server took the connection, but did not finish the TLS handshake within {timeout}.',
     'Check that this port serves HTTPS, and that the server is not overloaded.',
   ],
-  [
-    /after (\d+ ms) while waiting for an answer/,
-    'The receiver did not answer within $1.',
+  'timeout.answer': [
+    'The receiver did not answer within {timeout}.',
     "Answer as soon as the event is stored and do slow work afterwards, or raise the endpoint's timeout. The event may have been processed, so deduplicate by its id.",
   ],
-];
-
-const TLS: Rule[] = [
-  [/^(\S+) has a certificate that expired on (\d+ \w+ \d+)/, 'The certificate of $1 expired on $2.', RENEW],
-  [
-    /^(\S+) has a certificate in its chain that expired on (\d+ \w+ \d+)/,
-    'A certificate in the chain of $1 expired on $2.',
+  'tls.proxy': PROXY_BROKEN,
+  'tls.bad_settings': ["The endpoint's {problem}.", "Replace the endpoint's TLS settings, then retry."],
+  'tls.expired_on': ['The certificate of {host} expired on {date}.', RENEW],
+  'tls.chain_expired_on': [
+    'A certificate in the chain of {host} expired on {date}.',
     "Install your authority's current chain on the server, and in the endpoint's TLS settings if it is there, then retry.",
   ],
-  [/^(\S+) has an expired certificate/, 'The certificate of $1 has expired.', RENEW],
-  [
-    /^(\S+) has a certificate that is not valid (yet|until \d+ \w+ \d+)/,
-    'The certificate of $1 is not valid $2.',
-    'Serve one that is valid now, or wait until this one is, then retry.',
-  ],
-  [
-    /^(\S+) has a certificate in its chain that is not valid (until \d+ \w+ \d+)/,
-    'A certificate in the chain of $1 is not valid $2.',
+  'tls.expired': ['The certificate of {host} has expired.', RENEW],
+  'tls.not_valid_yet': ['The certificate of {host} is not valid yet.', SERVE_VALID],
+  'tls.not_valid_until': ['The certificate of {host} is not valid until {date}.', SERVE_VALID],
+  'tls.chain_not_valid_until': [
+    'A certificate in the chain of {host} is not valid until {date}.',
     'Serve a chain that is valid now, or wait until this one is, then retry.',
   ],
-  [/^(\S+) has a self-signed certificate/, 'The certificate of $1 is self-signed.', TRUST],
-  [
-    /^(\S+) has a certificate from an issuer/,
-    'The certificate of $1 is from an authority that is not trusted.',
+  'tls.self_signed': ['The certificate of {host} is self-signed.', TRUST],
+  'tls.untrusted': [
+    'The certificate of {host} is from an authority that is not trusted.',
     `${TRUST} If its root is trusted already, the server's chain lacks an intermediate certificate.`,
   ],
-  [
-    /^(\S+) has a certificate for another name/,
-    'The certificate of $1 is for another name.',
+  'tls.wrong_name': [
+    'The certificate of {host} is for another name.',
     'Serve a certificate that covers this host, or put a host that it covers in the URL, then retry.',
   ],
-  [
-    /^(\S+) has an incomplete or untrusted/,
-    'The certificate of $1 does not lead to a trusted authority.',
+  'tls.incomplete_chain': [
+    'The certificate of {host} does not lead to a trusted authority.',
     "Serve the full chain, with its intermediate certificates, then retry. If a private root signed the certificate directly, check that the endpoint's TLS settings hold that root.",
   ],
-  [
-    /^(\S+) says that the client certificate (has expired|is revoked)/,
-    "$1 says that the endpoint's client certificate $2.",
-    "Put a new one in the endpoint's TLS settings, then retry.",
+  'tls.client_expired': [
+    "{host} says that the endpoint's client certificate has expired.",
+    REPLACE_CERTIFICATE,
   ],
-  [
-    /^(\S+) refused the TLS handshake/,
-    '$1 refused the TLS handshake.',
+  'tls.client_revoked': [
+    "{host} says that the endpoint's client certificate is revoked.",
+    REPLACE_CERTIFICATE,
+  ],
+  'tls.handshake_refused': [
+    '{host} refused the TLS handshake.',
     "Check that it offers TLS 1.2 or later with a current cipher. If it requires a client certificate, put one in the endpoint's TLS settings.",
   ],
-  [
-    /^(\S+) (?:requires|asked for) a (valid |)client certificate/,
-    '$1 requires a $2client certificate.',
+  'tls.client_required': ['{host} requires a client certificate.', GIVE_CERTIFICATE],
+  'tls.client_invalid': ['{host} requires a valid client certificate.', GIVE_CERTIFICATE],
+  'tls.client_refused': ["{host} did not accept the endpoint's client certificate.", GIVE_CERTIFICATE],
+  'tls.client_hung_up': [
+    "{host} probably did not accept the endpoint's client certificate.",
     GIVE_CERTIFICATE,
   ],
-  [
-    /^(\S+) .*?(probably |)did not accept the client certificate/,
-    "$1 $2did not accept the endpoint's client certificate.",
-    GIVE_CERTIFICATE,
-  ],
-  [
-    /^(\S+) did not complete the TLS handshake/,
-    'No secure connection could be made to $1.',
+  'tls.failed': [
+    'No secure connection could be made to {host}.',
     'Check that this port serves HTTPS and not plain HTTP, with TLS 1.2 or later and a valid certificate.',
   ],
-];
-
-const CONNECTION: Rule[] = [
-  [
-    /^The connection was refused/,
+  'connection.proxy_cannot_reach': PROXY_CANNOT_REACH,
+  'connection.proxy_denied': [
+    "The sender's proxy did not let the request through.",
+    'Check that the URL is public. If it is, ask whoever runs this service to allow it, then retry.',
+  ],
+  'connection.proxy': PROXY_BROKEN,
+  'connection.sender_closed': [
+    'The sender was stopping, and cut the attempt short.',
+    'The receiver is not at fault. Retry.',
+  ],
+  'connection.bad_header': [
+    'The request has a header that HTTP does not allow, so nothing was sent.',
+    "Correct the endpoint's custom headers or format, then retry.",
+  ],
+  'connection.refused': [
     'The server refused the connection.',
     'Check that the receiver is running, and listens on the port in the URL, then retry.',
   ],
-  [
-    /^The connection was reset|^The receiver closed the connection/,
+  'connection.closed': [
     'The receiver closed the connection without answering.',
     'Look in its logs for a crash or a restart, and check any proxy in front of it. The event may have been processed, so deduplicate by its id.',
   ],
-  [
-    /^The (host|network) is unreachable/,
-    "The receiver's $1 could not be reached.",
-    "Check that the host's DNS records hold the right addresses, and that the server is up.",
-  ],
-  [
-    /^The answer's headers are too large/,
+  'connection.host_unreachable': ["The receiver's host could not be reached.", CHECK_RECORDS],
+  'connection.network_unreachable': ["The receiver's network could not be reached.", CHECK_RECORDS],
+  'connection.headers_too_large': [
     "The headers of the receiver's answer are too large.",
     'Answer with fewer or smaller headers. Cookies are never sent back, so leave them out.',
   ],
-  [
-    /^The answer is not valid HTTP/,
+  'connection.not_http': [
     "The receiver's answer is not valid HTTP.",
     "Check that the URL's scheme and port are those of an HTTP/1.1 server.",
   ],
-  [/^The connection failed/, 'The connection to the receiver failed.', OPEN_FIREWALL],
-];
-
-const RULES = [...ON_THE_SENDING_SIDE, ...BLOCKED, ...DNS, ...TIMEOUTS, ...TLS, ...CONNECTION];
-
-const ADVICE_FOR_UNKNOWN_FAILURE = 'Send a test to see whether it still happens, then retry.';
-
-/** Goes by the sender's sentence, since a delivery keeps nothing else of a failure. */
-export function diagnoseFailure(error: string): Words {
-  for (const [pattern, summary, advice] of RULES) {
-    const groups = pattern.exec(error);
-    if (groups) {
-      return [summary.replace(/\$(\d)/g, (_, place: string) => groups[Number(place)] ?? ''), advice];
-    }
-  }
-  return [error, ADVICE_FOR_UNKNOWN_FAILURE];
-}
+  'connection.failed': ['The connection to the receiver failed.', OPEN_FIREWALL],
+} satisfies Record<string, Words>;

@@ -1,20 +1,16 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { RETRY_PARTITIONS } from '../topics.js';
-import type { Answer } from './answer.js';
+import { classifyAnswer } from './send-result.js';
 import { RetryPolicy } from './retry-policy.js';
 
 const NOW = 1_800_000_000_000;
 const DAY = 86_400_000;
 
-const answerOf = (status: number | null, retryAfter: string | null = null): Answer => ({
-  status,
-  failure: status === null ? 'timeout' : null,
-  error: null,
-  retryAfter,
-  excerpt: null,
-  truncated: false,
-});
+function answerOf(status: number | null, retryAfter: string | null = null) {
+  const failure = status === null ? ({ code: 'timeout.answer', message: 'It timed out.' } as const) : null;
+  return classifyAnswer({ status, failure, retryAfter, excerpt: null, truncated: false }, NOW);
+}
 
 const policies = fc
   .record({

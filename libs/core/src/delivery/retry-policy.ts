@@ -1,7 +1,10 @@
-import { millisecondsOf } from '../duration.js';
+import { SECOND, millisecondsOf } from '../duration.js';
 import type { Settings } from '../settings.js';
 import { RETRY_PARTITIONS } from '../topics.js';
-import { isGone, isRefusal, isSuccess, isUnauthorized, requestedWaitMs, type Answer } from './answer.js';
+import type { SendResult } from './send-result.js';
+
+/** How long a delivery waits after a fault of Hookline's own. */
+export const OWN_FAULT_WAIT_MS = 5 * SECOND;
 
 export const DELIVERY_STATUSES = ['pending', 'retrying', 'delivered', 'dead', 'cancelled'] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
@@ -23,10 +26,10 @@ export type Outcome =
   /** A failed probe leaves its delivery waiting as it was. */
   | { status: 'waiting' };
 
-/** While a breaker is open: to see whether the endpoint is back, or because the delivery's time has run out. */
+/** Why a delivery is sent in spite of an open breaker: to see whether the endpoint is back, or its time has run out. */
 export type Errand = 'probe' | 'last attempt';
 
-export interface AttemptContext {
+export interface RetryContext {
   errand?: Errand;
   isOrdered?: boolean;
   stepsUsed: number;
@@ -42,27 +45,30 @@ export class RetryPolicy {
   ) {}
 
   outcomeOf(
-    answer: Answer,
-    { errand, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: AttemptContext,
+    result: SendResult,
+    { errand, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: RetryContext,
   ): Outcome {
-    if (isSuccess(answer)) return { status: 'delivered' };
-    const isExcused = retryClientErrors || (isChangingSecrets === true && isUnauthorized(answer));
-    const isFinal = isGone(answer) || (isRefusal(answer) && !isExcused);
-    // An outage can answer 404, so a refused probe waits too. Not at the head of a line, where it would hide
-    // the events that could close the breaker.
-    if (errand === 'probe' && !isGone(answer) && !(isFinal && isOrdered)) return { status: 'waiting' };
+    if (result.kind === 'delivered') return { status: 'delivered' };
+    if (result.kind === 'gone') return { status: 'dead', reason: 'refused' };
+    const isExcused = retryClientErrors || (isChangingSecrets === true && result.isUnauthorized === true);
+    const isFinal = result.kind === 'refused' && !isExcused;
+    // A receiver that is down can refuse everything, so a refused probe waits too. An ordered one does not,
+    // since it would block the later events of its key, which could close the breaker.
+    if (errand === 'probe' && !(isFinal && isOrdered)) return { status: 'waiting' };
+    if (result.kind === 'own fault') {
+      return { status: 'retrying', stepsUsed, dueAt: now + OWN_FAULT_WAIT_MS, tier: null };
+    }
     if (isFinal) return { status: 'dead', reason: 'refused' };
     const step = this.settings.retrySchedule[stepsUsed];
     if (step === undefined || errand === 'last attempt') return { status: 'dead', reason: 'exhausted' };
 
     const tier = { step, partition: Math.floor(this.random() * RETRY_PARTITIONS) };
     const backoff = this.delayOf(tier);
-    const requested = requestedWaitMs(answer, now);
     return {
       status: 'retrying',
       stepsUsed: stepsUsed + 1,
-      dueAt: now + Math.max(backoff, requested),
-      tier: requested > backoff ? null : tier,
+      dueAt: now + Math.max(backoff, result.waitMs),
+      tier: result.waitMs > backoff ? null : tier,
     };
   }
 

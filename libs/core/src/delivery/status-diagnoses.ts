@@ -1,4 +1,4 @@
-import type { Words } from './words.js';
+import type { Words } from './failure-diagnoses.js';
 
 const CHECK_LOGS = "Look in the receiver's logs at the time of the attempt.";
 const FINAL = 'Unless the endpoint retries client errors, this answer is final, so retry once it is fixed.';

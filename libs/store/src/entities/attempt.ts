@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { Exchange, FailureKind } from '#core';
+import type { Exchange, FailureCode, FailureDetails, FailureKind } from '#core';
 
 @Entity('attempts')
 export class Attempt {
@@ -26,6 +26,13 @@ export class Attempt {
 
   @Column('text', { nullable: true })
   error!: string | null;
+
+  /** Null for a success, and in rows from before failures had codes. */
+  @Column('text', { name: 'failure_code', nullable: true })
+  failureCode!: FailureCode | null;
+
+  @Column('json', { name: 'failure_details', nullable: true })
+  failureDetails!: FailureDetails | null;
 
   /** Bytes, since a receiver can answer with anything. */
   @Column('bytea', { nullable: true })

@@ -1,5 +1,5 @@
 import { Column, Entity, JoinColumn, ManyToOne, PrimaryColumn, VirtualColumn } from 'typeorm';
-import type { BodyShape, DeadReason, DeliveryStatus } from '#core';
+import type { BodyShape, DeadReason, DeliveryStatus, FailureCode, FailureDetails } from '#core';
 import { Endpoint } from './endpoint.js';
 import { StoredEvent } from './stored-event.js';
 
@@ -35,6 +35,13 @@ export class Delivery {
 
   @Column('text', { name: 'last_error', nullable: true })
   lastError!: string | null;
+
+  /** Null for a success, and in rows from before failures had codes. */
+  @Column('text', { name: 'failure_code', nullable: true })
+  failureCode!: FailureCode | null;
+
+  @Column('json', { name: 'failure_details', nullable: true })
+  failureDetails!: FailureDetails | null;
 
   @Column('text', { name: 'dead_reason', nullable: true })
   deadReason!: DeadReason | null;

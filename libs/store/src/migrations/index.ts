@@ -6,6 +6,7 @@ import { WatchSourceLogs1799000000000 } from './1799000000000-watch-source-logs.
 import { KeyEveryTable1799000100000 } from './1799000100000-key-every-table.js';
 import { KeepTokenMakers1799000200000 } from './1799000200000-keep-token-makers.js';
 import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-header.js';
+import { CodeFailures1799000400000 } from './1799000400000-code-failures.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -16,4 +17,5 @@ export const MIGRATIONS = [
   KeyEveryTable1799000100000,
   KeepTokenMakers1799000200000,
   NoteAcceptHeader1799000300000,
+  CodeFailures1799000400000,
 ];

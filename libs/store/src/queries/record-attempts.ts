@@ -1,16 +1,8 @@
 import type { EntityManager } from 'typeorm';
-import { errorOf, type Answer, type Exchange, type Outcome, type Ticket } from '#core';
+import { failureKindOf, type AttemptReport, type Outcome, type Ticket } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 import { inOrder, releaseNext } from './ordering.js';
-
-export interface AttemptReport {
-  url: string;
-  startedAt: number;
-  durationMs: number;
-  answer: Answer;
-  exchange?: Exchange;
-}
 
 export interface AttemptResult {
   ticket: Ticket;
@@ -29,11 +21,17 @@ const RESULTS = new Columns<AttemptResult>({
   url: ['text', ({ attempt }) => attempt.url],
   started: ['bigint', ({ attempt }) => attempt.startedAt],
   duration: ['int', ({ attempt }) => attempt.durationMs],
-  response: ['smallint', ({ attempt }) => attempt.answer.status],
-  failure: ['text', ({ attempt }) => attempt.answer.failure],
-  error: ['text', ({ attempt }) => errorOf(attempt.answer)],
-  excerpt: ['text', ({ attempt }) => attempt.answer.excerpt?.toString('base64')],
-  truncated: ['boolean', ({ attempt }) => attempt.answer.truncated],
+  response: ['smallint', ({ attempt }) => attempt.response?.status],
+  failure: ['text', ({ attempt: { result } }) => result.failure && failureKindOf(result.failure)],
+  error: ['text', ({ attempt }) => attempt.result.failure?.message],
+  code: ['text', ({ attempt }) => attempt.result.failure?.code],
+  details: [
+    'text',
+    ({ attempt: { result } }) => result.failure?.details && JSON.stringify(result.failure.details),
+  ],
+  own_fault: ['boolean', ({ attempt }) => attempt.result.kind === 'own fault'],
+  excerpt: ['text', ({ attempt }) => attempt.response?.excerpt?.toString('base64')],
+  truncated: ['boolean', ({ attempt }) => attempt.response?.truncated ?? false],
   exchange: ['text', ({ attempt }) => attempt.exchange && JSON.stringify(attempt.exchange)],
   status: ['text', ({ outcome }) => outcome.status],
   steps: ['int', (result) => retryOf(result)?.stepsUsed],
@@ -42,7 +40,8 @@ const RESULTS = new Columns<AttemptResult>({
   reason: ['text', ({ outcome }) => (outcome.status === 'dead' ? outcome.reason : null)],
 });
 
-// The attempt is always stored. The delivery changes only if its serial is still the ticket's, so a late
+// After a fault of our own nothing was sent, so an open delivery keeps its status and gains no attempt.
+// Any other attempt is always stored. The delivery changes only if its serial is still the ticket's, so a late
 // result cannot overwrite a newer one, and writing a batch twice does no harm. A success still counts if its
 // endpoint was disabled while it was in flight. A late result locks its delivery, so that erasure either comes
 // first, and the attempt is dropped, or waits and removes it.
@@ -59,7 +58,7 @@ const RECORD_ATTEMPTS = new Routine<never>({
   ), changed AS (
     UPDATE deliveries SET
       serial = deliveries.serial + (NOT waits)::int,
-      status = CASE WHEN waits THEN 'retrying' ELSE result.status END,
+      status = CASE WHEN own_fault AND stays_open THEN deliveries.status WHEN waits THEN 'retrying' ELSE result.status END,
       steps_used = coalesce(result.steps, steps_used),
       due_at = CASE WHEN waits THEN due_at ELSE to_timestamp(result.due / 1000::float8) END,
       parked = CASE WHEN waits THEN deliveries.parked ELSE result.parked END,
@@ -67,6 +66,8 @@ const RECORD_ATTEMPTS = new Routine<never>({
       order_place = CASE WHEN stays_open THEN order_place END,
       response_status = result.response,
       last_error = result.error,
+      failure_code = result.code,
+      failure_details = result.details::json,
       finished_at = CASE WHEN NOT stays_open THEN to_timestamp((result.started + result.duration) / 1000::float8) END,
       dead_reason = result.reason,
       dead_letter_due_at = CASE WHEN result.status = 'dead' THEN now() END
@@ -79,12 +80,13 @@ const RECORD_ATTEMPTS = new Routine<never>({
   ), stored AS (
     INSERT INTO attempts (
       event_seq, endpoint_seq, attempted_at, url, duration_ms, response_status, failure, error, truncated, excerpt,
-      exchange
+      exchange, failure_code, failure_details
     )
     SELECT event, endpoint, attempted_at, url, duration, response, failure, error, truncated, decode(excerpt, 'base64'),
-      exchange::json
+      exchange::json, code, details::json
     FROM (SELECT *, (event, endpoint) IN (SELECT * FROM changed) AS is_current FROM result OFFSET 0) AS judged
-    WHERE is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint FOR KEY SHARE)
+    WHERE NOT (own_fault AND stays_open)
+      AND (is_current OR (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint FOR KEY SHARE))
     ON CONFLICT DO NOTHING
   )
   SELECT 0 WHERE false`,

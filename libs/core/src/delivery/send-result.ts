@@ -1,0 +1,51 @@
+import { errorOf, requestedWaitMs, type Answer } from './answer.js';
+import type { Exchange } from './exchange.js';
+import type { Failure } from './failure.js';
+
+/** How sending one delivery went, whatever the destination. The retry policy, throttle and breaker read only this. */
+export type SendResult = { kind: 'delivered'; failure?: undefined } | FailedSend;
+
+export interface FailedSend {
+  /**
+   * - `retry`: it may work later.
+   * - `throttled`: the receiver asked for fewer requests.
+   * - `refused`: the receiver turned this delivery down, so sending it again would not help.
+   * - `gone`: the receiver wants no more deliveries.
+   * - `own fault`: Hookline could not send it, which says nothing about the receiver.
+   */
+  kind: 'retry' | 'throttled' | 'refused' | 'gone' | 'own fault';
+  failure: Failure;
+  /** How long the receiver asked us to wait, or 0. */
+  waitMs: number;
+  /** The refusal was of the signature or the credentials. */
+  isUnauthorized?: boolean;
+}
+
+/** What a destination tells of one delivery. It is stored as an `Attempt`. */
+export interface AttemptReport {
+  url: string;
+  startedAt: number;
+  durationMs: number;
+  result: SendResult;
+  /** What the receiver said, for people to read. */
+  response?: Pick<Answer, 'status' | 'excerpt' | 'truncated'>;
+  exchange?: Exchange;
+}
+
+const RETRIED_CLIENT_ERRORS = new Set([408, 425, 429]);
+const DELIVERED: SendResult = { kind: 'delivered' };
+
+/** The only place where an HTTP status decides what happens to a delivery. */
+export function classifyAnswer(answer: Answer, now: number): SendResult {
+  if (answer.failure) return { kind: 'retry', failure: answer.failure, waitMs: 0 };
+  const message = errorOf(answer);
+  if (message === null) return DELIVERED;
+  const status = answer.status ?? 0;
+  const failure: Failure = { code: 'http.status', message };
+  const waitMs = requestedWaitMs(answer, now);
+  if (status === 410) return { kind: 'gone', failure, waitMs };
+  if (status >= 400 && status < 500 && !RETRIED_CLIENT_ERRORS.has(status)) {
+    return { kind: 'refused', failure, waitMs, isUnauthorized: status === 401 || status === 403 };
+  }
+  return { kind: status === 429 || waitMs > 0 ? 'throttled' : 'retry', failure, waitMs };
+}

@@ -1,1 +1,0 @@
-export type Words = [summary: string, advice: string];

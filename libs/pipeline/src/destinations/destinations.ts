@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { MINUTE, Settings, type AttemptReport, type Failure, type Header } from '#core';
+import { Log, Metrics, Tracing } from '#runtime';
+import { Sender } from '#sender';
+import type { Endpoint } from '#store';
+import { Vault } from '../vault.js';
+import type { OutgoingDelivery } from './destination.js';
+import { HttpDestination } from './http-destination.js';
+
+const OWN_FAULTS = {
+  'internal.undecryptable': {
+    message: "The endpoint's stored secret could not be decrypted, so the request could not be signed.",
+    advice:
+      "could not decrypt a webhook's secrets, so its deliveries wait: check HOOKLINE_ENCRYPTION_KEY, or give the webhook a new secret",
+  },
+  'internal.error': {
+    message: 'The request could not be prepared, because of an error in the sender.',
+    advice: 'could not prepare a request, so its delivery waits: report this error as a bug in Hookline',
+  },
+};
+
+/** Sends a delivery to its endpoint's destination. It is all that a lane knows of sending. */
+@Injectable()
+export class Destinations {
+  /** A change to an endpoint replaces its object, and so its destination. */
+  private readonly opened = new WeakMap<Endpoint, HttpDestination>();
+  private readonly faultLoggedAt = new WeakMap<Endpoint, number>();
+
+  constructor(
+    private readonly sender: Sender,
+    private readonly vault: Vault,
+    private readonly tracing: Tracing,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+    private readonly log: Log,
+  ) {}
+
+  /** The longest that `send` takes. */
+  timeoutOf({ timeoutMs }: Endpoint): number {
+    return timeoutMs ?? this.settings.timeoutMs;
+  }
+
+  /** Never throws or rejects. */
+  async send(endpoint: Endpoint, delivery: OutgoingDelivery): Promise<AttemptReport> {
+    try {
+      const destination = this.open(endpoint);
+      if (destination) return await destination.send(delivery);
+      return this.ownFault('internal.undecryptable', endpoint, delivery);
+    } catch (error) {
+      return this.ownFault('internal.error', endpoint, delivery, error);
+    }
+  }
+
+  /** The headers of a request made at `time`, with custom values masked. Undefined if it cannot be signed. */
+  headersAt(endpoint: Endpoint, delivery: OutgoingDelivery, time: number): Header[] | undefined {
+    return this.open(endpoint)?.headersAt(delivery, time);
+  }
+
+  /** Undefined if the endpoint's secrets cannot be decrypted. */
+  private open(endpoint: Endpoint): HttpDestination | undefined {
+    const known = this.opened.get(endpoint);
+    if (known) return known;
+    const secrets = this.vault.open(endpoint);
+    if (!secrets) return undefined;
+    const options = { userAgent: this.settings.userAgent, timeoutMs: this.timeoutOf(endpoint) };
+    const destination = new HttpDestination(endpoint, secrets, options, this.sender, this.tracing);
+    this.opened.set(endpoint, destination);
+    return destination;
+  }
+
+  /** Counts every fault, and logs one a minute for each endpoint. */
+  private ownFault(
+    code: keyof typeof OWN_FAULTS,
+    endpoint: Endpoint,
+    { message }: OutgoingDelivery,
+    err?: unknown,
+  ): AttemptReport {
+    const now = Date.now();
+    this.metrics.ownFaults.inc();
+    if (now - (this.faultLoggedAt.get(endpoint) ?? 0) >= MINUTE) {
+      this.faultLoggedAt.set(endpoint, now);
+      const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, err };
+      this.log.error(line, OWN_FAULTS[code].advice);
+    }
+    const failure: Failure = { code, message: OWN_FAULTS[code].message };
+    return {
+      url: endpoint.url,
+      startedAt: now,
+      durationMs: 0,
+      result: { kind: 'own fault', failure, waitMs: 0 },
+    };
+  }
+}

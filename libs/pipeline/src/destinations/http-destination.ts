@@ -1,0 +1,100 @@
+import {
+  DEFAULT_FORMAT,
+  classifyAnswer,
+  echoesOf,
+  headOf,
+  isStaged,
+  isTestId,
+  isUnsettled,
+  keptResponseHeaders,
+  maskCustom,
+  maskExcerpt,
+  shapeBody,
+  signedHeaders,
+  signingKeysOf,
+  type AttemptReport,
+  type Header,
+  type Signer,
+} from '#core';
+import type { Tracing } from '#runtime';
+import type { OutboundRequest, Sender } from '#sender';
+import type { Endpoint } from '#store';
+import type { Secrets } from '../vault.js';
+import type { Destination, OutgoingDelivery } from './destination.js';
+
+/** POSTs each delivery to the endpoint's URL, signed. */
+export class HttpDestination implements Destination {
+  private readonly signer: Signer;
+  /** Signs with the old secret and the new one. */
+  private readonly signerWhileStaged: Signer;
+  /** The custom headers' values, which are masked if an answer repeats them. */
+  private readonly echoes: string[];
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly secrets: Secrets,
+    private readonly options: { userAgent: string; timeoutMs: number },
+    private readonly sender: Sender,
+    private readonly tracing: Tracing,
+  ) {
+    const { secret, nextSecret, headers } = secrets;
+    this.signer = {
+      keys: signingKeysOf(nextSecret ?? secret),
+      format: endpoint.format ?? DEFAULT_FORMAT,
+      userAgent: options.userAgent,
+      hasOwnAccept: Object.keys(headers ?? {}).some((name) => name.toLowerCase() === 'accept'),
+    };
+    this.signerWhileStaged = { ...this.signer, keys: signingKeysOf(secret), nextKeys: this.signer.keys };
+    this.echoes = echoesOf(headers);
+  }
+
+  async send(delivery: OutgoingDelivery): Promise<AttemptReport> {
+    const { endpoint, echoes } = this;
+    const { url } = endpoint;
+    const { id, trace } = delivery.message;
+    const startedAt = Date.now();
+    const started = performance.now();
+    const request = this.prepare(delivery, startedAt);
+    const span = this.tracing.startAttempt?.(trace ?? null, {
+      'hookline.tenant': endpoint.tenant,
+      'hookline.webhook_id': endpoint.id,
+      'hookline.event_id': id,
+      'server.address': new URL(url).hostname,
+    });
+    if (span) Object.assign(request.headers, span.headers);
+
+    const response = maskExcerpt(await this.sender.send(request), echoes);
+    span?.end(response);
+    const durationMs = Math.round(performance.now() - started);
+    const result = classifyAnswer(response, Date.now());
+    // A success's headers are not stored, since they can be rebuilt, except just after a change to the endpoint.
+    if (result.kind === 'delivered' && !isTestId(id) && !isUnsettled(endpoint, startedAt)) {
+      return { url, startedAt, durationMs, result, response };
+    }
+    const exchange = {
+      request: maskCustom(request.headers, this.secrets.headers),
+      response: keptResponseHeaders(response, this.secrets.headers, echoes),
+    };
+    return { url, startedAt, durationMs, result, response, exchange };
+  }
+
+  headersAt(delivery: OutgoingDelivery, time: number): Header[] {
+    return maskCustom(this.prepare(delivery, time).headers, this.secrets.headers);
+  }
+
+  private prepare({ message, shape }: OutgoingDelivery, time: number): OutboundRequest {
+    const { endpoint, secrets } = this;
+    const body = shapeBody(message.body, shape);
+    const signer = isStaged(endpoint, time) ? this.signerWhileStaged : this.signer;
+    const headers = signedHeaders({ id: message.id, body }, signer, time);
+    if (endpoint.format?.type_header) headers[endpoint.format.type_header] = headOf(message.body).type;
+    if (secrets.headers) Object.assign(headers, secrets.headers);
+    return {
+      url: endpoint.url,
+      headers,
+      body,
+      timeoutMs: this.options.timeoutMs,
+      tls: secrets.tls ?? undefined,
+    };
+  }
+}
