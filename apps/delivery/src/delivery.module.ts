@@ -1,16 +1,15 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
 import { DestinationsModule, EndpointsModule, TicketsModule } from '#pipeline';
-import { DeliveryController } from './delivery.controller.js';
-import { Dispatcher } from './dispatcher.js';
-import { HealthWriter } from './health-writer.js';
-import { Lanes } from './lanes.js';
-import { Ownership } from './ownership.js';
-import { ParkingWriter } from './parking-writer.js';
-import { ResultWriter } from './result-writer.js';
-import { StatisticsWriter } from './statistics-writer.js';
-import { TicketFeed } from './ticket-feed.js';
-import { TraitsWriter } from './traits-writer.js';
+import { Dispatcher } from './scheduling/dispatcher.js';
+import { HealthWriter } from './writers/health-writer.js';
+import { Lanes } from './partitions/lanes.js';
+import { Ownership } from './partitions/ownership.js';
+import { ParkingWriter } from './writers/parking-writer.js';
+import { ResultWriter } from './writers/result-writer.js';
+import { StatisticsWriter } from './writers/statistics-writer.js';
+import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
+import { TraitsWriter } from './writers/traits-writer.js';
 
 /** Endpoint topics in, HTTP out, results recorded. */
 @Module({

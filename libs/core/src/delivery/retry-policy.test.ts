@@ -96,15 +96,15 @@ it('decides every status as the manual says', () => {
       status,
       decide(),
       decide({ retryClientErrors: true }),
-      decide({ errand: 'probe' }),
-      decide({ errand: 'last attempt' }),
+      decide({ exemption: 'probe' }),
+      decide({ exemption: 'last attempt' }),
     ]).toEqual([status, ...(expected as string[])]);
   }
 });
 
 it('lets a refused probe die when it holds back others of its key', () => {
   const policy = new RetryPolicy({ retrySchedule: ['1s'], retryJitter: { from: 0, to: 0 } });
-  const context = { ...first, errand: 'probe', isOrdered: true } as const;
+  const context = { ...first, exemption: 'probe', isOrdered: true } as const;
 
   expect([400, 500].map((status) => policy.outcomeOf(answerOf(status), context).status)).toEqual([
     'dead',

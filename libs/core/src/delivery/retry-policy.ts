@@ -27,10 +27,10 @@ export type Outcome =
   | { status: 'waiting' };
 
 /** Why a delivery is sent in spite of an open breaker: to see whether the endpoint is back, or its time has run out. */
-export type Errand = 'probe' | 'last attempt';
+export type Exemption = 'probe' | 'last attempt';
 
 export interface RetryContext {
-  errand?: Errand;
+  exemption?: Exemption;
   isOrdered?: boolean;
   stepsUsed: number;
   retryClientErrors: boolean;
@@ -46,7 +46,7 @@ export class RetryPolicy {
 
   outcomeOf(
     result: SendResult,
-    { errand, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: RetryContext,
+    { exemption, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: RetryContext,
   ): Outcome {
     if (result.kind === 'delivered') return { status: 'delivered' };
     if (result.kind === 'gone') return { status: 'dead', reason: 'refused' };
@@ -54,13 +54,13 @@ export class RetryPolicy {
     const isFinal = result.kind === 'refused' && !isExcused;
     // A receiver that is down can refuse everything, so a refused probe waits too. An ordered one does not,
     // since it would block the later events of its key, which could close the breaker.
-    if (errand === 'probe' && !(isFinal && isOrdered)) return { status: 'waiting' };
+    if (exemption === 'probe' && !(isFinal && isOrdered)) return { status: 'waiting' };
     if (result.kind === 'own fault') {
       return { status: 'retrying', stepsUsed, dueAt: now + OWN_FAULT_WAIT_MS, tier: null };
     }
     if (isFinal) return { status: 'dead', reason: 'refused' };
     const step = this.settings.retrySchedule[stepsUsed];
-    if (step === undefined || errand === 'last attempt') return { status: 'dead', reason: 'exhausted' };
+    if (step === undefined || exemption === 'last attempt') return { status: 'dead', reason: 'exhausted' };
 
     const tier = { step, partition: Math.floor(this.random() * RETRY_PARTITIONS) };
     const backoff = this.delayOf(tier);

@@ -1,9 +1,9 @@
 import type { EntityManager } from 'typeorm';
-import type { Errand, Ticket } from '#core';
+import type { Exemption, Ticket } from '#core';
 import type { ParkedPull } from './parking.js';
 import { TICKET_COLUMNS } from './ticket-columns.js';
 
-export interface ErrandPull extends ParkedPull {
+export interface ExemptPull extends ParkedPull {
   breakerOpenedAt: Date;
   wantsProbe: boolean;
 }
@@ -42,21 +42,21 @@ const PROBE = `
   ORDER BY status = 'retrying', random() LIMIT 1`;
 
 /** What may be sent to endpoints whose breakers are open. `remainingMs` is the retry policy's. */
-export function pullErrands(
+export function pullExempt(
   db: EntityManager,
-  pulls: ErrandPull[],
+  pulls: ExemptPull[],
   remainingMs: number[],
-): Promise<(Ticket & { errand: Errand })[]> {
+): Promise<(Ticket & { exemption: Exemption })[]> {
   return db.query(
-    `SELECT ${TICKET_COLUMNS}, errand
+    `SELECT ${TICKET_COLUMNS}, exemption
      FROM json_to_recordset($1)
        AS pull (endpoint int, "limit" int, held bigint[], "breakerOpenedAt" timestamptz, "wantsProbe" boolean),
      LATERAL (
-       SELECT *, 'last attempt' AS errand FROM (${OUT_OF_TIME}) AS last
+       SELECT *, 'last attempt' AS exemption FROM (${OUT_OF_TIME}) AS last
        UNION ALL
        SELECT *, 'probe' FROM (${PROBE}) AS probe
      ) AS found
-     ORDER BY errand`,
+     ORDER BY exemption`,
     [JSON.stringify(pulls), new Date(), remainingMs],
   );
 }

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { BodyShape, Errand, Message, Ticket } from '#core';
+import type { BodyShape, Exemption, Message, Ticket } from '#core';
 import { Columns } from '../columns.js';
 import { Routine } from '../routine.js';
 
@@ -7,7 +7,7 @@ export interface DeliveryToLoad {
   ticket: Ticket;
   /** Whether it was pulled from among the parked, and not read from Kafka. */
   parked: boolean;
-  errand?: Errand;
+  exemption?: Exemption;
 }
 
 export interface StoredMessage extends Message {
@@ -39,7 +39,7 @@ const WANTED = new Columns<DeliveryToLoad>({
   event: ['bigint', ({ ticket }) => ticket.event],
   serial: ['int', ({ ticket }) => ticket.serial],
   // A probe takes a delivery from wherever it waits, and leaves it there.
-  parked: ['boolean', ({ parked, errand }) => (errand === 'probe' ? null : parked)],
+  parked: ['boolean', ({ parked, exemption }) => (exemption === 'probe' ? null : parked)],
 });
 const [NOW] = WANTED.nextParameters();
 

@@ -19,7 +19,7 @@ export class Lease {
     private renewedAt: number,
   ) {}
 
-  /** By the monotonic clock, so that a process which was frozen finds out before it does anything else. */
+  /** It reads the monotonic clock, so that a process which was frozen finds out before it does anything else. */
   get isHeld(): boolean {
     return performance.now() - this.renewedAt < TRUSTED_FOR_MS && !this.partition.revoked.aborted;
   }
@@ -38,7 +38,7 @@ export class Lease {
 export class Ownership {
   private readonly owner = randomUUID();
   private readonly assigned = new Map<string, AssignedPartition>();
-  /** Lapsed ones too, until their rows are released. */
+  /** A lapsed lease stays here until its row is released. */
   private readonly leases = new Map<string, Lease>();
   private readonly acquisitions = new EventTarget();
   private renewedAt = 0;

@@ -6,13 +6,14 @@ import { RetryPolicy, SECOND, Settings, Topics, type Ticket } from '#core';
 import { Destinations, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
 import { PeriodicTask, Log, retryUntilDone } from '#runtime';
 import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
-import { Capacity } from './capacity.js';
-import { Dispatcher, type Grant } from './dispatcher.js';
-import { HealthWriter } from './health-writer.js';
-import { Lane, type LaneServices, type Standing } from './lane.js';
+import { Capacity } from '../scheduling/capacity.js';
+import { Dispatcher, type Grant } from '../scheduling/dispatcher.js';
+import { HealthWriter } from '../writers/health-writer.js';
+import type { LaneContext, LaneServices } from '../lane/lane-services.js';
+import { Lane } from '../lane/lane.js';
 import { Ownership, type Lease } from './ownership.js';
-import { ParkingWriter } from './parking-writer.js';
-import { ResultWriter } from './result-writer.js';
+import { ParkingWriter } from '../writers/parking-writer.js';
+import { ResultWriter } from '../writers/result-writer.js';
 
 const REVIEW_INTERVAL_MS = 250;
 const FULL_REVIEW_INTERVAL_MS = 5 * SECOND;
@@ -23,7 +24,7 @@ const CHANGE_SETTLES_MS = 2 * SECOND;
 @Injectable()
 export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly lanes = new Map<number, Lane>();
-  /** Idle lanes that have missed a review, and get one before their next work. */
+  /** Idle lanes skip the frequent reviews, so each of these gets one before its next work. */
   private readonly resting = new Set<number>();
   private readonly services: LaneServices;
   private readonly reviewer: PeriodicTask;
@@ -48,16 +49,17 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     results: ResultWriter,
     shortcut: Shortcut,
   ) {
-    shortcut.leadTo((fresh) => this.takeEarly(fresh));
-    const retryPolicy = new RetryPolicy(settings);
+    shortcut.leadTo((fresh) => this.takeShortcut(fresh));
     this.services = {
       capacity: new Capacity(),
+      clock: { now: Date.now, setTimeout },
       destinations,
       dispatcher,
       healthWriter,
+      log,
       parking,
       results,
-      retryPolicy,
+      retryPolicy: new RetryPolicy(settings),
       settings,
     };
     this.reviewer = new PeriodicTask(log, 'look for changes and parked work', REVIEW_INTERVAL_MS, () =>
@@ -71,7 +73,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     this.leaseKeeper.start();
   }
 
-  /** Resolves once their last owner has let go. */
+  /** Resolves once the partitions' last owners have released their leases. */
   async adopt(partitions: AssignedPartition[]): Promise<void> {
     await this.ownership.acquire(partitions);
     this.reviewAll();
@@ -83,7 +85,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     const route = (): void => {
       for (const { ticket, record } of tickets) {
         const lane = this.laneOf(ticket.endpoint);
-        if (lane) lane.offer(ticket, { partition, record });
+        if (lane) lane.offer(ticket, ticket.serial === 0 ? 'ticket' : 'retry', { partition, record });
         else partition.finish(record);
       }
     };
@@ -106,7 +108,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     await Promise.all([this.services.healthWriter.drain(), this.services.results.close()]);
   }
 
-  private takeEarly({ tickets, storedFrom, deliveryOf }: FreshDeliveries): Set<Ticket> {
+  private takeShortcut({ tickets, storedFrom, deliveryOf }: FreshDeliveries): Set<Ticket> {
     const { dispatcher } = this.services;
     if (!dispatcher.hasTimeFor(tickets.length)) return new Set();
     const grants: Grant[] = [];
@@ -115,13 +117,13 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
       const delivery = deliveryOf(ticket);
       if (!delivery) continue;
       const lane = this.ownLaneOf(ticket.endpoint);
-      const job = lane?.takeEarly(ticket, storedFrom);
-      if (!lane || !job) continue;
-      grants.push({ lane, job });
+      const item = lane?.takeShortcut(ticket, storedFrom);
+      if (!lane || !item) continue;
+      grants.push({ lane, item });
       deliveries.push(delivery);
     }
-    dispatcher.startOutOfTurn(grants, deliveries);
-    return new Set(grants.map(({ job }) => job.ticket));
+    void dispatcher.start(grants, deliveries);
+    return new Set(grants.map(({ item }) => item.ticket));
   }
 
   private async keepLeases(): Promise<void> {
@@ -138,7 +140,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   private async catchUp(): Promise<void> {
     const now = Date.now();
     const due = await endpointsWithDueDeliveries(this.db, { parked: true, time: now });
-    // In this order, so that a replay goes to the URL that was set just before it.
+    // The endpoints are refreshed second, so that a replay goes to the URL that was set just before it.
     await this.endpoints.refresh();
     this.watchEndpoints();
     const isMoving = now - this.watched.lastMovedAt < 2 * CHANGE_SETTLES_MS;
@@ -148,7 +150,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     for (const { seq } of this.watched.withOpenBreaker) this.ownLaneOf(seq);
     if (now - this.fullyReviewedAt > FULL_REVIEW_INTERVAL_MS) this.reviewAll();
     else this.reviewBusy();
-    for (const seq of due) this.ownLaneOf(seq)?.onParkedWork();
+    for (const seq of due) this.ownLaneOf(seq)?.puller.onParkedWork();
   }
 
   /** Goes through the endpoints only when one has changed. */
@@ -163,7 +165,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     };
   }
 
-  /** One at a time, so that an older answer never replaces a newer one. */
+  /** These queries run one at a time, so that an older answer never replaces a newer one. */
   private learnOfHandOvers(): Promise<void> {
     const learn = async (): Promise<void> => {
       this.handedOver = await findHandedOver(this.db);
@@ -172,27 +174,24 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   }
 
   private reviewAll(): void {
-    const now = Date.now();
-    this.fullyReviewedAt = now;
-    for (const lane of this.lanes.values()) this.review(lane, now);
+    this.fullyReviewedAt = Date.now();
+    for (const lane of this.lanes.values()) this.review(lane);
   }
 
   private reviewBusy(): void {
-    const now = Date.now();
     for (const lane of this.lanes.values()) {
       if (lane.isIdle && !lane.breaker.isOpen) this.resting.add(lane.seq);
-      else this.review(lane, now);
+      else this.review(lane);
     }
   }
 
-  private review(lane: Lane, now: number): void {
+  private review(lane: Lane): void {
     const endpoint = this.endpoints.get(lane.seq);
-    const standing = endpoint
-      ? this.standingOf(endpoint)
-      : { ...this.standingOf(lane.endpoint), lease: undefined };
+    const context = this.contextOf(endpoint ?? lane.endpoint);
+    if (!endpoint) context.lease = undefined;
     this.resting.delete(lane.seq);
-    lane.review(standing, now);
-    if (!standing.lease && lane.isIdle) this.lanes.delete(lane.seq);
+    lane.review(context);
+    if (!context.lease && lane.isIdle) this.lanes.delete(lane.seq);
   }
 
   /** Finds or makes the lane, if this process may send for the endpoint. */
@@ -206,19 +205,16 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     const endpoint = this.endpoints.get(seq);
     if (!endpoint) return undefined;
     let lane = this.lanes.get(seq);
-    if (!lane) this.lanes.set(seq, (lane = new Lane(this.standingOf(endpoint), this.services)));
-    else if (this.resting.delete(seq) || lane.endpoint !== endpoint) {
-      lane.review(this.standingOf(endpoint), Date.now());
-    }
+    if (!lane) this.lanes.set(seq, (lane = new Lane(this.contextOf(endpoint), this.services)));
+    else if (this.resting.delete(seq) || lane.endpoint !== endpoint) lane.review(this.contextOf(endpoint));
     return lane;
   }
 
-  private standingOf(endpoint: Endpoint): Standing {
-    const handedOver = this.handedOver.get(endpoint.seq) ?? [];
+  private contextOf(endpoint: Endpoint): LaneContext {
     return {
       endpoint,
       lease: this.leaseFor(endpoint),
-      handedOver,
+      handedOver: this.handedOver.get(endpoint.seq) ?? [],
       trustedUntil: this.endpoints.refreshedAt + CHANGE_SETTLES_MS,
       isLeaving: this.isLeaving,
     };

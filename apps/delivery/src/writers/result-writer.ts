@@ -15,8 +15,8 @@ export interface UnsavedResult extends AttemptResult {
   endpoint: Endpoint;
   eventId: string;
   publishedAt: number;
-  /** With the endpoint's ordered deliveries that the batch has released, if any. */
-  onStored: (released?: Ticket[]) => void;
+  /** It is given the endpoint's ordered deliveries that the batch has unblocked, if any. */
+  onStored: (unblocked?: Ticket[]) => void;
 }
 
 /** Stores attempts in batches, then sets off what follows from them. */
@@ -62,16 +62,16 @@ export class ResultWriter {
   private async write(results: UnsavedResult[]): Promise<void> {
     // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
     if (results.some(({ attempt }) => attempt.result.kind === 'gone')) await this.health.drain();
-    const released = groupBy(
+    const unblocked = groupBy(
       await retryUntilDone(this.log, 'store attempts', () =>
         this.postgres.watch('store attempts', this.record(results)),
       ),
       ({ endpoint }) => endpoint,
     );
-    // First, or a lane would take a retry's ticket for one that it still holds.
+    // Lanes let go of these deliveries before the tickets of their retries are written.
     for (const { ticket, onStored } of results) {
-      onStored(released.get(ticket.endpoint));
-      released.delete(ticket.endpoint);
+      onStored(unblocked.get(ticket.endpoint));
+      unblocked.delete(ticket.endpoint);
     }
     const retries = [];
     for (const { ticket, outcome } of results) {
@@ -85,17 +85,17 @@ export class ResultWriter {
     this.report(results.filter(({ attempt }) => attempt.result.kind !== 'own fault'));
   }
 
-  /** Only the receiver's words could be refused, so a refused attempt is stored without them. */
+  /** Postgres could refuse only the text of a receiver's answer, so a refused attempt is stored without it. */
   private async record(results: AttemptResult[]): Promise<Ticket[]> {
-    const released: Ticket[] = [];
+    const unblocked: Ticket[] = [];
     const write = async (some: AttemptResult[]): Promise<void> => {
-      released.push(...(await recordAttempts(this.db, some)));
+      unblocked.push(...(await recordAttempts(this.db, some)));
     };
     await isolatingRefusals(results, write, ({ attempt, ...result }) => {
       const response = attempt.response && { ...attempt.response, excerpt: null };
       return write([{ ...result, attempt: { ...attempt, response, exchange: undefined } }]);
     });
-    return released;
+    return unblocked;
   }
 
   private report(results: UnsavedResult[]): void {

@@ -62,12 +62,12 @@ export class Share {
     this.add(slots, bytes);
   }
 
-  /** The fuller the process, the better a lane's claim has to be, so a quiet endpoint never waits behind busy ones. */
+  /** The last slots are kept for quick lanes and for lanes with none, so a quiet endpoint never waits behind busy ones. */
   mayTake(bytes: number): boolean {
     const { all, notQuick } = this.capacity;
     const isFirst = this.own.slots === 0;
     if (this.pace === 'quick') return all.isBelow(isFirst ? 1 : 7 / 8);
-    // One request is how a lane shows that it is quick, so it gets one even when the slow ones have their half.
+    // A lane needs one request to show that it is quick, so it gets one even when slow lanes hold half of the slots.
     if (isFirst && this.pace !== 'hanging') {
       if (this.tenantsNotQuick.isBelow(1 / 256)) return all.isBelow(15 / 16);
       if (bytes <= BYTES_PER_SLOT) return all.isBelow(3 / 4);

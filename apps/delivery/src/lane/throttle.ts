@@ -20,8 +20,8 @@ export class Throttle {
   private lastTurnAt = -Infinity;
   private ownFaultsInARow = 0;
 
-  isOnHold(now: number): boolean {
-    return now < this.heldUntil;
+  isOnHold(clock: { now(): number }): boolean {
+    return this.heldUntil > 0 && clock.now() < this.heldUntil;
   }
 
   concurrency({ maxConcurrency }: Limits): number {

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { RetryPolicy, Settings, groupBy, type Errand, type Ticket } from '#core';
+import { RetryPolicy, Settings, groupBy, type Exemption, type Ticket } from '#core';
 import { PostgresHealth } from '#pipeline';
 import { Batcher, Log, retryUntilDone } from '#runtime';
 import {
   handOver,
   parkDeliveries,
-  pullErrands,
+  pullExempt,
   pullParked,
-  type ErrandPull,
+  type ExemptPull,
   type ParkedPull,
   type RequestInFlight,
 } from '#store';
@@ -33,8 +33,8 @@ export class ParkingWriter {
   readonly pulls = this.puller<ParkedPull, Ticket>('pull parked deliveries', (pulls) =>
     pullParked(this.db, pulls),
   );
-  readonly errandPulls = this.puller<ErrandPull, Ticket & { errand: Errand }>('find probes', (pulls) =>
-    pullErrands(this.db, pulls, new RetryPolicy(this.settings).remainingMs()),
+  readonly exemptPulls = this.puller<ExemptPull, Ticket & { exemption: Exemption }>('find probes', (pulls) =>
+    pullExempt(this.db, pulls, new RetryPolicy(this.settings).remainingMs()),
   );
 
   constructor(

@@ -1,6 +1,6 @@
 import { EndpointHealth, isOwnId, type SendResult, type Settings } from '#core';
 import type { DisabledReason, Endpoint, HealthReport } from '#store';
-import type { HealthWriter } from './health-writer.js';
+import type { HealthWriter } from '../writers/health-writer.js';
 
 /** Acts on an endpoint's health for one lane, until the endpoint is given a fresh start. */
 export class Breaker {

@@ -1,10 +1,11 @@
-import { Injectable } from '@nestjs/common';
-import type { AssignedPartition, Feed, Subscription } from '#bus';
+import { Controller, Injectable } from '@nestjs/common';
+import { EventPattern, Payload } from '@nestjs/microservices';
+import type { AssignedPartition, Feed, RecordBatch, Subscription } from '#bus';
 import { Settings, TOPICS_PER_BLOCK, Topics, groupBy } from '#core';
 import { EndpointCache } from '#pipeline';
 import { Lanes } from './lanes.js';
 
-export const TICKETS = 'tickets';
+const TICKETS = 'tickets';
 
 /** The next block is opened when this few topics are free, so a new endpoint finds its topic being read. */
 const SPARE_TOPICS = 8;
@@ -53,5 +54,15 @@ export class TicketFeed implements Feed {
 
   drain(): Promise<void> {
     return this.lanes.leave();
+  }
+}
+
+@Controller()
+export class DeliveryController {
+  constructor(private readonly lanes: Lanes) {}
+
+  @EventPattern(TICKETS)
+  onTickets(@Payload() batch: RecordBatch): void {
+    this.lanes.take(batch);
   }
 }

@@ -1,0 +1,283 @@
+import { SECOND, failureKindOf, isChangingSecrets, type AttemptReport, type Ticket } from '#core';
+import type { Endpoint, LoadedDelivery } from '#store';
+import { Breaker } from './breaker.js';
+import { Share } from '../scheduling/capacity.js';
+import type { WaitingLane } from '../scheduling/dispatcher.js';
+import { Throttle } from './throttle.js';
+import type { LaneContext, LaneServices } from './lane-services.js';
+import { Puller, type PullingLane } from './puller.js';
+import type { Arrival, Receipt, WorkItem } from './work-item.js';
+import { WorkQueue } from './work-queue.js';
+
+const SLOW_ANSWER_MS = SECOND;
+const TIME_TO_STORE_MS = 5 * SECOND;
+
+/** On the shared topic, where a lane cannot pause its partition, what is past these limits is parked. */
+const SHARED = { ticketsPerLane: 1024, ticketsPerPartition: 4096, waitMs: 5 * SECOND };
+
+/** Takes one endpoint's deliveries through the phases of a `WorkItem`, within the endpoint's limits. */
+export class Lane implements WaitingLane, PullingLane {
+  readonly seq: number;
+  readonly tenant: string;
+  readonly puller: Puller;
+  breaker: Breaker;
+  private readonly throttle = new Throttle();
+  private readonly share: Share;
+  private readonly work: WorkQueue;
+  private timer: unknown;
+
+  constructor(
+    private context: LaneContext,
+    private readonly services: LaneServices,
+  ) {
+    this.seq = context.endpoint.seq;
+    this.tenant = context.endpoint.tenant;
+    this.breaker = this.newBreaker();
+    this.share = new Share(services.capacity, this.tenant);
+    this.work = new WorkQueue(this.share);
+    this.puller = new Puller(this, this.work, services);
+    if (context.lease) this.throttle.onTakeOver(context.lease.since);
+  }
+
+  get endpoint(): Endpoint {
+    return this.context.endpoint;
+  }
+
+  get handedOver(): number[] {
+    return this.context.handedOver;
+  }
+
+  get isIdle(): boolean {
+    return this.work.held.size === 0;
+  }
+
+  get mayRun(): boolean {
+    const { endpoint, lease } = this.context;
+    return endpoint.active && !endpoint.paused && !this.breaker.hasGivenUp && lease?.isHeld === true;
+  }
+
+  get concurrency(): number {
+    return this.throttle.concurrency(this.endpoint);
+  }
+
+  get wantsSlot(): boolean {
+    return this.work.next !== undefined && this.share.slots < this.usefulSlots;
+  }
+
+  /** A quick lane loads the next bodies while its requests are out, so it never waits for Postgres. */
+  private get usefulSlots(): number {
+    if (this.throttle.isOnHold(this.services.clock)) return 0;
+    const forConcurrency = this.share.pace === 'quick' ? 2 * this.concurrency : this.concurrency;
+    return Math.min(
+      forConcurrency,
+      this.work.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4),
+    );
+  }
+
+  /** Gives the item, unless the lane holds that delivery already. */
+  offer(ticket: Ticket, arrival: Arrival, receipt?: Receipt): WorkItem | undefined {
+    const now = this.services.clock.now();
+    if (this.isIdle) this.throttle.onWaking(now);
+    const item = this.work.hold(ticket, arrival, now, receipt);
+    if (!item) return undefined;
+    if (!this.admits(item) || (receipt && this.overflows(receipt))) {
+      this.letGo(item, 'open');
+    } else {
+      this.work.move(item, 'queued');
+      this.services.dispatcher.notify(this);
+    }
+    return item;
+  }
+
+  /** Gives an item with its slot, if a delivery that was just stored can start ahead of its ticket. */
+  takeShortcut(ticket: Ticket, storedFrom: number): WorkItem | undefined {
+    // If the lease is newer than the delivery, another process may have sent it already.
+    const isOnlyOwner = (this.context.lease?.since ?? Infinity) < storedFrom;
+    if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
+    if (this.isIdle) this.throttle.onWaking(storedFrom);
+    if (this.share.slots >= this.usefulSlots || !this.share.mayTake(ticket.bytes)) return undefined;
+    const item = this.work.hold(ticket, 'shortcut', this.services.clock.now());
+    if (item) this.work.move(item, 'loading');
+    return item;
+  }
+
+  /** Takes in a change to the endpoint or to who owns it, and the passing of time. */
+  review(context: LaneContext): void {
+    const { work, context: before } = this;
+    const now = this.services.clock.now();
+    this.context = context;
+    // A restored database can give a seq to another endpoint.
+    const isSameEndpoint =
+      context.endpoint.id === before.endpoint.id && context.endpoint.healthEpoch === this.breaker.epoch;
+    if (!isSameEndpoint || context.lease !== before.lease) this.startOver(before);
+    this.puller.pullIfRoom();
+    work.stopExpectingTickets(now);
+    if (this.isIdle) return;
+
+    const [oldest] = work.started;
+    if (oldest && now - oldest.sentAt > SLOW_ANSWER_MS && this.share.pace === 'quick')
+      this.share.pace = 'slow';
+    if (!context.lease) this.handOver();
+    if (!this.mayRun) {
+      while (work.next) this.letGo(work.next, 'open');
+    } else if (this.breaker.isOpen || this.endpoint.topicNumber === null) {
+      const cutoff = this.breaker.isOpen ? Infinity : now - SHARED.waitMs;
+      for (let item; (item = work.live.peekFront()) && item.takenAt < cutoff;) this.letGo(item, 'open');
+    }
+    this.advance();
+  }
+
+  takeSlot(): WorkItem | undefined {
+    const { next } = this.work;
+    const item = next && this.share.mayTake(next.ticket.bytes) ? next : undefined;
+    if (item) this.work.move(item, 'loading');
+    this.puller.pullIfRoom();
+    return item;
+  }
+
+  onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void {
+    // The lane has started over since the load began.
+    if (item.phase !== 'loading') return;
+    item.delivery = delivery;
+    if (delivery) this.work.move(item, 'loaded');
+    else this.letGo(item, 'settled');
+    this.advance();
+  }
+
+  /** Sends the loaded items that the limits allow, and gives back the slots that the lane has no use for. */
+  private advance(): void {
+    const { loaded } = this.work;
+    for (let item = loaded.peekFront(); item?.delivery; item = loaded.peekFront()) {
+      if (!this.admits(item)) this.letGo(item, 'open');
+      else if (this.maySendNow()) void this.send(item, item.delivery);
+      else break;
+    }
+    if (this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock)) {
+      for (let spare; this.share.slots > this.usefulSlots && (spare = loaded.peekBack());) {
+        this.work.move(spare, 'queued');
+      }
+    }
+    this.services.dispatcher.notify(this);
+  }
+
+  /** An open breaker admits only its probes and last attempts, and a closed one only the rest. */
+  private admits({ exemption }: WorkItem): boolean {
+    return this.mayRun && this.breaker.isOpen === (exemption !== undefined);
+  }
+
+  private overflows({ partition }: Receipt): boolean {
+    if (this.endpoint.topicNumber !== null) return false;
+    const isCrowded = partition.unfinishedCount > SHARED.ticketsPerPartition;
+    return this.work.live.length >= (isCrowded ? this.concurrency : SHARED.ticketsPerLane);
+  }
+
+  private maySendNow(): boolean {
+    const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.handedOver.length);
+    const now = this.services.clock.now();
+    if (this.work.inFlight >= limit || now > this.context.trustedUntil) return false;
+    const waitMs = this.throttle.waitMs(this.endpoint, now);
+    if (waitMs <= 0) return true;
+    this.timer ??= this.services.clock.setTimeout(() => {
+      this.timer = undefined;
+      this.advance();
+    }, waitMs);
+    return false;
+  }
+
+  private async send(item: WorkItem, delivery: LoadedDelivery): Promise<void> {
+    const { endpoint, breaker } = this;
+    const { ticket, exemption } = item;
+    const { message, stepsUsed, isOrdered } = delivery;
+    const { clock, destinations, log, results, retryPolicy } = this.services;
+    this.work.move(item, 'sending');
+    try {
+      item.sentAt = clock.now();
+      item.timeoutMs = destinations.timeoutOf(endpoint);
+      this.throttle.onRequest(endpoint, item.sentAt);
+      if (exemption === 'probe') breaker.onProbe(item.sentAt);
+      const attempt = await destinations.send(endpoint, delivery);
+      const now = clock.now();
+      this.learnPace(attempt, now);
+      // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
+      if (breaker === this.breaker && this.context.lease) {
+        breaker.onResult(attempt.result, { seq: ticket.event, id: message.id }, this.endpoint, now);
+      }
+      const outcome = retryPolicy.outcomeOf(attempt.result, {
+        exemption,
+        isOrdered,
+        stepsUsed,
+        retryClientErrors: endpoint.retryClientErrors,
+        isChangingSecrets: isChangingSecrets(this.endpoint, now),
+        now,
+      });
+      const onStored = (unblocked: Ticket[] = []): void => {
+        // A failed probe leaves its delivery as it was, so a ticket that came for it meanwhile is still needed.
+        this.letGo(item, outcome.status === 'waiting' ? 'open' : 'settled');
+        this.puller.onUnblocked(unblocked);
+      };
+      const { id: eventId, publishedAt } = message;
+      this.work.move(item, 'recording');
+      results.add({ ticket, attempt, outcome, isOrdered, endpoint, eventId, publishedAt, onStored });
+    } catch (err) {
+      log.error({ err, webhook_id: endpoint.id, event_id: message.id }, 'could not finish an attempt');
+      this.letGo(item, 'open');
+    }
+    this.advance();
+  }
+
+  private learnPace({ result, durationMs }: AttemptReport, now: number): void {
+    this.throttle.onResult(result, this.endpoint, { wasFull: this.work.inFlight >= this.concurrency, now });
+    if (result.kind === 'own fault') return;
+    if (result.failure && failureKindOf(result.failure) === 'timeout') this.share.pace = 'hanging';
+    else this.share.pace = durationMs > SLOW_ANSWER_MS ? 'slow' : 'quick';
+  }
+
+  /**
+   * The one way for an item to leave. It is `settled` if its ticket is no longer needed: its result is stored,
+   * it was stale, or it is parked. One that is still `open` is parked first, unless it will be found again anyway.
+   */
+  private letGo(item: WorkItem, state: 'settled' | 'open'): void {
+    if (state === 'settled' || item.parked) {
+      this.work.move(item, 'done');
+      item.finishReceipts();
+      const isAheadOfTicket = item.arrival === 'shortcut' && item.receipts.length === 0;
+      if (isAheadOfTicket) this.work.expectTicket(item, this.services.clock.now());
+    } else if (this.context.isLeaving || item.receipts.every(({ partition }) => partition.revoked.aborted)) {
+      // Its ticket is still to come, or stays uncommitted for the partition's next reader.
+      this.work.move(item, 'done');
+    } else {
+      this.work.move(item, 'parking');
+      this.services.parking.parkings.add({ row: item.ticket, onDone: () => this.letGo(item, 'settled') });
+    }
+  }
+
+  /** Another process may have had the endpoint meanwhile, or it has a new URL, so what was known no longer holds. */
+  private startOver(before: LaneContext): void {
+    const { lease } = this.context;
+    if (lease && lease !== before.lease) this.throttle.onTakeOver(lease.since);
+    this.throttle.startOver();
+    this.breaker = this.newBreaker();
+    const loading = [...this.work.held.values()].filter(({ phase }) => phase === 'loading');
+    for (const item of [...this.work.loaded.toArray(), ...loading]) this.letGo(item, 'open');
+  }
+
+  private newBreaker(): Breaker {
+    const { settings, healthWriter } = this.services;
+    return new Breaker(this.endpoint, settings, healthWriter, () => {
+      this.throttle.startOver();
+      this.puller.onParkedWork();
+    });
+  }
+
+  /** The requests go on, and their results are stored here, but their tickets no longer wait for that. */
+  private handOver(): void {
+    for (const item of this.work.started) {
+      const until = new Date(item.sentAt + item.timeoutMs + TIME_TO_STORE_MS);
+      this.services.parking.handOvers.add({
+        row: { ...item.ticket, since: new Date(item.sentAt), until },
+        onDone: () => item.finishReceipts(),
+      });
+    }
+    this.work.started.clear();
+  }
+}

@@ -1,0 +1,29 @@
+/** A round-robin queue with two levels: tenants take turns, and so do the members of each. */
+export class Turns<Kind extends { readonly tenant: string }> {
+  // Maps and Sets keep the order of insertion, so to remove and add again is to go to the back of the line.
+  private readonly tenants = new Map<string, Set<Kind>>();
+
+  get isEmpty(): boolean {
+    return this.tenants.size === 0;
+  }
+
+  /** One that is already in line keeps its place. */
+  join(member: Kind): void {
+    const line = this.tenants.get(member.tenant);
+    if (line) line.add(member);
+    else this.tenants.set(member.tenant, new Set([member]));
+  }
+
+  /** Takes the next member out of line, and sends its tenant to the back. */
+  next(): Kind | undefined {
+    for (const [tenant, line] of this.tenants) {
+      for (const member of line) {
+        line.delete(member);
+        this.tenants.delete(tenant);
+        if (line.size > 0) this.tenants.set(tenant, line);
+        return member;
+      }
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,100 @@
+import { afterAll, expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { NEXT_PHASES } from '../../apps/delivery/src/lane/work-item.js';
+import { WorkQueue } from '../../apps/delivery/src/lane/work-queue.js';
+import { REPLIES } from './receiver.js';
+import { CALLS, Simulation } from './simulation.js';
+
+/** A kind of step, with how often it is chosen. A failing run prints its steps by name. */
+function step<Args extends unknown[]>(
+  weight: number,
+  name: string,
+  args: { [Index in keyof Args]: fc.Arbitrary<Args[Index]> },
+  run: (simulation: Simulation, ...args: Args) => unknown,
+) {
+  const arbitrary = fc.tuple<Args>(...args).map((values) => ({
+    run: (simulation: Simulation) => run(simulation, ...values),
+    [fc.toStringMethod]: () => `${name}(${values.join(', ')})`,
+  }));
+  return { weight, arbitrary };
+}
+
+const index = fc.nat(7);
+const count = fc.integer({ min: 1, max: 8 });
+const reply = fc.constantFrom(...REPLIES);
+const key = fc.constantFrom(undefined, undefined, 1, 2);
+const loss = fc.constantFrom('lapse', 'revoke', 'revoke', 'leave');
+const seldom = fc.constantFrom(false, false, true);
+
+const steps = fc.oneof(
+  step(10, 'publish', [count, key, fc.boolean()], (sim, times, ...args) => {
+    for (let n = 0; n < times; n++) sim.publish(...args);
+  }),
+  step(8, 'read tickets', [fc.boolean()], (sim, areAllWritten) => {
+    if (areAllWritten) sim.calls['write ticket'].finish();
+    sim.readTickets();
+  }),
+  step(3, 'repeat a ticket', [index], (sim, n) => sim.repeatTicket(n)),
+  step(2, 'park a row', [index], (sim, n) => sim.parkRow(n)),
+  step(10, 'grant slots', [count], (sim, most) => sim.grantSlots(most)),
+  step(20, 'step a call', [fc.constantFrom(...CALLS), count], (sim, name, times) => {
+    for (let n = 0; n < times; n++) sim.calls[name].step();
+  }),
+  step(10, 'answer', [index, reply], (sim, n, how) => sim.receiver.answer(n, how)),
+  step(6, 'pass time', [fc.constantFrom(1, 100, 1100, 6000)], (sim, ms) => sim.clock.pass(ms)),
+  step(8, 'review', [], (sim) => sim.review()),
+  step(5, 'run rounds', [count, reply, fc.constantFrom(10, 600)], async (sim, times, ...args) => {
+    for (let n = 0; n < times; n++) await sim.runRound(...args);
+  }),
+  step(1, 'fill the process', [seldom], (sim, isFull) => sim.fillProcess(isFull)),
+  step(2, 'pause', [seldom], (sim, paused) => sim.change({ paused })),
+  step(2, 'fresh start', [fc.boolean()], (sim, isBreakerOpen) => sim.freshStart(isBreakerOpen)),
+  step(1, 'lose the lease', [loss], (sim, how) => sim.loseLease(how)),
+  step(5, 'regain the lease', [], (sim) => sim.regainLease()),
+  step(2, 'lend the endpoint', [index, fc.boolean()], (sim, ...args) => {
+    sim.loseLease('revoke');
+    sim.review();
+    sim.calls['hand over'].finish();
+    sim.sendElsewhere(...args);
+    sim.regainLease();
+  }),
+  step(2, 'send elsewhere', [index, fc.boolean()], (sim, ...args) => sim.sendElsewhere(...args)),
+  step(1, 'finish elsewhere', [], (sim) => sim.finishElsewhere()),
+);
+
+const setups = fc.record({
+  maxConcurrency: fc.constantFrom(1, 2, 8),
+  rateLimit: fc.constantFrom(null, null, 3, 20),
+  topic: fc.constantFrom('own', 'shared', 'crowded'),
+});
+
+// jest.spyOn would keep every call, and there are millions.
+const seen = { moves: new Set<string>(), arrivalsSent: new Set<string>() };
+const move = Reflect.get(WorkQueue.prototype, 'move');
+WorkQueue.prototype.move = function (item, to) {
+  seen.moves.add(`${item.phase} > ${to}`);
+  if (to === 'sending') seen.arrivalsSent.add(item.arrival);
+  move.call(this, item, to);
+};
+afterAll(() => void (WorkQueue.prototype.move = move));
+
+it('loses nothing, repeats nothing, keeps limits and order and gives back every slot, in any order of events', async () => {
+  await fc.assert(
+    fc.asyncProperty(setups, fc.array(steps, { maxLength: 100, size: 'max' }), async (setup, chosen) => {
+      const simulation = new Simulation(setup);
+      for (const { run } of chosen) {
+        await run(simulation);
+        simulation.receiver.check();
+      }
+      await simulation.recover();
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+
+  // The runs prove little unless they reach everything.
+  const allowed = Object.entries(NEXT_PHASES).flatMap(([from, next]) => next.map((to) => `${from} > ${to}`));
+  expect(seen.moves).toEqual(new Set(allowed));
+  expect(seen.arrivalsSent).toEqual(
+    new Set(['ticket', 'retry', 'shortcut', 'parked', 'unblocked', 'probe', 'last attempt']),
+  );
+});

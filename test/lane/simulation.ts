@@ -1,0 +1,329 @@
+// Runs one real lane against the model, one step at a time, and checks every request that it makes.
+import assert from 'node:assert/strict';
+import { RetryPolicy, SECOND, type Ticket } from '#core';
+import type { Endpoint, HealthReport, LoadedDelivery, ParkedPull } from '#store';
+import { Capacity, Share } from '../../apps/delivery/src/scheduling/capacity.js';
+import type { LaneContext, LaneServices } from '../../apps/delivery/src/lane/lane-services.js';
+import { Lane } from '../../apps/delivery/src/lane/lane.js';
+import type { Receipt, WorkItem } from '../../apps/delivery/src/lane/work-item.js';
+import type { UnsavedResult } from '../../apps/delivery/src/writers/result-writer.js';
+import { Calls, ManualClock, Partition, Table, ticketOf, type TicketRecord } from './model.js';
+import { Receiver, type Reply } from './receiver.js';
+
+export const CALLS = ['load', 'record', 'park', 'hand over', 'pull', 'health', 'write ticket'] as const;
+
+export interface Setup {
+  maxConcurrency: number;
+  rateLimit: number | null;
+  topic: 'own' | 'shared' | 'crowded';
+}
+
+const SETTINGS = {
+  retrySchedule: ['1s', '2s', '4s'],
+  retryJitter: { from: 0, to: 0 },
+  breakerAfterMs: 0,
+  probeIntervalMs: 6 * SECOND,
+  disableAfterMs: Infinity,
+};
+
+export class Simulation {
+  readonly clock = new ManualClock();
+  readonly table = new Table(this.clock.now);
+  readonly receiver = new Receiver(this.table, this.clock.now);
+  readonly calls = Object.fromEntries(CALLS.map((name) => [name, new Calls()])) as Record<
+    (typeof CALLS)[number],
+    Calls
+  >;
+  private readonly capacity = new Capacity();
+  private readonly otherLanes = Object.assign(new Share(this.capacity, 'other'), { pace: 'quick' });
+  private readonly log: TicketRecord[] = [];
+  private partition: Partition;
+  private endpoint: Endpoint;
+  private lease: { since: number; isHeld: boolean } | undefined;
+  private context!: LaneContext;
+  private lane: Lane;
+  private isLeaving = false;
+  private isNotified = false;
+  /** Items that came by ticket and have never had a slot, oldest first. */
+  private waiting: WorkItem[] = [];
+
+  constructor(private readonly setup: Setup) {
+    const { maxConcurrency, rateLimit, topic } = setup;
+    const health = { healthEpoch: 0, failingSince: null, breakerOpenedAt: null };
+    const topicNumber = topic === 'own' ? 0 : null;
+    this.endpoint = {
+      seq: 1,
+      id: 'wh',
+      tenant: 'own',
+      active: true,
+      maxConcurrency,
+      rateLimit,
+      topicNumber,
+      ...health,
+    } as Endpoint;
+    this.partition = this.assign();
+    this.lease = { since: this.clock.now() - 1, isHeld: true };
+    this.lane = this.newLane();
+  }
+
+  publish(key: number | undefined, byShortcut: boolean) {
+    const row = this.table.insert(key);
+    if (row.parked) return;
+    const ticket = ticketOf(row);
+    this.writeTicket(ticket);
+    const item = byShortcut && key === undefined && this.lane.takeShortcut(ticket, this.clock.now());
+    if (!item) return;
+    assert(!this.waiting.some(({ phase }) => phase === 'queued'), 'order: a shortcut passed a ticket');
+    this.lane.onLoaded(item, this.load(item));
+  }
+
+  readTickets() {
+    for (const record of this.partition.read()) {
+      const receipt = { partition: this.partition, record } as unknown as Receipt;
+      const item = this.lane.offer(record.ticket, record.ticket.serial === 0 ? 'ticket' : 'retry', receipt);
+      if (item) this.waiting.push(item);
+    }
+  }
+
+  repeatTicket(index: number) {
+    const record = this.log.at(-1 - (index % this.log.length));
+    if (record) this.writeTicket(record.ticket);
+  }
+
+  /** As the sweeper does, or a writer whose ticket Kafka seemed to refuse. */
+  parkRow(index: number) {
+    const due = this.table.due([]);
+    if (due.length > 0) due[index % due.length]!.parked = true;
+  }
+
+  /** Like the dispatcher, it asks only a lane that has notified it. */
+  grantSlots(most: number) {
+    for (let granted = 0; granted < most && this.isNotified; granted++) {
+      this.isNotified = this.lane.wantsSlot;
+      const { lane } = this;
+      const item = this.isNotified && lane.takeSlot();
+      if (!item) return;
+      this.waiting = this.waiting.filter((other) => other === item || other.phase === 'queued');
+      assert(this.waiting.indexOf(item) <= 0, 'order: a ticket passed an earlier one');
+      if (this.waiting[0] === item) this.waiting.shift();
+      const { ticket, parked, exemption } = item;
+      this.calls.load.add(
+        () => this.load(item, { ticket, parked, exemption }),
+        (delivery) => lane.onLoaded(item, delivery),
+      );
+    }
+  }
+
+  fillProcess(isFull: boolean) {
+    if (isFull && this.otherLanes.slots === 0) this.otherLanes.take(2 ** 30);
+    if (!isFull && this.otherLanes.slots === 1) this.otherLanes.giveBack(2 ** 30);
+  }
+
+  change(change: Partial<Endpoint>) {
+    this.endpoint = { ...this.endpoint, ...change };
+  }
+
+  /** As when the URL changes. With an open breaker, it is as when one is inherited from another process. */
+  freshStart(isBreakerOpen: boolean) {
+    const since = isBreakerOpen ? new Date(this.clock.now()) : null;
+    const healthEpoch = this.endpoint.healthEpoch + 1;
+    this.change({ active: true, healthEpoch, failingSince: since, breakerOpenedAt: since });
+  }
+
+  review() {
+    if (!this.lease?.isHeld) this.lease = undefined;
+    this.lane.review(this.newContext());
+    if (!this.lease && this.lane.isIdle) this.lane = this.newLane();
+    if (this.lease && this.table.due([]).some(({ parked }) => parked)) this.lane.puller.onParkedWork();
+  }
+
+  loseLease(how: 'lapse' | 'revoke' | 'leave') {
+    if (this.lease) this.lease.isHeld = false;
+    if (how === 'revoke') this.partition.revoked.aborted = true;
+    if (how === 'leave') this.isLeaving = true;
+  }
+
+  regainLease() {
+    if (this.lease?.isHeld || (this.isLeaving && !this.lane.isIdle)) return;
+    if (this.isLeaving || this.partition.revoked.aborted) {
+      this.partition.revoked.aborted = true;
+      this.partition = this.assign();
+    }
+    this.isLeaving = false;
+    this.lease = { since: this.clock.now(), isHeld: true };
+    this.review();
+  }
+
+  /** Once the lane has handed over, another process sends a delivery. It may hand that over in its turn. */
+  sendElsewhere(index: number, staysInFlight: boolean) {
+    if (this.lease || !this.calls['hand over'].isEmpty) return;
+    const busy = this.receiver.handedOver;
+    const due = this.table.due(busy);
+    const row = due[index % due.length];
+    if (!row || busy.length >= this.endpoint.maxConcurrency) return;
+    this.receiver.begin(ticketOf(row), 'other');
+    row.parked = true;
+    if (!staysInFlight) this.finishElsewhere();
+  }
+
+  finishElsewhere() {
+    for (const event of this.receiver.inFlightElsewhere) {
+      this.record(ticketOf(this.table.rowOf({ event })), { status: 'delivered' });
+    }
+  }
+
+  /** Lets everything that is under way go one round further. */
+  async runRound(reply: Reply, ms: number) {
+    this.review();
+    this.readTickets();
+    this.grantSlots(Infinity);
+    this.calls.load.finish();
+    for (let count = this.receiver.inFlight; count > 0; count--) await this.receiver.answer(0, reply);
+    for (const name of CALLS) this.calls[name].finish();
+    await Promise.resolve();
+    this.clock.pass(ms);
+    this.receiver.check();
+  }
+
+  /** Ends every fault. With no help from the sweeper, all work must then finish. */
+  async recover() {
+    this.fillProcess(false);
+    this.finishElsewhere();
+    this.change({ paused: false });
+    for (let round = 0; round < 1000; round++) {
+      if (!this.endpoint.active) this.freshStart(false);
+      this.regainLease();
+      await this.runRound('delivered', 400);
+      const isOver =
+        this.lane.isIdle && this.lease && Object.values(this.calls).every(({ isEmpty }) => isEmpty);
+      if (
+        isOver &&
+        !this.table.rows.some(({ isOpen }) => isOpen) &&
+        this.log.every(({ isCommitted }) => isCommitted)
+      )
+        break;
+    }
+    assert.deepEqual(
+      this.table.rows.filter(({ isOpen }) => isOpen),
+      [],
+      'lost: a delivery never finished',
+    );
+    assert.equal(this.partition.unfinished.size, 0, 'a ticket was never finished');
+    assert(this.lane.isIdle, 'the lane never let go of an item');
+    const { all, notQuick } = this.capacity;
+    assert.deepEqual(
+      [all.slots, all.bytes, notQuick.slots, notQuick.bytes],
+      [0, 0, 0, 0],
+      'a slot was not given back',
+    );
+  }
+
+  private assign() {
+    return new Partition(this.log, this.table, this.setup.topic === 'crowded' ? 5000 : 0);
+  }
+
+  private writeTicket(ticket: Ticket) {
+    this.calls['write ticket'].add(
+      () => this.log.push({ ticket, isCommitted: false }),
+      () => undefined,
+    );
+  }
+
+  private load(
+    item: WorkItem,
+    { ticket, parked, exemption }: Pick<WorkItem, 'ticket' | 'parked' | 'exemption'> = item,
+  ) {
+    const row = this.table.load(ticket, parked, exemption);
+    const message = { id: `evt_${ticket.event}`, item };
+    return (
+      row &&
+      ({ message, stepsUsed: row.stepsUsed, isOrdered: row.key !== undefined } as unknown as LoadedDelivery)
+    );
+  }
+
+  private record(ticket: Ticket, outcome: UnsavedResult['outcome']) {
+    this.receiver.check();
+    this.receiver.unrecorded.delete(ticket.event);
+    return this.table.record(ticket, outcome);
+  }
+
+  private newContext() {
+    const { endpoint, lease, isLeaving } = this;
+    const trustedUntil = this.clock.now() + 2 * SECOND;
+    this.context = {
+      endpoint,
+      lease,
+      handedOver: this.receiver.handedOver,
+      trustedUntil,
+      isLeaving,
+    } as LaneContext;
+    return this.context;
+  }
+
+  private newLane() {
+    const { calls, receiver, table } = this;
+    receiver.onNewLane();
+    const writer = (kind: Calls, write: (ticket: Ticket) => void) => ({
+      add: ({ row, onDone }: { row: Ticket; onDone: () => void }) => kind.add(() => write(row), onDone),
+    });
+    const puller = <Request>(find: (request: Request) => Ticket[]) => ({
+      add: ({ request, onFound }: { request: Request; onFound: (found: Ticket[]) => void }) =>
+        calls.pull.add(() => find(request), onFound),
+    });
+    const services = {
+      capacity: this.capacity,
+      clock: this.clock,
+      settings: SETTINGS,
+      retryPolicy: new RetryPolicy(SETTINGS, () => 0),
+      dispatcher: { notify: ({ wantsSlot }: Lane) => (this.isNotified ||= wantsSlot) },
+      log: { error: ({ err }: { err: unknown }) => receiver.onLogged(err) },
+      destinations: {
+        timeoutOf: () => SECOND,
+        send: (_: Endpoint, { message }: { message: { item: WorkItem } }) =>
+          receiver.request(message.item, this.context, this.lane.breaker.isOpen),
+      },
+      results: {
+        add: ({ ticket, outcome, onStored }: UnsavedResult) =>
+          calls.record.add(
+            () => this.record(ticket, outcome),
+            (unblocked) => {
+              onStored(unblocked);
+              if (outcome.status !== 'retrying' || !outcome.tier) return;
+              const retry = { ...ticket, serial: ticket.serial + 1 };
+              this.clock.setTimeout(() => this.writeTicket(retry), outcome.dueAt - this.clock.now());
+            },
+          ),
+      },
+      parking: {
+        parkings: writer(calls.park, (ticket) => table.park(ticket)),
+        handOvers: writer(calls['hand over'], (ticket) => {
+          table.park(ticket);
+          const request = receiver.unrecorded.get(ticket.event);
+          if (request?.serial === ticket.serial) request.isHandedOver = true;
+        }),
+        pulls: puller((request: ParkedPull) => table.pull(request).map(ticketOf)),
+        exemptPulls: puller((request: ParkedPull & { wantsProbe: boolean }) => {
+          const expired = table.pull(request).filter(({ dueAt }) => dueAt < this.clock.now() - 5 * SECOND);
+          const probe = request.wantsProbe && table.probe(request.held);
+          return [
+            ...expired.map((row) => ({ ...ticketOf(row), exemption: 'last attempt' })),
+            ...(probe ? [{ ...ticketOf(probe), exemption: 'probe' }] : []),
+          ];
+        }),
+      },
+      healthWriter: {
+        report: ({ healthEpoch, failingSince, breakerOpenedAt, disabledReason }: HealthReport) =>
+          calls.health.add(
+            () => {
+              if (healthEpoch !== this.endpoint.healthEpoch) return;
+              this.change({ failingSince, breakerOpenedAt, active: this.endpoint.active && !disabledReason });
+            },
+            () => undefined,
+          ),
+        releaseRetries: () =>
+          new Promise<void>((resolve) => calls.health.add(() => table.releaseRetries(), resolve)),
+      },
+    };
+    return new Lane(this.newContext(), services as unknown as LaneServices);
+  }
+}
