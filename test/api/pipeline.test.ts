@@ -80,7 +80,7 @@ test("the pipeline shows each stage's rates and lag", async () => {
 test('each count of the pipeline is that of the rows it leads to', async () => {
   // One has only been probed, and one got further on a longer schedule.
   await hookline.sql(`
-    UPDATE deliveries SET steps_used = ('{0,1,2,3,4,9}'::int[])[substring(id FROM 5)::int]
+    UPDATE open_deliveries SET steps_used = ('{0,1,2,3,4,9}'::int[])[substring(id FROM 5)::int]
     FROM events WHERE seq = event_seq AND status = 'retrying'`);
   await gone.endpoint.shows({ active: false });
   await gone.endpoint.update({ paused: true });

@@ -58,7 +58,7 @@ async function follow(query: Record<string, string> = {}): Promise<() => Promise
 test('the feed skips no event that is committed after later ones, nor any under concurrent publishing', async () => {
   await hookline.sql(
     `CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1.5); RETURN NEW; END';
-     CREATE TRIGGER dawdle BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.id = 'slow') EXECUTE FUNCTION dawdle()`,
+     CREATE TRIGGER dawdle BEFORE INSERT ON event_ids FOR EACH ROW WHEN (NEW.id = 'slow') EXECUTE FUNCTION dawdle()`,
   );
   const [tenant, other] = [hookline.tenant(), hookline.tenant()];
   const read = await follow({ tenant: tenant.name });
@@ -254,7 +254,9 @@ test('one call gives every attempt, and why each other webhook was not sent the 
   const ping = await storyOf((await endpoint.ping()).event_id);
   expect(ping.not_sent.map(({ reason }) => reason)).toEqual(Array(5).fill('test'));
 
-  await hookline.sql(`DELETE FROM deliveries WHERE event_seq = (SELECT seq FROM events WHERE id = $1)`, [id]);
+  for (const table of ['open_deliveries', 'first_successes', 'finished_deliveries']) {
+    await hookline.sql(`DELETE FROM ${table} WHERE event_seq = (SELECT seq FROM events WHERE id = $1)`, [id]);
+  }
   await hookline.tenant().post({ id });
   expectProblem(await hookline.api.request('GET', `/api/events/${id}`), 409, 'tenant');
   const { not_sent } = await storyOf(`${id}?tenant=${tenant.name}`);

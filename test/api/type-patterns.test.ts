@@ -76,13 +76,13 @@ test('every search takes a pattern, in which %, _ and \\ are text', async () => 
 test('a pattern finds rare events at once behind many others, and also when it fits very many types', async () => {
   const tenant = hookline.tenant();
   await hookline.sql(
-    `INSERT INTO events (seq, accepted_at, tenant, id, type, body)
+    `INSERT INTO lasting_events (seq, accepted_at, tenant, id, type, body)
      SELECT n, now(), $1, n::text, CASE WHEN n <= 2 THEN 'rare.' || n ELSE 'many.' || n % 1500 END, '{}'
      FROM generate_series(1, 30000) AS n`,
     [tenant.name],
   );
   await hookline.sql(
-    `INSERT INTO events (seq, accepted_at, tenant, id, type, body) VALUES (30001, now(), $1, 'own', 'hookline.x.1499', '{}')`,
+    `INSERT INTO lasting_events (seq, accepted_at, tenant, id, type, body) VALUES (30001, now(), $1, 'own', 'hookline.x.1499', '{}')`,
     [tenant.name],
   );
 

@@ -66,16 +66,16 @@ async function failing<Result>(work: () => Result | Promise<Result>): Promise<Re
 }
 
 test.each([
-  { fault: 'a constraint', ...constraint('deliveries', 'false'), problem: 'violates check constraint' },
+  { fault: 'a constraint', ...constraint('open_deliveries', 'false'), problem: 'violates check constraint' },
   {
     fault: 'a constraint on some events',
-    ...constraint('events', `id <> 'evt_2'`),
+    ...constraint('event_ids', `id <> 'evt_2'`),
     problem: 'violates check',
   },
-  { fault: 'a failing cast', ...constraint('events', 'id::int > 0'), problem: 'SQLSTATE 22P02' },
-  { fault: 'a trigger that raises', ...trigger('events', 'P0001'), problem: 'SQLSTATE P0001' },
-  { fault: 'a trigger that blames the data', ...trigger('events', '22021'), problem: 'SQLSTATE 22021' },
-  { fault: 'a trigger that drops rows', ...trigger('events', 'silently'), problem: 'stored nothing' },
+  { fault: 'a failing cast', ...constraint('event_ids', 'id::int > 0'), problem: 'SQLSTATE 22P02' },
+  { fault: 'a trigger that raises', ...trigger('event_ids', 'P0001'), problem: 'SQLSTATE P0001' },
+  { fault: 'a trigger that blames the data', ...trigger('event_ids', '22021'), problem: 'SQLSTATE 22021' },
+  { fault: 'a trigger that drops rows', ...trigger('event_ids', 'silently'), problem: 'stored nothing' },
   {
     fault: 'a sequence at its end',
     harm: `ALTER SEQUENCE acceptance_order MAXVALUE 100000; SELECT setval('acceptance_order', 100000)`,
@@ -84,15 +84,15 @@ test.each([
   },
   {
     fault: 'a missing partition',
-    harm: `ALTER TABLE deliveries RENAME TO whole; CREATE TABLE deliveries (LIKE whole INCLUDING DEFAULTS) PARTITION BY RANGE (event_seq);
-      GRANT ALL ON deliveries TO <user>`,
-    repair: 'DROP TABLE deliveries; ALTER TABLE whole RENAME TO deliveries',
+    harm: `ALTER TABLE open_deliveries RENAME TO whole; CREATE TABLE open_deliveries (LIKE whole INCLUDING DEFAULTS) PARTITION BY RANGE (event_seq);
+      GRANT ALL ON open_deliveries TO <user>`,
+    repair: 'DROP TABLE open_deliveries; ALTER TABLE whole RENAME TO open_deliveries',
     problem: 'no partition',
   },
   {
     fault: 'a revoked privilege',
-    harm: 'REVOKE INSERT ON events FROM <user>',
-    repair: 'GRANT INSERT ON events TO <user>',
+    harm: 'REVOKE INSERT ON recent_events FROM <user>',
+    repair: 'GRANT INSERT ON recent_events TO <user>',
     problem: 'permission denied',
   },
 ])('$fault rejects no event: they wait, and it is unready', async ({ harm, repair, problem }) => {
@@ -119,7 +119,7 @@ test('a result that cannot be stored waits, and is then stored whole', async () 
   const { tenant, receiver, endpoint } = await hookline.subscriber(gate.answer);
   const id = await tenant.post();
   await receiver.received(1);
-  const { harm, repair } = constraint('attempts', 'excerpt IS NULL');
+  const { harm, repair } = constraint('separate_attempts', 'excerpt IS NULL');
   await sql(harm);
 
   await failing(() => gate.open());
@@ -149,7 +149,7 @@ test.each([
   },
   {
     fault: 'a constraint',
-    ...constraint('attempts', 'false'),
+    ...constraint('separate_attempts', 'false'),
     problem: 'constraint "added"',
     fix: 'constraint',
   },
@@ -203,6 +203,6 @@ test('trial writes leave nothing behind', async () => {
 
   expect(
     await sql(`SELECT id FROM events WHERE type = 'hookline.trial'
-      UNION ALL SELECT status FROM deliveries WHERE endpoint_seq = 0 UNION ALL SELECT url FROM attempts WHERE endpoint_seq = 0`),
+      UNION ALL SELECT status FROM deliveries WHERE endpoint_seq <= 0 UNION ALL SELECT url FROM attempts WHERE endpoint_seq <= 0`),
   ).toEqual([]);
 });

@@ -135,7 +135,7 @@ test('a call repeated with its Idempotency-Key makes no new event', async () => 
 test('once Postgres has failed an event, no later one of its call is stored', async () => {
   const { tenant, endpoint } = await hookline.subscriber();
   await hookline.sql(`CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
-    CREATE TRIGGER fail BEFORE INSERT ON events FOR EACH ROW WHEN (NEW.id = 'unlucky') EXECUTE FUNCTION fail()`);
+    CREATE TRIGGER fail BEFORE INSERT ON event_ids FOR EACH ROW WHEN (NEW.id = 'unlucky') EXECUTE FUNCTION fail()`);
   // More than one write holds.
   const events = [
     tenant.event({ id: 'unlucky' }),

@@ -179,7 +179,7 @@ test.concurrent(
     await kafka.publish(source, Array<string>(10_001).fill('{}'));
     await (await hookline.subscriber()).tenant.post();
     await hookline.sql(`
-    UPDATE deliveries SET due_at = now() - interval '2 hours';
+    UPDATE open_deliveries SET due_at = now() - interval '2 hours';
     UPDATE endpoint_changes SET revision = revision - 7200e6 WHERE revision > 0`);
 
     const report = await examine({

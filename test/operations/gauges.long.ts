@@ -115,8 +115,9 @@ test.concurrent(
     const { tenant, endpoint } = await hookline.subscriber(200, { paused: true });
     await tenant.post();
     await hookline.sql(`
-    UPDATE events SET accepted_at = now() - interval '2 hours';
-    UPDATE deliveries SET due_at = now() - interval '1 hour'`);
+    UPDATE recent_events SET accepted_at = now() - interval '2 hours';
+    UPDATE lasting_events SET accepted_at = now() - interval '2 hours';
+    UPDATE open_deliveries SET due_at = now() - interval '1 hour'`);
 
     await endpoint.update({ paused: false });
 

@@ -12,12 +12,15 @@ test('with every table published, a process hands over its request, and a subscr
   const { url: databaseUrl } = await startOwnPostgres({ 'postgresql.auto.conf': 'wal_level = logical\n' });
   const hookline = await installHookline({}, { databaseUrl });
   const copy = await installHookline({}, { databaseUrl });
-  await hookline.sql('CREATE PUBLICATION everything FOR ALL TABLES');
+  await hookline.sql('CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)');
   const [first] = await Promise.all([hookline.start(), runCommand(['migrate'], copy.settings)]);
   const tables = await copy.sql<{ name: string }>(
     `SELECT tablename AS name FROM pg_tables WHERE schemaname = 'public'`,
   );
   await copy.sql(`TRUNCATE ${tables.map(({ name }) => name).join()}`);
+  for (const table of ['recent_events', 'first_successes']) {
+    await copy.sql(`CREATE TABLE all_${table} PARTITION OF ${table} DEFAULT`);
+  }
   // Within one server, a subscription cannot make its own slot.
   await hookline.sql(`SELECT pg_create_logical_replication_slot('copy', 'pgoutput')`);
   await copy.sql(

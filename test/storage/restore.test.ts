@@ -9,7 +9,15 @@ test.each([
   const { tenant, receiver, endpoint } = await hookline.subscriber();
   const kept = await tenant.publishMany(5);
   await endpoint.allReach(kept, 'delivered');
-  const tables = ['events', 'deliveries', 'attempts', 'source_positions'];
+  const tables = [
+    'recent_events',
+    'lasting_events',
+    'event_ids',
+    'first_successes',
+    'finished_deliveries',
+    'separate_attempts',
+    'source_positions',
+  ];
   await hookline.sql(tables.map((table) => `CREATE TABLE ${table}_backup AS TABLE ${table}`).join(';'));
   const taken = await tenant.publishMany(5);
   await endpoint.allReach(taken, 'delivered');

@@ -20,15 +20,15 @@ async function seedHistory(
   await hookline.sql(
     `WITH endpoint AS (SELECT seq, tenant, url, now() - interval '2 days' AS time FROM endpoints WHERE id = $1),
      seeded AS (
-       INSERT INTO events (seq, accepted_at, tenant, id, type, body)
+       INSERT INTO lasting_events (seq, accepted_at, tenant, id, type, body)
        SELECT 1 + n, time, tenant, 'old_' || n, 'order.completed', '{}' FROM endpoint, generate_series(1, $2::int) n
        RETURNING seq
      ),
      finished AS (
-       INSERT INTO deliveries (event_seq, endpoint_seq, status, response_status, finished_at)
+       INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, response_status, finished_at)
        SELECT seeded.seq, endpoint.seq, 'delivered', 200, time FROM seeded, endpoint
      )
-     INSERT INTO attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url)
+     INSERT INTO separate_attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url)
      SELECT seeded.seq, endpoint.seq, time - n * interval '1 second', 1, 200, false, url
      FROM seeded, endpoint, generate_series(1, $3::int) n`,
     [endpoint.id, events, attemptsEach],
@@ -54,9 +54,10 @@ test.concurrent(
     const pending = await tenant.post();
     await endpoint.reaches(pending, 'retrying');
     await hookline.sql(
-      `UPDATE events SET seq = 1, accepted_at = now() - interval '3 days';
-       UPDATE deliveries SET event_seq = 1;
-       UPDATE attempts SET event_seq = 1`,
+      `UPDATE lasting_events SET seq = 1, accepted_at = now() - interval '3 days';
+       UPDATE event_ids SET seq = 1;
+       UPDATE open_deliveries SET event_seq = 1;
+       UPDATE separate_attempts SET event_seq = 1`,
     );
     await seedHistory(hookline, endpoint, 100_000);
     receiver.answer = 200;

@@ -1,5 +1,5 @@
 import { MigrationExecutor, type EntityManager } from 'typeorm';
-import { SESSION_SETTINGS } from './session-settings.js';
+import { SESSION_SETTINGS } from './connection/session-settings.js';
 
 export const OLDEST_POSTGRES = 14;
 

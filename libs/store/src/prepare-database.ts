@@ -1,11 +1,11 @@
 import { MigrationExecutor, type DataSource, type EntityManager, type QueryRunner } from 'typeorm';
 import { InvalidSettings } from '#core';
-import { connectPatiently } from './connect-patiently.js';
+import { connectPatiently } from './connection/connect-patiently.js';
 import { dataSourceFor } from './database.js';
 import { OLDEST_POSTGRES, inspectServer, type ServerFacts } from './inspect-database.js';
-import { lockMigrations } from './locks.js';
-import { coversEncryptionKeys } from './queries/encryption-keys.js';
-import { Routine } from './routine.js';
+import { lockMigrations } from './sql/locks.js';
+import { coversEncryptionKeys } from './endpoints/encryption-keys.js';
+import { Routine } from './sql/routine.js';
 
 /** Applies migrations under a lock, and refuses a database that this process could not use correctly. */
 export async function prepareDatabase(url: string, encryptionKeyIds: Buffer[]): Promise<void> {

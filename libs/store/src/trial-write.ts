@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
-import { loadDeliveries } from './queries/load-deliveries.js';
-import { recordAttempts } from './queries/record-attempts.js';
-import { storeEvents } from './queries/store-events.js';
+import { loadDeliveries } from './sending/load-deliveries.js';
+import { recordAttempts } from './transitions/record-attempts.js';
+import { storeEvents } from './events/store-events.js';
 
 export type TrialStage = 'store events' | 'send events';
 
@@ -18,8 +18,8 @@ const OTHER_TABLES: Record<TrialStage, string[]> = {
   'send events': ['handed_over', 'leases'],
 };
 
-/** No endpoint has this number. */
-const NO_ENDPOINT = 0;
+/** No endpoint has these numbers. A success and a death go to different tables, so there is one for each. */
+const [DELIVERED, DEAD] = [0, -1];
 
 /**
  * Stores an event, loads its delivery and stores an attempt, with the statements that real ones take, and
@@ -55,7 +55,7 @@ async function tryStoring(transaction: EntityManager): Promise<Ticket[]> {
     publishedAt: now,
   };
   const stored = await storeEvents(transaction, {
-    events: [{ event, endpoints: [NO_ENDPOINT], ordered: [] }],
+    events: [{ event, endpoints: [DELIVERED, DEAD], ordered: [] }],
     positions: [],
     revision: null,
     checksRevision: false,
@@ -77,7 +77,12 @@ async function trySending(transaction: EntityManager, tickets: Ticket[]): Promis
   const attempt = { url: '', startedAt: Date.now(), durationMs: 0, result: { kind: 'delivered' } } as const;
   await recordAttempts(
     transaction,
-    tickets.map((ticket) => ({ ticket, attempt, outcome: { status: 'delivered' }, isOrdered: false })),
+    tickets.map((ticket) => ({
+      ticket,
+      attempt,
+      outcome: ticket.endpoint === DEAD ? { status: 'dead', reason: 'refused' } : { status: 'delivered' },
+      isOrdered: false,
+    })),
   );
 }
 

@@ -20,7 +20,7 @@ export class Database {
   async statesOf(events: ChaosEvent[]): Promise<Map<string, 'open' | 'finished'>> {
     const { rows } = await this.pool.query<{ id: string; open: boolean }>(
       `SELECT id, (SELECT bool_or(${IS_OPEN}) FROM deliveries WHERE event_seq = seq) AS open
-       FROM unnest($1::text[], $2::text[]) AS wanted (tenant, id) JOIN events USING (tenant, id)`,
+       FROM unnest($1::text[], $2::text[]) AS wanted (tenant, id) JOIN event_ids USING (tenant, id)`,
       [events.map(({ tenant }) => tenant), events.map(({ id }) => id)],
     );
     return new Map(rows.map(({ id, open }) => [id, open ? 'open' : 'finished']));

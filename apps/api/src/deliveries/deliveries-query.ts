@@ -1,5 +1,5 @@
 import type { EntityManager, SelectQueryBuilder } from 'typeorm';
-import { Delivery, type Endpoint } from '#store';
+import { Delivery, findEventSeqs, type Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
 
 export const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id';
@@ -22,13 +22,10 @@ export async function findDelivery(
   { seq, tenant }: Endpoint,
   eventId: string,
 ): Promise<Delivery> {
+  const [eventSeq = 0] = await findEventSeqs(db, eventId, tenant);
   const delivery = await selectDeliveries(db)
     .addSelect('event.body')
-    .where('delivery.endpointSeq = :seq AND (event.tenant = :tenant) IS TRUE AND event.id = :eventId', {
-      seq,
-      tenant,
-      eventId,
-    })
+    .where({ eventSeq, endpointSeq: seq })
     .getOne();
   if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
   return delivery;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
-import { StoredEvent, eraseEvents, feedEvents, searchEvents } from '#store';
+import { StoredEvent, eraseEvents, feedEvents, findEventSeqs, searchEvents } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
@@ -64,23 +64,15 @@ async function findEvent(
   id: string,
   tenant: string | undefined,
 ): Promise<StoredEvent> {
-  const [first, another] = await db
-    .createQueryBuilder(StoredEvent, 'event')
-    .addSelect('event.body')
-    // `IS TRUE` keeps the planner from reading all the events of a tenant that it takes for small.
-    .where('event.id = :id AND (event.tenant = coalesce(:owner, event.tenant)) IS TRUE', {
-      id,
-      owner: caller.where(tenant).tenant ?? null,
-    })
-    .limit(2)
-    .getMany();
+  const [seq, another] = await findEventSeqs(db, id, caller.where(tenant).tenant);
   if (another) {
     throw Problem.inFields(
       [{ field: 'tenant', message: 'is needed, since several have an event with this id' }],
       409,
     );
   }
-  const event = found(first, 'event');
+  const query = db.createQueryBuilder(StoredEvent, 'event').addSelect('event.body');
+  const event = found(await query.where({ seq: found(seq, 'event') }).getOne(), 'event');
   caller.scope(event.tenant);
   return event;
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { HOUR, MINUTE, SECOND, Settings } from '#core';
 import { Metrics } from '#runtime';
-import { expireEvents, expireLeftovers, type Expiry } from '#store';
+import { addPartition, expireLasting, expireLeftovers, expirePartition, type Expiry } from '#store';
 
 const MOST_ROWS_PER_STATEMENT = 5000;
 
@@ -40,22 +40,35 @@ export class Retention {
   /** Tells whether there is more to do. */
   async removeSome(): Promise<boolean> {
     const now = Date.now();
+    const { retentionMs, deadRetentionMs, auditRetentionMs } = this.settings;
+    await addPartition(this.db, retentionMs);
     let hasMore = false;
     for (const walk of this.walks) hasMore = (await this.advance(walk, now)) || hasMore;
-    const { retentionMs, deadRetentionMs, auditRetentionMs } = this.settings;
     const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
     const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
-    return hasMore || expireLeftovers(this.db, before);
+    hasMore ||= await expireLeftovers(this.db, before);
+    // Last, since it fails while something such as a backup keeps it from dropping a table.
+    const partition = await this.step((limit) =>
+      expirePartition(this.db, { before: before.finished, limit }),
+    );
+    return hasMore || partition.hasMore;
+  }
+
+  /** Large bodies or long histories can make a step too slow, so the one after a failure is smaller. */
+  private async step<Result extends { removed: number }>(
+    take: (limit: number) => Promise<Result>,
+  ): Promise<Result> {
+    const { limit } = this;
+    this.limit = Math.ceil(limit / 8);
+    const result = await take(limit);
+    this.limit = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
+    this.metrics.expired.inc(result.removed);
+    return result;
   }
 
   private async advance(walk: Walk, now: number): Promise<boolean> {
-    const { limit } = this;
-    // Large bodies or long histories can make a batch too slow, so the one after a failure is smaller.
-    this.limit = Math.ceil(limit / 8);
-    const expiry = { kind: walk.kind, before: new Date(now - walk.keptForMs), after: walk.cursor, limit };
-    const { lastSeq, removed, hasMore } = await expireEvents(this.db, expiry);
-    this.limit = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
-    this.metrics.expired.inc(removed);
+    const expiry = { kind: walk.kind, before: new Date(now - walk.keptForMs), after: walk.cursor };
+    const { lastSeq, hasMore } = await this.step((limit) => expireLasting(this.db, { ...expiry, limit }));
     walk.cursor = lastSeq;
 
     // What had to be passed over may have finished since, so the walk starts again now and then.

@@ -7,6 +7,7 @@ import { KeyEveryTable1799000100000 } from './1799000100000-key-every-table.js';
 import { KeepTokenMakers1799000200000 } from './1799000200000-keep-token-makers.js';
 import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-header.js';
 import { CodeFailures1799000400000 } from './1799000400000-code-failures.js';
+import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partition.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -18,4 +19,5 @@ export const MIGRATIONS = [
   KeepTokenMakers1799000200000,
   NoteAcceptHeader1799000300000,
   CodeFailures1799000400000,
+  SplitAndPartition1799000500000,
 ];

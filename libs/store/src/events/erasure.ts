@@ -1,0 +1,70 @@
+import type { EntityManager } from 'typeorm';
+import { lockErasure } from '../sql/locks.js';
+import { eraseDeliveries } from '../transitions/close.js';
+import type { Candidate, Step } from './recovery.js';
+
+const ERASE_REJECTIONS = `
+  UPDATE rejected_records SET
+    value = '', key = NULL, headers = '[]', reason = '', tenant = NULL, event_id = NULL, event_key = NULL,
+    copy_due_at = NULL, erased_at = now()`;
+
+export async function eraseRejection(db: EntityManager, seq: number): Promise<void> {
+  await db.query(`${ERASE_REJECTIONS} WHERE seq = $1`, [seq]);
+}
+
+export async function eraseRejectionsWithKey(db: EntityManager, tenant: string, key: Buffer): Promise<void> {
+  await db.query(`${ERASE_REJECTIONS} WHERE tenant = $1 AND event_key = $2`, [tenant, key]);
+}
+
+/** A tenant's next events, marking those that have this key, if one is given. */
+export function nextToErase(
+  db: EntityManager,
+  { tenant, keySha256, until }: { tenant: string; keySha256?: string; until: Date },
+  { after, limit }: Step,
+): Promise<Candidate[]> {
+  return db.query(
+    `SELECT seq AS event, 0 AS endpoint, 0 AS serial,
+       (erased_at IS NULL AND accepted_at < $3 AND ($2::text IS NULL OR sha256(key) = decode($2, 'hex'))) IS TRUE AS matches
+     FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $4) ORDER BY tenant, seq LIMIT $5`,
+    [tenant, keySha256, until, after, limit],
+  );
+}
+
+/** Empties events and the rejected records that name them, and removes their deliveries and attempts. */
+export async function eraseEvents(transaction: EntityManager, events: number[]): Promise<void> {
+  await lockErasure(transaction);
+  // In this order, since retention may be moving an event from the first to the second.
+  for (const table of ['recent_events', 'lasting_events']) {
+    await transaction.query(
+      `UPDATE ${table} SET body = '', key = NULL, trace = NULL, erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
+      [events],
+    );
+  }
+  await transaction.query(
+    `${ERASE_REJECTIONS} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
+    [events],
+  );
+  await eraseDeliveries(transaction, events);
+}
+
+/** Removes what a tenant has besides events, and gives the endpoints that it deleted. Call it in `changeEndpoints`. */
+export async function eraseTenant(transaction: EntityManager, tenant: string): Promise<{ seq: number }[]> {
+  const [endpoints] = await transaction.query<[{ seq: number }[]]>(
+    `WITH owned AS (SELECT seq, id FROM endpoints WHERE tenant = $1),
+     no_tenant AS (DELETE FROM tenants WHERE id = $1),
+     no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
+     no_rejections AS (${ERASE_REJECTIONS} WHERE tenant = $1),
+     no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
+     no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
+     scopes AS (SELECT 'webhook:' || id FROM owned UNION ALL SELECT 'tenant:' || $1),
+     no_statistics AS (DELETE FROM statistics WHERE scope = ANY (ARRAY(SELECT * FROM scopes))),
+     no_peaks AS (DELETE FROM backlog_peaks WHERE scope = ANY (ARRAY(SELECT * FROM scopes)))
+     UPDATE endpoints SET
+       active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
+       external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
+       secret = '', next_secret = NULL, headers = NULL, tls = NULL
+     WHERE tenant = $1 RETURNING seq`,
+    [tenant],
+  );
+  return endpoints;
+}

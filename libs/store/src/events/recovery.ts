@@ -1,0 +1,99 @@
+import type { EntityManager } from 'typeorm';
+import { Parameters } from '../sql/parameters.js';
+import { NEVER, type DeliveryKey } from '../transitions/open-deliveries.js';
+import { deliveryTest, type DeliveryTerms } from '../search/search-deliveries.js';
+import { eventTest } from '../search/search-events.js';
+
+const BODY_BYTES_PER_STEP = 8 * 1024 * 1024;
+
+/** A row that a step of a job looked at. */
+export interface Candidate extends DeliveryKey {
+  /** The serial of the dead delivery, or 0 if there is none. */
+  serial: number;
+  matches: boolean;
+}
+
+export interface Step {
+  after: number;
+  limit: number;
+}
+
+export async function endpointsWithDeadLetters(
+  db: EntityManager,
+  { tenant, webhookId, active }: { tenant?: string; webhookId?: string; active?: true },
+): Promise<number[]> {
+  const parameters = new Parameters();
+  const rows = await db.query<{ seq: number }[]>(
+    `SELECT seq FROM endpoints
+     WHERE deleted_at IS NULL AND ${parameters.where({ 'tenant = ?': tenant, 'id = ?': webhookId, 'active = ?': active })}
+       AND (SELECT true FROM finished_deliveries WHERE endpoint_seq = seq AND status = 'dead' LIMIT 1)`,
+    parameters.values,
+  );
+  return rows.map(({ seq }) => seq);
+}
+
+/** An endpoint's next dead deliveries, oldest first. */
+export function nextDeadLetters(
+  db: EntityManager,
+  { endpoint, type, ...terms }: DeliveryTerms & { endpoint: number },
+  { after, limit }: Step,
+): Promise<Candidate[]> {
+  const parameters = new Parameters();
+  return db.query(
+    `SELECT event, endpoint, serial, (${deliveryTest(parameters, terms)} AND ${eventTest(parameters, { type })}) IS TRUE AS matches
+     FROM (
+       SELECT event_seq AS event, endpoint_seq AS endpoint, * FROM deliveries
+       WHERE endpoint_seq = ${parameters.add(endpoint)} AND status = 'dead' AND event_seq > ${parameters.add(after)}
+       ORDER BY event_seq LIMIT ${limit}
+     ) AS candidate ORDER BY event`,
+    parameters.values,
+  );
+}
+
+export interface Unsent extends Candidate {
+  type: string;
+  acceptedAt: Date;
+  /** Only if it was asked for, and the event has no delivery here. */
+  body: string | null;
+  isDead: boolean;
+}
+
+/**
+ * A tenant's next events, marking those that the endpoint has no delivery of, or a dead one. Before `keptSince`,
+ * having none can also mean that retention has removed one that was delivered.
+ */
+export function nextUnsent(
+  db: EntityManager,
+  wanted: { tenant: string; endpoint: number; keptSince: Date; withBodies: boolean },
+  { after, limit }: Step,
+): Promise<Unsent[]> {
+  return db.query(
+    `SELECT * FROM (
+       SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, accepted_at AS "acceptedAt",
+         coalesce(status = 'dead', accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL) AS matches,
+         status = 'dead' IS TRUE AS "isDead", CASE WHEN $4 AND status IS NULL THEN body END AS body,
+         sum(octet_length(body)) OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+       FROM (SELECT * FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $5) ORDER BY tenant, seq LIMIT $6) AS next
+       LEFT JOIN LATERAL (SELECT serial, status FROM deliveries WHERE event_seq = seq AND endpoint_seq = $2 LIMIT 1) AS made ON true
+     ) AS sized WHERE NOT $4 OR coalesce(bytes_before, 0) < ${BODY_BYTES_PER_STEP} ORDER BY event`,
+    [wanted.tenant, wanted.endpoint, wanted.keptSince, wanted.withBodies, after, limit],
+  );
+}
+
+/**
+ * How many of an endpoint's parked deliveries are due or in line, up to `most` of each. The lines count only while
+ * something is due, so that one stuck key holds up no other.
+ */
+export async function countWaiting(db: EntityManager, endpoint: number, most: number): Promise<number> {
+  const [{ count }] = await db.query<[{ count: number }]>(
+    `SELECT CASE WHEN count(*) = 0 THEN 0 ELSE count(*) + (
+       SELECT count(*) FROM (
+         SELECT FROM open_deliveries WHERE parked AND endpoint_seq = $1 AND due_at >= ${NEVER} ORDER BY due_at LIMIT $3
+       ) AS blocked
+     ) END AS count FROM (
+       SELECT FROM open_deliveries WHERE parked AND endpoint_seq = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3
+     ) AS due`,
+    [endpoint, new Date(), most],
+  );
+  return count;
+}

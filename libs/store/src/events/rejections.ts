@@ -1,0 +1,67 @@
+import type { EntityManager } from 'typeorm';
+import type { Rejection } from '#core';
+import { CLAIM } from '../upkeep/claim.js';
+
+export interface StoredRejection extends Rejection {
+  seq: number;
+  rejectedAt: Date;
+}
+
+/** A reason can name a member of the record, with a zero byte or half a surrogate pair, which Postgres refuses. */
+const storable = (text: string): string => text.replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
+
+/** A record that is read again is stored once. One that names an erased event is stored without its bytes. */
+export async function storeRejections(db: EntityManager, rejections: Rejection[]): Promise<void> {
+  if (rejections.length === 0) return;
+  const rows = rejections.map(({ key, value, headers = [], subject = {}, reason, ...facts }) => ({
+    ...facts,
+    reason: storable(reason),
+    tenant: subject.tenant,
+    event_id: subject.id,
+    event_key: subject.key?.toString('base64'),
+    // As text, since a header's name can be what jsonb refuses.
+    headers: JSON.stringify(
+      Array.from(headers, ([name, bytes]) => [name, bytes?.toString('base64') ?? null]),
+    ),
+    key: key?.toString('base64'),
+    value: value.toString('base64'),
+  }));
+  await db.query(
+    `INSERT INTO rejected_records (topic, partition, "offset", "timestamp", reason, tenant, event_id, headers, event_key, key, value)
+     SELECT topic, partition, "offset", "timestamp", reason, tenant, event_id, coalesce(kept.headers, '[]'),
+       decode(kept.event_key, 'base64'), decode(kept.key, 'base64'), decode(coalesce(kept.value, ''), 'base64')
+     FROM json_to_recordset($1) AS rejection (
+       topic text, partition int, "offset" bigint, "timestamp" bigint, reason text,
+       tenant text, event_id text, headers text, event_key text, key text, value text
+     )
+     LEFT JOIN LATERAL (
+       SELECT headers, event_key, key, value
+       WHERE (SELECT erased_at FROM events WHERE id = event_id AND tenant = rejection.tenant FOR SHARE) IS NULL
+     ) AS kept ON true
+     ON CONFLICT DO NOTHING`,
+    [JSON.stringify(rows)],
+  );
+}
+
+/** Takes rejections that still owe their copy to Kafka. */
+export function claimRejections(db: EntityManager): Promise<StoredRejection[]> {
+  return db.query(
+    `WITH owing AS (
+       SELECT seq, octet_length(value) AS bytes FROM rejected_records
+       WHERE copy_due_at <= now() ORDER BY copy_due_at LIMIT ${CLAIM.rows} FOR UPDATE SKIP LOCKED
+     ), sized AS (
+       SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS bytes_before FROM owing
+     ), claimed AS (
+       UPDATE rejected_records SET copy_due_at = now() + ${CLAIM.interval}
+       WHERE seq IN (SELECT seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
+       RETURNING seq, topic, partition, "offset", "timestamp", key, value, reason, rejected_at AS "rejectedAt"
+     )
+     SELECT * FROM claimed ORDER BY seq`,
+  );
+}
+
+export async function markRejectionsCopied(db: EntityManager, rejections: StoredRejection[]): Promise<void> {
+  await db.query(`UPDATE rejected_records SET copy_due_at = NULL WHERE seq = ANY($1)`, [
+    rejections.map(({ seq }) => seq),
+  ]);
+}

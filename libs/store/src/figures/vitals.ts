@@ -1,0 +1,107 @@
+import type { EntityManager } from 'typeorm';
+import { MOST_ROWS_COUNTED } from './endpoint-counts.js';
+import { IS_REPLAYABLE } from '../search/search-deliveries.js';
+
+/** What keeps a due delivery from going out. `nothing` leaves only Hookline to blame. */
+const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
+export type Hold = (typeof HOLDS)[number];
+
+export interface Backlog {
+  /** How long ago the longest-waiting delivery fell due. */
+  overdueSeconds: Record<Hold, number>;
+  /** Since the event of the oldest open delivery was accepted. */
+  oldestOpenSeconds: number;
+}
+
+export interface Totals {
+  /** A webhook counts under the last of these that fits it. */
+  webhooks: Record<'healthy' | 'failing' | 'paused' | 'disabled', number>;
+  openBreakers: number;
+  /** Without those of deleted endpoints, which nothing can replay. */
+  deadDeliveries: number;
+  rejectedRecords: number;
+}
+
+// Hops along the index of open deliveries, to each endpoint's first parked and first unparked row. Neither a
+// backlog nor an idle endpoint costs anything.
+const firstAfter = (parked: string, endpoint: string): string => `
+  SELECT parked, endpoint_seq, event_seq, due_at FROM open_deliveries
+  WHERE parked = ${parked} AND endpoint_seq > ${endpoint} AND due_at IS NOT NULL
+  ORDER BY endpoint_seq, due_at LIMIT 1`;
+
+// Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait.
+const RECEIVER_IS_SLOW = `(
+  SELECT true FROM (
+    SELECT event_seq FROM deliveries
+    WHERE endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq ORDER BY event_seq DESC LIMIT 2
+  ) AS ahead, LATERAL (
+    SELECT FROM attempts
+    WHERE event_seq = ahead.event_seq AND endpoint_seq = head.endpoint_seq AND attempted_at > now() - interval '10 minutes'
+      AND (duration_ms > 1000 OR response_status IN (429, 503))
+    LIMIT 1
+  ) AS slow
+  LIMIT 1
+)`;
+
+const BACKLOG = `
+  WITH RECURSIVE first_due AS (
+    (${firstAfter('true', '0')}) UNION ALL (${firstAfter('false', '0')})
+    UNION ALL
+    SELECT next.* FROM first_due, LATERAL (${firstAfter('first_due.parked', 'first_due.endpoint_seq')}) AS next
+  ), recent_changes AS (
+    -- A revision is the time of its change, in microseconds.
+    SELECT endpoint_seq, to_timestamp(max(revision) / 1e6) AS changed_at FROM endpoint_changes
+    WHERE revision > (extract(epoch FROM now() - interval '1 hour') * 1e6)::bigint GROUP BY endpoint_seq
+  ), heads AS MATERIALIZED (
+    SELECT event_seq, due_at, changed_at, CASE
+      WHEN paused THEN 'pause'
+      WHEN breaker_opened_at IS NOT NULL THEN 'breaker'
+      WHEN failing_since IS NOT NULL THEN 'receiver'
+      WHEN rate_limit IS NOT NULL THEN 'rate_limit'
+      WHEN due_at < now() AND ${RECEIVER_IS_SLOW} THEN 'receiver'
+      ELSE 'nothing'
+    END AS hold
+    FROM first_due AS head JOIN endpoints ON seq = head.endpoint_seq LEFT JOIN recent_changes USING (endpoint_seq)
+    WHERE active AND isfinite(due_at)
+  ), overdue AS (
+    -- The end of a pause or of an open breaker is a change, and the wait before it was not Hookline's doing.
+    SELECT hold, min(greatest(due_at, CASE WHEN hold = 'nothing' THEN changed_at END)) AS since FROM heads GROUP BY hold
+  )
+  SELECT (
+    SELECT json_object_agg(hold, greatest(extract(epoch FROM now() - since), 0))
+    FROM unnest($1::text[]) AS hold LEFT JOIN overdue USING (hold)
+  ) AS "overdueSeconds", greatest((
+    -- Pending deliveries fall due in the order of their events, and retries have an index in that order.
+    SELECT extract(epoch FROM now() - accepted_at) FROM events WHERE seq = least(
+      (SELECT min(event_seq) FROM heads),
+      (SELECT min(event_seq) FROM open_deliveries WHERE status = 'retrying')
+    )
+  ), 0)::float8 AS "oldestOpenSeconds"`;
+
+const TOTALS = `
+  SELECT
+    json_build_object(
+      'healthy', count(*) FILTER (WHERE active AND NOT paused AND failing_since IS NULL),
+      'failing', count(*) FILTER (WHERE active AND NOT paused AND failing_since IS NOT NULL),
+      'paused', count(*) FILTER (WHERE active AND paused),
+      'disabled', count(*) FILTER (WHERE NOT active)
+    ) AS webhooks,
+    count(*) FILTER (WHERE active AND NOT paused AND breaker_opened_at IS NOT NULL) AS "openBreakers",
+    (SELECT count(*) FROM (
+      SELECT FROM finished_deliveries WHERE status = 'dead' AND ${IS_REPLAYABLE} ORDER BY event_seq LIMIT $1
+    ) AS dead) AS "deadDeliveries",
+    (SELECT count(*) FROM (
+      SELECT FROM rejected_records WHERE erased_at IS NULL ORDER BY seq LIMIT $1
+    ) AS rejected) AS "rejectedRecords"
+  FROM endpoints WHERE deleted_at IS NULL`;
+
+/** Deliveries that are blocked behind an earlier one have no due time, and are never overdue. */
+export async function readBacklog(db: EntityManager): Promise<Backlog> {
+  const [backlog] = await db.query<[Backlog]>(BACKLOG, [HOLDS]);
+  return backlog;
+}
+
+export async function readTotals(db: EntityManager, limit = MOST_ROWS_COUNTED): Promise<Totals> {
+  const [totals] = await db.query<[Totals]>(TOTALS, [limit]);
+  return totals;
+}

@@ -1,0 +1,152 @@
+// The ways to come by deliveries, newest event first. Each gives whole rows, of which Postgres reads only the
+// columns that are tested, and so often the index alone.
+import type { EntityManager } from 'typeorm';
+import { Parameters } from '../sql/parameters.js';
+import { leadingColumnIs } from './index-order.js';
+import type { DeliveryKey } from '../transitions/open-deliveries.js';
+import { IS_RETRYING } from '../figures/retry-steps.js';
+import type { AccessPath } from './scan.js';
+import { eventConditions, type EventIndex, type EventTerms } from './search-events.js';
+
+const KEYED_ROW = 'event_seq AS event, endpoint_seq AS endpoint, *';
+const NEWEST_FIRST = 'event_seq DESC, endpoint_seq DESC';
+
+const MOST_SORTED = 20_000;
+
+/** A value that has two partial indexes, of which one is by endpoint. */
+export interface Mark {
+  column: 'status' | 'response_status';
+  type: 'text' | 'smallint';
+  value: string | number;
+}
+
+export function ofAllEndpoints(mark?: Mark): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) => `
+      SELECT ${KEYED_ROW} FROM deliveries
+      WHERE ${mark ? leadingColumnIs(mark.column, parameters.add(mark.value), mark.type) : 'true'}
+        AND ${isBefore(parameters, cursor)}
+      ORDER BY ${mark ? `${mark.column} DESC,` : ''} ${NEWEST_FIRST} LIMIT ${size}`,
+  };
+}
+
+export function ofCause(column: 'dead_reason' | 'last_error', value: string): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) => `
+      SELECT ${KEYED_ROW} FROM deliveries
+      WHERE status = 'dead' AND ${leadingColumnIs(column, parameters.add(value), 'text')} AND ${isBefore(parameters, cursor)}
+      ORDER BY ${column} DESC, ${NEWEST_FIRST} LIMIT ${size}`,
+  };
+}
+
+export function ofRetries(stepsUsed: number[]): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) => `
+      SELECT event_seq AS event, endpoint_seq AS endpoint, next.* FROM unnest(${parameters.add(stepsUsed)}::int[]) AS used,
+        LATERAL (
+          SELECT * FROM deliveries
+          WHERE ${IS_RETRYING} AND ${leadingColumnIs('steps_used', 'used', 'int')} AND ${isBefore(parameters, cursor)}
+          ORDER BY steps_used DESC, ${NEWEST_FIRST} LIMIT ${size}
+        ) AS next
+      ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+  };
+}
+
+export function ofOneEndpoint(endpoint: number, mark?: Mark): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) =>
+      `SELECT ${KEYED_ROW} ${newestOf(parameters, `${parameters.add(endpoint)}::int`, cursor, mark)} LIMIT ${size}`,
+  };
+}
+
+/** The next `size` deliveries can only be of the `size` endpoints whose own next ones are newest. */
+export function ofSeveralEndpoints(endpoints: number[], pageSize: number, mark?: Mark): AccessPath {
+  return {
+    firstStep: pageSize + 1,
+    largestStep: Math.floor(MOST_SORTED / endpoints.length),
+    candidates: (parameters, cursor, size) => `
+      SELECT ${KEYED_ROW} FROM (
+        SELECT next.* FROM (
+          SELECT owner FROM unnest(${parameters.add(endpoints)}::int[]) AS owner,
+            LATERAL (SELECT event_seq, endpoint_seq ${newestOf(parameters, 'owner', cursor, mark)} LIMIT 1) AS head
+          ORDER BY ${NEWEST_FIRST} LIMIT ${size}
+        ) AS leaders,
+          LATERAL (SELECT event_seq, endpoint_seq ${newestOf(parameters, 'owner', cursor, mark)} LIMIT ${size}) AS next
+        ORDER BY ${NEWEST_FIRST} LIMIT ${size}
+      ) AS merged (merged_event, merged_endpoint),
+        LATERAL (SELECT * FROM deliveries WHERE event_seq = merged_event AND endpoint_seq = merged_endpoint OFFSET 0) AS whole`,
+  };
+}
+
+/** An event that does not fit or has no delivery is a candidate too, with no row, so that a step is bounded. */
+export function ofEvents(index: EventIndex, terms: EventTerms): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) => `
+      SELECT seq AS event, coalesce(endpoint_seq, 0) AS endpoint, made.*
+      FROM (${index(parameters, cursor.event, size)}) AS events LEFT JOIN LATERAL (
+        SELECT * FROM deliveries
+        WHERE ${eventConditions(parameters, terms)} AND event_seq = seq AND (${isBefore(parameters, cursor)}) IS TRUE
+        ORDER BY endpoint_seq DESC OFFSET 0
+      ) AS made ON true
+      LIMIT ${size}`,
+  };
+}
+
+export function ofFewOpen(db: EntityManager, endpoints: number[] | undefined): Promise<AccessPath[]> {
+  // Asking for the parked and the others in turn lets it use the index of open deliveries.
+  return ifFewEnoughToSort(
+    db,
+    (parameters) => `
+    SELECT open.* FROM ${endpoints ? `unnest(${parameters.add(endpoints)}::int[]) AS owner,` : ''}
+      unnest('{t,f}'::boolean[]) AS is_parked, LATERAL (
+        SELECT *, NULL::timestamptz AS finished_at, NULL::text AS dead_reason FROM open_deliveries
+        WHERE parked = is_parked AND ${endpoints ? 'endpoint_seq = owner' : 'true'} AND due_at IS NOT NULL
+        ORDER BY endpoint_seq, due_at OFFSET 0
+      ) AS open`,
+  );
+}
+
+export function ofFewThatDied(db: EntityManager, since?: Date, until?: Date): Promise<AccessPath[]> {
+  return ifFewEnoughToSort(
+    db,
+    (parameters) => `
+    SELECT * FROM deliveries
+    WHERE status = 'dead' AND ${parameters.where({ 'finished_at >= ?': since, 'finished_at < ?': until })}
+    ORDER BY finished_at OFFSET 0`,
+  );
+}
+
+/** For an index that is not in a search's order. Rows that are too many to sort are soon met by another path. */
+async function ifFewEnoughToSort(
+  db: EntityManager,
+  rows: (parameters: Parameters) => string,
+): Promise<AccessPath[]> {
+  const counting = new Parameters();
+  const beyond = await db.query<unknown[]>(
+    `SELECT FROM (${rows(counting)}) AS few OFFSET ${MOST_SORTED} LIMIT 1`,
+    counting.values,
+  );
+  if (beyond.length > 0) return [];
+  const path: AccessPath = {
+    // Every step reads them all, so it may as well be long.
+    firstStep: MOST_SORTED / 10,
+    candidates: (parameters, cursor, size) => `
+      SELECT ${KEYED_ROW} FROM (${rows(parameters)}) AS few
+      WHERE ${isBefore(parameters, cursor)} ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+  };
+  return [path];
+}
+
+/** SQL from `FROM` on, for one endpoint's deliveries. */
+function newestOf(parameters: Parameters, endpoint: string, cursor: DeliveryKey, mark?: Mark): string {
+  return `
+    FROM deliveries
+    WHERE ${leadingColumnIs('endpoint_seq', endpoint, 'int')}
+      AND ${mark ? `${mark.column} = ${parameters.add(mark.value)}` : 'true'}
+      AND event_seq < ${parameters.add(cursor.event)}::bigint + (${endpoint} < ${parameters.add(cursor.endpoint)})::int
+    ORDER BY endpoint_seq DESC, event_seq DESC`;
+}
+
+function isBefore(parameters: Parameters, { event, endpoint }: DeliveryKey): string {
+  return `(event_seq, endpoint_seq) < (${parameters.add(event)}, ${parameters.add(endpoint)})`;
+}

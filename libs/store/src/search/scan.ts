@@ -1,0 +1,145 @@
+// Indexes for every mix of search terms would slow each delivery down. So a search takes candidates from indexes
+// that each fit some of its terms, and tests them for the rest. It tries each such path, and goes on with the one
+// that gets through the history fastest. One that runs out of time says where it got to.
+import type { EntityManager } from 'typeorm';
+import { SECOND } from '#core';
+import { Parameters } from '../sql/parameters.js';
+import type { DeliveryKey } from '../transitions/open-deliveries.js';
+
+const TIME_BUDGET_MS = 50;
+const USUAL_FIRST_STEP = 300;
+const SMALLEST_STEP = 50;
+const GROWTH = 4;
+
+/** Every match is among a path's candidates, so any path can go on from where another stopped. */
+export interface AccessPath {
+  /** SQL for the next `size` candidates before `cursor`, newest first, each with its `event` and `endpoint`. */
+  candidates: (parameters: Parameters, cursor: DeliveryKey, size: number) => string;
+  firstStep?: number;
+  largestStep?: number;
+}
+
+export interface Search {
+  /** The likeliest first. */
+  paths: AccessPath[];
+  /** SQL that tests a `candidate`. */
+  test: (parameters: Parameters) => string;
+}
+
+export interface Window {
+  /** Of the time when events were accepted. */
+  since?: Date;
+  until?: Date;
+  cursor?: DeliveryKey;
+  limit: number;
+}
+
+export interface Found {
+  keys: DeliveryKey[];
+  /** Where to go on. Null at the end. */
+  cursor: DeliveryKey | null;
+}
+
+/** A path, and how its last step went. */
+interface Trial {
+  path: AccessPath;
+  last?: { size: number; ms: number; seqsPassed: number };
+}
+
+interface Step {
+  path: AccessPath;
+  cursor: DeliveryKey;
+  size: number;
+  oldestSeq: number;
+  mostMatches: number;
+}
+
+/** Call it in `inIndexOrder`. */
+export async function scan(db: EntityManager, { paths, test }: Search, window: Window): Promise<Found> {
+  const { limit } = window;
+  const oldestSeq = await oldestSeqOf(db, window);
+  let cursor = await startOf(db, window);
+  const deadline = performance.now() + TIME_BUDGET_MS;
+  const trials = paths.map((path): Trial => ({ path }));
+  const keys: DeliveryKey[] = [];
+
+  do {
+    const startedAt = performance.now();
+    const trial = trials.reduce((best, other) => (paceOf(other) > paceOf(best) ? other : best));
+    const size = nextSizeOf(trial, deadline - startedAt);
+    // One more than the page, which tells whether another follows.
+    const mostMatches = limit + 1 - keys.length;
+    const step = { path: trial.path, cursor, size, oldestSeq, mostMatches };
+    const { matches, reached } = await takeStep(db, step, test);
+
+    keys.push(...matches);
+    if (keys.length > limit) return { keys: keys.slice(0, limit), cursor: keys[limit - 1] ?? null };
+    if (!reached) return { keys, cursor: null };
+    trial.last = { size, ms: performance.now() - startedAt, seqsPassed: cursor.event - reached.event };
+    cursor = reached;
+  } while (performance.now() < deadline);
+  return { keys, cursor };
+}
+
+/** `reached` is the step's last candidate, unless the search has come to its end or has enough. */
+async function takeStep(
+  db: EntityManager,
+  { path, cursor, size, oldestSeq, mostMatches }: Step,
+  test: Search['test'],
+): Promise<{ matches: DeliveryKey[]; reached?: DeliveryKey }> {
+  const parameters = new Parameters();
+  const rows = await db.query<(DeliveryKey & { isMatch: boolean; isLast: boolean })[]>(
+    `SELECT * FROM (
+       SELECT event, endpoint, (${test(parameters)}) IS TRUE AS "isMatch", row_number() OVER () = ${size} AS "isLast"
+       FROM (${path.candidates(parameters, cursor, size)}) AS candidate
+     ) AS tested
+     WHERE "isMatch" OR "isLast" OR event < ${oldestSeq} LIMIT ${mostMatches}`,
+    parameters.values,
+  );
+  const keyOf = ({ event, endpoint }: DeliveryKey): DeliveryKey => ({ event, endpoint });
+  const last = rows.find(({ event, isLast }) => isLast && event >= oldestSeq);
+  return { matches: rows.filter(({ isMatch }) => isMatch).map(keyOf), reached: last && keyOf(last) };
+}
+
+function paceOf({ last }: Trial): number {
+  return last ? last.seqsPassed / last.ms : Infinity;
+}
+
+function nextSizeOf({ path, last }: Trial, msLeft: number): number {
+  const { firstStep = USUAL_FIRST_STEP, largestStep = Infinity } = path;
+  const size = last ? Math.floor(last.size * Math.min(GROWTH, msLeft / last.ms)) : firstStep;
+  return Math.max(SMALLEST_STEP, Math.min(size, largestStep));
+}
+
+// Seqs follow the clock to within a second.
+
+async function oldestSeqOf(db: EntityManager, { since }: Window): Promise<number> {
+  return since ? firstSeqFrom(db, since.getTime() - SECOND) : 0;
+}
+
+async function startOf(db: EntityManager, { cursor, until }: Window): Promise<DeliveryKey> {
+  if (cursor) return cursor;
+  return { event: await (until ? firstSeqFrom(db, until.getTime() + SECOND) : endOfEvents(db)), endpoint: 0 };
+}
+
+async function endOfEvents(db: EntityManager): Promise<number> {
+  const [{ seq }] = await db.query<[{ seq: number }]>('SELECT coalesce(max(seq), 0) + 1 AS seq FROM events');
+  return seq;
+}
+
+/** By halving, which spares the events an index by time. */
+export async function firstSeqFrom(db: EntityManager, time: number): Promise<number> {
+  const [{ seq }] = await db.query<[{ seq: number }]>(
+    `WITH RECURSIVE bounds (low, high) AS (
+       SELECT min(seq), max(seq) + 1 FROM events
+       UNION ALL
+       SELECT CASE WHEN is_early THEN middle + 1 ELSE low END, CASE WHEN is_early THEN high ELSE middle END
+       FROM bounds, LATERAL (SELECT (low + high) / 2 AS middle) AS half,
+         LATERAL (SELECT accepted_at < $1 AS is_early FROM events WHERE seq >= middle ORDER BY seq LIMIT 1) AS probe
+       WHERE low < high
+     )
+     SELECT coalesce(max(low), 0) AS seq FROM bounds`,
+    [new Date(time)],
+  );
+  return seq;
+}

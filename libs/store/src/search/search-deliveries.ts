@@ -1,0 +1,124 @@
+import type { EntityManager } from 'typeorm';
+import type { DeadReason, DeliveryStatus } from '#core';
+import type { Parameters } from '../sql/parameters.js';
+import {
+  ofAllEndpoints,
+  ofCause,
+  ofEvents,
+  ofFewOpen,
+  ofFewThatDied,
+  ofOneEndpoint,
+  ofRetries,
+  ofSeveralEndpoints,
+  type Mark,
+} from './delivery-indexes.js';
+import { inIndexOrder } from './index-order.js';
+import { scan, type Found, type AccessPath, type Window } from './scan.js';
+import { eventIndexesFor, eventTest, type EventTerms } from './search-events.js';
+
+export interface DeliveryTerms extends EventTerms {
+  endpoint?: number;
+  status?: DeliveryStatus;
+  responseStatus?: number;
+  lastError?: string;
+  deadReason?: DeadReason;
+  finishedSince?: Date;
+  finishedUntil?: Date;
+  /** Leaves out the deliveries of deleted endpoints. */
+  isReplayable?: true;
+  /** Only retrying deliveries that have used one of these counts of steps. */
+  stepsUsed?: number[];
+}
+
+export const IS_REPLAYABLE =
+  '(endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL))';
+
+export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
+  const owners = await ownersOf(db, terms);
+  if (owners?.length === 0) return { keys: [], cursor: null };
+  const { type, since, until } = terms;
+  // The event costs a lookup, so it comes last. `CASE` stops at a null, which `AND` would not.
+  const test = (parameters: Parameters): string => `
+    CASE WHEN endpoint_seq IS NOT NULL AND ${parameters.where({ 'endpoint_seq = ANY (?)': owners })}
+      AND ${deliveryTest(parameters, terms)}
+    THEN ${eventTest(parameters, { type, since, until })} END`;
+  return inIndexOrder(db, async (transaction) =>
+    scan(transaction, { paths: await pathsFor(transaction, terms, owners), test }, terms),
+  );
+}
+
+/** SQL that tests a row of `deliveries`. */
+export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): string {
+  return parameters.where({
+    'endpoint_seq = ?': terms.endpoint,
+    'status = ?': terms.status,
+    'response_status = ?': terms.responseStatus,
+    'last_error = ?': terms.lastError,
+    'dead_reason = ?': terms.deadReason,
+    'finished_at >= ?': terms.finishedSince,
+    'finished_at < ?': terms.finishedUntil,
+    [`${IS_REPLAYABLE} = ?`]: terms.isReplayable,
+    "status = 'retrying' AND steps_used = ANY (?)": terms.stepsUsed,
+  });
+}
+
+/** The endpoints that the terms allow. Undefined for all of them. */
+export async function ownersOf(
+  db: EntityManager,
+  { endpoint, tenant }: DeliveryTerms,
+): Promise<number[] | undefined> {
+  if (endpoint !== undefined) return [endpoint];
+  if (tenant === undefined) return undefined;
+  const rows = await db.query<{ seq: number }[]>('SELECT seq FROM endpoints WHERE tenant = $1', [tenant]);
+  return rows.map(({ seq }) => seq);
+}
+
+async function pathsFor(
+  db: EntityManager,
+  terms: DeliveryTerms & Window,
+  owners: number[] | undefined,
+): Promise<AccessPath[]> {
+  const byEvent = (await eventIndexesFor(db, terms)).map((index) => ofEvents(index, terms));
+  if (terms.eventId !== undefined) return byEvent;
+
+  const marks = marksOf(terms);
+  const byRow = (marks.length > 0 ? marks : [undefined]).flatMap((mark) =>
+    ofOwners(owners, terms.limit, mark),
+  );
+  const isTypeTelling = terms.type !== undefined && marks.length === 0;
+  return [
+    ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
+    ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
+    ...(terms.status === 'pending' ? await ofFewOpen(db, owners) : []),
+    ...(terms.status === 'dead' ? await ofDeaths(db, terms) : []),
+  ];
+}
+
+function ofOwners(owners: number[] | undefined, pageSize: number, mark?: Mark): AccessPath[] {
+  if (!owners) return [ofAllEndpoints(mark)];
+  if (owners.length === 1) return owners.map((owner) => ofOneEndpoint(owner, mark));
+  return [ofSeveralEndpoints(owners, pageSize, mark), ofAllEndpoints(mark)];
+}
+
+async function ofDeaths(
+  db: EntityManager,
+  { lastError, deadReason, finishedSince, finishedUntil }: DeliveryTerms,
+): Promise<AccessPath[]> {
+  return [
+    ...(lastError === undefined ? [] : [ofCause('last_error', lastError)]),
+    ...(deadReason === undefined ? [] : [ofCause('dead_reason', deadReason)]),
+    ...((finishedSince ?? finishedUntil) ? await ofFewThatDied(db, finishedSince, finishedUntil) : []),
+  ];
+}
+
+/** These are the conditions of the partial indexes. */
+function marksOf({ status, responseStatus }: DeliveryTerms): Mark[] {
+  const marks: Mark[] = [];
+  if (responseStatus !== undefined && responseStatus >= 300) {
+    marks.push({ column: 'response_status', type: 'smallint', value: responseStatus });
+  }
+  if (status === 'retrying' || status === 'dead' || status === 'cancelled') {
+    marks.push({ column: 'status', type: 'text', value: status });
+  }
+  return marks;
+}

@@ -1,0 +1,91 @@
+import type { EntityManager } from 'typeorm';
+import { seqsWithId } from '../events/event-ids.js';
+import type { Parameters } from '../sql/parameters.js';
+import { inIndexOrder, leadingColumnIs } from './index-order.js';
+import { scan, type Found, type AccessPath, type Window } from './scan.js';
+import { typeConditions, typesFitting } from './type-patterns.js';
+
+/** A pattern that fits more types than this is likely to fit events often enough for another index. */
+const MOST_TYPES_MERGED = 100;
+
+export interface EventTerms extends Pick<Window, 'since' | 'until'> {
+  tenant?: string;
+  eventId?: string;
+  /** A type or a pattern. */
+  type?: string;
+}
+
+/** SQL for the `size` newest events of one index, up to and including `seq`. */
+export type EventIndex = (parameters: Parameters, seq: number, size: number) => string;
+
+export async function searchEvents(db: EntityManager, terms: EventTerms & Window): Promise<Found> {
+  const indexes = await eventIndexesFor(db, terms);
+  const paths = (indexes.length > 0 ? indexes : [allEvents]).map((index): AccessPath => ({
+    candidates: (parameters, cursor, size) =>
+      `SELECT seq AS event, 0 AS endpoint, * FROM (${index(parameters, cursor.event - 1, size)}) AS events`,
+  }));
+  const test = (parameters: Parameters): string => eventConditions(parameters, terms);
+  return inIndexOrder(db, (transaction) => scan(transaction, { paths, test }, terms));
+}
+
+export async function eventIndexesFor(
+  db: EntityManager,
+  { eventId, tenant, type }: EventTerms,
+): Promise<EventIndex[]> {
+  if (eventId !== undefined) return [eventsNamed(eventId)];
+  const byTenant = tenant === undefined ? [] : [eventsWith('tenant', tenant)];
+  if (type === undefined) return byTenant;
+  if (!type.includes('*')) return [...byTenant, eventsWith('type', type)];
+  const types = await typesFitting(db, type);
+  return types && types.length <= MOST_TYPES_MERGED ? [...byTenant, eventsOfTypes(types)] : byTenant;
+}
+
+const allEvents: EventIndex = (parameters, seq, size) =>
+  `SELECT * FROM events WHERE seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}`;
+
+function eventsWith(column: string, value: string): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT * FROM events WHERE ${leadingColumnIs(column, parameters.add(value), 'text')} AND seq <= ${parameters.add(seq)}
+    ORDER BY ${column} DESC, seq DESC LIMIT ${size}`;
+}
+
+/** Merges the newest of each type from the index alone, and only then reads rows. */
+function eventsOfTypes(types: string[]): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT whole.* FROM (
+      SELECT next.seq FROM unnest(${parameters.add(types)}::text[]) AS wanted,
+        LATERAL (
+          SELECT seq FROM events WHERE ${leadingColumnIs('type', 'wanted', 'text')} AND seq <= ${parameters.add(seq)}
+          ORDER BY type DESC, seq DESC LIMIT ${size}
+        ) AS next
+      ORDER BY next.seq DESC LIMIT ${size}
+    ) AS merged, LATERAL (SELECT * FROM events WHERE seq = merged.seq OFFSET 0) AS whole`;
+}
+
+/** A tenant has at most one, so they are few enough to sort. */
+function eventsNamed(id: string): EventIndex {
+  return (parameters, seq, size) => `
+    SELECT whole.* FROM (
+      SELECT seq FROM (${seqsWithId(parameters.add(id))}) AS named WHERE seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}
+    ) AS next, LATERAL (SELECT * FROM events WHERE seq = next.seq OFFSET 0) AS whole`;
+}
+
+/** SQL that tests a row of `events`. */
+export function eventConditions(
+  parameters: Parameters,
+  { tenant, eventId, type, since, until }: EventTerms,
+): string {
+  return parameters.where({
+    'tenant = ?': tenant,
+    'id = ?': eventId,
+    ...typeConditions(type),
+    'accepted_at >= ?': since,
+    'accepted_at < ?': until,
+  });
+}
+
+/** SQL that looks up and tests the event of a `candidate`. */
+export function eventTest(parameters: Parameters, terms: EventTerms): string {
+  const test = eventConditions(parameters, terms);
+  return test === 'true' ? test : `(SELECT ${test} FROM events WHERE seq = candidate.event)`;
+}

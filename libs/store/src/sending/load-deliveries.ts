@@ -1,0 +1,91 @@
+import type { EntityManager } from 'typeorm';
+import type { BodyShape, Exemption, Message, Ticket } from '#core';
+import { Columns } from '../sql/columns.js';
+import { Routine } from '../sql/routine.js';
+
+export interface DeliveryToLoad {
+  ticket: Ticket;
+  /** Whether it was pulled from among the parked, and not read from Kafka. */
+  parked: boolean;
+  exemption?: Exemption;
+}
+
+export interface StoredMessage extends Message {
+  publishedAt: number;
+  trace: string | null;
+}
+
+export interface LoadedDelivery {
+  message: StoredMessage;
+  shape: BodyShape;
+  stepsUsed: number;
+  isOrdered: boolean;
+}
+
+interface Row {
+  position: number;
+  steps_used: number;
+  is_ordered: boolean;
+  body_shape: BodyShape;
+  /** The rest is only on the first row of each event. */
+  id: string;
+  published: number;
+  trace: string | null;
+  body: string | null;
+}
+
+const WANTED = new Columns<DeliveryToLoad>({
+  endpoint: ['int', ({ ticket }) => ticket.endpoint],
+  event: ['bigint', ({ ticket }) => ticket.event],
+  serial: ['int', ({ ticket }) => ticket.serial],
+  // A probe takes a delivery from wherever it waits, and leaves it there.
+  parked: ['boolean', ({ parked, exemption }) => (exemption === 'probe' ? null : parked)],
+});
+const [NOW] = WANTED.nextParameters();
+
+// LIMIT in the lateral joins holds the planner to index lookups, whatever it believes about a young table.
+const LOAD_DELIVERIES = new Routine<Row>({
+  name: 'load_deliveries',
+  takes: [...WANTED.types, 'timestamptz'],
+  gives:
+    '"position" int, steps_used int, is_ordered boolean, body_shape text, id text, published float8, trace text, body text',
+  sql: `
+  SELECT position, steps_used, is_ordered, body_shape, event.*
+  FROM (
+    SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, body_shape, wanted.event,
+      row_number() OVER (PARTITION BY wanted.event) AS copy
+    FROM (${WANTED.select}, generate_series(0, cardinality($1) - 1) AS position) AS wanted,
+    LATERAL (SELECT * FROM open_deliveries WHERE event_seq = wanted.event AND endpoint_seq = wanted.endpoint LIMIT 1) AS found
+    WHERE found.serial = wanted.serial AND found.parked = coalesce(wanted.parked, found.parked)
+      AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
+  ) AS live
+  LEFT JOIN LATERAL (
+    SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, body
+    FROM events WHERE live.copy = 1 AND seq = live.event LIMIT 1
+  ) AS event ON true`,
+});
+
+/** In the same order, with undefined for each stale ticket. An event's body is read once, however many want it. */
+export async function loadDeliveries(
+  db: EntityManager,
+  wanted: DeliveryToLoad[],
+): Promise<(LoadedDelivery | undefined)[]> {
+  const rows = await LOAD_DELIVERIES.run(db, [...WANTED.of(wanted), new Date()]);
+  const eventAt = (position: number): number | undefined => wanted[position]?.ticket.event;
+  const messages = new Map<number | undefined, StoredMessage>();
+  for (const { position, id, published, trace, body } of rows) {
+    if (body === null) continue;
+    messages.set(eventAt(position), { id, body: Buffer.from(body), publishedAt: published * 1000, trace });
+  }
+  const deliveries = new Array<LoadedDelivery | undefined>(wanted.length).fill(undefined);
+  for (const { position, steps_used, is_ordered, body_shape } of rows) {
+    const message = messages.get(eventAt(position));
+    deliveries[position] = message && {
+      message,
+      shape: body_shape,
+      stepsUsed: steps_used,
+      isOrdered: is_ordered,
+    };
+  }
+  return deliveries;
+}

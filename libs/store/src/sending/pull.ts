@@ -1,0 +1,102 @@
+// The work that a lane finds in Postgres, and not on its topic.
+import type { EntityManager } from 'typeorm';
+import type { Exemption, Ticket } from '#core';
+import { TICKET_COLUMNS } from '../transitions/open-deliveries.js';
+import { MAY_GO_NOW } from '../transitions/parking.js';
+
+/** The endpoints that have an open delivery due before `time`, either parked or not. */
+export async function endpointsWithDueDeliveries(
+  db: EntityManager,
+  { parked, time }: { parked: boolean; time: number },
+): Promise<number[]> {
+  // Hops along the index from one endpoint's oldest row to the next one's, so a backlog costs nothing.
+  const oldestAfter = (endpoint: string): string => `
+    SELECT endpoint_seq, due_at FROM open_deliveries
+    WHERE parked = $1 AND endpoint_seq > ${endpoint} AND due_at IS NOT NULL
+    ORDER BY endpoint_seq, due_at LIMIT 1`;
+  const [{ endpoints }] = await db.query<[{ endpoints: number[] }]>(
+    `WITH RECURSIVE oldest AS (
+       (${oldestAfter('0')})
+       UNION ALL
+       SELECT next.* FROM oldest, LATERAL (${oldestAfter('oldest.endpoint_seq')}) AS next
+     )
+     SELECT coalesce(json_agg(endpoint_seq), '[]') AS endpoints FROM oldest WHERE due_at <= $2`,
+    [parked, new Date(time)],
+  );
+  return endpoints;
+}
+
+export interface ParkedPull {
+  endpoint: number;
+  limit: number;
+  /** Events that the lane holds already, or that a former owner has in flight. A row stays parked until its result is stored. */
+  held: number[];
+}
+
+/** Tickets for each endpoint's due parked deliveries, oldest first. */
+export function pullParked(db: EntityManager, pulls: ParkedPull[]): Promise<Ticket[]> {
+  return db.query(
+    `SELECT ${TICKET_COLUMNS}
+     FROM json_to_recordset($1) AS pull (endpoint int, "limit" int, held bigint[]), LATERAL (
+       SELECT * FROM open_deliveries
+       WHERE parked AND endpoint_seq = pull.endpoint AND due_at <= $2 AND event_seq NOT IN (SELECT unnest(pull.held))
+       ORDER BY due_at LIMIT pull.limit
+     ) AS due`,
+    [JSON.stringify(pulls), new Date()],
+  );
+}
+
+export interface ExemptPull extends ParkedPull {
+  breakerOpenedAt: Date;
+  wantsProbe: boolean;
+}
+
+// A delivery's time runs out when the rest of its schedule has passed since it began to wait for the breaker.
+// The conditions are written so that only the index by step fits them, whatever the statistics say.
+const OUT_OF_TIME = `
+  SELECT expired.* FROM (
+    SELECT place::int - 1 AS steps, $2::timestamptz - ms * interval '1 millisecond' AS cutoff,
+      -- The schedule may have been shortened.
+      CASE WHEN place = cardinality($3::float8[]) THEN 1000000 ELSE place::int - 1 END AS most_steps
+    FROM unnest($3::float8[]) WITH ORDINALITY AS remaining (ms, place)
+  ) AS step, LATERAL (
+    SELECT * FROM open_deliveries
+    WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) >= (steps, '-infinity')
+      AND (steps_used, due_at) <= (most_steps, cutoff) AND (due_at <= cutoff) IS TRUE AND event_seq <> ALL (pull.held)
+    ORDER BY steps_used, due_at LIMIT pull.limit
+  ) AS expired
+  WHERE pull."breakerOpenedAt" <= cutoff
+  LIMIT pull.limit`;
+
+// One that has never failed if there is one, so that a few events which always fail cannot keep the breaker open.
+const PROBE = `
+  SELECT * FROM (
+    (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) <= (0, $2)
+     ORDER BY steps_used DESC, due_at DESC LIMIT 32)
+    UNION ALL
+    (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND due_at < 'infinity' ORDER BY due_at LIMIT 32)
+    UNION ALL
+    (SELECT * FROM open_deliveries WHERE NOT parked AND endpoint_seq = pull.endpoint AND due_at > $2 ORDER BY due_at LIMIT 32)
+  ) AS waiting
+  WHERE pull."wantsProbe" AND ${MAY_GO_NOW} AND event_seq <> ALL (pull.held)
+  ORDER BY status = 'retrying', random() LIMIT 1`;
+
+/** What may be sent to endpoints whose breakers are open. `remainingMs` is the retry policy's. */
+export function pullExempt(
+  db: EntityManager,
+  pulls: ExemptPull[],
+  remainingMs: number[],
+): Promise<(Ticket & { exemption: Exemption })[]> {
+  return db.query(
+    `SELECT ${TICKET_COLUMNS}, exemption
+     FROM json_to_recordset($1)
+       AS pull (endpoint int, "limit" int, held bigint[], "breakerOpenedAt" timestamptz, "wantsProbe" boolean),
+     LATERAL (
+       SELECT *, 'last attempt' AS exemption FROM (${OUT_OF_TIME}) AS last
+       UNION ALL
+       SELECT *, 'probe' FROM (${PROBE}) AS probe
+     ) AS found
+     ORDER BY exemption`,
+    [JSON.stringify(pulls), new Date(), remainingMs],
+  );
+}

@@ -1,0 +1,66 @@
+import type { EntityManager } from 'typeorm';
+
+/** The first half of each advisory lock's key: "hk" and a number. */
+const LOCKS = {
+  migrations: 0x686b0001,
+  endpoints: 0x686b0002,
+  order: 0x686b0003,
+  retention: 0x686b0004,
+  erasure: 0x686b0005,
+};
+
+/** Postgres has room for only a few thousand locks, so endpoints share them. */
+const ORDER_LOCKS = 64;
+
+/** Each is held until the transaction ends. They are taken in one order, which rules out a deadlock among them. */
+async function lock(transaction: EntityManager, kind: number, numbers: number[]): Promise<void> {
+  if (numbers.length === 0) return;
+  const sorted = [...new Set(numbers)].sort((a, b) => a - b);
+  await transaction.query(`SELECT pg_advisory_xact_lock($1, number) FROM unnest($2::int[]) AS number`, [
+    kind,
+    sorted,
+  ]);
+}
+
+export function lockMigrations(transaction: EntityManager): Promise<void> {
+  return lock(transaction, LOCKS.migrations, [0]);
+}
+
+export function lockEndpointChanges(transaction: EntityManager): Promise<void> {
+  return lock(transaction, LOCKS.endpoints, [0]);
+}
+
+export function lockOrder(transaction: EntityManager, endpoints: number[]): Promise<void> {
+  return lock(
+    transaction,
+    LOCKS.order,
+    endpoints.map((seq) => seq % ORDER_LOCKS),
+  );
+}
+
+/**
+ * Erasure looks through the tables of deliveries one by one, so nothing may reopen or add a delivery meanwhile.
+ * Take this before any lock on order.
+ */
+export function lockErasure(transaction: EntityManager): Promise<void> {
+  return lock(transaction, LOCKS.erasure, [0]);
+}
+
+/** The shared side of `lockErasure`. */
+export async function excludeErasure(transaction: EntityManager): Promise<void> {
+  await transaction.query(`SELECT pg_advisory_xact_lock_shared($1, 0)`, [LOCKS.erasure]);
+}
+
+/** Runs one step of retention in a transaction. Undefined if another process is at it. */
+export function asRetentionStep<Result>(
+  db: EntityManager,
+  step: (transaction: EntityManager) => Promise<Result>,
+): Promise<Result | undefined> {
+  return db.transaction(async (transaction) => {
+    const [{ isFree }] = await transaction.query<[{ isFree: boolean }]>(
+      `SELECT pg_try_advisory_xact_lock($1, 0) AS "isFree"`,
+      [LOCKS.retention],
+    );
+    return isFree ? step(transaction) : undefined;
+  });
+}

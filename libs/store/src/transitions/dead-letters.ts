@@ -1,0 +1,80 @@
+import type { EntityManager } from 'typeorm';
+import type { BodyShape, DeadLetter } from '#core';
+import { CLAIM } from '../upkeep/claim.js';
+
+export interface OwedDeadLetter {
+  endpoint: number;
+  event: number;
+  /** Its payload is the stored body, which has yet to be given this shape. */
+  letter: DeadLetter;
+  shape: BodyShape;
+}
+
+const isoText = (time: string): string =>
+  `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+/** Takes dead deliveries whose letter Kafka has not acknowledged. */
+export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
+  return db.query(
+    `WITH owing AS (
+       SELECT event_seq, endpoint_seq, (SELECT octet_length(body) FROM events WHERE seq = event_seq) AS bytes
+       FROM finished_deliveries
+       WHERE dead_letter_due_at <= now() ORDER BY dead_letter_due_at LIMIT ${CLAIM.rows} FOR UPDATE SKIP LOCKED
+     ), sized AS (
+       SELECT *, sum(bytes) OVER (ORDER BY event_seq, endpoint_seq) - bytes AS bytes_before FROM owing
+     ), dead AS (
+       UPDATE finished_deliveries SET dead_letter_due_at = now() + ${CLAIM.interval}
+       WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
+       RETURNING *
+     )
+     SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, json_build_object(
+       'tenant', endpoints.tenant,
+       'webhook_id', endpoints.id,
+       'url', endpoints.url,
+       'event_id', events.id,
+       'event_type', events.type,
+       'serial', dead.serial,
+       'reason', dead.dead_reason,
+       'last_error', dead.last_error,
+       'dead_lettered_at', ${isoText('dead.finished_at')},
+       'attempts', (
+         SELECT coalesce(json_agg(json_build_object(
+           'attempted_at', ${isoText('attempted_at')},
+           'url', url,
+           'response_status', response_status,
+           'duration_ms', duration_ms,
+           'error', error
+         ) ORDER BY attempted_at), '[]')
+         FROM attempts WHERE event_seq = dead.event_seq AND endpoint_seq = dead.endpoint_seq
+       ),
+       'payload', events.body
+     ) AS letter
+     FROM dead
+     JOIN endpoints ON endpoints.seq = dead.endpoint_seq
+     JOIN LATERAL (SELECT * FROM events WHERE seq = dead.event_seq LIMIT 1) AS events ON true
+     ORDER BY dead.finished_at, dead.event_seq`,
+  );
+}
+
+/** Gives those that no other process has marked. The serial keeps this from cancelling the letter of a later death. */
+export async function markDeadLettersWritten(
+  db: EntityManager,
+  written: OwedDeadLetter[],
+): Promise<OwedDeadLetter[]> {
+  const rows = written.map(({ endpoint, event, letter }, position) => ({
+    endpoint,
+    event,
+    serial: letter.serial,
+    position,
+  }));
+  const [marked] = await db.query<[{ position: number }[]]>(
+    `UPDATE finished_deliveries SET dead_letter_due_at = NULL
+     FROM json_to_recordset($1) AS written (endpoint int, event bigint, serial int, position int)
+     WHERE event_seq = written.event AND endpoint_seq = written.endpoint AND finished_deliveries.serial = written.serial
+       AND isfinite(dead_letter_due_at)
+     RETURNING position`,
+    [JSON.stringify(rows)],
+  );
+  const positions = new Set(marked.map(({ position }) => position));
+  return written.filter((_, position) => positions.has(position));
+}

@@ -1,0 +1,46 @@
+// Every statement that writes a delivery is in this folder. A delivery has exactly one row at any time:
+//
+//   open_deliveries       while it is `pending` or `retrying`. Its `state` says what will get it sent.
+//   first_successes       once its first attempt has delivered it. The row holds that attempt too.
+//   finished_deliveries   once it is `dead`, `cancelled`, or `delivered` in any other way.
+//
+// The states of an open delivery:
+//
+//   ticketed   A ticket for it is in Kafka, on its endpoint's topic or a retry topic.
+//   parked     Its lane pulls it from Postgres when it is due.
+//   deferred   The same, but its receiver asked for the wait, so nothing sends it early.
+//   blocked    An earlier delivery with its key is still open. It is never due.
+//
+// The column `parked` is true in all but the first. Each result raises `serial`, which makes older tickets stale.
+import type { Ticket } from '#core';
+
+export type DeliveryKey = Pick<Ticket, 'endpoint' | 'event'>;
+
+/** The due time of a blocked delivery. No lane pulls it, and the sweeper passes it by. */
+export const NEVER = `'infinity'::timestamptz`;
+
+/** SQL that makes a `Ticket` of a row of `open_deliveries`. */
+export const TICKET_COLUMNS = 'endpoint_seq AS endpoint, event_seq AS event, serial, bytes';
+
+/**
+ * SQL that makes the deliveries of new events. `made` has `event`, `endpoint`, `bytes` and `shape`, and a `key` and a
+ * `place` for one that joins a line, which is blocked until `releaseNext`.
+ */
+export function openDeliveries(made: string, now: string): string {
+  return `
+    INSERT INTO open_deliveries (event_seq, endpoint_seq, bytes, body_shape, order_key, order_place, state, due_at)
+    SELECT event, endpoint, bytes, shape, key, place,
+      CASE WHEN key IS NULL THEN 'ticketed'::waiting_state ELSE 'blocked' END, CASE WHEN key IS NULL THEN ${now} ELSE ${NEVER} END
+    FROM (${made}) AS made`;
+}
+
+/** SQL to join to `endpoints`. Asking for the parked and the others in turn lets it use the index by due time. */
+export function openDeliveriesOfEndpoint(limit: string): string {
+  return `(VALUES (true), (false)) AS place (parked), LATERAL (
+    SELECT event_seq, endpoint_seq FROM open_deliveries
+    WHERE parked = place.parked AND endpoint_seq = endpoints.seq AND due_at IS NOT NULL
+    ORDER BY due_at ${limit}
+  ) AS open`;
+}
+
+export const HAS_OPEN_DELIVERY = `(SELECT count(*) > 0 FROM ${openDeliveriesOfEndpoint('LIMIT 1')})`;

@@ -1,0 +1,80 @@
+import type { EntityManager } from 'typeorm';
+import type { Ticket } from '#core';
+
+/** From now on these deliveries are found in Postgres, and any ticket for them is stale. */
+export async function parkDeliveries(db: EntityManager, tickets: Ticket[]): Promise<void> {
+  await db.query(
+    `UPDATE open_deliveries SET state = 'parked'
+     FROM json_to_recordset($1) AS ticket (endpoint int, event bigint, serial int)
+     WHERE event_seq = ticket.event AND endpoint_seq = ticket.endpoint
+       AND open_deliveries.serial = ticket.serial AND state = 'ticketed'`,
+    [JSON.stringify(tickets)],
+  );
+}
+
+/** Parks up to `limit` of the deliveries that were due before `time` and still wait for a ticket. Gives their count. */
+export async function parkOverdue(
+  db: EntityManager,
+  { endpoints, time, limit }: { endpoints: number[]; time: number; limit: number },
+): Promise<number> {
+  const [, count] = await db.query<[unknown, number]>(
+    `UPDATE open_deliveries SET state = 'parked'
+     WHERE (event_seq, endpoint_seq) IN (
+       SELECT overdue.* FROM unnest($1::int[]) AS endpoint, LATERAL (
+         SELECT event_seq, endpoint_seq FROM open_deliveries
+         WHERE NOT parked AND endpoint_seq = endpoint AND due_at <= $2
+         ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED
+       ) AS overdue
+       LIMIT $3
+     )`,
+    [endpoints, new Date(time), limit],
+  );
+  return count;
+}
+
+/** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked or deferred. */
+export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
+
+const RETRIES_PER_STATEMENT = 10_000;
+
+// Due as of the event's time, so that they go first and in order. A wait that is cut short is given back, or an
+// endpoint that keeps going up and down would use up a schedule of days in minutes.
+const RELEASE = `
+  UPDATE open_deliveries SET
+    state = 'parked',
+    steps_used = steps_used - (due_at > $2 AND steps_used > 0)::int,
+    due_at = least($2, (SELECT accepted_at FROM events WHERE seq = open_deliveries.event_seq))
+  WHERE endpoint_seq = $1 AND event_seq = ANY (ARRAY(SELECT event_seq FROM batch)) AND ${MAY_GO_NOW} IS TRUE`;
+
+const RELEASE_TICKETED = `
+  WITH batch AS (
+    SELECT event_seq FROM open_deliveries WHERE NOT parked AND endpoint_seq = $1 AND due_at > $2
+    ORDER BY due_at LIMIT ${RETRIES_PER_STATEMENT}
+  )
+  ${RELEASE}`;
+
+// A released row moves behind the cursor, so none is looked at twice.
+const RELEASE_PARKED = `
+  WITH batch AS (
+    SELECT event_seq, steps_used, due_at FROM open_deliveries
+    WHERE parked AND endpoint_seq = $1 AND (steps_used, due_at) > ($3, $4)
+    ORDER BY steps_used, due_at FETCH FIRST ${RETRIES_PER_STATEMENT} ROWS WITH TIES
+  ), released AS (${RELEASE})
+  SELECT steps_used AS steps, due_at::text AS due FROM batch ORDER BY steps_used DESC, due_at DESC LIMIT 1`;
+
+/** Makes all of an endpoint's retries due, in bounded statements. */
+export async function releaseRetries(db: EntityManager, endpoint: number): Promise<void> {
+  const now = new Date();
+  let cursor: { steps: number; due: string } | undefined = { steps: 0, due: 'infinity' };
+  while (cursor) {
+    [cursor] = await db.query<{ steps: number; due: string }[]>(RELEASE_PARKED, [
+      endpoint,
+      now,
+      cursor.steps,
+      cursor.due,
+    ]);
+  }
+  let released;
+  do [, released] = await db.query<[unknown, number]>(RELEASE_TICKETED, [endpoint, now]);
+  while (released > 0);
+}

@@ -1,0 +1,130 @@
+import type { EntityManager } from 'typeorm';
+import type { BodyShape } from '#core';
+import { seqOfEvent } from '../events/event-ids.js';
+import { excludeErasure, lockErasure, lockOrder } from '../sql/locks.js';
+import { Routine } from '../sql/routine.js';
+import { NEVER, type DeliveryKey } from './open-deliveries.js';
+import { releaseNext, type Line } from './ordering.js';
+
+export interface Replay {
+  webhookId: string;
+  eventId: string;
+  /** A dead letter's serial, to replay that death and nothing else. Without it, any status will do. */
+  serial?: number;
+}
+
+export type ReplayResult = 'queued' | 'already replayed' | 'no such delivery' | 'disabled';
+
+const FIND = `
+  SELECT request.serial, endpoints.active, endpoints.ordered, found.*
+  FROM json_to_recordset($1) AS request (position int, "webhookId" text, "eventId" text, serial int)
+  LEFT JOIN endpoints ON endpoints.id = "webhookId" AND deleted_at IS NULL
+  LEFT JOIN LATERAL (
+    SELECT event_seq AS event, endpoint_seq AS endpoint FROM deliveries
+    WHERE endpoint_seq = endpoints.seq AND event_seq = ${seqOfEvent('endpoints.tenant', '"eventId"')}
+    LIMIT 1
+  ) AS found ON true
+  ORDER BY position`;
+
+// Both statements park: with no ticket to write, none can be lost.
+
+// An open delivery keeps its serial, so that a request in flight still counts, and its place in line.
+const MAKE_DUE = `
+  UPDATE open_deliveries SET due_at = least(due_at, $2), state = 'parked'
+  FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int)
+  WHERE event_seq = event AND endpoint_seq = endpoint AND wanted.serial IS NULL AND state <> 'blocked'`;
+
+const WANTED = '"position", endpoint, event, bytes, key, place';
+
+// A finished one starts its schedule afresh, at the tail of its line.
+const REOPEN = new Routine<Line & { position: number }>({
+  name: 'reopen',
+  takes: ['json', 'timestamptz'],
+  gives: '"position" int, endpoint int, key text',
+  joinsByKey: true,
+  sql: `
+  WITH wanted AS MATERIALIZED (
+    SELECT *, CASE WHEN key IS NOT NULL THEN nextval('acceptance_order') END AS place
+    FROM json_to_recordset($1) AS wanted (position int, endpoint int, event bigint, serial int, ordered boolean), LATERAL (
+      SELECT octet_length(body) AS bytes, CASE WHEN ordered AND key <> '' THEN sha256(key) END AS key
+      FROM events WHERE seq = event LIMIT 1
+    ) AS stored
+  ), succeeded AS (
+    DELETE FROM first_successes AS delivery USING wanted
+    WHERE event_seq = event AND endpoint_seq = endpoint AND wanted.serial IS NULL
+    RETURNING wanted.*, delivery.*
+  ), kept_attempts AS (
+    INSERT INTO separate_attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url, excerpt)
+    SELECT event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url, excerpt FROM succeeded
+    ON CONFLICT DO NOTHING
+  ), finished AS (
+    DELETE FROM finished_deliveries AS delivery USING wanted
+    WHERE event_seq = event AND endpoint_seq = endpoint
+      AND (wanted.serial IS NULL OR (delivery.serial = wanted.serial AND status = 'dead'))
+    RETURNING ${WANTED}, delivery.serial AS last_serial, response_status, last_error, failure_code, failure_details, body_shape
+  ), reopened AS (
+    TABLE finished UNION ALL SELECT ${WANTED}, 1, response_status, NULL, NULL, NULL, body_shape FROM succeeded
+  ), opened AS (
+    INSERT INTO open_deliveries (
+      event_seq, endpoint_seq, serial, bytes, response_status, last_error, failure_code, failure_details, body_shape, order_key, order_place,
+      state, due_at
+    )
+    SELECT event, endpoint, last_serial + 1, bytes, response_status, last_error, failure_code, failure_details, body_shape, key, place,
+      CASE WHEN key IS NULL THEN 'parked'::waiting_state ELSE 'blocked' END, CASE WHEN key IS NULL THEN $2 ELSE ${NEVER} END
+    FROM reopened
+  )
+  SELECT position, endpoint, encode(key, 'hex') FROM reopened`,
+});
+
+type Found = { serial: number | null; active: boolean; ordered: boolean } & (
+  DeliveryKey | { endpoint: null }
+);
+
+/** Gives a result for each, in the same order. */
+export async function replayDeliveries(db: EntityManager, replays: Replay[]): Promise<ReplayResult[]> {
+  const requests = replays.map((replay, position) => ({ ...replay, position }));
+  const found = await db.query<Found[]>(FIND, [JSON.stringify(requests)]);
+  const wanted = found.flatMap((row, position) =>
+    row.endpoint !== null && row.active ? { ...row, position } : [],
+  );
+  const reopened = await reopenDeliveries(db, wanted);
+  return found.map(({ endpoint, active, serial }, position) => {
+    if (endpoint === null) return 'no such delivery';
+    if (!active) return 'disabled';
+    return serial === null || reopened.has(position) ? 'queued' : 'already replayed';
+  });
+}
+
+/** Gives the positions of those that had finished, and are now open again. */
+export function reopenDeliveries(
+  db: EntityManager,
+  wanted: (DeliveryKey & { serial: number | null; ordered: boolean; position: number })[],
+): Promise<Set<number>> {
+  const ordered = wanted.filter((row) => row.ordered).map(({ endpoint }) => endpoint);
+  return db.transaction(async (transaction) => {
+    await excludeErasure(transaction);
+    await lockOrder(transaction, ordered);
+    const parameters = [JSON.stringify(wanted), new Date()];
+    await transaction.query(MAKE_DUE, parameters);
+    const reopened = await REOPEN.run(transaction, parameters);
+    await releaseNext(transaction, reopened);
+    return new Set(reopened.map(({ position }) => position));
+  });
+}
+
+/** Makes the deliveries that do not exist as if they had died, for `reopenDeliveries` in the same transaction. */
+export async function addUnsentDeliveries(
+  transaction: EntityManager,
+  deliveries: (DeliveryKey & { shape: BodyShape })[],
+): Promise<void> {
+  // The lock also keeps two jobs from making the same delivery.
+  await lockErasure(transaction);
+  await transaction.query(
+    `INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
+     SELECT event, endpoint, 'dead', 'disabled', now(), shape
+     FROM json_to_recordset($1) AS unsent (event bigint, endpoint int, shape text)
+     WHERE (SELECT erased_at IS NULL FROM events WHERE seq = event)
+       AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint) IS NULL`,
+    [JSON.stringify(deliveries)],
+  );
+}
