@@ -2,8 +2,9 @@ import { afterAll, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { NEXT_PHASES } from '../../apps/delivery/src/lane/work-item.js';
 import { WorkQueue } from '../../apps/delivery/src/lane/work-queue.js';
+import { CALLS } from './model.js';
 import { REPLIES } from './receiver.js';
-import { CALLS, Simulation } from './simulation.js';
+import { Simulation } from './simulation.js';
 
 /** A kind of step, with how often it is chosen. A failing run prints its steps by name. */
 function step<Args extends unknown[]>(

@@ -1,7 +1,6 @@
-// What surrounds one lane, in memory: Postgres, a partition, the receiver, another process and the time.
-// Nothing happens until a test says so, and each call to the outside checks what the lane promises.
+// What surrounds one lane, in memory: Postgres, a partition and the time. Nothing happens until a test says so.
 import assert from 'node:assert/strict';
-import type { Exemption, Outcome, Ticket } from '#core';
+import { SECOND, type Exemption, type Outcome, type Ticket } from '#core';
 import type { ParkedPull } from '#store';
 
 /** A delivery's row. `dueAt` is Infinity while an earlier delivery with its key is open. */
@@ -26,7 +25,7 @@ export const ticketOf = ({ event, serial }: Row): Ticket => ({
 export class Table {
   readonly rows: Row[] = [];
 
-  constructor(private readonly now: () => number) {}
+  constructor(readonly now: () => number) {}
 
   rowOf({ event }: { event: number }) {
     return this.rows[event - 1]!;
@@ -198,4 +197,34 @@ export class Calls {
   finish() {
     while (!this.isEmpty) this.step();
   }
+}
+
+export const CALLS = ['load', 'record', 'park', 'hand over', 'pull', 'health', 'write ticket'] as const;
+export type CallsByKind = Record<(typeof CALLS)[number], Calls>;
+
+/** Stands in for `ParkingWriter`. */
+export function parkingWriter(table: Table, calls: CallsByKind, onHandedOver: (ticket: Ticket) => void) {
+  const writer = (kind: Calls, write: (ticket: Ticket) => void) => ({
+    add: ({ row, onDone }: { row: Ticket; onDone: () => void }) => kind.add(() => write(row), onDone),
+  });
+  const puller = <Request>(find: (request: Request) => Ticket[]) => ({
+    add: ({ request, onFound }: { request: Request; onFound: (found: Ticket[]) => void }) =>
+      calls.pull.add(() => find(request), onFound),
+  });
+  return {
+    parkings: writer(calls.park, (ticket) => table.park(ticket)),
+    handOvers: writer(calls['hand over'], (ticket) => {
+      table.park(ticket);
+      onHandedOver(ticket);
+    }),
+    pulls: puller((request: ParkedPull) => table.pull(request).map(ticketOf)),
+    exemptPulls: puller((request: ParkedPull & { wantsProbe: boolean }) => {
+      const expired = table.pull(request).filter(({ dueAt }) => dueAt < table.now() - 5 * SECOND);
+      const probe = request.wantsProbe && table.probe(request.held);
+      return [
+        ...expired.map((row) => ({ ...ticketOf(row), exemption: 'last attempt' })),
+        ...(probe ? [{ ...ticketOf(probe), exemption: 'probe' }] : []),
+      ];
+    }),
+  };
 }

@@ -61,6 +61,11 @@ export class Receiver {
     this.heldUntil = 0;
   }
 
+  onHandedOver({ event, serial }: Ticket) {
+    const request = this.unrecorded.get(event);
+    if (request?.serial === serial) request.isHandedOver = true;
+  }
+
   begin(ticket: Ticket, by: 'lane' | 'other') {
     const row = this.table.rowOf(ticket);
     this.require(this.table.current(ticket) !== undefined, 'twice: its result is stored already');
@@ -72,7 +77,6 @@ export class Receiver {
   request({ ticket, exemption }: WorkItem, context: LaneContext, isBreakerOpen: boolean) {
     const { endpoint, lease, trustedUntil } = context;
     const now = this.now();
-    const startedAt = now;
     this.begin(ticket, 'lane');
     this.sentAt.push(now);
     this.require(lease?.isHeld === true, 'it was sent without a lease');
@@ -91,7 +95,7 @@ export class Receiver {
       this.answers.push((reply) => {
         const result = RESULTS[reply];
         if (reply === 'throttled') this.heldUntil = this.now() + 3 * SECOND;
-        if (result) return resolve({ url: '', startedAt, durationMs: this.now() - startedAt, result });
+        if (result) return resolve({ url: '', startedAt: now, durationMs: this.now() - now, result });
         this.unrecorded.delete(ticket.event);
         reject(BUG);
       }),

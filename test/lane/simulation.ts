@@ -1,16 +1,24 @@
 // Runs one real lane against the model, one step at a time, and checks every request that it makes.
 import assert from 'node:assert/strict';
 import { RetryPolicy, SECOND, type Ticket } from '#core';
-import type { Endpoint, HealthReport, LoadedDelivery, ParkedPull } from '#store';
+import type { Endpoint, HealthReport, LoadedDelivery } from '#store';
 import { Capacity, Share } from '../../apps/delivery/src/scheduling/capacity.js';
 import type { LaneContext, LaneServices } from '../../apps/delivery/src/lane/lane-services.js';
 import { Lane } from '../../apps/delivery/src/lane/lane.js';
 import type { Receipt, WorkItem } from '../../apps/delivery/src/lane/work-item.js';
 import type { UnsavedResult } from '../../apps/delivery/src/writers/result-writer.js';
-import { Calls, ManualClock, Partition, Table, ticketOf, type TicketRecord } from './model.js';
+import {
+  CALLS,
+  Calls,
+  ManualClock,
+  Partition,
+  Table,
+  parkingWriter,
+  ticketOf,
+  type CallsByKind,
+  type TicketRecord,
+} from './model.js';
 import { Receiver, type Reply } from './receiver.js';
-
-export const CALLS = ['load', 'record', 'park', 'hand over', 'pull', 'health', 'write ticket'] as const;
 
 export interface Setup {
   maxConcurrency: number;
@@ -30,10 +38,7 @@ export class Simulation {
   readonly clock = new ManualClock();
   readonly table = new Table(this.clock.now);
   readonly receiver = new Receiver(this.table, this.clock.now);
-  readonly calls = Object.fromEntries(CALLS.map((name) => [name, new Calls()])) as Record<
-    (typeof CALLS)[number],
-    Calls
-  >;
+  readonly calls = Object.fromEntries(CALLS.map((name) => [name, new Calls()])) as CallsByKind;
   private readonly capacity = new Capacity();
   private readonly otherLanes = Object.assign(new Share(this.capacity, 'other'), { pace: 'quick' });
   private readonly log: TicketRecord[] = [];
@@ -263,13 +268,6 @@ export class Simulation {
   private newLane() {
     const { calls, receiver, table } = this;
     receiver.onNewLane();
-    const writer = (kind: Calls, write: (ticket: Ticket) => void) => ({
-      add: ({ row, onDone }: { row: Ticket; onDone: () => void }) => kind.add(() => write(row), onDone),
-    });
-    const puller = <Request>(find: (request: Request) => Ticket[]) => ({
-      add: ({ request, onFound }: { request: Request; onFound: (found: Ticket[]) => void }) =>
-        calls.pull.add(() => find(request), onFound),
-    });
     const services = {
       capacity: this.capacity,
       clock: this.clock,
@@ -294,23 +292,7 @@ export class Simulation {
             },
           ),
       },
-      parking: {
-        parkings: writer(calls.park, (ticket) => table.park(ticket)),
-        handOvers: writer(calls['hand over'], (ticket) => {
-          table.park(ticket);
-          const request = receiver.unrecorded.get(ticket.event);
-          if (request?.serial === ticket.serial) request.isHandedOver = true;
-        }),
-        pulls: puller((request: ParkedPull) => table.pull(request).map(ticketOf)),
-        exemptPulls: puller((request: ParkedPull & { wantsProbe: boolean }) => {
-          const expired = table.pull(request).filter(({ dueAt }) => dueAt < this.clock.now() - 5 * SECOND);
-          const probe = request.wantsProbe && table.probe(request.held);
-          return [
-            ...expired.map((row) => ({ ...ticketOf(row), exemption: 'last attempt' })),
-            ...(probe ? [{ ...ticketOf(probe), exemption: 'probe' }] : []),
-          ];
-        }),
-      },
+      parking: parkingWriter(table, calls, (ticket) => receiver.onHandedOver(ticket)),
       healthWriter: {
         report: ({ healthEpoch, failingSince, breakerOpenedAt, disabledReason }: HealthReport) =>
           calls.health.add(

@@ -1,17 +1,18 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
 import { DestinationsModule, EndpointsModule, TicketsModule } from '#pipeline';
-import { Dispatcher } from './scheduling/dispatcher.js';
-import { HealthWriter } from './writers/health-writer.js';
+import { LaneServices } from './lane/lane-services.js';
 import { Lanes } from './partitions/lanes.js';
 import { Ownership } from './partitions/ownership.js';
+import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
+import { Dispatcher } from './scheduling/dispatcher.js';
+import { HealthWriter } from './writers/health-writer.js';
 import { ParkingWriter } from './writers/parking-writer.js';
 import { ResultWriter } from './writers/result-writer.js';
 import { StatisticsWriter } from './writers/statistics-writer.js';
-import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
 import { TraitsWriter } from './writers/traits-writer.js';
 
-/** Endpoint topics in, HTTP out, results recorded. */
+/** Reads tickets, sends their deliveries and stores the results. */
 @Module({
   imports: [DestinationsModule, EndpointsModule, TicketsModule],
   controllers: [DeliveryController],
@@ -19,6 +20,7 @@ import { TraitsWriter } from './writers/traits-writer.js';
     Dispatcher,
     HealthWriter,
     Lanes,
+    LaneServices,
     Ownership,
     ParkingWriter,
     ResultWriter,

@@ -1,26 +1,33 @@
-import type { RetryPolicy, Settings } from '#core';
-import type { Destinations } from '#pipeline';
-import type { Log } from '#runtime';
+import { Injectable } from '@nestjs/common';
+import { RetryPolicy, Settings } from '#core';
+import { Destinations } from '#pipeline';
+import { Log } from '#runtime';
 import type { Endpoint } from '#store';
-import type { Capacity } from '../scheduling/capacity.js';
-import type { Dispatcher } from '../scheduling/dispatcher.js';
-import type { HealthWriter } from '../writers/health-writer.js';
 import type { Lease } from '../partitions/ownership.js';
-import type { ParkingWriter } from '../writers/parking-writer.js';
-import type { ResultWriter } from '../writers/result-writer.js';
+import { Capacity } from '../scheduling/capacity.js';
+import { Dispatcher } from '../scheduling/dispatcher.js';
+import { HealthWriter } from '../writers/health-writer.js';
+import { ParkingWriter } from '../writers/parking-writer.js';
+import { ResultWriter } from '../writers/result-writer.js';
 
-/** A lane reads no clock and does no I/O but through these, so a test can run it in any order of events. */
-export interface LaneServices {
-  capacity: Capacity;
-  clock: { now(): number; setTimeout(run: () => void, ms: number): object };
-  destinations: Destinations;
-  dispatcher: Dispatcher;
-  healthWriter: HealthWriter;
-  log: Log;
-  parking: ParkingWriter;
-  results: ResultWriter;
-  retryPolicy: RetryPolicy;
-  settings: Settings;
+/** What all lanes share. A lane has no other clock or I/O, so a test can run it in any order of events. */
+@Injectable()
+export class LaneServices {
+  readonly capacity = new Capacity();
+  readonly clock = { now: Date.now, setTimeout };
+  readonly retryPolicy: RetryPolicy;
+
+  constructor(
+    readonly destinations: Destinations,
+    readonly dispatcher: Dispatcher,
+    readonly healthWriter: HealthWriter,
+    readonly parking: ParkingWriter,
+    readonly results: ResultWriter,
+    readonly settings: Settings,
+    readonly log: Log,
+  ) {
+    this.retryPolicy = new RetryPolicy(settings);
+  }
 }
 
 /** What a lane is told at each review. */

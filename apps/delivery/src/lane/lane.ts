@@ -1,11 +1,11 @@
 import { SECOND, failureKindOf, isChangingSecrets, type AttemptReport, type Ticket } from '#core';
 import type { Endpoint, LoadedDelivery } from '#store';
-import { Breaker } from './breaker.js';
 import { Share } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';
-import { Throttle } from './throttle.js';
+import { Breaker } from './breaker.js';
 import type { LaneContext, LaneServices } from './lane-services.js';
 import { Puller, type PullingLane } from './puller.js';
+import { Throttle } from './throttle.js';
 import type { Arrival, Receipt, WorkItem } from './work-item.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -27,7 +27,7 @@ export class Lane implements WaitingLane, PullingLane {
   private timer: unknown;
 
   constructor(
-    private context: LaneContext,
+    public context: LaneContext,
     private readonly services: LaneServices,
   ) {
     this.seq = context.endpoint.seq;
@@ -41,10 +41,6 @@ export class Lane implements WaitingLane, PullingLane {
 
   get endpoint(): Endpoint {
     return this.context.endpoint;
-  }
-
-  get handedOver(): number[] {
-    return this.context.handedOver;
   }
 
   get isIdle(): boolean {
@@ -68,10 +64,8 @@ export class Lane implements WaitingLane, PullingLane {
   private get usefulSlots(): number {
     if (this.throttle.isOnHold(this.services.clock)) return 0;
     const forConcurrency = this.share.pace === 'quick' ? 2 * this.concurrency : this.concurrency;
-    return Math.min(
-      forConcurrency,
-      this.work.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4),
-    );
+    const forRate = this.work.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4);
+    return Math.min(forConcurrency, forRate);
   }
 
   /** Gives the item, unless the lane holds that delivery already. */
@@ -115,8 +109,8 @@ export class Lane implements WaitingLane, PullingLane {
     if (this.isIdle) return;
 
     const [oldest] = work.started;
-    if (oldest && now - oldest.sentAt > SLOW_ANSWER_MS && this.share.pace === 'quick')
-      this.share.pace = 'slow';
+    const isSlow = oldest && now - oldest.sentAt > SLOW_ANSWER_MS;
+    if (isSlow && this.share.pace === 'quick') this.share.pace = 'slow';
     if (!context.lease) this.handOver();
     if (!this.mayRun) {
       while (work.next) this.letGo(work.next, 'open');
@@ -136,7 +130,7 @@ export class Lane implements WaitingLane, PullingLane {
   }
 
   onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void {
-    // The lane has started over since the load began.
+    // If the lane has started over since the load began, it has let go of the item.
     if (item.phase !== 'loading') return;
     item.delivery = delivery;
     if (delivery) this.work.move(item, 'loaded');
@@ -172,7 +166,7 @@ export class Lane implements WaitingLane, PullingLane {
   }
 
   private maySendNow(): boolean {
-    const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.handedOver.length);
+    const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.context.handedOver.length);
     const now = this.services.clock.now();
     if (this.work.inFlight >= limit || now > this.context.trustedUntil) return false;
     const waitMs = this.throttle.waitMs(this.endpoint, now);
@@ -245,10 +239,12 @@ export class Lane implements WaitingLane, PullingLane {
     } else if (this.context.isLeaving || item.receipts.every(({ partition }) => partition.revoked.aborted)) {
       // Its ticket is still to come, or stays uncommitted for the partition's next reader.
       this.work.move(item, 'done');
-    } else {
-      this.work.move(item, 'parking');
-      this.services.parking.parkings.add({ row: item.ticket, onDone: () => this.letGo(item, 'settled') });
-    }
+    } else this.park(item);
+  }
+
+  private park(item: WorkItem): void {
+    this.work.move(item, 'parking');
+    this.services.parking.parkings.add({ row: item.ticket, onDone: () => this.letGo(item, 'settled') });
   }
 
   /** Another process may have had the endpoint meanwhile, or it has a new URL, so what was known no longer holds. */

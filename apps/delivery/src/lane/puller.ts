@@ -1,6 +1,6 @@
 import { SECOND, type Ticket } from '#core';
 import type { Breaker } from './breaker.js';
-import type { LaneServices } from './lane-services.js';
+import type { LaneContext, LaneServices } from './lane-services.js';
 import type { Arrival, WorkItem } from './work-item.js';
 import type { WorkQueue } from './work-queue.js';
 
@@ -13,7 +13,7 @@ export interface PullingLane {
   readonly mayRun: boolean;
   readonly concurrency: number;
   readonly breaker: Breaker;
-  readonly handedOver: number[];
+  readonly context: LaneContext;
   offer(ticket: Ticket, arrival: Arrival): WorkItem | undefined;
 }
 
@@ -110,10 +110,11 @@ export class Puller {
 
   /** A pull can outlast a lease, and another owner may have handed the delivery over meanwhile. */
   private offerPulled(ticket: Ticket, arrival: Arrival): WorkItem | undefined {
-    return this.lane.handedOver.includes(ticket.event) ? undefined : this.lane.offer(ticket, arrival);
+    const { handedOver } = this.lane.context;
+    return handedOver.includes(ticket.event) ? undefined : this.lane.offer(ticket, arrival);
   }
 
   private eventsToSkip(items: Iterable<WorkItem>): number[] {
-    return Array.from(items, ({ ticket }) => ticket.event).concat(this.lane.handedOver);
+    return Array.from(items, ({ ticket }) => ticket.event).concat(this.lane.context.handedOver);
   }
 }

@@ -2,21 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, RecordBatch } from '#bus';
-import { RetryPolicy, SECOND, Settings, Topics, type Ticket } from '#core';
-import { Destinations, EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
+import { SECOND, Topics, type Ticket } from '#core';
+import { EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
 import { PeriodicTask, Log, retryUntilDone } from '#runtime';
 import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
-import { Capacity } from '../scheduling/capacity.js';
-import { Dispatcher, type Grant } from '../scheduling/dispatcher.js';
-import { HealthWriter } from '../writers/health-writer.js';
-import type { LaneContext, LaneServices } from '../lane/lane-services.js';
+import { LaneServices, type LaneContext } from '../lane/lane-services.js';
 import { Lane } from '../lane/lane.js';
+import type { Grant } from '../scheduling/dispatcher.js';
 import { Ownership, type Lease } from './ownership.js';
-import { ParkingWriter } from '../writers/parking-writer.js';
-import { ResultWriter } from '../writers/result-writer.js';
 
-const REVIEW_INTERVAL_MS = 250;
-const FULL_REVIEW_INTERVAL_MS = 5 * SECOND;
+const REVIEW_MS = 250;
+const FULL_REVIEW_MS = 5 * SECOND;
 /** Within this time a lane has heard of a change to its endpoint, or has stopped sending. */
 const CHANGE_SETTLES_MS = 2 * SECOND;
 
@@ -26,7 +22,6 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   private readonly lanes = new Map<number, Lane>();
   /** Idle lanes skip the frequent reviews, so each of these gets one before its next work. */
   private readonly resting = new Set<number>();
-  private readonly services: LaneServices;
   private readonly reviewer: PeriodicTask;
   private readonly leaseKeeper: PeriodicTask;
   private handedOver = new Map<number, number[]>();
@@ -41,31 +36,14 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     private readonly ownership: Ownership,
     private readonly topics: Topics,
     private readonly log: Log,
-    settings: Settings,
-    destinations: Destinations,
-    dispatcher: Dispatcher,
-    healthWriter: HealthWriter,
-    parking: ParkingWriter,
-    results: ResultWriter,
+    private readonly services: LaneServices,
     shortcut: Shortcut,
   ) {
     shortcut.leadTo((fresh) => this.takeShortcut(fresh));
-    this.services = {
-      capacity: new Capacity(),
-      clock: { now: Date.now, setTimeout },
-      destinations,
-      dispatcher,
-      healthWriter,
-      log,
-      parking,
-      results,
-      retryPolicy: new RetryPolicy(settings),
-      settings,
-    };
-    this.reviewer = new PeriodicTask(log, 'look for changes and parked work', REVIEW_INTERVAL_MS, () =>
+    this.reviewer = new PeriodicTask(log, 'look for changes and parked work', REVIEW_MS, () =>
       this.catchUp(),
     );
-    this.leaseKeeper = new PeriodicTask(log, 'renew leases', REVIEW_INTERVAL_MS, () => this.keepLeases());
+    this.leaseKeeper = new PeriodicTask(log, 'renew leases', REVIEW_MS, () => this.keepLeases());
   }
 
   onApplicationBootstrap(): void {
@@ -148,7 +126,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
 
     // An open breaker needs its lane even when nothing is due, to send its probes.
     for (const { seq } of this.watched.withOpenBreaker) this.ownLaneOf(seq);
-    if (now - this.fullyReviewedAt > FULL_REVIEW_INTERVAL_MS) this.reviewAll();
+    if (now - this.fullyReviewedAt > FULL_REVIEW_MS) this.reviewAll();
     else this.reviewBusy();
     for (const seq of due) this.ownLaneOf(seq)?.puller.onParkedWork();
   }

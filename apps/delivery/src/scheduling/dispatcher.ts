@@ -85,6 +85,7 @@ export class Dispatcher {
   }
 
   private async run(): Promise<void> {
+    const { db, log } = this;
     this.isRunning = true;
     await nextTurn();
     for (;;) {
@@ -92,9 +93,7 @@ export class Dispatcher {
       const round = [...this.grantFrom(this.starved, STARVED_TRIES), ...this.grantFrom(this.turns, Infinity)];
       if (round.length === 0) break;
       const items = round.map(({ item }) => item);
-      const deliveries = await retryUntilDone(this.log, 'load deliveries', () =>
-        loadDeliveries(this.db, items),
-      );
+      const deliveries = await retryUntilDone(log, 'load deliveries', () => loadDeliveries(db, items));
       // The next round is loaded while this one starts, and no further ahead than that.
       await this.starting;
       this.starting = this.start(round, deliveries);
@@ -108,10 +107,8 @@ export class Dispatcher {
     const refused: WaitingLane[] = [];
     const itemsByTenant = new Map<string, number>();
     const now = Date.now();
-    for (
-      let bytes = 0;
-      grants.length < ROUND.items && bytes < ROUND.bytes && refused.length < mostRefusals;
-    ) {
+    let bytes = 0;
+    while (grants.length < ROUND.items && bytes < ROUND.bytes && refused.length < mostRefusals) {
       const lane = line.next();
       if (!lane) break;
       if (!lane.wantsSlot) continue;

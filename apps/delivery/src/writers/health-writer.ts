@@ -33,14 +33,10 @@ export class HealthWriter {
     const latest = new Map(reports.map((report) => [report.seq, report]));
     for (const { tenant, id, seq, disabledReason } of await saveHealth(this.db, [...latest.values()])) {
       const line = { tenant, webhook_id: id };
+      const report = latest.get(seq);
       if (disabledReason) this.log.warn({ ...line, reason: disabledReason }, 'disabled a webhook');
-      else if (latest.get(seq)?.breakerOpenedAt) this.log.warn(line, "opened a webhook's breaker");
-      else {
-        this.log.info(
-          line,
-          latest.get(seq)?.failingSince ? 'a webhook is failing' : 'a webhook has recovered',
-        );
-      }
+      else if (report?.breakerOpenedAt) this.log.warn(line, "opened a webhook's breaker");
+      else this.log.info(line, report?.failingSince ? 'a webhook is failing' : 'a webhook has recovered');
     }
     await this.endpoints.refresh();
   }

@@ -13,27 +13,20 @@ import {
   type RequestInFlight,
 } from '#store';
 
-interface Write<Row> {
-  row: Row;
-  onDone: () => void;
-}
+type Writer<Row> = Batcher<{ row: Row; onDone: () => void }>;
+type Finder<Request, Found> = Batcher<{ request: Request; onFound: (found: Found[]) => void }>;
 
-interface Pull<Request, Found> {
-  request: Request;
-  onFound: (found: Found[]) => void;
-}
-
-/** Moves deliveries between lanes and Postgres, where they wait when they cannot wait in Kafka. Each way is batched. */
+/** Moves deliveries between lanes and Postgres, where they wait when they cannot wait in Kafka. Every call is batched. */
 @Injectable()
 export class ParkingWriter {
   readonly parkings = this.writer<Ticket>('park deliveries', (tickets) => parkDeliveries(this.db, tickets));
   readonly handOvers = this.writer<RequestInFlight>('hand over requests', (requests) =>
     handOver(this.db, requests),
   );
-  readonly pulls = this.puller<ParkedPull, Ticket>('pull parked deliveries', (pulls) =>
+  readonly pulls = this.finder<ParkedPull, Ticket>('pull parked deliveries', (pulls) =>
     pullParked(this.db, pulls),
   );
-  readonly exemptPulls = this.puller<ExemptPull, Ticket & { exemption: Exemption }>('find probes', (pulls) =>
+  readonly exemptPulls = this.finder<ExemptPull, Ticket & { exemption: Exemption }>('find probes', (pulls) =>
     pullExempt(this.db, pulls, new RetryPolicy(this.settings).remainingMs()),
   );
 
@@ -44,19 +37,18 @@ export class ParkingWriter {
     private readonly log: Log,
   ) {}
 
-  private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Batcher<Write<Row>> {
+  private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Writer<Row> {
     return new Batcher({ items: 2000 }, async (batch) => {
-      await retryUntilDone(this.log, task, () =>
-        this.postgres.watch(task, write(batch.map(({ row }) => row))),
-      );
+      const rows = batch.map(({ row }) => row);
+      await retryUntilDone(this.log, task, () => this.postgres.watch(task, write(rows)));
       for (const { onDone } of batch) onDone();
     });
   }
 
-  private puller<Request extends ParkedPull, Found extends Ticket>(
+  private finder<Request extends ParkedPull, Found extends Ticket>(
     task: string,
     pull: (requests: Request[]) => Promise<Found[]>,
-  ): Batcher<Pull<Request, Found>> {
+  ): Finder<Request, Found> {
     return new Batcher({ items: 64 }, async (batch) => {
       const found = await retryUntilDone(this.log, task, () => pull(batch.map(({ request }) => request)));
       const byEndpoint = groupBy(found, ({ endpoint }) => endpoint);

@@ -19,7 +19,7 @@ export interface UnsavedResult extends AttemptResult {
   onStored: (unblocked?: Ticket[]) => void;
 }
 
-/** Stores attempts in batches, then sets off what follows from them. */
+/** Stores attempts in batches, then tells the lanes, writes the tickets of retries and counts the attempts. */
 @Injectable()
 export class ResultWriter {
   private readonly unsaved = new Batcher<UnsavedResult>(
@@ -62,12 +62,9 @@ export class ResultWriter {
   private async write(results: UnsavedResult[]): Promise<void> {
     // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
     if (results.some(({ attempt }) => attempt.result.kind === 'gone')) await this.health.drain();
-    const unblocked = groupBy(
-      await retryUntilDone(this.log, 'store attempts', () =>
-        this.postgres.watch('store attempts', this.record(results)),
-      ),
-      ({ endpoint }) => endpoint,
-    );
+    const store = (): Promise<Ticket[]> => this.postgres.watch('store attempts', this.record(results));
+    const tickets = await retryUntilDone(this.log, 'store attempts', store);
+    const unblocked = groupBy(tickets, ({ endpoint }) => endpoint);
     // Lanes let go of these deliveries before the tickets of their retries are written.
     for (const { ticket, onStored } of results) {
       onStored(unblocked.get(ticket.endpoint));
@@ -76,10 +73,8 @@ export class ResultWriter {
     const retries = [];
     for (const { ticket, outcome } of results) {
       if (outcome.status !== 'retrying' || !outcome.tier) continue;
-      retries.push({
-        ticket: { ...ticket, serial: ticket.serial + 1, due: outcome.dueAt },
-        tier: outcome.tier,
-      });
+      const next = { ...ticket, serial: ticket.serial + 1, due: outcome.dueAt };
+      retries.push({ ticket: next, tier: outcome.tier });
     }
     void this.tickets.postpone(retries);
     this.report(results.filter(({ attempt }) => attempt.result.kind !== 'own fault'));

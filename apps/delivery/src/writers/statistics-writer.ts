@@ -70,17 +70,8 @@ export class StatisticsWriter {
     if (current && current.minute.getTime() >= minute) return current;
     if (current) this.unwritten.push(current);
     const durations = DURATION_BOUNDS_MS.map(() => 0);
-    const { id: webhookId, tenant } = endpoint;
-    const tally = {
-      webhookId,
-      tenant,
-      minute: new Date(minute),
-      delivered: 0,
-      failed: 0,
-      dead: 0,
-      durationMs: 0,
-      durations,
-    };
+    const counts = { delivered: 0, failed: 0, dead: 0, durationMs: 0, durations };
+    const tally = { webhookId: endpoint.id, tenant: endpoint.tenant, minute: new Date(minute), ...counts };
     this.tallies.set(endpoint, tally);
     return tally;
   }
