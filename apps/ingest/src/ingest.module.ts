@@ -27,7 +27,7 @@ class IngestController {
   }
 }
 
-/** Domain topics and the replay topic in, deliveries out. */
+/** The `ingest` role. It stores events from the source topics, and replays what the replay topic names. */
 @Module({
   imports: [IntakeModule, TicketsModule],
   controllers: [IngestController],

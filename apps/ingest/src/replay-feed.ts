@@ -32,7 +32,7 @@ export class ReplayFeed implements Feed {
     ];
   }
 
-  /** A letter counts once however often it is read, so a log that is shorter than it was is read whole. */
+  /** Reading a dead letter twice replays it only once, so a log that has shrunk is read again from its start. */
   async locate({ topic, partition, position }: AssignedPartition): Promise<Start> {
     const { start, end } = await this.cluster.logs.open({ topic, partition });
     if (position === undefined || position > end) return { offset: start };

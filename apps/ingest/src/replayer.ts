@@ -14,7 +14,7 @@ const BY_KAFKA = {
   status: 202,
 };
 
-/** Replays the deliveries that dead letters name. A letter counts once, however often it is written. */
+/** Replays the deliveries that dead letters name. Writing the same line again does not replay it again. */
 @Injectable()
 export class Replayer {
   private readonly batches = new Batcher<RecordBatch>({ items: 1 }, async (batches) => {

@@ -16,7 +16,7 @@ import { SourceLocator } from './source-locator.js';
 
 export const SOURCE_RECORDS = 'source records';
 
-/** The domain topics: which of them exist, and where reading starts in each. */
+/** Tells the transport which source topics exist, and where to start reading each. */
 @Injectable()
 export class SourceFeed implements Feed {
   readonly pattern = SOURCE_RECORDS;
@@ -43,7 +43,7 @@ export class SourceFeed implements Feed {
     const hasNews = await this.hasAwaitedTopic();
     const existing = await this.cluster.topicNames(hasNews ? 0 : this.listingMaxAgeMs);
     const topics = [...existing].filter((topic) => sourceOf(this.settings, topic)).sort();
-    // One that has appeared since its source was attached holds no history.
+    // A topic that was created after its source was added is read from its start.
     for (const topic of topics) await this.attach(topic);
     this.awaited = sources
       .map(({ topic }) => topic)
@@ -68,7 +68,7 @@ export class SourceFeed implements Feed {
     return this.intake.drain();
   }
 
-  /** Asking after a few topics costs far less than a listing. */
+  /** Whether a missing topic has appeared. Describing a few topics is much cheaper than listing them all. */
   private async hasAwaitedTopic(): Promise<boolean> {
     const answers = await Promise.all(this.awaited.map((topic) => this.cluster.logs.describe(topic)));
     const forbidden = this.awaited.filter((_, index) => answers[index] === 'forbidden');
@@ -77,7 +77,7 @@ export class SourceFeed implements Feed {
     return answers.some((answer) => typeof answer !== 'string');
   }
 
-  /** What a topic holds when it is first named, or first fits a new pattern, is history. Customers are not sent that by accident. */
+  /** Records where each new source starts, so that what its topics already hold is not sent by accident. */
   private async attachNewSources(): Promise<void> {
     const attached = new Set(await attachedSources(this.db));
     const existing = [...(await this.cluster.topicNames())];

@@ -19,7 +19,7 @@ interface PartitionIntake {
   storedUpTo: number;
   /** How many of its records are in the queue, or being stored. */
   unstored: number;
-  /** The last of its batches that wait for a schema, or behind one that does. */
+  /** Set while a batch waits for a schema. Later batches are chained to it, which keeps their order. */
   waiting?: Promise<void>;
 }
 
@@ -28,7 +28,7 @@ interface SourceArrival extends Arrival {
   intake: PartitionIntake;
 }
 
-/** Takes domain records into the pipeline, in order. While Postgres or the schema registry is down it waits, and its topics pause. */
+/** Stores source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
@@ -75,7 +75,7 @@ export class SourceIntake {
       });
     intake.waiting = waiting;
     waiting.catch((error: unknown) => {
-      // The partition is left to its next reader.
+      // The partition was revoked or the process is stopping, so its next reader reads the batch again.
       if (signal.aborted) return;
       this.log.warn({ reason: reasonOf(error) }, 'could not read a batch; reading it again');
       partition.rejoin();
@@ -92,7 +92,7 @@ export class SourceIntake {
       this.arrivals.add({ content, route, weight, record, intake });
       intake.unstored++;
     }
-    // Were the position to stay before a marker, the marker's expiry would look like the loss of a record.
+    // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
     if (!hiddenTail) return;
     this.arrivals.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
     intake.unstored++;
@@ -104,7 +104,7 @@ export class SourceIntake {
     await this.tickets.drain();
   }
 
-  /** Storing a batch notices a restored backup too, but a quiet topic has no next batch. */
+  /** Notices that Postgres was restored from a backup, even while no record arrives whose write would show it. */
   async checkPositions(): Promise<void> {
     const readers = [...this.intakes.values()].map(({ partition: { topic, partition }, storedUpTo }) => ({
       topic,
@@ -116,7 +116,7 @@ export class SourceIntake {
 
   private async accept(batch: SourceArrival[]): Promise<void> {
     const { ticketsWritten } = await retryUntilDone(this.log, 'store events', () =>
-      // A partition's next reader starts from what is stored.
+      // Records of a revoked partition are dropped, since its next reader starts from the stored position.
       this.acceptor
         .accept(batch.filter(({ intake }) => !intake.partition.revoked.aborted))
         .catch((error: unknown) => {

@@ -71,7 +71,7 @@ export class SourceLocator {
     return { offset, leaderEpoch: log.leaderEpoch };
   }
 
-  /** A fetch can miss that its topic was made again, and a quiet partition brings no batch from its new leader. */
+  /** Locates a partition again if its topic id or leader epoch has changed, which fetches do not always reveal. */
   async relocateChanged(): Promise<void> {
     for (const partition of this.located.keys()) {
       if (partition.revoked.aborted) this.located.delete(partition);
@@ -96,21 +96,27 @@ export class SourceLocator {
     );
   }
 
-  /** A partition that has appeared since its source was attached holds no history. */
+  /** The position for a partition with none stored. One created after its source was added is read from its start. */
   private async firstPosition(partition: AssignedPartition, log: PartitionLog): Promise<LogPosition> {
     const time = (await historyBefore(this.db, partition.topic))?.getTime();
     if (time === undefined) return attachAt(partition, log, 0);
     return attachAt(partition, log, time === 0 ? log.start : await log.offsetAt(time));
   }
 
-  /** An operator rewinds by moving the group's commit back, which reaches into history only for a source that wants it. */
+  /**
+   * Honours a group commit that an operator moved back, but not past the source's start unless it reads from the
+   * beginning.
+   */
   private rewound({ topic, position }: AssignedPartition, { offset, historyEnd }: LogPosition): number {
     const earliest = sourceOf(this.settings, topic)?.fromBeginning ? 0 : (historyEnd ?? 0);
     return Math.min(offset, Math.max(position ?? offset, earliest));
   }
 }
 
-/** Positions with no checksum stopped before a transaction's marker, and only the commit shows that it was read. */
+/**
+ * Older versions stored no checksum, and a position before a trailing transaction marker. If that marker has expired
+ * and the group's commit is past it, no record was lost.
+ */
 function pastExpiredMarker(stored: LogPosition, commit: number | undefined, log: PartitionLog): LogPosition {
   const offset = stored.offset + 1;
   return stored.mark?.checksum === null && commit === offset && log.start === offset

@@ -3,7 +3,9 @@ import { partitionName, type TopicPartition } from '#core';
 import type { KafkaRecord, Start, Subscription } from './feed.js';
 import { PartitionProgress, type ConsumerCallbacks } from './partition-progress.js';
 
-/** The partitions that one consumer has been given. It keeps their places and pauses those that are full. */
+/**
+ * The partitions assigned to one consumer. It tracks their positions, and pauses those that have read too far ahead.
+ */
 export class Assignment {
   private readonly byName = new Map<string, PartitionProgress>();
   private readonly busy = new Set<PartitionProgress>();
@@ -55,7 +57,9 @@ export class Assignment {
     if (!progress.revoked.aborted) this.setPaused(progress, true);
   }
 
-  /** The partition that a fetch from this offset is for. Undefined if that is not to be read after all. */
+  /**
+   * The partition that a fetched batch belongs to, or undefined if it is no longer read or has moved to another offset.
+   */
   expecting(from: TopicPartition & { offset: number }): PartitionProgress | undefined {
     const progress = this.byName.get(partitionName(from));
     if (progress?.phase !== 'reading' || !this.isReading) return undefined;
@@ -64,14 +68,14 @@ export class Assignment {
     return undefined;
   }
 
-  /** Takes in what was fetched. */
+  /** Counts fetched records as unfinished, and pauses the partition if it has used its share of the read-ahead. */
   admit(progress: PartitionProgress, records: KafkaRecord[], nextOffset: number): void {
     progress.read(records, nextOffset);
     if (progress.unfinishedCount > 0) this.busy.add(progress);
     if (this.fullness(progress) >= 1) this.setPaused(progress, true);
   }
 
-  /** For good. Records can still be finished and committed. */
+  /** Pauses every partition permanently. Records can still be finished and committed. */
   stopReading(): void {
     for (const progress of this.partitions) this.setPaused(progress, true);
     this.isReading = false;

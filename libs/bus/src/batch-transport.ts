@@ -39,7 +39,7 @@ export class BatchTransport extends ServerKafka {
   /** Trouble with single partitions, which holds up nothing else. */
   async warnings(): Promise<string[]> {
     const leaderless = await within(LISTING.timeoutMs, this.cluster.leaderlessPartitions(LISTING.maxAgeMs))
-      // That Kafka does not answer is reported apart.
+      // The Kafka check in `Health` already reports a cluster that does not answer.
       .catch(() => []);
     const troubles = new Map(this.readers.flatMap((reader) => reader.troubles));
     for (const partition of leaderless) troubles.set(partition, NO_LEADER);
@@ -70,7 +70,7 @@ export class BatchTransport extends ServerKafka {
     return Promise.resolve();
   }
 
-  /** Tells why `startReading` has not been called yet. */
+  /** Sets the reason that readiness gives until `startReading` is called. */
   holdBack(reason: string): void {
     this.heldBackBy = reason;
   }
@@ -87,7 +87,7 @@ export class BatchTransport extends ServerKafka {
   private handlerOf({ pattern }: Feed): (batch: RecordBatch) => Promise<void> {
     const handler = this.getHandlerByPattern(pattern);
     if (!handler) throw new Error(`No controller handles the pattern ${pattern}`);
-    // A handler that fails resolves all the same, to an Observable that errors.
+    // Nest turns a handler's error into an Observable that errors, so the promise alone would hide it.
     return async (batch) => {
       await lastValueFrom(this.transformToObservable(await handler(batch)), { defaultValue: undefined });
     };

@@ -6,7 +6,7 @@ import { escapeAddress, openSocket } from './security/sockets.js';
 import { tlsOptionsFor } from './security/tls-options.js';
 import { loadTokenModule } from './security/tokens.js';
 
-/** Its retries are always stated, since NODE_ENV=test changes the defaults. */
+/** Passed to every client, since kafkajs changes its default retries when NODE_ENV is `test`. */
 export const QUICK_RETRY = {
   retries: 5,
   initialRetryTime: 50,
@@ -15,7 +15,9 @@ export const QUICK_RETRY = {
   multiplier: 2,
 };
 
-/** A fresh client. Those of one `Kafka` share state, which a broken one would spoil for its replacement. */
+/**
+ * Each client needs its own `Kafka`. Clients of one instance share state, so a broken one would break its replacement.
+ */
 export function createKafka({ kafkaBrokers, kafkaSecurity, prefix }: Settings): Kafka {
   return new kafkajs.Kafka({
     clientId: prefix,
@@ -33,7 +35,7 @@ function securityOptionsFor({ tls, sasl }: KafkaSecurity): Partial<KafkaConfig> 
   return { ssl: tls && tlsOptionsFor(tls), sasl: sasl && saslOptionsFor(sasl), socketFactory: openSocket };
 }
 
-/** Throws `InvalidSettings` if a certificate, key or module that the settings name is of no use. */
+/** Throws `InvalidSettings` if a certificate, key or module that the settings name cannot be used. */
 export async function checkKafkaSecurity({ tls, sasl }: KafkaSecurity): Promise<void> {
   if (tls) tlsOptionsFor(tls);
   if (sasl?.mechanism === 'OAUTHBEARER' && 'module' in sasl.tokens) await loadTokenModule(sasl.tokens.module);

@@ -11,7 +11,7 @@ type Listing = Map<string, PartitionMetadata[]>;
 
 export interface Commit {
   offset: number;
-  /** What the consumer noted about the record at that offset. */
+  /** The commit's metadata, which `Feed.noteOn` wrote. */
   note: string | null;
 }
 

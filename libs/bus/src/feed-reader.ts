@@ -29,7 +29,7 @@ export class FeedReader {
     return [...this.supervisors.values()].flatMap(({ problem }) => problem ?? []);
   }
 
-  /** In this order, since kafkajs commits nothing once it has stopped. */
+  /** Stops reading, drains the feed, and only then stops the consumers, since a stopped one cannot commit. */
   async stop(): Promise<void> {
     await this.follower.stop();
     const supervisors = [...this.supervisors.values()];

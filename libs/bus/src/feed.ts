@@ -1,11 +1,11 @@
 import type { SourceRecord, TopicPartition } from '#core';
 
 export interface KafkaRecord extends SourceRecord {
-  /** That of the leader that wrote it, where the broker tells. */
+  /** The epoch of the leader that wrote the record, if the broker reports it. */
   leaderEpoch?: number;
 }
 
-/** A partition for as long as this process is the one to read it. */
+/** A partition that is assigned to this process. The object is valid until `revoked` aborts. */
 export interface AssignedPartition extends TopicPartition {
   /** Aborts when the partition is taken away. */
   readonly revoked: AbortSignal;
@@ -25,14 +25,14 @@ export interface AssignedPartition extends TopicPartition {
 export interface RecordBatch {
   partition: AssignedPartition;
   records: KafkaRecord[];
-  /** A transaction's marker or an aborted record that ends the batch. It has a place in the log and no meaning. */
+  /** A transaction marker or an aborted record that ends the batch. It takes up an offset, but is not an event. */
   hiddenTail?: KafkaRecord;
 }
 
 /** Where a partition is read from. */
 export interface Start {
   offset: number;
-  /** A batch from a later leader has the partition located again before it is read. */
+  /** If a batch has a later leader epoch than this, the partition is located again before the batch is read. */
   leaderEpoch?: number | null;
 }
 
@@ -46,14 +46,14 @@ export interface Subscription {
   /** How much may be read and unfinished, shared among the busy partitions. One that is over its share is paused. */
   readAhead: { records: number; bytes: number };
   fetchBytesPerPartition: number;
-  /** Also how long a resumed partition can wait for the next fetch. */
+  /** How long the broker may hold a fetch. A resumed partition can wait this long for the next one. */
   maxWaitMs: number;
 }
 
 /** Tells the transport what to read for an `@EventPattern`. */
 export interface Feed {
   readonly pattern: string;
-  /** Topics that it would ask for, and cannot. */
+  /** Topics that the feed should read but cannot, with the reasons. */
   readonly troubles?: Trouble[];
   /** Asked every second. A consumer is replaced when its topics change. */
   subscriptions(): Promise<Subscription[]> | Subscription[];

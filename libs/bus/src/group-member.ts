@@ -117,7 +117,7 @@ export class GroupMember {
         partitions.map((partition) => ({ topic, partition })),
       ),
     );
-    // It rejects only once this member is gone.
+    // It rejects only after this member has left the group or crashed.
     this.prepare(added).catch(() => undefined);
   }
 
@@ -138,7 +138,7 @@ export class GroupMember {
     const { topic, partition, fetchedOffset } = batch as Batch & { fetchedOffset: string };
     const from = { topic, partition, offset: Number(fetchedOffset) };
     const fetched = failureIn(batch) ?? (await readFetched(batch.messages, from).catch(unreadableAt(from)));
-    // The partition may have been sent elsewhere while a batch was being decompressed.
+    // The partition may have been revoked or moved to another offset while the batch was being decompressed.
     const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
     if (fetched instanceof Error) return this.starter.restart(progress, { failure: fetched });
@@ -147,7 +147,7 @@ export class GroupMember {
 
     this.assignment.admit(progress, records, Number(batch.lastOffset()) + 1);
     payload.resolveOffset(batch.lastOffset());
-    // kafkajs would retry past a failed handler's records. A new member starts from the last commit.
+    // kafkajs would skip the records of a failed handler. Crashing makes a new member start from the last commit.
     await this.context.handle({ partition: progress, records, hiddenTail }).catch((error: unknown) => {
       this.stopReading();
       this.life.abort(new Error('a handler failed', { cause: error }));

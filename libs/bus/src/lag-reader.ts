@@ -116,7 +116,7 @@ export class LagReader implements OnApplicationShutdown {
     return step ? { groupId: topics.group('retry'), step } : undefined;
   }
 
-  /** What a source holds before it is first read is history, which nobody waits for. */
+  /** Source topics that start at their end and have no commit yet. What they hold is never sent, so it is not lag. */
   private unattachedSources(partitions: ReadPartition[], commits: Map<string, number>): Set<string> {
     const topics = [...new Set(partitions.map(({ topic }) => topic))];
     const unattached = new Set(
@@ -144,7 +144,7 @@ function arrivalRates(partitions: ReadPartition[], before: Ends, after: Ends): M
   return rates;
 }
 
-/** Going by the records' own times. The offset is -1 where nothing has been written since. */
+/** The end offsets at a past time, judged by record timestamps. An offset is -1 if nothing was written since. */
 async function endsAt(client: LowLevelClient, partitions: ReadPartition[], at: number): Promise<Ends> {
   return { at, offsets: await offsetsOf(client, partitions, () => at) };
 }

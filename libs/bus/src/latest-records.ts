@@ -36,7 +36,7 @@ export async function latestRecords(
   }
 }
 
-/** Each partition keeps its order, whatever times its producers gave. */
+/** Merges the partitions' last records by timestamp, without reordering the records of any one partition. */
 function newestOf(tails: KafkaRecord[][], count: number): KafkaRecord[] {
   const timeOf = (tail: KafkaRecord[]): number => tail.at(-1)?.timestamp ?? -Infinity;
   const records: KafkaRecord[] = [];

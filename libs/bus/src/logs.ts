@@ -18,7 +18,7 @@ const ABSENCES: Record<string, Absence | undefined> = {
   TOPIC_AUTHORIZATION_FAILED: 'forbidden',
 };
 
-/** A topic that we may not see may be missing too. */
+/** Why a topic cannot be described. Kafka does not say whether a forbidden topic exists. */
 export type Absence = 'missing' | 'forbidden';
 
 export type LedPartition = TopicPartition & { leader: number };
@@ -32,9 +32,9 @@ export const NO_LEADER = 'it has no leader';
 
 /** Asks what the partitions' logs hold, without joining a group. */
 export class Logs {
-  /** Questions in flight, which the partitions of one topic share. */
+  /** Requests in flight, by topic, so that the partitions of one topic share a request. */
   private readonly descriptions = new Map<string, Promise<TopicLog | Absence>>();
-  /** kafkajs would open a broker's connection for fetches once for each that starts at the same time. */
+  /** Fetches run one at a time, since kafkajs opens an extra connection for each that starts concurrently. */
   private lastFetch: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly client: Replaceable<LowLevelClient>) {}
@@ -127,7 +127,7 @@ export class Logs {
     return this.client.close();
   }
 
-  /** A refusal is an answer, so it leaves the connections to the questions about other partitions. */
+  /** A protocol error does not replace the client, since requests about other partitions are using its connections. */
   private async use<Answer>(question: (client: LowLevelClient) => Promise<Answer>): Promise<Answer> {
     const outcome = await this.client.use(async (client) => {
       if (client.getNodeIds().length === 0) await client.refreshMetadata();
@@ -163,7 +163,7 @@ async function markAt(
   return record?.offset === offset ? markOf(record) : undefined;
 }
 
-/** As of the client's last refresh. */
+/** Every partition in the metadata that the client last loaded. */
 export function partitionsIn({ brokerPool }: LowLevelClient): (LedPartition & { replicas: number })[] {
   return brokerPool.metadata.topicMetadata.flatMap(({ topic, partitionMetadata }) =>
     partitionMetadata.map(({ partitionId, leader, replicas }) => ({

@@ -3,7 +3,7 @@ import { SECOND } from '#core';
 const SHORTEST_SPAN_MS = 10 * SECOND;
 const LONGEST_SPAN_MS = 60 * SECOND;
 
-/** Where partitions ended at one time, by their names. */
+/** The partitions' end offsets at one time, by partition name. */
 export interface Ends {
   at: number;
   offsets: Map<string, number>;

@@ -22,7 +22,7 @@ export class PartitionProgress implements AssignedPartition {
   position: number | undefined;
   /** The latest leader epoch that the position was checked against. */
   leaderEpoch = Infinity;
-  /** The failures since it was last read, or was left in peace for a while. */
+  /** Recent failures. They are forgotten once a batch is read, or after a few seconds without another. */
   trouble: { reason: string; failures: number; lastAt: number } | undefined;
   unfinishedBytes = 0;
   isPaused = false;

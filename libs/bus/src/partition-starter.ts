@@ -6,15 +6,15 @@ import type { Feed, Start, Trouble } from './feed.js';
 import type { Logs } from './logs.js';
 import type { PartitionProgress } from './partition-progress.js';
 
-/** A leader that moves causes a failure or two, which is no news. */
+/** A leader change causes a failure or two, so fewer than this many are not reported. */
 const FAILURES_WORTH_TELLING = 3;
-/** A partition that has been fetched for this long without a failure is well again, though it had no record. */
+/** A partition counts as healthy after this long without a failure, even if no record has arrived. */
 const FORGOTTEN_AFTER_MS = 3 * SECOND;
 
 /** Why a partition stopped being read. With neither field, its feed asked for it. */
 export interface Interruption {
   failure?: unknown;
-  /** That of a batch from a new leader. */
+  /** The epoch of a batch that came from a new leader. */
   leaderEpoch?: number;
 }
 
@@ -58,7 +58,7 @@ export class PartitionStarter {
     for (;;) {
       try {
         const start = await this.locate(progress, isOutOfRange);
-        // The metadata may be older than the batch, which must not interrupt the partition twice.
+        // The metadata's epoch can lag behind the batch's. Take the later, or the same batch would interrupt again.
         const checked = Math.max(start.leaderEpoch ?? Infinity, leaderEpoch);
         if (progress.trouble) progress.trouble.lastAt = Date.now();
         return this.assignment.start(progress, { offset: start.offset, leaderEpoch: checked });

@@ -10,8 +10,9 @@ const NO_OFFSET = '-1';
 const NO_MEMBER = { groupGenerationId: -1, memberId: '' };
 
 /**
- * The note in Kafka that says whose a prefix is. It is the text of a commit of the group `<prefix>.owner`, and so
- * needs no topic or right beyond those that Hookline has. Kafka drops it with the replay topic, or when it expires.
+ * Reads and writes the note in Kafka that names the database which owns a prefix. The note is the metadata of a commit
+ * of the group `<prefix>.owner`, so it needs no extra topic or ACL. Kafka drops it when it expires or when the replay
+ * topic is deleted.
  */
 export class PrefixOwner {
   private readonly client: Replaceable<LowLevelClient>;

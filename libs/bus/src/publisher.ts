@@ -14,7 +14,7 @@ export interface OutgoingRecord extends TopicPartition {
   value: string;
 }
 
-/** What one call brought to one channel. */
+/** The records of one `publish` call for one topic, and the promise to settle once they are written. */
 interface PendingWrite {
   records: OutgoingRecord[];
   resolve: () => void;
@@ -38,7 +38,7 @@ const SEND_LIMIT = {
 /** Writing to a topic and fetching from it cost as much for one ticket as for dozens. */
 const SPACING_PER_TOPIC_MS = { light: 0, busy: 1, full: 4 };
 
-/** A parcel is for one topic. */
+/** The pause after a send grows with the number of topics in it. Each pending write has one topic. */
 function spacingAfter(writes: PendingWrite[]): number {
   return SPACING_PER_TOPIC_MS[threadLoad()] * new Set(writes.map(({ records }) => records[0]?.topic)).size;
 }
@@ -74,7 +74,9 @@ export class Publisher {
     await Promise.all([...this.channels.values()].map(({ producer }) => producer.close()));
   }
 
-  /** A producer to each block of endpoint topics keeps sends cheap, and large dead letters stay out of tickets' way. */
+  /**
+   * Each block of endpoint topics has its own producer, which keeps sends cheap and dead letters from delaying tickets.
+   */
   private channelNameOf(topic: string): number | string {
     return this.topics.blockOf(topic) ?? (topic.startsWith(this.topics.retry('')) ? 'retry' : topic);
   }

@@ -4,8 +4,8 @@ interface Client {
 }
 
 /**
- * A kafkajs client that connects on first use and is thrown away on any failure. One that has met a deleted
- * topic or a lost broker can go on failing long after the cluster is well.
+ * A kafkajs client that connects on first use and is replaced after any failure. A client that has met a deleted topic
+ * or a lost broker can keep failing long after the cluster has recovered.
  */
 export class Replaceable<Kind extends Client> {
   private current: { client: Kind; connected: Promise<void> } | undefined;

@@ -6,7 +6,7 @@ const TOPIC_RESOURCE = 2;
 const SETTINGS_MAX_AGE_MS = MINUTE;
 /** A record is near expiry once it has used this much of its topic's retention. */
 const NEAR = 0.75;
-/** A record that is younger is being read, however little else a quiet topic holds. */
+/** A record younger than this is never counted as near a size limit, even if it is the oldest in its topic. */
 const LONGEST_USUAL_WAIT_MS = MINUTE;
 
 interface Retention {

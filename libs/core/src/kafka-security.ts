@@ -94,7 +94,7 @@ class Reading {
   }
 }
 
-/** With no protocol named, any of these variables turns TLS on, so no credential travels bare by omission. */
+/** With no protocol named, any TLS or SASL variable turns TLS on, so credentials are never unencrypted by accident. */
 export function kafkaSecurityFrom(given: Given): { security: KafkaSecurity; problems: string[] } {
   const reading = new Reading(given);
   const implied = reading.firstOf(SASL_VARIABLES) ? 'SASL_SSL' : reading.firstOf(TLS_VARIABLES) && 'SSL';

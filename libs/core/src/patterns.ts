@@ -40,7 +40,7 @@ export function matchesType(pattern: string, type: string): boolean {
   return fitsPattern(pattern, type) && (!isOwnType(type) || reachesOwnTypes(pattern));
 }
 
-/** Each piece between two stars takes its earliest place, so the text is passed through once. */
+/** Each piece between two stars is matched at its earliest place, so the text is scanned only once. */
 export function fitsPattern(pattern: string, text: string): boolean {
   let star = pattern.indexOf('*');
   if (star < 0) return pattern === text;

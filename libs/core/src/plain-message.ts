@@ -37,7 +37,7 @@ export function plainProblems(
   });
 }
 
-/** Of several forms, the one that got past its outermost type. */
+/** Of a union's alternatives, the one that the input was meant as: its outer type fits, and the fault is inside. */
 function formMeant(forms: z.core.$ZodIssue[][]): z.core.$ZodIssue[] | undefined {
   return forms.find((issues) =>
     issues.every(({ path, code }) => path.length > 0 || code === 'unrecognized_keys' || code === 'custom'),

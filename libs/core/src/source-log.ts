@@ -1,26 +1,26 @@
 // Whether a source's log is still the one that was read before, and where to go on in it.
 import type { TopicPartition } from './topics.js';
 
-/** Tells a record from another that has come to stand at its offset. */
+/** Identifies a record, so that another record at the same offset of a recreated or truncated log is noticed. */
 export interface LogMark {
   timestamp: number;
   /** Null in a position from before checksums were kept. */
   checksum: number | null;
-  /** That of the leader that wrote it. Null if the broker or the record's format has none. */
+  /** The epoch of the leader that wrote the record. Null if the broker or the record's format has none. */
   leaderEpoch: number | null;
 }
 
 /** Where reading goes on. Everything before it is stored. */
 export interface SourcePosition extends TopicPartition {
   offset: number;
-  /** Of the record before `offset`. Null if there was none to look at. */
+  /** Identifies the record before `offset`. Null if there was none. */
   mark: LogMark | null;
 }
 
 /** A position, and the log that it is a position in. */
 export interface LogPosition extends SourcePosition {
   logId: string | null;
-  /** Where the source was attached. What stands before that is never sent. Null if it was not noted. */
+  /** The offset at which reading first began. Earlier records are never sent. Null if it was not recorded. */
   historyEnd: number | null;
 }
 
@@ -31,7 +31,7 @@ export interface PartitionLog {
   leaderEpoch: number | null;
   start: number;
   end: number;
-  /** The end, less what open transactions hold back. */
+  /** The last stable offset: the end, or the start of the oldest open transaction. */
   stableEnd(): Promise<number>;
   /** The first record from this time on, or the end. */
   offsetAt(time: number): Promise<number>;
@@ -91,7 +91,7 @@ export async function reconcile(
     gaps.push({ topic, partition, cause: 'deleted', firstOffset: offset, lastOffset: log.start - 1 });
     offset = log.start;
   }
-  // The stored mark outlasts its record, whose epoch can still show a later truncation.
+  // Keep the stored mark after its record has expired, since its epoch can still reveal a later truncation.
   const mark = gaps.length === 0 ? (lastMark ?? stored.mark) : ((await log.markAt(offset - 1)) ?? null);
   return { position: { topic, partition, offset, mark, logId: log.logId, historyEnd }, gaps };
 }
@@ -112,7 +112,7 @@ async function findChange(
 
   const isReplaced = mark !== null && lastMark !== undefined && !isSameRecord(mark, lastMark);
   if (offset <= log.end && !isReplaced) return undefined;
-  // With nothing but time to go by, whatever is as new as the last record read is read again.
+  // Without epochs only timestamps are left, so every record at least as new as the last one read is read again.
   const since = mark && mark.timestamp >= 0 ? mark.timestamp + (offset === historyEnd ? 1 : 0) : null;
   const byTime = Math.min(since === null ? log.end : await log.offsetAt(since), offset - 1);
   return { cause: byTime <= log.start && !isSameCluster ? 'recreated' : 'truncated', offset: byTime };

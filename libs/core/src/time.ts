@@ -52,7 +52,9 @@ function readText(text: string, assumed: AssumedUtc): TimeReading {
   return { fault: YEAR_LAST.test(text) ? 'could have its day or its month first' : 'cannot be read as one' };
 }
 
-/** The unit is the coarsest that gives a likely year. The digits stay text, since a double would round them. */
+/**
+ * Guesses seconds, milli-, micro- or nanoseconds from the size. The digits stay text, since a double would round them.
+ */
 function readEpoch(text: string): TimeReading {
   const [, whole, decimals = ''] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
   if (whole === undefined) return { fault: 'is outside the years 1970 to 9999' };

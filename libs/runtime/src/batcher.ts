@@ -2,8 +2,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { takeBatch, type BatchLimit } from '#core';
 
 /**
- * Batches by load, not by clock: one item alone is written at once, and whatever arrives during a write
- * is the next batch. Batches are written in order. Callers bound the queue, by `size` and `bytes`.
+ * Writes items in batches, in order, with no timer: a lone item is written at once, and whatever arrives during a write
+ * forms the next batch. Callers must bound the queue, using `size` and `bytes`.
  */
 export class Batcher<Item> {
   /** The items that are queued or being written. */

@@ -17,7 +17,7 @@ export interface SiblingLink {
   send: (message: SiblingMessage) => void;
 }
 
-/** The other processes of one `serve --processes`. They share a port, so each must be able to speak for all. */
+/** Asks and answers the other processes of one `serve --processes`. They share a port, so each reports for all. */
 export class Siblings {
   private readonly responders = new Map<Subject, () => Promise<unknown>>();
   private readonly waiting = new Map<string, (value: unknown) => void>();

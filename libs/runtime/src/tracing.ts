@@ -1,7 +1,7 @@
 import { VERSION, errorOf, type Answer } from '#core';
 
 export interface AttemptSpan {
-  /** What the request carries. */
+  /** The trace headers to add to the request. */
   headers: Record<string, string>;
   end: (answer: Answer) => void;
 }

@@ -47,7 +47,7 @@ export class SharedReading<Value> {
 
   get(): Promise<Value> {
     const now = performance.now();
-    // One that has missed its deadline stands as a failure until it ends, so readings never pile up on a slow server.
+    // A reading that timed out is served as a failure until it ends, so readings never pile up on a slow server.
     if (!this.latest || (!this.isRunning && now - this.latest.startedAt >= this.limits.keepMs)) {
       this.isRunning = true;
       const taken = this.take().finally(() => (this.isRunning = false));

@@ -22,7 +22,7 @@ export interface Rule {
   access: keyof typeof ACCESS;
   /** What the audit log calls it. */
   audit?: string;
-  /** For a call that is made all the time: one entry a minute, for each key, stands for all. */
+  /** For a frequent call: the audit log gets at most one entry a minute for each key. */
   isFrequent?: true;
 }
 

@@ -13,7 +13,7 @@ const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
 @Injectable()
 export class Keyring implements OnModuleInit {
   private readonly recent = new LRUCache<string, Promise<ApiKey | null>>({ max: 10_000, ttl: SECOND });
-  /** Stands for HOOKLINE_ADMIN_KEY as the maker of a token, and changes when that key is replaced. */
+  /** Identifies HOOKLINE_ADMIN_KEY as the maker of a token. It changes when that key is replaced. */
   private readonly adminFingerprint: string;
 
   constructor(
@@ -28,7 +28,7 @@ export class Keyring implements OnModuleInit {
     return this.fillInMakers();
   }
 
-  /** Only a portal token ends with its maker. An API key is listed, and a service depends on it. */
+  /** A portal token ends with the key that made it. An API key does not, since a service may depend on it. */
   async issue(maker: Key, fields: Omit<Key, 'id'>): Promise<{ stored: ApiKey; secret: string }> {
     const id = newId('key');
     const isToken = fields.role === 'portal';

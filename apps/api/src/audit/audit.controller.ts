@@ -54,7 +54,7 @@ export class AuditController {
   }
 }
 
-/** Seqs follow the clock to well within a minute, so the period also tells which part of the log to read. */
+/** A seq includes its time to within a minute, so the period also bounds the range of seqs to read. */
 function during(since: Date, until: Date): FindOperator<Date> {
   const before = `SELECT seq FROM audit_log WHERE at < CAST(:since AS timestamptz) - interval '1 minute' ORDER BY at DESC LIMIT 1`;
   const after = `SELECT seq FROM audit_log WHERE at > CAST(:until AS timestamptz) + interval '1 minute' ORDER BY at LIMIT 1`;

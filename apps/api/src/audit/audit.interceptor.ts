@@ -11,7 +11,7 @@ import type { CalledRequest } from '../access/caller.js';
 import { Rules } from '../access/key.guard.js';
 import { Problem } from '../http/problem.js';
 
-/** A row of the log. Frequent calls share one, which tells of their first success, or until then of a failure. */
+/** A row of the audit log. Frequent calls share one, which records a failure only until one of them succeeds. */
 interface Entry {
   seq: Promise<number>;
   outcome?: 'failed' | 'succeeded';
@@ -89,19 +89,17 @@ export class AuditInterceptor implements NestInterceptor {
   }
 }
 
-// What the audit log keeps of a request, which has not been checked yet.
-
 const MOST_FIELDS = 50;
 const LONGEST_TARGET = 600;
 const CREDENTIAL = /hl[kp]_[\da-f]{48}|whsec_[\w+/=-]+/g;
 
-/** Only the names. A value could be a secret. */
+/** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
 export function fieldsOf(body: unknown): string[] {
   const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
   return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
 }
 
-/** The ids in the path. Whoever revokes a key can easily give the key itself in place of its id. */
+/** The ids in the path, with credentials masked, since a caller may give a key itself in place of its id. */
 export function targetOf(params: object, adminKey: string): string | null {
   const ids = Object.values(params)
     .join('/')

@@ -82,8 +82,8 @@ function textOf(
   }
   if (given === undefined || isDeepStrictEqual(given, value)) return value === null ? null : json.toString();
 
-  // Text that is as stored came with the fetch, so the value was edited. The converse is not safe: it is also how
-  // such an edit looks when it is sent twice.
+  // If the text equals the stored one, the caller edited the value, so the value wins. If only the text differs, it may
+  // be an edit or the stale half of a repeated call, so it is refused.
   if (text !== stored?.[field]) refuse(`differs from ${field}; leave out the one that you did not change`);
   const edited = writtenIn(body, field);
   const rounded = text.match(LONG_INTEGERS)?.find((digits) => wasRounded(digits, edited ?? ''));
@@ -98,7 +98,7 @@ function wasRounded(digits: string, json: string): boolean {
 }
 
 function writtenIn(body: Buffer, field: string): string | null {
-  // The fields can be inside `data`, as they were answered.
+  // The body may be an earlier answer sent back whole, with the fields inside `data`.
   const written = memberOf(body, field) ?? memberOf(memberOf(body, 'data') ?? body, field);
   return written?.toString() ?? null;
 }

@@ -7,7 +7,9 @@ import { Problem } from '../http/problem.js';
 
 const MAX_WAITING = { events: 20_000, bytes: 128 * 1024 * 1024 };
 
-/** One request. Once an event of it could not be stored, no later one is, so that a repeat keeps their order. */
+/**
+ * The state of one request. After one of its events fails to be stored, the rest are not, so a retry keeps their order.
+ */
 export interface Call {
   headers: RecordHeaders;
   failure?: unknown;

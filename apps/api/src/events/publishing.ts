@@ -100,7 +100,7 @@ async function resultsOf(
 
 function idempotencyKeyIn(headers: IncomingHttpHeaders): string | undefined {
   const key = headers['idempotency-key']?.toString();
-  // The draft standard puts it in quotes, and most clients do not.
+  // The IETF draft puts an Idempotency-Key in quotes, but most clients do not.
   const bare = key?.replace(/^"(.*)"$/, '$1');
   if (bare === '' || (bare?.length ?? 0) > 255) {
     throw Problem.inFields([{ field: 'Idempotency-Key', message: 'must be 1 to 255 characters' }]);

@@ -20,7 +20,7 @@ function contentSecurityPolicy(nonce: string, framers: string[]): string {
   ].join('; ');
 }
 
-/** The way up from a screen's address to the console's own. Being relative, it holds behind any proxy. */
+/** The relative path from a screen's address to the console's root. It is relative so that it works behind a proxy. */
 function baseOf(url: string): string {
   const [path = ''] = url.split('?');
   return '../'.repeat(path.split('/').length - 3) || './';

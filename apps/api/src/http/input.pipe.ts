@@ -5,7 +5,7 @@ import { Problem } from './problem.js';
 import { unwrapped } from './round-trip.js';
 
 const MAX_DEPTH = 64;
-/** Without this, a schema would find fault with each entry, which takes seconds. */
+/** A larger input is refused before its schema is checked, since an error for each entry would take seconds. */
 const MAX_ENTRIES = 10_000;
 const MOST_PROBLEMS_NAMED = 20;
 const LONGEST_FIELD_NAMED = 200;
@@ -41,7 +41,7 @@ function removeIfNull(value: unknown, [step, ...rest]: PropertyKey[]): boolean {
   return member === null && !Array.isArray(value) && Reflect.deleteProperty(value, step);
 }
 
-/** The names are the caller's, so they can be many and long. */
+/** Limits the number and length of the field names in the error, since the caller chose them. */
 function refusalOf(problems: FieldProblem[]): Problem {
   return Problem.inFields(
     problems

@@ -11,7 +11,7 @@ import { z } from 'zod';
 import type { DeliveryKey } from '#store';
 import { wholeNumberInQuery } from './fields.js';
 
-/** A row's seq. For a delivery, that is its event's, and its endpoint's follows. */
+/** A cursor is a row's seq. For a delivery it is the event's seq, followed by the endpoint's. */
 export const cursorInput = z
   .string()
   .transform((cursor) => Buffer.from(cursor, 'base64url').toString())

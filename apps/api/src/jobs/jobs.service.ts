@@ -19,7 +19,9 @@ export class JobsService {
     private readonly runner: JobRunner,
   ) {}
 
-  /** It never reaches past the present, so what dies again during a replay is not replayed for ever. */
+  /**
+   * A job selects nothing later than its start, so a delivery that dies again during a replay is not replayed for ever.
+   */
   async start(
     kind: JobKind,
     tenant: string | undefined,

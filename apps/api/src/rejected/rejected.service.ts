@@ -61,7 +61,8 @@ export class RejectedService {
     const record = await this.find(caller, id);
     const outcome = await (record.topic === this.topics.replay ? this.replay(record) : this.accept(record));
     if (outcome instanceof InvalidEvent) {
-      // A default tenant can show whose it is only now, and erasure goes by that.
+      // Store the tenant if this reading has found it, such as from a new default, since erasure finds records by
+      // tenant.
       const learnt = { reason: outcome.reason, tenant: outcome.subject.tenant };
       await this.db.update(RejectedRecord, { seq: record.seq }, learnt);
       throw new Problem(422, `it is still rejected: ${outcome.reason}`, outcome.fields);
@@ -94,7 +95,7 @@ export class RejectedService {
       offset,
       timestamp,
       key,
-      // A record that was erased has neither. With a schema's id in a header, an empty value is a whole message.
+      // An erased record has no value and no headers. An empty value with a schema's id in a header is a valid message.
       value: value.length > 0 || record.headers.length > 0 ? value : null,
       headers,
     };

@@ -89,7 +89,7 @@ export class TenantsService {
     return this.jobs.start('erase', tenant, { key_sha256: hash('sha256', key), dry_run });
   }
 
-  /** Events can name a tenant that nothing else was ever made for. */
+  /** A tenant can have events and no row in `tenants`, so the events are looked at too. */
   private async findTraces(tenant: string): Promise<string> {
     const isKnown =
       (await this.db.existsBy(Tenant, { id: tenant })) ||

@@ -15,7 +15,7 @@ export async function findEndpoint(
   return endpoint;
 }
 
-/** Whose things a search or a job is about. */
+/** The tenant and webhook that a search or a job is limited to. */
 export async function findOwners(
   db: EntityManager,
   caller: Caller,

@@ -42,7 +42,7 @@ const headerValue = text(8192)
 const pem = text(64 * 1024).optional();
 const kept = z.boolean().optional().describe('True keeps the one that is stored.');
 
-/** An import takes a shorter one, since its receiver cannot be asked to change. */
+/** A secret that a caller chooses. An import accepts a shorter one, since its receiver already uses it. */
 const chosenSecret = signingSecret.min(16, 'must be 16 characters or more');
 
 const changeable = z.strictObject({

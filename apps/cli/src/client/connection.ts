@@ -27,7 +27,7 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
   }
 
   const url = baseUrlOf(address);
-  // Its key must go to no other address.
+  // The key of `hookline dev` is sent only to that process's own address.
   const sameDev = dev && baseUrlOf(dev.url) === url ? dev : undefined;
   const key = (givenKey ?? sameDev?.key)?.trim();
   if (!key) throw new UsageError(`Give the API key for ${url} with --key or HOOKLINE_API_KEY.`);

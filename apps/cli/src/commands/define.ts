@@ -14,7 +14,7 @@ interface Description {
   notes?: string;
 }
 
-/** Takes what comes first, then the command's arguments, then its own options. */
+/** A command's function. It gets the common options or the context, then its arguments, then its own options. */
 type Action<First> = (first: First, ...rest: never[]) => Promise<void>;
 
 interface Definition<First> extends Description {

@@ -17,7 +17,7 @@ export function demoVariables(given: Variables): Variables {
   };
 }
 
-/** Comes before Hookline starts, which would migrate a database and send what waits in it. */
+/** Call this before Hookline starts, which would migrate somebody else's database and send its deliveries. */
 export async function prepareInstallation(settings: Settings): Promise<void> {
   await refuseUsedDatabase(settings);
   const source = writerToSource(settings);

@@ -22,7 +22,7 @@ export async function publishOneOfEach({ source }: Publishers): Promise<void> {
   await source.write([...events, ...faultyRecords()]);
 }
 
-/** Publishes through Kafka and HTTP until `signal` is aborted. An outage is told once, and outlasted. */
+/** Publishes through Kafka and HTTP until `signal` is aborted. It reports an outage once, and keeps trying. */
 export async function keepPublishing(publishers: Publishers, signal: AbortSignal): Promise<void> {
   let isFailing = false;
   while (await sleep(TICK_MS, true, { signal }).catch(() => false)) {
@@ -49,7 +49,7 @@ async function publishTick({ api, source }: Publishers, signal: AbortSignal): Pr
   if (sometimes(FAULTS_A_SECOND * seconds)) await source.write([oneOf(faultyRecords())]);
 }
 
-/** Two waves, between 10 and 20. */
+/** A rate that varies smoothly between 10 and 20. */
 function eventsASecond(atSeconds: number): number {
   return 15 + 3.5 * Math.sin(atSeconds / 70) + 1.5 * Math.sin(atSeconds / 11);
 }

@@ -30,7 +30,7 @@ export async function forgetRunningDev(directory: string): Promise<void> {
   await rm(runningFile(directory), { force: true });
 }
 
-/** Of a plain one and a demo, that which started last. */
+/** Finds the `hookline dev` of this folder. If a demo runs too, it is the one that started last. */
 export async function findRunningDev(): Promise<RunningDev | undefined> {
   const [latest] = [devDirectory(), demoDirectory()]
     .map(runningFile)

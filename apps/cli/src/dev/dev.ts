@@ -78,7 +78,7 @@ async function serve(stack: LocalStack, { directory, stopSignal, interrupted, de
   await runService({ settings, roles: ROLES }, { stopSignal, onReady }).finally(() => runningDemo?.stop());
 }
 
-/** Ctrl-C also reaches set-up steps such as the download, and their failure is then no news. */
+/** Ignores an error after Ctrl-C, which also makes set-up steps such as the download fail. */
 function unless(interrupted: AbortSignal): (error: unknown) => undefined {
   return (error) => {
     if (!interrupted.aborted) throw error;

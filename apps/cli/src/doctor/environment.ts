@@ -16,7 +16,7 @@ export type Target = 'environment' | 'dev';
 export async function chooseEnvironment(): Promise<{ target: Target; variables: Variables }> {
   const namesServer = [process.env.DATABASE_URL, process.env.KAFKA_BROKERS].some((value) => value?.trim());
   const dev = namesServer ? undefined : await findRunningDev();
-  // One that was killed leaves its record behind.
+  // A `hookline dev` that was killed leaves running.json behind.
   if (!dev || !isAlive(dev.pid)) return { target: 'environment', variables: process.env };
   const given = Object.entries(process.env).filter(
     ([name, value]) => READING_VARIABLES.includes(name) && value?.trim(),

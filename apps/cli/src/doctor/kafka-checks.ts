@@ -47,7 +47,7 @@ export async function checkKafka(partial: PartialSettings): Promise<Finding[]> {
     }
     return [...findings, { check: 'kafka.own_topics', ...skipped('Needs valid topic settings') }];
   } finally {
-    // kafkajs waits for every answer that it is owed.
+    // Not awaited, since kafkajs waits for the answer to every open request.
     void inspector.close().catch(() => undefined);
   }
 }

@@ -30,7 +30,7 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
   }
 
   await confirm(options, `This will ${planOf(count)}. Go on?`);
-  // The count's own end, so that the job takes nothing that came while the question was open.
+  // Reuse the count's end time, so that the job includes nothing that arrived while the user was being asked.
   const { data: started } = await start({ dry_run: false, until: String(count.selection.until) });
   if (!options.wait) {
     const text = `Started ${started.id}, to ${planOf(count)}. Follow it with \`hookline jobs show ${started.id} --wait\`.`;
@@ -42,7 +42,7 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
   requireDone(job);
 }
 
-/** Long enough for a restart, and a script still ends. */
+/** How long to wait for an unreachable Hookline: enough for a restart, but a script does not hang for ever. */
 const LONGEST_OUTAGE_MS = 5 * 60_000;
 
 type Job = Schemas['Job'];

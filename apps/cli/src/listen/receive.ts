@@ -30,7 +30,7 @@ export async function receiveAsNewWebhook(
 ): Promise<void> {
   const { api } = context;
   const stopped = once(untilStopped(), 'abort');
-  // The first webhook can overtake the answer that holds its secret, so requests wait for it.
+  // The first request can arrive before the API has answered with the secret, so requests wait for the secret.
   let learnSecret: (secret: string) => void = () => undefined;
   const receiver = createReceiver(new Promise((resolve) => (learnSecret = resolve)), context);
   const url = await receiver.listen({ host: HOST, port });

@@ -67,7 +67,7 @@ function outcomeOf(record: KafkaRecord, reader: RecordReader, endpoints: Endpoin
   };
 }
 
-/** With what the record holds, since that is what its source must be made to fit. */
+/** Includes the record's key, headers and value, which the user needs in order to correct the source. */
 function rejectionOf(record: KafkaRecord, { reason }: InvalidEvent, reader: RecordReader): Preview {
   const { partition, offset, key, headers, value } = record;
   const decode: Decode = reader.decode;

@@ -15,7 +15,7 @@ export function eventOf(head: Head, data: Buffer): Buffer {
   return Buffer.concat([Buffer.from(`${JSON.stringify(head).slice(0, -1)},"data":`), json, Buffer.from('}')]);
 }
 
-/** Gives the event this tenant if it names none. What is no event is left for Hookline to refuse. */
+/** Adds the tenant to an event that names none. Anything that is not an event is passed on for Hookline to refuse. */
 export function withTenant(event: Buffer, tenant: string | undefined): Buffer {
   if (tenant === undefined || event.toString('latin1', 0, 1) !== '{') return event;
   const members = jsonMembers(event)?.members;

@@ -123,7 +123,7 @@ async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
   });
 }
 
-/** Either fault would cost the whole call, and not only this event. */
+/** Finds the two faults for which Hookline would refuse the whole call, and not only this event. */
 function faultOf(json: Buffer): string | undefined {
   if (json.length > MAX_EVENT_BYTES) return `the event is ${json.length} bytes, over the limit of 1 MiB`;
   return jsonMembers(json) ? undefined : `the event is ${whyNotJson(json)}`;

@@ -16,7 +16,7 @@ try {
   await loadAndServe({ roles }, { stopSignal: untilStopSignal(), siblings });
   process.exit(0);
 } catch (error) {
-  // The others have probably failed alike, so the parent prints it, once.
+  // The other processes have probably failed for the same reason, so the parent prints it once.
   await tellParent({ kind: 'failure', reason: error instanceof Error ? error.message : String(error) });
   process.exit(1);
 }

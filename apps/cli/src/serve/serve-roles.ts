@@ -77,7 +77,7 @@ export async function serveRoles(
   ended.catch(() => undefined);
 
   try {
-    // The first process speaks for its group.
+    // Only the first process logs `ready`, once all of them are.
     if (number === 1 && (await becomesReady(group, ended))) {
       const shortage = count > 1 && (await connectionShortageOf(app.get(EntityManager), count));
       if (shortage) log.warn(shortage);
@@ -127,7 +127,7 @@ async function giveUpAfter(ms: number): Promise<never> {
   );
 }
 
-/** Closes the sockets that carry no request. Node leaves out those that never have, which browsers open in advance. */
+/** Closes idle sockets, including those that have never carried a request, which `closeIdleConnections` skips. */
 function idleSocketCloser(server: Server): () => void {
   const sockets = new Set<Socket>();
   server.on('connection', (socket: Socket) => {

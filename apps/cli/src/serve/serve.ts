@@ -38,15 +38,15 @@ async function runProcessGroup(
   const endings = members.map(async (member, index) => {
     member.on('message', (message: MemberMessage) => {
       if (message.kind === 'failure') firstFailure ??= message.reason;
-      // One that has gone cannot answer, which the asker allows for.
+      // A send to a process that has ended is ignored. The asker times out.
       else members[message.to - 1]?.send(message, () => undefined);
     });
-    // Such as a write to a process that has just ended. Its exit says more.
+    // Errors such as a write to a process that has just ended are ignored, since its exit is reported below.
     member.on('error', () => undefined);
     const [code, signal] = await new Promise<[number | null, string | null]>((resolve) => {
       member.process.once('close', (...ending) => resolve(ending));
     });
-    // These two signals end only a process that has not begun any work.
+    // A process dies of these signals only before it has set up its handlers, and so before it has begun any work.
     if (code === 0 || signal === 'SIGTERM' || signal === 'SIGINT') return;
     firstFailure ??= `Process ${index + 1} of ${count} ended with ${signal ?? `code ${String(code)}`}.`;
   });

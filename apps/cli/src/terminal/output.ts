@@ -25,7 +25,7 @@ export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-/** What `printable` escapes can stand only within JSON's strings, where its escapes are valid. */
+/** Escaping keeps JSON valid: the characters that `printable` escapes occur only inside JSON strings. */
 export function printResult({ json }: { json: boolean }, result: unknown, forPeople: string): void {
   print(json ? JSON.stringify(result, null, 2) : forPeople);
 }
@@ -41,7 +41,7 @@ export function outputTaken(): Promise<void> {
   return new Promise((resolve) => process.stdout.write('', () => resolve()));
 }
 
-/** Part of the result for people, which must not get among a script's JSON. */
+/** Prints a message for people. With --json it goes to standard error, so that standard output stays JSON. */
 export function announce({ json }: { json: boolean }, text: string): void {
   (json ? note : print)(text);
 }

@@ -16,7 +16,7 @@ interface LongWork {
   label: string;
   /** Whether results go to standard output meanwhile, which on a terminal would run into the bar. */
   isPrinting?: boolean;
-  /** What Ctrl-C leaves behind. */
+  /** The message to print on Ctrl-C, which says what state the work is left in. */
   ifInterrupted: () => string;
 }
 

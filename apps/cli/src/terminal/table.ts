@@ -3,7 +3,7 @@ import { oneLine, printable } from './words.js';
 
 export type Cell = string | number | null | undefined;
 
-/** Each heading, with the way to its cell. */
+/** Each column's heading, and the function that gives its cell. */
 export type Columns<Row> = Record<string, (row: Row) => Cell>;
 
 const BORDERS = [

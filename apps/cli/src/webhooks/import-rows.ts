@@ -12,7 +12,7 @@ export interface Row {
   place: Place;
   fields: Fields;
   bytes: number;
-  /** Why it is not worth sending. */
+  /** Set if the row is invalid, in which case it is not sent. */
   fault?: string;
 }
 

@@ -59,7 +59,7 @@ async function send(api: AdminClient, rows: Row[], dry_run: boolean): Promise<Re
   } catch (error) {
     if (!isRefusedInput(error)) throw error;
     if (rows.length === 1) return [refusal(error.message)];
-    // Some faults, such as a NUL, cost the whole call. Halving it finds the row.
+    // Some faults, such as a NUL, make Hookline refuse the whole call. Sending each half again finds the row.
     const half = Math.ceil(rows.length / 2);
     return [
       ...(await send(api, rows.slice(0, half), dry_run)),

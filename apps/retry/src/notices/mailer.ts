@@ -7,7 +7,7 @@ import { claimNoticeToEmail, markNoticeEmailed, type Notice } from '#store';
 
 const TIMEOUT_MS = 10 * SECOND;
 
-/** Emails notices to endpoints' contacts. One that the server does not take is tried each minute, for a day. */
+/** Emails notices to endpoints' contacts. An email that the server refuses is retried each minute, for a day. */
 @Injectable()
 export class Mailer {
   private transport: Transporter | undefined;
@@ -17,7 +17,7 @@ export class Mailer {
     private readonly log: Log,
   ) {}
 
-  /** Tells whether it found one. */
+  /** Returns true if a notice was waiting. */
   async sendOne({ smtpUrl, from }: NonNullable<Settings['email']>): Promise<boolean> {
     const notice = await claimNoticeToEmail(this.db);
     if (!notice) return false;

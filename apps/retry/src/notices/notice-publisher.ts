@@ -6,7 +6,7 @@ import { SourceGap, claimNoticesToPublish, factsOfGap, markNoticesPublished, typ
 
 const GAP_NOTICE_TYPE = 'hookline.source.gap';
 
-/** Publishes each notice as an event, to its tenant and to the operator. Its id is fixed, so a crash repeats none. */
+/** Publishes each notice as an event, to its tenant and the operator. Event ids are fixed, so a crash repeats none. */
 @Injectable()
 export class NoticePublisher {
   constructor(
@@ -15,7 +15,7 @@ export class NoticePublisher {
     private readonly settings: Settings,
   ) {}
 
-  /** Tells whether it found any. */
+  /** Returns true if any notice was waiting. */
   async publishNotices(): Promise<boolean> {
     const notices = await claimNoticesToPublish(this.db);
     if (notices.length === 0) return false;

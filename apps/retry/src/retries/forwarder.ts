@@ -20,7 +20,7 @@ export class Forwarder {
     private readonly log: Log,
   ) {}
 
-  /** A partition is in due order, so a batch can wait its turn behind the one before. */
+  /** Tickets in a partition fall due in order, so each batch is handled after the one before. */
   take(batch: RecordBatch): void {
     const { partition } = batch;
     const previous = this.lastBatches.get(partition) ?? Promise.resolve();

@@ -20,7 +20,7 @@ export class RetryFeed implements Feed {
   ) {}
 
   async subscriptions(): Promise<Subscription[]> {
-    // Kafka's tools should find these two before the first record is written to them.
+    // These two are created early, so that operators can subscribe to them before the first record is written.
     if (!this.hasMadeTopics) {
       await this.cluster.ensureOwnTopics([this.topics.deadLetter, this.topics.rejected]);
     }
@@ -41,7 +41,7 @@ export class RetryFeed implements Feed {
     ];
   }
 
-  /** Tells the sweeper, in any process, when a partition's oldest ticket is due. */
+  /** Commits the oldest ticket's due time with the offset, where the sweeper of any process can read it. */
   noteOn({ value }: KafkaRecord): string {
     return String(decodeTicket(value)?.due ?? 0);
   }

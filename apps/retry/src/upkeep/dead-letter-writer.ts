@@ -12,8 +12,8 @@ import {
 } from '#store';
 
 /**
- * Copies dead deliveries and rejected records to their topics. A row owes its copy until Kafka has acknowledged
- * it, so a crash can repeat a line but never lose one. Each method tells whether it found anything.
+ * Copies dead deliveries and rejected records to their topics. A row is marked as copied only after Kafka has
+ * acknowledged it, so a crash can repeat a line but never lose one. Each method returns true if it found work.
  */
 @Injectable()
 export class DeadLetterWriter {
@@ -38,7 +38,7 @@ export class DeadLetterWriter {
       deadLetterLine,
     );
     await this.db.transaction(async (db) => {
-      // The death of a notice is not announced, or notices could cause each other for ever.
+      // A notice that cannot be delivered causes no further notice, or they could cause each other for ever.
       const deaths = (await markDeadLettersWritten(db, owed))
         .filter(({ letter }) => !isOwnId(letter.event_id))
         .map(({ endpoint, letter }) => ({
@@ -74,7 +74,7 @@ export class DeadLetterWriter {
         items.map((item) => ({ topic, partition: 0, value: lineOf(item, { withPayload }) })),
       );
     } catch (error) {
-      // The topic's limit may be lower than Kafka's default. Lines then go singly, and at last without their payload.
+      // The topic's size limit may be below Kafka's default. Retry each line alone, and then without its payload.
       if (!isTooLarge(error) || (items.length === 1 && !withPayload)) throw error;
       for (const item of items) await this.write(topic, [item], lineOf, withPayload && items.length > 1);
     }

@@ -8,15 +8,16 @@ import { endpointsWithDueDeliveries, parkOverdue, type Endpoint } from '#store';
 
 const REPAIRS_PER_STATEMENT = 2000;
 
-/** Every ticket that was due by `time` stands before `end` in its delivery partition, or is lost. */
+/** Every ticket that was due by `time` has an offset below `end` in its delivery partition, or is lost. */
 interface Mark {
   time: number;
   end: number;
 }
 
 /**
- * Repairs lost tickets, and only those. Once a partition's commit has passed its mark, a delivery there that
- * was due by the mark's time and still waits for its ticket will never get it. A backlog only delays the check.
+ * Finds deliveries whose tickets were lost, and parks them so that their lanes pull them. It notes each partition's end
+ * offset and the time in a `Mark`. Once the group has committed past that offset, a delivery that was due by that time
+ * and still waits has lost its ticket. A backlog therefore delays the check, and is never taken for a loss.
  */
 @Injectable()
 export class Sweeper {
@@ -33,15 +34,15 @@ export class Sweeper {
   ) {}
 
   async sweep(): Promise<void> {
-    // Tickets for anything later may still be on their way to Kafka.
+    // Tickets of deliveries that fell due after this may still be on their way to Kafka.
     const recently = Date.now() - this.settings.sweepIntervalMs;
     const overdue = await this.endpointsOverdueAt(recently);
     const earlierMarks = this.marks;
     this.marks = new Map();
     if (overdue.length === 0) return;
 
-    // In this order: a ticket that has left its tier by now is within the end offsets read afterwards.
-    // The margin also covers tickets that several processes wrote to a tier slightly out of due order.
+    // The retry topics are read first, so a ticket that has left one is below the end offsets that are read next. The
+    // margin covers tickets that several processes wrote to a retry topic slightly out of due order.
     const time = Math.min(recently, (await this.oldestDueInTiers()) - this.settings.sweepIntervalMs);
     const homes = overdue.flatMap((endpoint) => this.homesOf(endpoint));
     const clearedUpTo = new Map<string, number>();
@@ -56,7 +57,7 @@ export class Sweeper {
         const { start, end } = range ?? { start: 0, end: 0 };
         const committed = Math.max(commits.get(home)?.offset ?? 0, start);
         const earlier = earlierMarks.get(home);
-        // An end that went backwards belongs to a topic that was made again.
+        // If the end offset went down, the topic was recreated and the earlier mark no longer applies.
         const mark = earlier && earlier.end <= end && committed < end ? earlier : { time, end };
         const isPassed = committed >= mark.end;
         if (isPassed) clearedUpTo.set(home, mark.time);
@@ -71,7 +72,7 @@ export class Sweeper {
     }
   }
 
-  /** Tickets can still be where an endpoint was before it moved. */
+  /** The endpoint's partition, and its former one if it has moved, since tickets may remain there. */
   private homesOf(endpoint: Endpoint): TopicPartition[] {
     return [this.topics.homeOf(endpoint), this.topics.formerHomeOf(endpoint) ?? []].flat();
   }
@@ -82,7 +83,7 @@ export class Sweeper {
     return seqs.flatMap((seq) => this.endpoints.get(seq) ?? []).filter(({ active }) => active);
   }
 
-  /** 0 when a tier holds tickets that nobody has looked at yet. */
+  /** The due time of the oldest ticket in any retry topic, or 0 if one holds tickets that no process has read yet. */
   private async oldestDueInTiers(): Promise<number> {
     const tiers = [...(await this.cluster.topicNames())].filter((topic) => this.topics.stepOf(topic));
     const ranges = await this.cluster.logs.rangesOf(tiers);

@@ -22,7 +22,7 @@ replaceFetch();
 mendReauthentication();
 lengthenQuietPolls();
 
-/** kafkajs, mended. Import only types from the package itself, since an import would load it too early. */
+/** kafkajs with the repairs applied. Import only types from the package itself, or it loads before they are. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
 // For records in the formats from before Kafka 0.11, which it still reads itself.
 for (const number of [2, 3]) Object.assign(kafkajs.CompressionCodecs, { [number]: () => CODECS[number] });

@@ -1,4 +1,4 @@
-// What tells one log from another: a topic's id (Metadata version 10, Kafka 2.8) and its leader epochs (KIP-320).
+// Reads what identifies a log: its topic's id (Metadata version 10, Kafka 2.8) and its leader epochs (KIP-320).
 import type { TopicPartition } from '#core';
 import type { LowLevelBroker } from './low-level.js';
 import { Encoder, ask, errorOf, supports, type Decoder } from './raw-request.js';

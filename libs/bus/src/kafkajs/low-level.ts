@@ -61,7 +61,7 @@ export interface LowLevelClient {
   findBroker(node: { nodeId: number }): Promise<LowLevelBroker>;
   connect(): Promise<void>;
   disconnect(): Promise<void>;
-  /** Of every topic, into `brokerPool.metadata`. */
+  /** Loads the metadata of every topic into `brokerPool.metadata`. */
   refreshMetadata(): Promise<void>;
   findControllerBroker(): Promise<LowLevelBroker>;
   findGroupCoordinator(group: { groupId: string }): Promise<LowLevelBroker>;
@@ -79,7 +79,7 @@ export function lowLevelClientOf(kafka: Kafka): LowLevelClient {
 
 const CREATE_TOPICS = { apiKey: 19, firstVersionWithDefaults: 4 };
 
-/** -1, which is the cluster's default. Before Kafka 2.4 there is no way to ask for that. */
+/** Returns -1, which asks for the cluster's default. Kafka before 2.4 lacks that, so it gets up to 3. */
 export async function defaultReplicationFactor(client: LowLevelClient): Promise<number> {
   const { versions } = await client.brokerPool.findConnectedBroker();
   const hasDefaults =

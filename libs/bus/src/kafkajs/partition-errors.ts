@@ -8,7 +8,7 @@ import { errorOf } from './raw-request.js';
 
 const require = createRequire(import.meta.url);
 
-/** Stands in a fetched batch as its only message, which is how the error gets through kafkajs to our handler. */
+/** A partition's error, made the only message of its batch so that kafkajs passes it on to our handler. */
 export interface FetchFailure {
   failure: Error & { type: string };
 }
@@ -38,7 +38,7 @@ const LEADER_NOT_AVAILABLE = 5;
 /** A partition with no leader is listed with the leader -1. A topic that is missing or forbidden still fails. */
 export function tolerateLeaderlessPartitions(): void {
   const response = require('kafkajs/src/protocol/requests/metadata/v0/response') as object;
-  // Every later version takes this function as it loads.
+  // The parsers of later protocol versions import this function, so replacing it here covers them all.
   const parse = (answer: MetadataAnswer): MetadataAnswer => {
     const failed = answer.topicMetadata.find(
       ({ topicErrorCode }) => topicErrorCode !== 0 && topicErrorCode !== LEADER_NOT_AVAILABLE,
@@ -87,7 +87,7 @@ export function refreshLeadersOnFailure(): void {
   };
 }
 
-/** kafkajs would wait for a deleted topic. A new consumer makes it again or goes on without it. */
+/** kafkajs would wait for a deleted topic for ever. After a crash, the next consumer recreates it or leaves it out. */
 function crashIfTopicIsGone(error: Error & { type?: string }): never {
   if (error.type !== 'UNKNOWN_TOPIC_OR_PARTITION') throw error;
   throw Object.assign(new Error(error.message), { retriable: false });

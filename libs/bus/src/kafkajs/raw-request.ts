@@ -39,7 +39,7 @@ export function supports(broker: LowLevelBroker, { apiKey, apiVersion }: Api): b
   return (broker.versions[apiKey]?.maxVersion ?? 0) >= apiVersion;
 }
 
-/** Gives the answer from the end of its correlation id on. */
+/** Sends the request, and returns a decoder that starts just after the answer's correlation id. */
 export async function ask(broker: LowLevelBroker, api: Api, request: Encoder): Promise<Decoder> {
   if (!supports(broker, api)) throw new Error(`the broker lacks version ${api.apiVersion} of ${api.apiName}`);
   const { bytes } = (await broker.connectionPool.send({

@@ -19,7 +19,7 @@ function loadLz4(): Codec {
   return new Lz4().codec();
 }
 
-/** By the number that a batch names each with. Hookline compresses nothing itself. */
+/** The codecs, by their number in a batch's attributes. Hookline compresses nothing itself. */
 export const CODECS: Partial<Record<number, Codec>> = {
   1: { decompress: promisify(gunzip) },
   2: snappy(),
@@ -69,7 +69,7 @@ export interface Fetched {
   records: KafkaRecord[];
   /** The last record, if that one is hidden. */
   hiddenTail: KafkaRecord | undefined;
-  /** That of the first batch. */
+  /** The leader epoch of the first batch. */
   leaderEpoch: number | undefined;
 }
 
@@ -152,7 +152,7 @@ function numberAt(bytes: Buffer, position: number): number {
   return Number(bytes.readBigInt64BE(position));
 }
 
-/** A producer can set any 64-bit number. */
+/** A producer can set any 64-bit timestamp. One that a JavaScript number cannot hold counts as missing. */
 function timeOf(timestamp: number): number {
   return Number.isSafeInteger(timestamp) ? timestamp : NO_TIMESTAMP;
 }

@@ -27,7 +27,7 @@ export function replaceBatchCodec(): void {
   replaceModule('kafkajs/src/protocol/recordBatch/record/v0', ({ value }: { value: Buffer }) => value);
   replaceModule('kafkajs/src/protocol/recordBatch/v0', {
     MAGIC_BYTE: 2,
-    // As much of kafkajs's Encoder as its caller looks at.
+    // Only the parts of kafkajs's Encoder that its caller uses.
     RecordBatch: ({ records: [buffer] }: { records: [Buffer] }) => ({
       buf: buffer,
       buffer,
@@ -52,7 +52,7 @@ interface RequestQueue {
   scheduleCheckPendingRequests: (this: RequestQueue) => void;
 }
 
-/** With nothing queued, each connection would set a 1 ms timer that sets itself again for ever. */
+/** Without this, each idle connection sets a 1 ms timer again and again for as long as it is open. */
 export function stopIdleTimers(): void {
   const { prototype } = require('kafkajs/src/network/requestQueue') as { prototype: RequestQueue };
   const { scheduleCheckPendingRequests } = prototype;
@@ -88,7 +88,7 @@ export function replaceFetch(): void {
   prototype.fetch = async function (request) {
     const encode = this.lookupRequest(apiKeys.Fetch, requests.Fetch);
     let answer;
-    // A fetch that does not wait is a single look at a log.
+    // A fetch with no wait is a one-off read, not a consumer's, so it needs no session.
     if (request.maxWaitTime === 0) answer = await sendRequest.call(this, encode(request));
     else {
       const { onAnswer, ...session } = (this.session ??= new FetchSession()).request(request.topics);

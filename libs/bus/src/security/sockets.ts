@@ -19,7 +19,7 @@ const CAUSES_BY_CODE: [RegExp, string][] = [
   [/WRONG_VERSION_NUMBER/, 'the listener does not speak TLS; check KAFKA_SECURITY_PROTOCOL'],
 ];
 
-/** kafkajs splits an address at its first colon, so an IPv6 host travels escaped as far as `openSocket`. */
+/** kafkajs splits an address at its first colon, so an IPv6 host is escaped here and unescaped in `openSocket`. */
 export function escapeAddress(address: string): string {
   return address.replace(/^\[(.*)\]/, (_, host: string) => `[${host.replaceAll(':', ';')}]`);
 }
@@ -41,7 +41,7 @@ export function openSocket({ host: escapedHost, port, ssl, onConnect }: ISocketF
   return socket.setKeepAlive(true, MINUTE).on('error', nameCause);
 }
 
-/** kafkajs's own listener comes next, and keeps only the message. */
+/** Adds the cause to the error's message, since kafkajs's listener runs next and keeps only the message. */
 function nameCause(error: NodeJS.ErrnoException & { reason?: string }): void {
   const cause = error.message.includes('before secure TLS connection')
     ? 'the listener may not speak TLS; check KAFKA_SECURITY_PROTOCOL'

@@ -45,7 +45,7 @@ function readCertificates(variable: string, setting: string): string {
 }
 
 function readPem(variable: string, setting: string): string {
-  // Many places that hold variables take one line only.
+  // Many deployment tools allow only one line in a variable, so `\n` is accepted for a line break.
   if (setting.includes('-----BEGIN ')) return setting.replaceAll('\\n', '\n');
   try {
     return readFileSync(setting, 'utf8');

@@ -7,7 +7,7 @@ const LONGEST_RETRY_PAUSE_MS = 30 * SECOND;
 /** Holds one token, and renews it in the background halfway through its life, so that no connection waits. */
 export class TokenKeeper {
   private token: Token | undefined;
-  /** Stays for a moment after it fails, so that connections that retry do not flood the issuer. */
+  /** A failed renewal is kept for a second, so that reconnecting clients do not flood the issuer. */
   private renewal: Promise<Token> | undefined;
   private timer: NodeJS.Timeout | undefined;
 

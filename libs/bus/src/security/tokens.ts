@@ -23,7 +23,7 @@ const grant = z.object({
   access_token: z.string().min(1),
   expires_in: z.coerce.number().positive().nullish(),
 });
-/** Only the code is quoted, since a description may repeat what was sent. */
+/** Only the error code is reported, since the description may repeat the credentials. */
 const refusal = z.object({ error: z.string().regex(/^[a-z_]{1,40}$/) });
 
 /** OAuth 2's client credentials grant, with the client in a Basic header. */

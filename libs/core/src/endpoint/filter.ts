@@ -24,7 +24,7 @@ const $gt = ordering((order) => order > 0);
 const $gte = ordering((order) => order >= 0);
 const $lt = ordering((order) => order < 0);
 const $lte = ordering((order) => order <= 0);
-// sift's own two go through the whole list for each item of an array.
+// sift's own $in and $nin scan the whole list for each item of an array, so these use a Set.
 const $in = (list: unknown[], owner: unknown, options: Options): unknown =>
   $eq(isAmong(list), owner, options);
 const $nin = (list: unknown[], owner: unknown, options: Options): unknown =>

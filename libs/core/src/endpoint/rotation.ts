@@ -1,8 +1,8 @@
 import { DAY, SECOND } from '../duration.js';
 
-/** Where an endpoint stands in replacing its secret. */
+/** The state of an endpoint's secret rotation. */
 export interface Rotation {
-  /** Sealed. It stays here for a moment after it has become the only secret. */
+  /** The staged secret, encrypted. It stays in this field for a few seconds after it has become the only secret. */
   nextSecret: Buffer | null;
   /** When the latest secret became, or will become, the only one. */
   secretActivatesAt: Date | null;
@@ -26,7 +26,7 @@ interface History extends Rotation {
   requestChangedAt: Date | null;
 }
 
-/** Whether a request made at `time` may predate the endpoint's latest change, as its sender knew it. */
+/** Whether a request made at `time` may have used the endpoint's settings from before their latest change. */
 export function isUnsettled({ requestChangedAt }: History, time: number): boolean {
   return requestChangedAt !== null && time < requestChangedAt.getTime() + SETTLING_MS;
 }

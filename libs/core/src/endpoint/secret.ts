@@ -7,7 +7,7 @@ const STANDARD_SECRET = /^whsec_[A-Za-z\d+/]{2,}={0,2}$/;
 /** Base64 has no quotes, spaces or invisible characters, so those around it came with the paste. */
 const PASTED_STANDARD_SECRET = /^[\s\p{Cf}"'`‘’“”]*(whsec_[A-Za-z\d+/]*=*)[\s\p{Cf}"'`‘’“”]*$/u;
 
-/** Text that is no key for any receiver, or that could be either of two keys. */
+/** Secrets to refuse: no receiver could use them, or receivers could derive different keys from them. */
 const FAULTS: [pattern: RegExp, message: string][] = [
   [/^\s*(whsec_)?$/, 'must not be empty'],
   [/\bwh[sp]k_/i, 'is an Ed25519 key (whsk_ or whpk_), and Hookline signs only with an HMAC secret'],

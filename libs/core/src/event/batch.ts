@@ -31,8 +31,8 @@ export function splitBatch(
 }
 
 /**
- * Tells JSON Lines, of which even the first may be bad, from one broken document. The lines of that could pass for
- * events, but its first is left open for them.
+ * Tells JSON Lines, whose first line may be invalid, from one broken multi-line document. The inner lines of such a
+ * document could look like events, but its first line ends in an opening bracket, a comma or a colon.
  */
 export function areJsonLines(lines: Buffer[]): boolean {
   const isLeftOpen = /[[{,:]$/.test(lines[0]?.subarray(-1).toString() ?? '');
@@ -47,7 +47,7 @@ function linesOf(written: Buffer, most: number): WrittenEvent[] {
   const lines: WrittenEvent[] = [];
   for (let start = 0, line = 1; start < written.length && lines.length <= most; line++) {
     const next = written.indexOf('\n', start) + 1 || written.length;
-    // The shortest line is skipped without a look, since a body can hold millions of them.
+    // An empty line is skipped without making a buffer for it, since a body can hold millions of them.
     const bytes =
       next - start > 1 || written[start] !== 0x0a ? trimmed(written.subarray(start, next)) : undefined;
     if (bytes?.length) lines.push({ bytes, line });

@@ -8,7 +8,7 @@ export interface BodyFields {
   data: Buffer;
 }
 
-/** Cannot occur in the fields before it, where every quote is escaped. */
+/** Marks where `data` starts. It cannot occur in the fields before that, since their quotes are escaped. */
 const DATA_MEMBER = ',"data":';
 const CLOSING_BRACE = Buffer.from('}');
 

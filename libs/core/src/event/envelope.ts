@@ -32,7 +32,7 @@ export interface EventDefaults {
   apiVersion: string | undefined;
 }
 
-/** What a publisher writes. Other fields are ignored, unless they respell one that is missing. */
+/** The event as a publisher writes it. Other fields are ignored, unless they are other spellings of a missing one. */
 export const envelope = z.object({
   id: name.optional().describe('Unique within the tenant. Made for you if left out.'),
   event_id: name.optional().describe('Another name for `id`.'),
@@ -108,7 +108,7 @@ export function assembleEvent(
     return eventOf(values, names, defaults);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    // A record that fails on its tenant is not the default tenant's.
+    // If the tenant field itself is at fault, the rejected record must not be filed under the default tenant.
     const isTenantInDoubt = !('tenant' in values) && error.invalid.fields.length > 0;
     error.invalid.subject = {
       tenant: isTenantInDoubt ? undefined : name.safeParse(values.tenant ?? defaults.tenant).data,

@@ -14,13 +14,13 @@ export interface Written {
 
 interface Meaning<Field> {
   field: Field;
-  /** The name is not one that the format documents, and only looks like one. */
+  /** True if the name is another spelling of a documented one, such as `eventId` for `event_id`. */
   isRespelt: boolean;
 }
 
 export type Candidate<Field> = Written & Meaning<Field>;
 
-/** A name goes into refusals and logs. */
+/** Longer names are ignored, since a name is quoted in error messages and logs. */
 const LONGEST_NAME = 40;
 
 /** Makes `eventId`, `EVENT_ID` and `event-id` the same. */
@@ -76,7 +76,10 @@ export function choose<Field>(candidates: Candidate<Field>[], field: NoInfer<Fie
   return first && !isNull(first.found) ? first : ((respelt && agreed(respelt)) ?? first);
 }
 
-/** One of several that should say the same. A null, an empty text or an object gives way to a plain value. */
+/**
+ * Picks the value of a field that was given more than once, and throws if they differ. A plain value wins over a null,
+ * an empty text or an object.
+ */
 export function agreed(all: Written[]): Written | undefined {
   if (all.length < 2) return all[0];
   const members = new Set<string>();

@@ -9,7 +9,7 @@ export function describeProblems(problems: FieldProblem[]): string {
 
 /** Why some bytes are not an event. It never quotes them, so it is safe to log. */
 export class InvalidEvent {
-  /** As much as could be read of whose it is, so that erasure can find its record. */
+  /** The tenant, id and key, as far as they could be read, so that erasure can find the rejected record. */
   subject: { tenant?: string; id?: string; key?: Buffer | null } = {};
 
   constructor(
@@ -22,7 +22,7 @@ export class InvalidEvent {
   }
 }
 
-/** Carries an `InvalidEvent` out of the depths of reading one. */
+/** Thrown while an event is being read. `assembleEvent` catches it and returns its `InvalidEvent`. */
 export class Unreadable extends Error {
   constructor(readonly invalid: InvalidEvent) {
     super(invalid.reason);

@@ -26,7 +26,7 @@ const WORDS = new Map<number | undefined, Buffer>(
   ['true', 'false', 'null'].map((word) => [byteOf(word), Buffer.from(word)]),
 );
 
-/** What a function that gives the next position gives when the text is not as it expects. */
+/** The position that the `skip` functions return for text that is not valid JSON. */
 const INVALID = -1;
 
 export interface Member {

@@ -22,7 +22,7 @@ export class Json {
   private constructor(
     readonly bytes: Buffer,
     private scanned?: Member[],
-    /** It stood as text in a JSON string. */
+    /** True if this JSON was written as text inside a JSON string. */
     readonly wasQuoted = false,
   ) {}
 
@@ -55,7 +55,7 @@ export class Json {
     return this.bytes[0] === FIRST_OF_NULL;
   }
 
-  /** An array's are named by their index. */
+  /** An object's members, or an array's items, named by their index. */
   get members(): Member[] {
     return (this.scanned ??= jsonMembers(this.bytes)?.members ?? []);
   }

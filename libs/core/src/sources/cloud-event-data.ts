@@ -9,7 +9,7 @@ const CONTENT_TYPE_NAMES = new FieldNames({ type: ['datacontenttype'] });
 
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i;
 
-/** What `curl -d` calls any body. */
+/** The content type that `curl -d` sends by default, whatever the body is. */
 const FORM_TYPE = /^application\/x-www-form-urlencoded/i;
 
 /** The data of a CloudEvent in binary mode, which is the whole value. */

@@ -86,7 +86,9 @@ export function cloudEventFields(
   throw Unreadable.inField(type.name.replace(/type$/i, 'specversion'), `is required beside ${type.name}`);
 }
 
-/** An empty header counts as left out, except for the tenant, whom the default would replace. */
+/**
+ * An empty header counts as missing. An empty tenant is kept and refused, or the default tenant would get the event.
+ */
 function headerAttributes(headers: RecordHeaders, decode: AttributeDecoder): Candidate<Attribute>[] {
   const attributes: Candidate<Attribute>[] = [];
   for (const [name, value] of headers) {

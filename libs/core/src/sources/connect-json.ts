@@ -42,7 +42,7 @@ export interface ConnectSchema {
 /** Gives a JSON value's text, with its logical types made plain. @throws RangeError */
 type Convert = (json: Buffer) => string;
 
-/** Each level reads the levels below it again. */
+/** Depth is limited, since converting each level scans all the levels below it again. */
 const MOST_DEPTH = 32;
 
 const LOGICAL_NAME = new RegExp(

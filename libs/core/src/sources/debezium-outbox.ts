@@ -54,7 +54,7 @@ export function debeziumFields(view: RecordView, source: Source): FieldReader {
 
 /** Tells the envelope from a payload that has a member named `payload`. @throws Unreadable if it could be either. */
 function isEnvelope(value: Json, inner: Json, inHeaders: Candidate<Column>[], source: Source): boolean {
-  // The envelope is never a string.
+  // Debezium never writes its envelope as a JSON string.
   if (value.wasQuoted) return false;
   const columns = COLUMN_NAMES.candidatesIn(value);
   if (columns.some(({ name }) => name === 'eventType')) return true;

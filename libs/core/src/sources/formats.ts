@@ -22,12 +22,12 @@ export function envelopeFields(view: RecordView, decodeAttribute?: AttributeDeco
   return (field) => (field === 'tenant' ? tenantOf(view, candidates) : choose(candidates, field));
 }
 
-/** A record's own `id` is its entity's, and not its event's, so it is never taken unasked. */
+/** Plain JSON. An `id` member usually names the entity and not the event, so it is used only if the source says so. */
 function plainFields(view: RecordView): FieldReader {
   return (field) => {
     if (field === 'data') return { name: field, found: view.value };
     if (field !== 'tenant') return undefined;
-    // A value that cannot be read is refused as data, and the header still tells whose it was.
+    // If a header names the tenant, an unreadable value is refused later, as `data`, so the rejection has a tenant.
     const value = view.header('tenant') === undefined ? view.value : unlessUnreadable(() => view.value);
     if (!value) return tenantOf(view, []);
     const payload = connectPayload(value);

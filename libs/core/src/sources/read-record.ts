@@ -59,7 +59,7 @@ export function unmatchedPlaces(record: SourceRecord, source: Source, decode: De
   return [...new Set(unmatched.map((place) => place.written))];
 }
 
-/** Undefined if there is nothing to change. A type that cannot be read is reported with the rest of the event. */
+/** Applies the source's `rename`, `skip` and `types`. Undefined if it has none of them, or the type cannot be read. */
 function typeOf(read: FieldReader, { rename, skip, types }: Source): Written | Skipped | undefined {
   if (!rename && !skip && !types) return undefined;
   const written = unlessUnreadable(() => read('type'));
@@ -73,13 +73,15 @@ function typeOf(read: FieldReader, { rename, skip, types }: Source): Written | S
   if (skip?.some((pattern) => [type, internal, fullName].some((name) => matchesType(pattern, name)))) {
     return new Skipped(`${type} is listed under skip`);
   }
-  // A code such as 3 is a type only by its public name.
+  // A numeric type such as 3 is valid only if `rename` gives it a name.
   if (typeof value === 'number' && renamed === undefined) return undefined;
   const isPublic = types?.some((pattern) => matchesType(pattern, type)) ?? true;
   return isPublic ? { name: written.name, found: type } : new Skipped(`${type} is not listed under types`);
 }
 
-/** No default stands in for a tenant or an id that was placed, since that could misdirect or repeat an event. */
+/**
+ * The first of the places that has a value. A missing tenant or id is refused: a default could misdirect or repeat it.
+ */
 function firstOf(view: RecordView, field: EventField, places: Location[]): Written | undefined {
   for (const place of places) {
     const written = writtenAt(view, field, place);
@@ -101,7 +103,7 @@ function writtenAt(view: RecordView, field: EventField, place: Location): Writte
   return { name: place.written, found };
 }
 
-/** Of a list of fields, one that is absent is left out. */
+/** Builds `data` from one place or from a list of fields. Fields that the record lacks are left out. */
 function dataOf(view: RecordView, data: NonNullable<Source['data']>): Found {
   if (!Array.isArray(data)) {
     const found = view.find(data);

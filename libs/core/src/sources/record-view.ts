@@ -100,7 +100,7 @@ export class RecordView {
     return candidates;
   }
 
-  /** Any key can order. Undefined leaves that to its bytes. */
+  /** The Kafka key as an ordering key in text. Undefined if the key's raw bytes are to be used instead. */
   orderingKey(): Written | undefined {
     const { key } = this.record;
     if (!key) return undefined;

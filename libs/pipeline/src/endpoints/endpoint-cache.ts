@@ -8,7 +8,7 @@ import { EventSchema } from './event-schema.js';
 export class EndpointCache {
   /** Negative until the first refresh. */
   revision = -1;
-  /** Every change from before this time has been taken in. */
+  /** The cache holds every change that was committed before this time. */
   refreshedAt = 0;
   private readonly bySeq = new Map<number, Endpoint>();
   private readonly byTenant = new Map<string, Set<Endpoint>>();
@@ -46,7 +46,7 @@ export class EndpointCache {
     return (this.queuedRefresh ??= this.latestRefresh.then(start, start));
   }
 
-  /** Afterwards, any of these that `get` does not know has been deleted. */
+  /** Refreshes if any of these endpoints is unknown. One that is still unknown afterwards has been deleted. */
   async learnOf(seqs: number[]): Promise<void> {
     if (!seqs.every((seq) => this.bySeq.has(seq))) await this.refresh();
   }

@@ -84,7 +84,7 @@ export class EventSchema {
   }
 }
 
-/** Ajv tells of every form that a keyword could have had. The deepest place is the one that was meant. */
+/** Ajv reports an error for every form that a keyword could take. The deepest one is most likely the real mistake. */
 function mistakeIn(errors: ErrorObject[]): string {
   const { instancePath, message, params } = errors.reduce((deepest, other) =>
     other.instancePath.length > deepest.instancePath.length ? other : deepest,

@@ -4,13 +4,13 @@ type Schema = Record<string, unknown>;
 
 export type Draft = '07' | '2019' | '2020';
 
-/** Their members are named by the writer, so `id` or `nullable` among them is no keyword. */
+/** Keywords whose members have names that the author chose, so `id` or `nullable` there is not a keyword. */
 const SCHEMAS_BY_NAME = new Set([
   ...['properties', 'patternProperties', 'definitions', '$defs', 'dependencies', 'dependentSchemas'],
   'schemas',
 ]);
 const DATA_KEYWORDS = new Set(['const', 'enum', 'dependentRequired']);
-/** They check nothing, and Ajv could take an `$id` within them for a schema's. */
+/** Keywords that are removed, since they check nothing and Ajv could mistake an `$id` inside them for a schema's. */
 const ANNOTATIONS = ['example', 'examples', 'default'];
 const COMBINERS = ['$ref', 'allOf', 'anyOf', 'oneOf'];
 

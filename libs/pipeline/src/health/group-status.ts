@@ -22,7 +22,7 @@ export class GroupStatus {
     this.siblings.answer('metrics', () => this.metrics.ofProcess());
   }
 
-  /** The worst of any process. */
+  /** The worst status among the processes, with the problems of all of them. */
   async readiness(): Promise<Readiness> {
     const [own, others] = await Promise.all([
       this.health.readiness(),

@@ -17,7 +17,7 @@ export type Readiness = z.infer<typeof readiness>;
 
 @Injectable()
 export class Health {
-  /** A client's retries can outlast a check, which would then never learn the cause. */
+  /** A ping can fail after its check has timed out, so its reason is kept for the next check to report. */
   private lastKafkaFailure: string | undefined;
 
   constructor(
@@ -28,7 +28,7 @@ export class Health {
     private readonly reader: RecordReader,
   ) {}
 
-  /** A process that only serves the API is merely degraded by anything that still lets it store events. */
+  /** A process that reads no topic is unready only if it cannot store events. Other problems make it degraded. */
   async readiness(): Promise<Readiness> {
     const [{ storing, sending }, kafka, warnings] = await Promise.all([
       this.postgres.problems(),

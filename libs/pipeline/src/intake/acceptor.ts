@@ -27,20 +27,22 @@ import { TicketWriter } from '../tickets/ticket-writer.js';
 
 export class ConflictingEvent extends InvalidEvent {}
 
-/** Postgres has lost records that stand before this batch, so its sources must be read again from where it is. */
+/**
+ * Postgres holds an earlier source position than this process stored, as after a restore. Reading must go back to it.
+ */
 export class PositionWentBack extends Error {}
 
-/** One thing that came in. `accept` replaces its content with an `InvalidEvent` if it has to turn it down. */
+/** A Kafka record or an HTTP event. If `accept` rejects it, its content is replaced with an `InvalidEvent`. */
 export interface Arrival {
   /** Null for a record that is skipped. */
   content: WebhookEvent | InvalidEvent | null;
-  /** Where it came through Kafka. */
+  /** Set if it came from Kafka. */
   record?: KafkaRecord;
   /** A transaction's marker or an aborted record, which only moves its source's position. */
   isHidden?: boolean;
   /** How far the record's partition is known to be stored. */
   intake?: { storedUpTo: number };
-  /** What it adds to a batch. */
+  /** Its size in bytes, with an allowance for each delivery. It limits the size of a batch. */
   weight: number;
   route?: Route;
   isRepeat?: boolean;
@@ -53,7 +55,7 @@ interface RoutedArrival extends Arrival {
 
 interface Stored {
   tickets: Ticket[];
-  /** Those of them whose deliveries took the shortcut. */
+  /** The tickets whose deliveries the shortcut has already started. */
   underWay: Set<Ticket>;
 }
 
@@ -66,7 +68,9 @@ export const ARRIVALS_PER_BATCH: BatchLimit<Arrival> = {
 /** A delivery's row and its ticket, roughly. */
 const BYTES_PER_DELIVERY = 400;
 
-/** The one way in for events, from Kafka and HTTP alike. */
+/**
+ * Matches events to endpoints, stores them with their deliveries, and writes the tickets. Kafka and HTTP both use it.
+ */
 @Injectable()
 export class Acceptor {
   constructor(
@@ -109,12 +113,12 @@ export class Acceptor {
     return { ticketsWritten: Promise.all(writes) };
   }
 
-  /** A source's position moves only with, or after, everything that stands before it. */
+  /** A source's position is stored with, or after, every event and rejected record that comes before it. */
   private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Stored> {
     const { revision } = this.endpoints;
     const routed = this.route(arrivals);
     const violating = routed.filter(({ route }) => route.violation);
-    // The schema may have been changed to allow it, or have come after the event that this one repeats.
+    // Refresh before rejecting, since the cached schema may be out of date. A repeat of a stored event is not rejected.
     if (!isCacheFresh && violating.length > 0) return this.refreshAndStore(arrivals);
     const ofRepeats = violating.length > 0 ? await this.compareWithEarlier(violating) : [];
     await this.storeRejected(arrivals);
@@ -139,7 +143,9 @@ export class Acceptor {
     return { tickets: stored.tickets.concat(ofRepeats, unsent), underWay };
   }
 
-  /** This refresh is later than the batch, so it needs no check, which endless changes could fail for ever. */
+  /**
+   * The refresh starts after the batch arrived, so the revision is not checked again. That check could fail for ever.
+   */
   private async refreshAndStore(arrivals: Arrival[]): Promise<Stored> {
     await this.endpoints.refresh();
     return this.store(arrivals, true);
@@ -156,7 +162,7 @@ export class Acceptor {
     });
   }
 
-  /** Tells repeats from conflicts. A repeat's tickets are given again, since a crash may have lost the first ones. */
+  /** Marks each arrival as a repeat or a conflict. Returns the repeats' tickets, since a crash may have lost them. */
   private async compareWithEarlier(arrivals: RoutedArrival[]): Promise<Ticket[]> {
     const earlierEvents = await findEarlierEvents(
       this.db,

@@ -23,7 +23,7 @@ export class RecordReader {
   private readonly registry: SchemaRegistry;
   private readonly sources = new Map<string, { source: Source; decodesKey: boolean }>();
 
-  /** Why each batch that waits for the registry does so. */
+  /** The batches that wait for the schema registry, each with its reason. */
   private readonly waits = new Map<KafkaRecord[], string>();
 
   constructor(private readonly settings: Settings) {

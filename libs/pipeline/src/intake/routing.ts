@@ -6,7 +6,7 @@ import type { EndpointCache } from '../endpoints/endpoint-cache.js';
 export interface Route extends EventToStore {
   revision: number;
   shapes?: EventsToStore['shapes'];
-  /** Set if its type's schema turns it down. */
+  /** Set if the event does not fit its type's schema. */
   violation?: InvalidEvent;
 }
 

@@ -22,14 +22,19 @@ import { RecoverWork } from './recover-work.js';
 import type { CandidatePage, Work } from './work.js';
 
 const PER_STEP = { parts: 50, counted: 10_000, changed: 2000 };
-/** However little room its endpoint has, a part passes over this many rows that it does not want. */
+/**
+ * A step reads at least this many rows of a part, so that it gets past rows that do not match even with little room.
+ */
 const FEWEST_LOOKED_AT = 200;
 /** How long a part waits for room at an endpoint that is sending, and at one that is not. */
 const WAIT_MS = { sending: 200, stalled: 2 * SECOND };
 
 export type NewJob = Pick<Job, 'kind' | 'tenant' | 'selection' | 'isDryRun'>;
 
-/** Runs jobs in steps. Each stores its changes and its progress together, so a restart repeats and skips nothing. */
+/**
+ * Runs jobs in steps. A job has one part for each endpoint, and goes over them twice: first to count, then to act. A
+ * step stores its changes and its progress in one transaction, so a restart repeats and skips nothing.
+ */
 @Injectable()
 export class JobRunner {
   private readonly works: Record<JobKind, Work>;
@@ -59,7 +64,7 @@ export class JobRunner {
     return job;
   }
 
-  /** Helps with a new job's count for a moment, since its maker usually waits for that. */
+  /** Runs a new job's counting steps here for up to `forMs`, since the API's caller usually waits for the count. */
   async count(job: Job, forMs: number): Promise<Job> {
     const deadline = Date.now() + forMs;
     try {
@@ -68,13 +73,13 @@ export class JobRunner {
         job = await this.db.findOneByOrFail(Job, { seq: job.seq });
       }
     } catch (error) {
-      // The job goes on without this help, and an error would have its maker start a second one.
+      // The retry role will finish the count. An error here would make the caller start a second job.
       if (!isUnavailable(error)) throw error;
     }
     return job;
   }
 
-  /** Tells whether to call again at once. */
+  /** Runs one step of a due job. Returns true if it should be called again at once. */
   async work(): Promise<boolean> {
     const due = await nextDueJob(this.db);
     if (due && (await this.step(due))) this.lastStepAt = Date.now();
@@ -84,7 +89,7 @@ export class JobRunner {
   }
 
   private async step(due: Pick<Job, 'seq' | 'status'>): Promise<boolean> {
-    // Not within the transaction: many steps at once would hold every connection, and wait for one more.
+    // Refresh before the transaction. Inside it, concurrent steps could hold every connection and wait for another.
     await this.endpoints.refresh();
     const taken: Job[] = [];
     try {
@@ -104,7 +109,7 @@ export class JobRunner {
     return taken.length > 0;
   }
 
-  /** Gives what has changed in the job. */
+  /** Does one step, and returns the job's changed columns. */
   private async advance(db: EntityManager, job: Job): Promise<Partial<Job>> {
     const { selected, stepDueAt } = await this.select(db, job);
     if (job.status === 'running') {
@@ -118,7 +123,7 @@ export class JobRunner {
     return { total, status: 'running' };
   }
 
-  /** Moves the parts whose turn it is. With no `stepDueAt`, none is left. */
+  /** Selects the next rows of each due part and advances its cursor. `stepDueAt` is null when no part is left. */
   private async select(
     db: EntityManager,
     job: Job,

@@ -15,7 +15,7 @@ export interface Work {
   /** How many rows a part may change now. */
   roomFor(db: EntityManager, job: Job, part: JobPart): Promise<number>;
   next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage>;
-  /** Gives how many it changed. */
+  /** Changes the selected rows, and returns how many it changed. */
   act(db: EntityManager, selected: Candidate[]): Promise<number>;
 }
 
@@ -26,14 +26,16 @@ export function dateOf(time: string | undefined): Date | undefined {
 const MOST_WAITING = 2000;
 const SECONDS_AHEAD = 3;
 
-/** Hands a job's deliveries to their endpoints as fast as those take them, so that cancelling the job stops it. */
+/**
+ * Reopens a job's deliveries only as fast as their endpoints take them, so that cancelling the job stops the sending.
+ */
 @Injectable()
 export class Resender {
   constructor(private readonly endpoints: EndpointCache) {}
 
   async roomAt(db: EntityManager, seq: number): Promise<number> {
     const endpoint = this.endpoints.get(seq);
-    // Its part is about to find that out, and end.
+    // Any room will do: `Work.next` then finds the endpoint inactive, and ends this part of the job.
     if (!endpoint?.active) return 1;
     const most = Math.min(SECONDS_AHEAD * (endpoint.rateLimit ?? Infinity), MOST_WAITING);
     const waiting = await countWaiting(db, seq, most);

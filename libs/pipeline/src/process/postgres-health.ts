@@ -4,10 +4,13 @@ import { SECOND } from '#core';
 import { Log, Metrics, SharedReading, reasonOf } from '#runtime';
 import { isUnavailable, publicReasonOf, tryWriting, type TrialFailure } from '#store';
 
-/** Anyone may ask for readiness, so callers share a trial. */
+/** The readiness route needs no key, so concurrent callers share one trial write. */
 const TRIAL_LIMITS = { keepMs: 100, waitMs: 2 * SECOND };
 
-/** Longer than the pause before a write is tried again. It must lapse, since an unready API gets no next request. */
+/**
+ * How long a failed write keeps the process unready. It must expire, since an unready API gets no request to succeed
+ * at.
+ */
 const FAILURE_COUNTS_FOR_MS = 3 * SECOND;
 
 export interface PostgresProblems {
@@ -15,7 +18,7 @@ export interface PostgresProblems {
   sending: string[];
 }
 
-/** Whether Postgres takes this process's writes. A trial finds what stops all of them, and real failures the rest. */
+/** Whether Postgres takes this process's writes, judged by a trial write and by recent failures of real writes. */
 @Injectable()
 export class PostgresHealth {
   private readonly trial: SharedReading<TrialFailure | undefined>;
@@ -40,7 +43,7 @@ export class PostgresHealth {
     this.failures.set(task, { problem: problemOf(task, error), at: performance.now() });
   }
 
-  /** The same, for any failure of `write`. */
+  /** Calls `noteFailure` if `write` fails, and rethrows. */
   watch<Result>(task: string, write: Promise<Result>): Promise<Result> {
     return write.catch((error: unknown) => {
       this.noteFailure(task, error);

@@ -30,7 +30,7 @@ export function ownerNoteOf({ id, copy }: Installation): string {
   return `${id}/${copy}`;
 }
 
-/** `contested`: it is free, unless a process is running under it. */
+/** Whose the prefix is. `contested` means that it may be claimed, unless a process is running under it. */
 export function ownershipOf(
   note: string | undefined,
   installation: Installation,
@@ -61,7 +61,9 @@ export class PrefixClaim implements OnApplicationShutdown {
     this.owner = new PrefixOwner(settings);
   }
 
-  /** Refuses a start early if Kafka answers in time. Otherwise `keep` finds out. @throws PrefixTaken */
+  /**
+   * Fails the start if Kafka shows within 3 s that the prefix is taken. Otherwise `keep` checks. @throws PrefixTaken
+   */
   async checkBriefly(): Promise<void> {
     await within(3 * SECOND, this.check()).catch((error: unknown) => {
       if (error instanceof PrefixTaken) throw error;
@@ -101,9 +103,9 @@ export class PrefixClaim implements OnApplicationShutdown {
   }
 
   private async claim(): Promise<void> {
-    // A process claims before it joins a group, so one of ours that is seen running has its note seen too.
+    // Groups are checked before the note. A process writes its note before joining, so a member's note is always seen.
     const isInUse = !this.held && (await this.owner.isInUse());
-    // The note comes first, since a process that saw a restore before this one may have just written it.
+    // The note is read before the database, since another process may have just rewritten it after a restore.
     const note = await this.owner.read();
     const installation = await readInstallation(this.db);
     const ours = ownerNoteOf(installation);

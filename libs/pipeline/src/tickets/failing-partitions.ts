@@ -7,7 +7,7 @@ interface Failure {
   lastFailure?: { reason: string; at: number };
 }
 
-/** The partitions that were part of a failed write. They are kept from the others until a write of their own succeeds. */
+/** The partitions of a failed write. They are left out of shared writes until a write to each alone succeeds. */
 export class FailingPartitions {
   private readonly failures = new Map<string, Failure>();
 

@@ -6,7 +6,7 @@ export interface TicketRecord {
   record: KafkaRecord;
 }
 
-/** Anything else on a ticket topic names no delivery, and is finished at once. */
+/** Decodes a batch's tickets. A record that is not a ticket is marked as finished, and so skipped. */
 export function readTickets({ partition, records }: RecordBatch): TicketRecord[] {
   const tickets = [];
   for (const record of records) {

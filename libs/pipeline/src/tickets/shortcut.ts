@@ -7,16 +7,16 @@ export interface FreshDeliveries {
   tickets: Ticket[];
   /** When the storing began. */
   storedFrom: number;
-  /** What loading it would give. Undefined for an ordered delivery. */
+  /** The delivery as a load from Postgres would return it. Undefined for an ordered delivery. */
   deliveryOf: (ticket: Ticket) => LoadedDelivery | undefined;
 }
 
-/** Gives the tickets whose deliveries it has started. */
+/** Starts the deliveries that it has room for, and returns their tickets. */
 export type ShortcutHandler = (fresh: FreshDeliveries) => Set<Ticket>;
 
 /**
- * From storing an event straight to sending it, where one process does both and has room. That spares a trip
- * through Kafka and the loading of a body that is still in memory. The ticket is written all the same.
+ * Hands newly stored deliveries straight to the lanes, if this process also sends and has room. That saves a trip
+ * through Kafka and loading a body that is still in memory. The ticket is still written.
  */
 @Injectable()
 export class Shortcut {

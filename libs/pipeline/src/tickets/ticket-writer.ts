@@ -11,7 +11,7 @@ import { FailingPartitions } from './failing-partitions.js';
 const LASTS_MS = 100;
 const WRITES_AT_ONCE = 3;
 
-/** Lets a few writes go at once, and holds a stream of them back so that they go together. */
+/** Lets the first few writes in each 100 ms start at once. Later ones wait for its end, and so share a batch. */
 class WriteWindow {
   private writes = 0;
   private end: Promise<void> | undefined;
@@ -59,18 +59,18 @@ export class TicketWriter {
     return this.failing.problems;
   }
 
-  /** To each endpoint's topic. A deleted endpoint's are dropped. */
+  /** Writes tickets to their endpoints' topics. Tickets of a deleted endpoint are dropped. */
   issue(tickets: Ticket[]): Promise<void> {
     return this.track(this.addressed(tickets));
   }
 
-  /** For deliveries that are under way. No request waits for these, so they may be gathered. */
+  /** Like `issue`, for deliveries that the shortcut has started. Nothing waits for these, so they may be delayed. */
   issueLater(tickets: Ticket[]): Promise<void> {
     if (tickets.length === 0) return Promise.resolve();
     return this.track(this.addressed(tickets), this.window.join());
   }
 
-  /** To retry topics, where each waits until its `due`. */
+  /** Writes tickets to retry topics, where each waits until its `due`. */
   postpone(retries: { ticket: Ticket; tier: Tier }[]): Promise<void> {
     return this.track(
       retries.map(({ ticket, tier }) => ({
