@@ -5,7 +5,6 @@ import { SecretBox, Settings, Topics } from '#core';
 import { Log, Metrics, NO_TRACING, Siblings, Tracing, startTracing } from '#runtime';
 import { Sender } from '#sender';
 import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
-import { DestinationsModule, EndpointsModule, TicketsModule } from '../modules.js';
 import { PostgresHealth } from './postgres-health.js';
 import { PrefixClaim } from './prefix-claim.js';
 import { Scheduler } from './scheduler.js';
@@ -50,8 +49,7 @@ export class ProcessModule implements OnApplicationShutdown {
       Publisher,
       Scheduler,
     ];
-    const imports = [DestinationsModule, EndpointsModule, TicketsModule];
-    return { module: ProcessModule, imports, providers, exports: [...providers, ...imports] };
+    return { module: ProcessModule, providers, exports: providers };
   }
 
   async onApplicationShutdown(): Promise<void> {
