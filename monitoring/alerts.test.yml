@@ -335,3 +335,18 @@ tests:
           - exp_labels: { job: hookline, severity: critical }
             exp_annotations:
               summary: Postgres does not take Hookline's writes, so events wait. Run `hookline doctor`, which says what to mend.
+
+  - name: a fault of Hookline's own fires while it lasts, and a single one does not
+    interval: 1m
+    input_series:
+      - series: 'hookline_own_faults_total{job="hookline", instance="a:3000"}'
+        values: 0x4 1x9 13+12x9 121x10
+    alert_rule_test:
+      - { eval_time: 7m, alertname: HooklineCannotSend, exp_alerts: [] }
+      - eval_time: 20m
+        alertname: HooklineCannotSend
+        exp_alerts:
+          - exp_labels: { severity: critical, job: hookline }
+            exp_annotations:
+              summary: Hookline cannot make the requests of some deliveries, so they wait. Run `hookline doctor`, which says what to mend.
+      - { eval_time: 30m, alertname: HooklineCannotSend, exp_alerts: [] }

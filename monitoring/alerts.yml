@@ -61,6 +61,13 @@ groups:
         annotations:
           summary: Postgres does not take Hookline's writes, so events wait. Run `hookline doctor`, which says what to mend.
 
+      - alert: HooklineCannotSend
+        expr: sum by (job) (increase(hookline_own_faults_total[2m])) > 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: Hookline cannot make the requests of some deliveries, so they wait. Run `hookline doctor`, which says what to mend.
+
       - alert: HooklineDeliveriesOverdue
         expr: max by (job) (hookline_delivery_overdue_seconds{held_by="nothing"}) > 300
         for: 5m

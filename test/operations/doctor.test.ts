@@ -71,6 +71,7 @@ test.concurrent(
     expect(notOk(await examine(settings))).toEqual({
       'postgres.migrations': 'warning',
       'postgres.writes': 'skipped',
+      'postgres.own_faults': 'skipped',
       'postgres.overdue': 'skipped',
       'postgres.source_gaps': 'skipped',
       'kafka.group_rights': 'warning',
@@ -133,6 +134,7 @@ test.concurrent(
       expect(notOk(await examine(settings))).toEqual({
         'postgres.migrations': 'warning',
         'postgres.writes': 'skipped',
+        'postgres.own_faults': 'skipped',
         'postgres.overdue': 'skipped',
         'postgres.source_gaps': 'skipped',
         'kafka.members': 'warning',

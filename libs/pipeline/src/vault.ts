@@ -12,37 +12,41 @@ export interface Secrets {
   tls: TlsSettings | null;
 }
 
-export type SealedSecrets = Pick<Endpoint, keyof Secrets>;
+/** A part that is damaged, or under a key that this process was not given, is undefined. */
+export type ReadableSecrets = Partial<Secrets>;
 
-export type Seal = (endpointId: string, secrets: Secrets) => SealedSecrets;
+type SealedSecrets = Pick<Endpoint, keyof Secrets>;
 
+/** Encrypts and decrypts an endpoint's secrets, each part by itself. */
 @Injectable()
 export class Vault {
   constructor(private readonly box: SecretBox) {}
 
-  /** Undefined if any part is damaged, or under a key that this process was not given. */
-  open({ id, ...sealed }: SealedSecrets & { id: string }): Secrets | undefined {
-    const secret = this.box.open(sealed.secret, id);
-    const nextSecret = sealed.nextSecret && this.box.open(sealed.nextSecret, id);
+  read({ id, ...sealed }: SealedSecrets & { id: string }): ReadableSecrets {
     const headers = sealed.headers && this.box.open(sealed.headers, `${id}/headers`);
     const tls = sealed.tls && this.box.open(sealed.tls, `${id}/tls`);
-    if (secret === undefined || nextSecret === undefined || headers === undefined || tls === undefined) {
-      return undefined;
-    }
     return {
-      secret,
-      nextSecret,
-      headers: JSON.parse(headers ?? 'null') as Secrets['headers'],
-      tls: JSON.parse(tls ?? 'null') as Secrets['tls'],
+      secret: this.box.open(sealed.secret, id),
+      nextSecret: sealed.nextSecret && this.box.open(sealed.nextSecret, id),
+      headers: (headers && JSON.parse(headers)) as ReadableSecrets['headers'],
+      tls: (tls && JSON.parse(tls)) as ReadableSecrets['tls'],
     };
   }
 
-  /** Call it in `changeEndpoints`. It seals with the database's current key, which every process has. */
-  async sealer(transaction: EntityManager): Promise<Seal> {
+  /** Undefined unless every part can be read. */
+  open(endpoint: SealedSecrets & { id: string }): Secrets | undefined {
+    const secrets = this.read(endpoint);
+    return Object.values<unknown>(secrets).includes(undefined) ? undefined : (secrets as Secrets);
+  }
+
+  /** Call it in `changeEndpoints`. It seals the parts that it is given with the database's current key. */
+  async sealer(
+    transaction: EntityManager,
+  ): Promise<(id: string, secrets: Partial<Secrets>) => Partial<SealedSecrets>> {
     const keyId = await currentEncryptionKey(transaction);
     return (id, { secret, nextSecret, headers, tls }) => ({
-      secret: this.box.seal(secret, id, keyId),
-      nextSecret: nextSecret === null ? null : this.box.seal(nextSecret, id, keyId),
+      secret: secret === undefined ? secret : this.box.seal(secret, id, keyId),
+      nextSecret: typeof nextSecret === 'string' ? this.box.seal(nextSecret, id, keyId) : nextSecret,
       headers: headers && this.box.seal(JSON.stringify(headers), `${id}/headers`, keyId),
       tls: tls && this.box.seal(JSON.stringify(tls), `${id}/tls`, keyId),
     });

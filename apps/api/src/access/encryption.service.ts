@@ -64,7 +64,10 @@ export class EncryptionService {
       const { id, updatedAt } = endpoint;
       const secrets = this.vault.open(endpoint);
       if (!secrets) {
-        throw new Problem(409, `the secrets of ${id} cannot be decrypted; delete it, and rotate again`);
+        throw new Problem(
+          409,
+          `the secrets of ${id} cannot be decrypted; replace them or delete it, and rotate again`,
+        );
       }
       await db.update(Endpoint, { id }, { ...seal(id, secrets), updatedAt });
     }

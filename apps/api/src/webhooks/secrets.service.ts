@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import { SECOND, isStaged, newSecret } from '#core';
+import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { checkSecret } from './webhook-rules.js';
-import { WebhookWriter } from './webhook-writer.js';
+import { UNDECRYPTABLE, WebhookWriter } from './webhook-writer.js';
 import type { CreatedWebhook, Staging, Webhook } from './webhook.schemas.js';
 import { WebhooksService } from './webhooks.service.js';
 
@@ -14,6 +16,7 @@ export class SecretsService {
   constructor(
     private readonly webhooks: WebhooksService,
     private readonly writer: WebhookWriter,
+    private readonly vault: Vault,
   ) {}
 
   async stage(
@@ -22,37 +25,41 @@ export class SecretsService {
     { secret: nextSecret = newSecret(), overlap }: Staging,
   ): Promise<CreatedWebhook> {
     const webhook = await this.webhooks.change(caller, id, (db, before) => {
+      checkSecret(before.format, nextSecret);
+      const stored = this.vault.read(before);
+      // A secret that cannot be decrypted signs nothing, so there is no overlap.
+      if (stored.secret === undefined || stored.nextSecret === undefined)
+        return this.keepOnly(db, before, nextSecret);
       if (isStaged(before, Date.now())) {
         throw new Problem(409, 'a secret is already staged; activate or cancel it first');
       }
-      checkSecret(before.format, nextSecret);
-      const secrets = this.writer.open(before);
       const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
-      const secret = secrets.nextSecret ?? secrets.secret;
-      return this.writer.save(db, before, { ...secrets, secret, nextSecret }, { secretActivatesAt });
+      const secret = stored.nextSecret ?? stored.secret;
+      return this.writer.save(db, before, { secret, nextSecret }, { secretActivatesAt });
     });
     return { ...webhook, secret: nextSecret };
   }
 
   activate(caller: Caller, id: string): Promise<Webhook> {
-    return this.webhooks.change(caller, id, (db, before) => {
-      const secrets = this.writer.open(staged(before));
-      const secret = secrets.nextSecret ?? secrets.secret;
-      return this.writer.save(
-        db,
-        before,
-        { ...secrets, secret, nextSecret: null },
-        { secretActivatesAt: new Date() },
-      );
-    });
+    return this.webhooks.change(caller, id, (db, before) =>
+      this.keepOnly(db, before, this.vault.read(staged(before)).nextSecret),
+    );
   }
 
   /** It counts as an activation of the old secret, since the receiver may have begun to change over. */
   cancel(caller: Caller, id: string): Promise<Webhook> {
-    return this.webhooks.change(caller, id, (db, before) => {
-      const secrets = { ...this.writer.open(staged(before)), nextSecret: null };
-      return this.writer.save(db, before, secrets, { secretActivatesAt: new Date() });
-    });
+    return this.webhooks.change(caller, id, (db, before) =>
+      this.keepOnly(db, before, this.vault.read(staged(before)).secret),
+    );
+  }
+
+  private keepOnly(
+    db: EntityManager,
+    before: Endpoint,
+    secret: string | null | undefined,
+  ): Promise<Endpoint> {
+    if (!secret) throw new Problem(409, `${UNDECRYPTABLE}; stage a new secret`);
+    return this.writer.save(db, before, { secret, nextSecret: null }, { secretActivatesAt: new Date() });
   }
 }
 

@@ -31,12 +31,12 @@ export function asRow(columns: Partial<Endpoint>): QueryDeepPartialEntity<Endpoi
   return columns as QueryDeepPartialEntity<Endpoint>;
 }
 
-export function differing(before: Endpoint, columns: Partial<Endpoint>): Partial<Endpoint> {
+export function differing<Row extends object>(before: Row, columns: Partial<Row>): Partial<Row> {
   return Object.fromEntries(
     Object.entries<unknown>(columns).filter(
-      ([column, value]) => value !== undefined && !isDeepStrictEqual(value, before[column as keyof Endpoint]),
+      ([column, value]) => value !== undefined && !isDeepStrictEqual(value, before[column as keyof Row]),
     ),
-  );
+  ) as Partial<Row>;
 }
 
 /** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */

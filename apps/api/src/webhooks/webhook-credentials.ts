@@ -1,17 +1,18 @@
 // The API never shows a webhook's headers or TLS settings, so a change can ask to keep what is stored.
 import { isDeepStrictEqual } from 'node:util';
 import type { FieldProblem } from '#core';
-import type { Secrets } from '#pipeline';
+import type { ReadableSecrets } from '#pipeline';
 import { Problem } from '../http/problem.js';
 import { MASK, type WebhookChanges } from './webhook.schemas.js';
 
-type Credentials = Pick<Secrets, 'headers' | 'tls'>;
+type Credentials = Pick<ReadableSecrets, 'headers' | 'tls'>;
 
-/** The headers and TLS settings as the changes leave them. */
+/** The headers and TLS settings as the changes leave them. One that cannot be decrypted is undefined until it is replaced. */
 export function credentialsAfter({ headers, tls }: WebhookChanges, stored: Credentials): Credentials {
   return {
-    headers: headers === undefined ? stored.headers : orStored(unmask(headers, stored), stored.headers),
-    tls: tls === undefined ? stored.tls : orStored(resolveTls(tls, stored), stored.tls),
+    headers:
+      headers === undefined ? stored.headers : headers && orStored(unmask(headers, stored), stored.headers),
+    tls: tls === undefined ? stored.tls : tls && orStored(resolveTls(tls, stored), stored.tls),
   };
 }
 
@@ -33,6 +34,13 @@ export function requireGivenAgain({ headers, tls }: WebhookChanges, stored: Cred
       field: 'tls',
       message: `must give the client certificate again, or remove it, ${reason}`,
     });
+  }
+  if (problems.length === 0) {
+    const after = credentialsAfter({ headers, tls }, stored);
+    for (const field of ['headers', 'tls'] as const) {
+      const message = `cannot be decrypted, and must be given again or set to null, ${reason}`;
+      if (after[field] === undefined) problems.push({ field, message });
+    }
   }
   if (problems.length > 0) throw Problem.inFields(problems);
 }
@@ -64,8 +72,8 @@ function keep(field: string, stored: string | undefined): string {
   ]);
 }
 
-/** Empty and null mean the same, so neither is a change from the other. */
-function orStored<Part extends object>(given: Part, stored: Part | null): Part | null {
+/** Credentials that cannot be decrypted are shown as empty, so giving that back keeps them. */
+function orStored<Part extends object>(given: Part, stored?: Part | null): Part | null | undefined {
   if (isDeepStrictEqual(given, stored ?? {})) return stored;
   return Object.keys(given).length > 0 ? given : null;
 }

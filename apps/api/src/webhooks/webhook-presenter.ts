@@ -12,7 +12,7 @@ export class WebhookPresenter {
   ) {}
 
   present(endpoint: Endpoint): Webhook {
-    const { headers, tls } = ((endpoint.headers ?? endpoint.tls) && this.vault.open(endpoint)) ?? {};
+    const { headers, tls } = ((endpoint.headers ?? endpoint.tls) && this.vault.read(endpoint)) ?? {};
     const isSecretStaged = isStaged(endpoint, Date.now());
     return {
       id: endpoint.id,

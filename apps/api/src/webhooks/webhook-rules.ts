@@ -8,7 +8,7 @@ import {
   type Filter,
   type RequestFormat,
 } from '#core';
-import type { Secrets } from '#pipeline';
+import type { ReadableSecrets } from '#pipeline';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
@@ -22,7 +22,12 @@ export class WebhookRules {
   constructor(private readonly sender: Sender) {}
 
   /** Gives the secrets as the changes leave them. A new webhook has no `before`. */
-  check(caller: Caller, changes: WebhookChanges, stored: Secrets, before?: Endpoint): Secrets {
+  check(
+    caller: Caller,
+    changes: WebhookChanges,
+    stored: ReadableSecrets,
+    before?: Endpoint,
+  ): ReadableSecrets {
     const { url, secret, format = before?.format ?? null } = changes;
     if (url !== undefined && url !== before?.url) {
       this.checkUrl(url);
@@ -70,12 +75,12 @@ export function checkSecret(format: RequestFormat | null, secret: string): void 
 /** A stored secret that did not fit the former format either is left alone. */
 function checkSecretsStillFit(
   format: RequestFormat | null,
-  { secret, nextSecret }: Secrets,
+  { secret, nextSecret }: ReadableSecrets,
   before: Endpoint,
 ): void {
   const latest = nextSecret ?? secret;
   for (const inUse of isStaged(before, Date.now()) ? [secret, latest] : [latest]) {
-    const fault = !faultOfSecretIn(before.format, inUse) && faultOfSecretIn(format, inUse);
+    const fault = inUse && !faultOfSecretIn(before.format, inUse) && faultOfSecretIn(format, inUse);
     if (fault) {
       throw Problem.inFields([
         { field: 'format', message: `needs the secret to be rotated first, since it ${fault}` },

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Settings, newId } from '#core';
-import { Vault, type Secrets } from '#pipeline';
+import { Vault, type ReadableSecrets } from '#pipeline';
 import { Endpoint, freeTopicNumber } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
@@ -78,7 +78,7 @@ export class WebhookWriter {
     before: Endpoint,
     changes: WebhookChanges,
   ): Promise<Endpoint> {
-    const secretsBefore = this.open(before);
+    const secretsBefore = this.vault.read(before);
     const secrets = this.rules.check(caller, changes, secretsBefore, before);
     await checkSubscribedTypes(db, changes.events, before.events);
     if (changes.external_id !== before.externalId) {
@@ -94,28 +94,22 @@ export class WebhookWriter {
     return this.save(db, before, secrets, { ...columns, ...freshStart(before, columns) });
   }
 
-  open(endpoint: Endpoint): Secrets {
-    const secrets = this.vault.open(endpoint);
-    if (!secrets) throw new Problem(409, UNDECRYPTABLE);
-    return secrets;
-  }
-
+  /** Writes only the secrets that change, so one that cannot be decrypted stays as it is until it is replaced. */
   async save(
     db: EntityManager,
     before: Endpoint,
-    secrets: Secrets,
+    secrets: ReadableSecrets,
     columns: Partial<Endpoint>,
   ): Promise<Endpoint> {
     const { id } = before;
-    const changesRequests =
-      'format' in columns ||
-      !isDeepStrictEqual({ ...secrets, tls: null }, { ...this.open(before), tls: null });
+    const changed = differing(this.vault.read(before), secrets);
+    const changesRequests = 'format' in columns || Object.keys(changed).some((part) => part !== 'tls');
     const requestChangedAt = changesRequests ? new Date() : undefined;
     const seal = await this.vault.sealer(db);
     await db.update(
       Endpoint,
       { id },
-      { ...asRow({ ...columns, ...seal(id, secrets), requestChangedAt }), updatedAt: () => 'now()' },
+      { ...asRow({ ...columns, ...seal(id, changed), requestChangedAt }), updatedAt: () => 'now()' },
     );
     return db.findOneByOrFail(Endpoint, { id });
   }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
 import { isSameSecret, newSecret } from '#core';
+import { Vault } from '#pipeline';
 import { Endpoint, changeEndpoints, succeedingBelow } from '#store';
 import type { Caller } from '../access/caller.js';
 import { containing, findPage, type Page } from '../http/paging.js';
@@ -24,6 +25,7 @@ export class WebhooksService {
     private readonly db: EntityManager,
     private readonly writer: WebhookWriter,
     private readonly presenter: WebhookPresenter,
+    private readonly vault: Vault,
   ) {}
 
   async create(caller: Caller, { secret = newSecret(), ...fields }: NewWebhook): Promise<CreatedWebhook> {
@@ -81,8 +83,8 @@ export class WebhooksService {
   }
 
   private checkSameSecret(endpoint: Endpoint, given: string): void {
-    const { secret, nextSecret } = this.writer.open(endpoint);
-    if ([secret, nextSecret ?? secret].some((one) => isSameSecret(given, one))) return;
+    const { secret, nextSecret } = this.vault.read(endpoint);
+    if ([secret, nextSecret].some((one) => one && isSameSecret(given, one))) return;
     throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; stage a new one' }]);
   }
 }

@@ -1,13 +1,16 @@
 import { IsNull, type EntityManager } from 'typeorm';
-import { InvalidSettings, type Settings } from '#core';
+import { InvalidSettings, SecretBox, type Settings } from '#core';
+import { Vault } from '#pipeline';
 import { reasonOf } from '#runtime';
 import {
+  Endpoint,
   OLDEST_POSTGRES,
   SourceGap,
   factsOfGap,
   inspectServer,
   inspectSession,
   openDatabase,
+  ownFaults,
   pendingMigrations,
   readBacklog,
   readDatabaseUrl,
@@ -77,6 +80,7 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
       'postgres.migrations': () => checkMigrations(db),
       'postgres.writes': () => checkWrites(db),
       'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
+      'postgres.own_faults': () => checkOwnFaults(db, partial.using(...KEY_VARIABLES)),
       'postgres.overdue': () => checkOverdue(db),
       'postgres.source_gaps': () => checkGaps(db),
     },
@@ -194,6 +198,32 @@ async function checkKey(db: EntityManager, settings: Settings | undefined): Prom
   return failed(
     "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with",
     'Set it to that key. If you are changing keys, give the former one as HOOKLINE_OLD_ENCRYPTION_KEY.',
+  );
+}
+
+async function checkOwnFaults(db: EntityManager, settings: Settings | undefined): Promise<Verdict> {
+  if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
+  const endpoints = await db.find(Endpoint, {
+    select: { id: true, paused: true, secret: true, nextSecret: true, headers: true, tls: true },
+  });
+  // With the wrong key nothing can be decrypted, and the check of the key says so.
+  if (settings && holdsKeys(settings, await storedKeyIds(db))) {
+    const vault = new Vault(new SecretBox(settings.encryptionKey, settings.oldEncryptionKey));
+    const damaged = endpoints.filter((endpoint) => !vault.open(endpoint)).map(({ id }) => id);
+    if (damaged.length > 0) {
+      return failed(
+        `The secrets of ${someOf(damaged)} cannot be decrypted, so nothing is sent there`,
+        'Run `hookline webhooks rotate-secret stage <id>`, give the receiver the new secret, and set any custom headers and TLS settings again.',
+      );
+    }
+  }
+  // A paused webhook's deliveries are not tried, so their fault may have been mended since.
+  const paused = new Set(endpoints.filter(({ paused }) => paused).map(({ id }) => id));
+  const faults = (await ownFaults(db)).filter(({ webhookId }) => !paused.has(webhookId));
+  if (faults.length === 0) return ok("No delivery waits because of a fault of Hookline's own");
+  return failed(
+    `Requests could not be made for ${someOf(faults.map(({ webhookId, code }) => `${webhookId} (${code})`))}`,
+    'For internal.undecryptable, restart the delivery processes with the current HOOKLINE_ENCRYPTION_KEY. For internal.error, report the reason in their log as a bug.',
   );
 }
 

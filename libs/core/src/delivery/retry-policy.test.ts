@@ -111,3 +111,14 @@ it('lets a refused probe die when it holds back others of its key', () => {
     'waiting',
   ]);
 });
+
+it('uses no step for a fault of its own, and never gives up for one', () => {
+  const policy = new RetryPolicy({ retrySchedule: ['1s'], retryJitter: { from: 0, to: 0 } });
+  const fault = { kind: 'own fault', failure: { code: 'internal.error', message: '' }, waitMs: 0 } as const;
+
+  for (const stepsUsed of [0, 1]) {
+    const waits = { status: 'retrying', stepsUsed, dueAt: NOW + 5000, tier: null };
+    expect(policy.outcomeOf(fault, { ...first, stepsUsed })).toEqual(waits);
+    expect(policy.outcomeOf(fault, { ...first, stepsUsed, exemption: 'last attempt' })).toEqual(waits);
+  }
+});

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { MINUTE, Settings, type AttemptReport, type Failure, type Header } from '#core';
-import { Log, Metrics, Tracing } from '#runtime';
+import { Log, Metrics, Tracing, reasonOf } from '#runtime';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
 import { Vault } from '../vault.js';
@@ -73,13 +73,14 @@ export class Destinations {
     code: keyof typeof OWN_FAULTS,
     endpoint: Endpoint,
     { message }: OutgoingDelivery,
-    err?: unknown,
+    error?: unknown,
   ): AttemptReport {
     const now = Date.now();
     this.metrics.ownFaults.inc();
     if (now - (this.faultLoggedAt.get(endpoint) ?? 0) >= MINUTE) {
       this.faultLoggedAt.set(endpoint, now);
-      const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, err };
+      const reason = error === undefined ? undefined : reasonOf(error);
+      const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, reason };
       this.log.error(line, OWN_FAULTS[code].advice);
     }
     const failure: Failure = { code, message: OWN_FAULTS[code].message };
