@@ -18,4 +18,4 @@ export * from './process/scheduler.js';
 export * from './tickets/read-tickets.js';
 export * from './tickets/shortcut.js';
 export * from './tickets/ticket-writer.js';
-export * from './vault.js';
+export * from './destinations/vault.js';

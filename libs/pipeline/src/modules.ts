@@ -15,7 +15,7 @@ import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/work.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
-import { Vault } from './vault.js';
+import { Vault } from './destinations/vault.js';
 
 /** Keeps the endpoints and event schemas in memory. */
 @Module({ providers: [EndpointCache], exports: [EndpointCache] })

@@ -1,5 +1,5 @@
 import type { Answer, Failure, FailureCode, FailureDetails } from '#core';
-import type { TlsSettings } from './tls-settings.js';
+import type { TlsSettings } from './tls/tls-settings.js';
 
 /** Why a request got no answer. Its message is one sentence that is safe to store and to show. */
 export class SendFailure extends Error implements Failure {

@@ -1,2 +1,2 @@
 export { Sender, type OutboundRequest, type SenderOptions } from './sender.js';
-export type { TlsSettings } from './tls-settings.js';
+export type { TlsSettings } from './tls/tls-settings.js';

@@ -1,20 +1,17 @@
 import { Axios } from 'axios';
 import type { Answer } from '#core';
-import { AddressGuard } from './address-guard.js';
-import { Authorities } from './authorities.js';
-import { ConnectionPool } from './connection-pool.js';
-import { Dialer } from './dialer.js';
-import { EgressProxy } from './egress-proxy.js';
-import { withReadableExcerpt } from './excerpt.js';
+import { AddressGuard, refusalOfUrl } from './addresses/address-guard.js';
+import { Authorities } from './tls/authorities.js';
+import { ConnectionPool } from './connections/connection-pool.js';
+import { Dialer } from './connections/dialer.js';
+import { EgressProxy, parseProxyUrl } from './connections/egress-proxy.js';
+import { withReadableExcerpt } from './http/excerpt.js';
 import { failedAnswer } from './failure.js';
-import { HostResolver } from './host-resolver.js';
-import { parseProxyUrl } from './proxy-url.js';
-import { SecureContexts } from './secure-contexts.js';
-import { TlsNegotiator } from './tls-negotiator.js';
-import { refusalOfTls, type TlsRefusal } from './tls-refusal.js';
-import type { TlsSettings } from './tls-settings.js';
-import { Message, undiciAdapter } from './undici-adapter.js';
-import { refusalOfUrl } from './url-refusal.js';
+import { HostResolver } from './addresses/host-resolver.js';
+import { SecureContexts } from './tls/secure-contexts.js';
+import { TlsNegotiator } from './tls/tls-negotiator.js';
+import { refusalOfTls, type TlsRefusal, type TlsSettings } from './tls/tls-settings.js';
+import { RequestData, undiciAdapter } from './http/undici-adapter.js';
 
 export interface SenderOptions {
   /** CIDRs, already validated, that may be reached although they are not public. */
@@ -73,7 +70,7 @@ export class Sender {
   /** POSTs the request. Never rejects: a failure is an answer too. */
   send({ url, headers, body, timeoutMs, tls }: OutboundRequest): Promise<Answer> {
     return this.axios
-      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new Message(headers, body, tls) })
+      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new RequestData(headers, body, tls) })
       .then((response) => withReadableExcerpt(response.data), failedAnswer);
   }
 

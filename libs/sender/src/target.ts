@@ -1,5 +1,5 @@
 import { SendFailure } from './failure.js';
-import { digestOf, type TlsSettings } from './tls-settings.js';
+import { digestOf, type TlsSettings } from './tls/tls-settings.js';
 
 export interface Origin {
   /** Requests that share it share connections and TLS sessions. */

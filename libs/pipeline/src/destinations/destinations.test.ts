@@ -3,7 +3,7 @@ import { SecretBox, newSecret, type Settings } from '#core';
 import { Metrics, NO_TRACING, type Log } from '#runtime';
 import type { Sender } from '#sender';
 import type { Endpoint } from '#store';
-import { Vault } from '../vault.js';
+import { Vault } from './vault.js';
 import { Destinations } from './destinations.js';
 
 it('gives an error that is thrown while preparing as its own fault, counts each and logs the first', async () => {

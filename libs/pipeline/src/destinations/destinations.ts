@@ -3,7 +3,7 @@ import { MINUTE, Settings, type AttemptReport, type Failure, type Header } from 
 import { Log, Metrics, Tracing, reasonOf } from '#runtime';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
-import { Vault } from '../vault.js';
+import { Vault } from './vault.js';
 import type { OutgoingDelivery } from './destination.js';
 import { HttpDestination } from './http-destination.js';
 

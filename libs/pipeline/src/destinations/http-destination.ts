@@ -19,7 +19,7 @@ import {
 import type { Tracing } from '#runtime';
 import type { OutboundRequest, Sender } from '#sender';
 import type { Endpoint } from '#store';
-import type { Secrets } from '../vault.js';
+import type { Secrets } from './vault.js';
 import type { Destination, OutgoingDelivery } from './destination.js';
 
 /** POSTs each delivery to the endpoint's URL, signed. */

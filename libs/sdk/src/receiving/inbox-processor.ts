@@ -1,6 +1,6 @@
 import type { InboxHandler, WorkerSettings } from './inbox-options.js';
 import type { InboxClient, InboxPool } from './inbox-pool.js';
-import type { Attempt, ClaimedAttempt, InboxTable } from './inbox-table.js';
+import type { HandlerRun, ClaimedRun, InboxTable } from './inbox-table.js';
 import { webhookOf } from './webhook.js';
 
 /** Lets the worker's own timeout, which has the clearer message, come before Postgres's. */
@@ -17,7 +17,7 @@ export class InboxProcessor<Event, Client extends InboxClient> {
 
   /** Returns false if nothing was due. */
   async processNext(takesInterrupted: boolean): Promise<boolean> {
-    let claimed: ClaimedAttempt | undefined;
+    let claimed: ClaimedRun | undefined;
     try {
       await this.withClient(async (client, signal) => {
         claimed = await this.table.claim(client, takesInterrupted);
@@ -31,7 +31,7 @@ export class InboxProcessor<Event, Client extends InboxClient> {
     return claimed !== undefined;
   }
 
-  private async run(claimed: Attempt, client: Client, signal: AbortSignal): Promise<void> {
+  private async run(claimed: HandlerRun, client: Client, signal: AbortSignal): Promise<void> {
     // Postgres frees the row by itself if this process freezes, or leaves a statement running.
     const limit = this.settings.timeoutMs + SERVER_TIMEOUT_MARGIN_MS;
     await client.query(
@@ -72,7 +72,7 @@ export class InboxProcessor<Event, Client extends InboxClient> {
     }
   }
 
-  private async fail({ id, attempt, isAbandoned }: ClaimedAttempt, error: unknown): Promise<void> {
+  private async fail({ id, attempt, isAbandoned }: ClaimedRun, error: unknown): Promise<void> {
     const retryInMs = this.settings.retryDelaysMs[attempt - 1];
     try {
       await this.table.markFailed(

@@ -1,13 +1,13 @@
 import type { Queryable } from './inbox-pool.js';
 import { quoteTable } from './inbox-schema.js';
 
-export interface Attempt {
+export interface HandlerRun {
   id: string;
   /** Counted from 1. */
   attempt: number;
 }
 
-export interface ClaimedAttempt extends Attempt {
+export interface ClaimedRun extends HandlerRun {
   /** The attempt was begun by a worker that is gone, and only its failure is left to record. */
   isAbandoned: boolean;
 }
@@ -53,7 +53,7 @@ export class InboxTable {
    * Commits the attempt's count before it runs, so that one that crashes the process counts too. The worker
    * has a second to lock the row; after that, a running row with no lock has lost its worker.
    */
-  async claim(client: Queryable, takesInterrupted: boolean): Promise<ClaimedAttempt | undefined> {
+  async claim(client: Queryable, takesInterrupted: boolean): Promise<ClaimedRun | undefined> {
     const { rows } = await client.query(
       `WITH due AS (
          SELECT id, status = 'running' AS abandoned FROM ${this.table}
@@ -66,11 +66,11 @@ export class InboxTable {
        RETURNING inbox.id, attempts AS attempt, abandoned AS "isAbandoned"`,
       [takesInterrupted],
     );
-    return rows[0] as ClaimedAttempt | undefined;
+    return rows[0] as ClaimedRun | undefined;
   }
 
   /** Gives the body, unless the claim was lost. An update here would make a duplicate's insert wait. */
-  async lock(transaction: Queryable, { id, attempt }: Attempt): Promise<string | undefined> {
+  async lock(transaction: Queryable, { id, attempt }: HandlerRun): Promise<string | undefined> {
     const { rows } = await transaction.query(
       `SELECT body FROM ${this.table} WHERE id = $1 AND attempts = $2 AND status = 'running' FOR UPDATE`,
       [id, attempt],
@@ -78,7 +78,7 @@ export class InboxTable {
     return (rows[0] as { body: string } | undefined)?.body;
   }
 
-  async markDone(transaction: Queryable, { id }: Attempt): Promise<void> {
+  async markDone(transaction: Queryable, { id }: HandlerRun): Promise<void> {
     await transaction.query(
       `UPDATE ${this.table} SET status = 'done', body = NULL, last_error = NULL, finished_at = now()
        WHERE id = $1`,
@@ -87,7 +87,7 @@ export class InboxTable {
   }
 
   /** The attempt's own account replaces another worker's guess that it was interrupted, never the reverse. */
-  async markFailed({ id, attempt }: Attempt, { error, interrupted, retryInMs }: Failure): Promise<void> {
+  async markFailed({ id, attempt }: HandlerRun, { error, interrupted, retryInMs }: Failure): Promise<void> {
     await this.pool.query(
       `UPDATE ${this.table}
        SET last_error = $3, interrupted = $4,

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { cleanUp, httpReceiver, newSender } from '../test/fixtures.js';
+import { cleanUp, httpReceiver, newSender } from '../../test/fixtures.js';
 import { withReadableExcerpt } from './excerpt.js';
 
 const TEXT = 'Ungültig';

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
 import { Client, type buildConnector, type Dispatcher } from 'undici';
 import type { Dialer } from './dialer.js';
-import type { Stage } from './failure.js';
-import type { Origin } from './target.js';
-import { wasAskedForCertificate } from './tls-negotiator.js';
+import type { Stage } from '../failure.js';
+import type { Origin } from '../target.js';
+import { wasAskedForCertificate } from '../tls/tls-negotiator.js';
 import { relaxParser } from './undici-parser.js';
 
 const CLIENT_OPTIONS: Client.Options = {
@@ -16,7 +16,7 @@ const CLIENT_OPTIONS: Client.Options = {
   keepAliveTimeoutThreshold: 1000,
 };
 
-/** Hears what undici does not tell a request's handler. */
+/** Receives the raw bytes and parser errors, which undici does not pass to a request's handler. */
 export interface ResponseListener {
   /** Called with each chunk from the socket, just before undici parses it. */
   onBytes(chunk: Buffer): void;
@@ -33,7 +33,7 @@ export class Connection {
   isReused = false;
   /** Whether the receiver asked for a client certificate when the present socket was opened. */
   wasAskedForCertificate = false;
-  /** Whoever awaits a response. */
+  /** The request in flight, if there is one. */
   listener: ResponseListener | undefined;
 
   private readonly client: Client;

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { afterTest, cleanUp, httpReceiver, newSender, stubDns } from '../test/fixtures.js';
+import { afterTest, cleanUp, httpReceiver, newSender, stubDns } from '../../test/fixtures.js';
 
 afterEach(cleanUp);
 

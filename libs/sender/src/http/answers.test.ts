@@ -1,7 +1,7 @@
 import { createServer } from 'node:net';
 import { Readable } from 'node:stream';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { cleanUp, httpReceiver, listen, newSender, rawReceiver } from '../test/fixtures.js';
+import { cleanUp, httpReceiver, listen, newSender, rawReceiver } from '../../test/fixtures.js';
 
 const OK = 'HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok';
 

@@ -2,8 +2,8 @@ import { createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer as createTlsServer } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { selfSignedCertificate } from '../test/certificate.js';
-import { cleanUp, listen, mockProxy, newSender, rawReceiver } from '../test/fixtures.js';
+import { selfSignedCertificate } from '../../test/certificate.js';
+import { cleanUp, listen, mockProxy, newSender, rawReceiver } from '../../test/fixtures.js';
 
 const STATUS = 'HTTP/1.1 429 Too Many Requests\r\n';
 const WAIT = 'Retry-After: 60\r\n';

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { afterTest, cleanUp, httpReceiver, newSender, stubDns, until } from '../test/fixtures.js';
+import { afterTest, cleanUp, httpReceiver, newSender, stubDns, until } from '../../test/fixtures.js';
 import { HostResolver } from './host-resolver.js';
 import { SystemNames } from './system-names.js';
 

@@ -1,12 +1,12 @@
 import { isIP, type Socket } from 'node:net';
-import type { AddressGuard } from './address-guard.js';
+import type { AddressGuard } from '../addresses/address-guard.js';
 import { connectToAny } from './connect-to-any.js';
 import type { EgressProxy } from './egress-proxy.js';
-import { certificateHangUp, isHangUp, SendFailure, tlsFailure, type OnStage } from './failure.js';
-import type { HostResolver } from './host-resolver.js';
-import { isLocalhost } from './system-names.js';
-import type { Origin } from './target.js';
-import type { TlsNegotiator } from './tls-negotiator.js';
+import { certificateHangUp, isHangUp, SendFailure, tlsFailure, type OnStage } from '../failure.js';
+import type { HostResolver } from '../addresses/host-resolver.js';
+import { isLocalhost } from '../addresses/system-names.js';
+import type { Origin } from '../target.js';
+import type { TlsNegotiator } from '../tls/tls-negotiator.js';
 
 /**
  * Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed,
@@ -42,7 +42,7 @@ export class Dialer {
     }
   }
 
-  /** What the guard can judge without DNS, or may allow only in certain networks, stays with the guard. */
+  /** The guard still checks IP addresses and localhost, and plain HTTP where only certain networks allow it. */
   private isLeftToProxy({ host, secure }: Origin): boolean {
     if (!this.proxy?.resolvesNames) return false;
     return !isIP(host) && !isLocalhost(host) && (secure || this.guard.allowHttp);

@@ -2,7 +2,7 @@ import type { RecordWithTtl } from 'node:dns';
 import { CANCELLED, NODATA, NOTFOUND, Resolver, SERVFAIL, TIMEOUT } from 'node:dns/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { codeOf, dnsFailure, SendFailure } from './failure.js';
+import { codeOf, dnsFailure, SendFailure } from '../failure.js';
 import { SystemNames } from './system-names.js';
 
 const MAX_CACHED_HOSTS = 10_000;
@@ -92,7 +92,7 @@ export class HostResolver {
       : new SendFailure('dns.no_address', `DNS has no address for ${host}.`);
   }
 
-  /** Resolves without a reply that is late, and gives both to `onComplete` once they are in. */
+  /** Does not wait long for the slower of the A and AAAA replies. `onComplete` gets both once they are in. */
   private queryBothFamilies(name: string, onComplete: (replies: Reply[]) => void): Promise<Reply[]> {
     const a = replyTo(this.dns.resolve4(name, { ttl: true }));
     const aaaa = replyTo(this.dns.resolve6(name, { ttl: true }));

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { InvalidSettings } from '#core';
-import { codeOf } from './failure.js';
+import { codeOf } from '../failure.js';
 import { certificatesIn, refusalOfCertificates } from './pem.js';
 
 /** The authorities that the installation trusts: Node's own, and those in HOOKLINE_CA_FILE. */

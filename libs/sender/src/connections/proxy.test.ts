@@ -1,7 +1,7 @@
 import { createServer, type Socket } from 'node:net';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { InvalidSettings } from '#core';
-import { selfSignedCertificate } from '../test/certificate.js';
+import { selfSignedCertificate } from '../../test/certificate.js';
 import {
   cleanUp,
   fileWith,
@@ -13,8 +13,8 @@ import {
   stubDns,
   tlsReceiver,
   until,
-} from '../test/fixtures.js';
-import type { MockProxy } from '../test/mock-proxy.js';
+} from '../../test/fixtures.js';
+import type { MockProxy } from '../../test/mock-proxy.js';
 
 afterEach(cleanUp);
 

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { cleanUp, httpReceiver, newSender, stubDns, until } from '../test/fixtures.js';
+import { cleanUp, httpReceiver, newSender, stubDns, until } from '../../test/fixtures.js';
 
 afterEach(cleanUp);
 

@@ -1,6 +1,8 @@
-import { isIPv4 } from 'node:net';
+import { isIPv4, isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
-import { SendFailure } from './failure.js';
+import { SendFailure } from '../failure.js';
+import { isLocalhost, LOOPBACK_ADDRESSES } from './system-names.js';
+import { parseTarget } from '../target.js';
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
@@ -62,4 +64,18 @@ function isPublic(address: Address): boolean {
   if (address.match(NAT64)) return isPublic(new ipaddr.IPv4(address.toByteArray().slice(12)));
   if (address.match(SIX_TO_FOUR)) return isPublic(new ipaddr.IPv4(address.toByteArray().slice(2, 6)));
   return address.match(GLOBAL_UNICAST_V6) && address.range() === 'unicast';
+}
+
+/** Why `url` can never be sent to, whatever DNS may say later, or undefined. */
+export function refusalOfUrl(url: string, guard: AddressGuard): string | undefined {
+  try {
+    const { host, secure } = parseTarget(url).origin;
+    if (isIP(host)) guard.allowedAmong([host], secure);
+    else if (isLocalhost(host)) guard.allowedAmong(LOOPBACK_ADDRESSES, secure);
+    else return guard.refusalOfScheme(secure);
+    return undefined;
+  } catch (error) {
+    if (error instanceof SendFailure) return error.message;
+    throw error;
+  }
 }

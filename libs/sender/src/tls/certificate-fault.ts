@@ -1,17 +1,17 @@
 import type { PeerCertificate, TLSSocket } from 'node:tls';
-import { CertificateFault, incompleteChain } from './failure.js';
+import { CertificateFault, incompleteChain } from '../failure.js';
 
 const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeZone: 'UTC' });
 
 /** Node's type claims an issuer for every certificate, which an incomplete chain lacks. */
 type Certificate = PeerCertificate & { issuerCertificate?: Certificate };
 
-/** Node has no public way to ask this before it acts on the answer. */
+/** Node has no public way to get the result of verification before it closes the socket. */
 type Verifying = TLSSocket & { ssl?: { verifyError?: () => { code?: string } | null } };
 
 /**
  * Why the handshake is about to be refused, where the certificates tell more than Node's error will. Call it on
- * 'secure', since Node discards them when it refuses them. It only reads, and has no say in the verdict.
+ * 'secure', since Node discards them when it refuses them. It does not change whether they are accepted.
  */
 export function findCertificateFault(socket: Verifying): CertificateFault | undefined {
   const code = socket.ssl?.verifyError?.()?.code;

@@ -1,9 +1,9 @@
 import { AxiosHeaders, type AxiosAdapter } from 'axios';
 import { LRUCache } from 'lru-cache';
-import { Attempt } from './attempt.js';
-import type { ConnectionPool } from './connection-pool.js';
-import { parseTarget, withTls, type Target } from './target.js';
-import type { TlsSettings } from './tls-settings.js';
+import { RoundTrip } from './round-trip.js';
+import type { ConnectionPool } from '../connections/connection-pool.js';
+import { parseTarget, withTls, type Target } from '../target.js';
+import type { TlsSettings } from '../tls/tls-settings.js';
 
 const MAX_PARSED_URLS = 20_000;
 const NO_HEADERS = new AxiosHeaders();
@@ -12,7 +12,7 @@ const NO_HEADERS = new AxiosHeaders();
  * A request's headers, body and TLS settings, which travel as axios's `data`. axios passes a class instance through
  * untouched, whereas copying and normalising `headers` more than doubles its cost per request.
  */
-export class Message {
+export class RequestData {
   constructor(
     readonly headers: Record<string, string>,
     readonly body: Buffer,
@@ -20,7 +20,7 @@ export class Message {
   ) {}
 }
 
-/** Sends a `Message` with undici's `dispatch`. The response's `data` is the `Answer`. */
+/** Sends a `RequestData` with undici's `dispatch`. The response's `data` is the `Answer`. */
 export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
   const targets = new LRUCache<string, Target>({ max: MAX_PARSED_URLS });
 
@@ -33,10 +33,10 @@ export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
   return (config) =>
     new Promise((resolve) => {
       const target = targetOf(config.url ?? '');
-      const { headers, body, tls } = config.data as Message;
+      const { headers, body, tls } = config.data as RequestData;
       const origin = tls ? withTls(target.origin, tls) : target.origin;
       const request = { method: 'POST', path: target.path, headers, body };
-      new Attempt(pool, origin, request, (answer) => {
+      new RoundTrip(pool, origin, request, (answer) => {
         resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
       }).start(config.timeout ?? 0);
     });

@@ -2,10 +2,9 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import type { Authorities } from './authorities.js';
-import { SendFailure } from './failure.js';
+import { SendFailure } from '../failure.js';
 import { certificatesIn, privateKeyIn } from './pem.js';
-import { refusalOfTls } from './tls-refusal.js';
-import { digestOf, type TlsSettings } from './tls-settings.js';
+import { refusalOfTls, digestOf, type TlsSettings } from './tls-settings.js';
 
 const MAX_CACHED_BYTES = 128 * 1024 * 1024;
 /** Roughly what OpenSSL holds for a context, and for each character of the PEM in it. */

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { selfSignedCertificate } from '../test/certificate.js';
-import { cleanUp, fileWith } from '../test/fixtures.js';
+import { selfSignedCertificate } from '../../test/certificate.js';
+import { cleanUp, fileWith } from '../../test/fixtures.js';
 import { Authorities } from './authorities.js';
 import { SecureContexts } from './secure-contexts.js';
 

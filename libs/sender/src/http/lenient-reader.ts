@@ -1,5 +1,5 @@
 import { Excerpt } from './excerpt.js';
-import { headersTooLarge, notHttp, type SendFailure } from './failure.js';
+import { headersTooLarge, notHttp, type SendFailure } from '../failure.js';
 
 /** These two are curl's limits. They count the interim answers too. */
 export const MAX_HEAD_BYTES = 300 * 1024;
@@ -10,7 +10,7 @@ const STATUS_LINE = /^HTTP\/\d(?:\.\d)?\s+([1-9]\d\d)(?!\d)/i;
 const NO_BYTES = Buffer.alloc(0);
 const LF = 0x0a;
 
-/** `broken` means that no more can be read. What was read before stands. */
+/** `broken` means that no more can be read. What was read before still counts. */
 type State = 'status line' | 'headers' | 'chunk size' | 'chunk' | 'body' | 'complete' | 'broken';
 
 /**
@@ -18,7 +18,7 @@ type State = 'status line' | 'headers' | 'chunk size' | 'chunk' | 'body' | 'comp
  * space before a colon. Where such an answer ends is uncertain, so its connection must carry no other request.
  */
 export class LenientReader {
-  /** Never that of an interim answer. */
+  /** The final status. Interim (1xx) answers are skipped. */
   status: number | null = null;
   /** Why there is no status, or no end to the headers. */
   failure: SendFailure | undefined;

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { InvalidSettings } from '#core';
-import { authority, certificateFor, selfSignedCertificate } from '../test/certificate.js';
-import { afterTest, cleanUp, fileWith, newSender, tlsReceiver } from '../test/fixtures.js';
+import { authority, certificateFor, selfSignedCertificate } from '../../test/certificate.js';
+import { afterTest, cleanUp, fileWith, newSender, tlsReceiver } from '../../test/fixtures.js';
 
 afterEach(cleanUp);
 

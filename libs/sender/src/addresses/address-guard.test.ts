@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { AddressGuard } from './address-guard.js';
-import { refusalOfUrl } from './url-refusal.js';
+import { refusalOfUrl } from './address-guard.js';
 
 const guardWith = (allowNetworks: string[] = [], allowHttp = false) =>
   new AddressGuard({ allowNetworks, allowHttp });

@@ -1,8 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { authority, certificateFor, selfSignedCertificate } from '../test/certificate.js';
-import { cleanUp, fileWith, httpReceiver, newSender, tlsReceiver } from '../test/fixtures.js';
-import type { TlsSettings } from './index.js';
+import { authority, certificateFor, selfSignedCertificate } from '../../test/certificate.js';
+import { cleanUp, fileWith, httpReceiver, newSender, tlsReceiver } from '../../test/fixtures.js';
+import type { TlsSettings } from '../index.js';
 
 afterEach(cleanUp);
 

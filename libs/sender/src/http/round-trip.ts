@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import type { Answer } from '#core';
-import type { Connection, ResponseListener } from './connection.js';
-import type { ConnectionPool } from './connection-pool.js';
+import type { Connection, ResponseListener } from '../connections/connection.js';
+import type { ConnectionPool } from '../connections/connection-pool.js';
 import { Excerpt } from './excerpt.js';
 import {
   certificateHangUp,
@@ -11,9 +11,9 @@ import {
   isTlsAlert,
   timedOut,
   tlsFailure,
-} from './failure.js';
+} from '../failure.js';
 import { LenientReader, MAX_HEAD_BYTES } from './lenient-reader.js';
-import type { Origin } from './target.js';
+import type { Origin } from '../target.js';
 
 /** Up to here, reading a body to its end is cheaper than opening another connection. */
 const MAX_BODY_BYTES_READ = 64 * 1024;
@@ -29,12 +29,12 @@ interface Response {
 }
 
 /** One request and its answer, under one deadline. */
-export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
+export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   private connection: Connection;
   private response: Response = { status: null, headers: undefined, excerpt: new Excerpt() };
   /** What has arrived before undici found a body in it, in case it has to be read again. */
   private firstBytes: Buffer | undefined;
-  /** Takes undici's place once that has refused the answer. */
+  /** Reads the answer if undici's parser has refused it. */
   private lenientReader: LenientReader | undefined;
   private deadline: NodeJS.Timeout | undefined;
   private finished = false;
@@ -121,13 +121,13 @@ export class Attempt implements Dispatcher.DispatchHandler, ResponseListener {
   private end({ isWhole, reuse }: { isWhole: boolean; reuse: boolean }): void {
     const { status } = this.response;
     if (!this.connection.isWriting) this.finish({ isWhole, reuse });
-    // A receiver may say yes first and read the body afterwards, so hanging up now would lose it.
+    // A receiver may answer 2xx before it has read the body, so hanging up now could lose the body.
     else if (status !== null && status < 300) {
       this.connection.whenWritten((written) => this.finish({ isWhole, reuse: reuse && written }));
     } else this.finish({ isWhole, reuse: false });
   }
 
-  /** Hangs up before the answer's end. A status that has arrived stands. */
+  /** Hangs up before the answer's end. If a status has arrived, it still counts as the answer. */
   private abandon(cause?: Error): void {
     // undici reports a status only with all its headers, which may have stalled or been cut off.
     if (this.response.status === null && this.firstBytes && !this.lenientReader) {
@@ -154,7 +154,7 @@ function answerOf({ status, headers, excerpt }: Response, isWhole: boolean): Ans
   return { status, failure: null, retryAfter, headers, excerpt: excerpt.bytes, truncated };
 }
 
-/** If the receiver could mean to send more, that would be taken for the answer to the next request. */
+/** A connection is reused only if the answer has certainly ended, or its rest would be read as the next answer. */
 function hasCertainEnd({ status, headers = {} }: Response): boolean {
   const length = headers['content-length'];
   const isChunked = headers['transfer-encoding'] !== undefined;

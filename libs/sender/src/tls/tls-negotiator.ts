@@ -3,9 +3,9 @@ import { isIP, type Socket } from 'node:net';
 import { connect as connectTls, TLSSocket } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { findCertificateFault } from './certificate-fault.js';
-import { isTlsAlert, type CertificateFault } from './failure.js';
+import { isTlsAlert, type CertificateFault } from '../failure.js';
 import type { SecureContexts } from './secure-contexts.js';
-import type { Origin } from './target.js';
+import type { Origin } from '../target.js';
 
 const MAX_TLS_SESSIONS = 2000;
 
@@ -33,7 +33,7 @@ export class TlsNegotiator {
       // A resumed handshake asks for no client certificate, which would hide why a receiver hangs up.
       if (!tls?.cert) secured.on('session', (session: Buffer) => this.sessions.set(id, session));
       // Node leaves the socket open after an alert, and undici would report only the hang-up that follows.
-      // This also hears an error after an abort, when nobody else is left to.
+      // This also handles an error after an abort, when the socket has no other listener.
       secured.on('error', (error: Error) => {
         if (isTlsAlert(error)) secured.destroy(error);
       });

@@ -1,16 +1,16 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { afterTest, cleanUp, httpReceiver, newSender, rawReceiver, until } from '../test/fixtures.js';
-import { AddressGuard } from './address-guard.js';
-import { Attempt } from './attempt.js';
-import { Authorities } from './authorities.js';
+import { afterTest, cleanUp, httpReceiver, newSender, rawReceiver, until } from '../../test/fixtures.js';
+import { AddressGuard } from '../addresses/address-guard.js';
+import { RoundTrip } from '../http/round-trip.js';
+import { Authorities } from '../tls/authorities.js';
 import { ConnectionPool } from './connection-pool.js';
 import { Dialer } from './dialer.js';
-import { HostResolver } from './host-resolver.js';
-import { SecureContexts } from './secure-contexts.js';
-import { parseTarget } from './target.js';
-import { TlsNegotiator } from './tls-negotiator.js';
+import { HostResolver } from '../addresses/host-resolver.js';
+import { SecureContexts } from '../tls/secure-contexts.js';
+import { parseTarget } from '../target.js';
+import { TlsNegotiator } from '../tls/tls-negotiator.js';
 
 const OK = 'HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n';
 const HANG_UPS: [string, (socket: Socket) => unknown][] = [
@@ -112,7 +112,7 @@ describe('connections', () => {
     afterTest(() => pool.close());
     const post = (url: string) =>
       new Promise((resolve) => {
-        new Attempt(pool, parseTarget(url).origin, { method: 'POST', path: '/' }, resolve).start(30_000);
+        new RoundTrip(pool, parseTarget(url).origin, { method: 'POST', path: '/' }, resolve).start(30_000);
       });
     const hinting = await rawReceiver((socket) =>
       socket.write(OK.replace('\r\n', '$&Keep-Alive: timeout=2$&')),

@@ -1,7 +1,7 @@
 import { Connection } from './connection.js';
 import type { Dialer } from './dialer.js';
-import { SendFailure } from './failure.js';
-import type { Origin } from './target.js';
+import { SendFailure } from '../failure.js';
+import type { Origin } from '../target.js';
 
 const MAX_IDLE_CONNECTIONS = 10_000;
 /** A busy connection never idles out, and would otherwise never notice that its host has moved. */

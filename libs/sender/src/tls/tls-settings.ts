@@ -1,7 +1,27 @@
-import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { createHash, createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { certificatesIn, holdsEncryptedKey, privateKeyIn, refusalOfCertificates } from './pem.js';
-import type { TlsSettings } from './tls-settings.js';
+
+/** One endpoint's TLS, as PEM text. */
+export interface TlsSettings {
+  /** The authorities to trust, in place of all others. */
+  ca?: string;
+  /** The client certificate, followed by its chain. */
+  cert?: string;
+  key?: string;
+}
+
+const digests = new WeakMap<TlsSettings, string>();
+
+/** Equal for equal settings, and for no others. An object must not change once it has been seen. */
+export function digestOf(tls: TlsSettings): string {
+  let digest = digests.get(tls);
+  if (digest === undefined) {
+    const content = JSON.stringify([tls.ca, tls.cert, tls.key]);
+    digests.set(tls, (digest = createHash('sha256').update(content).digest('base64')));
+  }
+  return digest;
+}
 
 export interface TlsRefusal {
   field: 'ca' | 'cert' | 'key';

@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import { TLSSocket } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { diagnose } from '#core';
-import { authority, certificateFor, selfSignedCertificate } from '../test/certificate.js';
+import { authority, certificateFor, selfSignedCertificate } from '../../test/certificate.js';
 import {
   cleanUp,
   fileWith,
@@ -12,7 +12,7 @@ import {
   newSender,
   stubDns,
   tlsReceiver,
-} from '../test/fixtures.js';
+} from '../../test/fixtures.js';
 
 afterEach(cleanUp);
 
