@@ -8,6 +8,12 @@ function formsOf(text: string): string[] {
   return [text, Buffer.from(text).toString('hex'), ...inBase64];
 }
 
+/** Which table or partition a row is in depends on timing, so those that share a view go by its name. */
+function viewOver(table: string): string {
+  if (/^(recent|lasting)_events/.test(table)) return 'events';
+  return /^(separate_attempts|first_successes)/.test(table) ? 'attempts' : table;
+}
+
 /** Every `table.column` that holds `text` in any form. Postgres prints bytes in hex, so those are searched too. */
 export async function columnsHolding(hookline: Hookline, text: string): Promise<string[]> {
   const tables = await hookline.sql<{ name: string }>(
@@ -15,7 +21,7 @@ export async function columnsHolding(hookline: Hookline, text: string): Promise<
   );
   const cells = tables.map(
     ({ name }) =>
-      `SELECT '${name}.' || cell.key AS place, cell.value FROM ${name} AS whole, jsonb_each_text(to_jsonb(whole)) AS cell`,
+      `SELECT '${viewOver(name)}.' || cell.key AS place, cell.value FROM ${name} AS whole, jsonb_each_text(to_jsonb(whole)) AS cell`,
   );
   const found = await hookline.sql<{ place: string }>(
     `SELECT DISTINCT place FROM (${cells.join(' UNION ALL ')}) AS cells, unnest($1::text[]) AS form

@@ -31,7 +31,8 @@ async function preparedDatabase(): Promise<EntityManager> {
 
 const compressionOfBodies = (db: EntityManager) =>
   db.query(
-    `SELECT attcompression AS method FROM pg_attribute WHERE attrelid = 'events'::regclass AND attname = 'body'`,
+    `SELECT DISTINCT attcompression AS method FROM pg_attribute
+     WHERE attrelid IN ('recent_events'::regclass, 'lasting_events'::regclass) AND attname = 'body'`,
   );
 
 test('every table has a primary key that logical replication can use', async () => {
