@@ -50,6 +50,15 @@ const steps = fc.oneof(
   step(1, 'fill the process', [seldom], (sim, isFull) => sim.fillProcess(isFull)),
   step(2, 'pause', [seldom], (sim, paused) => sim.change({ paused })),
   step(2, 'fresh start', [fc.boolean()], (sim, isBreakerOpen) => sim.freshStart(isBreakerOpen)),
+  step(2, 'start a slow probe', [], (sim) => {
+    sim.freshStart(true);
+    sim.review();
+    sim.calls.pull.finish();
+    sim.grantSlots(1);
+    sim.calls.load.finish();
+    sim.clock.pass(1100);
+    sim.calls['write ticket'].finish();
+  }),
   step(1, 'lose the lease', [loss], (sim, how) => sim.loseLease(how)),
   step(5, 'regain the lease', [], (sim) => sim.regainLease()),
   step(2, 'lend the endpoint', [index, fc.boolean()], (sim, ...args) => {
