@@ -125,7 +125,7 @@ export class Simulation {
   }
 
   change(change: Partial<Endpoint>) {
-    this.endpoint = { ...this.endpoint, ...change };
+    this.endpoint = Object.assign({}, this.endpoint, change);
   }
 
   /** As when the URL changes. With an open breaker, it is as when one is inherited from another process. */
@@ -205,8 +205,9 @@ export class Simulation {
         isOver &&
         !this.table.rows.some(({ isOpen }) => isOpen) &&
         this.log.every(({ isCommitted }) => isCommitted)
-      )
+      ) {
         break;
+      }
     }
     assert.deepEqual(
       this.table.rows.filter(({ isOpen }) => isOpen),

@@ -45,8 +45,9 @@ it('refuses a shortcut that has come another way, or would pass a queued item', 
 
 it('gives pulled items one turn in four while tickets wait', () => {
   const { work, hold } = setUp();
-  for (let event = 1; event <= 9; event++)
+  for (let event = 1; event <= 9; event++) {
     work.move(hold(event, event <= 6 ? 'ticket' : 'parked')!, 'queued');
+  }
 
   const order = [];
   for (let item = work.next; item; item = work.next) {
