@@ -10,6 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { expect } from '@jest/globals';
 import { diagnose, failureKindOf, type Answer } from '#core';
+import { FAILURE_DIAGNOSES } from '../../core/src/delivery/failure-diagnoses.js';
 import { Sender, type OutboundRequest, type SenderOptions } from '../src/index.js';
 import { startMockProxy } from './mock-proxy.js';
 import { startStubDns } from './stub-dns.js';
@@ -34,18 +35,20 @@ export async function until(condition: () => boolean, timeoutMs = 20_000): Promi
 }
 
 /** An answer with its failure as the API shows it. */
-export function asShown(answer: Answer) {
+function asShown(answer: Answer) {
   const { status, failure } = answer;
   const error = failure?.message ?? null;
-  const symptoms = {
+  const diagnosis = diagnose({
     responseStatus: status,
     error,
     failureCode: failure?.code,
     failureDetails: failure?.details,
-  };
+  });
   // Every failure that a test brings about must have the details that its diagnosis quotes.
-  if (failure) expect(diagnose(symptoms)).toEqual(diagnose({ responseStatus: null, error }));
-  return { ...answer, failure: failure && failureKindOf(failure), error };
+  const known: Partial<Record<string, string[]>> = FAILURE_DIAGNOSES;
+  const quoted = known[failure?.code ?? '']?.[0]?.match(/(?<=\{)\w+/g) ?? [];
+  expect(['message', ...Object.keys(failure?.details ?? {})]).toEqual(expect.arrayContaining([...quoted]));
+  return { ...answer, failure: failure && failureKindOf(failure), error, diagnosis: diagnosis ?? undefined };
 }
 
 /** A sender that may reach 127.0.0.1 and nothing else that is private. */

@@ -42,7 +42,7 @@ export class EncryptionService {
     return { webhooks };
   }
 
-  /** A process that missed a rotation would otherwise bring back a key that the others no longer have. */
+  /** Refuses if this process missed a rotation, since it would switch to a key that the others no longer have. */
   private async switchTo(db: EntityManager, keyId: Buffer): Promise<void> {
     if (!(await coversEncryptionKeys(db, this.box.keyIds))) {
       throw new Problem(

@@ -28,8 +28,9 @@ export class SecretsService {
       checkSecret(before.format, nextSecret);
       const stored = this.vault.read(before);
       // A secret that cannot be decrypted signs nothing, so there is no overlap.
-      if (stored.secret === undefined || stored.nextSecret === undefined)
+      if (stored.secret === undefined || stored.nextSecret === undefined) {
         return this.keepOnly(db, before, nextSecret);
+      }
       if (isStaged(before, Date.now())) {
         throw new Problem(409, 'a secret is already staged; activate or cancel it first');
       }
@@ -46,7 +47,7 @@ export class SecretsService {
     );
   }
 
-  /** It counts as an activation of the old secret, since the receiver may have begun to change over. */
+  /** Cancelling counts as activating the old secret, since the receiver may already have switched to the new one. */
   cancel(caller: Caller, id: string): Promise<Webhook> {
     return this.webhooks.change(caller, id, (db, before) =>
       this.keepOnly(db, before, this.vault.read(staged(before)).secret),

@@ -49,7 +49,7 @@ export class WebhookWriter {
     const blank = { secret: fields.secret, nextSecret: null, headers: null, tls: null };
     const secrets = this.rules.check(caller, fields, blank);
     await checkSubscribedTypes(db, fields.events);
-    // In a tenant's copy of a webhook that was fetched, it tells where that one is, and asks for nothing.
+    // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
     const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
     if (dedicated !== undefined) requireOperator(caller);
     const topicNumber = await this.topicNumberFor(db, dedicated);

@@ -51,7 +51,7 @@ export class WebhooksService {
     return this.presenter.present(await findEndpoint(this.db, caller, id));
   }
 
-  /** The answer to a creation can be given back too, so it may hold the secret. */
+  /** The body may hold `secret`, since the answer to a creation can be sent back as an update. */
   update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
     return this.change(caller, id, (db, before) => {
       if (caller.isBound) caller.scope(changes.tenant);

@@ -37,7 +37,7 @@ import {
 
 const OVERDUE_SECONDS = 300;
 
-/** Such a character in a password makes the rest of it pass for a host or a database, which errors then quote. */
+/** An unescaped / ? or # makes the rest of a password parse as the host or database, which errors would then quote. */
 const UNESCAPED_PASSWORD = /^\w+:\/\/[^/?#@]*:[^@]*[/?#][^=]*@/;
 
 const FIXES_BY_SQL_STATE: Record<string, string> = {
@@ -86,7 +86,7 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
     },
     "Connect as the user that owns Hookline's tables, and look in pg_stat_activity for a query that locks them.",
   );
-  // A query that hangs would hold this up.
+  // Not awaited, since a query that hangs would block it.
   void database.destroy().catch(() => undefined);
   return [{ check, ...judgeTls(url) }, ...findings];
 }
@@ -179,7 +179,7 @@ async function checkWrites(db: EntityManager): Promise<Verdict> {
   if (!failure) return ok('A trial event and its attempt were stored, and rolled back');
   const [sqlState = '', reason] = [sqlStateOf(failure.error), reasonOf(failure.error)];
   const detail = `Postgres does not let Hookline ${failure.stage}: ${reason}`;
-  // A version that has yet to start for the first time lacks its functions too.
+  // Functions are installed at start, so they are also missing if this version has never run.
   if (sqlState === UNDEFINED_FUNCTION) {
     return warning(detail, "Run `hookline migrate`, which installs this version's functions.");
   }

@@ -41,8 +41,9 @@ function wordsFor({
   deadReason,
 }: Symptoms): Words | null {
   if (deadReason === 'disabled') return DISABLED;
-  if (responseStatus !== null && (failureCode ?? 'http.status') === 'http.status')
+  if (responseStatus !== null && (failureCode ?? 'http.status') === 'http.status') {
     return diagnoseStatus(responseStatus);
+  }
   if (error === null) return null;
 
   const failure = failureCode ? { code: failureCode, details: failureDetails } : uncodedFailure(error);

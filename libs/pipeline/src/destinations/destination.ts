@@ -1,4 +1,4 @@
-import type { AttemptReport, BodyShape, Message } from '#core';
+import type { AttemptReport, BodyShape, Header, Message } from '#core';
 
 /** One delivery, as it is stored. */
 export interface OutgoingDelivery {
@@ -16,4 +16,6 @@ export interface Destination {
    * of Hookline's own is thrown.
    */
   send(delivery: OutgoingDelivery): Promise<AttemptReport>;
+  /** The headers of a request made at `time`, with secret values masked, for the API to show. It sends nothing. */
+  headersAt(delivery: OutgoingDelivery, time: number): Header[];
 }

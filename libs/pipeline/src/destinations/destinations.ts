@@ -4,7 +4,7 @@ import { Log, Metrics, Tracing, reasonOf } from '#runtime';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
 import { Vault } from './vault.js';
-import type { OutgoingDelivery } from './destination.js';
+import type { Destination, OutgoingDelivery } from './destination.js';
 import { HttpDestination } from './http-destination.js';
 
 const OWN_FAULTS = {
@@ -23,7 +23,7 @@ const OWN_FAULTS = {
 @Injectable()
 export class Destinations {
   /** A change to an endpoint replaces its object, and so its destination. */
-  private readonly opened = new WeakMap<Endpoint, HttpDestination>();
+  private readonly opened = new WeakMap<Endpoint, Destination>();
   private readonly faultLoggedAt = new WeakMap<Endpoint, number>();
 
   constructor(
@@ -56,8 +56,8 @@ export class Destinations {
     return this.open(endpoint)?.headersAt(delivery, time);
   }
 
-  /** Undefined if the endpoint's secrets cannot be decrypted. */
-  private open(endpoint: Endpoint): HttpDestination | undefined {
+  /** The one place that chooses an endpoint's kind of destination. Undefined if its secrets cannot be decrypted. */
+  private open(endpoint: Endpoint): Destination | undefined {
     const known = this.opened.get(endpoint);
     if (known) return known;
     const secrets = this.vault.open(endpoint);

@@ -2,7 +2,6 @@ import assert from 'node:assert';
 import { createServer } from 'node:https';
 import { TLSSocket } from 'node:tls';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { diagnose } from '#core';
 import { authority, certificateFor, selfSignedCertificate } from '../../test/certificate.js';
 import {
   cleanUp,
@@ -93,9 +92,9 @@ describe('TLS', () => {
 
     const answers = [await newSender().post(url, { tls: { ca } }), await (await postTrusting(ca))(url)];
 
-    for (const { failure, error } of answers) {
+    for (const { failure, diagnosis } of answers) {
       expect(failure).toBe('tls');
-      expect(diagnose({ responseStatus: null, error })?.advice).toMatch(advice);
+      expect(diagnosis?.advice).toMatch(advice);
     }
   });
 
@@ -119,9 +118,9 @@ describe('TLS', () => {
       const receiver = await tlsReceiver({ key, cert: `${cert}\n${issuer.cert}` });
       const post = await postTrusting(root.cert);
 
-      for (const { failure, error } of [await post(receiver.url), await post(receiver.url)]) {
+      for (const { failure, diagnosis } of [await post(receiver.url), await post(receiver.url)]) {
         expect(failure).toBe('tls');
-        expect(diagnose({ responseStatus: null, error })?.summary).toBe(summary);
+        expect(diagnosis?.summary).toBe(summary);
       }
       expect(receiver.seen).toEqual([]);
     },
