@@ -30,22 +30,26 @@ const typescript = {
   },
 };
 
+const unit = {
+  ...typescript,
+  displayName: 'unit',
+  testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/**/*.unit.ts'],
+};
+
+const e2e = {
+  ...typescript,
+  displayName: 'e2e',
+  testMatch: ['<rootDir>/test/**/*.test.ts', '<rootDir>/libs/*/test/**/*.e2e.ts'],
+  globalSetup: '<rootDir>/test/harness/global-setup.ts',
+  globalTeardown: '<rootDir>/test/harness/global-teardown.ts',
+};
+
+/** `npm run test:interop` and `npm run test:long` set this to the suffix of their files. */
+const suite = process.env.TEST_SUITE;
+
 export default {
   testTimeout: 120_000,
   maxWorkers: 2,
   testSequencer: '<rootDir>/scripts/test-sequencer.js',
-  projects: [
-    {
-      ...typescript,
-      displayName: 'unit',
-      testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/**/*.unit.ts'],
-    },
-    {
-      ...typescript,
-      displayName: 'e2e',
-      testMatch: ['<rootDir>/test/**/*.test.ts', '<rootDir>/libs/*/test/**/*.e2e.ts'],
-      globalSetup: '<rootDir>/test/harness/global-setup.ts',
-      globalTeardown: '<rootDir>/test/harness/global-teardown.ts',
-    },
-  ],
+  projects: suite ? [{ ...e2e, testMatch: [`<rootDir>/**/*.${suite}.ts`] }] : [unit, e2e],
 };

@@ -13,7 +13,6 @@ const SLOW_FILES = [
   'console.test.ts',
   'package.test.ts',
   'replay.test.ts',
-  'manual-commands.test.ts',
   'breaker.test.ts',
   'hand-over.test.ts',
   'console-screens.test.ts',
@@ -23,12 +22,16 @@ const SLOW_FILES = [
   'source-gaps.test.ts',
   'failover.test.ts',
   'dead-letters.test.ts',
-  'source-formats.test.ts',
   'limits.test.ts',
   'retention.test.ts',
   'cli.test.ts',
   'ordering.test.ts',
   'doctor.test.ts',
+  'upgrade-from-release.interop.ts',
+  'connections-kafka.interop.ts',
+  'manual-commands.interop.ts',
+  'connections-postgres.interop.ts',
+  'kafka-clients.interop.ts',
 ];
 
 /** @typedef {Parameters<InstanceType<typeof Sequencer>['sort']>[0]} Tests */

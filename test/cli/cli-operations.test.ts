@@ -1,13 +1,6 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { type Cli, cliFor } from '../harness/cli.js';
-import {
-  eventually,
-  expectSigned,
-  type Hookline,
-  reply,
-  startHookline,
-  startReceiver,
-} from '../harness/index.js';
+import { expectSigned, type Hookline, reply, startHookline, startReceiver } from '../harness/index.js';
 
 let hookline: Hookline;
 let cli: Cli;
@@ -135,29 +128,5 @@ describe('dlq', () => {
     expect(stdout).toBe('Queued 2 dead letters.\n');
     expect(stderr).not.toContain('\u001b');
     await endpoint.allReach(['evt_2', 'evt_3'], 'delivered');
-  });
-
-  const onLinux = process.platform === 'linux' ? test.concurrent : test.skip;
-  onLinux('a terminal is asked and shown a bar, and Ctrl-C leaves the job to be cancelled', async () => {
-    const { endpoint } = await withDeadLetters(6);
-    // Only three seconds' worth is queued ahead, so the job cannot finish.
-    await endpoint.update({ paused: true, rate_limit: 1 });
-    const answering = async (answer: string) => {
-      const replay = cli.startOnTerminal('dlq', 'replay', '--webhook', endpoint.id);
-      await replay.says('This will replay 6 dead letters. Go on? [y/N]');
-      replay.child.stdin.write(answer);
-      return replay;
-    };
-
-    expect(await (await answering('\n')).ended).toMatchObject({ code: 1 });
-    expect(await endpoint.deliveries('dead')).toHaveLength(6);
-
-    const replay = await answering('y\n');
-    await eventually(() => expect(replay.stdout).toMatch(/Replaying █+░+ 3\/6/));
-    replay.child.stdin.write('\u0003');
-    const { code, stdout } = await replay.ended;
-    expect(code).toBe(130);
-    const [, job] = /hookline jobs cancel (\w+)/.exec(stdout)!;
-    expect(await cli.text('jobs', 'cancel', job!)).toBe(`Cancelled ${job!}. Queued 3 of 6 dead letters.\n`);
   });
 });

@@ -1,8 +1,16 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { execa } from 'execa';
 import type { Browser, Page } from 'playwright-core';
 import { authority, certificateFor } from '../../libs/sender/test/certificate.js';
-import { barriersOn, copyFrom, pressByKeyboard, startBrowser, visit } from '../harness/browser.js';
+import {
+  barriersOn,
+  button,
+  codeIn,
+  copyFrom,
+  link,
+  pressByKeyboard,
+  startBrowser,
+  visit,
+} from '../harness/browser.js';
 import {
   eventually,
   expectSigned,
@@ -43,11 +51,8 @@ async function portalOf(tenant: Tenant, screen = ''): Promise<Page> {
   return visit(browser, `${home}${screen}#token=${key}`);
 }
 
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
 const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
 const focusOf = (page: Page) => page.evaluate<string>('document.activeElement.textContent');
-const codeIn = (page: Page, name: string) => page.getByRole('group', { name }).locator('pre').innerText();
 
 test('a customer goes from a link to a first delivery', async () => {
   const tenant = hookline.tenant();
@@ -281,44 +286,6 @@ test("another tenant's token shows nothing of this one", async () => {
     await sees(page, text);
     expect(await page.content()).not.toMatch(new RegExp(`confidential|${receiver.url}`));
   }
-});
-
-test("users' text stays text, on the page and in the curl command", async () => {
-  const markup = `<img src=x onerror=alert(1)>'"$(echo)\`echo\``;
-  const receiver = await startReceiver(reply(400, { 'X-Note': markup, 'Content-Type': 'text/html' }, markup));
-  const tenant = hookline.tenant();
-  const endpoint = await tenant.subscribe(`${receiver.url}/[1-2]/'$(echo)?q={a,b}<i>`, {
-    description: markup,
-  });
-  // Large enough that it could not be one argument of a command.
-  const data = `{"n":12345678901234567890123,\n\t"s":${JSON.stringify(`${markup}\\c\\n%s\u007f\u0085é`)},"pad":"${'x'.repeat(140_000)}"}`;
-  const { id, json } = tenant.rawEvent(data, { id: markup, type: '<b>type</b>' });
-  const small = tenant.rawEvent('[12345678901234567890123,1.10]');
-  for (const event of [json, small.json]) await hookline.api.call(202, 'POST', '/api/events', event);
-  await endpoint.allReach([id, small.id], 'dead');
-
-  const page = await portalOf(tenant, `endpoints/${endpoint.id}`);
-  await link(page, 'order.completed').click();
-  expect(await codeIn(page, 'Request body')).toContain('[\n    12345678901234567890123,\n    1.10\n  ]');
-  await page.goBack();
-  await link(page, '<b>type</b>').click();
-  await link(page, markup).waitFor();
-  expect(await codeIn(page, 'Response body')).toBe(markup);
-  expect(await codeIn(page, 'Response headers')).toContain(markup);
-  expect(await page.locator('main img, main i').count()).toBe(0);
-
-  await button(page, 'Copy as curl').click();
-  const command = await copyFrom(page, 'Command');
-  expect(command.replaceAll(' \\\n', '')).not.toMatch(/\p{Cc}/u);
-  const original = receiver.requests.find((request) => request.id === id)!;
-  for (const shell of ['sh', 'bash']) {
-    await execa(shell, { input: command, env: { no_proxy: '*' } });
-    const again = receiver.requests.pop()!;
-    expect(again).toMatchObject({ id, path: original.path });
-    expect(again.body.equals(original.body)).toBe(true);
-    expectSigned(again, endpoint.secret);
-  }
-  expect(receiver.requests).toHaveLength(2);
 });
 
 test('only an allowed origin can frame the portal, and no script can be added to it', async () => {

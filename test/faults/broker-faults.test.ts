@@ -1,12 +1,13 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { execa } from 'execa';
-import { type LocalKafka, pathOf } from '#local-stack';
+import type { LocalKafka } from '#local-stack';
 import {
+  consoleProducer,
   eventually,
   findingsFor,
   gapsOf,
   type Hookline,
   installHookline,
+  shell,
   startOwnKafka,
 } from '../harness/index.js';
 import { KafkaClient } from '../harness/kafka.js';
@@ -49,11 +50,14 @@ async function install(sources: Record<string, number[][]>, configs = {}): Promi
   return hookline;
 }
 
-/** Through kcat, which is not put off by a partition with no leader. */
+/** Uses a new client, since a kafkajs producer fails while any topic that it has used lacks a leader. */
 async function produce(topic: string, events: object[], partition = 0): Promise<void> {
-  const input = events.map((event) => JSON.stringify(event)).join('\n');
-  const options = ['-P', '-b', cluster.brokers[0]!, '-t', topic, '-p', String(partition)];
-  await execa(await pathOf('kcat'), options, { input });
+  const kafka = client();
+  await eventually(() => kafka.endOffsets(topic));
+  await kafka.publish(
+    topic,
+    events.map((event) => ({ partition, value: JSON.stringify(event) })),
+  );
 }
 
 const eventsOf = (tenant: string, ...ids: string[]) => ids.map((id) => ({ id, tenant, type: 'a', data: {} }));
@@ -75,8 +79,7 @@ test('no history is sent once the last record read is compacted away and the gro
   await write('order', 'second');
   // The cleaner leaves the newest segment alone.
   await write('other', 'third');
-  const list = ['-C', '-e', '-b', cluster.brokers[0]!, '-t', source, '-f', '%o '];
-  await eventually(async () => expect((await execa(await pathOf('kcat'), list)).stdout).toBe('0 2 3 '));
+  await eventually(async () => expect(await hookline.kafka.offsets(source)).toEqual([0, 2, 3]));
   await hookline.kafka.admin.deleteGroups([hookline.topic('ingest')]);
   await hookline.start();
 
@@ -111,10 +114,10 @@ test("a broker that is lost holds up only its own partitions, and another team's
     'kafka.lag': { status: 'ok' },
   });
   const receivers = [await affected.subscriber(), await affected.subscriber()];
-  for (const { tenant, endpoint } of receivers) {
-    await produce(source, eventsOf(tenant.name, 'meanwhile'));
-    await endpoint.reaches('meanwhile', 'delivered');
-  }
+  // Unlike kafkajs, Java's producer writes to the partitions that still have a leader.
+  const meanwhile = receivers.map(({ tenant }) => JSON.stringify(eventsOf(tenant.name, 'meanwhile')[0]));
+  await shell(await consoleProducer(cluster.brokers[0]!, source), meanwhile.join('\n'));
+  for (const { endpoint } of receivers) await endpoint.reaches('meanwhile', 'delivered');
 
   await cluster.startBroker(1);
 

@@ -3,51 +3,16 @@ import pg from 'pg';
 import { prepareDatabase } from '#store';
 import { SilenceableProxy } from '../../tools/chaos/installation/proxy.js';
 import { diagnose } from '../harness/connecting.js';
+import { eventually, installHookline, onCleanup, startOwnPostgres } from '../harness/index.js';
 import {
-  eventually,
-  expectProblem,
-  type Hookline,
-  installHookline,
-  onCleanup,
-  startOwnPostgres,
-  type Tenant,
-  throughPgBouncer,
-} from '../harness/index.js';
+  expectRecoveryFromReadOnly,
+  expectRefusals,
+  expectWhole,
+  untilReadOnly,
+} from '../harness/read-only.js';
 import { startStandbyOf } from '../harness/servers.js';
 
 const portOf = (url: string) => Number(new URL(url).port);
-
-function untilReadOnly(hookline: Hookline): Promise<void> {
-  return eventually(async () =>
-    expect(await hookline.processes[0]!.readiness()).toMatchObject({
-      httpStatus: 503,
-      problems: expect.arrayContaining([expect.stringContaining('read-only')]),
-    }),
-  );
-}
-
-/** Many at once, so that each connection of the pool is used. */
-function expectRefusals(hookline: Hookline, tenant: Tenant): Promise<unknown> {
-  return Promise.all(
-    Array.from({ length: 12 }, async () => {
-      expectProblem(await hookline.api.request('POST', '/api/events', tenant.event()), 503);
-      await hookline.api.request('GET', '/api/webhooks');
-    }),
-  );
-}
-
-/** Once it is ready, no write fails. Gives the ids of the events that it published. */
-async function expectWhole(hookline: Hookline, tenant: Tenant): Promise<string[]> {
-  await eventually(async () =>
-    expect(await hookline.processes[0]!.readiness()).toMatchObject({ status: 'ready' }),
-  );
-  return Promise.all(
-    Array.from({ length: 12 }, async (_, n) => {
-      await hookline.api.call(201, 'POST', '/api/tenants', { id: `${tenant.name}-${n}` });
-      return tenant.post();
-    }),
-  );
-}
 
 /** An installation that reaches its Postgres by an address which can be moved to the standby. */
 async function startWithStandby() {
@@ -63,35 +28,8 @@ async function startWithStandby() {
   return { hookline, primary, standby, moveAddress: () => (proxy.targetPort = portOf(standby.url)) };
 }
 
-test.concurrent.each([
-  ['directly', (url: string) => Promise.resolve(url)],
-  ['through PgBouncer', (url: string) => throughPgBouncer(url)],
-])('while new connections are read-only it is unready, and afterwards whole, %s', async (_, route) => {
-  const hookline = await installHookline();
-  hookline.settings.DATABASE_URL = await route(hookline.databaseUrl);
-  await hookline.start();
-  const { tenant, receiver, endpoint } = await hookline.subscriber();
-  const name = new URL(hookline.databaseUrl).pathname.slice(1);
-  const alter = (change: string) =>
-    hookline.sql(`BEGIN READ WRITE; ALTER DATABASE ${name} ${change}; COMMIT`);
-
-  await alter('SET default_transaction_read_only = on');
-  await hookline.sql(
-    `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`,
-  );
-
-  await untilReadOnly(hookline);
-  const waiting = await tenant.publishMany(10);
-  await expectRefusals(hookline, tenant);
-  await eventually(() => endpoint.read());
-  expect(await hookline.metric('hookline_postgres_writable')).toBe(0);
-
-  await alter('RESET default_transaction_read_only');
-
-  const ids = [...waiting, ...(await expectWhole(hookline, tenant))];
-  await endpoint.allReach(ids, 'delivered');
-  expect(receiver.ids.sort()).toEqual(ids.sort());
-  expect(await hookline.metric('hookline_postgres_writable')).toBe(1);
+test.concurrent('while new connections are read-only it is unready, and afterwards whole', async () => {
+  await expectRecoveryFromReadOnly(await installHookline());
 });
 
 test.concurrent('a start waits for a database that is read-only for the moment', async () => {

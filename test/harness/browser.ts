@@ -78,3 +78,8 @@ export async function pressByKeyboard(page: Page, text: string): Promise<void> {
   }
   throw new Error(`The keyboard does not reach "${text}"`);
 }
+
+export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+export const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
+export const codeIn = (page: Page, name: string) =>
+  page.getByRole('group', { name }).locator('pre').innerText();

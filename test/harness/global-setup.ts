@@ -1,7 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { requirePrograms, startLocalStack } from '#local-stack';
+import { type Program, requirePrograms, startLocalStack } from '#local-stack';
+
+const INTEROP_PROGRAMS: Program[] = ['curl', 'git', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'];
 
 declare global {
   /** Jest gives set-up and teardown no other way to share a value. */
@@ -13,8 +15,9 @@ declare global {
  * `TEST_DATABASE_URL` name them. Jest maps no module names here, so `#local-stack` is the built one.
  */
 export default async function globalSetup(): Promise<void> {
-  // Few tests need these, so the others run without them. They are fetched while the servers start.
-  const fetching = (['kcat', 'promtool', 'pgbouncer', 'python', 'go', 'chromium'] as const).map((program) =>
+  const programs: Program[] = ['chromium', ...(process.env.TEST_SUITE === 'interop' ? INTEROP_PROGRAMS : [])];
+  // They are fetched while the servers start. If one cannot be, only the tests that need it fail.
+  const fetching = programs.map((program) =>
     requirePrograms([program]).catch((error: unknown) => console.error(`\n${(error as Error).message}`)),
   );
 

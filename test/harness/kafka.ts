@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from '@jest/globals';
-import kafkajs, { type Admin, type Consumer, type Message, type Producer } from 'kafkajs';
+import kafkajs, { type Admin, type Consumer, type KafkaMessage, type Message, type Producer } from 'kafkajs';
 import { onCleanup } from './cleanup.js';
 import { eventually } from './eventually.js';
 
@@ -91,26 +91,13 @@ export class KafkaClient {
 
   /** Everything that a topic written without transactions holds now. */
   async read(topic: string): Promise<KafkaRecord[]> {
-    const ends = await this.endOffsets(topic);
-    const total = ends.reduce((sum, end) => sum + end, 0);
-    const records: KafkaRecord[] = [];
-    if (total === 0) return records;
+    const messages = await this.messages(topic);
+    return messages.map(({ key, value }) => ({ key: key?.toString(), value: String(value) }));
+  }
 
-    const consumer = this.newConsumer(`reader-${randomUUID()}`);
-    try {
-      await consumer.subscribe({ topic, fromBeginning: true });
-      await consumer.run({
-        autoCommit: false,
-        eachMessage: ({ partition, message: { offset, key, value } }) => {
-          if (Number(offset) < ends[partition]!) records.push({ key: key?.toString(), value: String(value) });
-          return Promise.resolve();
-        },
-      });
-      await eventually(() => expect(records.length).toBe(total));
-      return records;
-    } finally {
-      await consumer.disconnect();
-    }
+  /** The offsets that compaction has left. */
+  async offsets(topic: string): Promise<number[]> {
+    return (await this.messages(topic)).map(({ offset }) => Number(offset));
   }
 
   async readJson<T>(topic: string): Promise<T[]> {
@@ -143,6 +130,32 @@ export class KafkaClient {
       await consumer.commitOffsets(
         offsets.map((offset, partition) => ({ topic, partition, offset: String(offset) })),
       );
+    } finally {
+      await consumer.disconnect();
+    }
+  }
+
+  private async messages(topic: string): Promise<KafkaMessage[]> {
+    const ends = await this.endOffsets(topic);
+    const reached = ends.map(() => 0);
+    const messages: KafkaMessage[] = [];
+    if (ends.every((end) => end === 0)) return messages;
+
+    const consumer = this.newConsumer(`reader-${randomUUID()}`);
+    try {
+      await consumer.subscribe({ topic, fromBeginning: true });
+      await consumer.run({
+        autoCommit: false,
+        eachMessage: ({ partition, message }) => {
+          if (Number(message.offset) < ends[partition]!) {
+            messages.push(message);
+            reached[partition] = Number(message.offset) + 1;
+          }
+          return Promise.resolve();
+        },
+      });
+      await eventually(() => expect(reached).toEqual(ends));
+      return messages;
     } finally {
       await consumer.disconnect();
     }

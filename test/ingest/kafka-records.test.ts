@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { consoleProducer, eventually, type Hookline, shell, startHookline } from '../harness/index.js';
+import { consoleProducer, eventually, type Hookline, startHookline } from '../harness/index.js';
+import { expectEveryCodecRead } from '../harness/kafka-clients.js';
 
-const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'];
 let hookline: Hookline;
 
 beforeAll(async () => {
@@ -23,30 +23,11 @@ function rejectedSince(offset: number, count: number) {
   });
 }
 
-// The two frame Snappy differently.
-const producers = {
-  Java: (codec: string) =>
+test('every compression codec that Java writes is read', async () => {
+  await expectEveryCodecRead(hookline, (codec) =>
     consoleProducer(hookline.kafka.brokers, hookline.source, '--compression-codec', codec),
-  librdkafka: (codec: string) =>
-    Promise.resolve(`kcat -P -b ${hookline.kafka.brokers} -t ${hookline.source} -z ${codec}`),
-};
-
-test.each(['Java', 'librdkafka'] as const)(
-  'every compression codec that %s writes is read',
-  async (client) => {
-    const { tenant, receiver } = await hookline.subscriber();
-    // librdkafka compresses only what gets smaller, and this spans several of Java's Snappy blocks.
-    const data = 'squeeze me '.repeat(10_000);
-
-    for (const codec of CODECS) {
-      await shell(await producers[client](codec), `${JSON.stringify(tenant.event({ id: codec, data }))}\n`);
-    }
-
-    const requests = await receiver.received(CODECS.length);
-    expect(receiver.ids.sort()).toEqual(CODECS.toSorted());
-    for (const { body } of requests) expect(body.includes(`"data":"${data}"`)).toBe(true);
-  },
-);
+  );
+});
 
 test('records that are no events are rejected once, with their bytes, and block nothing', async () => {
   const { tenant, receiver, endpoint } = await hookline.subscriber();

@@ -4,7 +4,6 @@ import {
   consoleProducer,
   expectSigned,
   type Hookline,
-  inTurn,
   shell,
   startHookline,
   type Ticket,
@@ -77,26 +76,5 @@ test("a delivery passes every retry topic, dies, and is replayed once with Kafka
   expect(receiver.requests).toHaveLength(5);
   expect(receiver.requests[4]!.body).toEqual(receiver.requests[0]!.body);
   expectSigned(receiver.requests[4]!, endpoint.secret);
-  expect(await hookline.metric('hookline_sweeper_repairs_total')).toBe(0);
-});
-
-test("kcat and grep replay one tenant's dead letters and leave the others dead", async () => {
-  const acme = await hookline.subscriber(inTurn(403, 200));
-  const other = await hookline.subscriber(inTurn(403, 200));
-  const [acmeId, otherId] = [await acme.tenant.publish(), await other.tenant.publish()];
-  await acme.tenant.deadLetters(1);
-  await other.tenant.deadLetters(1);
-
-  const broker = hookline.kafka.brokers;
-  await shell(
-    `kcat -C -b ${broker} -t ${hookline.topic('dead-letter')} -e` +
-      ` | grep '"tenant":"${acme.tenant.name}"'` +
-      ` | kcat -P -b ${broker} -t ${hookline.topic('replay')}`,
-  );
-
-  await acme.endpoint.reaches(acmeId, 'delivered');
-  await hookline.consumed(hookline.topic('replay'), acme.endpoint.topic, other.endpoint.topic);
-  expect(acme.receiver.ids).toEqual([acmeId, acmeId]);
-  expect(await other.endpoint.delivery(otherId)).toMatchObject({ status: 'dead', attempt_count: 1 });
   expect(await hookline.metric('hookline_sweeper_repairs_total')).toBe(0);
 });

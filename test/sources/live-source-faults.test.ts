@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
-import { pipeline } from 'node:stream';
 import { beforeAll, expect, test } from '@jest/globals';
 import pg from 'pg';
 import { onCleanup } from '../harness/cleanup.js';
@@ -9,19 +6,7 @@ import { eventually, gapsOf, type Hookline, installHookline, type Subscriber } f
 const NAMES = ['expiring', 'remade'] as const;
 
 let hookline: Hookline;
-let connectionsOverIpv6 = 0;
 const of = {} as Record<(typeof NAMES)[number], Subscriber & { topic: string; ids: string[] }>;
-
-async function forwardFromIpv6(broker: string): Promise<string> {
-  const { hostname, port } = new URL(`tcp://${broker}`);
-  const server = createServer((socket) => {
-    connectionsOverIpv6++;
-    pipeline(socket, connect(Number(port), hostname), socket, () => undefined);
-  });
-  await once(server.listen(0, '::1'), 'listening');
-  onCleanup(() => void server.close());
-  return `[::1]:${(server.address() as AddressInfo).port}`;
-}
 
 // The process is frozen while its sources change, so that no failed fetch tells it of that.
 beforeAll(async () => {
@@ -30,7 +15,6 @@ beforeAll(async () => {
   const topics = NAMES.map((name) => hookline.sourceNamed(name));
   for (const topic of topics) await kafka.createTopic(topic);
   settings.HOOKLINE_SOURCE_TOPICS = [hookline.source, ...topics].join();
-  settings.KAFKA_BROKERS = await forwardFromIpv6(kafka.brokers.split(',')[0]!);
   const serving = await hookline.start();
   const publish = async (name: keyof typeof of, count: number) =>
     of[name].ids.push(...(await of[name].tenant.publishMany(count, of[name].topic)));
@@ -49,10 +33,6 @@ beforeAll(async () => {
     await kafka.createTopic(of.remade.topic);
     await publish('remade', 10);
   });
-});
-
-test('a broker can be named by its IPv6 address', () => {
-  expect(connectionsOverIpv6).toBeGreaterThan(0);
 });
 
 test('retention that passes a running process leaves a gap of exactly what did not arrive', async () => {

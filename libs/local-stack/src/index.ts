@@ -3,7 +3,7 @@ export { type KafkaOptions, type LocalKafka, startKafka } from './kafka.js';
 export { kafkaTool } from './kafka-tool.js';
 export { type LocalStack, startLocalStack } from './local-stack.js';
 export { type LocalPostgres, type LocalStandby, startPostgres } from './postgres.js';
-export { pathOf, requirePrograms } from './programs.js';
+export { pathOf, type Program, requirePrograms } from './programs.js';
 export { pythonWith } from './python-environment.js';
 export { remember } from './remember.js';
 export { startPgBouncer } from './pgbouncer.js';

@@ -18,6 +18,8 @@ const PROGRAMS = {
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   chromium: { title: 'Chromium', apt: 'chromium', brew: 'chromium', find: () => onPath('chromium') },
+  curl: { title: 'curl', apt: 'curl', brew: 'curl', find: () => onPath('curl') },
+  git: { title: 'Git', apt: 'git', brew: 'git', find: () => onPath('git') },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
   promtool: {
     title: 'promtool',

@@ -1,6 +1,9 @@
 import { createPrivateKey } from 'node:crypto';
+import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { beforeAll, expect, test } from '@jest/globals';
 import kafkajs from 'kafkajs';
 import { type Certificates, issueCertificates } from '../harness/certificates.js';
@@ -9,6 +12,7 @@ import {
   eventually,
   installHookline,
   inTurn,
+  onCleanup,
   runCommand,
   startLoad,
   temporaryDirectory,
@@ -83,6 +87,23 @@ test.each<[string, () => Settings | Promise<Settings>]>([
   ],
 ])('a webhook is delivered over %s', async (_, settings) => {
   await expectDelivery(await install(await settings()));
+});
+
+test('a broker can be named by its IPv6 address', async () => {
+  const { hostname, port } = new URL(`tcp://${listeners.plaintext}`);
+  let connectionsOverIpv6 = 0;
+  const forwarder = createServer((socket) => {
+    connectionsOverIpv6++;
+    pipeline(socket, connect(Number(port), hostname), socket, () => undefined);
+  });
+  await once(forwarder.listen(0, '::1'), 'listening');
+  onCleanup(() => void forwarder.close());
+
+  await expectDelivery(
+    await install({ KAFKA_BROKERS: `[::1]:${(forwarder.address() as AddressInfo).port}` }),
+  );
+
+  expect(connectionsOverIpv6).toBeGreaterThan(0);
 });
 
 test('connections share a short-lived token, and re-authenticate under load without a failure', async () => {

@@ -6,11 +6,18 @@ import { connectionFailure, openDatabase, tlsWeaknessOf } from '#store';
 import { type Certificates, issueCertificates } from '../harness/certificates.js';
 import { diagnose, expectDelivery } from '../harness/connecting.js';
 import { installHookline, onCleanup, startOwnPostgres, throughPgBouncer } from '../harness/index.js';
+import { expectRecoveryFromReadOnly } from '../harness/read-only.js';
 
 async function open(url: string) {
   const database = await openDatabase(url);
   onCleanup(() => database.destroy());
   return database.manager;
+}
+
+async function newDatabase() {
+  const { url, drop } = await createDatabase(process.env.TEST_DATABASE_URL!);
+  onCleanup(drop);
+  return url;
 }
 
 describe('TLS', () => {
@@ -112,12 +119,6 @@ describe('PgBouncer in transaction mode', () => {
     current_setting('jit'), current_setting('random_page_cost'), current_setting('application_name')) AS settings`;
   const HOOKLINES = [{ settings: '9s 5s off 1.1 hookline' }];
 
-  async function newDatabase() {
-    const { url, drop } = await createDatabase(process.env.TEST_DATABASE_URL!);
-    onCleanup(drop);
-    return url;
-  }
-
   test('Hookline migrates and delivers through it, and the doctor sees it', async () => {
     const hookline = await installHookline();
     hookline.settings.DATABASE_URL = await throughPgBouncer(hookline.databaseUrl);
@@ -128,6 +129,13 @@ describe('PgBouncer in transaction mode', () => {
       status: 'ok',
       detail: expect.stringContaining('Through a pooler'),
     });
+  });
+
+  test('while new connections are read-only Hookline is unready, and afterwards whole', async () => {
+    const hookline = await installHookline();
+    hookline.settings.DATABASE_URL = await throughPgBouncer(hookline.databaseUrl);
+
+    await expectRecoveryFromReadOnly(hookline);
   });
 
   test.each([
@@ -161,8 +169,11 @@ describe('PgBouncer in transaction mode', () => {
 
     expect((await other.query(SHOW)).rows).toEqual(before);
   });
+});
 
-  test('Postgres itself ends a slow statement and an idle transaction', async () => {
+test.concurrent(
+  'through PgBouncer, Postgres itself ends a slow statement and an idle transaction',
+  async () => {
     const db = await open(await throughPgBouncer(await newDatabase()));
     const failureOf = (work: Promise<unknown>) => work.then(() => 'finished', String);
     const idler = db.dataSource.createQueryRunner();
@@ -177,10 +188,10 @@ describe('PgBouncer in transaction mode', () => {
 
     const timedOut = expect.stringContaining('statement timeout');
     expect(outcomes).toEqual([timedOut, timedOut, 'finished']);
-  });
-});
+  },
+);
 
-test('a transaction may last over 10 s, as long as Postgres keeps answering', async () => {
+test.concurrent('a transaction may last over 10 s, as long as Postgres keeps answering', async () => {
   const db = await open(process.env.TEST_DATABASE_URL!);
 
   const answer = await db.transaction(async (transaction) => {

@@ -1,0 +1,16 @@
+import { beforeAll, test } from '@jest/globals';
+import { collectVerdicts, expectVerdicts, type Verdicts } from '../harness/snippet-verdicts.js';
+import { runGo, runPython } from '../harness/snippets.js';
+
+let verdicts: Verdicts;
+
+beforeAll(async () => {
+  verdicts = await collectVerdicts();
+});
+
+test.each([
+  ['Python', runPython],
+  ['Go', runGo],
+])('the snippet under "%s" accepts real deliveries, and nothing else', async (heading, run) => {
+  await expectVerdicts(heading, run, verdicts);
+});
