@@ -12,7 +12,7 @@ export interface Service {
   environment: Record<string, string>;
 }
 
-/** What a study can have done to its service. It is sent the service as it then is. */
+/** What a study can ask to have done to its service. The reply describes the service afterwards. */
 export interface ServiceControl {
   stop(): Promise<Service>;
   start(): Promise<Service>;

@@ -62,7 +62,7 @@ async function runStudyPart(
   });
   const run = { study, title, plan, ...findings };
   studyRuns.push(run);
-  // At once, since each takes minutes and the next may fail.
+  // Print each result at once, since a study takes minutes and the next may fail.
   if (!options.json) console.log(formatStudy(run));
 }
 

@@ -5,7 +5,7 @@ import { createDatabase, type LocalStack } from '#local-stack';
 import { deleteTopics, withAdmin } from '../rig/kafka-admin.js';
 import { startServe } from '../rig/serve-process.js';
 import type { Service, ServiceControl } from './job.js';
-import { until } from './load/until.js';
+import { until } from '../rig/until.js';
 import type { Options } from './options.js';
 import type { SettingsFor } from './with-source.js';
 

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Publisher } from '../rig/publisher.js';
 import { Dice } from './dice.js';
 import type { Fault } from './faults/fault.js';
 import { dealFaults } from './faults/index.js';
@@ -7,18 +8,18 @@ import type { Installation, Site } from './installation/installation.js';
 import { Backlog } from './ledger/backlog.js';
 import { misreportedGaps, type ReportedGap } from './ledger/gaps.js';
 import { Ledger, type Episode } from './ledger/ledger.js';
-import { register } from './load/endpoints.js';
-import { Publisher } from './load/publisher.js';
-import { Receiver } from './load/receiver.js';
-import { ENDPOINTS } from './load/workload.js';
+import { Endpoints } from './load/endpoints.js';
+import { Routes } from './load/routes.js';
 import type { Options } from './options.js';
 import { buildReport, type Report } from './report.js';
 
 /** The most results that a delivery process holds unsaved. */
 const UNSAVED_RESULTS = 1024;
 const EVENTS_PER_SECOND = { least: 50, most: 1000 };
+/** Events leave in bursts this far apart, so that Kafka gets batches. */
+const BURST_MS = 20;
 const WARM_UP_MS = 2000;
-/** Leaves time for a fault's late effects to be laid at its door. */
+/** The wait after a fault, so that its late effects are not charged to the next one. */
 const AFTERMATH_MS = 1000;
 
 /** Keeps Hookline under load, and inflicts one fault after another. */
@@ -27,8 +28,9 @@ export class Run {
   private readonly halt = new AbortController();
   private readonly signal: AbortSignal;
   private readonly dice: Dice;
-  private readonly receiver: Receiver;
-  private readonly publisher: Publisher;
+  private readonly endpoints: Endpoints;
+  private readonly routes: Routes;
+  private readonly publisher = new Publisher((count) => this.routes.publish(count));
   private readonly backlog: Backlog;
 
   constructor(
@@ -37,32 +39,31 @@ export class Run {
     private readonly site: Site,
   ) {
     this.signal = AbortSignal.any([site.signal, this.halt.signal]);
-    // Every call that waits to try again listens.
+    // Every call that is waiting to try again listens to these signals.
     setMaxListeners(0, this.signal, site.signal);
     this.dice = new Dice(String(options.seed));
     this.backlog = new Backlog(this.ledger, installation.database, this.signal);
-    this.receiver = new Receiver(this.ledger, this.dice.for('answers'));
-    site.defer(() => this.receiver.close());
-    this.publisher = new Publisher(installation, this.ledger, this.dice.for('events'), this.signal, (error) =>
+    this.endpoints = new Endpoints(this.ledger, this.dice.for('answers'));
+    site.defer(() => this.endpoints.close());
+    this.routes = new Routes(installation, this.ledger, this.dice.for('events'), this.signal, (error) =>
       this.halt.abort(error),
     );
-    site.defer(() => this.publisher.close());
+    site.defer(() => this.routes.close());
   }
 
   async perform(): Promise<Report> {
     const { api, fleet, database } = this.installation;
-    const url = await this.receiver.listen();
-    for (const plan of ENDPOINTS) this.receiver.endpoints.push(await register(api, plan, url));
+    await this.endpoints.listen();
+    await this.endpoints.register(api);
 
     const startedAt = performance.now();
     const halted: string[] = [];
     try {
-      await this.inflictAll();
+      await this.inflictAll().finally(() => (this.publisher.perSecond = 0));
       await this.publishTheRest();
     } catch (error) {
       this.site.signal.throwIfAborted();
       halted.push(String(this.halt.signal.aborted ? this.halt.signal.reason : error));
-      this.publisher.perSecond = 0;
     }
     const seconds = (performance.now() - startedAt) / 1000;
     // A run that has halted may have no API left to ask.
@@ -80,6 +81,7 @@ export class Run {
   private async inflictAll(): Promise<void> {
     const faults = dealFaults(this.options.only, this.options.faults, this.dice.for('faults'));
     this.easeOff();
+    void this.publisher.pace(Infinity, BURST_MS);
     await this.wait(WARM_UP_MS);
     await this.backlog.settle();
     for (const [index, fault] of faults.entries()) {
@@ -110,8 +112,8 @@ export class Run {
         ledger,
         episode,
         signal,
-        endpoints: this.receiver.endpoints,
-        publishTo: (partition, count) => this.publisher.publishUnreplicated(partition, count),
+        endpoints: this.endpoints.registered,
+        publishTo: (partition, count) => this.routes.publishUnreplicated(partition, count),
         wait: (ms) => this.wait(ms),
         settle: () => backlog.settle(),
       });
@@ -128,7 +130,7 @@ export class Run {
     if (repeats === 'nothing') return 0;
     if (repeats === 'since the backup') return null;
     const processes = repeats === 'one process' ? 1 : this.installation.fleet.members('delivery').length;
-    return this.receiver.inFlight + processes * UNSAVED_RESULTS;
+    return this.endpoints.held + processes * UNSAVED_RESULTS;
   }
 
   private spreadEventsOver(faults: Fault[]): void {
@@ -143,9 +145,8 @@ export class Run {
   }
 
   private async publishTheRest(): Promise<void> {
-    this.publisher.perSecond = 0;
     while (this.eventsLeft > 0) {
-      this.publisher.publish(Math.min(this.eventsLeft, EVENTS_PER_SECOND.most));
+      this.routes.publish(Math.min(this.eventsLeft, EVENTS_PER_SECOND.most));
       await this.backlog.settle();
     }
     await this.backlog.settle();

@@ -16,7 +16,7 @@ export async function claimDirectory(directory: string): Promise<() => Promise<v
       update: 1000,
       // Long enough for the lock of a killed process to go stale.
       retries: { retries: (STALE_MS + 2000) / RETRY_MS, factor: 1, minTimeout: RETRY_MS },
-      // The default is to crash. The servers' process ids still keep a second stack off their data.
+      // Losing the lock need not end the process: the servers' process ids still keep a second stack off their data.
       onCompromised: () => (held = false),
     });
     return async () => {

@@ -10,7 +10,7 @@ import { remember } from './remember.js';
 import { SERVER_MARK, ServerProcess, untilPreviousServerExits } from './server-process.js';
 import { settleAll } from './settle-all.js';
 
-// The last nodes of a cluster to stop have no quorum to take leave of, and would wait for one for minutes.
+// The last nodes to stop have no quorum to approve their shutdown, and would wait minutes for one.
 const CLUSTER_STOP_TIMEOUT_MS = 8000;
 
 export interface LocalKafka {
@@ -18,7 +18,7 @@ export interface LocalKafka {
   stopBroker: (index: number, signal?: 'SIGTERM' | 'SIGKILL') => Promise<void>;
   /** Starts a stopped broker again, on the same port and data. */
   startBroker: (index: number) => Promise<void>;
-  /** Notes where a broker's copy of a partition ends. Once that broker is killed, the result cuts the log back to there. */
+  /** Notes where a broker's copy of a partition ends. The returned function cuts a killed broker's log back to there. */
   markLog: (index: number, log: { topic: string; partition: number }) => Promise<() => Promise<void>>;
   stop: () => Promise<void>;
 }

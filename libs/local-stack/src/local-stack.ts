@@ -68,7 +68,7 @@ export async function startLocalStack(options: LocalStackOptions): Promise<Local
   return { brokers, databaseUrl, stop };
 }
 
-/** A directory keeps to the way it was first started, since that is where its data is. */
+/** A directory keeps using Docker or local servers, whichever it first used, since its data is there. */
 async function shouldUseContainers(directory: string, services: Service[]): Promise<boolean> {
   if (services.length === 0 || services.some((service) => existsSync(join(directory, service)))) return false;
   if (hasContainers(directory)) return true;

@@ -12,7 +12,7 @@ export async function pythonWith(requirements: string): Promise<string> {
   const folder = join(userCache(), name);
   const [python, finished] = [join(folder, 'bin', 'python'), join(folder, 'finished')];
   await withUserLock(name, async () => {
-    // The first is a link, which breaks when the system's Python is replaced.
+    // `python` is a link, which breaks when the system's Python is replaced.
     if (existsSync(python) && existsSync(finished)) return;
     await execa(await pathOf('python'), ['-m', 'venv', '--clear', folder]);
     await execa(python, ['-m', 'pip', 'install', '--quiet', '--requirement', requirements]);

@@ -37,7 +37,7 @@ exec "$LD_LIBRARY_PATH/${command}" "$@"
 
 async function extractWithLibraries(debianPackage: string, workshop: string): Promise<string> {
   const run = execa({ cwd: workshop, stdin: 'ignore', env: { LC_ALL: 'C' } });
-  // Lists of its own, since only root may update the machine's, and a fresh image has none.
+  // Apt gets package lists of its own, since only root may update the machine's, and a fresh image has none.
   await mkdir(join(workshop, 'lists', 'partial'), { recursive: true });
   const apt = ['-o', `Dir::State::Lists=${join(workshop, 'lists')}`, '-o', `Dir::Cache=${workshop}`];
   // One unreachable source fails the update, though the others may have all that is needed.

@@ -1,12 +1,15 @@
+import { Publisher } from '../../rig/publisher.js';
+import { until } from '../../rig/until.js';
 import type { Job, Result } from '../job.js';
 import type { Plan } from '../scenarios.js';
-import { tenantName } from './events.js';
+import { Endpoints } from './endpoints.js';
+import { eventMaker, tenantName } from './events.js';
 import { Ledger, type Range } from './ledger.js';
-import { measure } from './measure.js';
-import { Publisher } from './publisher.js';
-import { Receiver } from './receiver.js';
 import type { Target } from './targets.js';
+import { watchUsage } from './usage.js';
 
+/** Half of what a Kafka broker takes in one batch by default. */
+const MAX_BYTES_PER_CALL = 500_000;
 /** The first are registered one by one, since their order decides which get a topic. */
 const REGISTERED_IN_ORDER = 1000;
 const REGISTERED_AT_ONCE = 32;
@@ -22,9 +25,10 @@ export interface CohortOptions extends Partial<Plan> {
 export class Cohort {
   readonly plan: Plan;
   readonly ledger: Ledger;
-  readonly receiver: Receiver;
+  readonly receiver: Endpoints;
   readonly endpointIds: string[] = [];
   private readonly target: Target;
+  private readonly makeEvent: ReturnType<typeof eventMaker>;
   private next = 0;
 
   private constructor(
@@ -34,7 +38,8 @@ export class Cohort {
   ) {
     this.plan = { ...job.plan, ...changes };
     this.ledger = new Ledger(this.plan, capacity);
-    this.receiver = new Receiver(this.plan, this.ledger, job.identity);
+    this.receiver = new Endpoints(this.plan, this.ledger, job.identity);
+    this.makeEvent = eventMaker(this.plan);
     this.target = prefix ? withTenantPrefix(target, prefix) : target;
   }
 
@@ -69,22 +74,56 @@ export class Cohort {
     return { from, to: this.next };
   }
 
-  /** Publishes events and waits for their deliveries. */
-  measure(events: number, rate: number = this.plan.rate): Promise<Result> {
-    return measure(
-      { ...this.job, plan: { ...this.plan, rate } },
-      this.target,
-      this.ledger,
-      this.reserve(events),
-    );
+  /** Publishes events, and waits until all their deliveries have arrived or the deadline passes. */
+  async measure(events: number, rate: number = this.plan.rate): Promise<Result> {
+    const { job, ledger } = this;
+    const range = this.reserve(events);
+    const expected = ledger.startPhase(range);
+    const stopWatching = await watchUsage(job.service?.pid);
+    const start = performance.now();
+    const deadline = start + job.deadlineMs;
+
+    await this.publishRange(range, rate, deadline);
+    await until(() => ledger.delaysMs.length >= expected, deadline - performance.now());
+
+    const usage = await stopWatching();
+    const received = ledger.delaysMs.length;
+    const microsecondsEach = (cpuMs: number | undefined): number | null =>
+      cpuMs === undefined || received === 0 ? null : Math.round((cpuMs * 1000) / received);
+
+    return {
+      perSecond: received === 0 ? 0 : Math.round((received * 1000) / (ledger.lastReceiptAt - start)),
+      p50Ms: ledger.delayMsAt(0.5, expected),
+      p99Ms: ledger.delayMsAt(0.99, expected),
+      machineCpuUs: microsecondsEach(usage.machineCpuMs),
+      serveCpuUs: microsecondsEach(usage.process?.cpuMs),
+      servePeakMiB: usage.process ? Math.round(usage.process.peakBytes / 2 ** 20) : null,
+      missing: expected - received,
+      repeated: ledger.repeated,
+      outOfOrder: ledger.outOfOrder,
+      phase: 'measured',
+    };
   }
 
   /** Publishes events without waiting for their deliveries, and gives how many of those to expect. */
   async publish(events: number): Promise<number> {
     const range = this.reserve(events);
     const expected = this.ledger.startPhase(range);
-    await new Publisher(this.plan, this.target, this.ledger).publishAsPlanned(range, Infinity);
+    await this.publishRange(range, this.plan.rate, Infinity);
     return expected;
+  }
+
+  private publishRange({ from, to }: Range, rate: number, deadline: number): Promise<void> {
+    const { plan, target } = this;
+    let next = from;
+    const publisher = new Publisher((count) => {
+      this.ledger.notePublished({ from: next, to: next + count });
+      return target.publish(Array.from({ length: count }, () => this.makeEvent(next++)));
+    });
+    publisher.perSecond = rate;
+    if (rate > 0) return publisher.pace(to - from);
+    const fitting = Math.max(1, Math.floor(MAX_BYTES_PER_CALL / plan.bytes));
+    return publisher.flood(to - from, Math.min(target.eventsPerCall, fitting), target.callsAtOnce, deadline);
   }
 }
 

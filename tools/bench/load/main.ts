@@ -6,7 +6,7 @@ import { Api, DELIVERED } from './api.js';
 import { Cohort } from './cohort.js';
 import { watchServers } from './server-costs.js';
 import { connectTarget } from './targets.js';
-import { until } from './until.js';
+import { until } from '../../rig/until.js';
 
 const job = (await getOneMessage()) as Job;
 const { plan } = job;

@@ -1,5 +1,5 @@
 import type { Cohort } from '../load/cohort.js';
-import { until } from '../load/until.js';
+import { until } from '../../rig/until.js';
 import type { Figures, Rig } from './rig.js';
 
 /** The last of a backlog no longer keeps every endpoint busy. */

@@ -13,7 +13,7 @@ import {
 import { Api } from '../load/api.js';
 import { Cohort, type CohortOptions } from '../load/cohort.js';
 import { connectTarget, type Target } from '../load/targets.js';
-import { until } from '../load/until.js';
+import { until } from '../../rig/until.js';
 import { verdictOn } from '../report.js';
 import type { StudyPlan } from '../scenarios.js';
 

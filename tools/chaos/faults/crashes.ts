@@ -1,8 +1,8 @@
 import { ROLES, type Role } from '../installation/fleet.js';
-import { untilClear } from '../until.js';
+import { untilClear } from '../../rig/until.js';
 import type { Fault, Scene } from './fault.js';
 
-/** Either side of the 10 s for which a silent process keeps its partitions. */
+/** A silent process keeps its partitions for 10 s. A short freeze ends before that, and a long one after. */
 const FREEZES = { short: { leastMs: 1000, spreadMs: 3000 }, long: { leastMs: 12_000, spreadMs: 2000 } };
 
 /** What a process wrote before it died can take this long to be read. */

@@ -19,12 +19,12 @@ export interface Scene extends Installation {
 
 export interface Fault {
   kind: string;
-  /** Roughly, with the recovery. It gets a share of the events to match, and less load once it overruns. */
+  /** Its rough length, recovery included. This sets its share of the events, and the load drops if it overruns. */
   seconds: number;
   /** What it may repeat: nothing, what one process or all of them had not saved, or all since the backup. */
   repeats: 'nothing' | 'one process' | 'every process' | 'since the backup';
-  /** If so, it needs a Kafka that the run started. */
+  /** A fault that stops a broker needs a Kafka that the run started. */
   stopsBroker?: boolean;
-  /** Does the harm, and then undoes what Hookline can't. It says what it hit. */
+  /** Causes the fault, repairs what Hookline cannot, and describes what was affected. */
   inflict: (scene: Scene) => Promise<string>;
 }

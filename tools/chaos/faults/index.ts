@@ -14,7 +14,7 @@ export const FAULTS: Fault[] = [
   ...SOURCE_LOG_FAULTS,
 ];
 
-/** Deals from shuffled decks, so every kind occurs before any occurs again. */
+/** Shuffles the kinds in rounds, so every kind occurs before any occurs again. */
 export function dealFaults(kinds: string[], count: number, dice: Dice): Fault[] {
   const deck = FAULTS.filter(({ kind }) => kinds.includes(kind));
   const decks = Array.from({ length: Math.ceil(count / deck.length) }, (_, round) =>

@@ -1,6 +1,6 @@
 import type { LocalKafka } from '#local-stack';
 import { deleteTopics, withAdmin } from '../../rig/kafka-admin.js';
-import { untilClear } from '../until.js';
+import { untilClear } from '../../rig/until.js';
 import type { Fault, Scene } from './fault.js';
 
 export const KAFKA_FAULTS: Fault[] = [
@@ -35,7 +35,7 @@ export function ownKafka({ kafka }: Scene): LocalKafka {
 
 export async function restartBroker(scene: Scene, index: number): Promise<void> {
   await ownKafka(scene).startBroker(index);
-  // Otherwise the next loss would be that of a second replica.
+  // Wait for the replicas to catch up, or the next fault could take a second one.
   await untilClear(() => replicationGap(scene.brokers).catch(String), scene.signal);
 }
 

@@ -37,7 +37,7 @@ export const POSTGRES_FAULTS: Fault[] = [
     async inflict({ proxy, wait, settle }) {
       const count = proxy.silence();
       await wait(1000);
-      // Hookline has to get past them unaided.
+      // The silent connections stay open until Hookline has caught up on new ones.
       await settle();
       proxy.dropSilent();
       return `${count} connections`;
@@ -74,7 +74,7 @@ async function failOver({
   await database.moveTo(standby.url);
   await wait(readOnlyMs);
   await standby.promote();
-  // Hookline has to leave a primary that is still up unaided.
+  // The old primary stays up, so Hookline must decide by itself to leave it.
   await settle();
   await postgres.discardPrimary();
   return `${lagMs} ms lost, read-only for ${readOnlyMs} ms`;

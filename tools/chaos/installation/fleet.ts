@@ -35,7 +35,7 @@ export class Fleet {
     const { environment, nodeFlags, logDirectory, signal } = this.options;
     const name = `${role}-${this.starts.length}`;
     const logFile = join(logDirectory, `${name}.log`);
-    // So some deliveries take the shortcut, and others go by ticket.
+    // Delivery processes ingest too, so that some deliveries take the shortcut and others go by ticket.
     const roles = role === 'delivery' ? 'delivery,ingest' : role;
     const starting = startServe(environment, { nodeFlags, signal, role: roles, logFile });
     this.starts.push(starting);

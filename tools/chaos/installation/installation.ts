@@ -15,7 +15,7 @@ const SETTINGS = {
   HOST: '127.0.0.1',
   PORT: '0',
   HOOKLINE_ALLOW_NETWORKS: '127.0.0.1/32',
-  // Long enough in all that nothing dies, even behind an open breaker.
+  // The schedule is long enough that no delivery dies, even behind an open breaker.
   HOOKLINE_RETRY_SCHEDULE: ['250ms', ...Array<string>(120).fill('1s')].join(),
   HOOKLINE_SWEEP_INTERVAL: '2s',
   HOOKLINE_PROBE_INTERVAL: '2s',

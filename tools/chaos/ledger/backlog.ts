@@ -1,8 +1,8 @@
 import type { Database } from '../installation/database.js';
-import { untilClear } from '../until.js';
+import { untilClear } from '../../rig/until.js';
 import type { Entry, Ledger } from './ledger.js';
 
-/** No wait brings back an event that got a 202 this long ago and is not in Postgres. The verdict deals with it. */
+/** An event that got a 202 this long ago and is not in Postgres will never appear. The `lost` check reports it. */
 const GONE_AFTER_MS = 5000;
 
 /** The published events that Hookline has yet to finish, as Postgres tells it. */

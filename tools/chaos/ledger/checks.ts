@@ -70,7 +70,7 @@ function episodeAt({ episodes }: Ledger, time: number): Episode | undefined {
   return episodes.findLast(({ startedAt }) => startedAt <= time);
 }
 
-/** With the time of day, to find the moment in the logs. */
+/** Names the fault and the time of day, so that the moment can be found in the logs. */
 function when(ledger: Ledger, time = 0): string {
   const episode = episodeAt(ledger, time);
   const fault = episode

@@ -1,7 +1,7 @@
 import { isMissing } from './checks.js';
 import type { Ledger } from './ledger.js';
 
-/** An item of `GET /api/source-gaps`. Both offsets are part of it. */
+/** An item of `GET /api/source-gaps`. Its range includes both offsets. */
 export type ReportedGap = { topic: string; partition: number } & (
   | { cause: 'deleted'; first_offset: number; last_offset: number; records: number }
   | { cause: 'truncated' | 'recreated' }

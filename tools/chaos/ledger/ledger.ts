@@ -26,7 +26,7 @@ export interface Repeat {
   at: number;
 }
 
-/** One fault. It answers for every repeat from its start until the next fault's. */
+/** One fault. Every repeat from its start until the next fault's start is charged to it. */
 export interface Episode {
   kind: string;
   detail: string;

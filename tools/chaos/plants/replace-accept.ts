@@ -2,7 +2,7 @@ import { Acceptor, type Arrival } from '#pipeline';
 
 type Accept = Acceptor['accept'];
 
-/** Puts `bug` in front of the one way in for events. */
+/** Wraps `Acceptor.accept`, which every event passes through, in `bug`. */
 export function replaceAccept(bug: (batch: Arrival[], accept: Accept) => ReturnType<Accept>): void {
   const accept = Reflect.get<Acceptor, 'accept'>(Acceptor.prototype, 'accept');
   Acceptor.prototype.accept = function (this: Acceptor, batch) {

@@ -1,5 +1,5 @@
 import pRetry from 'p-retry';
-import { Cluster, Publisher as KafkaPublisher } from '#bus';
+import { Cluster, Publisher } from '#bus';
 import { Topics, readSettings } from '#core';
 import { Batcher } from '#runtime';
 import type { Dice } from '../dice.js';
@@ -8,20 +8,14 @@ import type { Installation } from '../installation/installation.js';
 import type { Entry, Ledger } from '../ledger/ledger.js';
 import { eventAt, publishedText, unreplicatedEventAt } from './workload.js';
 
-const TICK_MS = 20;
-
-/** Publishes by the clock, whatever is broken. Each event is tried until acknowledged, and none overtakes its stream. */
-export class Publisher {
-  perSecond = 0;
-  private owed = 0;
-  private lastTick = performance.now();
-  private readonly timer = setInterval(() => this.tick(), TICK_MS);
+/** Sends events over HTTP and Kafka. Each is tried until it is acknowledged, and each stream keeps its order. */
+export class Routes {
   private readonly httpStreams = new Map<string, Promise<void>>();
   private readonly kafkaQueue = new Batcher<Entry>({ items: 500 }, (batch) =>
     this.produce(this.installation.sourceTopic, batch).catch(this.onError),
   );
   private readonly cluster: Cluster;
-  private readonly kafka: KafkaPublisher;
+  private readonly kafka: Publisher;
 
   constructor(
     private readonly installation: Installation,
@@ -34,7 +28,7 @@ export class Publisher {
     const settings = readSettings(installation.environment);
     const topics = new Topics(settings.prefix);
     this.cluster = new Cluster(settings, topics);
-    this.kafka = new KafkaPublisher(settings, topics, this.cluster);
+    this.kafka = new Publisher(settings, topics, this.cluster);
   }
 
   publish(count: number): void {
@@ -59,17 +53,8 @@ export class Publisher {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.timer);
     await this.kafkaQueue.drained();
     await Promise.all([this.kafka.close(), this.cluster.close()]);
-  }
-
-  private tick(): void {
-    const now = performance.now();
-    this.owed += ((now - this.lastTick) * this.perSecond) / 1000;
-    this.lastTick = now;
-    this.publish(Math.floor(this.owed));
-    this.owed %= 1;
   }
 
   private async post(entry: Entry): Promise<void> {
