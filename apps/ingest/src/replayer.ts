@@ -18,8 +18,9 @@ const BY_KAFKA = {
 @Injectable()
 export class Replayer {
   private readonly batches = new Batcher<RecordBatch>({ items: 1 }, async (batches) => {
-    for (const batch of batches)
+    for (const batch of batches) {
       await retryUntilDone(this.log, 'replay dead letters', () => this.replay(batch));
+    }
   });
 
   constructor(

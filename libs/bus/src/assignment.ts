@@ -95,8 +95,9 @@ export class Assignment {
   private onFinished(progress: PartitionProgress): void {
     if (progress.revoked.aborted) return;
     if (progress.unfinishedCount === 0) this.busy.delete(progress);
-    if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5)
+    if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5) {
       this.setPaused(progress, false);
+    }
   }
 
   /** How much of its share of the read-ahead a partition is using. */

@@ -141,9 +141,15 @@ export class GroupMember {
     // The partition may have been revoked or moved to another offset while the batch was being decompressed.
     const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
-    if (fetched instanceof Error) return this.starter.restart(progress, { failure: fetched });
+    if (fetched instanceof Error) {
+      this.starter.restart(progress, { failure: fetched });
+      return;
+    }
     const { records, hiddenTail, leaderEpoch = 0 } = fetched;
-    if (leaderEpoch > progress.leaderEpoch) return this.starter.restart(progress, { leaderEpoch });
+    if (leaderEpoch > progress.leaderEpoch) {
+      this.starter.restart(progress, { leaderEpoch });
+      return;
+    }
 
     this.assignment.admit(progress, records, Number(batch.lastOffset()) + 1);
     payload.resolveOffset(batch.lastOffset());

@@ -80,14 +80,16 @@ export class LagReader implements OnApplicationShutdown {
           addTo(lag.sources, partition.topic, records);
           addTo(lag.nearExpiry, partition.topic, 0);
           addTo(lag.expired, partition.topic, position - (commits.get(name) ?? position));
-          if (records > 0)
+          if (records > 0) {
             behind.push({ ...partition, position, start: starts.get(name) ?? 0, end: position + records });
+          }
         }
         if ('stage' in reader) lag.stages[reader.stage] += records;
         else lag.retrySteps[reader.step] = (lag.retrySteps[reader.step] ?? 0) + records;
       }
-      for (const [{ topic }, records] of await this.retention.nearExpiry(client, behind))
+      for (const [{ topic }, records] of await this.retention.nearExpiry(client, behind)) {
         addTo(lag.nearExpiry, topic, records);
+      }
       return lag;
     });
   }

@@ -61,7 +61,8 @@ export class PartitionStarter {
         // The metadata's epoch can lag behind the batch's. Take the later, or the same batch would interrupt again.
         const checked = Math.max(start.leaderEpoch ?? Infinity, leaderEpoch);
         if (progress.trouble) progress.trouble.lastAt = Date.now();
-        return this.assignment.start(progress, { offset: start.offset, leaderEpoch: checked });
+        this.assignment.start(progress, { offset: start.offset, leaderEpoch: checked });
+        return;
       } catch (error) {
         progress.revoked.throwIfAborted();
         this.assignment.interrupt(progress);

@@ -1,8 +1,8 @@
 import { DAY, MINUTE, partitionName } from '#core';
+import { kafkajs } from './kafkajs/index.js';
 import type { LowLevelClient } from './kafkajs/low-level.js';
 import { offsetsOf, type LedPartition } from './logs.js';
 
-const TOPIC_RESOURCE = 2;
 const SETTINGS_MAX_AGE_MS = MINUTE;
 /** A record is near expiry once it has used this much of its topic's retention. */
 const NEAR = 0.75;
@@ -63,7 +63,7 @@ async function retentionOf(client: LowLevelClient, name: string): Promise<Retent
   const configNames = ['cleanup.policy', 'retention.ms', 'retention.bytes'];
   // It needs the right DescribeConfigs, which Hookline does not insist on.
   const answer = await broker
-    .describeConfigs({ resources: [{ type: TOPIC_RESOURCE, name, configNames }] })
+    .describeConfigs({ resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames }] })
     .catch(() => undefined);
   const entries = answer?.resources[0]?.configEntries ?? [];
   const [policy, ms, bytes] = configNames.map(

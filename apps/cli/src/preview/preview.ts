@@ -1,13 +1,5 @@
 import type { KafkaRecord } from '#bus';
-import {
-  InvalidEvent,
-  Skipped,
-  keyText,
-  unlessUnreadable,
-  unmatchedPlaces,
-  type Decode,
-  type Source,
-} from '#core';
+import { InvalidEvent, Skipped, keyText, unlessUnreadable, unmatchedPlaces, type Source } from '#core';
 import { routeOf, type EndpointCache, type RecordReader } from '#pipeline';
 
 /** What ingest would make of one record. */
@@ -70,9 +62,8 @@ function outcomeOf(record: KafkaRecord, reader: RecordReader, endpoints: Endpoin
 /** Includes the record's key, headers and value, which the user needs in order to correct the source. */
 function rejectionOf(record: KafkaRecord, { reason }: InvalidEvent, reader: RecordReader): Preview {
   const { partition, offset, key, headers, value } = record;
-  const decode: Decode = reader.decode;
   const decoded = (bytes: Buffer, part: 'key' | 'value'): Buffer =>
-    unlessUnreadable(() => decode(bytes, part, record)) ?? bytes;
+    unlessUnreadable(() => reader.decode(bytes, part, record)) ?? bytes;
   return {
     partition,
     offset,
