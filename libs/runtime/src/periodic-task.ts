@@ -3,15 +3,6 @@ import { reasonOf, type Log } from './log.js';
 /** Returns true when there is more to do at once. */
 export type PeriodicWork = () => Promise<boolean | undefined> | Promise<void>;
 
-const BEAT_MS = 250;
-
-/** Rounds a wait to a common beat. Waking costs an idle process more than its tasks do, and so they share it. */
-function onTheBeat(waitMs: number): number {
-  if (waitMs < BEAT_MS) return waitMs;
-  const now = performance.now();
-  return Math.ceil(Math.round((now + waitMs) / BEAT_MS) * BEAT_MS - now);
-}
-
 /** Work that repeats in the background, one run at a time. A failed run is logged, and the next one goes ahead. */
 export class PeriodicTask {
   private stopped = false;
@@ -67,7 +58,7 @@ export class PeriodicTask {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.wake = resolve;
-      timer = setTimeout(resolve, onTheBeat(this.intervalMs));
+      timer = setTimeout(resolve, this.intervalMs);
     });
     clearTimeout(timer);
   }

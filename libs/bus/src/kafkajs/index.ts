@@ -5,11 +5,9 @@ import {
   skipStartLookups,
   tolerateLeaderlessPartitions,
 } from './partition-errors.js';
-import { lengthenQuietPolls } from './quiet-polls.js';
 import { CODECS } from './read-batch.js';
 import { mendReauthentication } from './reauthentication.js';
 import { addCreateTopicsVersion4, replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
-import { slowTimeoutChecks } from './timeout-checks.js';
 
 replaceBatchCodec();
 tolerateLeaderlessPartitions();
@@ -17,10 +15,8 @@ addCreateTopicsVersion4();
 skipStartLookups();
 refreshLeadersOnFailure();
 stopIdleTimers();
-slowTimeoutChecks();
 replaceFetch();
 mendReauthentication();
-lengthenQuietPolls();
 
 /** kafkajs with the repairs applied. Import only types from the package itself, or it loads before they are. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
