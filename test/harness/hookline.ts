@@ -9,7 +9,7 @@ import { watch } from './diagnostics.js';
 import type { Endpoint } from './endpoint.js';
 import { eventually } from './eventually.js';
 import { KafkaClient } from './kafka.js';
-import { HooklineProcess, type Role, ROLES, type Settings } from './process.js';
+import { CLI, HooklineProcess, type Role, ROLES, type Settings } from './process.js';
 import { type Answer, type Receiver, startReceiver } from './receiver.js';
 import { Tenant, type WebhookFields } from './tenant.js';
 
@@ -36,6 +36,8 @@ export class Hookline {
   readonly processes: HooklineProcess[] = [];
   /** What the next process starts with. */
   readonly settings: Settings;
+  /** The build of the `hookline` command that the next process runs. */
+  program = CLI;
 
   constructor(
     readonly kafka: KafkaClient,
@@ -73,7 +75,7 @@ export class Hookline {
     settings: Settings = {},
     options: string[] = [],
   ): Promise<HooklineProcess> {
-    const process = new HooklineProcess({ ...this.settings, ...settings }, roles, options);
+    const process = new HooklineProcess({ ...this.settings, ...settings }, roles, options, this.program);
     this.processes.push(process);
     await process.ready();
     return process;

@@ -28,10 +28,11 @@ export class HooklineProcess {
     settings: Settings,
     readonly roles: readonly Role[],
     options: string[] = [],
+    program = CLI,
   ) {
     const args = roles === ROLES ? [] : ['--roles', roles.join(',')];
     // Nothing else is inherited, so that the developer's own settings can't reach a test.
-    const child = spawn(process.execPath, [...SHORT_LIVED, CLI, 'serve', ...args, ...options], {
+    const child = spawn(process.execPath, [...SHORT_LIVED, program, 'serve', ...args, ...options], {
       env: { PATH: process.env.PATH, ...settings },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
