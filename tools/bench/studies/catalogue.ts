@@ -3,9 +3,11 @@ import { BURST, type StudyPlan } from '../scenarios.js';
 import { backlog } from './backlog.js';
 import { consoleScreens } from './console-screens.js';
 import { crowd } from './crowd.js';
+import { expiry } from './expiry.js';
 import { fair } from './fair.js';
 import { grown } from './grown.js';
 import { idle } from './idle.js';
+import { migration } from './migration.js';
 import { outage, outageSettings } from './outage.js';
 import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
@@ -88,6 +90,14 @@ export const STUDIES: Record<string, Study> = {
       part('an aged table', removeAged, { events: 300_000 }, () => ({ HOOKLINE_RETENTION: '1m' })),
       part('during a burst', removeDuringBurst, { events: 200_000 }, () => ({ HOOKLINE_RETENTION: '2s' })),
     ],
+  },
+  expiry: {
+    about: 'the WAL written by expiring 1,000,000 finished deliveries',
+    parts: [part('removal and vacuum', expiry, { events: 1_000_000 })],
+  },
+  migration: {
+    about: 'upgrading a database of the first release that holds 10,000,000 deliveries',
+    parts: [part('a month of history', migration, { events: 10_000_000 })],
   },
   outage: {
     about: "a receiver's six-hour outage, scaled down",

@@ -1,46 +1,40 @@
+import { HOUR } from '#core';
 import { EVENT_TYPE } from '../load/events.js';
+import { PRESENT_LAYOUT, addPastPartitions, clockPartOfSeq } from './history.js';
 import type { Rig } from './rig.js';
-import { withoutIndexes } from './search/without-indexes.js';
-import { SEEDED_SERIAL } from './seed-rows.js';
-
-// Real seqs include the clock, so these come before them all. The series is in a select list, where it is
-// not first written to a temporary file.
-const HISTORY = `
-  FROM (
-    SELECT seq, now() - ($1::int - seq) * $2::interval AS at, 1 + seq % cardinality($3::int[]) AS turn
-    FROM (SELECT generate_series(1, $1::int) AS seq) AS series
-  ) AS history`;
-
-const EVENTS = `
-  INSERT INTO events (seq, accepted_at, tenant, id, type, body)
-  SELECT seq, at, ($4::text[])[turn], 'evt_' || lpad(seq::text, 26, '0'), '${EVENT_TYPE}', '{}' ${HISTORY}`;
-const DELIVERIES = `
-  INSERT INTO deliveries (event_seq, endpoint_seq, serial, status, response_status, finished_at)
-  SELECT seq, ($3::int[])[turn], ${SEEDED_SERIAL}, 'delivered', 200, at ${HISTORY}`;
-const ATTEMPTS = `
-  INSERT INTO attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url)
-  SELECT seq, ($3::int[])[turn], at, 1, 200, false, ($4::text[])[turn] ${HISTORY}`;
+import { withoutIndexes } from './without-indexes.js';
 
 /** Gives the endpoints a history of delivered events, too recent for retention. `serve` must be stopped. */
-export async function seedDelivered({ db, plan, settings }: Rig): Promise<void> {
-  const { rows } = await db.query<{ seq: number; tenant: string; url: string }>(
-    'SELECT seq, tenant, url FROM endpoints',
-  );
-  const gap = `${(settings.retentionMs / 2 / plan.events).toFixed(3)} ms`;
-  const shared = [plan.events, gap, rows.map(({ seq }) => seq)];
-  const fills: [table: string, sql: string, values: unknown[]][] = [
-    ['events', EVENTS, [...shared, rows.map(({ tenant }) => tenant)]],
-    ['deliveries', DELIVERIES, shared],
-    ['attempts', ATTEMPTS, [...shared, rows.map(({ url }) => url)]],
-  ];
-  await Promise.all(
-    fills.map(async ([table, sql, values]) => {
-      await withoutIndexes(db, [table], async () => {
-        await db.query(sql, values);
-      });
-      await db.query(`VACUUM ANALYZE ${table}`);
-    }),
-  );
+export async function seedDelivered(rig: Rig): Promise<void> {
+  const { db, plan, settings } = rig;
+  const spanMs = settings.retentionMs / 2;
+  // The history ends before the study's own events begin.
+  const since = Date.now() - HOUR - spanMs;
+  const endpoints = await rig.number('SELECT count(*) FROM endpoints');
+  // The series is in a select list, where it is not first written to a temporary file.
+  const history = `
+    SELECT place + ${clockPartOfSeq('at')} AS seq, place, at, endpoints.seq AS endpoint, tenant, url
+    FROM (
+      SELECT place, to_timestamp((${since} + place * ${spanMs / plan.events}::float8) / 1000) AS at
+      FROM (SELECT generate_series(1, ${plan.events}) AS place) AS series
+    ) AS timed
+    JOIN endpoints ON endpoints.seq = 1 + place % ${endpoints}`;
+  const inserts = PRESENT_LAYOUT.inserts({
+    events: `
+      SELECT seq, at, tenant, 'evt_' || lpad(place::text, 26, '0') AS id, '${EVENT_TYPE}' AS type, '{}' AS body
+      FROM (${history}) AS history`,
+    deliveries: `
+      SELECT seq AS event_seq, endpoint AS endpoint_seq, 'delivered' AS status, 200 AS response_status, NULL AS last_error,
+        NULL AS dead_reason, at AS finished_at, NULL::timestamptz AS due_at, 0 AS steps_used, 2 AS bytes,
+        at AS attempted_at, 1 AS duration_ms, url
+      FROM (${history}) AS history`,
+  });
+
+  await addPastPartitions(db, since, settings.retentionMs);
+  await withoutIndexes(db, PRESENT_LAYOUT.largeTables, async () => {
+    await Promise.all(inserts.map((insert) => db.query(insert)));
+  });
+  await db.query('VACUUM ANALYZE');
   // Otherwise the next bursts would pay for writing the seed out.
   await db.query('CHECKPOINT');
 }

@@ -1,7 +1,9 @@
+import pg from 'pg';
 import { buildBody } from '#core';
 import type { Cohort } from '../load/cohort.js';
 import { EVENT_TYPE, MARKER, eventMaker } from '../load/events.js';
 import type { Range } from '../load/ledger.js';
+import { PRESENT_LAYOUT, addPastPartitions, clockPartOfSeq } from './history.js';
 import type { Rig } from './rig.js';
 
 export interface Seed {
@@ -24,52 +26,43 @@ export interface SeededRows {
 /** As after one attempt. */
 export const SEEDED_SERIAL = 1;
 
-// One statement, so that the service sees all of it or none.
-const SEED = `
-  WITH seed AS (
-    SELECT $1::bigint + i AS seq, $2::int + i AS mark, ($4::int[])[1 + i % cardinality($4)] AS endpoint,
-      $5::timestamptz AS at, to_timestamp(($6::float8 + floor(i * $7::float8)) / 1000) AS due,
-      CASE WHEN $10 = 'delivered' THEN 200 ELSE 503 END AS response
-    FROM generate_series(0, $3::int - 1) AS i
-  ), events AS (
-    INSERT INTO events (seq, accepted_at, tenant, id, type, body)
-    SELECT seed.seq, at, tenant, 'seeded-' || seed.seq, '${EVENT_TYPE}', replace($9, '${MARKER}0', '${MARKER}' || mark)
-    FROM seed JOIN endpoints ON endpoints.seq = endpoint
-  ), attempts AS (
-    INSERT INTO attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url)
-    SELECT seed.seq, endpoint, at, 1, response, false, url FROM seed JOIN endpoints ON endpoints.seq = endpoint
-  )
-  INSERT INTO deliveries (event_seq, endpoint_seq, serial, status, steps_used, response_status, due_at, finished_at, dead_reason)
-  SELECT seq, endpoint, ${SEEDED_SERIAL}, $10, $8, response, due,
-    CASE WHEN due IS NULL THEN at END, CASE WHEN $10 = 'dead' THEN 'exhausted' END
-  FROM seed`;
-
 /** Writes events with one delivery and one attempt each. Their seqs follow the last, so publish nothing afterwards. */
 export async function seedRows(
   rig: Rig,
   cohort: Cohort,
   { range, at, retry, isDead }: Seed,
 ): Promise<SeededRows> {
-  const firstSeq = await rig.number('SELECT coalesce(max(seq), 0) + 1 FROM events');
+  const createdAt = new Date(at).toISOString();
+  const time = `'${createdAt}'::timestamptz`;
+  const firstSeq = await rig.number(`SELECT greatest(max(seq) + 1, ${clockPartOfSeq(time)}) FROM events`);
   const { rows } = await rig.db.query<{ seq: number }>('SELECT seq FROM endpoints WHERE id = ANY($1)', [
     cohort.endpointIds,
   ]);
   const endpoints = rows.map(({ seq }) => seq);
-  const createdAt = new Date(at).toISOString();
   const data = Buffer.from(JSON.stringify(eventMaker(cohort.plan)(0).data));
   const body = buildBody({ id: 'seeded', type: EVENT_TYPE, apiVersion: undefined, createdAt, data });
-  const finishedAs = isDead ? 'dead' : 'delivered';
-  await rig.db.query(SEED, [
-    firstSeq,
-    range.from,
-    range.to - range.from,
-    endpoints,
-    createdAt,
-    retry?.firstDue,
-    retry?.everyMs,
-    retry?.stepsUsed ?? 0,
-    body.toString(),
-    retry ? 'retrying' : finishedAs,
-  ]);
+  const status = retry ? 'retrying' : isDead ? 'dead' : 'delivered';
+  const dueAt = retry
+    ? `to_timestamp((${retry.firstDue} + floor(i * ${retry.everyMs}::float8)) / 1000)`
+    : 'NULL::timestamptz';
+  const series = `
+    generate_series(0, ${range.to - range.from - 1}) AS i
+    JOIN endpoints ON seq = ('{${endpoints.join()}}'::int[])[1 + i % ${endpoints.length}]`;
+  // The ids are in no order, as a publisher's UUIDs would be.
+  const inserts = PRESENT_LAYOUT.inserts({
+    events: `
+      SELECT ${firstSeq}::bigint + i AS seq, ${time} AS at, tenant, 'evt_' || left(md5((${firstSeq}::bigint + i)::text), 26) AS id,
+        '${EVENT_TYPE}' AS type, replace(${pg.escapeLiteral(body.toString())}, '${MARKER}0', '${MARKER}' || ${range.from} + i) AS body
+      FROM ${series}`,
+    deliveries: `
+      SELECT ${firstSeq}::bigint + i AS event_seq, seq AS endpoint_seq, '${status}' AS status,
+        ${status === 'delivered' ? 200 : 503} AS response_status, NULL AS last_error, ${isDead ? `'exhausted'` : 'NULL'} AS dead_reason,
+        ${time} AS finished_at, ${dueAt} AS due_at, ${retry?.stepsUsed ?? 0} AS steps_used, ${body.length} AS bytes,
+        ${time} AS attempted_at, 1 AS duration_ms, url
+      FROM ${series}`,
+  });
+  await addPastPartitions(rig.db, at, rig.settings.retentionMs);
+  // One query is one transaction, so the service sees all of the rows or none.
+  await rig.db.query(inserts.join(';'));
   return { firstSeq, endpoints, bytes: body.length };
 }

@@ -1,5 +1,6 @@
-import { SECOND, SecretBox } from '#core';
+import { DAY, SECOND, SecretBox } from '#core';
 import type { Cohort } from '../../load/cohort.js';
+import { PRESENT_LAYOUT, addPastPartitions } from '../history.js';
 import type { Figures, Rig } from '../rig.js';
 import { KINDS, type Kind } from './kinds.js';
 import { HISTORY_DAYS } from './population.js';
@@ -25,7 +26,9 @@ export async function seedRig(rig: Rig): Promise<{ receiver: Cohort['receiver'];
   let seedingMs = 0;
   await rig.whileStopped(async () => {
     const startedAt = performance.now();
+    await addPastPartitions(rig.db, Date.now() - HISTORY_DAYS * DAY, rig.settings.retentionMs);
     await seedInstallation(rig.db, {
+      layout: PRESENT_LAYOUT,
       deliveries: rig.plan.events,
       adminKey: rig.job.service.adminKey,
       box: new SecretBox(rig.settings.encryptionKey),

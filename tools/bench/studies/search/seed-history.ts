@@ -1,12 +1,10 @@
 import type pg from 'pg';
 import { DURATION_BOUNDS_MS } from '#core';
+import { clockPartOfSeq, type Layout } from '../history.js';
 import { HISTORY_DAYS, TENANTS, TYPES } from './population.js';
 
 /** For the transaction that follows. */
 const ROOMY = `SET LOCAL work_mem = '256MB'; SET LOCAL jit = off;`;
-
-/** As Hookline would have made it at the time. */
-const CLOCK_PART_OF_SEQ = `(extract(epoch FROM at - '2026-01-01Z')::bigint << 20)`;
 
 const ROUTES = `
   CREATE UNLOGGED TABLE seed.routes AS
@@ -30,28 +28,26 @@ function drawEvents(deliveries: number): string {
       SELECT *, now() - interval '1 minute' - (1 - place / count(*) OVER ()::float8) * interval '${HISTORY_DAYS} days' AS at
       FROM routed WHERE made - coalesce(cardinality(endpoints), 0) < ${deliveries}
     )
-    SELECT place + ${CLOCK_PART_OF_SEQ} AS seq, at, tenant, type, endpoints,
+    SELECT place + ${clockPartOfSeq('at')} AS seq, at, tenant, type, endpoints,
       'evt_' || lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5(place::text), 20) AS id
     FROM timed`;
 }
 
 const EVENTS = `
-  INSERT INTO events (seq, accepted_at, tenant, id, type, body)
-  SELECT seq, at, 'tenant-' || tenant, id, 'kind.' || type,
-    '{"id":"' || id || '","type":"kind.' || type || '","created_at":' || to_json(at) || ',"data":{"amount":1999}}'
+  SELECT seq, at, 'tenant-' || tenant AS tenant, id, 'kind.' || type AS type,
+    '{"id":"' || id || '","type":"kind.' || type || '","created_at":' || to_json(at) || ',"data":{"amount":1999}}' AS body
   FROM seed.events`;
 
 // Besides the outages, one delivery in 5,000 is refused, with any of 30 codes.
-const DELIVERIES = `
-  INSERT INTO deliveries (
-    event_seq, endpoint_seq, serial, status, response_status, last_error, dead_reason, finished_at, due_at, parked, steps_used
-  )
-  SELECT event, endpoint, (status <> 'pending')::int, status, response,
-    CASE WHEN response >= 300 THEN 'The endpoint answered ' || response || '.' WHEN fate = 'outage' THEN outage_error END,
-    reason,
-    CASE WHEN reason = 'exhausted' THEN at + interval '3 days' WHEN status NOT IN ('pending', 'retrying') THEN at + interval '1 second' END,
-    CASE status WHEN 'pending' THEN at WHEN 'retrying' THEN now() + interval '1 day' END,
-    status = 'pending', (status = 'retrying')::int
+const DRAW_DELIVERIES = `
+  CREATE UNLOGGED TABLE seed.deliveries AS
+  SELECT event AS event_seq, endpoint AS endpoint_seq, status, response AS response_status, reason AS dead_reason,
+    CASE WHEN response >= 300 THEN 'The endpoint answered ' || response || '.' WHEN fate = 'outage' THEN outage_error END AS last_error,
+    CASE
+      WHEN reason = 'exhausted' THEN at + interval '3 days' WHEN status NOT IN ('pending', 'retrying') THEN at + interval '1 second'
+    END AS finished_at,
+    CASE status WHEN 'pending' THEN at WHEN 'retrying' THEN now() + interval '1 day' END AS due_at,
+    (status = 'retrying')::int AS steps_used, (2000 ^ random())::int AS duration_ms
   FROM (
     SELECT *, CASE WHEN fate IN ('outage', 'refusal') THEN 'dead' ELSE fate END AS status,
       CASE fate WHEN 'outage' THEN outage_reason WHEN 'refusal' THEN 'refused' END AS reason,
@@ -71,17 +67,14 @@ const DELIVERIES = `
     ) AS fated OFFSET 0
   ) AS judged`;
 
-const ATTEMPTS = `
-  INSERT INTO attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url, failure, error)
-  SELECT event_seq, endpoint_seq, coalesce(finished_at, now() - event_seq % 3600 * interval '1 second'),
-    2000 ^ random(), response_status, false, url, CASE WHEN response_status IS NULL THEN 'timeout' END, last_error
-  FROM deliveries JOIN seed.endpoints ON seq = endpoint_seq WHERE status <> 'pending'`;
+const DELIVERIES = `
+  SELECT delivery.*, url, 130 AS bytes, coalesce(finished_at, now() - event_seq % 3600 * interval '1 second') AS attempted_at
+  FROM seed.deliveries AS delivery JOIN seed.endpoints ON seq = endpoint_seq`;
 
 const DURATIONS = DURATION_BOUNDS_MS.map(
   (bound, index) => `count(*) FILTER (WHERE ms > ${DURATION_BOUNDS_MS[index - 1] ?? -1} AND ms <= ${bound})`,
 );
 
-// The rollups count the stored deliveries, which spares a join to their attempts.
 function rollUp(step: 'minute' | 'hour', days: number): string {
   return `
     INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations)
@@ -89,17 +82,18 @@ function rollUp(step: 'minute' | 'hour', days: number): string {
       '${step}', at, count(*) FILTER (WHERE status = 'delivered'), count(*) FILTER (WHERE status <> 'delivered'),
       count(*) FILTER (WHERE status = 'dead'), sum(ms), ARRAY[${DURATIONS.join()}]
     FROM (
-      SELECT date_bin('1 ${step}', finished_at, '2026-01-01Z') AS at, tenant, seq AS endpoint, id, status, (2000 ^ random())::int AS ms
-      FROM deliveries JOIN seed.endpoints ON seq = endpoint_seq WHERE finished_at > now() - interval '${days} days'
+      SELECT date_bin('1 ${step}', finished_at, '2026-01-01Z') AS at, tenant, seq AS endpoint, id, status, duration_ms AS ms
+      FROM seed.deliveries JOIN seed.endpoints ON seq = endpoint_seq WHERE finished_at > now() - interval '${days} days'
     ) AS finished
     GROUP BY ROLLUP (tenant, endpoint), at`;
 }
 
 /** Writes events until they make this many deliveries, then those, their attempts and the rollups. */
-export async function seedHistory(db: pg.Pool, deliveries: number): Promise<void> {
+export async function seedHistory(db: pg.Pool, deliveries: number, layout: Layout): Promise<void> {
   const run = (sql: string): Promise<unknown> => db.query(ROOMY + sql);
   await run(ROUTES);
   await run(drawEvents(deliveries));
-  await Promise.all([run(EVENTS), run(DELIVERIES)]);
-  await Promise.all([run(ATTEMPTS).then(() => run(rollUp('minute', 2))), run(rollUp('hour', HISTORY_DAYS))]);
+  await run(`${DRAW_DELIVERIES}; ANALYZE seed.deliveries`);
+  const inserts = layout.inserts({ events: EVENTS, deliveries: DELIVERIES });
+  await Promise.all([...inserts, rollUp('minute', 2), rollUp('hour', HISTORY_DAYS)].map(run));
 }

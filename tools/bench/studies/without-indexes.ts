@@ -4,7 +4,7 @@ const INDEXES = `
   SELECT
     CASE WHEN conname IS NULL THEN format('DROP INDEX %s', indexrelid::regclass)
       ELSE format('ALTER TABLE %s DROP CONSTRAINT %I', indrelid::regclass, conname) END AS remove,
-    CASE WHEN conname IS NULL THEN pg_get_indexdef(indexrelid)
+    CASE WHEN conname IS NULL THEN replace(pg_get_indexdef(indexrelid), ' ON ONLY ', ' ON ')
       ELSE format('ALTER TABLE %s ADD CONSTRAINT %I %s', indrelid::regclass, conname, pg_get_constraintdef(oid)) END AS restore
   FROM pg_index LEFT JOIN pg_constraint ON conindid = indexrelid
   WHERE indrelid = $1::regclass`;
