@@ -18,13 +18,13 @@ test("a failure's diagnosis comes from its code, and from its sentence only wher
   };
 
   await hookline.sql(
-    `UPDATE deliveries SET last_error = 'Reworded.'; UPDATE attempts SET error = 'Reworded.'`,
+    `UPDATE finished_deliveries SET last_error = 'Reworded.'; UPDATE separate_attempts SET error = 'Reworded.'`,
   );
   await expectDiagnosed();
 
   await hookline.sql(
-    `UPDATE deliveries SET last_error = '${last_error}', failure_code = NULL, failure_details = NULL;
-     UPDATE attempts SET error = '${last_error}', failure_code = NULL, failure_details = NULL`,
+    `UPDATE finished_deliveries SET last_error = '${last_error}', failure_code = NULL, failure_details = NULL;
+     UPDATE separate_attempts SET error = '${last_error}', failure_code = NULL, failure_details = NULL`,
   );
   await expectDiagnosed();
 });
