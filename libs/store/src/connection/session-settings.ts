@@ -7,7 +7,7 @@ export const SESSION_SETTINGS = {
   idle_in_transaction_session_timeout: '5s',
   jit: 'off',
   random_page_cost: '1.1',
-  // The event feed goes by it. Given at login, PgBouncer would leave it behind for clients that have no name.
+  // The event feed finds Hookline's transactions by this name. Were it given at login, PgBouncer would pass it on to other clients.
   application_name: 'hookline',
 };
 

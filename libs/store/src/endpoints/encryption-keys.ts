@@ -20,7 +20,7 @@ export async function switchEncryptionKey(transaction: EntityManager, keyId: Buf
   await transaction.query(`UPDATE encryption_keys SET is_current = (id = $1)`, [keyId]);
 }
 
-/** Unless another rotation has begun since `keyId` was made current. */
+/** It does nothing if another rotation has begun since `keyId` was made current. */
 export async function forgetOldEncryptionKeys(transaction: EntityManager, keyId: Buffer): Promise<void> {
   await transaction.query(
     `DELETE FROM encryption_keys WHERE NOT is_current AND (SELECT is_current FROM encryption_keys WHERE id = $1)`,

@@ -8,7 +8,7 @@ export interface EndpointChange {
   endpointSeq: number;
 }
 
-/** What a change gives, in place of an endpoint, when it was to the catalogue of event types. */
+/** Stands for the endpoint in a change to the catalogue of event types. */
 export const CATALOGUE = { seq: 0 };
 
 /**

@@ -16,7 +16,7 @@ export interface Selection {
   reason?: DeadReason;
   response_status?: number;
   last_error?: string;
-  /** The key itself may be what is to be erased. */
+  /** A hash, since the key itself may be personal data that is to be erased. */
   key_sha256?: string;
 }
 

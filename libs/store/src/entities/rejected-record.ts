@@ -44,7 +44,7 @@ export class RejectedRecord {
   @Column('timestamptz', { name: 'rejected_at' })
   rejectedAt!: Date;
 
-  /** An erased record keeps its origin, so that reading its topic again does not bring it back. */
+  /** An erased record keeps its topic and offset, so that reading its topic again does not bring it back. */
   @DeleteDateColumn({ name: 'erased_at', type: 'timestamptz' })
   erasedAt!: Date | null;
 }

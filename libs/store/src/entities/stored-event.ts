@@ -25,7 +25,7 @@ export class StoredEvent {
   @Column('bytea', { nullable: true })
   key!: Buffer | null;
 
-  /** That of the endpoints when it was matched with them. Null for a test, which goes to one endpoint. */
+  /** The endpoints' revision when the event was matched with them. Null for a test, which goes to one endpoint. */
   @Column('bigint', { nullable: true })
   revision!: number | null;
 

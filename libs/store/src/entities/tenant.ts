@@ -15,7 +15,7 @@ export class Tenant {
   @Column('jsonb')
   metadata!: Record<string, string>;
 
-  /** Null for the installation's own. */
+  /** Null if the installation's limit applies. */
   @Column('integer', { name: 'endpoint_limit', nullable: true })
   endpointLimit!: number | null;
 

@@ -28,7 +28,7 @@ export async function feedEvents(
     `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
      WHERE datname = current_database() AND application_name = '${SESSION_SETTINGS.application_name}'`,
   );
-  // A stored event's seq: while none is old enough, one that is not yet committed may come before them all.
+  // The cursor is always the seq of a stored event, or 0. A later seq could pass an event that is not yet committed.
   const [{ settled }] = await db.query<[{ settled: number }]>(
     `SELECT coalesce(max(seq), 0) AS settled FROM events WHERE seq < $1`,
     [await firstSeqFrom(db, horizon.getTime())],

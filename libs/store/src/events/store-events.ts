@@ -59,7 +59,7 @@ const insertEvents = (table: string, condition: string): string => `
   FROM fresh WHERE ${condition} RETURNING seq`;
 
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
-// to escape. Positions wait when an id is taken: that may yet be a rejection to store.
+// to escape. If an id is taken, the positions are not saved yet, since a rejection may have to be stored first.
 const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | null)[] }>({
   name: 'store_events',
   takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],

@@ -1,5 +1,5 @@
-// The ways to come by deliveries, newest event first. Each gives whole rows, of which Postgres reads only the
-// columns that are tested, and so often the index alone.
+// The access paths to deliveries, newest event first. Each gives whole rows, of which Postgres reads only the
+// columns that are tested. Often the index alone has those.
 import type { EntityManager } from 'typeorm';
 import { Parameters } from '../sql/parameters.js';
 import { leadingColumnIs } from './index-order.js';
@@ -13,7 +13,7 @@ const NEWEST_FIRST = 'event_seq DESC, endpoint_seq DESC';
 
 const MOST_SORTED = 20_000;
 
-/** A value that has two partial indexes, of which one is by endpoint. */
+/** A column's value that is covered by two partial indexes: one across all endpoints, and one by endpoint. */
 export interface Mark {
   column: 'status' | 'response_status';
   type: 'text' | 'smallint';
@@ -116,7 +116,7 @@ export function ofFewThatDied(db: EntityManager, since?: Date, until?: Date): Pr
   );
 }
 
-/** For an index that is not in a search's order. Rows that are too many to sort are soon met by another path. */
+/** For an index whose order is not the search's. If it has too many rows to sort, another path finds them quickly. */
 async function ifFewEnoughToSort(
   db: EntityManager,
   rows: (parameters: Parameters) => string,

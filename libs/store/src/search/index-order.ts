@@ -1,5 +1,5 @@
 // Left to its statistics, the planner may sort a million rows to give fifty, or walk the newest rows of a whole
-// table for a value that is not there. So a search names its index, by asking for an order that only it can give.
+// table for a value that is not there. So a search picks its index by asking for an order that only that index gives.
 import type { EntityManager } from 'typeorm';
 
 /** Runs `work` with sorting as the planner's last resort. */

@@ -1,5 +1,5 @@
 // Indexes for every mix of search terms would slow each delivery down. So a search takes candidates from indexes
-// that each fit some of its terms, and tests them for the rest. It tries each such path, and goes on with the one
+// that each fit some of its terms, and tests them for the rest. It tries each such access path, and goes on with the one
 // that gets through the history fastest. One that runs out of time says where it got to.
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
@@ -27,7 +27,7 @@ export interface Search {
 }
 
 export interface Window {
-  /** Of the time when events were accepted. */
+  /** `since` and `until` bound the time when events were accepted. */
   since?: Date;
   until?: Date;
   cursor?: DeliveryKey;
@@ -127,7 +127,7 @@ async function endOfEvents(db: EntityManager): Promise<number> {
   return seq;
 }
 
-/** By halving, which spares the events an index by time. */
+/** The first seq accepted from `time` on. A binary search finds it, so events need no index by time. */
 export async function firstSeqFrom(db: EntityManager, time: number): Promise<number> {
   const [{ seq }] = await db.query<[{ seq: number }]>(
     `WITH RECURSIVE bounds (low, high) AS (

@@ -62,7 +62,7 @@ function eventsOfTypes(types: string[]): EventIndex {
     ) AS merged, LATERAL (SELECT * FROM events WHERE seq = merged.seq OFFSET 0) AS whole`;
 }
 
-/** A tenant has at most one, so they are few enough to sort. */
+/** Each tenant has at most one event with an id, so they are few enough to sort. */
 function eventsNamed(id: string): EventIndex {
   return (parameters, seq, size) => `
     SELECT whole.* FROM (

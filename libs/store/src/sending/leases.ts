@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 
-/** A silent owner is replaced after this long. */
+/** A lease that has not been renewed for this long can be taken over. */
 export const LEASE_MS = 10 * SECOND;
 
 /** Takes or renews the leases on these partitions, and gives those that `owner` now holds. */

@@ -27,7 +27,7 @@ interface Row {
   steps_used: number;
   is_ordered: boolean;
   body_shape: BodyShape;
-  /** The rest is only on the first row of each event. */
+  /** The event's columns are filled only in the first row of each event. */
   id: string;
   published: number;
   trace: string | null;
@@ -38,7 +38,7 @@ const WANTED = new Columns<DeliveryToLoad>({
   endpoint: ['int', ({ ticket }) => ticket.endpoint],
   event: ['bigint', ({ ticket }) => ticket.event],
   serial: ['int', ({ ticket }) => ticket.serial],
-  // A probe takes a delivery from wherever it waits, and leaves it there.
+  // A probe may load a delivery whether it is parked or not.
   parked: ['boolean', ({ parked, exemption }) => (exemption === 'probe' ? null : parked)],
 });
 const [NOW] = WANTED.nextParameters();

@@ -68,7 +68,7 @@ const OUT_OF_TIME = `
   WHERE pull."breakerOpenedAt" <= cutoff
   LIMIT pull.limit`;
 
-// One that has never failed if there is one, so that a few events which always fail cannot keep the breaker open.
+// The probe is a delivery that has never failed, if there is one, so that a few events which always fail cannot keep the breaker open.
 const PROBE = `
   SELECT * FROM (
     (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) <= (0, $2)
@@ -81,7 +81,7 @@ const PROBE = `
   WHERE pull."wantsProbe" AND ${MAY_GO_NOW} AND event_seq <> ALL (pull.held)
   ORDER BY status = 'retrying', random() LIMIT 1`;
 
-/** What may be sent to endpoints whose breakers are open. `remainingMs` is the retry policy's. */
+/** Tickets for the probes and last attempts of endpoints whose breakers are open. `remainingMs` comes from the retry policy. */
 export function pullExempt(
   db: EntityManager,
   pulls: ExemptPull[],

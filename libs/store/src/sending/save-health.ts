@@ -6,10 +6,10 @@ import { addNotices } from '../endpoints/notices.js';
 
 export interface HealthReport extends StoredHealth {
   seq: number;
-  /** The report is ignored if the endpoint has been given a fresh start since. */
+  /** The report is ignored if the endpoint's health epoch has risen since, as when its URL changes. */
   healthEpoch: number;
   disabledReason?: DisabledReason;
-  /** What the endpoint's owner should hear, unless it was the last thing that they heard. */
+  /** The notice to publish, unless the endpoint's last notice said the same. */
   news?: 'failing' | 'recovered';
   lastError?: string | null;
 }

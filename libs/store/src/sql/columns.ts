@@ -3,7 +3,7 @@ type Value = number | boolean | string | null | undefined;
 /** Each column's SQL type, and how to read its value from a row. */
 type Layout<Row> = Record<string, [type: string, valueOf: (row: Row) => Value]>;
 
-/** Carries rows to Postgres as one array to a column, which it reads three times faster than JSON. The first is never null. */
+/** Sends rows to Postgres as one array for each column, which it reads three times faster than JSON. The first column must have no nulls. */
 export class Columns<Row> {
   readonly types: string[];
   /** SQL for the rows, from the first parameters. */
@@ -24,7 +24,7 @@ export class Columns<Row> {
   of(rows: Row[]): string[] {
     return Object.values(this.layout).map(([, valueOf]) => {
       const values = rows.map(valueOf);
-      // The other columns' `unnest` fills a short one with nulls, and most batches have several that are all null.
+      // Trailing nulls are left out, since `unnest` pads a short array to the length of the longest.
       values.length = values.findLastIndex((value) => value !== null && value !== undefined) + 1;
       return `{${values.map(literalOf).join()}}`;
     });

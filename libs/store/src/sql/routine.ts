@@ -25,7 +25,7 @@ export class Routine<Row> {
       ${joinsByKey ? 'SET enable_hashjoin = off SET enable_mergejoin = off' : ''}
       AS $$ #variable_conflict use_column
         BEGIN RETURN QUERY ${sql}; END $$`;
-    // Named for its text, so that two versions of Hookline can run side by side.
+    // The name includes a hash of the text, so that two versions of Hookline can run side by side.
     const versionedName = `${name}_${hash('sha256', signatureAndBody).slice(0, 8)}`;
     Routine.definitions.push(`CREATE OR REPLACE FUNCTION ${versionedName}${signatureAndBody}`);
     this.call = `SELECT * FROM ${versionedName}(${takes.map((_, index) => `$${index + 1}`).join()})`;
@@ -37,7 +37,7 @@ export class Routine<Row> {
 
   async run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
     const rows = await db.query<Row[]>(this.call, parameters);
-    // V8 takes pg's callback for long-lived, and would keep both of these until its next full collection.
+    // V8 moves pg's callback to its old generation, which would keep both arrays alive until the next full collection.
     parameters.length = 0;
     return rows.splice(0);
   }

@@ -37,7 +37,7 @@ export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
 
 const RETRIES_PER_STATEMENT = 10_000;
 
-// Due as of the event's time, so that they go first and in order. A wait that is cut short is given back, or an
+// Each becomes due at its event's time, so that they go first and in order. A step that is cut short is not counted, or an
 // endpoint that keeps going up and down would use up a schedule of days in minutes.
 const RELEASE = `
   UPDATE open_deliveries SET

@@ -26,9 +26,9 @@ const FIND = `
   ) AS found ON true
   ORDER BY position`;
 
-// Both statements park: with no ticket to write, none can be lost.
+// Both statements below park the delivery, so that no ticket has to be written.
 
-// An open delivery keeps its serial, so that a request in flight still counts, and its place in line.
+// An open delivery keeps its place in line, and keeps its serial so that a request in flight still counts.
 const MAKE_DUE = `
   UPDATE open_deliveries SET due_at = least(due_at, $2), state = 'parked'
   FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int)

@@ -1,2 +1,2 @@
-/** How much a process takes at once of what is owed to Kafka, and how long before another may take it again. */
+/** How many dead letters or rejections a process claims at once to copy to Kafka, and how long a claim lasts. */
 export const CLAIM = { rows: 500, bytes: 8 * 1024 * 1024, interval: `interval '15 seconds'` };

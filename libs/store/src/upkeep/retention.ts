@@ -14,7 +14,7 @@ export interface Expiry {
 
 export interface ExpiryResult {
   lastSeq: number;
-  /** Events. */
+  /** How many events were removed. */
   removed: number;
   hasMore: boolean;
 }
