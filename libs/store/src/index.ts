@@ -1,5 +1,6 @@
 export * from './connection/connect-patiently.js';
 export { readDatabaseUrl } from './connection/database-url.js';
+export { endReadOnlyConnections, isReadOnlyError } from './connection/read-only-connections.js';
 export * from './connection/tls-advice.js';
 export { connectionShortageOf, openDatabase } from './database.js';
 export * from './endpoints/encryption-keys.js';

@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 import { Log, Metrics, SharedReading, reasonOf } from '#runtime';
-import { isUnavailable, publicReasonOf, tryWriting, type TrialFailure } from '#store';
+import {
+  endReadOnlyConnections,
+  isReadOnlyError,
+  isUnavailable,
+  publicReasonOf,
+  tryWriting,
+  type TrialFailure,
+} from '#store';
 
 /** The readiness route needs no key, so concurrent callers share one trial write. */
 const TRIAL_LIMITS = { keepMs: 100, waitMs: 2 * SECOND };
@@ -24,13 +31,14 @@ export class PostgresHealth {
   private readonly trial: SharedReading<TrialFailure | undefined>;
   private readonly failures = new Map<string, { problem: string; at: number }>();
   private lastTrialReason: string | undefined;
+  private wasReadOnly = false;
 
   constructor(
-    db: EntityManager,
+    private readonly db: EntityManager,
     private readonly metrics: Metrics,
     private readonly log: Log,
   ) {
-    this.trial = new SharedReading(TRIAL_LIMITS, () => tryWriting(db));
+    this.trial = new SharedReading(TRIAL_LIMITS, () => this.tryEveryConnection());
     metrics.gauge('postgres_writable', 'Whether this process can store events and attempts.', async () => {
       const { storing, sending } = await this.problems();
       return Number(storing.length + sending.length === 0);
@@ -40,6 +48,7 @@ export class PostgresHealth {
   /** Call when a write that events or results wait for has failed. */
   noteFailure(task: string, error: unknown): void {
     this.metrics.failedWrites.inc();
+    this.wasReadOnly ||= isReadOnlyError(error);
     this.failures.set(task, { problem: problemOf(task, error), at: performance.now() });
   }
 
@@ -62,6 +71,17 @@ export class PostgresHealth {
       problems[task === 'store events' ? 'storing' : 'sending'].push(problem);
     }
     return problems;
+  }
+
+  /** After a failover, one connection that takes writes says nothing of the others. */
+  private async tryEveryConnection(): Promise<TrialFailure | undefined> {
+    const failure = await tryWriting(this.db);
+    if (failure) this.wasReadOnly ||= isReadOnlyError(failure.error);
+    else if (this.wasReadOnly) {
+      await endReadOnlyConnections(this.db);
+      this.wasReadOnly = false;
+    }
+    return failure;
   }
 
   private async runTrial(): Promise<TrialFailure | undefined> {

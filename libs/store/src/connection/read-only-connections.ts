@@ -1,7 +1,8 @@
 // A connection stays with the server and the defaults that it began with. So one that is read-only during a
 // failover would still be afterwards, and a busy pool would keep it for good.
 import type { Client, DatabaseError, Pool, PoolClient } from 'pg';
-import type { DataSource } from 'typeorm';
+import type { DataSource, EntityManager } from 'typeorm';
+import { sqlStateOf } from '../errors.js';
 
 const READ_ONLY_TRANSACTION = '25006';
 
@@ -38,4 +39,19 @@ export function replaceReadOnlyConnections(database: DataSource, pool: Pool): vo
     if (retired.has(client)) void (client as PoolClient & Client).end();
   });
   pool.on('remove', (client) => open.delete(client));
+}
+
+export function isReadOnlyError(error: unknown): boolean {
+  return sqlStateOf(error) === READ_ONLY_TRANSACTION;
+}
+
+/**
+ * Ends the read-only connections that a pooler still keeps after a failover, and rejects if there was one. Each query
+ * holds its connection for a moment, so that together they reach as many as this process can ever use at once.
+ */
+export async function endReadOnlyConnections(db: EntityManager): Promise<void> {
+  const { poolSize = 1 } = db.dataSource.options;
+  await Promise.all(
+    Array.from({ length: poolSize }, () => db.query(`SELECT (${END_IF_READ_ONLY}), pg_sleep(0.2)`)),
+  );
 }
