@@ -27,11 +27,12 @@ beforeAll(async () => {
   await serving.frozenDuring(async () => {
     // This answers the fetch that is waiting, which would otherwise bring word of what follows.
     await publish('expiring', 1);
-    await publish('expiring', 20);
-    await kafka.deleteRecords(of.expiring.topic, 20);
     await kafka.deleteTopics([of.remade.topic]);
     await kafka.createTopic(of.remade.topic);
     await publish('remade', 10);
+    // Last, since a busy broker may answer that fetch late, and with all that has been written by then.
+    await publish('expiring', 20);
+    await kafka.deleteRecords(of.expiring.topic, 20);
   });
 });
 
