@@ -7,8 +7,6 @@ import {
   mostStepsUsed,
   replayDeliveries,
   searchDeliveries,
-  type Delivery,
-  type DeliveryKey,
   type DeliveryTerms,
 } from '#store';
 import type { Caller } from '../access/caller.js';
@@ -16,7 +14,7 @@ import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
-import { NO_SUCH_DELIVERY, findDelivery, selectDeliveries } from './deliveries-query.js';
+import { NO_SUCH_DELIVERY, findDelivery, loadDeliveries } from './deliveries-query.js';
 import type {
   DeliveryDetail,
   DeliveryPath,
@@ -45,7 +43,10 @@ export class DeliveriesService {
           ? undefined
           : stepsUsedAt(step, this.settings.retrySchedule, await mostStepsUsed(db));
       const { keys, cursor } = await searchDeliveries(db, { ...search, stepsUsed });
-      return { data: (await load(db, keys)).map(presentDelivery), next_cursor: cursor && cursorOf(cursor) };
+      return {
+        data: (await loadDeliveries(db, keys)).map(presentDelivery),
+        next_cursor: cursor && cursorOf(cursor),
+      };
     });
   }
 
@@ -78,14 +79,4 @@ export class DeliveriesService {
       throw new Problem(409, 'the delivery is not dead');
     }
   }
-}
-
-function load(db: EntityManager, keys: DeliveryKey[]): Promise<Delivery[]> {
-  const wanted = 'SELECT * FROM unnest(CAST(:events AS bigint[]), CAST(:endpoints AS int[]))';
-  return selectDeliveries(db)
-    .where(`(delivery.eventSeq, delivery.endpointSeq) IN (${wanted})`, {
-      events: keys.map(({ event }) => event),
-      endpoints: keys.map(({ endpoint }) => endpoint),
-    })
-    .getMany();
 }
