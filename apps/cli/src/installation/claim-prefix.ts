@@ -32,8 +32,10 @@ export async function claimPrefix(): Promise<void> {
   const [owner, cluster] = [new PrefixOwner(settings), new Cluster(settings, topics)];
   try {
     const ours = ownerNoteOf(await readInstallation(database.manager));
-    if ((await owner.read()) === ours)
-      return console.log(`The prefix "${prefix}" already belongs to this database.`);
+    if ((await owner.read()) === ours) {
+      console.log(`The prefix "${prefix}" already belongs to this database.`);
+      return;
+    }
     if (await owner.isInUse()) {
       throw new Error(
         `A Hookline still runs under the prefix "${prefix}". Stop it first. One that was killed counts for 10 more seconds.`,

@@ -19,7 +19,7 @@ interface Walk {
 export class Retention {
   readonly intervalMs: number;
   private readonly walks: Walk[];
-  private limit = MOST_ROWS_PER_STATEMENT;
+  private readonly limits = { lasting: MOST_ROWS_PER_STATEMENT, partition: MOST_ROWS_PER_STATEMENT };
 
   constructor(
     private readonly db: EntityManager,
@@ -48,7 +48,7 @@ export class Retention {
     const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
     hasMore ||= await expireLeftovers(this.db, before);
     // Last, since it fails while something such as a backup keeps it from dropping a table.
-    const partition = await this.step((limit) =>
+    const partition = await this.step('partition', (limit) =>
       expirePartition(this.db, { before: before.finished, limit }),
     );
     return hasMore || partition.hasMore;
@@ -56,19 +56,22 @@ export class Retention {
 
   /** Large bodies or long histories can make a step too slow, so the one after a failure is smaller. */
   private async step<Result extends { removed: number }>(
+    of: 'lasting' | 'partition',
     take: (limit: number) => Promise<Result>,
   ): Promise<Result> {
-    const { limit } = this;
-    this.limit = Math.ceil(limit / 8);
+    const limit = this.limits[of];
+    this.limits[of] = Math.ceil(limit / 8);
     const result = await take(limit);
-    this.limit = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
+    this.limits[of] = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
     this.metrics.expired.inc(result.removed);
     return result;
   }
 
   private async advance(walk: Walk, now: number): Promise<boolean> {
     const expiry = { kind: walk.kind, before: new Date(now - walk.keptForMs), after: walk.cursor };
-    const { lastSeq, hasMore } = await this.step((limit) => expireLasting(this.db, { ...expiry, limit }));
+    const { lastSeq, hasMore } = await this.step('lasting', (limit) =>
+      expireLasting(this.db, { ...expiry, limit }),
+    );
     walk.cursor = lastSeq;
 
     // What had to be passed over may have finished since, so the walk starts again now and then.

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Rejection } from '#core';
 import { CLAIM } from '../upkeep/claim.js';
+import { seqOfEvent } from './event-ids.js';
 
 export interface StoredRejection extends Rejection {
   seq: number;
@@ -36,7 +37,7 @@ export async function storeRejections(db: EntityManager, rejections: Rejection[]
      )
      LEFT JOIN LATERAL (
        SELECT headers, event_key, key, value
-       WHERE (SELECT erased_at FROM events WHERE id = event_id AND tenant = rejection.tenant FOR SHARE) IS NULL
+       WHERE (SELECT erased_at FROM events WHERE seq = ${seqOfEvent('rejection.tenant', 'event_id')} FOR SHARE) IS NULL
      ) AS kept ON true
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(rows)],

@@ -81,11 +81,12 @@ export function replacePosition(
 }
 
 export async function storeGaps(db: EntityManager, gaps: Gap[]): Promise<void> {
-  if (gaps.length > 0)
+  if (gaps.length > 0) {
     await db.insert(
       SourceGap,
       gaps.map((gap) => ({ ...gap })),
     );
+  }
 }
 
 export async function attachedSources(db: EntityManager): Promise<string[]> {

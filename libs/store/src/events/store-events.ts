@@ -79,7 +79,11 @@ const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | nu
   ), named AS (
     INSERT INTO event_ids (seq, id, tenant)
     SELECT seq, id, tenant FROM incoming
-    WHERE (SELECT true FROM lasting_events WHERE id = incoming.id AND tenant = incoming.tenant) IS NULL
+    -- Written so that only the index by id fits, whatever the statistics say.
+    WHERE (
+      SELECT (id, tenant) = (incoming.id, incoming.tenant) FROM lasting_events
+      WHERE (id, tenant) >= (incoming.id, incoming.tenant) ORDER BY id, tenant LIMIT 1
+    ) IS NOT TRUE
     ON CONFLICT (id, tenant) DO NOTHING
     RETURNING seq
   ), fresh AS (

@@ -3,6 +3,7 @@ import type { MigrationInterface, QueryRunner } from 'typeorm';
 // The released tables keep their rows under new names, and only open deliveries are copied. So this takes no
 // longer for a long history than for a short one. docs/architecture.md describes the tables.
 
+// The indexes' conditions always hold. They keep a plan made for an empty partition from looking up a seq in them.
 const EVENTS = `
   ALTER TABLE events RENAME TO lasting_events;
 
@@ -20,8 +21,8 @@ const EVENTS = `
     body         text COMPRESSION lz4 NOT NULL
   ) PARTITION BY RANGE (seq);
 
-  CREATE INDEX recent_events_by_tenant ON recent_events (tenant, seq);
-  CREATE INDEX recent_events_by_type ON recent_events (type, seq);
+  CREATE INDEX recent_events_by_tenant ON recent_events (tenant, seq) WHERE tenant IS NOT NULL;
+  CREATE INDEX recent_events_by_type ON recent_events (type, seq) WHERE type IS NOT NULL;
 
   CREATE TABLE event_ids (
     seq    bigint NOT NULL,

@@ -6,7 +6,10 @@ interface Definition {
   takes: string[];
   gives: string;
   sql: string;
-  /** Holds every join to index lookups, for an UPDATE, which cannot be written with a lateral join. */
+  /**
+   * Holds every join to lookups, for an UPDATE, which cannot be written with a lateral join. A plan made while the table
+   * was empty would read a whole index for each row. That leaves bitmap scans, which need a key.
+   */
   joinsByKey?: boolean;
 }
 
@@ -22,7 +25,7 @@ export class Routine<Row> {
     // A plan made while a table was small would otherwise go on scanning it once it is large.
     const signatureAndBody = `(${takes.join()}) RETURNS TABLE (${gives}) LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
-      ${joinsByKey ? 'SET enable_hashjoin = off SET enable_mergejoin = off' : ''}
+      ${joinsByKey ? 'SET enable_indexscan = off SET enable_indexonlyscan = off' : ''}
       AS $$ #variable_conflict use_column
         BEGIN RETURN QUERY ${sql}; END $$`;
     // The name includes a hash of the text, so that two versions of Hookline can run side by side.

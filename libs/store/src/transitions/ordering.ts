@@ -28,21 +28,21 @@ export function inOrder<Result>(
   });
 }
 
+// A blocked row changes only under its line's lock, so its address still holds when it is updated.
 const RELEASE_NEXT = new Routine<Ticket>({
   name: 'release_next',
   takes: ['json', 'text', 'timestamptz'],
   gives: 'endpoint int, event bigint, serial int, bytes int',
-  joinsByKey: true,
   sql: `
   WITH head AS MATERIALIZED (
     SELECT first.* FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS line (endpoint int, key text)) AS line, LATERAL (
-      SELECT event_seq AS event, endpoint_seq AS endpoint, state = 'blocked' AS is_blocked FROM open_deliveries
+      SELECT ctid AS address, state = 'blocked' AS is_blocked FROM open_deliveries
       WHERE endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex') AND order_place IS NOT NULL
       ORDER BY order_place LIMIT 1
     ) AS first
   )
   UPDATE open_deliveries SET state = $2::waiting_state, due_at = $3
-  FROM head WHERE is_blocked AND event_seq = head.event AND endpoint_seq = head.endpoint
+  FROM head WHERE is_blocked AND ctid = address
   RETURNING ${TICKET_COLUMNS}`,
 });
 

@@ -1,15 +1,24 @@
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
+import { Routine } from '../sql/routine.js';
+
+const PARK = new Routine<never>({
+  name: 'park',
+  takes: ['json'],
+  gives: 'nothing int',
+  joinsByKey: true,
+  sql: `
+  WITH parked AS (
+    UPDATE open_deliveries SET state = 'parked'
+    FROM json_to_recordset($1) AS ticket (endpoint int, event bigint, serial int)
+    WHERE event_seq = event AND endpoint_seq = endpoint AND open_deliveries.serial = ticket.serial AND state = 'ticketed'
+  )
+  SELECT 0 WHERE false`,
+});
 
 /** From now on these deliveries are found in Postgres, and any ticket for them is stale. */
 export async function parkDeliveries(db: EntityManager, tickets: Ticket[]): Promise<void> {
-  await db.query(
-    `UPDATE open_deliveries SET state = 'parked'
-     FROM json_to_recordset($1) AS ticket (endpoint int, event bigint, serial int)
-     WHERE event_seq = ticket.event AND endpoint_seq = ticket.endpoint
-       AND open_deliveries.serial = ticket.serial AND state = 'ticketed'`,
-    [JSON.stringify(tickets)],
-  );
+  await PARK.run(db, [JSON.stringify(tickets)]);
 }
 
 /** Parks up to `limit` of the deliveries that were due before `time` and still wait for a ticket. Gives their count. */

@@ -3,6 +3,7 @@ import type { BodyShape } from '#core';
 import { seqOfEvent } from '../events/event-ids.js';
 import { excludeErasure, lockErasure, lockOrder } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
+import { holdPartitions } from '../upkeep/partitions.js';
 import { NEVER, type DeliveryKey } from './open-deliveries.js';
 import { releaseNext, type Line } from './ordering.js';
 
@@ -83,11 +84,14 @@ type Found = { serial: number | null; active: boolean; ordered: boolean } & (
 /** Gives a result for each, in the same order. */
 export async function replayDeliveries(db: EntityManager, replays: Replay[]): Promise<ReplayResult[]> {
   const requests = replays.map((replay, position) => ({ ...replay, position }));
-  const found = await db.query<Found[]>(FIND, [JSON.stringify(requests)]);
-  const wanted = found.flatMap((row, position) =>
-    row.endpoint !== null && row.active ? { ...row, position } : [],
-  );
-  const reopened = await reopenDeliveries(db, wanted);
+  const { found, reopened } = await db.transaction(async (transaction) => {
+    await holdPartitions(transaction);
+    const found = await transaction.query<Found[]>(FIND, [JSON.stringify(requests)]);
+    const wanted = found.flatMap((row, position) =>
+      row.endpoint !== null && row.active ? { ...row, position } : [],
+    );
+    return { found, reopened: await reopenDeliveries(transaction, wanted) };
+  });
   return found.map(({ endpoint, active, serial }, position) => {
     if (endpoint === null) return 'no such delivery';
     if (!active) return 'disabled';
@@ -117,13 +121,15 @@ export async function addUnsentDeliveries(
   transaction: EntityManager,
   deliveries: (DeliveryKey & { shape: BodyShape })[],
 ): Promise<void> {
+  if (deliveries.length === 0) return;
+  await holdPartitions(transaction);
   // The lock also keeps two jobs from making the same delivery.
   await lockErasure(transaction);
   await transaction.query(
     `INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
      SELECT event, endpoint, 'dead', 'disabled', now(), shape
      FROM json_to_recordset($1) AS unsent (event bigint, endpoint int, shape text)
-     WHERE (SELECT erased_at IS NULL FROM events WHERE seq = event)
+     WHERE (SELECT erased_at IS NULL AND seq = ${seqOfEvent('events.tenant', 'events.id')} FROM events WHERE seq = event)
        AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint) IS NULL`,
     [JSON.stringify(deliveries)],
   );

@@ -66,13 +66,26 @@ const EVENT_COLUMNS =
 /** In each of these, `$1` and `$2` are the first seq of a range and the one after its last. */
 const inRange = (column: string): string => `${column} >= $1 AND ${column} < $2`;
 
-const OUTLASTING = `
-  SELECT event_seq, endpoint_seq FROM open_deliveries WHERE ${inRange('event_seq')}
-  UNION ALL SELECT event_seq, endpoint_seq FROM finished_deliveries WHERE ${inRange('event_seq')}`;
+/** The tables whose rows keep their events. */
+const OUTLASTING = ['open_deliveries', 'finished_deliveries'];
+
+// One event can have thousands of deliveries, and after a retention was cut, a range has lasting rows of other events too.
+const END_OF_STEP = `
+  SELECT least($2, (SELECT seq FROM recent_events WHERE ${inRange('seq')} ORDER BY seq OFFSET $3 LIMIT 1), ${[
+    ...OUTLASTING,
+    'separate_attempts',
+  ]
+    .map(
+      (table) =>
+        `(SELECT event_seq + 1 FROM ${table} WHERE ${inRange('event_seq')} ORDER BY event_seq OFFSET $3 LIMIT 1)`,
+    )
+    .join()}) AS "upTo"`;
 
 const KEEP_NEEDED_EVENTS = `
   WITH needed AS (
-    DELETE FROM recent_events WHERE ${inRange('seq')} AND seq = ANY (ARRAY(SELECT DISTINCT event_seq FROM (${OUTLASTING}) AS outlasting))
+    DELETE FROM recent_events WHERE ${inRange('seq')} AND seq = ANY (ARRAY(
+      ${OUTLASTING.map((table) => `SELECT event_seq FROM ${table} WHERE ${inRange('event_seq')}`).join(' UNION ')}
+    ))
     RETURNING ${EVENT_COLUMNS}
   )
   INSERT INTO lasting_events (${EVENT_COLUMNS}) TABLE needed`;
@@ -80,12 +93,26 @@ const KEEP_NEEDED_EVENTS = `
 // A request that was repeated leaves an attempt beside a first success.
 const CLEAR = `
   WITH repeats AS (
-    DELETE FROM separate_attempts WHERE ${inRange('event_seq')} AND (event_seq, endpoint_seq) NOT IN (${OUTLASTING})
+    DELETE FROM separate_attempts AS attempt WHERE ${inRange('event_seq')}
+      AND (SELECT true FROM first_successes WHERE event_seq = attempt.event_seq AND endpoint_seq = attempt.endpoint_seq)
   )
   DELETE FROM event_ids WHERE ctid = ANY (ARRAY(
     SELECT (SELECT ctid FROM event_ids WHERE id = event.id AND tenant = event.tenant AND seq = event.seq)
     FROM recent_events AS event WHERE ${inRange('seq')}
   ))`;
+
+// A database that was filled by logical replication lists the partitions, but has their rows in a default one.
+const DELETE_ROWS = `
+  WITH successes AS (DELETE FROM first_successes WHERE ${inRange('event_seq')})
+  DELETE FROM recent_events WHERE ${inRange('seq')}`;
+
+/**
+ * Keeps retention from passing any event until the transaction ends. An event that it has passed has lost its id, and
+ * must gain no delivery. Take this before any other lock.
+ */
+export async function holdPartitions(transaction: EntityManager): Promise<void> {
+  await transaction.query('SELECT FROM partitions FOR KEY SHARE');
+}
 
 /**
  * Takes one step in removing the oldest partition that closed before a time. The steps move the events that a
@@ -97,34 +124,34 @@ export async function expirePartition(
 ): Promise<{ removed: number; hasMore: boolean }> {
   const step = await asRetentionStep(db, async (transaction) => {
     // One that has lost ids is finished, even if the retention has been raised since.
-    const [partition] = await transaction.query<{ first: number; end: number; from: number }[]>(
-      `SELECT first_seq AS first, end_seq AS end, greatest(cleared_to, first_seq) AS from FROM partitions
-       WHERE closes_at < $1 OR cleared_to > 0 ORDER BY first_seq LIMIT 1`,
+    const [partition] = await transaction.query<
+      { first: number; end: number; from: number; exists: boolean }[]
+    >(
+      `SELECT first_seq AS first, end_seq AS end, greatest(cleared_to, first_seq) AS from,
+         to_regclass('recent_events_' || first_seq) IS NOT NULL AS exists
+       FROM partitions WHERE closes_at < $1 OR cleared_to > 0 ORDER BY first_seq LIMIT 1 FOR UPDATE`,
       [before],
     );
     if (!partition) return undefined;
-    const { first, end, from } = partition;
+    const { first, end, from, exists } = partition;
     if (from === end) {
-      await drop(transaction, first, end);
+      await drop(transaction, first);
       return { removed: 0, hasMore: true };
     }
-    const [next] = await transaction.query<{ seq: number }[]>(
-      `SELECT seq FROM recent_events WHERE ${inRange('seq')} ORDER BY seq OFFSET $3 LIMIT 1`,
-      [from, end, limit],
-    );
-    const range = [from, next?.seq ?? end];
-    await transaction.query(KEEP_NEEDED_EVENTS, range);
-    const [, removed] = await transaction.query<[unknown, number]>(CLEAR, range);
-    await transaction.query(`UPDATE partitions SET cleared_to = $2 WHERE first_seq = $1`, [first, range[1]]);
+    const [{ upTo }] = await transaction.query<[{ upTo: number }]>(END_OF_STEP, [from, end, limit]);
+    await transaction.query(KEEP_NEEDED_EVENTS, [from, upTo]);
+    const [, removed] = await transaction.query<[unknown, number]>(CLEAR, [from, upTo]);
+    if (!exists) await transaction.query(DELETE_ROWS, [from, upTo]);
+    await transaction.query(`UPDATE partitions SET cleared_to = $2 WHERE first_seq = $1`, [first, upTo]);
     return { removed, hasMore: true };
   });
   return step ?? { removed: 0, hasMore: false };
 }
 
-async function drop(transaction: EntityManager, first: number, end: number): Promise<void> {
+async function drop(transaction: EntityManager, first: number): Promise<void> {
   await transaction.query(`${GIVE_WAY}; LOCK TABLE ONLY recent_events, ONLY first_successes`);
-  // A delivery may have been reopened since its event was passed.
-  await transaction.query(KEEP_NEEDED_EVENTS, [first, end]);
-  await transaction.query(`DROP TABLE ${PARTITIONED_TABLES.map((table) => `${table}_${first}`).join()}`);
+  await transaction.query(
+    `DROP TABLE IF EXISTS ${PARTITIONED_TABLES.map((table) => `${table}_${first}`).join()}`,
+  );
   await transaction.query(`DELETE FROM partitions WHERE first_seq = $1`, [first]);
 }
