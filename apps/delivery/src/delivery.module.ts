@@ -1,27 +1,30 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
-import { DeliveryController } from './delivery.controller.js';
-import { Dispatcher } from './dispatcher.js';
-import { HealthWriter } from './health-writer.js';
-import { Lanes } from './lanes.js';
-import { Ownership } from './ownership.js';
-import { ParkingLot } from './parking-lot.js';
-import { ResultWriter } from './result-writer.js';
-import { Statistician } from './statistician.js';
-import { TicketFeed } from './ticket-feed.js';
-import { TraitsWriter } from './traits-writer.js';
+import { DestinationsModule, EndpointsModule, TicketsModule } from '#pipeline';
+import { LaneServices } from './lane/lane-services.js';
+import { Lanes } from './partitions/lanes.js';
+import { Ownership } from './partitions/ownership.js';
+import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
+import { Dispatcher } from './scheduling/dispatcher.js';
+import { HealthWriter } from './writers/health-writer.js';
+import { ParkingWriter } from './writers/parking-writer.js';
+import { ResultWriter } from './writers/result-writer.js';
+import { StatisticsWriter } from './writers/statistics-writer.js';
+import { TraitsWriter } from './writers/traits-writer.js';
 
-/** Endpoint topics in, HTTP out, results recorded. */
+/** Reads tickets, sends their deliveries and stores the results. */
 @Module({
+  imports: [DestinationsModule, EndpointsModule, TicketsModule],
   controllers: [DeliveryController],
   providers: [
     Dispatcher,
     HealthWriter,
     Lanes,
+    LaneServices,
     Ownership,
-    ParkingLot,
+    ParkingWriter,
     ResultWriter,
-    Statistician,
+    StatisticsWriter,
     TicketFeed,
     TraitsWriter,
   ],

@@ -1,16 +1,35 @@
-import { Module } from '@nestjs/common';
-import { BatchTransport } from '#bus';
+import { Controller, Module } from '@nestjs/common';
+import { EventPattern, Payload } from '@nestjs/microservices';
+import { BatchTransport, type RecordBatch } from '#bus';
 import { SECOND } from '#core';
-import { Chores } from '#pipeline';
-import { IngestController } from './ingest.controller.js';
-import { ReplayFeed } from './replay-feed.js';
+import { IntakeModule, Scheduler, TicketsModule } from '#pipeline';
+import { REPLAY_LINES, ReplayFeed } from './replay-feed.js';
 import { Replayer } from './replayer.js';
-import { SourceFeed } from './source-feed.js';
+import { SOURCE_RECORDS, SourceFeed } from './source-feed.js';
 import { SourceIntake } from './source-intake.js';
 import { SourceLocator } from './source-locator.js';
 
-/** Domain topics and the replay topic in, deliveries out. */
+@Controller()
+class IngestController {
+  constructor(
+    private readonly intake: SourceIntake,
+    private readonly replayer: Replayer,
+  ) {}
+
+  @EventPattern(SOURCE_RECORDS)
+  onSourceRecords(@Payload() batch: RecordBatch): void {
+    this.intake.take(batch);
+  }
+
+  @EventPattern(REPLAY_LINES)
+  onReplayLines(@Payload() batch: RecordBatch): void {
+    this.replayer.take(batch);
+  }
+}
+
+/** The `ingest` role. It stores events from the source topics, and replays what the replay topic names. */
 @Module({
+  imports: [IntakeModule, TicketsModule],
   controllers: [IngestController],
   providers: [ReplayFeed, Replayer, SourceFeed, SourceIntake, SourceLocator],
 })
@@ -19,13 +38,13 @@ export class IngestModule {
     transport: BatchTransport,
     sources: SourceFeed,
     replays: ReplayFeed,
-    chores: Chores,
+    scheduler: Scheduler,
     intake: SourceIntake,
     locator: SourceLocator,
   ) {
     transport.addFeed(sources);
     transport.addFeed(replays);
-    chores.every(5 * SECOND, "check the sources' positions", () => intake.checkPositions());
-    chores.every(5 * SECOND, "check the sources' logs", () => locator.relocateChanged());
+    scheduler.every(5 * SECOND, "check the sources' positions", () => intake.checkPositions());
+    scheduler.every(5 * SECOND, "check the sources' logs", () => locator.relocateChanged());
   }
 }

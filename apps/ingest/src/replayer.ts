@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import type { RecordBatch } from '#bus';
 import { partitionName, readReplayRequest, subjectOfLine, type Rejection } from '#core';
 import { REPLAY_REFUSALS } from '#pipeline';
-import { Batcher, Log, Metrics, persist } from '#runtime';
+import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { AuditEntry, replayDeliveries, storeRejections } from '#store';
 
 const BY_KAFKA = {
@@ -14,11 +14,13 @@ const BY_KAFKA = {
   status: 202,
 };
 
-/** Replays the deliveries that dead letters name. A letter counts once, however often it is written. */
+/** Replays the deliveries that dead letters name. Writing the same line again does not replay it again. */
 @Injectable()
 export class Replayer {
   private readonly batches = new Batcher<RecordBatch>({ items: 1 }, async (batches) => {
-    for (const batch of batches) await persist(this.log, 'replay dead letters', () => this.replay(batch));
+    for (const batch of batches) {
+      await retryUntilDone(this.log, 'replay dead letters', () => this.replay(batch));
+    }
   });
 
   constructor(
@@ -36,8 +38,8 @@ export class Replayer {
   }
 
   private async replay({ partition, records }: RecordBatch): Promise<void> {
-    const lines = records.flatMap(({ value, ...origin }) =>
-      value?.length ? { record: { ...origin, value }, request: readReplayRequest(value) } : [],
+    const lines = records.flatMap(({ value, ...position }) =>
+      value?.length ? { record: { ...position, value }, request: readReplayRequest(value) } : [],
     );
     const requests = lines.flatMap(({ request }) => request ?? []);
     const target = `${partitionName(partition)}@${records[0]?.offset ?? 0}-${records.at(-1)?.offset ?? 0}`;

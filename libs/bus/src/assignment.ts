@@ -1,9 +1,11 @@
 import type { Consumer } from 'kafkajs';
 import { partitionName, type TopicPartition } from '#core';
 import type { KafkaRecord, Start, Subscription } from './feed.js';
-import { PartitionProgress, type Holder } from './partition-progress.js';
+import { PartitionProgress, type ConsumerCallbacks } from './partition-progress.js';
 
-/** The partitions that one consumer has been given. It keeps their places and pauses those that are full. */
+/**
+ * The partitions assigned to one consumer. It tracks their positions, and pauses those that have read too far ahead.
+ */
 export class Assignment {
   private readonly byName = new Map<string, PartitionProgress>();
   private readonly busy = new Set<PartitionProgress>();
@@ -12,7 +14,7 @@ export class Assignment {
   constructor(
     private readonly consumer: Pick<Consumer, 'pause' | 'resume' | 'seek'>,
     private readonly readAhead: Subscription['readAhead'],
-    private readonly holder: Omit<Holder, 'onFinished'>,
+    private readonly callbacks: Omit<ConsumerCallbacks, 'onFinished'>,
   ) {}
 
   get partitions(): PartitionProgress[] {
@@ -31,7 +33,7 @@ export class Assignment {
       .filter((partition) => !this.byName.has(partitionName(partition)))
       .map(({ topic, partition }) => {
         const progress = new PartitionProgress(topic, partition, {
-          ...this.holder,
+          ...this.callbacks,
           onFinished: (finished) => this.onFinished(finished),
         });
         this.byName.set(partitionName(progress), progress);
@@ -55,7 +57,9 @@ export class Assignment {
     if (!progress.revoked.aborted) this.setPaused(progress, true);
   }
 
-  /** The partition that a fetch from this offset is for. Undefined if that is not to be read after all. */
+  /**
+   * The partition that a fetched batch belongs to, or undefined if it is no longer read or has moved to another offset.
+   */
   expecting(from: TopicPartition & { offset: number }): PartitionProgress | undefined {
     const progress = this.byName.get(partitionName(from));
     if (progress?.phase !== 'reading' || !this.isReading) return undefined;
@@ -64,14 +68,14 @@ export class Assignment {
     return undefined;
   }
 
-  /** Takes in what was fetched. */
+  /** Counts fetched records as unfinished, and pauses the partition if it has used its share of the read-ahead. */
   admit(progress: PartitionProgress, records: KafkaRecord[], nextOffset: number): void {
     progress.read(records, nextOffset);
     if (progress.unfinishedCount > 0) this.busy.add(progress);
     if (this.fullness(progress) >= 1) this.setPaused(progress, true);
   }
 
-  /** For good. Records can still be finished and committed. */
+  /** Pauses every partition permanently. Records can still be finished and committed. */
   stopReading(): void {
     for (const progress of this.partitions) this.setPaused(progress, true);
     this.isReading = false;
@@ -91,8 +95,9 @@ export class Assignment {
   private onFinished(progress: PartitionProgress): void {
     if (progress.revoked.aborted) return;
     if (progress.unfinishedCount === 0) this.busy.delete(progress);
-    if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5)
+    if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5) {
       this.setPaused(progress, false);
+    }
   }
 
   /** How much of its share of the read-ahead a partition is using. */
@@ -103,7 +108,7 @@ export class Assignment {
 
   private seek({ topic, partition, position }: PartitionProgress): void {
     if (position !== undefined) {
-      this.steer(() => this.consumer.seek({ topic, partition, offset: String(position) }));
+      this.ignoringCrash(() => this.consumer.seek({ topic, partition, offset: String(position) }));
     }
   }
 
@@ -111,10 +116,10 @@ export class Assignment {
     if (!this.isReading) return;
     progress.isPaused = isPaused;
     const partitions = [{ topic: progress.topic, partitions: [progress.partition] }];
-    this.steer(() => (isPaused ? this.consumer.pause(partitions) : this.consumer.resume(partitions)));
+    this.ignoringCrash(() => (isPaused ? this.consumer.pause(partitions) : this.consumer.resume(partitions)));
   }
 
-  private steer(call: () => void): void {
+  private ignoringCrash(call: () => void): void {
     try {
       call();
     } catch {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
 import { SECOND, partitionName, type Settings } from '#core';
-import { Chore, persist, reasonOf, type Log, type Metrics } from '#runtime';
+import { PeriodicTask, retryUntilDone, reasonOf, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
 import { QUICK_RETRY, createKafka } from './client.js';
@@ -29,7 +29,7 @@ export class GroupMember {
   private readonly consumer: Consumer;
   private readonly assignment: Assignment;
   private readonly starter: PartitionStarter;
-  private readonly committer: Chore;
+  private readonly committer: PeriodicTask;
   private readonly lastCommits = new WeakMap<PartitionProgress, string>();
   private readonly life = new AbortController();
   private hasJoined = false;
@@ -60,7 +60,7 @@ export class GroupMember {
       },
     });
     this.starter = new PartitionStarter(this.assignment, context.cluster.logs, context);
-    this.committer = new Chore(context.log, 'commit offsets', COMMIT_INTERVAL_MS, () => this.commit());
+    this.committer = new PeriodicTask(context.log, 'commit offsets', COMMIT_INTERVAL_MS, () => this.commit());
     this.consumer.on(this.consumer.events.GROUP_JOIN, ({ payload }) => this.onJoin(payload.memberAssignment));
     this.consumer.on(this.consumer.events.CRASH, ({ payload }) => this.life.abort(payload.error));
   }
@@ -117,7 +117,7 @@ export class GroupMember {
         partitions.map((partition) => ({ topic, partition })),
       ),
     );
-    // It rejects only once this member is gone.
+    // It rejects only after this member has left the group or crashed.
     this.prepare(added).catch(() => undefined);
   }
 
@@ -129,7 +129,7 @@ export class GroupMember {
       for (const progress of partitions) progress.position = commits.get(partitionName(progress))?.offset;
       await feed.prepare?.(partitions);
     };
-    await persist(log, `prepare to read ${feed.pattern}`, prepare, this.life.signal);
+    await retryUntilDone(log, `prepare to read ${feed.pattern}`, prepare, this.life.signal);
     for (const progress of partitions) this.starter.start(progress);
   }
 
@@ -138,16 +138,22 @@ export class GroupMember {
     const { topic, partition, fetchedOffset } = batch as Batch & { fetchedOffset: string };
     const from = { topic, partition, offset: Number(fetchedOffset) };
     const fetched = failureIn(batch) ?? (await readFetched(batch.messages, from).catch(unreadableAt(from)));
-    // The partition may have been sent elsewhere while a batch was being decompressed.
+    // The partition may have been revoked or moved to another offset while the batch was being decompressed.
     const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
-    if (fetched instanceof Error) return this.starter.restart(progress, { failure: fetched });
+    if (fetched instanceof Error) {
+      this.starter.restart(progress, { failure: fetched });
+      return;
+    }
     const { records, hiddenTail, leaderEpoch = 0 } = fetched;
-    if (leaderEpoch > progress.leaderEpoch) return this.starter.restart(progress, { leaderEpoch });
+    if (leaderEpoch > progress.leaderEpoch) {
+      this.starter.restart(progress, { leaderEpoch });
+      return;
+    }
 
     this.assignment.admit(progress, records, Number(batch.lastOffset()) + 1);
     payload.resolveOffset(batch.lastOffset());
-    // kafkajs would retry past a failed handler's records. A new member starts from the last commit.
+    // kafkajs would skip the records of a failed handler. Crashing makes a new member start from the last commit.
     await this.context.handle({ partition: progress, records, hiddenTail }).catch((error: unknown) => {
       this.stopReading();
       this.life.abort(new Error('a handler failed', { cause: error }));

@@ -10,7 +10,7 @@ const sizeOf = ({ key, value }: KafkaRecord): number => (key?.length ?? 0) + (va
 export type Phase = 'assigned' | 'reading' | 'interrupted';
 
 /** What a partition asks of the consumer that holds it. */
-export interface Holder {
+export interface ConsumerCallbacks {
   onFinished(progress: PartitionProgress): void;
   relocate(progress: PartitionProgress): void;
   rejoin(): void;
@@ -22,7 +22,7 @@ export class PartitionProgress implements AssignedPartition {
   position: number | undefined;
   /** The latest leader epoch that the position was checked against. */
   leaderEpoch = Infinity;
-  /** The failures since it was last read, or was left in peace for a while. */
+  /** Recent failures. They are forgotten once a batch is read, or after a few seconds without another. */
   trouble: { reason: string; failures: number; lastAt: number } | undefined;
   unfinishedBytes = 0;
   isPaused = false;
@@ -34,7 +34,7 @@ export class PartitionProgress implements AssignedPartition {
   constructor(
     readonly topic: string,
     readonly partition: number,
-    private readonly holder: Holder,
+    private readonly callbacks: ConsumerCallbacks,
   ) {}
 
   get unfinishedCount(): number {
@@ -62,15 +62,15 @@ export class PartitionProgress implements AssignedPartition {
   finish(record: KafkaRecord): void {
     if (!this.unfinished.delete(record)) return;
     this.unfinishedBytes -= sizeOf(record);
-    this.holder.onFinished(this);
+    this.callbacks.onFinished(this);
   }
 
   relocate(): void {
-    this.holder.relocate(this);
+    this.callbacks.relocate(this);
   }
 
   rejoin(): void {
-    this.holder.rejoin();
+    this.callbacks.rejoin();
   }
 
   revoke(): void {

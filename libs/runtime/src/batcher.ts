@@ -2,8 +2,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { takeBatch, type BatchLimit } from '#core';
 
 /**
- * Batches by load, not by clock: one item alone is written at once, and whatever arrives during a write
- * is the next batch. Batches are written in order. Callers bound the queue, by `size` and `bytes`.
+ * Writes items in batches, in order, with no timer: a lone item is written at once, and whatever arrives during a write
+ * forms the next batch. Callers must bound the queue, using `size` and `bytes`.
  */
 export class Batcher<Item> {
   /** The items that are queued or being written. */
@@ -52,4 +52,24 @@ export class Batcher<Item> {
     this.size += sign;
     this.bytes += sign * (this.limit.bytesOf?.(item) ?? 0);
   }
+}
+
+const SAMPLE_MS = 100;
+const SHARES = { busy: 0.6, full: 0.95 };
+
+let sampledAt = 0;
+let sample = performance.eventLoopUtilization();
+let share = 0;
+
+/** How much of its time this thread has lately been at work. When it is `full`, work is piling up. */
+export function threadLoad(): 'light' | 'busy' | 'full' {
+  const now = performance.now();
+  if (now - sampledAt >= SAMPLE_MS) {
+    const before = sample;
+    sampledAt = now;
+    sample = performance.eventLoopUtilization();
+    share = performance.eventLoopUtilization(sample, before).utilization;
+  }
+  if (share > SHARES.full) return 'full';
+  return share > SHARES.busy ? 'busy' : 'light';
 }

@@ -42,7 +42,7 @@ export class EncryptionService {
     return { webhooks };
   }
 
-  /** A process that missed a rotation would otherwise bring back a key that the others no longer have. */
+  /** Refuses if this process missed a rotation, since it would switch to a key that the others no longer have. */
   private async switchTo(db: EntityManager, keyId: Buffer): Promise<void> {
     if (!(await coversEncryptionKeys(db, this.box.keyIds))) {
       throw new Problem(
@@ -64,7 +64,10 @@ export class EncryptionService {
       const { id, updatedAt } = endpoint;
       const secrets = this.vault.open(endpoint);
       if (!secrets) {
-        throw new Problem(409, `the secrets of ${id} cannot be decrypted; delete it, and rotate again`);
+        throw new Problem(
+          409,
+          `the secrets of ${id} cannot be decrypted; replace them or delete it, and rotate again`,
+        );
       }
       await db.update(Endpoint, { id }, { ...seal(id, secrets), updatedAt });
     }

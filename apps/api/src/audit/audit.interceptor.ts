@@ -4,15 +4,14 @@ import type { FastifyReply } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { EntityManager } from 'typeorm';
-import { MINUTE, Settings } from '#core';
+import { MINUTE, Settings, jsonMembers } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { AuditEntry } from '#store';
 import type { CalledRequest } from '../access/caller.js';
-import { Rules } from '../access/rules.js';
+import { Rules } from '../access/key.guard.js';
 import { Problem } from '../http/problem.js';
-import { fieldsOf, targetOf } from './request-facts.js';
 
-/** A row of the log. Frequent calls share one, which tells of their first success, or until then of a failure. */
+/** A row of the audit log. Frequent calls share one, which records a failure only until one of them succeeds. */
 interface Entry {
   seq: Promise<number>;
   outcome?: 'failed' | 'succeeded';
@@ -88,4 +87,23 @@ export class AuditInterceptor implements NestInterceptor {
       );
     await entry.completed;
   }
+}
+
+const MOST_FIELDS = 50;
+const LONGEST_TARGET = 600;
+const CREDENTIAL = /hl[kp]_[\da-f]{48}|whsec_[\w+/=-]+/g;
+
+/** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
+export function fieldsOf(body: unknown): string[] {
+  const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
+  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
+}
+
+/** The ids in the path, with credentials masked, since a caller may give a key itself in place of its id. */
+export function targetOf(params: object, adminKey: string): string | null {
+  const ids = Object.values(params)
+    .join('/')
+    .replaceAll(adminKey, '[secret]')
+    .replace(CREDENTIAL, '[secret]');
+  return ids.slice(0, LONGEST_TARGET).replace(/[^ -~]/g, '?') || null;
 }

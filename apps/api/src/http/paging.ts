@@ -1,15 +1,17 @@
 import {
+  ILike,
   Raw,
   type EntityManager,
   type EntityTarget,
   type FindManyOptions,
+  type FindOperator,
   type FindOptionsWhere,
 } from 'typeorm';
 import { z } from 'zod';
 import type { DeliveryKey } from '#store';
 import { wholeNumberInQuery } from './fields.js';
 
-/** A row's seq. For a delivery, that is its event's, and its endpoint's follows. */
+/** A cursor is a row's seq. For a delivery it is the event's seq, followed by the endpoint's. */
 export const cursorInput = z
   .string()
   .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
@@ -78,4 +80,9 @@ export async function findPage<Row extends { seq: number }, Item>(
     data: rows.slice(0, limit).map(present),
     next_cursor: last ? cursorOf({ event: last.seq, endpoint: 0 }) : null,
   };
+}
+
+/** A condition for text that holds `part`, in any case. What LIKE would take for a wildcard stays text. */
+export function containing(part: string | undefined): FindOperator<string> | undefined {
+  return part === undefined ? undefined : ILike(`%${part.replace(/[\\%_]/g, '\\$&')}%`);
 }

@@ -13,8 +13,7 @@ import {
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Keyring } from '../access/keyring.js';
-import { containing } from '../http/containing.js';
-import { findPage, type Page } from '../http/paging.js';
+import { containing, findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';
@@ -90,7 +89,7 @@ export class TenantsService {
     return this.jobs.start('erase', tenant, { key_sha256: hash('sha256', key), dry_run });
   }
 
-  /** Events can name a tenant that nothing else was ever made for. */
+  /** A tenant can have events and no row in `tenants`, so the events are looked at too. */
   private async findTraces(tenant: string): Promise<string> {
     const isKnown =
       (await this.db.existsBy(Tenant, { id: tenant })) ||

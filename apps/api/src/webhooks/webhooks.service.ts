@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
 import { isSameSecret, newSecret } from '#core';
+import { Vault } from '#pipeline';
 import { Endpoint, changeEndpoints, succeedingBelow } from '#store';
 import type { Caller } from '../access/caller.js';
-import { containing } from '../http/containing.js';
-import { findPage, type Page } from '../http/paging.js';
+import { containing, findPage, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import { findEndpoint } from './find-endpoint.js';
@@ -25,6 +25,7 @@ export class WebhooksService {
     private readonly db: EntityManager,
     private readonly writer: WebhookWriter,
     private readonly presenter: WebhookPresenter,
+    private readonly vault: Vault,
   ) {}
 
   async create(caller: Caller, { secret = newSecret(), ...fields }: NewWebhook): Promise<CreatedWebhook> {
@@ -50,7 +51,7 @@ export class WebhooksService {
     return this.presenter.present(await findEndpoint(this.db, caller, id));
   }
 
-  /** The answer to a creation can be given back too, so it may hold the secret. */
+  /** The body may hold `secret`, since the answer to a creation can be sent back as an update. */
   update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
     return this.change(caller, id, (db, before) => {
       if (caller.isBound) caller.scope(changes.tenant);
@@ -82,8 +83,8 @@ export class WebhooksService {
   }
 
   private checkSameSecret(endpoint: Endpoint, given: string): void {
-    const { secret, nextSecret } = this.writer.open(endpoint);
-    if ([secret, nextSecret ?? secret].some((one) => isSameSecret(given, one))) return;
+    const { secret, nextSecret } = this.vault.read(endpoint);
+    if ([secret, nextSecret].some((one) => one && isSameSecret(given, one))) return;
     throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; stage a new one' }]);
   }
 }

@@ -1,6 +1,6 @@
 import { AdminClient } from '#sdk';
-import { findRunningDev } from '../dev-directory.js';
-import { EXIT, Failure, UsageError } from '../exit-code.js';
+import { findRunningDev } from '../dev/dev-directory.js';
+import { EXIT, Failure, UsageError } from './exit-code.js';
 
 export interface ConnectionOptions {
   url?: string;
@@ -27,7 +27,7 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
   }
 
   const url = baseUrlOf(address);
-  // Its key must go to no other address.
+  // The key of `hookline dev` is sent only to that process's own address.
   const sameDev = dev && baseUrlOf(dev.url) === url ? dev : undefined;
   const key = (givenKey ?? sameDev?.key)?.trim();
   if (!key) throw new UsageError(`Give the API key for ${url} with --key or HOOKLINE_API_KEY.`);
@@ -54,4 +54,9 @@ function baseUrlOf(address: string): string {
     );
   }
   return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
+}
+
+/** What each command that calls the API is given, before its arguments and options. */
+export interface Context extends Connection {
+  json: boolean;
 }

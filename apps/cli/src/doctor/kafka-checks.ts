@@ -1,7 +1,7 @@
 import { Inspector, checkKafkaSecurity, type BrokerAddress, type Lag } from '#bus';
 import { KAFKA_SECURITY_VARIABLES, type KafkaSecurity, type Settings } from '#core';
 import { reasonOf } from '#runtime';
-import type { PartialSettings } from '../partial-settings.js';
+import type { PartialSettings } from '../settings/partial-settings.js';
 import { failed, ok, promptly, runChecks, skipped, warning, type Finding, type Verdict } from './finding.js';
 import { checkLag, checkMembers, groupsOf, hasCoordinators, readLag } from './group-checks.js';
 import { checkLeaders, checkPrefix, checkReplication, checkRetention } from './log-checks.js';
@@ -47,7 +47,7 @@ export async function checkKafka(partial: PartialSettings): Promise<Finding[]> {
     }
     return [...findings, { check: 'kafka.own_topics', ...skipped('Needs valid topic settings') }];
   } finally {
-    // kafkajs waits for every answer that it is owed.
+    // Not awaited, since kafkajs waits for the answer to every open request.
     void inspector.close().catch(() => undefined);
   }
 }

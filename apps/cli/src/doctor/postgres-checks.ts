@@ -1,13 +1,16 @@
 import { IsNull, type EntityManager } from 'typeorm';
-import { InvalidSettings, type Settings } from '#core';
+import { InvalidSettings, SecretBox, type Settings } from '#core';
+import { Vault } from '#pipeline';
 import { reasonOf } from '#runtime';
 import {
+  Endpoint,
   OLDEST_POSTGRES,
   SourceGap,
   factsOfGap,
   inspectServer,
   inspectSession,
   openDatabase,
+  ownFaults,
   pendingMigrations,
   readBacklog,
   readDatabaseUrl,
@@ -17,8 +20,8 @@ import {
   tlsWeaknessOf,
   tryWriting,
 } from '#store';
-import { KEY_VARIABLES, holdsKeys } from '../encryption-keys.js';
-import type { PartialSettings } from '../partial-settings.js';
+import { KEY_VARIABLES, holdsKeys } from '../settings/encryption-keys.js';
+import type { PartialSettings } from '../settings/partial-settings.js';
 import { describeGap } from '../sources/describe-gap.js';
 import {
   failed,
@@ -34,7 +37,7 @@ import {
 
 const OVERDUE_SECONDS = 300;
 
-/** Such a character in a password makes the rest of it pass for a host or a database, which errors then quote. */
+/** An unescaped / ? or # makes the rest of a password parse as the host or database, which errors would then quote. */
 const UNESCAPED_PASSWORD = /^\w+:\/\/[^/?#@]*:[^@]*[/?#][^=]*@/;
 
 const FIXES_BY_SQL_STATE: Record<string, string> = {
@@ -77,12 +80,13 @@ export async function checkPostgres(partial: PartialSettings): Promise<Finding[]
       'postgres.migrations': () => checkMigrations(db),
       'postgres.writes': () => checkWrites(db),
       'postgres.encryption_key': () => checkKey(db, partial.using(...KEY_VARIABLES)),
+      'postgres.own_faults': () => checkOwnFaults(db, partial.using(...KEY_VARIABLES)),
       'postgres.overdue': () => checkOverdue(db),
       'postgres.source_gaps': () => checkGaps(db),
     },
     "Connect as the user that owns Hookline's tables, and look in pg_stat_activity for a query that locks them.",
   );
-  // A query that hangs would hold this up.
+  // Not awaited, since a query that hangs would block it.
   void database.destroy().catch(() => undefined);
   return [{ check, ...judgeTls(url) }, ...findings];
 }
@@ -175,7 +179,7 @@ async function checkWrites(db: EntityManager): Promise<Verdict> {
   if (!failure) return ok('A trial event and its attempt were stored, and rolled back');
   const [sqlState = '', reason] = [sqlStateOf(failure.error), reasonOf(failure.error)];
   const detail = `Postgres does not let Hookline ${failure.stage}: ${reason}`;
-  // A version that has yet to start for the first time lacks its functions too.
+  // Functions are installed at start, so they are also missing if this version has never run.
   if (sqlState === UNDEFINED_FUNCTION) {
     return warning(detail, "Run `hookline migrate`, which installs this version's functions.");
   }
@@ -194,6 +198,32 @@ async function checkKey(db: EntityManager, settings: Settings | undefined): Prom
   return failed(
     "HOOKLINE_ENCRYPTION_KEY is not the key that this database's secrets are encrypted with",
     'Set it to that key. If you are changing keys, give the former one as HOOKLINE_OLD_ENCRYPTION_KEY.',
+  );
+}
+
+async function checkOwnFaults(db: EntityManager, settings: Settings | undefined): Promise<Verdict> {
+  if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
+  const endpoints = await db.find(Endpoint, {
+    select: { id: true, paused: true, secret: true, nextSecret: true, headers: true, tls: true },
+  });
+  // With the wrong key nothing can be decrypted, and the check of the key says so.
+  if (settings && holdsKeys(settings, await storedKeyIds(db))) {
+    const vault = new Vault(new SecretBox(settings.encryptionKey, settings.oldEncryptionKey));
+    const damaged = endpoints.filter((endpoint) => !vault.open(endpoint)).map(({ id }) => id);
+    if (damaged.length > 0) {
+      return failed(
+        `The secrets of ${someOf(damaged)} cannot be decrypted, so nothing is sent there`,
+        'Run `hookline webhooks rotate-secret stage <id>`, give the receiver the new secret, and set any custom headers and TLS settings again.',
+      );
+    }
+  }
+  // A paused webhook's deliveries are not tried, so their fault may have been mended since.
+  const paused = new Set(endpoints.filter(({ paused }) => paused).map(({ id }) => id));
+  const faults = (await ownFaults(db)).filter(({ webhookId }) => !paused.has(webhookId));
+  if (faults.length === 0) return ok("No delivery waits because of a fault of Hookline's own");
+  return failed(
+    `Requests could not be made for ${someOf(faults.map(({ webhookId, code }) => `${webhookId} (${code})`))}`,
+    'For internal.undecryptable, restart the delivery processes with the current HOOKLINE_ENCRYPTION_KEY. For internal.error, report the reason in their log as a bug.',
   );
 }
 

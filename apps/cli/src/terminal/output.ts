@@ -1,4 +1,5 @@
-import { printable } from '../printable.js';
+import { untilStopSignal } from '../serve/stop-signal.js';
+import { printable } from './words.js';
 
 const closing = new AbortController();
 
@@ -24,7 +25,7 @@ export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-/** What `printable` escapes can stand only within JSON's strings, where its escapes are valid. */
+/** Escaping keeps JSON valid: the characters that `printable` escapes occur only inside JSON strings. */
 export function printResult({ json }: { json: boolean }, result: unknown, forPeople: string): void {
   print(json ? JSON.stringify(result, null, 2) : forPeople);
 }
@@ -40,7 +41,16 @@ export function outputTaken(): Promise<void> {
   return new Promise((resolve) => process.stdout.write('', () => resolve()));
 }
 
-/** Part of the result for people, which must not get among a script's JSON. */
+/** Prints a message for people. With --json it goes to standard error, so that standard output stays JSON. */
 export function announce({ json }: { json: boolean }, text: string): void {
   (json ? note : print)(text);
+}
+
+/** For a command that runs until it is told to stop: aborted by Ctrl-C, SIGTERM or a closed pipe. */
+export function untilStopped(): AbortSignal {
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
+  void untilStopSignal().then(stop);
+  outputClosed.addEventListener('abort', stop);
+  return stopping.signal;
 }

@@ -1,6 +1,6 @@
 import { clearLine, cursorTo } from 'node:readline';
 import cliProgress, { type GenericFormatter, type SingleBar } from 'cli-progress';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../client/exit-code.js';
 import { note } from './output.js';
 
 const SAVE_CURSOR = '\x1B7';
@@ -16,7 +16,7 @@ interface LongWork {
   label: string;
   /** Whether results go to standard output meanwhile, which on a terminal would run into the bar. */
   isPrinting?: boolean;
-  /** What Ctrl-C leaves behind. */
+  /** The message to print on Ctrl-C, which says what state the work is left in. */
   ifInterrupted: () => string;
 }
 

@@ -1,10 +1,9 @@
 import Table from 'cli-table3';
-import { printable } from '../printable.js';
-import { oneLine } from './words.js';
+import { oneLine, printable } from './words.js';
 
 export type Cell = string | number | null | undefined;
 
-/** Each heading, with the way to its cell. */
+/** Each column's heading, and the function that gives its cell. */
 export type Columns<Row> = Record<string, (row: Row) => Cell>;
 
 const BORDERS = [

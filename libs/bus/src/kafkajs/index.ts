@@ -1,15 +1,13 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
-import { CODECS } from './codecs.js';
 import {
   refreshLeadersOnFailure,
   skipStartLookups,
   tolerateLeaderlessPartitions,
 } from './partition-errors.js';
-import { lengthenQuietPolls } from './quiet-polls.js';
+import { CODECS } from './read-batch.js';
 import { mendReauthentication } from './reauthentication.js';
 import { addCreateTopicsVersion4, replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
-import { slowTimeoutChecks } from './timeout-checks.js';
 
 replaceBatchCodec();
 tolerateLeaderlessPartitions();
@@ -17,12 +15,10 @@ addCreateTopicsVersion4();
 skipStartLookups();
 refreshLeadersOnFailure();
 stopIdleTimers();
-slowTimeoutChecks();
 replaceFetch();
 mendReauthentication();
-lengthenQuietPolls();
 
-/** kafkajs, mended. Import only types from the package itself, since an import would load it too early. */
+/** kafkajs with the repairs applied. Import only types from the package itself, or it loads before they are. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
 // For records in the formats from before Kafka 0.11, which it still reads itself.
 for (const number of [2, 3]) Object.assign(kafkajs.CompressionCodecs, { [number]: () => CODECS[number] });

@@ -1,8 +1,31 @@
-import { crc32 } from 'node:zlib';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { crc32, gunzip } from 'node:zlib';
+import { decompress as decompressZstd } from 'fzstd';
 import { HeaderList, type LogMark, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
 import type { KafkaRecord } from '../feed.js';
 import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
-import { CODECS } from './codecs.js';
+
+interface Codec {
+  decompress: (compressed: Buffer) => Promise<Buffer> | Buffer;
+}
+
+const require = createRequire(import.meta.url);
+const snappy = require('kafkajs-snappy') as () => Codec;
+let lz4: Codec | undefined;
+
+function loadLz4(): Codec {
+  const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => Codec };
+  return new Lz4().codec();
+}
+
+/** The codecs, by their number in a batch's attributes. Hookline compresses nothing itself. */
+export const CODECS: Partial<Record<number, Codec>> = {
+  1: { decompress: promisify(gunzip) },
+  2: snappy(),
+  3: { decompress: (compressed) => (lz4 ??= loadLz4()).decompress(compressed) },
+  4: { decompress: (compressed) => Buffer.from(decompressZstd(compressed)) },
+};
 
 const MORE_FOLLOWS = 0x80;
 const NO_HEADERS: RecordHeaders = new HeaderList();
@@ -46,7 +69,7 @@ export interface Fetched {
   records: KafkaRecord[];
   /** The last record, if that one is hidden. */
   hiddenTail: KafkaRecord | undefined;
-  /** That of the first batch. */
+  /** The leader epoch of the first batch. */
   leaderEpoch: number | undefined;
 }
 
@@ -129,7 +152,7 @@ function numberAt(bytes: Buffer, position: number): number {
   return Number(bytes.readBigInt64BE(position));
 }
 
-/** A producer can set any 64-bit number. */
+/** A producer can set any 64-bit timestamp. One that a JavaScript number cannot hold counts as missing. */
 function timeOf(timestamp: number): number {
   return Number.isSafeInteger(timestamp) ? timestamp : NO_TIMESTAMP;
 }

@@ -1,20 +1,16 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { RETRY_PARTITIONS } from '../topics.js';
-import type { Answer } from './answer.js';
+import { classifyAnswer } from './send-result.js';
 import { RetryPolicy } from './retry-policy.js';
 
 const NOW = 1_800_000_000_000;
 const DAY = 86_400_000;
 
-const answerOf = (status: number | null, retryAfter: string | null = null): Answer => ({
-  status,
-  failure: status === null ? 'timeout' : null,
-  error: null,
-  retryAfter,
-  excerpt: null,
-  truncated: false,
-});
+function answerOf(status: number | null, retryAfter: string | null = null) {
+  const failure = status === null ? ({ code: 'timeout.answer', message: 'It timed out.' } as const) : null;
+  return classifyAnswer({ status, failure, retryAfter, excerpt: null, truncated: false }, NOW);
+}
 
 const policies = fc
   .record({
@@ -100,18 +96,29 @@ it('decides every status as the manual says', () => {
       status,
       decide(),
       decide({ retryClientErrors: true }),
-      decide({ errand: 'probe' }),
-      decide({ errand: 'last attempt' }),
+      decide({ exemption: 'probe' }),
+      decide({ exemption: 'last attempt' }),
     ]).toEqual([status, ...(expected as string[])]);
   }
 });
 
 it('lets a refused probe die when it holds back others of its key', () => {
   const policy = new RetryPolicy({ retrySchedule: ['1s'], retryJitter: { from: 0, to: 0 } });
-  const context = { ...first, errand: 'probe', isOrdered: true } as const;
+  const context = { ...first, exemption: 'probe', isOrdered: true } as const;
 
   expect([400, 500].map((status) => policy.outcomeOf(answerOf(status), context).status)).toEqual([
     'dead',
     'waiting',
   ]);
+});
+
+it('uses no step for a fault of its own, and never gives up for one', () => {
+  const policy = new RetryPolicy({ retrySchedule: ['1s'], retryJitter: { from: 0, to: 0 } });
+  const fault = { kind: 'own fault', failure: { code: 'internal.error', message: '' }, waitMs: 0 } as const;
+
+  for (const stepsUsed of [0, 1]) {
+    const waits = { status: 'retrying', stepsUsed, dueAt: NOW + 5000, tier: null };
+    expect(policy.outcomeOf(fault, { ...first, stepsUsed })).toEqual(waits);
+    expect(policy.outcomeOf(fault, { ...first, stepsUsed, exemption: 'last attempt' })).toEqual(waits);
+  }
 });

@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
 import { fieldValue, type FieldReader } from '../event/envelope.js';
-import { choose, FieldNames, type Candidate, type Written } from '../event/field-names.js';
+import { FieldNames, choose, type Candidate, type Written } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { binaryData, structuredData } from './cloud-event-data.js';
-import type { RecordHeaders } from './record-headers.js';
-import { withoutJsonQuotes, type RecordView } from './record-view.js';
+import { withoutJsonQuotes, type RecordHeaders, type RecordView } from './record-view.js';
 import { tenantOf, tenantsIn } from './tenant.js';
 
 const ATTRIBUTES = {
@@ -87,7 +86,9 @@ export function cloudEventFields(
   throw Unreadable.inField(type.name.replace(/type$/i, 'specversion'), `is required beside ${type.name}`);
 }
 
-/** An empty header counts as left out, except for the tenant, whom the default would replace. */
+/**
+ * An empty header counts as missing. An empty tenant is kept and refused, or the default tenant would get the event.
+ */
 function headerAttributes(headers: RecordHeaders, decode: AttributeDecoder): Candidate<Attribute>[] {
   const attributes: Candidate<Attribute>[] = [];
   for (const [name, value] of headers) {

@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { EndpointCache } from '#pipeline';
+import { Batcher, Log, retryUntilDone } from '#runtime';
+import { releaseRetries, saveHealth, type HealthReport } from '#store';
+
+/** Stores what lanes learn of their endpoints' health, for the API and for each endpoint's next owner. */
+@Injectable()
+export class HealthWriter {
+  private readonly reports = new Batcher<HealthReport>({ items: 1000 }, (batch) =>
+    retryUntilDone(this.log, "store endpoints' health", () => this.write(batch)),
+  );
+
+  constructor(
+    private readonly db: EntityManager,
+    private readonly endpoints: EndpointCache,
+    private readonly log: Log,
+  ) {}
+
+  report(report: HealthReport): void {
+    this.reports.add(report);
+  }
+
+  releaseRetries(endpoint: number): Promise<void> {
+    return retryUntilDone(this.log, 'release retries', () => releaseRetries(this.db, endpoint));
+  }
+
+  drain(): Promise<void> {
+    return this.reports.drained();
+  }
+
+  private async write(reports: HealthReport[]): Promise<void> {
+    const latest = new Map(reports.map((report) => [report.seq, report]));
+    for (const { tenant, id, seq, disabledReason } of await saveHealth(this.db, [...latest.values()])) {
+      const line = { tenant, webhook_id: id };
+      const report = latest.get(seq);
+      if (disabledReason) this.log.warn({ ...line, reason: disabledReason }, 'disabled a webhook');
+      else if (report?.breakerOpenedAt) this.log.warn(line, "opened a webhook's breaker");
+      else this.log.info(line, report?.failingSince ? 'a webhook is failing' : 'a webhook has recovered');
+    }
+    await this.endpoints.refresh();
+  }
+}

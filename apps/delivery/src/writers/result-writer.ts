@@ -1,0 +1,124 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { SECOND, groupBy, type Ticket } from '#core';
+import { PostgresHealth, TicketWriter } from '#pipeline';
+import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
+import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
+import { HealthWriter } from './health-writer.js';
+import { StatisticsWriter } from './statistics-writer.js';
+
+/** No more bodies are loaded while this many results are unsaved, which bounds what a crash can repeat. */
+const MAX_UNSAVED = 1024;
+const SPACING_MS = 40;
+
+export interface UnsavedResult extends AttemptResult {
+  endpoint: Endpoint;
+  eventId: string;
+  publishedAt: number;
+  /** It is given the endpoint's ordered deliveries that the batch has unblocked, if any. */
+  onStored: (unblocked?: Ticket[]) => void;
+}
+
+/** Stores attempts in batches, then tells the lanes, writes the tickets of retries and counts the attempts. */
+@Injectable()
+export class ResultWriter {
+  private readonly unsaved = new Batcher<UnsavedResult>(
+    { items: MAX_UNSAVED },
+    (batch) => this.write(batch),
+    // An ordered delivery holds up the next until its result is stored.
+    () => (Date.now() - this.lastOrderedAt < SECOND ? 0 : SPACING_MS),
+  );
+  private lastOrderedAt = 0;
+
+  constructor(
+    private readonly db: EntityManager,
+    private readonly postgres: PostgresHealth,
+    private readonly tickets: TicketWriter,
+    private readonly health: HealthWriter,
+    private readonly statistics: StatisticsWriter,
+    private readonly metrics: Metrics,
+    private readonly log: Log,
+  ) {}
+
+  add(result: UnsavedResult): void {
+    if (result.isOrdered) this.lastOrderedAt = Date.now();
+    this.unsaved.add(result);
+  }
+
+  /** Call once the last result is stored. */
+  async close(): Promise<void> {
+    await this.unsaved.drained();
+    await this.statistics.write().catch(() => this.log.warn('could not store the last statistics'));
+  }
+
+  get hasRoom(): boolean {
+    return this.unsaved.size < MAX_UNSAVED;
+  }
+
+  async room(): Promise<void> {
+    if (!this.hasRoom) await this.unsaved.drained();
+  }
+
+  private async write(results: UnsavedResult[]): Promise<void> {
+    // Whoever sees a delivery dead of a 410 should find its endpoint disabled.
+    if (results.some(({ attempt }) => attempt.result.kind === 'gone')) await this.health.drain();
+    const store = (): Promise<Ticket[]> => this.postgres.watch('store attempts', this.record(results));
+    const tickets = await retryUntilDone(this.log, 'store attempts', store);
+    const unblocked = groupBy(tickets, ({ endpoint }) => endpoint);
+    // Lanes let go of these deliveries before the tickets of their retries are written.
+    for (const { ticket, onStored } of results) {
+      onStored(unblocked.get(ticket.endpoint));
+      unblocked.delete(ticket.endpoint);
+    }
+    const retries = [];
+    for (const { ticket, outcome } of results) {
+      if (outcome.status !== 'retrying' || !outcome.tier) continue;
+      const next = { ...ticket, serial: ticket.serial + 1, due: outcome.dueAt };
+      retries.push({ ticket: next, tier: outcome.tier });
+    }
+    void this.tickets.postpone(retries);
+    this.report(results.filter(({ attempt }) => attempt.result.kind !== 'own fault'));
+  }
+
+  /** Postgres could refuse only the text of a receiver's answer, so a refused attempt is stored without it. */
+  private async record(results: AttemptResult[]): Promise<Ticket[]> {
+    const unblocked: Ticket[] = [];
+    const write = async (some: AttemptResult[]): Promise<void> => {
+      unblocked.push(...(await recordAttempts(this.db, some)));
+    };
+    await isolatingRefusals(results, write, ({ attempt, ...result }) => {
+      const response = attempt.response && { ...attempt.response, excerpt: null };
+      return write([{ ...result, attempt: { ...attempt, response, exchange: undefined } }]);
+    });
+    return unblocked;
+  }
+
+  private report(results: UnsavedResult[]): void {
+    for (const result of results) {
+      const { endpoint, attempt, outcome, publishedAt } = result;
+      this.statistics.count(endpoint, result);
+      if (outcome.status !== 'delivered') continue;
+      this.metrics.deliveryLatency.observe(
+        Math.max(attempt.startedAt + attempt.durationMs - publishedAt, 0) / SECOND,
+      );
+    }
+    for (const [result, group] of groupBy(results, ({ outcome }) => outcome.status)) {
+      this.metrics.attempts.inc({ result }, group.length);
+      const level = result === 'delivered' ? 'debug' : 'info';
+      if (!this.log.isLevelEnabled(level)) continue;
+      for (const { endpoint, eventId, attempt, outcome } of group) {
+        const line = {
+          tenant: endpoint.tenant,
+          webhook_id: endpoint.id,
+          event_id: eventId,
+          response_status: attempt.response?.status ?? null,
+          duration_ms: attempt.durationMs,
+          error: attempt.result.failure?.message ?? null,
+          result,
+          next_attempt_at: outcome.status === 'retrying' ? new Date(outcome.dueAt) : undefined,
+        };
+        this.log[level](line, 'attempt');
+      }
+    }
+  }
+}

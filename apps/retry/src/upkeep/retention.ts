@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { HOUR, MINUTE, SECOND, Settings } from '#core';
+import { Metrics } from '#runtime';
+import { addPartition, expireLasting, expireLeftovers, expirePartition, type Expiry } from '#store';
+
+const MOST_ROWS_PER_STATEMENT = 5000;
+
+/** A pass through the events in their order, for one kind of work. */
+interface Walk {
+  kind: Expiry['kind'];
+  keptForMs: number;
+  cursor: number;
+  startedAt: number;
+}
+
+/** Removes finished work once it is old enough, in bounded batches. */
+@Injectable()
+export class Retention {
+  readonly intervalMs: number;
+  private readonly walks: Walk[];
+  private readonly limits = { lasting: MOST_ROWS_PER_STATEMENT, partition: MOST_ROWS_PER_STATEMENT };
+
+  constructor(
+    private readonly db: EntityManager,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {
+    const { retentionMs, deadRetentionMs } = settings;
+    this.walks = [{ kind: 'finished', keptForMs: retentionMs, cursor: 0, startedAt: 0 }];
+    if (deadRetentionMs) {
+      this.walks.push({ kind: 'dead', keptForMs: deadRetentionMs, cursor: 0, startedAt: 0 });
+    }
+    this.intervalMs = Math.max(
+      Math.min(...this.walks.map(({ keptForMs }) => keptForMs / 100), MINUTE),
+      SECOND,
+    );
+  }
+
+  /** Tells whether there is more to do. */
+  async removeSome(): Promise<boolean> {
+    const now = Date.now();
+    const { retentionMs, deadRetentionMs, auditRetentionMs } = this.settings;
+    await addPartition(this.db, retentionMs);
+    let hasMore = false;
+    for (const walk of this.walks) hasMore = (await this.advance(walk, now)) || hasMore;
+    const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
+    const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
+    hasMore ||= await expireLeftovers(this.db, before);
+    // Last, since it fails while something such as a backup keeps it from dropping a table.
+    const partition = await this.step('partition', (limit) =>
+      expirePartition(this.db, { before: before.finished, limit }),
+    );
+    return hasMore || partition.hasMore;
+  }
+
+  /** Large bodies or long histories can make a step too slow, so the one after a failure is smaller. */
+  private async step<Result extends { removed: number }>(
+    of: 'lasting' | 'partition',
+    take: (limit: number) => Promise<Result>,
+  ): Promise<Result> {
+    const limit = this.limits[of];
+    this.limits[of] = Math.ceil(limit / 8);
+    const result = await take(limit);
+    this.limits[of] = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
+    this.metrics.expired.inc(result.removed);
+    return result;
+  }
+
+  private async advance(walk: Walk, now: number): Promise<boolean> {
+    const expiry = { kind: walk.kind, before: new Date(now - walk.keptForMs), after: walk.cursor };
+    const { lastSeq, hasMore } = await this.step('lasting', (limit) =>
+      expireLasting(this.db, { ...expiry, limit }),
+    );
+    walk.cursor = lastSeq;
+
+    // What had to be passed over may have finished since, so the walk starts again now and then.
+    if (!hasMore && now - walk.startedAt > Math.min(walk.keptForMs, HOUR)) {
+      Object.assign(walk, { cursor: 0, startedAt: now });
+    }
+    return hasMore;
+  }
+}

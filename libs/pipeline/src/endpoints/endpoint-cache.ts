@@ -1,0 +1,96 @@
+import { Injectable } from '@nestjs/common';
+import { Any, EntityManager, IsNull, Not } from 'typeorm';
+import { CATALOGUE, Endpoint, EventType, endpointChangesFrom, latestEndpointRevision } from '#store';
+import { EventSchema } from './event-schema.js';
+
+/** Every endpoint that is not deleted and every event schema, as of one revision. A change replaces the endpoint's object. */
+@Injectable()
+export class EndpointCache {
+  /** Negative until the first refresh. */
+  revision = -1;
+  /** The cache holds every change that was committed before this time. */
+  refreshedAt = 0;
+  private readonly bySeq = new Map<number, Endpoint>();
+  private readonly byTenant = new Map<string, Set<Endpoint>>();
+  private schemas = new Map<string, EventSchema>();
+  private latestRefresh = Promise.resolve();
+  private queuedRefresh: Promise<void> | undefined;
+
+  constructor(private readonly db: EntityManager) {}
+
+  get(seq: number): Endpoint | undefined {
+    return this.bySeq.get(seq);
+  }
+
+  all(): Iterable<Endpoint> {
+    return this.bySeq.values();
+  }
+
+  ofTenant(tenant: string): Iterable<Endpoint> {
+    return this.byTenant.get(tenant) ?? [];
+  }
+
+  schemaOf(type: string): EventSchema | undefined {
+    return this.schemas.get(type);
+  }
+
+  /** Takes in every change that was committed before this call. Calls that overlap share one query. */
+  refresh(): Promise<void> {
+    const start = (): Promise<void> => {
+      this.queuedRefresh = undefined;
+      const startedAt = Date.now();
+      return (this.latestRefresh = this.loadChanges().then(() => {
+        this.refreshedAt = startedAt;
+      }));
+    };
+    return (this.queuedRefresh ??= this.latestRefresh.then(start, start));
+  }
+
+  /** Refreshes if any of these endpoints is unknown. One that is still unknown afterwards has been deleted. */
+  async learnOf(seqs: number[]): Promise<void> {
+    if (!seqs.every((seq) => this.bySeq.has(seq))) await this.refresh();
+  }
+
+  private async loadChanges(): Promise<void> {
+    const [known, ...changes] = this.revision < 0 ? [] : await endpointChangesFrom(this.db, this.revision);
+    // A database restored from a backup does not know our revision, and may lack endpoints that we hold.
+    if (known?.revision !== this.revision) return this.loadAll();
+    const latest = changes.at(-1);
+    if (!latest) return;
+    const seqs = changes.map(({ endpointSeq }) => endpointSeq);
+    if (seqs.includes(CATALOGUE.seq)) await this.loadSchemas();
+    this.replace(seqs, await this.db.findBy(Endpoint, { seq: Any(seqs) }), latest.revision);
+  }
+
+  private async loadAll(): Promise<void> {
+    const revision = await latestEndpointRevision(this.db);
+    await this.loadSchemas();
+    this.replace([...this.bySeq.keys()], await this.db.find(Endpoint), revision);
+  }
+
+  private async loadSchemas(): Promise<void> {
+    const types = await this.db.find(EventType, {
+      select: { name: true, schema: true },
+      where: { schema: Not(IsNull()) },
+    });
+    this.schemas = new Map(
+      types.map(({ name, schema }) => {
+        const known = this.schemas.get(name);
+        return [name, known?.text === schema ? known : new EventSchema(schema ?? 'true')];
+      }),
+    );
+  }
+
+  private replace(outdated: number[], current: Endpoint[], revision: number): void {
+    for (const seq of outdated) {
+      const endpoint = this.bySeq.get(seq);
+      if (endpoint) this.byTenant.get(endpoint.tenant)?.delete(endpoint);
+      this.bySeq.delete(seq);
+    }
+    for (const endpoint of current) {
+      this.bySeq.set(endpoint.seq, endpoint);
+      this.byTenant.set(endpoint.tenant, (this.byTenant.get(endpoint.tenant) ?? new Set()).add(endpoint));
+    }
+    this.revision = revision;
+  }
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { BatchTransport, Cluster } from '#bus';
+import { reasonOf } from '#runtime';
+import { PostgresHealth } from '../process/postgres-health.js';
+import { RecordReader } from '../intake/record-reader.js';
+import { TicketWriter } from '../tickets/ticket-writer.js';
+
+const CHECK_TIMEOUT_MS = 2000;
+
+export const readiness = z.object({
+  status: z.enum(['ready', 'degraded', 'unready']),
+  problems: z.array(z.string()),
+});
+export type Readiness = z.infer<typeof readiness>;
+
+@Injectable()
+export class Health {
+  /** A ping can fail after its check has timed out, so its reason is kept for the next check to report. */
+  private lastKafkaFailure: string | undefined;
+
+  constructor(
+    private readonly postgres: PostgresHealth,
+    private readonly cluster: Cluster,
+    private readonly transport: BatchTransport,
+    private readonly tickets: TicketWriter,
+    private readonly reader: RecordReader,
+  ) {}
+
+  /** A process that reads no topic is unready only if it cannot store events. Other problems make it degraded. */
+  async readiness(): Promise<Readiness> {
+    const [{ storing, sending }, kafka, warnings] = await Promise.all([
+      this.postgres.problems(),
+      this.kafkaProblems(),
+      this.transport.warnings(),
+    ]);
+    const ofPipeline = [...storing, ...sending, ...kafka, ...this.transport.problems];
+    const grave = this.transport.hasFeeds ? ofPipeline : storing;
+    const problems = [
+      ...new Set([...ofPipeline, ...warnings, ...this.tickets.problems, ...this.reader.problems]),
+    ];
+    if (grave.length > 0) return { status: 'unready', problems };
+    return { status: problems.length > 0 ? 'degraded' : 'ready', problems };
+  }
+
+  private async kafkaProblems(): Promise<string[]> {
+    const outcome = this.cluster.ping().then(() => undefined, reasonOf);
+    void outcome.then((failure) => (this.lastKafkaFailure = failure));
+    const timeout = sleep(CHECK_TIMEOUT_MS, undefined, { ref: false }).then(() =>
+      [`no answer within ${CHECK_TIMEOUT_MS} ms`, this.lastKafkaFailure].filter(Boolean).join(', after: '),
+    );
+    const problem = await Promise.race([outcome, timeout]);
+    return problem === undefined ? [] : [`Kafka is unavailable: ${problem}`];
+  }
+}

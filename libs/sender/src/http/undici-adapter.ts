@@ -1,0 +1,43 @@
+import { AxiosHeaders, type AxiosAdapter } from 'axios';
+import { LRUCache } from 'lru-cache';
+import { RoundTrip } from './round-trip.js';
+import type { ConnectionPool } from '../connections/connection-pool.js';
+import { parseTarget, withTls, type Target } from '../target.js';
+import type { TlsSettings } from '../tls/tls-settings.js';
+
+const MAX_PARSED_URLS = 20_000;
+const NO_HEADERS = new AxiosHeaders();
+
+/**
+ * A request's headers, body and TLS settings, which travel as axios's `data`. axios passes a class instance through
+ * untouched, whereas copying and normalising `headers` more than doubles its cost per request.
+ */
+export class RequestData {
+  constructor(
+    readonly headers: Record<string, string>,
+    readonly body: Buffer,
+    readonly tls: TlsSettings | undefined,
+  ) {}
+}
+
+/** Sends a `RequestData` with undici's `dispatch`. The response's `data` is the `Answer`. */
+export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
+  const targets = new LRUCache<string, Target>({ max: MAX_PARSED_URLS });
+
+  function targetOf(url: string): Target {
+    let target = targets.get(url);
+    if (!target) targets.set(url, (target = parseTarget(url)));
+    return target;
+  }
+
+  return (config) =>
+    new Promise((resolve) => {
+      const target = targetOf(config.url ?? '');
+      const { headers, body, tls } = config.data as RequestData;
+      const origin = tls ? withTls(target.origin, tls) : target.origin;
+      const request = { method: 'POST', path: target.path, headers, body };
+      new RoundTrip(pool, origin, request, (answer) => {
+        resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
+      }).start(config.timeout ?? 0);
+    });
+}

@@ -1,0 +1,47 @@
+import { hash } from 'node:crypto';
+import type { EntityManager } from 'typeorm';
+
+interface Definition {
+  name: string;
+  takes: string[];
+  gives: string;
+  sql: string;
+  /**
+   * Holds every join to lookups, for an UPDATE, which cannot be written with a lateral join. A plan made while the table
+   * was empty would read a whole index for each row. That leaves bitmap scans, which need a key.
+   */
+  joinsByKey?: boolean;
+}
+
+/**
+ * A query that every event waits for, kept in Postgres as a function so that it is planned once for each
+ * connection. Planning took longer than running it, and a prepared statement would not survive PgBouncer.
+ */
+export class Routine<Row> {
+  private static readonly definitions: string[] = [];
+  private readonly call: string;
+
+  constructor({ name, takes, gives, sql, joinsByKey }: Definition) {
+    // A plan made while a table was small would otherwise go on scanning it once it is large.
+    const signatureAndBody = `(${takes.join()}) RETURNS TABLE (${gives}) LANGUAGE plpgsql
+      SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+      ${joinsByKey ? 'SET enable_indexscan = off SET enable_indexonlyscan = off' : ''}
+      AS $$ #variable_conflict use_column
+        BEGIN RETURN QUERY ${sql}; END $$`;
+    // The name includes a hash of the text, so that two versions of Hookline can run side by side.
+    const versionedName = `${name}_${hash('sha256', signatureAndBody).slice(0, 8)}`;
+    Routine.definitions.push(`CREATE OR REPLACE FUNCTION ${versionedName}${signatureAndBody}`);
+    this.call = `SELECT * FROM ${versionedName}(${takes.map((_, index) => `$${index + 1}`).join()})`;
+  }
+
+  static async installAll(db: EntityManager): Promise<void> {
+    for (const definition of Routine.definitions) await db.query(definition);
+  }
+
+  async run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
+    const rows = await db.query<Row[]>(this.call, parameters);
+    // V8 moves pg's callback to its old generation, which would keep both arrays alive until the next full collection.
+    parameters.length = 0;
+    return rows.splice(0);
+  }
+}
