@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Program, requirePrograms, startLocalStack } from '#local-stack';
 
-const INTEROP_PROGRAMS: Program[] = ['curl', 'git', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'];
+const INTEROP_PROGRAMS: Program[] = ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'];
 
 declare global {
   /** Jest gives set-up and teardown no other way to share a value. */
