@@ -27,7 +27,6 @@ const SLOW_FILES = [
   'cli.test.ts',
   'ordering.test.ts',
   'doctor.test.ts',
-  'upgrade-from-release.interop.ts',
   'connections-kafka.interop.ts',
   'manual-commands.interop.ts',
   'connections-postgres.interop.ts',
