@@ -42,7 +42,7 @@ export class Resender {
     return waiting > most / 2 ? 0 : most - waiting;
   }
 
-  async resend(db: EntityManager, deliveries: Candidate[]): Promise<number> {
+  async resend(transaction: EntityManager, deliveries: Candidate[]): Promise<number> {
     const wanted = deliveries.map(({ endpoint, event, serial }, position) => ({
       endpoint,
       event,
@@ -50,6 +50,6 @@ export class Resender {
       position,
       ordered: this.endpoints.get(endpoint)?.ordered === true,
     }));
-    return (await reopenDeliveries(db, wanted)).size;
+    return (await reopenDeliveries(transaction, wanted)).size;
   }
 }

@@ -14,6 +14,13 @@ export function seqOfEvent(tenant: string, id: string): string {
   return `(${seqsWithId(id, tenant)} LIMIT 1)`;
 }
 
+/** SQL that frees the ids of some events. It looks each one up, where a join could read the whole table. */
+export function freeIds(events: string): string {
+  return `DELETE FROM event_ids WHERE ctid = ANY (ARRAY(
+    SELECT (SELECT ctid FROM event_ids WHERE id = event.id AND tenant = event.tenant AND seq = event.seq) FROM ${events} AS event
+  ))`;
+}
+
 /** The seqs of up to two events with this id, which is enough to tell whether it is ambiguous. */
 export async function findEventSeqs(db: EntityManager, id: string, tenant?: string): Promise<number[]> {
   const parameters = new Parameters();

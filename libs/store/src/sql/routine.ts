@@ -4,7 +4,8 @@ import type { EntityManager } from 'typeorm';
 interface Definition {
   name: string;
   takes: string[];
-  gives: string;
+  /** The columns of its result, if it has one. */
+  gives?: string;
   sql: string;
   /**
    * Holds every join to lookups, for an UPDATE, which cannot be written with a lateral join. A plan made while the table
@@ -17,17 +18,17 @@ interface Definition {
  * A query that every event waits for, kept in Postgres as a function so that it is planned once for each
  * connection. Planning took longer than running it, and a prepared statement would not survive PgBouncer.
  */
-export class Routine<Row> {
+export class Routine<Row = unknown> {
   private static readonly definitions: string[] = [];
   private readonly call: string;
 
   constructor({ name, takes, gives, sql, joinsByKey }: Definition) {
     // A plan made while a table was small would otherwise go on scanning it once it is large.
-    const signatureAndBody = `(${takes.join()}) RETURNS TABLE (${gives}) LANGUAGE plpgsql
+    const signatureAndBody = `(${takes.join()}) RETURNS ${gives ? `TABLE (${gives})` : 'void'} LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
       ${joinsByKey ? 'SET enable_indexscan = off SET enable_indexonlyscan = off' : ''}
       AS $$ #variable_conflict use_column
-        BEGIN RETURN QUERY ${sql}; END $$`;
+        BEGIN ${gives ? 'RETURN QUERY' : ''} ${sql}; END $$`;
     // The name includes a hash of the text, so that two versions of Hookline can run side by side.
     const versionedName = `${name}_${hash('sha256', signatureAndBody).slice(0, 8)}`;
     Routine.definitions.push(`CREATE OR REPLACE FUNCTION ${versionedName}${signatureAndBody}`);

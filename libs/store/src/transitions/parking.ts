@@ -2,18 +2,14 @@ import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
 import { Routine } from '../sql/routine.js';
 
-const PARK = new Routine<never>({
+const PARK = new Routine({
   name: 'park',
   takes: ['json'],
-  gives: 'nothing int',
   joinsByKey: true,
   sql: `
-  WITH parked AS (
-    UPDATE open_deliveries SET state = 'parked'
-    FROM json_to_recordset($1) AS ticket (endpoint int, event bigint, serial int)
-    WHERE event_seq = event AND endpoint_seq = endpoint AND open_deliveries.serial = ticket.serial AND state = 'ticketed'
-  )
-  SELECT 0 WHERE false`,
+  UPDATE open_deliveries SET state = 'parked'
+  FROM json_to_recordset($1) AS ticket (endpoint int, event bigint, serial int)
+  WHERE event_seq = event AND endpoint_seq = endpoint AND open_deliveries.serial = ticket.serial AND state = 'ticketed'`,
 });
 
 /** From now on these deliveries are found in Postgres, and any ticket for them is stale. */

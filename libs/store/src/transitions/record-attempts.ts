@@ -115,10 +115,9 @@ const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
 
 // An attempt is stored however late it comes, unless its delivery was erased. A success still counts if its
 // endpoint was disabled while it was in flight.
-const RECORD_LATE = new Routine<never>({
+const RECORD_LATE = new Routine({
   name: 'record_late_attempts',
   takes: RESULTS.types,
-  gives: 'nothing int',
   joinsByKey: true,
   sql: `
   WITH ${RESULT}, revived AS (
@@ -128,12 +127,11 @@ const RECORD_LATE = new Routine<never>({
     FROM result
     WHERE event_seq = result.event AND endpoint_seq = result.endpoint AND delivery.serial = result.serial + 1
       AND (dead_reason = 'disabled') IS TRUE AND result.status = 'delivered'
-  ), stored AS (${storeAttempts(`
+  ) ${storeAttempts(`
     result WHERE NOT (own_fault AND stays_open) AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint LIMIT 1) AND (
       SELECT true FROM first_successes AS success
       WHERE event_seq = event AND endpoint_seq = endpoint AND success.attempted_at = result.attempted_at
-    ) IS NULL`)})
-  SELECT 0 WHERE false`,
+    ) IS NULL`)}`,
 });
 
 /** Gives tickets for the ordered deliveries that these results released. They are parked, and due. */

@@ -100,20 +100,18 @@ export async function replayDeliveries(db: EntityManager, replays: Replay[]): Pr
 }
 
 /** Gives the positions of those that had finished, and are now open again. */
-export function reopenDeliveries(
-  db: EntityManager,
+export async function reopenDeliveries(
+  transaction: EntityManager,
   wanted: (DeliveryKey & { serial: number | null; ordered: boolean; position: number })[],
 ): Promise<Set<number>> {
   const ordered = wanted.filter((row) => row.ordered).map(({ endpoint }) => endpoint);
-  return db.transaction(async (transaction) => {
-    await excludeErasure(transaction);
-    await lockOrder(transaction, ordered);
-    const parameters = [JSON.stringify(wanted), new Date()];
-    await transaction.query(MAKE_DUE, parameters);
-    const reopened = await REOPEN.run(transaction, parameters);
-    await releaseNext(transaction, reopened);
-    return new Set(reopened.map(({ position }) => position));
-  });
+  await excludeErasure(transaction);
+  await lockOrder(transaction, ordered);
+  const parameters = [JSON.stringify(wanted), new Date()];
+  await transaction.query(MAKE_DUE, parameters);
+  const reopened = await REOPEN.run(transaction, parameters);
+  await releaseNext(transaction, reopened);
+  return new Set(reopened.map(({ position }) => position));
 }
 
 /** Makes the deliveries that do not exist as if they had died, for `reopenDeliveries` in the same transaction. */

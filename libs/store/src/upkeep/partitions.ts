@@ -2,6 +2,7 @@
 // each pair. Rows that have no open partition go to the lasting tables, so a missing partition refuses nothing.
 import type { EntityManager } from 'typeorm';
 import { HOUR, MINUTE, SECOND } from '#core';
+import { freeIds } from '../events/event-ids.js';
 import { asRetentionStep } from '../sql/locks.js';
 
 const SEQ_EPOCH = `'2026-01-01Z'::timestamptz`;
@@ -69,17 +70,15 @@ const inRange = (column: string): string => `${column} >= $1 AND ${column} < $2`
 /** The tables whose rows keep their events. */
 const OUTLASTING = ['open_deliveries', 'finished_deliveries'];
 
+const seqAtLimit = (table: string, column: string): string =>
+  `(SELECT ${column} FROM ${table} WHERE ${inRange(column)} ORDER BY ${column} OFFSET $3 LIMIT 1)`;
+
 // One event can have thousands of deliveries, and after a retention was cut, a range has lasting rows of other events too.
+const SEQS_AFTER_LIMIT = [...OUTLASTING, 'separate_attempts'].map(
+  (table) => `${seqAtLimit(table, 'event_seq')} + 1`,
+);
 const END_OF_STEP = `
-  SELECT least($2, (SELECT seq FROM recent_events WHERE ${inRange('seq')} ORDER BY seq OFFSET $3 LIMIT 1), ${[
-    ...OUTLASTING,
-    'separate_attempts',
-  ]
-    .map(
-      (table) =>
-        `(SELECT event_seq + 1 FROM ${table} WHERE ${inRange('event_seq')} ORDER BY event_seq OFFSET $3 LIMIT 1)`,
-    )
-    .join()}) AS "upTo"`;
+  SELECT least($2, ${seqAtLimit('recent_events', 'seq')}, ${SEQS_AFTER_LIMIT.join()}) AS "upTo"`;
 
 const KEEP_NEEDED_EVENTS = `
   WITH needed AS (
@@ -96,10 +95,7 @@ const CLEAR = `
     DELETE FROM separate_attempts AS attempt WHERE ${inRange('event_seq')}
       AND (SELECT true FROM first_successes WHERE event_seq = attempt.event_seq AND endpoint_seq = attempt.endpoint_seq)
   )
-  DELETE FROM event_ids WHERE ctid = ANY (ARRAY(
-    SELECT (SELECT ctid FROM event_ids WHERE id = event.id AND tenant = event.tenant AND seq = event.seq)
-    FROM recent_events AS event WHERE ${inRange('seq')}
-  ))`;
+  ${freeIds(`(SELECT * FROM recent_events WHERE ${inRange('seq')})`)}`;
 
 // A database that was filled by logical replication lists the partitions, but has their rows in a default one.
 const DELETE_ROWS = `

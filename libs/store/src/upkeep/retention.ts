@@ -1,5 +1,6 @@
 // What retention removes row by row. Most of the history goes with its partition instead.
 import type { EntityManager } from 'typeorm';
+import { freeIds } from '../events/event-ids.js';
 import { firstSeqFrom } from '../search/scan.js';
 import { asRetentionStep } from '../sql/locks.js';
 import { expireDeliveries } from '../transitions/close.js';
@@ -33,11 +34,7 @@ const EXPIRE_EVENTS = `
     DELETE FROM lasting_events
     WHERE seq > $1 AND seq <= $2 AND accepted_at < $3 AND (SELECT true FROM deliveries WHERE event_seq = seq LIMIT 1) IS NULL
     RETURNING seq, id, tenant
-  ), freed AS (
-    DELETE FROM event_ids WHERE ctid = ANY (ARRAY(
-      SELECT (SELECT ctid FROM event_ids WHERE id = expired.id AND tenant = expired.tenant AND seq = expired.seq) FROM expired
-    ))
-  )
+  ), freed AS (${freeIds('expired')})
   SELECT count(*) AS removed FROM expired`;
 
 /** Looks at the next old events in the lasting tables. While another process is doing so, it does nothing. */
