@@ -4,4 +4,5 @@ export * from './metrics.js';
 export * from './periodic-task.js';
 export * from './siblings.js';
 export * from './tracing.js';
+export * from './turns.js';
 export * from './waiting.js';

@@ -1,11 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Log, retryUntilDone, threadLoad } from '#runtime';
+import { Log, Turns, retryUntilDone, threadLoad } from '#runtime';
 import { loadDeliveries, type LoadedDelivery } from '#store';
 import type { WorkItem } from '../lane/work-item.js';
 import { ResultWriter } from '../writers/result-writer.js';
-import { Turns } from './turns.js';
 
 const ROUND = { items: 256, bytes: 4 * 1024 * 1024 };
 
