@@ -58,3 +58,5 @@ export * from './time.js';
 export * from './topic-plan.js';
 export * from './topics.js';
 export * from './version.js';
+export * from './work/in-turns.js';
+export * from './work/steps.js';

@@ -1,14 +1,25 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { EventContent, mismatchOf, type Mismatch, type Subscription } from '#core';
+import {
+  Budget,
+  EventContent,
+  STEPS_PER_REQUEST,
+  TOO_COSTLY,
+  attemptInTurns,
+  matching,
+  type Mismatch,
+  type Subscription,
+} from '#core';
 import { StoredEvent, recentEvents, type RecentEvent } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
+import { Problem } from '../http/problem.js';
 import type { PreviewOrder, PreviewedEvent } from './preview.schemas.js';
 import { checkFilter } from './webhook-rules.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 const MAX_PAYLOAD_BYTES = 32 * 1024;
+const TOO_COSTLY_TO_PREVIEW = 'takes too much work to preview on these events; lower limit, or simplify it';
 
 @Injectable()
 export class PreviewService {
@@ -26,8 +37,9 @@ export class PreviewService {
     await checkSubscribedTypes(this.db, events);
     const subscription = { active: true, events, filter, deliverFrom: null };
     const previewed: PreviewedEvent[] = [];
+    const budget = new Budget(STEPS_PER_REQUEST);
     for (const event of await recentEvents(this.db, tenant, { limit, maxBodyBytes: MAX_PAYLOAD_BYTES })) {
-      const mismatch = await this.judge(subscription, event);
+      const mismatch = await this.judge(tenant, subscription, event, budget);
       if (mismatch === 'erased') continue;
       previewed.push({
         id: event.id,
@@ -43,14 +55,22 @@ export class PreviewService {
 
   /** A large body is loaded by itself, and only if the filter has to read it. */
   private async judge(
+    tenant: string,
     subscription: Subscription,
     { seq, type, body }: RecentEvent,
+    budget: Budget,
   ): Promise<Mismatch | 'erased' | undefined> {
-    const ofType = mismatchOf({ ...subscription, filter: null }, new EventContent(type, Buffer.alloc(0)));
+    const decide = async (conditions: Subscription, text = ''): Promise<Mismatch | undefined> => {
+      const work = matching(conditions, new EventContent(type, Buffer.from(text)));
+      const mismatch = await attemptInTurns(tenant, work, budget);
+      if (mismatch !== TOO_COSTLY) return mismatch;
+      throw Problem.inFields([{ field: 'filter', message: TOO_COSTLY_TO_PREVIEW }]);
+    };
+    const ofType = await decide({ ...subscription, filter: null });
     if (ofType !== undefined || !subscription.filter) return ofType;
     const text =
       body ??
       (await this.db.findOne(StoredEvent, { where: { seq }, select: { seq: true, body: true } }))?.body;
-    return text ? mismatchOf(subscription, new EventContent(type, Buffer.from(text))) : 'erased';
+    return text ? decide(subscription, text) : 'erased';
   }
 }

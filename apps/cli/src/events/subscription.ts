@@ -1,4 +1,4 @@
-import { EventContent, mismatchOf, typePattern } from '#core';
+import { matchesType, typePattern } from '#core';
 import type { FedEvent } from '#sdk';
 import { UsageError } from '../client/exit-code.js';
 
@@ -9,7 +9,5 @@ export function subscriptionTo(events: string[]): (event: FedEvent) => boolean {
     const [fault] = typePattern.safeParse(pattern).error?.issues ?? [];
     if (fault) throw new UsageError(`--events ${fault.message}.`);
   }
-  const subscription = { active: true, events, filter: null, deliverFrom: null };
-  return ({ type, payload }) =>
-    mismatchOf(subscription, new EventContent(type, Buffer.from(payload))) === undefined;
+  return ({ type }) => events.some((pattern) => matchesType(pattern, type));
 }

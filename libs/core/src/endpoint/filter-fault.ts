@@ -1,5 +1,5 @@
 import { readTime } from '../time.js';
-import { OPERATORS, isObject, type Filter } from './filter.js';
+import { OPERATORS, isObject, isOnValues, type Filter } from './filter.js';
 
 const MAX_CONDITIONS = 100;
 const MAX_LIST_LENGTH = 1000;
@@ -82,8 +82,8 @@ function countOperators(path: string, operators: Filter): number {
         return expect(isObject(operand), 'an object') && countOperators(path, operand as Filter);
       case '$elemMatch': {
         expect(isObject(operand), 'an object');
-        const isOnValues = Object.keys(operand as Filter).every((key) => /^\$(?!and$|n?or$)/.test(key));
-        return isOnValues ? countOperators(path, operand as Filter) : countQuery(operand, /./);
+        const conditions = operand as Filter;
+        return isOnValues(conditions) ? countOperators(path, conditions) : countQuery(conditions, /./);
       }
       default:
         throw new FilterFault(

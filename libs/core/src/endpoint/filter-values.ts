@@ -1,5 +1,6 @@
 // How a filter compares two values. Times are compared as moments, however each side spells them.
 import { readTime } from '../time.js';
+import { spend } from '../work/steps.js';
 
 const DECIMAL = /^(-?\d{1,40})(?:\.(\d{1,40}))?$/;
 
@@ -15,6 +16,8 @@ export class TimeOperand {
 /** Text that sorts as the moments do, to any precision. A date is its midnight in UTC, and a number an epoch. */
 export function momentOf(value: unknown): string | undefined {
   if (typeof value !== 'string' && typeof value !== 'number') return undefined;
+  // A region's offset, as for Europe/Paris, is slow to look up.
+  spend(typeof value === 'string' && value.includes('/') ? 4000 : 100);
   const { utc } = readTime(value, 'dates');
   return utc && utc.slice(0, 19) + utc.slice(20, -1).replace(/0+$/, '');
 }
@@ -28,7 +31,7 @@ export function operandOf(value: unknown, isTimeField: boolean): unknown {
 
 export function isEqual(value: unknown, operand: unknown): boolean {
   if (operand instanceof TimeOperand) return momentOf(value) === operand.moment;
-  return (value ?? null) === operand;
+  return value === operand;
 }
 
 /** Gives below zero if a value comes before the operand, zero if they are level, and NaN if they have no order. */
@@ -56,6 +59,7 @@ export function orderAgainst(operand: unknown): (value: unknown) => number {
 /** Amounts and long ids are often sent as text, where "99.50" would come after "100.00". All are scaled alike. */
 function decimalOf(value: unknown): bigint | undefined {
   if (typeof value !== 'string') return undefined;
+  spend(20);
   const [, whole, fraction = ''] = DECIMAL.exec(value) ?? [];
   return whole === undefined ? undefined : BigInt(whole + fraction.padEnd(40, '0'));
 }

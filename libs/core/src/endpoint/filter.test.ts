@@ -1,7 +1,11 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { faultOfFilter } from './filter-fault.js';
-import { passesFilter, type Filter } from './filter.js';
+import { Budget } from '../work/steps.js';
+import { passesFilter as filtering, type Filter } from './filter.js';
+
+const passesFilter = (filter: Filter, body: unknown) =>
+  new Budget(Infinity).attempt(filtering(filter, body)) as boolean;
 
 const body = {
   id: 'evt_1',

@@ -1,93 +1,179 @@
-import sift from 'sift';
+// Each condition reads a part of the body at most once, so a filter costs at most its conditions times the body's size.
+import { LRUCache } from 'lru-cache';
+import { spend, type Steps } from '../work/steps.js';
+import { Found, pathOf, type Path } from './filter-paths.js';
 import { TimeOperand, isEqual, momentOf, operandOf, orderAgainst } from './filter-values.js';
 
 /** Conditions on an event's body, in a subset of MongoDB's query language. */
 export type Filter = Record<string, unknown>;
 
-const BUILT_IN_NAMES = new Set([
-  'toJSON',
-  ...[Object, Array, String, Number].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
-]);
-
-const { $all, $and, $elemMatch, $eq, $exists, $ne, $nor, $not, $or, $size } = sift;
-type Options = Parameters<typeof $eq>[2];
-
-const $startsWith = (prefix: string, owner: unknown, options: Options): unknown =>
-  $eq((value: unknown) => typeof value === 'string' && value.startsWith(prefix), owner, options);
-const ordering =
-  (isWanted: (order: number) => boolean) =>
-  (operand: unknown, owner: unknown, options: Options): unknown => {
-    const orderOf = orderAgainst(operand);
-    return $eq((value: unknown) => isWanted(orderOf(value)), owner, options);
-  };
-const $gt = ordering((order) => order > 0);
-const $gte = ordering((order) => order >= 0);
-const $lt = ordering((order) => order < 0);
-const $lte = ordering((order) => order <= 0);
-// sift's own $in and $nin scan the whole list for each item of an array, so these use a Set.
-const $in = (list: unknown[], owner: unknown, options: Options): unknown =>
-  $eq(isAmong(list), owner, options);
-const $nin = (list: unknown[], owner: unknown, options: Options): unknown =>
-  $ne(isAmong(list), owner, options, '$nin');
-
 /** Neither `$where`, which runs code, nor `$regex`. */
-const OPERATIONS = {
-  ...{ $all, $and, $elemMatch, $eq, $exists, $gt, $gte, $in, $lt, $lte },
-  ...{ $ne, $nin, $nor, $not, $or, $size, $startsWith },
-};
-
-export const OPERATORS = Object.keys(OPERATIONS);
+export const OPERATORS = [
+  ...['$all', '$and', '$elemMatch', '$eq', '$exists', '$gt', '$gte', '$in', '$lt', '$lte'],
+  ...['$ne', '$nin', '$nor', '$not', '$or', '$size', '$startsWith'],
+];
 
 type Test = (value: unknown) => boolean;
-const testers = new WeakMap<Filter, Test>();
 
-export function passesFilter(filter: Filter, body: unknown): boolean {
-  let passes = testers.get(filter);
-  if (!passes) testers.set(filter, (passes = testerOf(filter)));
-  return passes(body);
+/** A compiled condition: on a JSON value, or on what a path found. */
+type Check<Input> = (input: Input) => Steps<boolean>;
+
+const ORDERS: Record<string, (order: number) => boolean> = {
+  $gt: (order) => order > 0,
+  $gte: (order) => order >= 0,
+  $lt: (order) => order < 0,
+  $lte: (order) => order <= 0,
+};
+
+/** Sizes are in characters of JSON. A filter that has been pushed out is compiled again when it is needed. */
+const compiled = new LRUCache<Filter, Check<unknown>>({ maxSize: 2_000_000 });
+
+export function* passesFilter(filter: Filter, body: unknown): Steps<boolean> {
+  let check = compiled.get(filter);
+  if (!check) {
+    const size = JSON.stringify(filter).length;
+    if (spend(size)) yield;
+    check = yield* compileQuery(filter);
+    compiled.set(filter, check, { size });
+  }
+  return yield* check(body);
 }
 
-/** Only a filter that names a field such as `length` pays for a copy of the body. */
-function testerOf(filter: Filter): Test {
-  const renamed = renameBuiltIns(filter) as Filter;
-  const test: Test = sift.createQueryTester(withTimes(renamed), {
-    operations: OPERATIONS as never,
-    compare: (operand, value) => isEqual(value, operand),
-  });
-  return JSON.stringify(renamed) === JSON.stringify(filter) ? test : (body) => test(renameBuiltIns(body));
+/** `field` is the outermost field that the query is a condition on. */
+function* compileQuery(query: Filter, field?: string): Steps<Check<unknown>> {
+  const checks: Check<unknown>[] = [];
+  for (const [key, wanted] of Object.entries(query)) {
+    if (key.startsWith('$')) {
+      const parts: Check<unknown>[] = [];
+      for (const part of wanted as Filter[]) parts.push(yield* compileQuery(part, field));
+      checks.push(key === '$and' ? allOf(parts) : key === '$or' ? anyOf(parts) : not(anyOf(parts)));
+    } else {
+      const check = yield* compileOperators(isObject(wanted) ? wanted : { $eq: wanted }, field ?? key);
+      checks.push(at(pathOf(key), check));
+    }
+  }
+  return allOf(checks);
 }
 
-/** Marks the operands that are times. `field` is the outermost field that `json` is a condition on. */
-function withTimes<Json>(json: Json, field?: string): Json {
-  if (Array.isArray(json)) return json.map((item: unknown) => withTimes(item, field)) as Json;
-  if (!isObject(json)) return operandOf(json, field === 'created_at') as Json;
-  return Object.fromEntries(
-    Object.entries(json).map(([key, value]) => [
-      key,
-      key === '$startsWith' || key === '$size'
-        ? value
-        : withTimes(value, field ?? (key.startsWith('$') ? undefined : key)),
-    ]),
-  ) as Json;
+function* compileOperators(operators: Filter, field: string): Steps<Check<Found>> {
+  const checks: Check<Found>[] = [];
+  for (const [operator, operand] of Object.entries(operators)) {
+    if (spend(20)) yield;
+    checks.push(yield* compileOperator(operator, operand, field));
+  }
+  return allOf(checks);
 }
 
-/** sift would find JavaScript's own `length`, `map` or `link` in place of the event's, and throw on some. */
-function renameBuiltIns(json: unknown): unknown {
-  if (Array.isArray(json)) return json.map(renameBuiltIns);
-  if (!isObject(json)) return json;
-  const rename = (name: string): string => (BUILT_IN_NAMES.has(name) ? `${name}\0` : name);
-  return Object.fromEntries(
-    Object.entries(json).map(([path, value]) => [
-      path.split('.').map(rename).join('.'),
-      renameBuiltIns(value),
-    ]),
-  );
+function* compileOperator(operator: string, operand: unknown, field: string): Steps<Check<Found>> {
+  switch (operator) {
+    case '$not':
+      return not(yield* compileOperators(operand as Filter, field));
+    case '$elemMatch': {
+      const conditions = operand as Filter;
+      const check = isOnValues(conditions)
+        ? at([], yield* compileOperators(conditions, field))
+        : yield* compileQuery(conditions, field);
+      return ({ lists }) => someItemPasses(lists, check);
+    }
+    case '$exists': {
+      const exists: Check<Found> = ({ values }) => someValuePasses(values, () => true);
+      return operand ? exists : not(exists);
+    }
+    case '$size':
+      return some((value) => Array.isArray(value) && value.length === operand);
+    case '$startsWith':
+      return some((value) => typeof value === 'string' && value.startsWith(operand as string));
+  }
+
+  const operands: unknown[] = [];
+  for (const value of [operand].flat()) {
+    if (spend(5)) yield;
+    operands.push(operandOf(value, field === 'created_at'));
+  }
+  const isInOrder = ORDERS[operator];
+  if (isInOrder) {
+    const orderOf = orderAgainst(operands[0]);
+    return some((value) => isInOrder(orderOf(value)));
+  }
+  if (operator === '$all') return allOf(operands.map((each) => some(isAmong([each]))));
+  return operator === '$ne' || operator === '$nin' ? none(isAmong(operands)) : some(isAmong(operands));
 }
 
 function isAmong(list: unknown[]): Test {
+  if (list.length === 1) return (value) => isEqual(value, list[0]);
   const values = new Set(list);
   const moments = new Set<unknown>(list.flatMap((item) => (item instanceof TimeOperand ? item.moment : [])));
-  return (value) => values.has(value ?? null) || (moments.size > 0 && moments.has(momentOf(value)));
+  return (value) => values.has(value) || (moments.size > 0 && moments.has(momentOf(value)));
+}
+
+function some(test: Test): Check<Found> {
+  return ({ values, lacksField }) => someValuePasses(values, test, lacksField);
+}
+
+function none(test: Test): Check<Found> {
+  return not(({ values, lacksField, lacksItem }) => someValuePasses(values, test, lacksField || lacksItem));
+}
+
+function at(path: Path, check: Check<Found>): Check<unknown> {
+  return (value) => passesAt(path, check, value);
+}
+
+function allOf<Input>(checks: Check<Input>[]): Check<Input> {
+  const [first, second] = checks;
+  return first && !second ? first : (input) => firstToGive(false, checks, input);
+}
+
+function anyOf<Input>(checks: Check<Input>[]): Check<Input> {
+  return (input) => firstToGive(true, checks, input);
+}
+
+/** Two negations cancel out, so a long chain of `$not` costs no more than one. */
+function not<Input>(check: Check<Input> & { opposite?: Check<Input> }): Check<Input> {
+  return check.opposite ?? Object.assign((input: Input) => fails(check, input), { opposite: check });
+}
+
+function* fails<Input>(check: Check<Input>, input: Input): Steps<boolean> {
+  return !(yield* check(input));
+}
+
+/** Gives `verdict` if any check does, and otherwise its opposite. */
+function* firstToGive<Input>(verdict: boolean, checks: Check<Input>[], input: Input): Steps<boolean> {
+  for (const check of checks) {
+    if (spend(4)) yield;
+    if ((yield* check(input)) === verdict) return verdict;
+  }
+  return !verdict;
+}
+
+function* passesAt(path: Path, check: Check<Found>, value: unknown): Steps<boolean> {
+  spend(8);
+  const found = new Found();
+  yield* found.follow(path, value);
+  return yield* check(found);
+}
+
+function* someValuePasses(values: unknown[], test: Test, withNull = false): Steps<boolean> {
+  for (const value of values) {
+    if (spend(typeof value === 'string' ? 2 + (value.length >> 4) : 1)) yield;
+    if (test(value)) return true;
+  }
+  return withNull && test(null);
+}
+
+function* someItemPasses(lists: unknown[][], check: Check<unknown>): Steps<boolean> {
+  for (const list of lists) {
+    if (spend(1)) yield;
+    for (const item of list) {
+      if (spend(2)) yield;
+      if (yield* check(item)) return true;
+    }
+  }
+  return false;
+}
+
+/** Whether the conditions of an `$elemMatch` are on each item itself, and not on its fields. */
+export function isOnValues(conditions: Filter): boolean {
+  return Object.keys(conditions).every((key) => /^\$(?!and$|n?or$)/.test(key));
 }
 
 export function isObject(value: unknown): value is Filter {

@@ -51,6 +51,11 @@ export class EventContent {
     return (this.time ??= Date.parse(headOf(this.body).created_at));
   }
 
+  /** The steps that reading `parsed` would take now. */
+  get stepsToParse(): number {
+    return this.whole ? 0 : this.body.length >> 3;
+  }
+
   get parsed(): { data: unknown } {
     return (this.whole ??= JSON.parse(this.body.toString()) as { data: unknown });
   }

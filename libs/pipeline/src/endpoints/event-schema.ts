@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Ajv, ErrorObject, MissingRefError, ValidateFunction } from 'ajv';
 import type { FormatsPlugin } from 'ajv-formats';
-import type { EventContent, FieldProblem } from '#core';
+import type { Budget, EventContent, FieldProblem, TooCostly } from '#core';
 import { normalizeSchema, regExpOf, type Draft } from './schema-dialects.js';
 import { EXACT_KEYWORDS, LONG_NUMBER, parseExactly } from './schema-numbers.js';
 
@@ -41,6 +41,14 @@ export class EventSchema {
       if (missingRef) return `it refers to ${missingRef}, which is not within it; Hookline fetches nothing`;
       return error instanceof RangeError ? 'it refers to itself without end' : message;
     }
+  }
+
+  attempt(event: EventContent, budget: Budget): FieldProblem | undefined | TooCostly {
+    return budget.run(() => this.violationIn(event));
+  }
+
+  check(event: EventContent, _tenant: string): Promise<FieldProblem | undefined> {
+    return Promise.resolve(this.violationIn(event));
   }
 
   /** The first thing that is wrong with the data. It quotes no value. */

@@ -1,6 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { EventContent, MINUTE, SECOND, Settings, bodyShapeOf, matchesType, mismatchOf } from '#core';
+import {
+  EventContent,
+  MINUTE,
+  SECOND,
+  Settings,
+  bodyShapeOf,
+  inTurns,
+  matchesType,
+  matching,
+  type Steps,
+} from '#core';
 import {
   Endpoint,
   addUnsentDeliveries,
@@ -13,6 +23,9 @@ import {
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender, type CandidatePage, type Work } from './work.js';
+
+/** A step holds a transaction and keeps other jobs waiting, so it takes on no further event after about 0.1 s. */
+const SLICES_PER_STEP = 100;
 
 /** Sends an endpoint its dead deliveries, and the events that it subscribes to now but has no delivery of. */
 @Injectable()
@@ -37,12 +50,11 @@ export class RecoverWork implements Work {
     const endpoint = this.endpoints.get(part.endpoint);
     if (!endpoint?.active) return { candidates: [], isLast: true };
     const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];
-    const isWanted = ({ matches, type, acceptedAt, isDead, body }: Unsent): boolean =>
+    const isSelected = ({ matches, type, acceptedAt }: Unsent): boolean =>
       matches &&
       (selection.type === undefined || matchesType(selection.type, type)) &&
       acceptedAt.getTime() >= since &&
-      acceptedAt.getTime() < until &&
-      (isDead || !mismatchOf(endpoint, new EventContent(type, Buffer.from(body ?? ''))));
+      acceptedAt.getTime() < until;
 
     const events = await nextUnsent(
       db,
@@ -55,10 +67,8 @@ export class RecoverWork implements Work {
       },
       { after: part.cursor, limit },
     );
-    return {
-      candidates: events.map((event) => ({ ...event, matches: isWanted(event) })),
-      isLast: (events.at(-1)?.acceptedAt.getTime() ?? Infinity) > until + SECOND,
-    };
+    const candidates = await inTurns(endpoint.tenant, judging(events, endpoint, isSelected));
+    return { candidates, isLast: (candidates.at(-1)?.acceptedAt.getTime() ?? Infinity) > until + SECOND };
   }
 
   async act(db: EntityManager, selected: Candidate[]): Promise<number> {
@@ -73,4 +83,26 @@ export class RecoverWork implements Work {
     );
     return this.resender.resend(db, selected);
   }
+}
+
+/** Marks the events to send. If the filter is costly, it gives only the first few. */
+function* judging(
+  events: Unsent[],
+  endpoint: Endpoint,
+  isSelected: (event: Unsent) => boolean,
+): Steps<Unsent[]> {
+  const judged: Unsent[] = [];
+  let slices = 0;
+  for (const event of events) {
+    if (slices >= SLICES_PER_STEP) break;
+    let matches = isSelected(event);
+    if (matches && !event.isDead) {
+      const work = matching(endpoint, new EventContent(event.type, Buffer.from(event.body ?? '')));
+      let progress = work.next();
+      for (; !progress.done; progress = work.next(), slices++) yield;
+      matches = progress.value === undefined;
+    }
+    judged.push({ ...event, matches });
+  }
+  return judged;
 }
