@@ -4,6 +4,7 @@ import { reasonOf } from '#runtime';
 
 /** Text with a zero byte, or that is not UTF-8. */
 const UNSTORABLE_TEXT = '22021';
+const TIMED_OUT = '57014';
 const DATA_EXCEPTIONS = '22';
 /** The part of Postgres that runs a trigger's RAISE, which can give any SQLSTATE and any message. */
 const RAISE = 'exec_stmt_raise';
@@ -45,20 +46,30 @@ function isRefusalOfData(error: unknown): boolean {
   return code === UNSTORABLE_TEXT && routine !== RAISE;
 }
 
-/** Writes a batch in order. If a row has text that Postgres cannot hold, halving finds it, and the rest go on. */
-export async function isolatingRefusals<Item>(
+/** Each try that times out is slow, so a batch is cut into many parts at once. */
+const PARTS_AFTER_TIMEOUT = 8;
+
+/**
+ * Writes a batch in order, and in smaller parts if it passes the statement timeout. Given `onRefused`, it also finds
+ * a row with text that Postgres cannot hold, by halving, and the rest go on. If it fails, some parts may be written.
+ */
+export async function writeInParts<Item>(
   items: Item[],
   write: (items: Item[]) => Promise<void>,
-  onRefused: (item: Item, reason: string) => Promise<void>,
+  onRefused?: (item: Item, reason: string) => Promise<void>,
 ): Promise<void> {
   try {
     await write(items);
   } catch (error) {
     const [first] = items;
-    if (first === undefined || !isRefusalOfData(error)) throw error;
-    if (items.length === 1) return onRefused(first, `Postgres refused it: ${(error as Error).message}`);
-    const half = Math.ceil(items.length / 2);
-    await isolatingRefusals(items.slice(0, half), write, onRefused);
-    await isolatingRefusals(items.slice(half), write, onRefused);
+    const isRefusal = onRefused !== undefined && isRefusalOfData(error);
+    if (isRefusal && first !== undefined && items.length === 1) {
+      return onRefused(first, `Postgres refused it: ${(error as Error).message}`);
+    }
+    if (items.length < 2 || !(isRefusal || sqlStateOf(error) === TIMED_OUT)) throw error;
+    const size = Math.ceil(items.length / (isRefusal ? 2 : PARTS_AFTER_TIMEOUT));
+    for (let start = 0; start < items.length; start += size) {
+      await writeInParts(items.slice(start, start + size), write, onRefused);
+    }
   }
 }

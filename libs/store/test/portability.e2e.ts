@@ -3,7 +3,7 @@ import { DataSource, type EntityManager } from 'typeorm';
 import { createDatabase } from '#local-stack';
 import {
   handOver,
-  isolatingRefusals,
+  writeInParts,
   openDatabase,
   prepareDatabase,
   storeEvents,
@@ -99,7 +99,7 @@ test('an event with bytes that Postgres cannot hold is refused alone', async () 
   const batch = { positions: [], revision: null, checksRevision: false, shapes: {}, now: 0 };
   const refused: string[] = [];
 
-  await isolatingRefusals(
+  await writeInParts(
     events,
     async (some) => {
       await storeEvents(db, { ...batch, events: some });

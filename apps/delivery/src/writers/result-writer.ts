@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import { SECOND, groupBy, type Ticket } from '#core';
 import { PostgresHealth, TicketWriter } from '#pipeline';
 import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
-import { isolatingRefusals, recordAttempts, type AttemptResult, type Endpoint } from '#store';
+import { writeInParts, recordAttempts, type AttemptResult, type Endpoint } from '#store';
 import { HealthWriter } from './health-writer.js';
 import { StatisticsWriter } from './statistics-writer.js';
 
@@ -86,7 +86,7 @@ export class ResultWriter {
     const write = async (some: AttemptResult[]): Promise<void> => {
       unblocked.push(...(await recordAttempts(this.db, some)));
     };
-    await isolatingRefusals(results, write, ({ attempt, ...result }) => {
+    await writeInParts(results, write, ({ attempt, ...result }) => {
       const response = attempt.response && { ...attempt.response, excerpt: null };
       return write([{ ...result, attempt: { ...attempt, response, exchange: undefined } }]);
     });

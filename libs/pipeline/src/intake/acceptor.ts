@@ -13,7 +13,7 @@ import {
 import { Metrics, type RecordResult } from '#runtime';
 import {
   findEarlierEvents,
-  isolatingRefusals,
+  writeInParts,
   savePositions,
   storeEvents,
   storeRejections,
@@ -92,7 +92,7 @@ export class Acceptor {
   /** Resolves once the batch is stored, while its tickets are still on their way. It is safe to call again. */
   async accept(batch: Arrival[]): Promise<{ ticketsWritten: Promise<unknown> }> {
     const writes: Promise<void>[] = [];
-    await isolatingRefusals(
+    await writeInParts(
       batch,
       async (arrivals) => {
         const { tickets, underWay } = await this.store(arrivals);

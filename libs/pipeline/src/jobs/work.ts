@@ -12,6 +12,8 @@ export interface CandidatePage {
 export interface Work {
   /** The endpoints to go over, and the event to start after. */
   plan(db: EntityManager, job: Job): Promise<{ endpoints: number[]; after: number }>;
+  /** Whether a part can be neither counted nor run yet. */
+  mustWait?(db: EntityManager, job: Job, part: JobPart): Promise<boolean>;
   /** How many rows a part may change now. */
   roomFor(db: EntityManager, job: Job, part: JobPart): Promise<number>;
   next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage>;

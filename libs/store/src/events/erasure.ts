@@ -44,6 +44,7 @@ export async function eraseEvents(transaction: EntityManager, events: number[]):
     `${ERASE_REJECTIONS} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
     [events],
   );
+  await transaction.query(`DELETE FROM pending_fan_outs WHERE event_seq = ANY ($1)`, [events]);
   await eraseDeliveries(transaction, events);
 }
 

@@ -58,9 +58,12 @@ export interface Unsent extends Candidate {
   isDead: boolean;
 }
 
+const IS_PENDING = `((SELECT true FROM pending_fan_outs WHERE event_seq = seq) IS TRUE)`;
+
 /**
  * A tenant's next events, marking those that the endpoint has no delivery of, or a dead one. Before `keptSince`,
- * having none can also mean that retention has removed one that was delivered.
+ * having none can also mean that retention has removed one that was delivered. An event whose fan-out is pending is
+ * left to that.
  */
 export function nextUnsent(
   db: EntityManager,
@@ -70,7 +73,7 @@ export function nextUnsent(
   return db.query(
     `SELECT * FROM (
        SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, accepted_at AS "acceptedAt",
-         coalesce(status = 'dead', accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL) AS matches,
+         coalesce(status = 'dead', accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND NOT ${IS_PENDING}) AS matches,
          status = 'dead' IS TRUE AS "isDead", CASE WHEN $4 AND status IS NULL THEN body END AS body,
          sum(octet_length(body)) OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
        FROM (SELECT * FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $5) ORDER BY tenant, seq LIMIT $6) AS next

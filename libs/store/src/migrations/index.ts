@@ -8,6 +8,7 @@ import { KeepTokenMakers1799000200000 } from './1799000200000-keep-token-makers.
 import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-header.js';
 import { CodeFailures1799000400000 } from './1799000400000-code-failures.js';
 import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partition.js';
+import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -20,4 +21,5 @@ export const MIGRATIONS = [
   NoteAcceptHeader1799000300000,
   CodeFailures1799000400000,
   SplitAndPartition1799000500000,
+  DeferFanOuts1799000600000,
 ];

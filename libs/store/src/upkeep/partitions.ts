@@ -68,7 +68,7 @@ const EVENT_COLUMNS =
 const inRange = (column: string): string => `${column} >= $1 AND ${column} < $2`;
 
 /** The tables whose rows keep their events. */
-const OUTLASTING = ['open_deliveries', 'finished_deliveries'];
+const OUTLASTING = ['open_deliveries', 'finished_deliveries', 'pending_fan_outs'];
 
 const seqAtLimit = (table: string, column: string): string =>
   `(SELECT ${column} FROM ${table} WHERE ${inRange(column)} ORDER BY ${column} OFFSET $3 LIMIT 1)`;
@@ -111,8 +111,8 @@ export async function holdPartitions(transaction: EntityManager): Promise<void> 
 }
 
 /**
- * Takes one step in removing the oldest partition that closed before a time. The steps move the events that a
- * delivery still needs to `lasting_events` and free the others' ids, and the last one drops the tables.
+ * Takes one step in removing the oldest partition that closed before a time. The steps move the events that are
+ * still needed to `lasting_events` and free the others' ids, and the last one drops the tables.
  */
 export async function expirePartition(
   db: EntityManager,
