@@ -1,10 +1,13 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import { DestinationsModule, IntakeModule, JobsModule, StatsModule } from '#pipeline';
+import { Admission } from './access/admission.js';
+import { CallRates } from './access/call-rates.js';
 import { EncryptionService } from './access/encryption.service.js';
 import { Keyring } from './access/keyring.js';
 import { KeysController } from './access/keys.controller.js';
 import { KeysService } from './access/keys.service.js';
+import { QueryTurns } from './access/turn.interceptor.js';
 import { AuditController } from './audit/audit.controller.js';
 import { BrandingController } from './branding/branding.controller.js';
 import { DeadLettersController } from './dead-letters/dead-letters.controller.js';
@@ -65,6 +68,8 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     WebhooksController,
   ],
   providers: [
+    Admission,
+    CallRates,
     DeadLettersService,
     DeliveriesService,
     EncryptionService,
@@ -79,6 +84,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     PipelineService,
     PreviewService,
     Publishing,
+    QueryTurns,
     RejectedService,
     RequestsService,
     SecretsService,

@@ -1,5 +1,5 @@
 import { createParamDecorator } from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { KeyRole } from '#store';
 import { Problem } from '../http/problem.js';
 
@@ -48,3 +48,16 @@ export type CalledRequest = FastifyRequest & { caller: Caller };
 export const Who = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<CalledRequest>().caller,
 );
+
+/** Calls `onEnded` once the whole answer has been written, or the caller has left. */
+export function onceEnded({ raw: response, request: { socket } }: FastifyReply, onEnded: () => void): void {
+  if (socket.destroyed) return onEnded();
+  const end = (): void => {
+    response.off('close', end);
+    socket.off('close', end);
+    onEnded();
+  };
+  response.on('close', end);
+  // A response that waits behind others on its connection never hears that the connection has closed.
+  socket.setMaxListeners(0).on('close', end);
+}

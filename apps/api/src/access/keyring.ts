@@ -1,18 +1,27 @@
 import { hash, hkdfSync, randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { EntityManager, IsNull } from 'typeorm';
+import { Any, EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
+import { Batcher } from '#runtime';
 import { ApiKey } from '#store';
 import type { Key } from './caller.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
 const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
 
+interface Lookup {
+  digest: string;
+  onFound: (key: ApiKey | null) => void;
+  onFailed: (error: unknown) => void;
+}
+
 /** Makes and revokes keys, and tells whose a key is. Other processes hear of a revocation within a second. */
 @Injectable()
 export class Keyring implements OnModuleInit {
   private readonly recent = new LRUCache<string, Promise<ApiKey | null>>({ max: 10_000, ttl: SECOND });
+  /** In batches, so that any number of keys, valid or not, takes one connection. */
+  private readonly lookups = new Batcher<Lookup>({ items: 1000 }, (batch) => this.lookUp(batch));
   /** Identifies HOOKLINE_ADMIN_KEY as the maker of a token. It changes when that key is replaced. */
   private readonly adminFingerprint: string;
 
@@ -50,7 +59,7 @@ export class Keyring implements OnModuleInit {
     const digest = hash('sha256', secret);
     let found = this.recent.get(digest);
     if (!found) {
-      found = this.findValid(Buffer.from(digest, 'hex'));
+      found = new Promise((onFound, onFailed) => this.lookups.add({ digest, onFound, onFailed }));
       this.recent.set(digest, found);
     }
     return found;
@@ -67,11 +76,27 @@ export class Keyring implements OnModuleInit {
     this.recent.clear();
   }
 
+  private async lookUp(batch: Lookup[]): Promise<void> {
+    try {
+      const keys = await this.findValid(batch.map(({ digest }) => Buffer.from(digest, 'hex')));
+      const byDigest = new Map(keys.map((key) => [key.hash.toString('hex'), key]));
+      for (const { digest, onFound } of batch) onFound(byDigest.get(digest) ?? null);
+    } catch (error) {
+      for (const { onFailed } of batch) onFailed(error);
+    }
+  }
+
   /** The maker is checked on use, so a token that was made during the revocation ends too. */
-  private async findValid(digest: Buffer): Promise<ApiKey | null> {
-    const key = await this.db.findOneBy(ApiKey, { hash: digest, revokedAt: IsNull() });
-    if (!key?.madeBy || key.madeBy === this.adminFingerprint) return key;
-    return (await this.db.existsBy(ApiKey, { id: key.madeBy, revokedAt: IsNull() })) ? key : null;
+  private findValid(digests: Buffer[]): Promise<ApiKey[]> {
+    return this.db
+      .createQueryBuilder(ApiKey, 'key')
+      .where({ hash: Any(digests), revokedAt: IsNull() })
+      .andWhere(
+        `(coalesce(key.madeBy, :admin) = :admin
+          OR (SELECT revoked_at IS NULL FROM api_keys AS maker WHERE maker.id = key.made_by))`,
+        { admin: this.adminFingerprint },
+      )
+      .getMany();
   }
 
   /**

@@ -7,8 +7,9 @@ import { EntityManager } from 'typeorm';
 import { MINUTE, Settings, jsonMembers } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { AuditEntry } from '#store';
+import { CallRates } from '../access/call-rates.js';
 import type { CalledRequest } from '../access/caller.js';
-import { Rules } from '../access/key.guard.js';
+import { Rules, type Rule } from '../access/rules.js';
 import { Problem } from '../http/problem.js';
 
 /** A row of the audit log. Frequent calls share one, which records a failure only until one of them succeeds. */
@@ -26,30 +27,35 @@ export class AuditInterceptor implements NestInterceptor {
   constructor(
     private readonly db: EntityManager,
     private readonly reflector: Reflector,
+    private readonly rates: CallRates,
     private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    const { audit = '', isFrequent } = this.reflector.get(Rules, context.getHandler());
+    const rule = this.reflector.get(Rules, context.getHandler());
     const request = context.switchToHttp().getRequest<CalledRequest>();
-    const entry = isFrequent ? this.sharedEntry(audit, request) : { seq: this.write(audit, request) };
+    const entry = rule.isFrequent ? this.sharedEntry(rule, request) : { seq: this.write(rule, request) };
     if (entry.outcome === 'succeeded') return next.handle();
     return from(this.carryOut(entry, request, context.switchToHttp().getResponse(), next));
   }
 
-  private sharedEntry(action: string, request: CalledRequest): Entry {
-    const name = `${request.caller.key.id} ${action}`;
+  private sharedEntry(rule: Rule, request: CalledRequest): Entry {
+    const name = `${request.caller.key.id} ${rule.audit}`;
     const known = this.shared.get(name);
     if (known) return known;
-    const entry = { seq: this.write(action, request) };
+    const entry = { seq: this.write(rule, request) };
     this.shared.set(name, entry);
     entry.seq.catch(() => this.shared.delete(name));
     return entry;
   }
 
-  private async write(action: string, { caller, ip: address, params, body }: CalledRequest): Promise<number> {
+  private async write(
+    { audit: action, access }: Rule,
+    { caller, ip: address, params, body }: CalledRequest,
+  ): Promise<number> {
     const { id: keyId, name: keyName, tenant } = caller.key;
+    if (tenant !== null && access !== 'publish') await this.rates.countAuditedCall(tenant);
     const target = targetOf(params as object, this.settings.adminKey);
     const row = { keyId, keyName, address, action, tenant, target, fields: fieldsOf(body) };
     const { identifiers } = await this.db.insert(AuditEntry, row);

@@ -18,6 +18,9 @@ export const problemDocument = z
 
 /** Throw one to answer with it. */
 export class Problem extends Error {
+  /** Sent with a 429 or a 503. */
+  retryAfterSeconds = 1;
+
   constructor(
     readonly status: number,
     detail: string,
@@ -28,6 +31,11 @@ export class Problem extends Error {
 
   static inFields(errors: FieldProblem[], status = 400): Problem {
     return new Problem(status, describeProblems(errors), errors);
+  }
+
+  retryAfter(seconds: number): this {
+    this.retryAfterSeconds = Math.max(Math.ceil(seconds), 1);
+    return this;
   }
 
   toDocument(): z.infer<typeof problemDocument> {
@@ -45,7 +53,9 @@ export function found<Thing>(thing: Thing | null | undefined, kind: string): Thi
 
 export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 401) reply.header('WWW-Authenticate', 'Bearer');
-  if (problem.status === 503 || problem.status === 429) reply.header('Retry-After', '1');
+  if (problem.status === 503 || problem.status === 429) {
+    reply.header('Retry-After', String(problem.retryAfterSeconds));
+  }
   void reply.status(problem.status).type('application/problem+json').send(problem.toDocument());
 }
 

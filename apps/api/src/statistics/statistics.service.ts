@@ -37,11 +37,9 @@ export class StatisticsService {
     const { tenant, endpoint } = await findOwners(this.db, caller, query);
     const { times, ...span } = spanOf(query);
     const owner = { tenant, webhookId: endpoint?.id };
-    const [tallies, peaks, backlog] = await Promise.all([
-      readStatistics(this.db, [scopeOf(owner)], span),
-      readBacklogPeaks(this.db, { ...owner, ...span }),
-      readPresentBacklog(this.db, { tenant, endpoint: endpoint?.seq }),
-    ]);
+    const tallies = await readStatistics(this.db, [scopeOf(owner)], span);
+    const peaks = await readBacklogPeaks(this.db, { ...owner, ...span });
+    const backlog = await readPresentBacklog(this.db, { tenant, endpoint: endpoint?.seq });
     const [talliesAt, peaksAt] = [byTime(tallies), byTime(peaks)];
     const now = Date.now();
     const backlogAt = (start: number): number | null => {
@@ -71,11 +69,9 @@ export class StatisticsService {
     const seqs = endpoints.map(({ seq }) => seq);
     const scopes = endpoints.map(({ id }) => scopeOf({ webhookId: id }));
     const { times, ...span } = spanOf({ step });
-    const [tallies, open, dead] = await Promise.all([
-      readStatistics(this.db, scopes, span),
-      countOpen(this.db, seqs),
-      countDead(this.db, seqs),
-    ]);
+    const tallies = await readStatistics(this.db, scopes, span);
+    const open = await countOpen(this.db, seqs);
+    const dead = await countDead(this.db, seqs);
     const byScope = groupBy(tallies, ({ scope }) => scope);
     return endpoints.map(({ seq, id }) => {
       const own = byScope.get(scopeOf({ webhookId: id })) ?? [];

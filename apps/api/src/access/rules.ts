@@ -1,0 +1,45 @@
+import { Reflector } from '@nestjs/core';
+import type { KeyRole } from '#store';
+import { Problem } from '../http/problem.js';
+import type { Key } from './caller.js';
+
+/** Who may make each kind of call. `bound` lets in keys that are bound to a tenant, for that tenant. */
+export const ACCESS = {
+  any: { roles: ['admin', 'read', 'publish', 'portal'], bound: true },
+  publish: { roles: ['admin', 'publish'], bound: true },
+  read: { roles: ['admin', 'read', 'portal'], bound: true },
+  manage: { roles: ['admin', 'portal'], bound: true },
+  administer: { roles: ['admin'], bound: true },
+  inspect: { roles: ['admin', 'read'], bound: false },
+  operate: { roles: ['admin'], bound: false },
+} satisfies Record<string, { roles: KeyRole[]; bound: boolean }>;
+
+export interface Rule {
+  access: keyof typeof ACCESS;
+  /** What the audit log calls it. */
+  audit?: string;
+  /** For a frequent call: the audit log gets at most one entry a minute for each key. */
+  isFrequent?: true;
+  /** For a call that spends its time waiting for a receiver, and limits by itself how many may do so. */
+  takesNoTurn?: true;
+}
+
+export const Rules = Reflector.createDecorator<Rule>();
+
+/** Published events wait in the intake's own queue. */
+export function takesTurn({ access, takesNoTurn }: Rule): boolean {
+  return access !== 'publish' && !takesNoTurn;
+}
+
+export function checkAccess({ role, tenant }: Key, { access }: Rule): void {
+  const { roles, bound }: { roles: KeyRole[]; bound: boolean } = ACCESS[access];
+  if (!roles.includes(role)) {
+    throw new Problem(
+      403,
+      `this call needs a key whose role is ${roles.join(' or ')}, and this one's is ${role}`,
+    );
+  }
+  if (tenant !== null && !bound) {
+    throw new Problem(403, 'this call needs a key that is not bound to a tenant');
+  }
+}

@@ -1,0 +1,52 @@
+import { Injectable, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
+import { Reflector } from '@nestjs/core';
+import type { FastifyReply } from 'fastify';
+import { from, lastValueFrom, type Observable } from 'rxjs';
+import { CallQueue } from './call-queue.js';
+import { onceEnded, type CalledRequest } from './caller.js';
+import { Rules, takesTurn } from './rules.js';
+
+/**
+ * The calls at work in one process. Each uses one connection at a time, so most of the pool is left to ingest and
+ * delivery. `Admission` has bounded how many of a tenant's calls can wait here.
+ */
+@Injectable()
+export class QueryTurns extends CallQueue {
+  constructor() {
+    super({ total: 5, perTenant: 2, waitingPerTenant: Infinity });
+  }
+}
+
+/** Checks a call's input and carries it out in its tenant's turn. */
+@Injectable()
+export class TurnInterceptor implements NestInterceptor {
+  constructor(
+    private readonly turns: QueryTurns,
+    private readonly reflector: Reflector,
+  ) {}
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    // A route that states no rule has had no key checked. It fails here, for everyone.
+    if (!takesTurn(this.reflector.get(Rules, context.getHandler()))) return next.handle();
+    const http = context.switchToHttp();
+    return from(this.inTurn(http.getRequest(), http.getResponse(), next));
+  }
+
+  private async inTurn(request: CalledRequest, reply: FastifyReply, next: CallHandler): Promise<unknown> {
+    const place = this.turns.enter(partyOf(request));
+    // Work that has begun goes on without its caller, and still holds a connection.
+    onceEnded(reply, () => place.stopWaiting());
+    try {
+      await place.admitted;
+      return await lastValueFrom(next.handle());
+    } finally {
+      place.leave();
+    }
+  }
+}
+
+/** An operator's key often calls on behalf of tenants, so it has a line for each tenant that its URLs name. */
+function partyOf({ caller: { key }, params, query }: CalledRequest): string {
+  const { tenant } = { ...(query as object), ...(params as object) } as { tenant?: unknown };
+  return JSON.stringify(key.tenant ?? [key.id, tenant]);
+}
