@@ -1,12 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { startLocalStack, type LocalStack } from '#local-stack';
-import { hasFailed, runJob, runStudyJob, type Identity, type ScenarioResult } from './job.js';
+import { hasFailed, runJob, runStudyJob, type Findings, type Identity, type ScenarioResult } from './job.js';
 import { isShape } from './load/shapes.js';
 import { parseOptions, type ChosenPart } from './options.js';
 import { buildReport, formatReport, formatStudy, verdictOn, type Run, type StudyRun } from './report.js';
 import { WIRE, type Plan, type Scenario } from './scenarios.js';
+import { withDirectory } from './with-directory.js';
 import { withIdentity } from './with-identity.js';
 import { withService } from './with-service.js';
 import { withSource } from './with-source.js';
@@ -44,6 +42,13 @@ function runScenario({ plan, route, settings, tls }: Scenario, stack: LocalStack
   return tls ? withIdentity(run) : run();
 }
 
+/** A part that breaks down fails by itself, and the next still runs. */
+function asFindings(error: unknown): Findings {
+  signal.throwIfAborted();
+  console.error(error);
+  return { figures: {}, rows: {}, faults: ['it broke down with the error above'] };
+}
+
 async function runStudyPart(
   { study, part, title, plan, settings, roles }: ChosenPart,
   stack: LocalStack,
@@ -59,7 +64,7 @@ async function runStudyPart(
         control,
       ),
     hasFailed: ({ faults }) => faults.length > 0,
-  });
+  }).catch(asFindings);
   const run = { study, title, plan, ...findings };
   studyRuns.push(run);
   // Print each result at once, since a study takes minutes and the next may fail.
@@ -83,13 +88,10 @@ async function runAll(stack: LocalStack): Promise<void> {
 
 async function withLocalStack(work: (stack: LocalStack) => Promise<void>): Promise<void> {
   console.error('Starting Kafka and Postgres.');
-  const directory = await mkdtemp(join(tmpdir(), 'hookline-bench-'));
-  try {
+  await withDirectory(async (directory) => {
     const stack = await startLocalStack({ directory, env: process.env, temporary: true });
     await work(stack).finally(() => stack.stop());
-  } finally {
-    await rm(directory, { recursive: true, force: true });
-  }
+  });
 }
 
 try {

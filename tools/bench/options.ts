@@ -24,6 +24,7 @@ export interface Options {
 
 interface Flags extends Partial<StudyPlan> {
   json?: boolean;
+  part?: string[];
   settle: number;
   deadline: number;
   set?: Record<string, string>;
@@ -44,6 +45,7 @@ export function parseOptions(argv: string[]): Options {
       new Argument('[scenario...]', 'those above wire if none is named').choices(Object.keys(choices)),
     )
     .option('--json', 'print the results as JSON')
+    .option('--part <title...>', 'run only these parts of a study, such as cases of hostile')
     .option('--settle <seconds>', 'wait between registering endpoints and warming up', atLeast(0), 3)
     .option('--deadline <seconds>', 'when a delivery counts as missing', atLeast(1), 120)
     .option('--set <NAME=value>', 'a setting for serve, such as HOOKLINE_TOPIC_BUDGET=0', addSetting)
@@ -61,22 +63,35 @@ export function parseOptions(argv: string[]): Options {
     .addHelpText('after', ['', 'Scenarios:', ...list].join('\n'))
     .parse(argv);
 
-  const { json = false, settle, deadline, set = {}, nodeFlag = [], ...overrides } = command.opts<Flags>();
+  const {
+    json = false,
+    part: titles,
+    settle,
+    deadline,
+    set = {},
+    nodeFlag = [],
+    ...overrides
+  } = command.opts<Flags>();
   const named = command.args.flatMap((name) => (name === 'extra' ? EXTRA.names : name));
   const names = named.length > 0 ? named : Object.keys(SCENARIOS);
+  const parts = names.flatMap((study) =>
+    (STUDIES[study]?.parts ?? []).map((chosen, part) => ({
+      ...chosen,
+      study,
+      part,
+      plan: { ...chosen.plan, ...overrides },
+    })),
+  );
+  const known = parts.map(({ title }) => title);
+  const unknown = titles?.find((title) => !known.includes(title));
+  if (unknown)
+    command.error(`No part is called ${unknown}. The named studies have: ${known.join(', ') || 'none'}.`);
   return {
     scenarios: names.flatMap((name) => {
       const scenario = SCENARIOS[name] ?? EXTRA_SCENARIOS[name];
       return scenario ? [{ ...scenario, name, plan: { ...scenario.plan, ...overrides } }] : [];
     }),
-    studyParts: names.flatMap((study) =>
-      (STUDIES[study]?.parts ?? []).map((chosen, part) => ({
-        ...chosen,
-        study,
-        part,
-        plan: { ...chosen.plan, ...overrides },
-      })),
-    ),
+    studyParts: parts.filter(({ title }) => titles?.includes(title) ?? true),
     wire: names.includes('wire'),
     json,
     settleMs: settle * 1000,

@@ -1,8 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { generate } from 'selfsigned';
 import type { Identity } from './job.js';
+import { withDirectory } from './with-directory.js';
 
 const LOOPBACK = { type: 7, ip: '127.0.0.1' } as const;
 
@@ -15,12 +15,9 @@ export async function withIdentity<Outcome>(
     algorithm: 'sha256',
     extensions: [{ name: 'subjectAltName', altNames: [LOOPBACK] }],
   });
-  const directory = await mkdtemp(join(tmpdir(), 'hookline-bench-'));
-  try {
+  return withDirectory(async (directory) => {
     const file = join(directory, 'receiver.crt');
     await writeFile(file, cert);
-    return await work({ key, cert }, { HOOKLINE_CA_FILE: file });
-  } finally {
-    await rm(directory, { recursive: true });
-  }
+    return work({ key, cert }, { HOOKLINE_CA_FILE: file });
+  });
 }

@@ -60,16 +60,19 @@ export async function withService<Outcome>(
     const control: ServiceControl = {
       stop: () => serve.stop().then(service),
       async start() {
-        serve = await startServe(environment, serveOptions);
+        serve = await startServe({ ...environment, PORT: new URL(serve.url).port }, serveOptions);
         return service();
       },
     };
     try {
       const outcome = await work.run(service(), control);
       if (work.hasFailed(outcome)) console.error(serve.recentLog());
+      else await serve.stop();
       return outcome;
     } finally {
-      await serve.stop();
+      // After a failure it may hang, and would not drain.
+      serve.signal('SIGKILL');
+      await serve.ended;
     }
   } finally {
     await database.drop();

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AVRO_SCHEMA, SHAPES, type ShapeName } from './load/shapes.js';
+import { withDirectory } from './with-directory.js';
 
 export type SettingsFor = (topic: string) => Promise<Record<string, string>>;
 
@@ -13,13 +13,12 @@ export async function withSource<Outcome>(
   shape: ShapeName,
   work: (settingsFor: SettingsFor) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const directory = await mkdtemp(join(tmpdir(), 'hookline-bench-'));
   const registry = createServer((_request, response) =>
     response.end(JSON.stringify({ schema: AVRO_SCHEMA })),
   );
   await once(registry.listen(0, '127.0.0.1'), 'listening');
-  try {
-    return await work(async (topic) => {
+  return withDirectory((directory) =>
+    work(async (topic) => {
       const file = join(directory, 'hookline.yaml');
       await writeFile(file, JSON.stringify({ sources: [{ topic, ...SHAPES[shape].source }] }));
       return {
@@ -27,9 +26,6 @@ export async function withSource<Outcome>(
         HOOKLINE_SOURCE_TOPICS: '',
         HOOKLINE_SCHEMA_REGISTRY_URL: `http://127.0.0.1:${(registry.address() as AddressInfo).port}`,
       };
-    });
-  } finally {
-    registry.close();
-    await rm(directory, { recursive: true });
-  }
+    }),
+  ).finally(() => registry.close());
 }

@@ -2,12 +2,15 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream';
 import type { TlsOptions } from 'node:tls';
 
 export interface Answer {
   status: number;
   /** Infinity never answers. */
   afterMs?: number;
+  /** Is sent in pieces, in place of waiting. */
+  body?: Iterable<Buffer> | AsyncIterable<string>;
 }
 
 /** One loopback server that plays every endpoint. A subclass records each request and chooses its answer. */
@@ -38,8 +41,10 @@ export abstract class Receiver {
 
   protected abstract answer(request: IncomingMessage, body: Buffer): Answer;
 
-  private respond(response: ServerResponse, { status, afterMs }: Answer): void {
+  private respond(response: ServerResponse, { status, afterMs, body }: Answer): void {
     response.statusCode = status;
+    // The sender may hang up on a long answer, which is no error.
+    if (body) return void pipeline(body, response, () => undefined);
     if (!afterMs) return void response.end();
     this.held++;
     response.on('close', () => this.held--);

@@ -5,32 +5,49 @@ export const HTTP_CALLS_AT_ONCE = 64;
 
 export const DELIVERED = 'hookline_attempts_total{result="delivered"}';
 
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+export interface Reply {
+  status: number;
+  text: string;
+  retryAfterSeconds: number | undefined;
+}
+
 /** Calls a service with its admin key, unless a call is given another. */
 export class Api {
   readonly url: string;
   private readonly pool: Pool;
   private readonly adminKey: string;
 
-  constructor({ url, adminKey }: Service) {
+  /** With `connections` null, each call that is under way has one of its own. */
+  constructor({ url, adminKey }: Service, connections: number | null = HTTP_CALLS_AT_ONCE) {
     this.url = url;
-    this.pool = new Pool(new URL(url).origin, { connections: HTTP_CALLS_AT_ONCE });
+    this.pool = new Pool(new URL(url).origin, { connections });
     this.adminKey = adminKey;
   }
 
-  async call(
-    method: 'GET' | 'POST' | 'PATCH',
-    path: string,
-    payload?: object,
-    key: string = this.adminKey,
-  ): Promise<string> {
+  async request(method: Method, path: string, payload?: object, key: string = this.adminKey): Promise<Reply> {
     const body = payload && JSON.stringify(payload);
-    const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+    const headers = { authorization: `Bearer ${key}`, ...(body && { 'content-type': 'application/json' }) };
     const response = await this.pool.request({ method, path, headers, body });
-    const text = await response.body.text();
-    if (response.statusCode >= 300) {
-      throw new Error(`${method} ${path} answered ${response.statusCode}: ${text}`);
-    }
+    const retryAfter = response.headers['retry-after'];
+    return {
+      status: response.statusCode,
+      text: await response.body.text(),
+      retryAfterSeconds: retryAfter === undefined ? undefined : Number(retryAfter),
+    };
+  }
+
+  /** Gives the answer's text, and throws unless the call succeeded. */
+  async call(method: Method, path: string, payload?: object, key?: string): Promise<string> {
+    const { status, text } = await this.request(method, path, payload, key);
+    if (status >= 300) throw new Error(`${method} ${path} answered ${status}: ${text}`);
     return text;
+  }
+
+  /** Closes the connections, which fails the calls under way and all later ones. */
+  hangUp(): Promise<void> {
+    return this.pool.destroy();
   }
 
   /** One series of `/metrics`, written with its labels. */

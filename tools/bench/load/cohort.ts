@@ -97,7 +97,7 @@ export class Cohort {
       p99Ms: ledger.delayMsAt(0.99, expected),
       machineCpuUs: microsecondsEach(usage.machineCpuMs),
       serveCpuUs: microsecondsEach(usage.process?.cpuMs),
-      servePeakMiB: usage.process ? Math.round(usage.process.peakBytes / 2 ** 20) : null,
+      servePeakMiB: usage.process?.peakMiB ?? null,
       missing: expected - received,
       repeated: ledger.repeated,
       outOfOrder: ledger.outOfOrder,
@@ -113,13 +113,16 @@ export class Cohort {
     return expected;
   }
 
+  /** Publishes reserved events in one call. */
+  send({ from, to }: Range): Promise<unknown> {
+    this.ledger.notePublished({ from, to });
+    return this.target.publish(Array.from({ length: to - from }, (_, index) => this.makeEvent(from + index)));
+  }
+
   private publishRange({ from, to }: Range, rate: number, deadline: number): Promise<void> {
     const { plan, target } = this;
     let next = from;
-    const publisher = new Publisher((count) => {
-      this.ledger.notePublished({ from: next, to: next + count });
-      return target.publish(Array.from({ length: count }, () => this.makeEvent(next++)));
-    });
+    const publisher = new Publisher((count) => this.send({ from: next, to: (next += count) }));
     publisher.perSecond = rate;
     if (rate > 0) return publisher.pace(to - from);
     const fitting = Math.max(1, Math.floor(MAX_BYTES_PER_CALL / plan.bytes));

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import pidusage from 'pidusage';
 
@@ -5,7 +6,7 @@ const SAMPLE_EVERY_MS = 250;
 
 export interface Usage {
   machineCpuMs: number;
-  process: { cpuMs: number; peakBytes: number } | undefined;
+  process: { cpuMs: number; peakMiB: number } | undefined;
 }
 
 /** Starts to watch the machine, and one process if given. The function returned stops and reports. */
@@ -32,12 +33,19 @@ async function watchProcess(pid: number): Promise<() => Promise<Usage['process']
   const sampling = setInterval(() => void sampleCpuMs(), SAMPLE_EVERY_MS);
   return async () => {
     clearInterval(sampling);
-    return { cpuMs: (await sampleCpuMs()) - startMs, peakBytes };
+    return { cpuMs: (await sampleCpuMs()) - startMs, peakMiB: Math.round(peakBytes / 2 ** 20) };
   };
 }
 
 export async function residentMiB(pid: number): Promise<number> {
   return (await pidusage(pid)).memory / 2 ** 20;
+}
+
+/** The most that a process has ever had resident, which samples could miss. Only Linux tells. */
+export function peakMiB(pid: number): number | null {
+  if (process.platform !== 'linux') return null;
+  const kibibytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+  return Math.round(Number(kibibytes) / 1024);
 }
 
 function machineCpuMs(): number {

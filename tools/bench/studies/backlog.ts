@@ -44,7 +44,7 @@ export async function backlog(rig: Rig): Promise<Figures> {
     'Storing the backlog, s': (storedAt - start) / 1000,
     'From then until all the others had received, s': (caughtUpAt - storedAt) / 1000,
     'Waiting at the end': await rig.countDeliveries('pending'),
-    'Peak memory, MiB': usage.process ? Math.round(usage.process.peakBytes / 2 ** 20) : null,
+    'Peak memory, MiB': usage.process?.peakMiB ?? null,
     'Sweeper repairs': await rig.sweeperRepairs(),
   };
 }

@@ -6,6 +6,8 @@ import { crowd } from './crowd.js';
 import { expiry } from './expiry.js';
 import { fair } from './fair.js';
 import { grown } from './grown.js';
+import { CASES } from './hostile/cases.js';
+import { hostile } from './hostile/hostile.js';
 import { idle } from './idle.js';
 import { migration } from './migration.js';
 import { outage, outageSettings } from './outage.js';
@@ -44,6 +46,7 @@ function part(
 
 const FAIR = { tenants: 1, fanout: 500, events: 200_000, seconds: 10 };
 const BACKLOG = { events: 1_000_000, rate: 200, answerMs: 1000 };
+const HOSTILE = { tenants: 1, events: 1, bytes: 100, seconds: 5 };
 const REPLAY = { tenants: 1, events: 100_000 };
 
 /** Runs with steps and figures of their own. They are long, so they run only when named. */
@@ -66,6 +69,17 @@ export const STUDIES: Record<string, Study> = {
       part('the CPU is full', fair, FAIR),
       part('the slots are full', fair, { ...FAIR, answerMs: 250 }),
     ],
+  },
+  hostile: {
+    about: 'steady, while another tenant is as costly as it can be',
+    parts: Object.entries(CASES).map(([name, theCase]) =>
+      part(
+        name,
+        (rig) => hostile(rig, name, theCase),
+        { ...HOSTILE, ...theCase.plan },
+        () => theCase.settings ?? {},
+      ),
+    ),
   },
   backlog: {
     about: 'steady, beside a million deliveries waiting on one slow endpoint',

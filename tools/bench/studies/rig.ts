@@ -25,7 +25,7 @@ const ACCEPTED = 'hookline_records_total{result="accepted"}';
 export class Rig {
   readonly plan: StudyPlan;
   readonly settings: Settings;
-  api: Api;
+  readonly api: Api;
   readonly db: pg.Pool;
   readonly rows: Record<string, Figures> = {};
   readonly faults: string[] = [];
@@ -52,12 +52,11 @@ export class Rig {
     return sleep(this.job.settleMs);
   }
 
-  /** Stops `serve` with SIGTERM, and starts another after `work`. Register first, since it gets another port. */
+  /** Stops `serve` with SIGTERM, and starts another on the same port after `work`. */
   async whileStopped(work?: () => Promise<void>): Promise<void> {
     await orderService('stop');
     await work?.();
     this.job.service = await orderService('start');
-    this.api = new Api(this.job.service);
   }
 
   /** Measures a phase, which should bring each delivery once. */
