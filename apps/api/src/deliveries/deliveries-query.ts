@@ -1,5 +1,5 @@
 import type { EntityManager, SelectQueryBuilder } from 'typeorm';
-import { Delivery, findEventSeqs, type DeliveryKey, type Endpoint } from '#store';
+import { Attempt, Delivery, findEventSeqs, type DeliveryKey, type Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
 
 export const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id';
@@ -48,4 +48,31 @@ export async function findDelivery(
     .getOne();
   if (!delivery) throw new Problem(404, NO_SUCH_DELIVERY);
   return delivery;
+}
+
+const SHOWN_ATTEMPTS = { bytes: 4 * 1024 * 1024, bytesEach: 512 };
+
+// Stands in for the view. Each delivery's latest attempt comes first, then each one's second latest, and so on.
+const LATEST_ATTEMPTS = `
+  SELECT * FROM (
+    SELECT *, sum(bytes) OVER (ORDER BY age, endpoint_seq) AS bytes_so_far FROM (
+      SELECT *, row_number() OVER (PARTITION BY endpoint_seq ORDER BY attempted_at DESC) AS age,
+        ${SHOWN_ATTEMPTS.bytesEach} + octet_length(url) + coalesce(length(excerpt), 0)
+          + coalesce(octet_length(CAST(exchange AS text)), 0) AS bytes
+      FROM attempts WHERE event_seq = :event AND (CAST(:endpoint AS int) IS NULL OR endpoint_seq = :endpoint)
+    ) AS ranked
+  ) AS sized WHERE bytes_so_far <= ${SHOWN_ATTEMPTS.bytes}`;
+
+/** An event's attempts, at one endpoint or at all, oldest first. The oldest are left out if they would not fit an answer. */
+export function loadAttempts(
+  db: EntityManager,
+  event: number,
+  endpoint: number | null = null,
+): Promise<Attempt[]> {
+  return db
+    .createQueryBuilder(Attempt, 'attempt')
+    .addCommonTableExpression(LATEST_ATTEMPTS, 'attempts')
+    .setParameters({ event, endpoint })
+    .orderBy('attempt.attemptedAt')
+    .getMany();
 }

@@ -4,17 +4,19 @@ import { Settings, shapeBody, stepsUsedAt } from '#core';
 import {
   Attempt,
   discardDeadLetters,
+  findEventSeqs,
   mostStepsUsed,
   replayDeliveries,
   searchDeliveries,
   type DeliveryTerms,
+  type Endpoint,
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
-import { NO_SUCH_DELIVERY, findDelivery, loadDeliveries } from './deliveries-query.js';
+import { NO_SUCH_DELIVERY, findDelivery, loadAttempts, loadDeliveries } from './deliveries-query.js';
 import type {
   DeliveryDetail,
   DeliveryPath,
@@ -23,6 +25,9 @@ import type {
   Queued,
 } from './delivery.schemas.js';
 import { presentAttempt, presentDelivery } from './present.js';
+
+/** Every attempt is kept, so a tenant cannot add to one delivery's for ever. */
+const MOST_ATTEMPTS_TO_RETRY = 1000;
 
 @Injectable()
 export class DeliveriesService {
@@ -55,17 +60,15 @@ export class DeliveriesService {
     return this.db.transaction('REPEATABLE READ', async (db) => {
       const delivery = await findDelivery(db, await findEndpoint(db, caller, path.id), path.eventId);
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
-      const attempts = await db.find(Attempt, {
-        where: { eventSeq, endpointSeq },
-        order: { attemptedAt: 'ASC' },
-      });
+      const attempts = await loadAttempts(db, eventSeq, endpointSeq);
       const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
       return { ...presentDelivery(delivery), payload, attempts: attempts.map(presentAttempt) };
     });
   }
 
   async retry(caller: Caller, { id, eventId }: DeliveryPath): Promise<Queued> {
-    await findEndpoint(this.db, caller, id);
+    const endpoint = await findEndpoint(this.db, caller, id);
+    if (caller.isBound) await this.checkAttemptCount(endpoint, eventId);
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
     requireActive({ active: result !== 'disabled' });
@@ -78,5 +81,14 @@ export class DeliveriesService {
     if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0) {
       throw new Problem(409, 'the delivery is not dead');
     }
+  }
+
+  private async checkAttemptCount({ seq, tenant }: Endpoint, eventId: string): Promise<void> {
+    const [eventSeq = 0] = await findEventSeqs(this.db, eventId, tenant);
+    if ((await this.db.countBy(Attempt, { eventSeq, endpointSeq: seq })) < MOST_ATTEMPTS_TO_RETRY) return;
+    throw new Problem(
+      409,
+      `the delivery has had ${MOST_ATTEMPTS_TO_RETRY} attempts, so only the operator can retry it`,
+    );
   }
 }

@@ -73,7 +73,7 @@ export const deliveryDetail = deliveryView.extend({
   payload: z
     .string()
     .describe('The body that every attempt sends, as a string so that its numbers stay exact.'),
-  attempts: z.array(attemptView).describe('Oldest first.'),
+  attempts: z.array(attemptView).describe('Oldest first. Past 4 MiB of them, the oldest are left out.'),
 });
 export type DeliveryDetail = z.infer<typeof deliveryDetail>;
 

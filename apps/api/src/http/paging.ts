@@ -54,32 +54,48 @@ export function listOf(item: z.ZodType): z.ZodType {
     next_cursor: z
       .string()
       .nullable()
-      .describe('Null on the last page. A search can give a short page before that.'),
+      .describe(
+        'Null on the last page. A search, or a list of large items, can give a short page before that.',
+      ),
   });
+}
+
+const PAGE_BYTES = 1024 * 1024;
+
+interface PageOptions<Row> extends PageQuery, Pick<FindManyOptions<Row>, 'select'> {
+  where: FindOptionsWhere<Row>;
+  /** SQL for a row's size, where rows can be large. The page then ends with the row that fills it. */
+  bytes?: string;
 }
 
 /** A page of a table's rows, newest first. A condition that is undefined is left out. */
 export async function findPage<Row extends { seq: number }, Item>(
   db: EntityManager,
   entity: EntityTarget<Row>,
-  {
-    where,
-    select,
-    limit,
-    cursor,
-  }: PageQuery & Pick<FindManyOptions<Row>, 'select'> & { where: FindOptionsWhere<Row> },
+  { where, select, bytes, limit, cursor }: PageOptions<Row>,
   present: (row: Row) => Item,
 ): Promise<Page<Item>> {
   const seq = cursor && Raw((column) => `${column} < CAST(:cursor AS bigint)`, { cursor: cursor.event });
   const given = Object.entries<unknown>({ ...where, seq }).filter(([, condition]) => condition !== undefined);
+  const options = { where: Object.fromEntries(given), order: { seq: 'DESC' } } as FindManyOptions<Row>;
+  let length = limit;
+  if (bytes) {
+    const sizes = db.createQueryBuilder(entity, 'item').setFindOptions(options).select(bytes, 'bytes');
+    length = lengthOfPage(await sizes.limit(limit).getRawMany(), limit);
+  }
   // One more than the page, which tells whether another follows.
-  const options = { select, where: Object.fromEntries(given), order: { seq: 'DESC' }, take: limit + 1 };
-  const rows = await db.find(entity, options as FindManyOptions<Row>);
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  const rows = await db.find(entity, { ...options, select, take: length + 1 });
+  const last = rows.length > length ? rows[length - 1] : undefined;
   return {
-    data: rows.slice(0, limit).map(present),
+    data: rows.slice(0, length).map(present),
     next_cursor: last ? cursorOf({ event: last.seq, endpoint: 0 }) : null,
   };
+}
+
+function lengthOfPage(sizes: { bytes: number }[], limit: number): number {
+  let total = 0;
+  const filling = sizes.findIndex(({ bytes }) => (total += bytes) >= PAGE_BYTES);
+  return filling < 0 ? limit : filling + 1;
 }
 
 /** A condition for text that holds `part`, in any case. What LIKE would take for a wildcard stays text. */

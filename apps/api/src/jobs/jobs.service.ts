@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
 import { SECOND } from '#core';
 import { JobRunner, ending } from '#pipeline';
-import { Job, type JobKind, type Selection } from '#store';
+import { Job, removeJobParts, trimJobs, type JobKind, type Selection } from '#store';
 import type { Caller } from '../access/caller.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -34,6 +34,7 @@ export class JobsService {
         `a tenant may have ${MOST_UNFINISHED_PER_TENANT} unfinished jobs; wait for one or cancel it`,
       );
     }
+    if (tenant !== undefined) await trimJobs(this.db, tenant);
     const end = new Date(Math.min(until?.getTime() ?? Infinity, Date.now() + 1));
     const selection = { ...terms, since: since?.toISOString(), until: end.toISOString() };
     const fields = { kind, tenant: tenant ?? null, selection, isDryRun: dry_run };
@@ -58,6 +59,7 @@ export class JobsService {
     const { kind } = await this.get(caller, id);
     if (kind === 'erase' && caller.isBound) throw new Problem(403, 'only the operator can cancel an erasure');
     await this.db.update(Job, { id, stepDueAt: Not(IsNull()) }, ending('cancelled'));
+    await removeJobParts(this.db, id);
     return this.get(caller, id);
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { EntityManager } from 'typeorm';
-import { Endpoint, changeEndpoints } from '#store';
+import { Any, EntityManager, IsNull, Not, type FindOptionsWhere } from 'typeorm';
+import { Endpoint, changeEndpoints, tryEndpointChanges } from '#store';
 import type { Caller } from '../access/caller.js';
 import { parseInput } from '../http/input.pipe.js';
 import { Problem } from '../http/problem.js';
@@ -12,7 +12,8 @@ import {
 } from './import.schemas.js';
 import { WebhookWriter } from './webhook-writer.js';
 
-class DryRun extends Error {}
+/** Every tenant's changes to webhooks wait for one lock, so an import gives it up after this many rows. */
+const ROWS_PER_TRANSACTION = 5;
 
 /** Brings webhooks in from another sender. Each is known again by its id or `external_id`, or else by its URL. */
 @Injectable()
@@ -24,17 +25,28 @@ export class Importer {
 
   async import(caller: Caller, { webhooks, dry_run }: WebhookImport): Promise<ImportResult[]> {
     const results: ImportResult[] = [];
-    await changeEndpoints(this.db, async (db) => {
-      const seen = new Map<string, Endpoint>();
-      for (const webhook of webhooks) {
-        results.push(await this.importOne(db, caller, webhook, seen).catch(refusalOf));
+    const seen = new Map<string, Endpoint>();
+    const importRows = async (db: EntityManager, rows: unknown[]): Promise<Endpoint[]> => {
+      const changed: Endpoint[] = [];
+      for (const row of rows) {
+        const outcome = await this.importOne(db, caller, row, seen).catch(refusalOf);
+        results.push(outcome);
+        const endpoint = outcome.result === 'unchanged' ? undefined : seen.get(outcome.id ?? '');
+        if (endpoint) changed.push(endpoint);
       }
+      return changed;
+    };
+
+    const by = caller.key.tenant;
+    if (dry_run) {
       // A dry run does the real work and undoes it, so the two cannot differ.
-      if (dry_run) throw new DryRun();
-      return results.flatMap(({ result, id }) => (result === 'unchanged' ? [] : (seen.get(id ?? '') ?? [])));
-    }).catch((error: unknown) => {
-      if (!(error instanceof DryRun)) throw error;
-    });
+      await tryEndpointChanges(this.db, (db) => importRows(db, webhooks), by);
+    } else {
+      for (let start = 0; start < webhooks.length; start += ROWS_PER_TRANSACTION) {
+        const rows = webhooks.slice(start, start + ROWS_PER_TRANSACTION);
+        await changeEndpoints(this.db, (db) => importRows(db, rows), by);
+      }
+    }
     caller.subject = caller.key.tenant ?? undefined;
     return results.map((row) => (dry_run && row.result === 'created' ? { ...row, id: null } : row));
   }
@@ -82,10 +94,12 @@ async function findEarlier(
   if (same.length > 0) return same;
   const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
   if (named.length > 0) return named;
-  const atUrl = await db.findBy(Endpoint, { tenant, url });
-  const unnamed = atUrl.filter((endpoint) => endpoint.externalId === null);
-  if (externalId) return unnamed.filter((endpoint) => !seen.has(endpoint.id));
-  return unnamed.length > 0 ? unnamed : atUrl;
+  // Two are enough to tell that the URL is ambiguous.
+  const atUrl = (where: FindOptionsWhere<Endpoint>): Promise<Endpoint[]> =>
+    db.find(Endpoint, { where: { tenant, url, ...where }, take: 2 });
+  if (externalId) return atUrl({ externalId: IsNull(), id: Not(Any([...seen.keys()])) });
+  const unnamed = await atUrl({ externalId: IsNull() });
+  return unnamed.length > 0 ? unnamed : atUrl({});
 }
 
 function knownBy(endpoint: Endpoint, { id, external_id }: ImportedWebhook): string {

@@ -9,6 +9,7 @@ import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
+import { checkDeletions, checkGrowth, checkHistory, extraBytesOf, hasEnoughTopics } from './webhook-quota.js';
 import { WebhookRules } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
@@ -52,22 +53,27 @@ export class WebhookWriter {
     // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
     const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
     if (dedicated !== undefined) requireOperator(caller);
-    const topicNumber = await this.topicNumberFor(db, dedicated);
+    const mustShare =
+      dedicated === undefined &&
+      tenant !== this.settings.defaultTenant &&
+      (await hasEnoughTopics(db, tenant));
+    const topicNumber = mustShare ? null : await this.topicNumberFor(db, dedicated);
     await this.checkExternalId(db, tenant, fields.external_id);
     const limit = (await ensureTenant(db, tenant)).endpointLimit ?? this.settings.endpointLimit;
     if ((await db.countBy(Endpoint, { tenant })) >= limit) {
       throw new Problem(409, `the tenant has reached its limit of ${limit} webhooks`);
     }
+    if (caller.isBound) await checkDeletions(db, tenant);
 
     // Svix retries every failure, and its receivers count on that.
     const defaults = { ...DEFAULTS, retry_client_errors: fields.format?.svix_headers ?? false };
+    const columns = columnsOf({ ...defaults, ...fields });
+    const extraBytes = extraBytesOf(columns, secrets);
+    await checkGrowth(db, tenant, extraBytes);
     const id = newId('wh');
     const seal = await this.vault.sealer(db);
-    const made = { id, tenant, topicNumber, healthEpoch: 0, isAnnouncedFailing: false };
-    await db.insert(
-      Endpoint,
-      asRow({ ...columnsOf({ ...defaults, ...fields }), ...seal(id, secrets), ...made }),
-    );
+    const made = { id, tenant, topicNumber, extraBytes, healthEpoch: 0, isAnnouncedFailing: false };
+    await db.insert(Endpoint, asRow({ ...columns, ...seal(id, secrets), ...made }));
     return db.findOneByOrFail(Endpoint, { id });
   }
 
@@ -91,7 +97,10 @@ export class WebhookWriter {
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
-    return this.save(db, before, secrets, { ...columns, ...freshStart(before, columns) });
+    const extraBytes = extraBytesOf({ ...before, ...columns }, secrets);
+    await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
+    if (caller.isBound) await checkHistory(db, before, columns);
+    return this.save(db, before, secrets, { ...columns, extraBytes, ...freshStart(before, columns) });
   }
 
   /** Writes only the secrets that change, so one that cannot be decrypted stays as it is until it is replaced. */

@@ -29,9 +29,9 @@ export class WebhooksService {
   ) {}
 
   async create(caller: Caller, { secret = newSecret(), ...fields }: NewWebhook): Promise<CreatedWebhook> {
-    const [endpoint] = await changeEndpoints(this.db, async (db): Promise<[Endpoint]> => [
-      await this.writer.create(db, caller, { ...fields, secret }),
-    ]);
+    const endpoint = await this.changeOne(caller, (db) =>
+      this.writer.create(db, caller, { ...fields, secret }),
+    );
     return { ...this.presenter.present(endpoint), secret };
   }
 
@@ -44,7 +44,9 @@ export class WebhooksService {
       url: containing(url),
       externalId: external_id,
     };
-    return findPage(this.db, Endpoint, { where, ...page }, (endpoint) => this.presenter.present(endpoint));
+    return findPage(this.db, Endpoint, { where, bytes: 'extra_bytes', ...page }, (endpoint) =>
+      this.presenter.present(endpoint),
+    );
   }
 
   async get(caller: Caller, id: string): Promise<Webhook> {
@@ -63,11 +65,16 @@ export class WebhooksService {
 
   /** The retry role cancels its open deliveries, so this takes the same time however many there are. */
   async delete(caller: Caller, id: string): Promise<void> {
-    await changeEndpoints(this.db, async (db) => {
+    await this.changeOne(caller, async (db) => {
       const endpoint = await findEndpoint(db, caller, id);
       const noSecrets = { secret: Buffer.alloc(0), nextSecret: null, headers: null, tls: null };
-      await db.update(Endpoint, { id }, { active: false, deletedAt: new Date(), ...noSecrets });
-      return [endpoint];
+      const nothingLarge = { events: [], filter: null, metadata: {}, extraBytes: 0 };
+      await db.update(
+        Endpoint,
+        { id },
+        { active: false, deletedAt: new Date(), ...noSecrets, ...nothingLarge },
+      );
+      return endpoint;
     });
   }
 
@@ -76,10 +83,17 @@ export class WebhooksService {
     id: string,
     write: (db: EntityManager, before: Endpoint) => Promise<Endpoint>,
   ): Promise<Webhook> {
-    const [endpoint] = await changeEndpoints(this.db, async (db): Promise<[Endpoint]> => [
-      await write(db, await findEndpoint(db, caller, id)),
-    ]);
-    return this.presenter.present(endpoint);
+    return this.presenter.present(
+      await this.changeOne(caller, async (db) => write(db, await findEndpoint(db, caller, id))),
+    );
+  }
+
+  private async changeOne(
+    caller: Caller,
+    change: (db: EntityManager) => Promise<Endpoint>,
+  ): Promise<Endpoint> {
+    const changeAll = async (db: EntityManager): Promise<[Endpoint]> => [await change(db)];
+    return (await changeEndpoints(this.db, changeAll, caller.key.tenant))[0];
   }
 
   private checkSameSecret(endpoint: Endpoint, given: string): void {

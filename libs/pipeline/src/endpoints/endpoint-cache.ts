@@ -57,7 +57,7 @@ export class EndpointCache {
     if (known?.revision !== this.revision) return this.loadAll();
     const latest = changes.at(-1);
     if (!latest) return;
-    const seqs = changes.map(({ endpointSeq }) => endpointSeq);
+    const seqs = [...new Set(changes.map(({ endpointSeq }) => endpointSeq))];
     if (seqs.includes(CATALOGUE.seq)) await this.loadSchemas();
     this.replace(seqs, await this.db.findBy(Endpoint, { seq: Any(seqs) }), latest.revision);
   }
@@ -84,7 +84,10 @@ export class EndpointCache {
   private replace(outdated: number[], current: Endpoint[], revision: number): void {
     for (const seq of outdated) {
       const endpoint = this.bySeq.get(seq);
-      if (endpoint) this.byTenant.get(endpoint.tenant)?.delete(endpoint);
+      if (!endpoint) continue;
+      const ofTenant = this.byTenant.get(endpoint.tenant);
+      ofTenant?.delete(endpoint);
+      if (ofTenant?.size === 0) this.byTenant.delete(endpoint.tenant);
       this.bySeq.delete(seq);
     }
     for (const endpoint of current) {

@@ -21,7 +21,8 @@ import { ERASE_WORK } from './erase-work.js';
 import { RecoverWork } from './recover-work.js';
 import type { CandidatePage, Work } from './work.js';
 
-const PER_STEP = { parts: 50, counted: 10_000, changed: 2000 };
+/** A step that changes rows holds locks on order, which other tenants' endpoints share, so it is kept short. */
+const PER_STEP = { parts: 50, counted: 10_000, changed: 500 };
 /**
  * A step reads at least this many rows of a part, so that it gets past rows that do not match even with little room.
  */
@@ -39,6 +40,7 @@ export type NewJob = Pick<Job, 'kind' | 'tenant' | 'selection' | 'isDryRun'>;
 export class JobRunner {
   private readonly works: Record<JobKind, Work>;
   private lastStepAt = 0;
+  private lastTenant: string | null = null;
 
   constructor(
     private readonly db: EntityManager,
@@ -79,9 +81,10 @@ export class JobRunner {
     return job;
   }
 
-  /** Runs one step of a due job. Returns true if it should be called again at once. */
+  /** Runs one step of a due job, of the tenant whose turn it is. Returns true if it should be called again at once. */
   async work(): Promise<boolean> {
-    const due = await nextDueJob(this.db);
+    const due = await nextDueJob(this.db, this.lastTenant);
+    if (due) this.lastTenant = due.tenant;
     if (due && (await this.step(due))) this.lastStepAt = Date.now();
     else if (Date.now() - this.lastStepAt < SECOND) await sleep(WAIT_MS.sending / 2);
     else return false;

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import { lockEndpointChanges } from '../sql/locks.js';
+import { lockChangesBy, lockEndpointChanges } from '../sql/locks.js';
 import { HAS_OPEN_DELIVERY } from '../transitions/open-deliveries.js';
 import { recordSubscriptions } from './subscriptions.js';
 
@@ -13,13 +13,15 @@ export const CATALOGUE = { seq: 0 };
 
 /**
  * Every write to `endpoints` goes through here, so that caches hear of it. The lock makes revisions commit
- * in order, and the clock keeps a restored database from using one again.
+ * in order, and the clock keeps a restored database from using one again. `by` is the tenant whose own key asks.
  */
 export function changeEndpoints<Changed extends { seq: number }[]>(
   db: EntityManager,
   change: (transaction: EntityManager) => Promise<Changed>,
+  by: string | null = null,
 ): Promise<Changed> {
   return db.transaction(async (transaction) => {
+    await lockChangesBy(transaction, by);
     await lockEndpointChanges(transaction);
     const endpoints = await change(transaction);
     await transaction.query(
@@ -35,6 +37,25 @@ export function changeEndpoints<Changed extends { seq: number }[]>(
     );
     return endpoints;
   });
+}
+
+class Undo extends Error {}
+
+/** Makes changes and rolls them back. It makes no revision, so it holds up no other tenant. */
+export async function tryEndpointChanges(
+  db: EntityManager,
+  change: (transaction: EntityManager) => Promise<unknown>,
+  by: string | null,
+): Promise<void> {
+  try {
+    await db.transaction(async (transaction) => {
+      await lockChangesBy(transaction, by);
+      await change(transaction);
+      throw new Undo();
+    });
+  } catch (error) {
+    if (!(error instanceof Undo)) throw error;
+  }
 }
 
 /** Starts with `revision` itself, if the database still knows it. */

@@ -133,4 +133,8 @@ export class Endpoint {
   /** From the notice that it is failing until the notice that it has recovered. */
   @Column('boolean', { name: 'is_announced_failing' })
   isAnnouncedFailing!: boolean;
+
+  /** How much larger it is than every webhook may be. This counts against its tenant's allowance. */
+  @Column('integer', { name: 'extra_bytes' })
+  extraBytes!: number;
 }

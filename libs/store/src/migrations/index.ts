@@ -9,6 +9,7 @@ import { NoteAcceptHeader1799000300000 } from './1799000300000-note-accept-heade
 import { CodeFailures1799000400000 } from './1799000400000-code-failures.js';
 import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partition.js';
 import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
+import { BoundTenantsRows1799000700000 } from './1799000700000-bound-tenants-rows.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -22,4 +23,5 @@ export const MIGRATIONS = [
   CodeFailures1799000400000,
   SplitAndPartition1799000500000,
   DeferFanOuts1799000600000,
+  BoundTenantsRows1799000700000,
 ];

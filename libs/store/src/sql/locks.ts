@@ -7,6 +7,8 @@ const LOCKS = {
   order: 0x686b0003,
   retention: 0x686b0004,
   erasure: 0x686b0005,
+  recovery: 0x686b0007,
+  tenant: 0x686b0008,
 };
 
 /** Postgres has room for only a few thousand locks, so endpoints share them. */
@@ -30,6 +32,12 @@ export function lockEndpointChanges(transaction: EntityManager): Promise<void> {
   return lock(transaction, LOCKS.endpoints, [0]);
 }
 
+/** Take it before `lockEndpointChanges`, so that only one of a tenant's changes at a time holds up the others'. */
+export async function lockChangesBy(transaction: EntityManager, tenant: string | null): Promise<void> {
+  if (tenant === null) return;
+  await transaction.query(`SELECT pg_advisory_xact_lock($1, hashtext($2))`, [LOCKS.tenant, tenant]);
+}
+
 export function lockOrder(transaction: EntityManager, endpoints: number[]): Promise<void> {
   return lock(
     transaction,
@@ -49,6 +57,11 @@ export function lockErasure(transaction: EntityManager): Promise<void> {
 /** The shared side of `lockErasure`. */
 export async function excludeErasure(transaction: EntityManager): Promise<void> {
   await transaction.query(`SELECT pg_advisory_xact_lock_shared($1, 0)`, [LOCKS.erasure]);
+}
+
+/** Keeps two jobs from making the same delivery. Take it after `excludeErasure`, and before any lock on order. */
+export function lockRecovery(transaction: EntityManager, endpoints: number[]): Promise<void> {
+  return lock(transaction, LOCKS.recovery, endpoints);
 }
 
 /** Runs one step of retention in a transaction. Undefined if another process is at it. */

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape } from '#core';
 import { seqOfEvent } from '../events/event-ids.js';
-import { excludeErasure, lockErasure, lockOrder } from '../sql/locks.js';
+import { excludeErasure, lockOrder, lockRecovery } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { holdPartitions } from '../upkeep/partitions.js';
 import { NEVER, type DeliveryKey } from './open-deliveries.js';
@@ -121,8 +121,11 @@ export async function addUnsentDeliveries(
 ): Promise<void> {
   if (deliveries.length === 0) return;
   await holdPartitions(transaction);
-  // The lock also keeps two jobs from making the same delivery.
-  await lockErasure(transaction);
+  await excludeErasure(transaction);
+  await lockRecovery(
+    transaction,
+    deliveries.map(({ endpoint }) => endpoint),
+  );
   await transaction.query(
     `INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
      SELECT event, endpoint, 'dead', 'disabled', now(), shape

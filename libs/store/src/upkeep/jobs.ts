@@ -9,12 +9,37 @@ export interface JobPart {
   cursor: number;
 }
 
-/** The job that has waited longest for its next step, of those that no process is working on. */
-export async function nextDueJob(db: EntityManager): Promise<Pick<Job, 'seq' | 'status'> | undefined> {
-  const [job] = await db.query<Pick<Job, 'seq' | 'status'>[]>(
-    `SELECT seq, status FROM jobs WHERE step_due_at <= now() ORDER BY step_due_at LIMIT 1 FOR UPDATE SKIP LOCKED`,
+const FINISHED_KEPT_PER_TENANT = 1000;
+
+/**
+ * Tenants take turns in the order of their names. This is the longest-waiting job of the next one after `lastTenant`,
+ * of the jobs that no process is working on.
+ */
+export async function nextDueJob(
+  db: EntityManager,
+  lastTenant: string | null,
+): Promise<Pick<Job, 'seq' | 'status' | 'tenant'> | undefined> {
+  const [job] = await db.query<Pick<Job, 'seq' | 'status' | 'tenant'>[]>(
+    `SELECT seq, status, tenant FROM jobs WHERE step_due_at <= now()
+     ORDER BY coalesce(tenant, '') <= $1, coalesce(tenant, ''), step_due_at LIMIT 1 FOR UPDATE SKIP LOCKED`,
+    [lastTenant ?? ''],
   );
   return job;
+}
+
+/** Removes a tenant's oldest finished jobs, but for its erasures, which stay as proof until they expire. */
+export async function trimJobs(db: EntityManager, tenant: string): Promise<void> {
+  await db.query(
+    `DELETE FROM jobs WHERE seq = ANY (ARRAY(
+       SELECT seq FROM jobs WHERE tenant = $1 AND step_due_at IS NULL AND kind <> 'erase'
+       ORDER BY finished_at DESC OFFSET ${FINISHED_KEPT_PER_TENANT}
+     ))`,
+    [tenant],
+  );
+}
+
+export async function removeJobParts(db: EntityManager, id: string): Promise<void> {
+  await db.query(`DELETE FROM job_parts WHERE job_seq = (SELECT seq FROM jobs WHERE id = $1)`, [id]);
 }
 
 /** Locks a job for one step. Null if another process has it, or has moved it on. */

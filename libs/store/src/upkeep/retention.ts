@@ -33,6 +33,7 @@ const EXPIRE_EVENTS = `
   WITH expired AS (
     DELETE FROM lasting_events
     WHERE seq > $1 AND seq <= $2 AND accepted_at < $3 AND (SELECT true FROM deliveries WHERE event_seq = seq LIMIT 1) IS NULL
+      AND (SELECT true FROM pending_fan_outs WHERE event_seq = seq) IS NULL
     RETURNING seq, id, tenant
   ), freed AS (${freeIds('expired')})
   SELECT count(*) AS removed FROM expired`;
@@ -64,9 +65,18 @@ const LEFTOVERS: [table: string, condition: string][] = [
   [
     'endpoints',
     `NOT active AND deleted_at < least(finished, now() - interval '1 hour')
-     AND (SELECT event_seq FROM deliveries WHERE endpoint_seq = seq ORDER BY event_seq LIMIT 1) IS NULL`,
+     AND (SELECT event_seq FROM deliveries WHERE endpoint_seq = seq ORDER BY event_seq LIMIT 1) IS NULL
+     AND NOT EXISTS (
+       SELECT FROM pending_fan_outs
+       WHERE tenant = endpoints.tenant AND revision < extract(epoch FROM deleted_at + interval '1 minute') * 1e6
+     )`,
   ],
   ['endpoint_changes', `revision < (SELECT max(revision) FROM endpoint_changes) - 86400e6::bigint`],
+  // A process that is further behind than this loads every endpoint anew.
+  [
+    'endpoint_changes',
+    `revision < (SELECT revision FROM endpoint_changes ORDER BY 1 DESC OFFSET 100000 LIMIT 1)`,
+  ],
   ['audit_log', `at < audit`],
   ['api_keys', `role = 'portal' AND expires_at < now() - interval '1 day'`],
   ['jobs', `finished_at < least(finished, now() - interval '1 day')`],
