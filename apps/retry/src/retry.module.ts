@@ -12,7 +12,7 @@ import {
   TicketsModule,
   StatsModule,
 } from '#pipeline';
-import { retireOldSecrets, sampleBacklog } from '#store';
+import { retireOldSecrets, sampleBacklog, trimSubscriptions } from '#store';
 import { Mailer } from './notices/mailer.js';
 import { NoticePublisher } from './notices/notice-publisher.js';
 import { Forwarder } from './retries/forwarder.js';
@@ -59,6 +59,7 @@ class UpkeepModule {
     scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
     scheduler.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
+    scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));
     scheduler.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
     scheduler.every(SECOND, 'run jobs', () => jobs.work());
     scheduler.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
@@ -27,13 +28,47 @@ const PACE = { bytesPerSecond: MIB, freeBytes: 64 * KIB };
 
 const TIME_TO_READ_ANSWER_MS = MINUTE;
 
-/** A tenant's call, from its headers until its answer has been read. */
-interface OpenCall {
-  place: Place;
-  isCountedInBytes: boolean;
+/** A tenant's call, from its headers until it has been carried out and its caller has read the answer or left. */
+class OpenCall {
+  private phase: 'reading' | 'working' | 'answering' = 'reading';
+  private isCallerDone = false;
   /** Of its body and its answer. */
-  bytes: number;
-  readDeadline?: NodeJS.Timeout;
+  private bytes = 0;
+  private readDeadline: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly place: Place,
+    private readonly isCountedInBytes: boolean,
+    private readonly socket: Socket,
+  ) {}
+
+  onRead(body: unknown): void {
+    this.phase = 'working';
+    this.add(body);
+  }
+
+  onAnswer(answer: unknown): void {
+    this.phase = 'answering';
+    this.add(answer);
+    if (this.isCallerDone) this.end();
+    else this.readDeadline ??= setTimeout(() => this.socket.destroy(), TIME_TO_READ_ANSWER_MS);
+  }
+
+  onCallerDone(): void {
+    this.isCallerDone = true;
+    clearTimeout(this.readDeadline);
+    if (this.phase !== 'working') this.end();
+  }
+
+  private add(content: unknown): void {
+    if (typeof content === 'string' || Buffer.isBuffer(content)) this.bytes += content.length;
+    if (this.isCountedInBytes) this.place.resize(BYTES_PER_CALL + this.bytes);
+  }
+
+  private end(): void {
+    if (this.isCountedInBytes || this.bytes <= PACE.freeBytes) this.place.leave();
+    else setTimeout(() => this.place.leave(), (this.bytes / PACE.bytesPerSecond) * SECOND).unref();
+  }
 }
 
 /** Checks a call's key before its body is read, and bounds what a tenant's open calls hold in memory. */
@@ -54,11 +89,11 @@ export class Admission implements OnModuleInit {
       .getInstance()
       .addHook('onRequest', (request, reply) => this.admit(request, reply))
       .addHook('preValidation', (request, _reply, done) => {
-        if (Buffer.isBuffer(request.body)) this.addBytes(request, request.body);
+        this.open.get(request)?.onRead(request.body);
         done();
       })
       .addHook('onSend', (request, _reply, answer, done) => {
-        if (typeof answer === 'string' || Buffer.isBuffer(answer)) this.awaitReading(request, answer);
+        this.open.get(request)?.onAnswer(answer);
         done();
       });
   }
@@ -76,9 +111,9 @@ export class Admission implements OnModuleInit {
     const place = isCountedInBytes
       ? this.byBytes.enter(key.tenant, BYTES_PER_CALL + mostBodyBytesOf(request))
       : this.byCount.enter(key.tenant);
-    const call = { place, isCountedInBytes, bytes: 0 };
+    const call = new OpenCall(place, isCountedInBytes, request.socket);
     this.open.set(request, call);
-    onceEnded(reply, () => this.end(request, call));
+    onceEnded(reply, () => call.onCallerDone());
     await place.admitted;
   }
 
@@ -89,26 +124,6 @@ export class Admission implements OnModuleInit {
     if (!key) throw new Problem(401, 'the key is not valid');
     if (key.expiresAt && key.expiresAt.getTime() <= Date.now()) throw new Problem(401, 'the key has expired');
     return key;
-  }
-
-  private addBytes(request: FastifyRequest, { length }: Buffer | string): OpenCall | undefined {
-    const call = this.open.get(request);
-    if (!call) return undefined;
-    call.bytes += length;
-    if (call.isCountedInBytes) call.place.resize(BYTES_PER_CALL + call.bytes);
-    return call;
-  }
-
-  private awaitReading(request: FastifyRequest, answer: Buffer | string): void {
-    const call = this.addBytes(request, answer);
-    if (call) call.readDeadline ??= setTimeout(() => request.socket.destroy(), TIME_TO_READ_ANSWER_MS);
-  }
-
-  private end(request: FastifyRequest, { place, isCountedInBytes, bytes, readDeadline }: OpenCall): void {
-    this.open.delete(request);
-    clearTimeout(readDeadline);
-    if (isCountedInBytes || bytes <= PACE.freeBytes) place.leave();
-    else setTimeout(() => place.leave(), (bytes / PACE.bytesPerSecond) * SECOND).unref();
   }
 }
 

@@ -139,7 +139,9 @@ export class JobRunner {
 
     for (const part of await dueJobParts(db, job.seq, PER_STEP.parts)) {
       if (budget <= 0) break;
-      const room = isCounting ? Infinity : await work.roomFor(db, job, part);
+      let room = Infinity;
+      if (await work.mustWait?.(db, job, part)) room = 0;
+      else if (!isCounting) room = await work.roomFor(db, job, part);
       if (room === 0) {
         const { paused, breakerOpenedAt } = this.endpoints.get(part.endpoint) ?? {};
         moves.push({
