@@ -23,11 +23,11 @@ export class EventTypesService {
     const stored = await this.db.findOneBy(EventType, { name });
     const schemaText = textOf('schema', fields, body, stored);
     const schema = schemaText === null ? undefined : new EventSchema(schemaText);
-    const fault = schema?.fault;
+    const fault = await schema?.fault();
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
     const example = textOf('example', fields, body, stored);
     const violation =
-      example && schema?.violationIn(new EventContent(name, Buffer.from(`{"data":${example}}`)));
+      example && (await schema?.check(new EventContent(name, Buffer.from(`{"data":${example}}`)), ''));
     if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
     }

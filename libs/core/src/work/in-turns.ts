@@ -33,6 +33,15 @@ export class TenantQueue {
 /** One for the process, so that the event loop runs between any two slices, however many computations wait. */
 const slices = new TenantQueue();
 
+/** Runs one short piece of work in the tenant's next turn. */
+export function inTurn<Result>(tenant: string, work: () => Result, signal?: AbortSignal): Promise<Result> {
+  return slices.run(tenant, async () => {
+    await new Promise((resolve) => setImmediate(resolve));
+    signal?.throwIfAborted();
+    return work();
+  });
+}
+
 /** Finishes work of any cost, a slice at a time, in the tenant's turns. */
 export function inTurns<Result>(tenant: string, work: Steps<Result>, signal?: AbortSignal): Promise<Result> {
   return attemptInTurns(tenant, work, new Budget(Infinity), signal) as Promise<Result>;
@@ -46,11 +55,7 @@ export async function attemptInTurns<Result>(
   signal?: AbortSignal,
 ): Promise<Result | TooCostly> {
   for (; !budget.isUsedUp; budget.spend(STEPS_PER_SLICE)) {
-    const result = await slices.run(tenant, async () => {
-      await new Promise((resolve) => setImmediate(resolve));
-      signal?.throwIfAborted();
-      return new Budget(STEPS_PER_SLICE).attempt(work);
-    });
+    const result = await inTurn(tenant, () => new Budget(STEPS_PER_SLICE).attempt(work), signal);
     if (result !== TOO_COSTLY) return result;
   }
   return TOO_COSTLY;

@@ -1,117 +1,64 @@
-import { createRequire } from 'node:module';
-import type { Ajv, ErrorObject, MissingRefError, ValidateFunction } from 'ajv';
-import type { FormatsPlugin } from 'ajv-formats';
-import type { Budget, EventContent, FieldProblem, TooCostly } from '#core';
-import { normalizeSchema, regExpOf, type Draft } from './schema-dialects.js';
-import { EXACT_KEYWORDS, LONG_NUMBER, parseExactly } from './schema-numbers.js';
+import { Budget, TOO_COSTLY, inTurn, type EventContent, type FieldProblem, type TooCostly } from '#core';
+import { ValidationWorker } from '../schemas/validation-worker.js';
+import { Validator } from '../schemas/validator.js';
 
-// Ajv is loaded for the first schema, since many installations have none.
-const require = createRequire(import.meta.url);
+/** A longer schema takes too long to compile, so it is only ever used on other threads. */
+const LONGEST_COMPILED_HERE = 32_768;
+const STEPS_TO_COMPILE_A_CHARACTER = 100;
 
-const AJV_MODULES: Record<Draft, string> = {
-  '07': 'ajv',
-  '2019': 'ajv/dist/2019.js',
-  '2020': 'ajv/dist/2020.js',
+const MOST_STEPS = 100_000_000;
+const TOO_COSTLY_TO_CHECK: FieldProblem = {
+  field: 'data',
+  message: `takes over ${MOST_STEPS.toLocaleString('en')} steps to check against its type's schema; simplify the schema, or send less`,
 };
 
-const JSON_TYPES: Partial<Record<string, string>> = {
-  array: 'a list',
-  boolean: 'true or false',
-  integer: 'a whole number',
-  object: 'a JSON object',
-};
+/** An event that is merely large ends on the first, and so never waits for one that uses the whole budget. */
+const quickWorker = new ValidationWorker(MOST_STEPS / 40);
+const slowWorker = new ValidationWorker(MOST_STEPS);
 
 /** The JSON Schema of one event type's `data`. It is compiled when it is first used. */
 export class EventSchema {
-  private validate: ValidateFunction | undefined;
-  /** Whether rounding a long integer could change the verdict. */
-  private readonly needsExactIntegers: boolean;
+  private validator: Validator | 'not yet' | 'not here';
 
   constructor(readonly text: string) {
-    this.needsExactIntegers = LONG_NUMBER.test(text) || /"(multipleOf|uniqueItems)"/.test(text);
+    this.validator = text.length > LONGEST_COMPILED_HERE ? 'not here' : 'not yet';
   }
 
   /** Why the schema itself cannot be used, if it cannot. */
-  get fault(): string | undefined {
-    try {
-      this.validate = this.compile({ checksSchema: true });
-      return '$async' in this.validate ? 'it uses $async' : undefined;
-    } catch (error) {
-      const { missingRef, message } = error as MissingRefError;
-      if (missingRef) return `it refers to ${missingRef}, which is not within it; Hookline fetches nothing`;
-      return error instanceof RangeError ? 'it refers to itself without end' : message;
-    }
+  async fault(): Promise<string | undefined> {
+    return (await slowWorker.ask('', this.text)).fault;
   }
 
+  /** The first thing that is wrong with the data, if that can be told at once. */
   attempt(event: EventContent, budget: Budget): FieldProblem | undefined | TooCostly {
-    return budget.run(() => this.violationIn(event));
-  }
-
-  check(event: EventContent, _tenant: string): Promise<FieldProblem | undefined> {
-    return Promise.resolve(this.violationIn(event));
-  }
-
-  /** The first thing that is wrong with the data. It quotes no value. */
-  violationIn(event: EventContent): FieldProblem | undefined {
-    this.validate ??= this.compile({ checksSchema: false });
-    const json = this.needsExactIntegers ? event.body.toString() : '';
-    const body = LONG_NUMBER.test(json) ? (parseExactly(json) as { data: unknown }) : event.parsed;
-    const place = {
-      parentData: body,
-      parentDataProperty: 'data',
-      rootData: body.data as object,
-      instancePath: '',
-      dynamicAnchors: {},
-    };
+    if (this.validator === 'not here' || budget.isUsedUp) return TOO_COSTLY;
     try {
-      const [error] = this.validate(body.data, place) ? [] : (this.validate.errors ?? []);
-      return error && problemOf(error);
-    } catch {
-      return {
-        field: 'data',
-        message: "cannot be checked, since its type's schema refers to itself without end",
-      };
+      if (this.validator !== 'not yet') return this.validator.violationIn(event, budget);
+      // If compiling throws, it is not tried here again.
+      this.validator = 'not here';
+      this.validator = new Validator(this.text);
+      const violation = this.validator.violationIn(event, budget);
+      budget.spend(this.text.length * STEPS_TO_COMPILE_A_CHARACTER);
+      return violation;
+    } catch (error) {
+      // The workers have deeper stacks.
+      if (error instanceof RangeError) return TOO_COSTLY;
+      throw error;
     }
   }
 
-  /** An Ajv for each schema, so that their `$id`s cannot clash. */
-  private compile({ checksSchema }: { checksSchema: boolean }): ValidateFunction {
-    const schema = parseExactly(this.text) as Record<string, unknown>;
-    const Dialect = require(AJV_MODULES[normalizeSchema(schema)]) as typeof Ajv;
-    const addFormats = require('ajv-formats') as FormatsPlugin;
-    const ajv = new Dialect({
-      strict: false,
-      logger: false,
-      validateSchema: false,
-      ownProperties: true,
-      code: { regExp: Object.assign((pattern: string) => regExpOf(pattern), { code: 'regExpOf' }) },
-    });
-    if (checksSchema && !ajv.validateSchema(schema)) throw new Error(mistakeIn(ajv.errors ?? []));
-    for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword(definition);
-    return addFormats(ajv).compile(schema);
+  /** Like `attempt`, but it always answers, and in the same way under any load. It works in the tenant's turns. */
+  async check(event: EventContent, tenant: string, signal?: AbortSignal): Promise<FieldProblem | undefined> {
+    const atOnce = await inTurn(tenant, () => this.attempt(event, new Budget()), signal);
+    if (atOnce !== TOO_COSTLY) return atOnce;
+    for (const worker of [quickWorker, slowWorker]) {
+      const { violation, isTooCostly } = await worker.ask(tenant, this.text, event.body, signal);
+      if (!isTooCostly) return violation;
+    }
+    return TOO_COSTLY_TO_CHECK;
   }
-}
 
-/** Ajv reports an error for every form that a keyword could take. The deepest one is most likely the real mistake. */
-function mistakeIn(errors: ErrorObject[]): string {
-  const { instancePath, message, params } = errors.reduce((deepest, other) =>
-    other.instancePath.length > deepest.instancePath.length ? other : deepest,
-  );
-  const { allowedValues, type } = params as { allowedValues?: unknown[]; type?: string | string[] };
-  const wanted = allowedValues
-    ? `must be one of ${allowedValues.join(', ')}`
-    : type
-      ? `must be ${JSON_TYPES[[type].flat()[0] ?? ''] ?? `a ${String(type)}`}`
-      : message;
-  return `its ${instancePath.slice(1).replaceAll('/', '.')} ${wanted}`;
-}
-
-function problemOf({ instancePath, message = 'is not allowed', params }: ErrorObject): FieldProblem {
-  const extra = typeof params.additionalProperty === 'string' ? `, such as ${params.additionalProperty}` : '';
-  // These names are the publisher's, so they can be long or hold anything.
-  const tidy = (text: string): string => text.slice(0, 200).replace(/[\p{Cc}\p{Cs}]/gu, '?');
-  return {
-    field: tidy(`data${instancePath.replaceAll('/', '.')}`),
-    message: `${tidy(message + extra)}, by its type's schema`,
-  };
+  violationIn(event: EventContent): FieldProblem | undefined {
+    return this.attempt(event, new Budget(MOST_STEPS)) as FieldProblem | undefined;
+  }
 }

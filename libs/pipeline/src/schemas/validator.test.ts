@@ -1,9 +1,13 @@
 import { expect, test } from '@jest/globals';
-import { EventContent } from '#core';
-import { EventSchema } from './event-schema.js';
+import { Budget, EventContent, TOO_COSTLY } from '#core';
+import { Validator, faultOfSchema } from './validator.js';
 
-const schemaOf = (schema: object) => new EventSchema(JSON.stringify(schema));
-const eventOf = (json: string) => new EventContent('a', Buffer.from(`{"data":${json}}`));
+const textOf = (value: unknown) => JSON.stringify(value);
+const violationIn = (schema: string, json: string, steps = 100_000) =>
+  new Validator(schema).violationIn(
+    new EventContent('a', Buffer.from(`{"data":${json}}`)),
+    new Budget(steps),
+  );
 const draft = (name: string) => ({ $schema: `http://json-schema.org/${name}/schema#` });
 const money = { $id: 'https://example.com/money', type: 'number' };
 
@@ -47,9 +51,9 @@ test.each<[schema: object, fits: unknown, breaks: unknown]>([
   [{ type: 'string', format: 'iban', example: 'x', examples: { a: 1 }, 'x-owner': { id: 'b' } }, 'x', 1],
   [{ oneOf: [{ type: 'object' }], discriminator: { propertyName: 'kind' } }, {}, 1],
 ])('%j takes %j and not %j', (schema, fits, breaks) => {
-  expect(schemaOf(schema).fault).toBeUndefined();
-  expect(schemaOf(schema).violationIn(eventOf(JSON.stringify(fits)))).toBeUndefined();
-  expect(schemaOf(schema).violationIn(eventOf(JSON.stringify(breaks)))).toBeDefined();
+  expect(faultOfSchema(textOf(schema))).toBeUndefined();
+  expect(violationIn(textOf(schema), textOf(fits))).toBeUndefined();
+  expect(violationIn(textOf(schema), textOf(breaks))).toHaveProperty('field');
 });
 
 test.each([
@@ -68,14 +72,12 @@ test.each([
     '[1e18,1000000000000000000]',
   ],
 ])('%s tells %s from %s, to the last digit', (schema, fits, breaks) => {
-  expect(new EventSchema(schema).violationIn(eventOf(fits))).toBeUndefined();
-  expect(new EventSchema(schema).violationIn(eventOf(breaks))).toBeDefined();
+  expect(violationIn(schema, fits)).toBeUndefined();
+  expect(violationIn(schema, breaks)).toHaveProperty('field');
 });
 
 test('a number that is no multiple is told the step', () => {
-  expect(
-    schemaOf({ properties: { total: { multipleOf: 0.01 } } }).violationIn(eventOf('{"total":0.001}')),
-  ).toEqual({
+  expect(violationIn(textOf({ properties: { total: { multipleOf: 0.01 } } }), '{"total":0.001}')).toEqual({
     field: 'data.total',
     message: "must be a multiple of 0.01, by its type's schema",
   });
@@ -92,5 +94,53 @@ test.each<[schema: object, why: string]>([
   [{ pattern: '^[[:alpha:]]+$' }, 'is not a regular expression'],
   [{ pattern: '^\\h+$' }, 'is not a regular expression'],
 ])('%j is refused in plain words', (schema, why) => {
-  expect(schemaOf(schema).fault).toContain(why);
+  expect(faultOfSchema(textOf(schema))).toContain(why);
+});
+
+const SENTENCE = '^([A-Za-z]+ ?)*$';
+const NAME = 'Maria Alexandra Konstantina von Hohenzollern Sigmaringen';
+const node = { $ref: '#' };
+const branch = (kind: string) => ({ properties: { child: node, kind: { const: kind } } });
+const nested = (depth: number, kind: string): object =>
+  depth === 0 ? { kind } : { child: nested(depth - 1, kind), kind: 'c' };
+const doubling = (combiner: string) => ({
+  $ref: '#/$defs/0',
+  $defs: Array.from({ length: 41 }, (_, level) => {
+    const next = { $ref: `#/$defs/${level + 1}` };
+    return level === 40 ? { type: 'string' } : { [combiner]: [next, next] };
+  }),
+});
+const counting = Array.from({ length: 10_000 }, (_, n) => n);
+
+test.each<[what: string, schema: object, fits: unknown, breaks: unknown]>([
+  ['a nested repeat', { pattern: SENTENCE }, NAME, `${NAME}.`],
+  ['a counted repeat', { pattern: '^(\\w+ ?){1,30}$' }, NAME, `${NAME}.`],
+  ['a lookahead', { pattern: '^(?=(\\w+ ?)*$)M' }, NAME, `${NAME}.`],
+  ['a backreference', { pattern: '^(["+])(\\w+ ?)*\\1$' }, `"${NAME}"`, `"${NAME}+`],
+  ['patternProperties', { patternProperties: { [SENTENCE]: false } }, { [`${NAME}.`]: 1 }, { [NAME]: 1 }],
+  ['propertyNames', { propertyNames: { pattern: SENTENCE } }, { [NAME]: 1 }, { [`${NAME}.`]: 1 }],
+  ['the url format', { format: 'url' }, 'https://example.com/a', `http://${'a:'.repeat(2000)} `],
+  ['a recursive oneOf', { oneOf: ['a', 'b', 'c'].map(branch) }, nested(200, 'a'), nested(200, 'd')],
+  [
+    'unevaluatedProperties',
+    { anyOf: ['a', 'b', 'c'].map(branch), unevaluatedProperties: false },
+    nested(200, 'a'),
+    { ...nested(200, 'a'), extra: 1 },
+  ],
+  ['a doubling allOf', doubling('allOf'), 'a', 1],
+  ['a doubling anyOf', doubling('anyOf'), 'a', 1],
+  ['uniqueItems', { uniqueItems: true }, counting.map((n) => ({ n })), [...counting, 0]],
+  ['a long enum', { items: { enum: counting } }, counting, [...counting, -1]],
+])('%s gets the exact answer in few steps', (_what, schema, fits, breaks) => {
+  expect(violationIn(textOf(schema), textOf(fits), 1_000_000)).toBeUndefined();
+  expect(violationIn(textOf(schema), textOf(breaks), 1_000_000)).toHaveProperty('field');
+});
+
+test.each<[schema: object, data: unknown]>([
+  [{ items: { type: 'number' } }, counting],
+  [{ additionalProperties: { type: 'number' } }, Object.fromEntries(counting.slice(0, 1000).entries())],
+  [{ allOf: Array(20).fill({ minLength: 1 }) }, 'a'.repeat(10_000)],
+  [{ pattern: '^(a*)(a*)(a*)\\1\\2\\3b' }, 'a'.repeat(100)],
+])('%j stops when its budget is used up', (schema, data) => {
+  expect(violationIn(textOf(schema), textOf(data), 8000)).toBe(TOO_COSTLY);
 });

@@ -1,6 +1,7 @@
 // Ajv compares doubles, in which 19.99 is no multiple of 0.01 and two neighbouring 64-bit ids are equal. These
 // keywords take the place of its own, and compare numbers as they were written.
 import type { AnySchemaObject, FuncKeywordDefinition } from 'ajv';
+import { spendOrStop } from '#core';
 
 type Exact = number | bigint;
 
@@ -43,10 +44,18 @@ function exactly<Value>(value: Value, parent: object, key: string | number): Val
 
 /** Text that is the same for two values only if JSON Schema holds them equal. */
 function identityOf(value: unknown): string {
+  const identity = textOf(value);
+  spendOrStop(5 + (identity.length >> 4));
+  return identity;
+}
+
+function textOf(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value !== 'object' || value === null) return String(value);
   if (Array.isArray(value)) return `[${identitiesIn(value).join()}]`;
-  const members = Object.entries(value).map(
+  const entries = Object.entries(value);
+  spendOrStop(20 * entries.length);
+  const members = entries.map(
     ([key, member]) => `${JSON.stringify(key)}:${identityOf(exactly(member, value, key))}`,
   );
   return `{${members.sort().join()}}`;
@@ -72,6 +81,7 @@ function isMultiple(value: Exact, step: Exact): boolean {
 }
 
 function decimalOf(value: Exact): [digits: bigint, powerOfTen: number] {
+  spendOrStop(50);
   const [mantissa = '', exponent = 0] = String(value).split('e');
   const [whole = '', fraction = ''] = mantissa.split('.');
   return [BigInt(whole + fraction), Number(exponent) - fraction.length];
@@ -92,8 +102,10 @@ function keywordOf<Wanted>(
     error: { message: ({ parentSchema }) => messageOf(wantedIn(parentSchema)) },
     compile: (_wanted, schema) => {
       const passes = testOf(wantedIn(schema));
-      return (value: unknown, place) =>
-        passes(place ? exactly(value, place.parentData, place.parentDataProperty) : value);
+      return (value: unknown, place) => {
+        spendOrStop(2);
+        return passes(place ? exactly(value, place.parentData, place.parentDataProperty) : value);
+      };
     },
   };
 }
@@ -113,7 +125,9 @@ function numberKeyword(
 
 function isAmong(identities: string[]): (value: unknown) => boolean {
   const allowed = new Set(identities);
-  return (value) => allowed.has(identityOf(value));
+  const hasContainers = identities.some((identity) => /^[[{]/.test(identity));
+  return (value) =>
+    (hasContainers || typeof value !== 'object' || value === null) && allowed.has(identityOf(value));
 }
 
 function areUnique(list: unknown[]): boolean {
