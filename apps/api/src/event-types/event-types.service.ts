@@ -38,7 +38,8 @@ export class EventTypesService {
   }
 
   list(page: PageQuery): Promise<Page<EventTypeView>> {
-    return findPage(this.db, EventType, { where: {}, ...page }, presentEventType);
+    const bytes = 'coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)';
+    return findPage(this.db, EventType, { where: {}, bytes, ...page }, presentEventType);
   }
 
   async get(name: string): Promise<EventTypeView> {

@@ -4,6 +4,8 @@ import { Validator } from '../schemas/validator.js';
 
 /** A longer schema takes too long to compile, so it is only ever used on other threads. */
 const LONGEST_COMPILED_HERE = 32_768;
+/** Parsing a larger body cannot be done at once either. */
+const LARGEST_BODY_HERE = 256 * 1024;
 const STEPS_TO_COMPILE_A_CHARACTER = 100;
 
 const MOST_STEPS = 100_000_000;
@@ -31,7 +33,8 @@ export class EventSchema {
 
   /** The first thing that is wrong with the data, if that can be told at once. */
   attempt(event: EventContent, budget: Budget): FieldProblem | undefined | TooCostly {
-    if (this.validator === 'not here' || budget.isUsedUp) return TOO_COSTLY;
+    if (this.validator === 'not here' || event.body.length > LARGEST_BODY_HERE || budget.isUsedUp)
+      return TOO_COSTLY;
     try {
       if (this.validator !== 'not yet') return this.validator.violationIn(event, budget);
       // If compiling throws, it is not tried here again.

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import type { EntityManager } from 'typeorm';
 import {
   EventContent,
@@ -15,6 +16,7 @@ import {
   Endpoint,
   addUnsentDeliveries,
   firstSeqFrom,
+  hasPendingFanOut,
   nextUnsent,
   type Candidate,
   type Job,
@@ -24,12 +26,17 @@ import {
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender, type CandidatePage, type Work } from './work.js';
 
-/** A step holds a transaction and keeps other jobs waiting, so it takes on no further event after about 0.1 s. */
-const SLICES_PER_STEP = 100;
+/** A step holds a transaction and keeps other jobs waiting. What it has not matched by then is left for the next. */
+const MATCHING_MS_PER_STEP = 250;
+
+type Matching = ReturnType<typeof matching>;
 
 /** Sends an endpoint its dead deliveries, and the events that it subscribes to now but has no delivery of. */
 @Injectable()
 export class RecoverWork implements Work {
+  /** Where a step stopped in the middle of an event, by endpoint and event. A cancelled job's entry expires. */
+  private readonly paused = new LRUCache<string, Matching>({ ttl: 10 * MINUTE, ttlAutopurge: true });
+
   constructor(
     private readonly endpoints: EndpointCache,
     private readonly resender: Resender,
@@ -40,6 +47,12 @@ export class RecoverWork implements Work {
     const endpoints = await db.findBy(Endpoint, { id: selection.webhook_id ?? '' });
     const first = await firstSeqFrom(db, Date.parse(selection.since ?? '') - SECOND);
     return { endpoints: endpoints.map(({ seq }) => seq), after: first - 1 };
+  }
+
+  /** Until an event has all its deliveries, it cannot be told whether this endpoint lacks one. */
+  async mustWait(db: EntityManager, { createdAt }: Job, part: JobPart): Promise<boolean> {
+    const endpoint = this.endpoints.get(part.endpoint);
+    return endpoint !== undefined && hasPendingFanOut(db, endpoint.tenant, createdAt);
   }
 
   roomFor(db: EntityManager, _job: Job, { endpoint }: JobPart): Promise<number> {
@@ -67,8 +80,15 @@ export class RecoverWork implements Work {
       },
       { after: part.cursor, limit },
     );
-    const candidates = await inTurns(endpoint.tenant, judging(events, endpoint, isSelected));
-    return { candidates, isLast: (candidates.at(-1)?.acceptedAt.getTime() ?? Infinity) > until + SECOND };
+    const judged = await this.judge(
+      events.map((event) => ({ ...event, matches: isSelected(event) })),
+      endpoint,
+    );
+    const last = judged.at(-1);
+    if (last) return { candidates: judged, isLast: last.acceptedAt.getTime() > until + SECOND };
+    // The first event is still being matched, so the cursor stays where it is.
+    const candidates = events.slice(0, 1).map((event) => ({ ...event, event: part.cursor, matches: false }));
+    return { candidates, isLast: events.length === 0 };
   }
 
   async act(db: EntityManager, selected: Candidate[]): Promise<number> {
@@ -83,26 +103,32 @@ export class RecoverWork implements Work {
     );
     return this.resender.resend(db, selected);
   }
-}
 
-/** Marks the events to send. If the filter is costly, it gives only the first few. */
-function* judging(
-  events: Unsent[],
-  endpoint: Endpoint,
-  isSelected: (event: Unsent) => boolean,
-): Steps<Unsent[]> {
-  const judged: Unsent[] = [];
-  let slices = 0;
-  for (const event of events) {
-    if (slices >= SLICES_PER_STEP) break;
-    let matches = isSelected(event);
-    if (matches && !event.isDead) {
-      const work = matching(endpoint, new EventContent(event.type, Buffer.from(event.body ?? '')));
-      let progress = work.next();
-      for (; !progress.done; progress = work.next(), slices++) yield;
-      matches = progress.value === undefined;
+  /** Unmarks the events that the endpoint does not subscribe to. If its filter is costly, it gives only the first few. */
+  private async judge(events: Unsent[], endpoint: Endpoint): Promise<Unsent[]> {
+    const { paused } = this;
+    const judged: Unsent[] = [];
+    let current: [key: string, work: Matching] | undefined;
+    function* judgeAll(): Steps<void> {
+      for (const event of events) {
+        if (event.matches && !event.isDead) {
+          const key = `${endpoint.seq}:${event.event}`;
+          const work =
+            paused.get(key) ??
+            matching(endpoint, new EventContent(event.type, Buffer.from(event.body ?? '')));
+          paused.delete(key);
+          current = [key, work];
+          event.matches = (yield* work) === undefined;
+        }
+        judged.push(event);
+      }
     }
-    judged.push({ ...event, matches });
+
+    const timeIsUp = AbortSignal.timeout(MATCHING_MS_PER_STEP);
+    await inTurns(endpoint.tenant, judgeAll(), timeIsUp).catch((error: unknown) => {
+      if (error !== timeIsUp.reason) throw error;
+      if (current) paused.set(...current);
+    });
+    return judged;
   }
-  return judged;
 }

@@ -68,6 +68,10 @@ export class Validator {
         const [error] = this.validate(body.data, place) ? [] : (this.validate.errors ?? []);
         return error && problemOf(error);
       });
+    } catch (error) {
+      if (error instanceof RangeError) throw error;
+      // Ajv's code throws on a few mixes of `patternProperties` and `$ref`. To throw would hold up the event's source.
+      return { field: 'data', message: "cannot be checked, since the validator fails on its type's schema" };
     } finally {
       this.verdicts.forget();
     }
