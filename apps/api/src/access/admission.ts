@@ -1,75 +1,19 @@
-import type { Socket } from 'node:net';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { MINUTE, SECOND } from '#core';
 import { Problem } from '../http/problem.js';
-import { CallQueue, type Place } from './call-queue.js';
+import { CallQueue } from './call-queue.js';
 import { CallRates } from './call-rates.js';
 import { Caller, onceEnded, type Key } from './caller.js';
 import { Keyring } from './keyring.js';
+import { BYTES_PER_CALL, OpenCall } from './open-call.js';
 import { checkAccess, takesTurn, type Rule } from './rules.js';
-
-const KIB = 1024;
-const MIB = 1024 * KIB;
 
 /** A call that takes a turn can have a large answer, so these are counted. */
 const OPEN_CALLS = { total: Infinity, perTenant: 8, waitingPerTenant: 200 };
 /** The others are many and mostly small, so their bytes are counted. */
-const OPEN_BYTES = { total: Infinity, perTenant: 16 * MIB, waitingPerTenant: 500 };
-const BYTES_PER_CALL = 8 * KIB;
-
-/**
- * Parsing and presenting take time in proportion to size. So a call that was large keeps its place after it has ended,
- * which holds a tenant to this rate for each of its places.
- */
-const PACE = { bytesPerSecond: MIB, freeBytes: 64 * KIB };
-
-const TIME_TO_READ_ANSWER_MS = MINUTE;
-
-/** A tenant's call, from its headers until it has been carried out and its caller has read the answer or left. */
-class OpenCall {
-  private phase: 'reading' | 'working' | 'answering' = 'reading';
-  private isCallerDone = false;
-  /** Of its body and its answer. */
-  private bytes = 0;
-  private readDeadline: NodeJS.Timeout | undefined;
-
-  constructor(
-    private readonly place: Place,
-    private readonly isCountedInBytes: boolean,
-    private readonly socket: Socket,
-  ) {}
-
-  onRead(body: unknown): void {
-    this.phase = 'working';
-    this.add(body);
-  }
-
-  onAnswer(answer: unknown): void {
-    this.phase = 'answering';
-    this.add(answer);
-    if (this.isCallerDone) this.end();
-    else this.readDeadline ??= setTimeout(() => this.socket.destroy(), TIME_TO_READ_ANSWER_MS);
-  }
-
-  onCallerDone(): void {
-    this.isCallerDone = true;
-    clearTimeout(this.readDeadline);
-    if (this.phase !== 'working') this.end();
-  }
-
-  private add(content: unknown): void {
-    if (typeof content === 'string' || Buffer.isBuffer(content)) this.bytes += content.length;
-    if (this.isCountedInBytes) this.place.resize(BYTES_PER_CALL + this.bytes);
-  }
-
-  private end(): void {
-    if (this.isCountedInBytes || this.bytes <= PACE.freeBytes) this.place.leave();
-    else setTimeout(() => this.place.leave(), (this.bytes / PACE.bytesPerSecond) * SECOND).unref();
-  }
-}
+const OPEN_BYTES = { total: Infinity, perTenant: 16 * 1024 * 1024, waitingPerTenant: 500 };
 
 /** Checks a call's key before its body is read, and bounds what a tenant's open calls hold in memory. */
 @Injectable()

@@ -7,6 +7,8 @@ import { unwrapped } from './round-trip.js';
 const MAX_DEPTH = 64;
 /** A larger input is refused before its schema is checked, since an error for each entry would take seconds. */
 const MAX_ENTRIES = 10_000;
+/** The same for its fields together, which is as deep as schemas look. */
+const MAX_ENTRIES_OF_FIELDS = 12_000;
 const MOST_PROBLEMS_NAMED = 20;
 const LONGEST_FIELD_NAMED = 200;
 /** A NUL, or half of a surrogate pair. Postgres stores neither as text. */
@@ -24,6 +26,13 @@ export class InputPipe implements PipeTransform {
 
 /** A field that is null counts as left out, unless the schema gives null a meaning of its own. */
 export function parseInput<Parsed>(schema: z.ZodType<Parsed>, input: unknown, place: string): Parsed {
+  const entries = Object.values(typeof input === 'object' ? (input ?? {}) : {}).reduce(
+    (sum: number, field) => sum + 1 + entryCountOf(field),
+    0,
+  );
+  if (entries > MAX_ENTRIES_OF_FIELDS) {
+    throw refusalOf([{ field: place, message: `has over ${MAX_ENTRIES_OF_FIELDS} entries in its fields` }]);
+  }
   const { data, error } = schema.safeParse(input, { error: plainMessage });
   if (!error) return data;
   const problems = plainProblems(error);
@@ -57,22 +66,26 @@ function parseBody(bytes: unknown): unknown {
   return body;
 }
 
-export function checkStorable(value: unknown, path: string[], place: string): void {
-  const refuse = (message: string): never => {
-    throw refusalOf([{ field: path.slice(0, 3).join('.') || place, message }]);
-  };
-  if (typeof value === 'string' && UNSTORABLE.test(value)) {
-    refuse('holds a NUL or a broken Unicode character');
-  }
+function entryCountOf(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  return (Array.isArray(value) ? value : Object.keys(value)).length;
+}
+
+export function checkStorable(value: unknown, path: (string | number)[], place: string): void {
+  const message = faultOf(value, path.length);
+  if (message) throw refusalOf([{ field: path.slice(0, 3).join('.') || place, message }]);
   if (typeof value !== 'object' || value === null) return;
-  if (path.length >= MAX_DEPTH) refuse(`nests over ${MAX_DEPTH} deep`);
-  if ((Array.isArray(value) ? value : Object.keys(value)).length > MAX_ENTRIES) {
-    refuse(`has over ${MAX_ENTRIES} entries`);
-  }
-  for (const [name, member] of Object.entries(value)) {
+  for (const name of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     checkStorable(name, path, place);
     path.push(name);
-    checkStorable(member, path, place);
+    checkStorable((value as Record<string | number, unknown>)[name], path, place);
     path.pop();
   }
+}
+
+function faultOf(value: unknown, depth: number): string | undefined {
+  if (typeof value === 'string' && UNSTORABLE.test(value)) return 'holds a NUL or a broken Unicode character';
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (depth >= MAX_DEPTH) return `nests over ${MAX_DEPTH} deep`;
+  return entryCountOf(value) > MAX_ENTRIES ? `has over ${MAX_ENTRIES} entries` : undefined;
 }

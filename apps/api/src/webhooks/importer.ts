@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager, IsNull, Not, type FindOptionsWhere } from 'typeorm';
 import { Endpoint, changeEndpoints, tryEndpointChanges } from '#store';
@@ -29,6 +30,8 @@ export class Importer {
     const importRows = async (db: EntityManager, rows: unknown[]): Promise<Endpoint[]> => {
       const changed: Endpoint[] = [];
       for (const row of rows) {
+        // A row that is refused makes no query, and so would let nothing else run.
+        await nextTurn();
         const outcome = await this.importOne(db, caller, row, seen).catch(refusalOf);
         results.push(outcome);
         const endpoint = outcome.result === 'unchanged' ? undefined : seen.get(outcome.id ?? '');
