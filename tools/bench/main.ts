@@ -1,3 +1,4 @@
+import { ExecaError } from 'execa';
 import { startLocalStack, type LocalStack } from '#local-stack';
 import { hasFailed, runJob, runStudyJob, type Findings, type Identity, type ScenarioResult } from './job.js';
 import { isShape } from './load/shapes.js';
@@ -45,7 +46,8 @@ function runScenario({ plan, route, settings, tls }: Scenario, stack: LocalStack
 /** A part that breaks down fails by itself, and the next still runs. */
 function asFindings(error: unknown): Findings {
   signal.throwIfAborted();
-  console.error(error);
+  // A study's process has printed its own error.
+  if (!(error instanceof ExecaError)) console.error(error);
   return { figures: {}, rows: {}, faults: ['it broke down with the error above'] };
 }
 

@@ -84,8 +84,9 @@ export function parseOptions(argv: string[]): Options {
   );
   const known = parts.map(({ title }) => title);
   const unknown = titles?.find((title) => !known.includes(title));
-  if (unknown)
+  if (unknown) {
     command.error(`No part is called ${unknown}. The named studies have: ${known.join(', ') || 'none'}.`);
+  }
   return {
     scenarios: names.flatMap((name) => {
       const scenario = SCENARIOS[name] ?? EXTRA_SCENARIOS[name];

@@ -45,6 +45,11 @@ export class Api {
     return text;
   }
 
+  /** Gives the `data` of a call's answer. */
+  async data<Data>(method: Method, path: string, payload?: object): Promise<Data> {
+    return (JSON.parse(await this.call(method, path, payload)) as { data: Data }).data;
+  }
+
   /** Closes the connections, which fails the calls under way and all later ones. */
   hangUp(): Promise<void> {
     return this.pool.destroy();

@@ -62,13 +62,8 @@ function overHttp(service: Service): Target {
     eventsPerCall: 1,
     callsAtOnce: HTTP_CALLS_AT_ONCE,
     async addEndpoint(tenant, url, fields) {
-      const answer = await api.call('POST', '/api/webhooks', {
-        tenant,
-        url,
-        events: [EVENT_TYPE],
-        ...fields,
-      });
-      return (JSON.parse(answer) as { data: { id: string } }).data.id;
+      const webhook = { tenant, url, events: [EVENT_TYPE], ...fields };
+      return (await api.data<{ id: string }>('POST', '/api/webhooks', webhook)).id;
     },
     async publish(events) {
       for (const event of events) await api.call('POST', '/api/events', event);

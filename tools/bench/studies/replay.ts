@@ -69,10 +69,10 @@ async function orderReplay(rig: Rig, rateLimit: number | null): Promise<Replay> 
   // So the ledger's delays are the times of arrival, counted from the order.
   const orderedAt = performance.now();
   cohort.ledger.notePublished(range, orderedAt);
-  const answer = await rig.api.call('POST', '/api/dead-letters/replay', {
+  const job = await rig.api.data<JobView>('POST', '/api/dead-letters/replay', {
     webhook_id: cohort.endpointIds[0],
   });
-  return { cohort, jobId: jobIn(answer).id, orderedAt };
+  return { cohort, jobId: job.id, orderedAt };
 }
 
 async function finish(rig: Rig, { cohort, jobId, orderedAt }: Replay): Promise<Figures> {
@@ -82,7 +82,7 @@ async function finish(rig: Rig, { cohort, jobId, orderedAt }: Replay): Promise<F
   await rig.waitFor('every delivery to be stored as delivered', () => areAllDelivered(rig), POLL_MS);
   await sleep(AFTERMATH_MS);
 
-  const { status, total, done } = jobIn(await rig.api.call('GET', `/api/jobs/${jobId}`));
+  const { status, total, done } = await rig.api.data<JobView>('GET', `/api/jobs/${jobId}`);
   if (status !== 'done' || total !== events || done !== events) {
     rig.faults.push(`the job is ${status}, at ${done} of ${total}`);
   }
@@ -116,10 +116,6 @@ async function startsOf(rig: Rig): Promise<number[]> {
     'SELECT attempted_at AS at FROM attempts WHERE response_status IS DISTINCT FROM 503 ORDER BY 1',
   );
   return rows.map(({ at }) => at.getTime());
-}
-
-function jobIn(answer: string): JobView {
-  return (JSON.parse(answer) as { data: JobView }).data;
 }
 
 /** The second may begin at any moment. `times` are in order. */

@@ -198,5 +198,10 @@ export const CASES: Record<string, Case> = {
         if (made) await tenant.call('DELETE', `/api/webhooks/${made.id}`);
       }),
   },
-  'wide-ordered': { plan: { fanout: 250, events: 60, keys: 2 }, webhook: { ordered: true }, run: publish },
+  'wide-ordered': {
+    plan: { fanout: 250, events: 60, keys: 2 },
+    webhook: { ordered: true },
+    settings: { HOOKLINE_TOPIC_BUDGET: '0' },
+    run: publish,
+  },
 };

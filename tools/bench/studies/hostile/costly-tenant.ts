@@ -62,16 +62,17 @@ export class CostlyTenant {
 
   /** Makes its webhooks, and has each of them answer one small event quickly. */
   async register(fields: object = {}): Promise<void> {
+    const { api } = this.rig;
     await this.receiver.listen();
     this.producer = await connectProducer(this.rig.job.service);
     let copy = 0;
     await new Publisher(async () => {
       const webhook = { tenant: TENANT, url: this.receiver.urlOf(0, copy++), events: [ORDER], ...fields };
-      const made = this.dataIn<{ id: string }>(await this.request('POST', '/api/webhooks', webhook));
-      if (made) this.webhookIds.push(made.id);
+      this.webhookIds.push((await api.data<{ id: string }>('POST', '/api/webhooks', webhook)).id);
     }).flood(this.plan.fanout, 1, REGISTERED_AT_ONCE);
-    const answer = await this.rig.api.call('POST', `/api/tenants/${TENANT}/portal-tokens`, {});
-    this.portalToken = (JSON.parse(answer) as { data: { key: string } }).data.key;
+    this.portalToken = (
+      await api.data<{ key: string }>('POST', `/api/tenants/${TENANT}/portal-tokens`, {})
+    ).key;
     await this.publish({ events: 1, data: { lines: [] } });
     await this.awaitDeliveries();
   }
@@ -98,7 +99,11 @@ export class CostlyTenant {
 
   /** Calls with its portal token. Gives the answer's `data`, or nothing if the call was refused at a limit. */
   async call<Data>(method: Method, path: string, payload?: object): Promise<Data | undefined> {
-    return this.dataIn(await this.request(method, path, payload, this.portalToken));
+    const { status, text } = await this.request(method, path, payload, this.portalToken);
+    if (status < 300) return text ? (JSON.parse(text) as { data: Data }).data : undefined;
+    if (!LIMIT_STATUSES.includes(status)) throw new Error(`${method} ${path} answered ${status}: ${text}`);
+    this.refusals.push(`${status} ${text}`);
+    return undefined;
   }
 
   /** Has each caller do the work again and again for the plan's `seconds`, and then hang up. */
@@ -134,12 +139,5 @@ export class CostlyTenant {
       this.putOff++;
       await sleep((reply.retryAfterSeconds + Math.random()) * SECOND);
     }
-  }
-
-  private dataIn<Data>({ status, text }: Reply): Data | undefined {
-    if (status < 300) return text ? (JSON.parse(text) as { data: Data }).data : undefined;
-    if (!LIMIT_STATUSES.includes(status)) throw new Error(`A call was answered ${status}: ${text}`);
-    this.refusals.push(`${status} ${text}`);
-    return undefined;
   }
 }

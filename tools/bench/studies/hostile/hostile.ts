@@ -16,12 +16,12 @@ const DATABASE_MIB = 'SELECT pg_database_size(current_database()) / 1048576';
 /** Plays one case, while another tenant publishes steadily and `/health/live` is probed. */
 export async function hostile(rig: Rig, name: string, theCase: Case): Promise<Figures> {
   const costly = new CostlyTenant(rig);
-  await inTime(rig, costly.register(theCase.webhook));
+  await inTime(rig, "the costly tenant's warm-up", costly.register(theCase.webhook));
   const other = new Worker(new URL('other-tenant.js', import.meta.url), {
     workerData: { ...rig.job, route: theCase.otherRoute ?? 'envelope' },
   });
-  await inTime(rig, once(other, 'message'));
-  await inTime(rig, theCase.prepare?.(costly));
+  await inTime(rig, "the other's warm-up", once(other, 'message'));
+  await inTime(rig, 'the preparation', theCase.prepare?.(costly));
   const startMiB = await rig.number(DATABASE_MIB);
 
   other.postMessage('start');
@@ -54,7 +54,7 @@ export async function hostile(rig: Rig, name: string, theCase: Case): Promise<Fi
 async function play(rig: Rig, costly: CostlyTenant, { run }: Case): Promise<number> {
   const start = performance.now();
   try {
-    await inTime(rig, run?.(costly));
+    await inTime(rig, "the costly tenant's calls", run?.(costly));
     await costly.awaitDeliveries();
   } catch (error) {
     rig.faults.push(String(error));
@@ -63,8 +63,10 @@ async function play(rig: Rig, costly: CostlyTenant, { run }: Case): Promise<numb
 }
 
 /** A service that hangs would otherwise hold up the cases after this one. */
-async function inTime(rig: Rig, work: Promise<unknown> | undefined): Promise<void> {
-  const deadline = sleep(rig.job.deadlineMs).then(() => Promise.reject(new Error('The deadline passed.')));
+async function inTime(rig: Rig, what: string, work: Promise<unknown> | undefined): Promise<void> {
+  const deadline = sleep(rig.job.deadlineMs).then(() =>
+    Promise.reject(new Error(`gave up waiting for ${what}`)),
+  );
   await Promise.race([work, deadline]);
 }
 

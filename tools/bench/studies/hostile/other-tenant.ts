@@ -1,7 +1,7 @@
 // A thread of its own, so that the costly tenant's publishing and receiving do not delay what is measured.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parentPort, workerData, type MessagePort } from 'node:worker_threads';
+import { parentPort, workerData } from 'node:worker_threads';
 import { SECOND } from '#core';
 import { Publisher } from '../../../rig/publisher.js';
 import { until } from '../../../rig/until.js';
@@ -28,8 +28,9 @@ export interface Experience {
   errors: string[];
 }
 
+if (!parentPort) throw new Error('This file runs only as a thread of the hostile study.');
+const study = parentPort;
 const job = workerData as StudyJob;
-const study = parentPort as MessagePort;
 const errors = new Set<string>();
 const noteError = (error: unknown): void => void errors.add(String(error));
 
