@@ -1,6 +1,7 @@
 export * from './batcher.js';
 export * from './log.js';
 export * from './metrics.js';
+export * from './pacer.js';
 export * from './periodic-task.js';
 export * from './siblings.js';
 export * from './tracing.js';

@@ -16,14 +16,18 @@ export class Turns<Kind extends { readonly tenant: string }> {
 
   /** Takes the next member out of line, and sends its tenant to the back. */
   next(): Kind | undefined {
-    for (const [tenant, line] of this.tenants) {
-      for (const member of line) {
-        line.delete(member);
-        this.tenants.delete(tenant);
-        if (line.size > 0) this.tenants.set(tenant, line);
-        return member;
-      }
-    }
+    for (const tenant of this.tenants.keys()) return this.nextOf(tenant);
     return undefined;
+  }
+
+  /** The same, for a given tenant. */
+  nextOf(tenant: string): Kind | undefined {
+    const line = this.tenants.get(tenant);
+    if (!line) return undefined;
+    const member = line.values().next().value as Kind;
+    line.delete(member);
+    this.tenants.delete(tenant);
+    if (line.size > 0) this.tenants.set(tenant, line);
+    return member;
   }
 }

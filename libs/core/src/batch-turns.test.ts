@@ -1,0 +1,9 @@
+import { expect, it } from '@jest/globals';
+import { takeBatch } from './collections.js';
+
+it("gives a batch's places to tenants in turn, and goes on from there in the next", () => {
+  const items = ['a1', 'a2', 'a3', 'a4', 'b1', 'c1', 'b2'];
+  const take = () => takeBatch(items, { items: 2, tenantOf: (item) => item[0]! }).join(' ');
+
+  expect([take(), take(), take(), take()]).toEqual(['a1 b1', 'c1 a2', 'b2 a3', 'a4']);
+});
