@@ -34,6 +34,10 @@ export interface OutboundRequest {
   timeoutMs: number;
   /** Pass the same object for as long as the settings last, and never change it. */
   tls?: TlsSettings;
+  /** Whose request it is. Tenants take turns at handshakes, and each has a bound on what is kept for it. */
+  tenant?: string;
+  /** Ends the attempt early. */
+  signal?: AbortSignal;
 }
 
 /** The one guarded HTTP client. It follows no redirects and reads no proxy variables. */
@@ -68,9 +72,10 @@ export class Sender {
   }
 
   /** POSTs the request. Never rejects: a failure is an answer too. */
-  send({ url, headers, body, timeoutMs, tls }: OutboundRequest): Promise<Answer> {
+  send({ url, headers, body, timeoutMs, tls, tenant = '', signal }: OutboundRequest): Promise<Answer> {
+    const data = new RequestData(headers, body, tls, tenant, signal);
     return this.axios
-      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data: new RequestData(headers, body, tls) })
+      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data })
       .then((response) => withReadableExcerpt(response.data), failedAnswer);
   }
 

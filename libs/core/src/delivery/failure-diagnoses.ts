@@ -113,6 +113,10 @@ export const FAILURE_DIAGNOSES = {
     'The sender was stopping, and cut the attempt short.',
     'The receiver is not at fault. Retry.',
   ],
+  'connection.caller_left': [
+    'Whoever asked for this test left before the answer came, which ended it.',
+    'Send another test, and wait for its result.',
+  ],
   'connection.bad_header': [
     'The request has a header that HTTP does not allow, so nothing was sent.',
     "Correct the endpoint's custom headers or format, then retry.",

@@ -12,10 +12,10 @@ export interface OutgoingDelivery {
  */
 export interface Destination {
   /**
-   * Settles within the endpoint's timeout. Whatever the receiver or the network does is a result, and only a fault
-   * of Hookline's own is thrown.
+   * Settles within the endpoint's timeout, or as `signal` aborts. Whatever the receiver or the network does is a
+   * result, and only a fault of Hookline's own is thrown.
    */
-  send(delivery: OutgoingDelivery): Promise<AttemptReport>;
+  send(delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport>;
   /** The headers of a request made at `time`, with secret values masked, for the API to show. It sends nothing. */
   headersAt(delivery: OutgoingDelivery, time: number): Header[];
 }

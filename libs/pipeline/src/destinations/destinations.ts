@@ -41,10 +41,10 @@ export class Destinations {
   }
 
   /** Never throws or rejects. */
-  async send(endpoint: Endpoint, delivery: OutgoingDelivery): Promise<AttemptReport> {
+  async send(endpoint: Endpoint, delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport> {
     try {
       const destination = this.open(endpoint);
-      if (destination) return await destination.send(delivery);
+      if (destination) return await destination.send(delivery, signal);
       return this.ownFault('internal.undecryptable', endpoint, delivery);
     } catch (error) {
       return this.ownFault('internal.error', endpoint, delivery, error);

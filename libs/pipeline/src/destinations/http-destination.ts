@@ -48,13 +48,13 @@ export class HttpDestination implements Destination {
     this.echoes = echoesOf(headers);
   }
 
-  async send(delivery: OutgoingDelivery): Promise<AttemptReport> {
+  async send(delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport> {
     const { endpoint, echoes } = this;
     const { url } = endpoint;
     const { id, trace } = delivery.message;
     const startedAt = Date.now();
     const started = performance.now();
-    const request = this.prepare(delivery, startedAt);
+    const request = this.prepare(delivery, startedAt, signal);
     const span = this.tracing.startAttempt?.(trace ?? null, {
       'hookline.tenant': endpoint.tenant,
       'hookline.webhook_id': endpoint.id,
@@ -63,17 +63,19 @@ export class HttpDestination implements Destination {
     });
     if (span) Object.assign(request.headers, span.headers);
 
-    const response = maskExcerpt(await this.sender.send(request), echoes);
-    span?.end(response);
+    const answer = maskExcerpt(await this.sender.send(request), echoes);
+    span?.end(answer);
     const durationMs = Math.round(performance.now() - started);
-    const result = classifyAnswer(response, Date.now());
+    const result = classifyAnswer(answer, Date.now());
+    // A report waits in memory to be stored, and the headers as they came can be long.
+    const response = { ...answer, headers: undefined };
     // A success's headers are not stored, since they can be rebuilt, except just after a change to the endpoint.
     if (result.kind === 'delivered' && !isTestId(id) && !isUnsettled(endpoint, startedAt)) {
       return { url, startedAt, durationMs, result, response };
     }
     const exchange = {
       request: maskCustom(request.headers, this.secrets.headers),
-      response: keptResponseHeaders(response, this.secrets.headers, echoes),
+      response: keptResponseHeaders(answer, this.secrets.headers, echoes),
     };
     return { url, startedAt, durationMs, result, response, exchange };
   }
@@ -82,7 +84,7 @@ export class HttpDestination implements Destination {
     return maskCustom(this.prepare(delivery, time).headers, this.secrets.headers);
   }
 
-  private prepare({ message, shape }: OutgoingDelivery, time: number): OutboundRequest {
+  private prepare({ message, shape }: OutgoingDelivery, time: number, signal?: AbortSignal): OutboundRequest {
     const { endpoint, secrets } = this;
     const body = shapeBody(message.body, shape);
     const signer = isStaged(endpoint, time) ? this.signerWhileStaged : this.signer;
@@ -95,6 +97,8 @@ export class HttpDestination implements Destination {
       body,
       timeoutMs: this.options.timeoutMs,
       tls: secrets.tls ?? undefined,
+      tenant: endpoint.tenant,
+      signal,
     };
   }
 }

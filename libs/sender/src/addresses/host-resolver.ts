@@ -6,6 +6,8 @@ import { codeOf, dnsFailure, SendFailure } from '../failure.js';
 import { SystemNames } from './system-names.js';
 
 const MAX_CACHED_HOSTS = 10_000;
+/** Of each family. A reply can hold thousands, and each is cached and checked. */
+const MAX_ADDRESSES = 32;
 const MAX_TTL_SECONDS = 300;
 const SYSTEM_NAMES_TTL_MS = 5000;
 /** How long one family's addresses wait for the other's. Many machines can reach only IPv4. */
@@ -123,7 +125,7 @@ export class HostResolver {
 
 async function replyTo(query: Promise<RecordWithTtl[]>): Promise<Reply> {
   try {
-    return { records: await query };
+    return { records: (await query).slice(0, MAX_ADDRESSES) };
   } catch (error) {
     const code = codeOf(error);
     return code === NOTFOUND || code === NODATA ? { records: [] } : { records: [], error };

@@ -1,9 +1,9 @@
-import { Connection } from './connection.js';
+import { Connection, type TenantUse } from './connection.js';
 import type { Dialer } from './dialer.js';
 import { SendFailure } from '../failure.js';
 import type { Origin } from '../target.js';
 
-const MAX_IDLE_CONNECTIONS = 10_000;
+const MAX_IDLE = { inAll: 4096, perTenant: 2048 };
 /** A busy connection never idles out, and would otherwise never notice that its host has moved. */
 const MAX_CONNECTION_AGE_MS = 5 * 60_000;
 
@@ -14,7 +14,9 @@ const MAX_CONNECTION_AGE_MS = 5 * 60_000;
 export class ConnectionPool {
   private readonly connections = new Set<Connection>();
   private readonly idleByOrigin = new Map<string, Connection[]>();
-  private idleCount = 0;
+  /** The one that has been idle longest comes first. */
+  private readonly idle = new Set<Connection>();
+  private readonly tenants = new Map<string, TenantUse>();
   private closure: SendFailure | undefined;
 
   constructor(private readonly dialer: Dialer) {}
@@ -27,20 +29,26 @@ export class ConnectionPool {
     return { connections: this.connections.size, origins: this.idleByOrigin.size };
   }
 
+  useOf(tenant: string): TenantUse {
+    let use = this.tenants.get(tenant);
+    if (!use) this.tenants.set(tenant, (use = { tenant, idleConnections: 0, longHeads: 0 }));
+    return use;
+  }
+
   /** The connection that was used last, or a new one. */
-  take(origin: Origin): Connection {
+  take(origin: Origin, user: TenantUse): Connection {
     const connection = this.idleByOrigin.get(origin.id)?.pop();
-    if (!connection) return this.open(origin);
-    connection.isIdle = false;
-    this.idleCount--;
+    if (!connection) return this.open(origin, user);
+    this.stopIdling(connection);
+    connection.user = user;
     return connection;
   }
 
   /** @throws SendFailure once the pool is closed. */
-  open(origin: Origin): Connection {
+  open(origin: Origin, user: TenantUse): Connection {
     if (this.closure) throw this.closure;
-    const connection = new Connection(origin, this.dialer, () => {
-      if (connection.isIdle) this.discard(connection);
+    const connection = new Connection(origin, user, this.dialer, () => {
+      if (this.idle.has(connection)) this.discard(connection);
     });
     this.connections.add(connection);
     return connection;
@@ -48,14 +56,15 @@ export class ConnectionPool {
 
   release(connection: Connection): void {
     const isOld = performance.now() - connection.openedAt > MAX_CONNECTION_AGE_MS;
-    if (isOld || !connection.isOpen || this.idleCount >= MAX_IDLE_CONNECTIONS) {
+    if (isOld || !connection.isOpen || connection.user.idleConnections >= MAX_IDLE.perTenant) {
       this.discard(connection);
       return;
     }
-    connection.isIdle = true;
+    if (this.idle.size >= MAX_IDLE.inAll) this.discard(this.idle.values().next().value as Connection);
     connection.isReused = true;
     connection.listener = undefined;
-    this.idleCount++;
+    connection.user.idleConnections++;
+    this.idle.add(connection);
     const stack = this.idleByOrigin.get(connection.origin.id);
     if (stack) stack.push(connection);
     else this.idleByOrigin.set(connection.origin.id, [connection]);
@@ -73,14 +82,17 @@ export class ConnectionPool {
     await Promise.all(connections.map((connection) => connection.destroy(closure)));
   }
 
+  /** Tells whether it was idle. */
+  private stopIdling(connection: Connection): boolean {
+    const wasIdle = this.idle.delete(connection);
+    if (wasIdle) connection.user.idleConnections--;
+    return wasIdle;
+  }
+
   private forget(connection: Connection): void {
     this.connections.delete(connection);
     const stack = this.idleByOrigin.get(connection.origin.id);
-    if (connection.isIdle) {
-      connection.isIdle = false;
-      this.idleCount--;
-      stack?.splice(stack.indexOf(connection), 1);
-    }
+    if (this.stopIdling(connection)) stack?.splice(stack.indexOf(connection), 1);
     if (stack?.length === 0) this.idleByOrigin.delete(connection.origin.id);
   }
 }

@@ -16,6 +16,14 @@ const CLIENT_OPTIONS: Client.Options = {
   keepAliveTimeoutThreshold: 1000,
 };
 
+/** What the sender keeps for one tenant. */
+export interface TenantUse {
+  readonly tenant: string;
+  idleConnections: number;
+  /** Answers that are being read, and have unusually long headers. */
+  longHeads: number;
+}
+
 /** Receives the raw bytes and parser errors, which undici does not pass to a request's handler. */
 export interface ResponseListener {
   /** Called with each chunk from the socket, just before undici parses it. */
@@ -28,7 +36,6 @@ export interface ResponseListener {
 export class Connection {
   readonly openedAt = performance.now();
   stage: Stage = 'connecting';
-  isIdle = false;
   /** Whether the present socket has carried a request before. */
   isReused = false;
   /** Whether the receiver asked for a client certificate when the present socket was opened. */
@@ -42,6 +49,8 @@ export class Connection {
 
   constructor(
     readonly origin: Origin,
+    /** The tenant whose request it carries, or carried last. */
+    public user: TenantUse,
     private readonly dialer: Dialer,
     onDisconnect: () => void,
   ) {
@@ -80,7 +89,7 @@ export class Connection {
     this.isReused = false;
     this.wasAskedForCertificate = false;
     this.dialer
-      .dial(this.origin, this.dialing.signal, (stage) => (this.stage = stage))
+      .dial(this.origin, this.user.tenant, this.dialing.signal, (stage) => (this.stage = stage))
       .then(
         (socket) => {
           this.socket = socket;

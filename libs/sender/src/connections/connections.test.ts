@@ -112,7 +112,13 @@ describe('connections', () => {
     afterTest(() => pool.close());
     const post = (url: string) =>
       new Promise((resolve) => {
-        new RoundTrip(pool, parseTarget(url).origin, { method: 'POST', path: '/' }, resolve).start(30_000);
+        new RoundTrip(
+          pool,
+          parseTarget(url).origin,
+          pool.useOf('acme'),
+          { method: 'POST', path: '/' },
+          resolve,
+        ).start(30_000);
       });
     const hinting = await rawReceiver((socket) =>
       socket.write(OK.replace('\r\n', '$&Keep-Alive: timeout=2$&')),

@@ -1,4 +1,5 @@
 import { isIP, type Socket } from 'node:net';
+import { Pacer } from '#runtime';
 import type { AddressGuard } from '../addresses/address-guard.js';
 import { connectToAny } from './connect-to-any.js';
 import type { EgressProxy } from './egress-proxy.js';
@@ -7,12 +8,18 @@ import type { HostResolver } from '../addresses/host-resolver.js';
 import { isLocalhost } from '../addresses/system-names.js';
 import type { Origin } from '../target.js';
 import type { TlsNegotiator } from '../tls/tls-negotiator.js';
+import { writeInPieces } from '../tls/write-in-pieces.js';
+
+/** The part of a turn of the event loop that each takes. An endpoint's own settings may need parsing, and a signature. */
+const HANDSHAKE_COST = { usual: 1 / 4, withOwnSettings: 1 };
 
 /**
  * Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed,
  * unless the operator has left names to the proxy.
  */
 export class Dialer {
+  private readonly handshakes = new Pacer();
+
   constructor(
     private readonly guard: AddressGuard,
     private readonly resolver: HostResolver,
@@ -20,7 +27,7 @@ export class Dialer {
     private readonly proxy?: EgressProxy,
   ) {}
 
-  async dial(origin: Origin, signal: AbortSignal, onStage: OnStage): Promise<Socket> {
+  async dial(origin: Origin, tenant: string, signal: AbortSignal, onStage: OnStage): Promise<Socket> {
     const { host, port, secure } = origin;
     let hosts = [host];
     if (!this.isLeftToProxy(origin)) {
@@ -29,6 +36,8 @@ export class Dialer {
     }
 
     onStage('connecting');
+    if (secure)
+      await this.handshakes.turn(tenant, HANDSHAKE_COST[origin.tls ? 'withOwnSettings' : 'usual'], signal);
     const socket = await (this.proxy
       ? this.proxy.tunnelToAny(hosts, port, signal, onStage)
       : connectToAny(hosts, port, signal));
@@ -36,7 +45,7 @@ export class Dialer {
 
     onStage('negotiating TLS');
     try {
-      return await this.negotiator.negotiate(socket, origin, signal);
+      return writeInPieces(await this.negotiator.negotiate(socket, origin, signal));
     } catch (error) {
       throw origin.tls?.cert && isHangUp(error) ? certificateHangUp(origin) : tlsFailure(host, error);
     }

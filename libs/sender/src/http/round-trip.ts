@@ -1,9 +1,10 @@
 import type { Dispatcher } from 'undici';
 import type { Answer } from '#core';
-import type { Connection, ResponseListener } from '../connections/connection.js';
+import type { Connection, ResponseListener, TenantUse } from '../connections/connection.js';
 import type { ConnectionPool } from '../connections/connection-pool.js';
 import { Excerpt } from './excerpt.js';
 import {
+  SendFailure,
   certificateHangUp,
   failedAnswer,
   headersTooLarge,
@@ -17,6 +18,12 @@ import type { Origin } from '../target.js';
 
 /** Up to here, reading a body to its end is cheaper than opening another connection. */
 const MAX_BODY_BYTES_READ = 64 * 1024;
+
+/** Whatever its framing, an answer is read no further. Each read from the socket is a piece, as is each chunk. */
+const MOST_READ = { bytes: 512 * 1024, pieces: 1024 };
+
+/** Headers are held until they end, so only a few of a tenant's answers at once may have more than `bytes` of them. */
+const LONG_HEADS = { bytes: 16 * 1024, perTenant: 16 };
 
 type Controller = Dispatcher.DispatchController;
 type Headers = NonNullable<Answer['headers']>;
@@ -37,20 +44,27 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   /** Reads the answer if undici's parser has refused it. */
   private lenientReader: LenientReader | undefined;
   private deadline: NodeJS.Timeout | undefined;
+  private readonly read = { bytes: 0, pieces: 0 };
+  private hasLongHead = false;
   private finished = false;
 
   constructor(
     private readonly pool: ConnectionPool,
     private readonly origin: Origin,
+    private readonly user: TenantUse,
     private readonly request: Dispatcher.DispatchOptions,
     private readonly onAnswer: (answer: Answer) => void,
   ) {
-    this.connection = pool.take(origin);
+    this.connection = pool.take(origin, user);
   }
 
-  start(timeoutMs: number): void {
+  start(timeoutMs: number, signal?: AbortSignal): void {
     this.deadline = setTimeout(() => this.abandon(timedOut(timeoutMs, this.connection.stage)), timeoutMs);
-    this.connection.dispatch(this.request, this);
+    const onAbort = (): void =>
+      this.abandon(new SendFailure('connection.caller_left', 'The caller left before the answer came.'));
+    signal?.addEventListener('abort', onAbort);
+    if (signal?.aborted) onAbort();
+    else this.connection.dispatch(this.request, this);
   }
 
   onRequestStart(): void {
@@ -58,10 +72,14 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   }
 
   onBytes(chunk: Buffer): void {
+    if (this.finished) return;
+    this.read.bytes += chunk.length;
     if (this.lenientReader) this.readLeniently(this.lenientReader, chunk);
     else if (!this.firstBytes) this.firstBytes = chunk;
     else if (this.firstBytes.length > MAX_HEAD_BYTES) this.abandon(headersTooLarge());
     else if (this.response.excerpt.bodyBytes === 0) this.firstBytes = Buffer.concat([this.firstBytes, chunk]);
+    this.countPiece();
+    if (this.read.bytes > LONG_HEADS.bytes) queueMicrotask(() => this.countLongHead());
   }
 
   onParserRefusal(): boolean {
@@ -79,9 +97,11 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   }
 
   onResponseData(_controller: Controller, chunk: Buffer): void {
+    if (this.finished) return;
     const { excerpt } = this.response;
     excerpt.add(chunk);
     if (excerpt.bodyBytes > MAX_BODY_BYTES_READ) this.abandon();
+    else this.countPiece();
   }
 
   onResponseEnd(): void {
@@ -101,9 +121,22 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
     else this.abandon(error);
   }
 
+  private countPiece(): void {
+    const { read } = this;
+    if (++read.pieces > MOST_READ.pieces || read.bytes > MOST_READ.bytes) this.abandon(headersTooLarge());
+  }
+
+  /** It runs once the bytes are parsed, when it is known how many of them were the body. */
+  private countLongHead(): void {
+    const headBytes = this.read.bytes - this.response.excerpt.bodyBytes;
+    if (this.finished || this.hasLongHead || headBytes <= LONG_HEADS.bytes) return;
+    this.hasLongHead = true;
+    if (++this.user.longHeads > LONG_HEADS.perTenant) this.abandon(headersTooLarge());
+  }
+
   private resend(): void {
     this.pool.discard(this.connection);
-    this.connection = this.pool.open(this.origin);
+    this.connection = this.pool.open(this.origin, this.user);
     this.connection.dispatch(this.request, this);
   }
 
@@ -142,6 +175,7 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
     if (this.finished) return;
     this.finished = true;
     clearTimeout(this.deadline);
+    if (this.hasLongHead) this.user.longHeads--;
     this.onAnswer(this.response.status === null ? failedAnswer(cause) : answerOf(this.response, isWhole));
     if (reuse && !this.lenientReader) this.pool.release(this.connection);
     else this.pool.discard(this.connection);

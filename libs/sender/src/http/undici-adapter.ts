@@ -9,7 +9,7 @@ const MAX_PARSED_URLS = 20_000;
 const NO_HEADERS = new AxiosHeaders();
 
 /**
- * A request's headers, body and TLS settings, which travel as axios's `data`. axios passes a class instance through
+ * All of a request but its URL and timeout, which travels as axios's `data`. axios passes a class instance through
  * untouched, whereas copying and normalising `headers` more than doubles its cost per request.
  */
 export class RequestData {
@@ -17,6 +17,8 @@ export class RequestData {
     readonly headers: Record<string, string>,
     readonly body: Buffer,
     readonly tls: TlsSettings | undefined,
+    readonly tenant: string,
+    readonly signal: AbortSignal | undefined,
   ) {}
 }
 
@@ -33,11 +35,11 @@ export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
   return (config) =>
     new Promise((resolve) => {
       const target = targetOf(config.url ?? '');
-      const { headers, body, tls } = config.data as RequestData;
+      const { headers, body, tls, tenant, signal } = config.data as RequestData;
       const origin = tls ? withTls(target.origin, tls) : target.origin;
       const request = { method: 'POST', path: target.path, headers, body };
-      new RoundTrip(pool, origin, request, (answer) => {
+      new RoundTrip(pool, origin, pool.useOf(tenant), request, (answer) => {
         resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
-      }).start(config.timeout ?? 0);
+      }).start(config.timeout ?? 0, signal);
     });
 }

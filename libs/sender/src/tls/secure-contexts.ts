@@ -6,7 +6,7 @@ import { SendFailure } from '../failure.js';
 import { certificatesIn, privateKeyIn } from './pem.js';
 import { refusalOfTls, digestOf, type TlsSettings } from './tls-settings.js';
 
-const MAX_CACHED_BYTES = 128 * 1024 * 1024;
+const MAX_CACHED_BYTES = 64 * 1024 * 1024;
 /** Roughly what OpenSSL holds for a context, and for each character of the PEM in it. */
 const BYTES_PER_CONTEXT = 32 * 1024;
 const BYTES_PER_CHARACTER = 5;
