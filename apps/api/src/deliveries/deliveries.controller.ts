@@ -1,5 +1,6 @@
-import { Body, Get, Param, Post, Query } from '@nestjs/common';
-import { Who, type Caller } from '../access/caller.js';
+import { Body, Get, Param, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Who, onceEnded, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -122,12 +123,16 @@ export class DeliveriesController {
     access: 'manage',
     audit: 'webhook.test',
     answer: testResult,
+    takesNoTurn: true,
   })
   test(
     @Who() caller: Caller,
     @Param({ schema: idPath }) { id }: IdPath,
     @Body({ schema: testOrder }) order: TestOrder,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<TestResult> {
-    return this.pinger.ping(caller, id, order);
+    const callerLeft = new AbortController();
+    onceEnded(reply, () => callerLeft.abort());
+    return this.pinger.ping(caller, id, order, callerLeft.signal);
   }
 }

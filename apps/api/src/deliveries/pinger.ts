@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Settings, bodyShapeOf, buildBody, newTestId } from '#core';
 import { Destinations } from '#pipeline';
-import { Attempt, EventType, recordAttempts, storeEvents } from '#store';
+import { Attempt, EventType, type Endpoint, recordAttempts, storeEvents } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
@@ -11,17 +11,58 @@ import { presentAttempt } from './present.js';
 
 const PING = 'test.ping';
 
+/** Tests under way in one process. The second half of `inAll` is only for tenants that have none. */
+const MOST_AT_ONCE = { perTenant: 8, inAll: 64 };
+
 /** Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. */
 @Injectable()
 export class Pinger {
+  /** The tenant of each test that is under way. */
+  private readonly underWay: string[] = [];
+
   constructor(
     private readonly db: EntityManager,
     private readonly destinations: Destinations,
     private readonly settings: Settings,
   ) {}
 
-  async ping(caller: Caller, webhookId: string, { type = PING }: TestOrder): Promise<TestResult> {
+  /** The test ends when `callerLeft` aborts, and is stored as far as it got. */
+  async ping(
+    caller: Caller,
+    webhookId: string,
+    { type = PING }: TestOrder,
+    callerLeft: AbortSignal,
+  ): Promise<TestResult> {
     const endpoint = await findEndpoint(this.db, caller, webhookId);
+    this.requireRoomFor(endpoint.tenant);
+    this.underWay.push(endpoint.tenant);
+    try {
+      return await this.send(caller, endpoint, type, callerLeft);
+    } finally {
+      this.underWay.splice(this.underWay.indexOf(endpoint.tenant), 1);
+    }
+  }
+
+  private requireRoomFor(tenant: string): void {
+    const { perTenant, inAll } = MOST_AT_ONCE;
+    const own = this.underWay.filter((other) => other === tenant).length;
+    if (own >= perTenant) {
+      throw new Problem(
+        429,
+        `the tenant has ${perTenant} tests under way, which is its limit; wait for one to end`,
+      );
+    }
+    if (this.underWay.length >= (own === 0 ? inAll : inAll / 2)) {
+      throw new Problem(429, 'too many tests are under way; try again');
+    }
+  }
+
+  private async send(
+    caller: Caller,
+    endpoint: Endpoint,
+    type: string,
+    signal: AbortSignal,
+  ): Promise<TestResult> {
     const data = type === PING ? JSON.stringify({ webhook_id: endpoint.id }) : await this.exampleOf(type);
     const id = newTestId();
     const body = buildBody({
@@ -33,12 +74,12 @@ export class Pinger {
       data: Buffer.from(data),
     });
     const shape = bodyShapeOf(endpoint.format);
-    const attempt = await this.destinations.send(endpoint, { message: { id, body }, shape });
+    const attempt = await this.destinations.send(endpoint, { message: { id, body }, shape }, signal);
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {
       // Its tenant may have been erased while the request was out.
-      await findEndpoint(db, caller, webhookId);
+      await findEndpoint(db, caller, endpoint.id);
       const event = { tenant: endpoint.tenant, id, type, key: null, body, publishedAt: attempt.startedAt };
       const events = [{ event, endpoints: [endpoint.seq], ordered: [] }];
       const result = await storeEvents(db, {
