@@ -59,6 +59,7 @@ export async function gatherDeaths(
   );
 }
 
+/** Each tenant's oldest notice comes before any tenant's second. Chance decides among the tenants. */
 function claim(
   db: EntityManager,
   stage: string,
@@ -69,7 +70,11 @@ function claim(
   return db.query(
     `WITH claimed AS (
        UPDATE notices SET stage = '${stage}', due_at = now() + ${interval} WHERE seq = ANY (ARRAY(
-         SELECT seq FROM notices WHERE due_at <= now() AND ${due} ORDER BY due_at LIMIT ${limit} FOR UPDATE SKIP LOCKED
+         SELECT seq FROM notices JOIN (
+           SELECT notices.seq, row_number() OVER (PARTITION BY tenant ORDER BY due_at, notices.seq) AS turn
+           FROM notices JOIN endpoints ON endpoints.seq = endpoint_seq WHERE due_at <= now() AND ${due}
+         ) AS turns USING (seq)
+         WHERE due_at <= now() ORDER BY turn, random() LIMIT ${limit} FOR UPDATE OF notices SKIP LOCKED
        )) RETURNING *
      )
      SELECT claimed.seq, claimed.id, endpoint_seq AS endpoint, kind, last_error AS "lastError", since,

@@ -4,18 +4,19 @@ import { lockOrder } from '../sql/locks.js';
 import { HAS_OPEN_DELIVERY, openDeliveriesOfEndpoint, type DeliveryKey } from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
+// Each tenant's first endpoint comes before any tenant's second.
 const FIND_INACTIVE = `
   SELECT seq, (
     SELECT true FROM open_deliveries WHERE endpoint_seq = seq AND order_place IS NOT NULL ORDER BY order_key, order_place LIMIT 1
   ) AS "hasLines"
-  FROM endpoints WHERE NOT active AND updated_at > $1 AND ${HAS_OPEN_DELIVERY} LIMIT 100`;
+  FROM endpoints WHERE NOT active AND updated_at > $1 AND ${HAS_OPEN_DELIVERY}
+  ORDER BY row_number() OVER (PARTITION BY tenant ORDER BY seq), random() LIMIT 100`;
 
 const CLOSE = `
   WITH abandoned AS (
     SELECT event_seq AS event, endpoint_seq AS endpoint, deleted_at IS NULL AS is_dead
     FROM endpoints, ${openDeliveriesOfEndpoint('LIMIT $2 FOR UPDATE SKIP LOCKED')}
     WHERE seq = ANY ($1) AND NOT active
-    LIMIT $2
   ), closed AS (
     DELETE FROM open_deliveries USING abandoned WHERE event_seq = event AND endpoint_seq = endpoint RETURNING *
   ), finished AS (
@@ -30,8 +31,8 @@ const CLOSE = `
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 /**
- * Closes up to `limit` open deliveries of endpoints that became inactive after `since`: a deleted endpoint's
- * are cancelled, and a disabled one's become dead letters. Gives their count.
+ * Closes about `limit` open deliveries, in equal shares, of endpoints that became inactive after `since`: a deleted
+ * endpoint's are cancelled, and a disabled one's become dead letters. Gives their count.
  */
 export async function closeAbandoned(
   db: EntityManager,
@@ -43,7 +44,8 @@ export async function closeAbandoned(
   if (endpoints.length === 0) return 0;
   const ordered = endpoints.filter(({ hasLines }) => hasLines).map(({ seq }) => seq);
   return inOrder(db, ordered, async (db) => {
-    const closed = await db.query<Line[]>(CLOSE, [endpoints.map(({ seq }) => seq), limit]);
+    const share = Math.ceil(limit / endpoints.length);
+    const closed = await db.query<Line[]>(CLOSE, [endpoints.map(({ seq }) => seq), share]);
     // The endpoint may be enabled again before the rest of a line is closed.
     await releaseNext(
       db,

@@ -13,18 +13,34 @@ export interface OwedDeadLetter {
 const isoText = (time: string): string =>
   `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 
+/** Tenants take turns among this many of the oldest letters. */
+const LETTERS_IN_VIEW = 10_000;
+/** The letters of one claim are parsed and encoded in one go, which holds up everything else in the process. */
+const CLAIM_BYTES = 1024 * 1024;
+
 /** Takes dead deliveries whose letter Kafka has not acknowledged. */
 export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
   return db.query(
-    `WITH owing AS (
-       SELECT event_seq, endpoint_seq, (SELECT octet_length(body) FROM events WHERE seq = event_seq) AS bytes
-       FROM finished_deliveries
-       WHERE dead_letter_due_at <= now() ORDER BY dead_letter_due_at LIMIT ${CLAIM.rows} FOR UPDATE SKIP LOCKED
+    `WITH turns AS (
+       SELECT event_seq, endpoint_seq,
+         row_number() OVER (PARTITION BY tenant ORDER BY dead_letter_due_at, event_seq) AS turn
+       FROM (
+         SELECT event_seq, endpoint_seq, dead_letter_due_at FROM finished_deliveries
+         WHERE dead_letter_due_at <= now() ORDER BY dead_letter_due_at LIMIT ${LETTERS_IN_VIEW}
+       ) AS oldest JOIN endpoints ON seq = endpoint_seq
+       ORDER BY turn, random() LIMIT ${CLAIM.rows}
+     ), owing AS (
+       SELECT turns.*, (SELECT octet_length(body) FROM events WHERE seq = event_seq) AS bytes
+       FROM turns, LATERAL (
+         SELECT FROM finished_deliveries
+         WHERE event_seq = turns.event_seq AND endpoint_seq = turns.endpoint_seq AND (dead_letter_due_at <= now()) IS TRUE
+         FOR UPDATE SKIP LOCKED
+       ) AS locked
      ), sized AS (
-       SELECT *, sum(bytes) OVER (ORDER BY event_seq, endpoint_seq) - bytes AS bytes_before FROM owing
+       SELECT *, sum(bytes) OVER (ORDER BY turn, random() ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM owing
      ), dead AS (
        UPDATE finished_deliveries SET dead_letter_due_at = now() + ${CLAIM.interval}
-       WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
+       WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM_BYTES})
        RETURNING *
      )
      SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, json_build_object(
