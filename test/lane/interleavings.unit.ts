@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { NEXT_PHASES } from '../../apps/delivery/src/lane/work-item.js';
 import { WorkQueue } from '../../apps/delivery/src/lane/work-queue.js';
 import { CALLS } from './model.js';
+import { RESOURCES } from './neighbours.js';
 import { REPLIES } from './receiver.js';
 import { Simulation } from './simulation.js';
 
@@ -25,6 +26,7 @@ const count = fc.integer({ min: 1, max: 8 });
 const reply = fc.constantFrom(...REPLIES);
 const key = fc.constantFrom(undefined, undefined, 1, 2);
 const loss = fc.constantFrom('lapse', 'revoke', 'revoke', 'leave');
+const resource = fc.constantFrom(...RESOURCES);
 const seldom = fc.constantFrom(false, false, true);
 
 const steps = fc.oneof(
@@ -47,7 +49,8 @@ const steps = fc.oneof(
   step(5, 'run rounds', [count, reply, fc.constantFrom(10, 600)], async (sim, times, ...args) => {
     for (let n = 0; n < times; n++) await sim.runRound(...args);
   }),
-  step(1, 'fill the process', [seldom], (sim, isFull) => sim.fillProcess(isFull)),
+  step(3, 'others use up', [resource, seldom], (sim, ...args) => sim.neighbours.use(...args)),
+  step(3, 'pass a turn', [], (sim) => sim.neighbours.passTurn()),
   step(2, 'pause', [seldom], (sim, paused) => sim.change({ paused })),
   step(2, 'fresh start', [fc.boolean()], (sim, isBreakerOpen) => sim.freshStart(isBreakerOpen)),
   step(2, 'start a slow probe', [], (sim) => {
@@ -95,6 +98,7 @@ it('loses nothing, repeats nothing, keeps limits and order and gives back every 
       for (const { run } of chosen) {
         await run(simulation);
         simulation.receiver.check();
+        simulation.neighbours.check();
       }
       await simulation.recover();
     }),

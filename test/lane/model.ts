@@ -18,7 +18,8 @@ export const ticketOf = ({ event, serial }: Row): Ticket => ({
   endpoint: 1,
   event,
   serial,
-  bytes: 100 + event,
+  // Every third body is large enough to be shared.
+  bytes: (event % 3 === 0 ? 100_000 : 100) + event,
 });
 
 /** The deliveries table, with the conditions of the real statements. */

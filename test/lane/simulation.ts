@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { RetryPolicy, SECOND, type Ticket } from '#core';
 import type { Endpoint, HealthReport, LoadedDelivery } from '#store';
-import { Capacity, Share } from '../../apps/delivery/src/scheduling/capacity.js';
 import type { LaneContext, LaneServices } from '../../apps/delivery/src/lane/lane-services.js';
 import { Lane } from '../../apps/delivery/src/lane/lane.js';
 import type { Receipt, WorkItem } from '../../apps/delivery/src/lane/work-item.js';
@@ -18,6 +17,7 @@ import {
   type CallsByKind,
   type TicketRecord,
 } from './model.js';
+import { Neighbours } from './neighbours.js';
 import { Receiver, type Reply } from './receiver.js';
 
 export interface Setup {
@@ -39,8 +39,7 @@ export class Simulation {
   readonly table = new Table(this.clock.now);
   readonly receiver = new Receiver(this.table, this.clock.now);
   readonly calls = Object.fromEntries(CALLS.map((name) => [name, new Calls()])) as CallsByKind;
-  private readonly capacity = new Capacity();
-  private readonly otherLanes = Object.assign(new Share(this.capacity, 'other'), { pace: 'quick' });
+  readonly neighbours = new Neighbours();
   private readonly log: TicketRecord[] = [];
   private partition: Partition;
   private endpoint: Endpoint;
@@ -119,11 +118,6 @@ export class Simulation {
     }
   }
 
-  fillProcess(isFull: boolean) {
-    if (isFull && this.otherLanes.slots === 0) this.otherLanes.take(2 ** 30);
-    if (!isFull && this.otherLanes.slots === 1) this.otherLanes.giveBack(2 ** 30);
-  }
-
   change(change: Partial<Endpoint>) {
     this.endpoint = Object.assign({}, this.endpoint, change);
   }
@@ -183,6 +177,7 @@ export class Simulation {
     this.readTickets();
     this.grantSlots(Infinity);
     this.calls.load.finish();
+    this.neighbours.passTurn();
     for (let count = this.receiver.inFlight; count > 0; count--) await this.receiver.answer(0, reply);
     for (const name of CALLS) this.calls[name].finish();
     await Promise.resolve();
@@ -192,7 +187,7 @@ export class Simulation {
 
   /** Ends every fault. With no help from the sweeper, all work must then finish. */
   async recover() {
-    this.fillProcess(false);
+    this.neighbours.leave();
     this.finishElsewhere();
     this.change({ paused: false });
     for (let round = 0; round < 1000; round++) {
@@ -216,12 +211,7 @@ export class Simulation {
     );
     assert.equal(this.partition.unfinished.size, 0, 'a ticket was never finished');
     assert(this.lane.isIdle, 'the lane never let go of an item');
-    const { all, notQuick } = this.capacity;
-    assert.deepEqual(
-      [all.slots, all.bytes, notQuick.slots, notQuick.bytes],
-      [0, 0, 0, 0],
-      'a slot was not given back',
-    );
+    this.neighbours.checkAllIsGivenBack();
   }
 
   private assign() {
@@ -240,10 +230,16 @@ export class Simulation {
     { ticket, parked, exemption }: Pick<WorkItem, 'ticket' | 'parked' | 'exemption'> = item,
   ) {
     const row = this.table.load(ticket, parked, exemption);
-    const message = { id: `evt_${ticket.event}`, item };
+    const message = { id: `evt_${ticket.event}` };
     return (
       row &&
-      ({ message, stepsUsed: row.stepsUsed, isOrdered: row.key !== undefined } as unknown as LoadedDelivery)
+      ({
+        message,
+        item,
+        shape: null,
+        stepsUsed: row.stepsUsed,
+        isOrdered: row.key !== undefined,
+      } as unknown as LoadedDelivery)
     );
   }
 
@@ -267,10 +263,11 @@ export class Simulation {
   }
 
   private newLane() {
-    const { calls, receiver, table } = this;
+    const { calls, neighbours, receiver, table } = this;
     receiver.onNewLane();
     const services = {
-      capacity: this.capacity,
+      capacity: neighbours.capacity,
+      pacer: neighbours.pacer,
       clock: this.clock,
       settings: SETTINGS,
       retryPolicy: new RetryPolicy(SETTINGS, () => 0),
@@ -278,10 +275,11 @@ export class Simulation {
       log: { error: ({ err }: { err: unknown }) => receiver.onLogged(err) },
       destinations: {
         timeoutOf: () => SECOND,
-        send: (_: Endpoint, { message }: { message: { item: WorkItem } }) =>
-          receiver.request(message.item, this.context, this.lane.breaker.isOpen),
+        send: (_: Endpoint, { item }: { item: WorkItem }) =>
+          receiver.request(item, this.context, this.lane.breaker.isOpen),
       },
       results: {
+        hasRoomFor: () => !neighbours.uses.has('results'),
         add: ({ ticket, outcome, onStored }: UnsavedResult) =>
           calls.record.add(
             () => this.record(ticket, outcome),

@@ -56,6 +56,7 @@ export type { DeliveryKey } from './transitions/open-deliveries.js';
 export * from './transitions/parking.js';
 export * from './transitions/record-attempts.js';
 export * from './transitions/reopen.js';
+export * from './sql/read-in-parts.js';
 export * from './trial-write.js';
 export * from './upkeep/installation.js';
 export * from './upkeep/jobs.js';

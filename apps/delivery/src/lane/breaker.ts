@@ -6,6 +6,7 @@ import type { HealthWriter } from '../writers/health-writer.js';
 export class Breaker {
   readonly epoch: number;
   private readonly seq: number;
+  private readonly tenant: string;
   private readonly health: EndpointHealth;
   private corrected: Endpoint | undefined;
   private news: HealthReport['news'];
@@ -21,6 +22,7 @@ export class Breaker {
   ) {
     this.epoch = endpoint.healthEpoch;
     this.seq = endpoint.seq;
+    this.tenant = endpoint.tenant;
     this.health = new EndpointHealth(settings, endpoint);
   }
 
@@ -85,7 +87,7 @@ export class Breaker {
   /** The retries are released first, so that they keep their turn and a crash cannot leave them behind. */
   private async close(eventId: string): Promise<void> {
     this.isClosing = true;
-    await this.writer.releaseRetries(this.seq);
+    await this.writer.releaseRetries({ seq: this.seq, tenant: this.tenant });
     this.isClosing = false;
     this.onSuccess(eventId);
     this.report();

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { RetryPolicy, Settings } from '#core';
 import { Destinations } from '#pipeline';
-import { Log } from '#runtime';
+import { Log, Pacer } from '#runtime';
 import type { Endpoint } from '#store';
 import type { Lease } from '../partitions/ownership.js';
 import { Capacity } from '../scheduling/capacity.js';
@@ -14,6 +14,8 @@ import { ResultWriter } from '../writers/result-writer.js';
 @Injectable()
 export class LaneServices {
   readonly capacity = new Capacity();
+  /** Shares the time that it takes to sign and write requests. */
+  readonly pacer = new Pacer();
   readonly clock = { now: Date.now, setTimeout };
   readonly retryPolicy: RetryPolicy;
 

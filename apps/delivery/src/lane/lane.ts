@@ -1,4 +1,5 @@
 import { SECOND, failureKindOf, isChangingSecrets, type AttemptReport, type Ticket } from '#core';
+import type { PacedWorker } from '#runtime';
 import type { Endpoint, LoadedDelivery } from '#store';
 import { Share } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';
@@ -15,8 +16,14 @@ const TIME_TO_STORE_MS = 5 * SECOND;
 /** On the shared topic, where a lane cannot pause its partition, what is past these limits is parked. */
 const SHARED = { ticketsPerLane: 1024, ticketsPerPartition: 4096, waitMs: 5 * SECOND };
 
+/** The `depth` of each lane of a tenant that has a backlog in memory already. */
+const BACKLOGGED_DEPTH = 4;
+
+/** So many bytes are signed in one turn of the event loop. A request costs as much as `least`, however small. */
+const SIGNED_BYTES = { perTurn: 1024 * 1024, least: 8 * 1024 };
+
 /** Takes one endpoint's deliveries through the phases of a `WorkItem`, within the endpoint's limits. */
-export class Lane implements WaitingLane, PullingLane {
+export class Lane implements WaitingLane, PullingLane, PacedWorker {
   readonly seq: number;
   readonly tenant: string;
   readonly puller: Puller;
@@ -56,6 +63,10 @@ export class Lane implements WaitingLane, PullingLane {
     return this.throttle.concurrency(this.endpoint);
   }
 
+  get depth(): number {
+    return Math.min(this.concurrency, this.share.tenant.isBacklogged ? BACKLOGGED_DEPTH : Infinity);
+  }
+
   get wantsSlot(): boolean {
     return this.work.next !== undefined && this.share.slots < this.usefulSlots;
   }
@@ -89,7 +100,7 @@ export class Lane implements WaitingLane, PullingLane {
     const isOnlyOwner = (this.context.lease?.since ?? Infinity) < storedFrom;
     if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
     if (this.isIdle) this.throttle.onWaking(storedFrom);
-    if (this.share.slots >= this.usefulSlots || !this.share.mayTake(ticket.bytes)) return undefined;
+    if (this.share.slots >= this.usefulSlots || !this.hasRoomFor(ticket)) return undefined;
     const item = this.work.hold(ticket, 'shortcut', this.services.clock.now());
     if (item) this.work.move(item, 'loading');
     return item;
@@ -118,12 +129,12 @@ export class Lane implements WaitingLane, PullingLane {
       const cutoff = this.breaker.isOpen ? Infinity : now - SHARED.waitMs;
       for (let item; (item = work.live.peekFront()) && item.takenAt < cutoff;) this.letGo(item, 'open');
     }
-    this.advance();
+    this.resume();
   }
 
   takeSlot(): WorkItem | undefined {
     const { next } = this.work;
-    const item = next && this.share.mayTake(next.ticket.bytes) ? next : undefined;
+    const item = next && this.hasRoomFor(next.ticket) ? next : undefined;
     if (item) this.work.move(item, 'loading');
     this.puller.pullIfRoom();
     return item;
@@ -132,18 +143,18 @@ export class Lane implements WaitingLane, PullingLane {
   onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void {
     // If the lane has started over since the load began, it has let go of the item.
     if (item.phase !== 'loading') return;
-    item.delivery = delivery;
+    item.delivery = delivery && this.share.withSharedBody(item, delivery);
     if (delivery) this.work.move(item, 'loaded');
     else this.letGo(item, 'settled');
-    this.advance();
+    this.resume();
   }
 
   /** Sends the loaded items that the limits allow, and gives back the slots that the lane has no use for. */
-  private advance(): void {
+  resume(): void {
     const { loaded } = this.work;
     for (let item = loaded.peekFront(); item?.delivery; item = loaded.peekFront()) {
       if (!this.admits(item)) this.letGo(item, 'open');
-      else if (this.maySendNow()) void this.send(item, item.delivery);
+      else if (this.maySendNow(item.ticket)) void this.send(item, item.delivery);
       else break;
     }
     if (this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock)) {
@@ -154,6 +165,10 @@ export class Lane implements WaitingLane, PullingLane {
     this.services.dispatcher.notify(this);
   }
 
+  private hasRoomFor(ticket: Ticket): boolean {
+    return this.share.mayTake(ticket) && this.services.results.hasRoomFor(this.tenant);
+  }
+
   /** An open breaker admits only its probes and last attempts, and a closed one only the rest. */
   private admits({ exemption }: WorkItem): boolean {
     return this.mayRun && this.breaker.isOpen === (exemption !== undefined);
@@ -162,18 +177,19 @@ export class Lane implements WaitingLane, PullingLane {
   private overflows({ partition }: Receipt): boolean {
     if (this.endpoint.topicNumber !== null) return false;
     const isCrowded = partition.unfinishedCount > SHARED.ticketsPerPartition;
-    return this.work.live.length >= (isCrowded ? this.concurrency : SHARED.ticketsPerLane);
+    return this.work.live.length >= (isCrowded ? this.depth : SHARED.ticketsPerLane);
   }
 
-  private maySendNow(): boolean {
+  private maySendNow({ bytes }: Ticket): boolean {
     const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.context.handedOver.length);
     const now = this.services.clock.now();
     if (this.work.inFlight >= limit || now > this.context.trustedUntil) return false;
     const waitMs = this.throttle.waitMs(this.endpoint, now);
-    if (waitMs <= 0) return true;
+    const cost = Math.max(bytes, SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
+    if (waitMs <= 0) return this.services.pacer.mayRun(this, cost);
     this.timer ??= this.services.clock.setTimeout(() => {
       this.timer = undefined;
-      this.advance();
+      this.resume();
     }, waitMs);
     return false;
   }
@@ -208,6 +224,7 @@ export class Lane implements WaitingLane, PullingLane {
         // A failed probe leaves its delivery as it was, so a ticket that came for it meanwhile is still needed.
         this.letGo(item, outcome.status === 'waiting' ? 'open' : 'settled');
         this.puller.onUnblocked(unblocked);
+        this.services.dispatcher.notify(this);
       };
       const { id: eventId, publishedAt } = message;
       this.work.move(item, 'recording');
@@ -216,7 +233,7 @@ export class Lane implements WaitingLane, PullingLane {
       log.error({ err, webhook_id: endpoint.id, event_id: message.id }, 'could not finish an attempt');
       this.letGo(item, 'open');
     }
-    this.advance();
+    this.resume();
   }
 
   private learnPace({ result, durationMs }: AttemptReport, now: number): void {
@@ -244,7 +261,11 @@ export class Lane implements WaitingLane, PullingLane {
 
   private park(item: WorkItem): void {
     this.work.move(item, 'parking');
-    this.services.parking.parkings.add({ row: item.ticket, onDone: () => this.letGo(item, 'settled') });
+    this.services.parking.parkings.add({
+      tenant: this.tenant,
+      row: item.ticket,
+      onDone: () => this.letGo(item, 'settled'),
+    });
   }
 
   /** Another process may have had the endpoint meanwhile, or it has a new URL, so what was known no longer holds. */
@@ -270,6 +291,7 @@ export class Lane implements WaitingLane, PullingLane {
     for (const item of this.work.started) {
       const until = new Date(item.sentAt + item.timeoutMs + TIME_TO_STORE_MS);
       this.services.parking.handOvers.add({
+        tenant: this.tenant,
         row: { ...item.ticket, since: new Date(item.sentAt), until },
         onDone: () => item.finishReceipts(),
       });

@@ -11,7 +11,9 @@ const LAST_ATTEMPT_INTERVAL_MS = 2 * SECOND;
 export interface PullingLane {
   readonly seq: number;
   readonly mayRun: boolean;
-  readonly concurrency: number;
+  readonly tenant: string;
+  /** The measure of how many items it should keep queued. */
+  readonly depth: number;
   readonly breaker: Breaker;
   readonly context: LaneContext;
   offer(ticket: Ticket, arrival: Arrival): WorkItem | undefined;
@@ -55,23 +57,30 @@ export class Puller {
   }
 
   private get isFull(): boolean {
-    return this.work.pulled.length > 2 * this.lane.concurrency;
+    return this.work.pulled.length > 2 * this.lane.depth;
+  }
+
+  private get pullSize(): number {
+    return Math.min(8 * this.lane.depth, 1000);
   }
 
   private pullParked(): void {
     const request = {
       endpoint: this.lane.seq,
-      limit: Math.min(8 * this.lane.concurrency, 1000),
+      limit: this.pullSize,
       held: this.eventsToSkip(this.work.parked),
     };
     this.isPulling = true;
     this.hasParkedWork = false;
     this.services.parking.pulls.add({
+      tenant: this.lane.tenant,
       request,
       onFound: (tickets) => {
-        for (const ticket of tickets) this.offerPulled(ticket, 'parked');
+        // The tenant's other lanes may have filled its queues meanwhile.
+        const taken = tickets.slice(0, this.pullSize);
+        for (const ticket of taken) this.offerPulled(ticket, 'parked');
         this.isPulling = false;
-        if (tickets.length === request.limit) this.onParkedWork();
+        if (tickets.length === request.limit || taken.length < tickets.length) this.onParkedWork();
       },
     });
   }
@@ -96,6 +105,7 @@ export class Puller {
     this.lastLookAt = now;
     if (wantsProbe) this.lastProbeLookAt = now;
     parking.exemptPulls.add({
+      tenant: this.lane.tenant,
       request,
       onFound: (found) => {
         for (const { exemption, ...ticket } of found) {

@@ -1,6 +1,7 @@
 import type { AssignedPartition, KafkaRecord } from '#bus';
 import type { Exemption, Ticket } from '#core';
-import type { LoadedDelivery } from '#store';
+import type { LoadedDelivery, StoredMessage } from '#store';
+import type { SharedBody, SlotHolder } from '../scheduling/capacity.js';
 
 /**
  * How a delivery reached its lane.
@@ -45,13 +46,14 @@ export interface Receipt {
 const NO_RECEIPTS: readonly Receipt[] = [];
 
 /** One attempt at a delivery, for as long as a lane holds it. */
-export class WorkItem {
+export class WorkItem implements SlotHolder {
   /** Only `WorkQueue.move` changes it. */
   phase: Phase = 'new';
   /** There is more than one if the ticket was written or fetched twice. */
   receipts = NO_RECEIPTS;
   /** It is set only in the phase `loaded`. */
   delivery: LoadedDelivery | undefined;
+  bodies: SharedBody[] | undefined;
   sentAt = 0;
   timeoutMs = 0;
 
@@ -65,6 +67,11 @@ export class WorkItem {
   /** Whether its row is known to be parked. A probe is taken from wherever it waits, so its row may not be. */
   get parked(): boolean {
     return this.arrival === 'parked' || this.arrival === 'unblocked' || this.arrival === 'last attempt';
+  }
+
+  /** Its event, if another item has loaded that already. */
+  get message(): StoredMessage | undefined {
+    return this.bodies?.[0]?.message;
   }
 
   get exemption(): Exemption | undefined {

@@ -68,11 +68,12 @@ export class WorkQueue {
     const from = item.phase;
     if (!NEXT_PHASES[from].includes(to)) assert.fail(`A work item cannot go from ${from} to ${to}.`);
     item.phase = to;
-    if (hasSlot(to) && !hasSlot(from)) this.share.take(item.ticket.bytes);
-    else if (hasSlot(from) && !hasSlot(to)) this.share.giveBack(item.ticket.bytes);
+    if (hasSlot(to) && !hasSlot(from)) this.share.take(item);
+    else if (hasSlot(from) && !hasSlot(to)) this.share.giveBack(item);
 
     if (from === 'queued') {
       assert.equal((this.live.peekFront() === item ? this.live : this.pulled).shift(), item);
+      this.share.tenant.queued--;
       if (to === 'loading') this.turn++;
     } else if (from === 'loaded') {
       assert.equal(to === 'queued' ? this.loaded.pop() : this.loaded.shift(), item);
@@ -84,6 +85,7 @@ export class WorkQueue {
       const line = item.receipts.length > 0 || item.arrival === 'shortcut' ? this.live : this.pulled;
       if (from === 'loaded') line.unshift(item);
       else line.push(item);
+      this.share.tenant.queued++;
     } else if (to === 'loaded') this.loaded.push(item);
     else if (to === 'sending') {
       this.inFlight++;

@@ -15,6 +15,7 @@ const REVIEW_MS = 250;
 const FULL_REVIEW_MS = 5 * SECOND;
 /** Within this time a lane has heard of a change to its endpoint, or has stopped sending. */
 const CHANGE_SETTLES_MS = 2 * SECOND;
+const SHORTCUTS_WHILE_BUSY = 64;
 
 /** The lanes of this process: one for each endpoint whose partition it owns, and has work for. */
 @Injectable()
@@ -87,11 +88,17 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   }
 
   private takeShortcut({ tickets, storedFrom, deliveryOf }: FreshDeliveries): Set<Ticket> {
-    const { dispatcher } = this.services;
-    if (!dispatcher.hasTimeFor(tickets.length)) return new Set();
+    const { capacity, dispatcher } = this.services;
+    const isForAll = dispatcher.hasTimeFor(tickets.length);
     const grants: Grant[] = [];
     const deliveries: LoadedDelivery[] = [];
     for (const ticket of tickets) {
+      if (!isForAll) {
+        // A quiet tenant's turn would come at once, so it need not wait for its tickets behind the others'.
+        const tenant = this.endpoints.get(ticket.endpoint)?.tenant;
+        if (tenant === undefined || !capacity.of(tenant).isQuiet) continue;
+        if (grants.length >= SHORTCUTS_WHILE_BUSY) break;
+      }
       const delivery = deliveryOf(ticket);
       if (!delivery) continue;
       const lane = this.ownLaneOf(ticket.endpoint);

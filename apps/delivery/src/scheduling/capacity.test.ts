@@ -1,16 +1,34 @@
 import { expect, it } from '@jest/globals';
-import { Capacity, Share, type Pace } from './capacity.js';
+import type { BodyShape } from '#core';
+import type { LoadedDelivery } from '#store';
+import { Capacity, Share, type Pace, type SlotHolder } from './capacity.js';
 
 const MIB = 1024 * 1024;
+
+let events = 0;
+const ticketOf = (bytes: number) => ({ event: ++events, bytes });
 
 function lane(capacity: Capacity, tenant: string, pace: Pace) {
   return Object.assign(new Share(capacity, tenant), { pace });
 }
 
-function fill(lanes: Share[], bytes: number) {
+function lanes(count: number, make: (n: number) => Share) {
+  return Array.from({ length: count }, (_, n) => make(n));
+}
+
+/** Each lane takes what it may of 32 slots, each for another event. */
+function fill(shares: Share[], bytes: number) {
   for (let round = 0; round < 32; round++) {
-    for (const share of lanes) if (share.mayTake(bytes)) share.take(bytes);
+    for (const share of shares) {
+      const ticket = ticketOf(bytes);
+      if (share.mayTake(ticket)) share.take({ ticket, bodies: undefined });
+    }
   }
+}
+
+function slotsFor(share: Share) {
+  fill([share], 1000);
+  return share.slots;
 }
 
 it.each([
@@ -21,26 +39,72 @@ it.each([
   const capacity = new Capacity();
 
   fill(
-    Array.from({ length: count }, (__, n) => lane(capacity, tenantOf(n), 'unknown')),
+    lanes(count, (n) => lane(capacity, tenantOf(n), 'slow')),
     bytes,
   );
 
-  expect(lane(capacity, 'quiet', 'unknown').mayTake(MIB)).toBe(true);
-  const quick = lane(capacity, 'quiet', 'quick');
-  fill([quick], 1000);
-  expect(quick.slots).toBe(32);
+  expect(lane(capacity, 'quiet', 'slow').mayTake(ticketOf(bytes))).toBe(true);
+  expect(slotsFor(lane(capacity, 'quiet', 'quick'))).toBe(32);
 });
 
-it('gives hanging lanes half at most, counting what a lane held before it slowed', () => {
+it.each([
+  { tenants: 1, bytes: 1000, pace: 'slow', slots: 32 },
+  { tenants: 1, bytes: MIB, pace: 'slow', slots: 32 },
+  { tenants: 10, bytes: 1000, pace: 'quick', slots: 32 },
+  { tenants: 10, bytes: MIB, pace: 'quick', slots: 32 },
+  { tenants: 50, bytes: 1000, pace: 'quick', slots: 7 },
+  { tenants: 500, bytes: MIB, pace: 'quick', slots: 7 },
+] as const)(
+  'leaves room after tenants, one by one, turn from quick to hanging: %j',
+  ({ tenants, bytes, pace, slots }) => {
+    const capacity = new Capacity();
+
+    for (let tenant = 0; tenant < tenants; tenant++) {
+      fill(
+        lanes(tenant < 50 ? 1000 : 10, () => lane(capacity, String(tenant), 'quick')),
+        bytes,
+      );
+    }
+
+    expect(slotsFor(lane(capacity, 'other', pace))).toBeGreaterThanOrEqual(slots);
+    expect(capacity.all.slots).toBeLessThanOrEqual(4096);
+    expect(capacity.all.bytes).toBeLessThanOrEqual(128 * MIB);
+  },
+);
+
+it("keeps room among a tenant's hanging and new endpoints for its quick ones", () => {
   const capacity = new Capacity();
-  const slowed = lane(capacity, 'a', 'quick');
-  fill([slowed], 1000);
-  slowed.pace = 'slow';
 
   fill(
-    Array.from({ length: 3000 }, (_, n) => lane(capacity, String(n), 'hanging')),
+    lanes(3000, () => lane(capacity, 'acme', 'hanging')),
+    1000,
+  );
+  expect(capacity.all.slots).toBe(2048);
+  fill(
+    lanes(3000, () => lane(capacity, 'acme', 'slow')),
     1000,
   );
 
-  expect(capacity.all.slots).toBe(2048);
+  expect(capacity.all.slots).toBeGreaterThan(2048);
+  expect(slotsFor(lane(capacity, 'acme', 'quick'))).toBe(32);
+});
+
+it('holds and counts a large body once for each shape, until its last slot is given back', () => {
+  const capacity = new Capacity();
+  const share = lane(capacity, 'acme', 'quick');
+  const ticket = ticketOf(MIB);
+  const shapes: BodyShape[] = [null, 'data', 'id:event_id'];
+  const holders = Array.from({ length: 999 }, (): SlotHolder => ({ ticket, bodies: undefined }));
+
+  const bodies = holders.map((holder, n) => {
+    expect(share.mayTake(ticket)).toBe(true);
+    share.take(holder);
+    const loaded = { message: { body: Buffer.from('{"id":"a"}') }, shape: shapes[n % 3] };
+    return share.withSharedBody(holder, loaded as LoadedDelivery).message.body;
+  });
+
+  expect([...new Set(bodies)].map(String)).toEqual(['{"id":"a"}', '{"event_id":"a"}']);
+  expect(capacity.all.bytes).toBe(2 * MIB + 999 * 32 * 1024);
+  for (const holder of holders) share.giveBack(holder);
+  expect([capacity.all.slots, capacity.all.bytes, share.tenant.bodies.size]).toEqual([0, 0, 0]);
 });

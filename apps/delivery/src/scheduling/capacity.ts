@@ -1,93 +1,153 @@
+import { shapeBody } from '#core';
+import type { LoadedDelivery, StoredMessage } from '#store';
+
 /** A slot covers a delivery from the loading of its body to its answer, so these bound sockets and memory. */
 const MAX_SLOTS = 4096;
 const MAX_BYTES = 128 * 1024 * 1024;
+
+/** A body up to this size counts for each slot. A larger one is shared, and a socket copies this much at a time. */
 const BYTES_PER_SLOT = MAX_BYTES / MAX_SLOTS;
 
-/** How a lane's receiver has been answering. `hanging` is slow to the point of timing out. */
-export type Pace = 'unknown' | 'quick' | 'slow' | 'hanging';
+/**
+ * How full the process may be for a lane to take a slot. Any receiver can stop answering, so what protects tenants
+ * from each other is the row, which goes by the part of the process that the lane's tenant holds. The column protects
+ * a tenant's quick webhooks from its slow ones, and each idle one from the busy.
+ */
+const CEILINGS = [
+  { holdsUpTo: 1 / 512, idle: 1, quick: 31 / 32, trial: 15 / 16, slow: 3 / 4 },
+  { holdsUpTo: 1 / 64, idle: 7 / 8, quick: 27 / 32, trial: 3 / 4, slow: 11 / 16 },
+];
+const HEAVY_TENANTS_CEILING = { idle: 5 / 8, quick: 19 / 32, trial: 9 / 16, slow: 1 / 2 };
+
+/** A tenant with fewer slots than this, and nothing queued, asks for next to nothing. */
+const FEW_SLOTS = 8;
+const MANY_QUEUED = 4096;
+
+/** How a lane's receiver has been answering. One that has yet to answer is `slow`, and one that times out `hanging`. */
+export type Pace = 'quick' | 'slow' | 'hanging';
+
+/** A large body, held and counted once for all the slots that need it. */
+export interface SharedBody {
+  readonly key: string;
+  readonly bytes: number;
+  holders: number;
+  /** Undefined until it is loaded. */
+  message?: StoredMessage;
+}
+
+/** A work item, as its lane's share sees it. */
+export interface SlotHolder {
+  readonly ticket: { event: number; bytes: number };
+  /** While it has a slot for a large body: that body as stored, and then any copy of it in another shape. */
+  bodies: SharedBody[] | undefined;
+}
 
 class Usage {
   slots = 0;
   bytes = 0;
 
-  add(slots: number, bytes: number): void {
-    this.slots += slots;
-    this.bytes += bytes;
+  /** The part of the process that this would be with so many more bytes. */
+  partWith(bytes: number): number {
+    return Math.max(this.slots / MAX_SLOTS, (this.bytes + bytes) / MAX_BYTES);
+  }
+}
+
+/** What one tenant holds of a process. */
+export class TenantUsage extends Usage {
+  readonly bodies = new Map<string, SharedBody>();
+  /** Its items that wait for a slot. */
+  queued = 0;
+
+  get isQuiet(): boolean {
+    return this.queued === 0 && this.slots < FEW_SLOTS;
   }
 
-  isBelow(share: number): boolean {
-    return this.slots < MAX_SLOTS * share && this.bytes < MAX_BYTES * share;
+  get isBacklogged(): boolean {
+    return this.queued >= MANY_QUEUED;
   }
 }
 
 /** The slots and bytes of one process. */
 export class Capacity {
   readonly all = new Usage();
-  readonly notQuick = new Usage();
-  private readonly notQuickByTenant = new Map<string, Usage>();
+  private readonly byTenant = new Map<string, TenantUsage>();
 
-  notQuickOf(tenant: string): Usage {
-    const usage = this.notQuickByTenant.get(tenant) ?? new Usage();
-    this.notQuickByTenant.set(tenant, usage);
+  of(tenant: string): TenantUsage {
+    let usage = this.byTenant.get(tenant);
+    if (!usage) this.byTenant.set(tenant, (usage = new TenantUsage()));
     return usage;
   }
 }
 
 /** One lane's part of a `Capacity`. */
 export class Share {
-  private readonly own = new Usage();
-  private readonly tenantsNotQuick: Usage;
-  private currentPace: Pace = 'unknown';
+  readonly tenant: TenantUsage;
+  slots = 0;
+  pace: Pace = 'slow';
 
   constructor(
     private readonly capacity: Capacity,
     tenant: string,
   ) {
-    this.tenantsNotQuick = capacity.notQuickOf(tenant);
+    this.tenant = capacity.of(tenant);
   }
 
-  get slots(): number {
-    return this.own.slots;
+  mayTake({ event, bytes }: SlotHolder['ticket']): boolean {
+    const isNewBody = bytes > BYTES_PER_SLOT && !this.tenant.bodies.has(String(event));
+    const needed = Math.min(bytes, BYTES_PER_SLOT) + (isNewBody ? bytes : 0);
+    const held = this.tenant.partWith(needed);
+    const ceilings = CEILINGS.find(({ holdsUpTo }) => held < holdsUpTo) ?? HEAVY_TENANTS_CEILING;
+    return this.capacity.all.partWith(needed) < ceilings[this.claim];
   }
 
-  get pace(): Pace {
-    return this.currentPace;
+  take(holder: SlotHolder): void {
+    const { event, bytes } = holder.ticket;
+    this.add(1, Math.min(bytes, BYTES_PER_SLOT));
+    if (bytes > BYTES_PER_SLOT) holder.bodies = [this.hold(String(event), bytes)];
   }
 
-  set pace(pace: Pace) {
-    if (pace === this.currentPace) return;
-    const { slots, bytes } = this.own;
-    this.add(-slots, -bytes);
-    this.currentPace = pace;
-    this.add(slots, bytes);
+  /** Gives the delivery with the body that all its event's slots share, in place of its own. */
+  withSharedBody({ ticket, bodies }: SlotHolder, delivery: LoadedDelivery): LoadedDelivery {
+    if (!bodies?.[0]) return delivery;
+    const { shape } = delivery;
+    const message = (bodies[0].message ??= delivery.message);
+    // These two shapes need no copy.
+    if (shape === null || shape === 'data') return { ...delivery, message };
+    const copy = this.hold(`${ticket.event} ${shape}`, ticket.bytes);
+    bodies.push(copy);
+    copy.message ??= { ...message, body: shapeBody(message.body, shape) };
+    return { ...delivery, message: copy.message, shape: null };
   }
 
-  /** The last slots are kept for quick lanes and for lanes with none, so a quiet endpoint never waits behind busy ones. */
-  mayTake(bytes: number): boolean {
-    const { all, notQuick } = this.capacity;
-    const isFirst = this.own.slots === 0;
-    if (this.pace === 'quick') return all.isBelow(isFirst ? 1 : 7 / 8);
-    // A lane needs one request to show that it is quick, so it gets one even when slow lanes hold half of the slots.
-    if (isFirst && this.pace !== 'hanging') {
-      if (this.tenantsNotQuick.isBelow(1 / 256)) return all.isBelow(15 / 16);
-      if (bytes <= BYTES_PER_SLOT) return all.isBelow(3 / 4);
+  giveBack(holder: SlotHolder): void {
+    this.add(-1, -Math.min(holder.ticket.bytes, BYTES_PER_SLOT));
+    for (const body of holder.bodies ?? []) {
+      if (--body.holders > 0) continue;
+      this.tenant.bodies.delete(body.key);
+      this.add(0, -body.bytes);
     }
-    return notQuick.isBelow(1 / 2) && all.isBelow(7 / 8);
+    holder.bodies = undefined;
   }
 
-  take(bytes: number): void {
-    this.add(1, bytes);
+  /** A slow lane needs one request, its `trial`, to show that it is quick. */
+  private get claim(): keyof typeof HEAVY_TENANTS_CEILING {
+    if (this.pace === 'quick') return this.slots === 0 ? 'idle' : 'quick';
+    return this.pace === 'slow' && this.slots === 0 ? 'trial' : 'slow';
   }
 
-  giveBack(bytes: number): void {
-    this.add(-1, -bytes);
+  private hold(key: string, bytes: number): SharedBody {
+    const body = this.tenant.bodies.get(key) ?? { key, bytes, holders: 0 };
+    this.tenant.bodies.set(key, body);
+    if (body.holders++ === 0) this.add(0, bytes);
+    return body;
   }
 
   private add(slots: number, bytes: number): void {
-    this.own.add(slots, bytes);
-    this.capacity.all.add(slots, bytes);
-    if (this.pace === 'quick') return;
-    this.capacity.notQuick.add(slots, bytes);
-    this.tenantsNotQuick.add(slots, bytes);
+    const { all } = this.capacity;
+    this.slots += slots;
+    this.tenant.slots += slots;
+    this.tenant.bytes += bytes;
+    all.slots += slots;
+    all.bytes += bytes;
   }
 }

@@ -2,11 +2,11 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Log, Turns, retryUntilDone, threadLoad } from '#runtime';
-import { loadDeliveries, type LoadedDelivery } from '#store';
+import { loadDeliveries, readInParts, type LoadedDelivery } from '#store';
 import type { WorkItem } from '../lane/work-item.js';
-import { ResultWriter } from '../writers/result-writer.js';
 
-const ROUND = { items: 256, bytes: 4 * 1024 * 1024 };
+/** A round's bodies are read in one go, which the next round waits for. */
+const ROUND = { items: 256, bytes: 4 * 1024 * 1024, bytesPerTenant: 1024 * 1024 };
 
 /** Answers are read after this many starts, so quick receivers need few sockets, which stay in the CPU's cache. */
 const STARTS_PER_TURN = 32;
@@ -56,11 +56,10 @@ export class Dispatcher {
 
   constructor(
     private readonly db: EntityManager,
-    private readonly results: ResultWriter,
     private readonly log: Log,
   ) {}
 
-  /** Call when a lane has gained an item or given back a slot. */
+  /** Call when a lane has gained an item, given back a slot or had a result stored. */
   notify(lane: WaitingLane): void {
     const { wantsSlot } = lane;
     if (wantsSlot) this.turns.join(lane);
@@ -70,7 +69,7 @@ export class Dispatcher {
   /** Whether this many items may start out of turn: they fit in a round, and no other waits for what they take. */
   hasTimeFor(items: number): boolean {
     if (items > ROUND.items) return false;
-    if (!this.turns.isEmpty || !this.starved.isEmpty || !this.results.hasRoom) return false;
+    if (!this.turns.isEmpty || !this.starved.isEmpty) return false;
     return Date.now() - this.backlogSeenAt > BACKLOG_MS || threadLoad() === 'light';
   }
 
@@ -88,11 +87,12 @@ export class Dispatcher {
     this.isRunning = true;
     await nextTurn();
     for (;;) {
-      await this.results.room();
       const round = [...this.grantFrom(this.starved, STARVED_TRIES), ...this.grantFrom(this.turns, Infinity)];
       if (round.length === 0) break;
       const items = round.map(({ item }) => item);
-      const deliveries = await retryUntilDone(log, 'load deliveries', () => loadDeliveries(db, items));
+      const deliveries = await retryUntilDone(log, 'load deliveries', () =>
+        readInParts(items, (part) => loadDeliveries(db, part)),
+      );
       // The next round is loaded while this one starts, and no further ahead than that.
       await this.starting;
       this.starting = this.start(round, deliveries);
@@ -104,7 +104,7 @@ export class Dispatcher {
   private grantFrom(line: Turns<WaitingLane>, mostRefusals: number): Grant[] {
     const grants: Grant[] = [];
     const refused: WaitingLane[] = [];
-    const itemsByTenant = new Map<string, number>();
+    const takenByTenant = new Map<string, { items: number; bytes: number }>();
     const now = Date.now();
     let bytes = 0;
     while (grants.length < ROUND.items && bytes < ROUND.bytes && refused.length < mostRefusals) {
@@ -124,9 +124,12 @@ export class Dispatcher {
       const { tenant } = lane;
       if (tenant !== this.lastTenant) this.contestEndsAt = now + CONTEST.lastsMs;
       this.lastTenant = tenant;
-      const taken = (itemsByTenant.get(tenant) ?? 0) + 1;
-      itemsByTenant.set(tenant, taken);
-      if (taken >= CONTEST.itemsPerTenant && now < this.contestEndsAt) break;
+      const taken = takenByTenant.get(tenant) ?? { items: 0, bytes: 0 };
+      takenByTenant.set(tenant, taken);
+      taken.items++;
+      taken.bytes += item.ticket.bytes;
+      if (taken.bytes >= ROUND.bytesPerTenant) break;
+      if (taken.items >= CONTEST.itemsPerTenant && now < this.contestEndsAt) break;
     }
     for (const lane of refused) this.starved.join(lane);
     return grants;

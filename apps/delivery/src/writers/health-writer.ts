@@ -2,14 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { EndpointCache } from '#pipeline';
 import { Batcher, Log, retryUntilDone } from '#runtime';
-import { releaseRetries, saveHealth, type HealthReport } from '#store';
+import { releaseRetries, saveHealth, writeInParts, type Endpoint, type HealthReport } from '#store';
 
 /** Stores what lanes learn of their endpoints' health, for the API and for each endpoint's next owner. */
 @Injectable()
 export class HealthWriter {
   private readonly reports = new Batcher<HealthReport>({ items: 1000 }, (batch) =>
-    retryUntilDone(this.log, "store endpoints' health", () => this.write(batch)),
+    retryUntilDone(this.log, "store endpoints' health", () =>
+      writeInParts(batch, (part) => this.write(part)),
+    ),
   );
+  /** The latest release of each tenant. */
+  private readonly releases = new Map<string, Promise<void>>();
 
   constructor(
     private readonly db: EntityManager,
@@ -21,8 +25,13 @@ export class HealthWriter {
     this.reports.add(report);
   }
 
-  releaseRetries(endpoint: number): Promise<void> {
-    return retryUntilDone(this.log, 'release retries', () => releaseRetries(this.db, endpoint));
+  /** A tenant's run one at a time, so that many breakers which close together take one connection. */
+  releaseRetries({ seq, tenant }: Pick<Endpoint, 'seq' | 'tenant'>): Promise<void> {
+    const release = (this.releases.get(tenant) ?? Promise.resolve()).then(() =>
+      retryUntilDone(this.log, 'release retries', () => releaseRetries(this.db, seq)),
+    );
+    this.releases.set(tenant, release);
+    return release;
   }
 
   drain(): Promise<void> {

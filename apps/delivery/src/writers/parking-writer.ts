@@ -8,15 +8,31 @@ import {
   parkDeliveries,
   pullExempt,
   pullParked,
+  readInParts,
+  writeInParts,
   type ExemptPull,
   type ParkedPull,
   type RequestInFlight,
 } from '#store';
 
-type Writer<Row> = Batcher<{ row: Row; onDone: () => void }>;
-type Finder<Request, Found> = Batcher<{ request: Request; onFound: (found: Found[]) => void }>;
+interface Write<Row> {
+  tenant: string;
+  row: Row;
+  onDone: () => void;
+}
 
-/** Moves deliveries between lanes and Postgres, where they wait when they cannot wait in Kafka. Every call is batched. */
+interface Search<Request, Found> {
+  tenant: string;
+  request: Request;
+  onFound: (found: Found[]) => void;
+}
+
+const tenantOf = ({ tenant }: { tenant: string }): string => tenant;
+
+/** A batch of pulls is measured in the rows that it may give. */
+const PULLS = { items: 64, bytes: 4096, bytesOf: ({ request }: { request: ParkedPull }) => request.limit };
+
+/** Moves deliveries between lanes and Postgres, where they wait when they cannot wait in Kafka. Calls are batched, by tenants' turns. */
 @Injectable()
 export class ParkingWriter {
   readonly parkings = this.writer<Ticket>('park deliveries', (tickets) => parkDeliveries(this.db, tickets));
@@ -37,10 +53,10 @@ export class ParkingWriter {
     private readonly log: Log,
   ) {}
 
-  private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Writer<Row> {
-    return new Batcher({ items: 2000 }, async (batch) => {
+  private writer<Row>(task: string, write: (rows: Row[]) => Promise<void>): Batcher<Write<Row>> {
+    return new Batcher<Write<Row>>({ items: 2000, tenantOf }, async (batch) => {
       const rows = batch.map(({ row }) => row);
-      await retryUntilDone(this.log, task, () => this.postgres.watch(task, write(rows)));
+      await retryUntilDone(this.log, task, () => this.postgres.watch(task, writeInParts(rows, write)));
       for (const { onDone } of batch) onDone();
     });
   }
@@ -48,9 +64,10 @@ export class ParkingWriter {
   private finder<Request extends ParkedPull, Found extends Ticket>(
     task: string,
     pull: (requests: Request[]) => Promise<Found[]>,
-  ): Finder<Request, Found> {
-    return new Batcher({ items: 64 }, async (batch) => {
-      const found = await retryUntilDone(this.log, task, () => pull(batch.map(({ request }) => request)));
+  ): Batcher<Search<Request, Found>> {
+    return new Batcher<Search<Request, Found>>({ ...PULLS, tenantOf }, async (batch) => {
+      const requests = batch.map(({ request }) => request);
+      const found = await retryUntilDone(this.log, task, () => readInParts(requests, pull));
       const byEndpoint = groupBy(found, ({ endpoint }) => endpoint);
       for (const { request, onFound } of batch) onFound(byEndpoint.get(request.endpoint) ?? []);
     });

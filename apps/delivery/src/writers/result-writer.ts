@@ -7,8 +7,14 @@ import { writeInParts, recordAttempts, type AttemptResult, type Endpoint } from 
 import { HealthWriter } from './health-writer.js';
 import { StatisticsWriter } from './statistics-writer.js';
 
-/** No more bodies are loaded while this many results are unsaved, which bounds what a crash can repeat. */
-const MAX_UNSAVED = 1024;
+/**
+ * Once this much is unsaved, only tenants with few unsaved results get slots, and past `MOST_UNSAVED` none does. That
+ * bounds what a crash can repeat.
+ */
+const ROOM = { results: 1024, bytes: 4 * 1024 * 1024 };
+const FEW_UNSAVED = 4;
+const MOST_UNSAVED = 8192;
+const BYTES_PER_WRITE = 1024 * 1024;
 const SPACING_MS = 40;
 
 export interface UnsavedResult extends AttemptResult {
@@ -19,15 +25,24 @@ export interface UnsavedResult extends AttemptResult {
   onStored: (unblocked?: Ticket[]) => void;
 }
 
+/** Roughly the text that a receiver has added to a result. */
+function bytesOf({ attempt: { response, exchange } }: UnsavedResult): number {
+  const headers = exchange ? [...exchange.request, ...(exchange.response ?? [])] : [];
+  const excerptBytes = response?.excerpt?.length ?? 0;
+  return headers.reduce((sum, [name, value]) => sum + name.length + (value?.length ?? 0), excerptBytes);
+}
+
 /** Stores attempts in batches, then tells the lanes, writes the tickets of retries and counts the attempts. */
 @Injectable()
 export class ResultWriter {
-  private readonly unsaved = new Batcher<UnsavedResult>(
-    { items: MAX_UNSAVED },
+  private readonly unsaved: Batcher<UnsavedResult> = new Batcher<UnsavedResult>(
+    { items: ROOM.results, bytes: BYTES_PER_WRITE, bytesOf, tenantOf: ({ endpoint }) => endpoint.tenant },
     (batch) => this.write(batch),
-    // An ordered delivery holds up the next until its result is stored.
-    () => (Date.now() - this.lastOrderedAt < SECOND ? 0 : SPACING_MS),
+    // An ordered delivery holds up the next until its result is stored, and what a full batch leaves should not wait.
+    (batch) =>
+      Date.now() - this.lastOrderedAt < SECOND || this.unsaved.size > batch.length ? 0 : SPACING_MS,
   );
+  private readonly unsavedByTenant = new Map<string, number>();
   private lastOrderedAt = 0;
 
   constructor(
@@ -43,6 +58,7 @@ export class ResultWriter {
   add(result: UnsavedResult): void {
     if (result.isOrdered) this.lastOrderedAt = Date.now();
     this.unsaved.add(result);
+    this.tally(result, 1);
   }
 
   /** Call once the last result is stored. */
@@ -51,12 +67,14 @@ export class ResultWriter {
     await this.statistics.write().catch(() => this.log.warn('could not store the last statistics'));
   }
 
-  get hasRoom(): boolean {
-    return this.unsaved.size < MAX_UNSAVED;
+  hasRoomFor(tenant: string): boolean {
+    const { size, bytes } = this.unsaved;
+    if (size < ROOM.results && bytes < ROOM.bytes) return true;
+    return size < MOST_UNSAVED && (this.unsavedByTenant.get(tenant) ?? 0) < FEW_UNSAVED;
   }
 
-  async room(): Promise<void> {
-    if (!this.hasRoom) await this.unsaved.drained();
+  private tally({ endpoint: { tenant } }: UnsavedResult, change: number): void {
+    this.unsavedByTenant.set(tenant, (this.unsavedByTenant.get(tenant) ?? 0) + change);
   }
 
   private async write(results: UnsavedResult[]): Promise<void> {
@@ -66,7 +84,9 @@ export class ResultWriter {
     const tickets = await retryUntilDone(this.log, 'store attempts', store);
     const unblocked = groupBy(tickets, ({ endpoint }) => endpoint);
     // Lanes let go of these deliveries before the tickets of their retries are written.
-    for (const { ticket, onStored } of results) {
+    for (const result of results) {
+      const { ticket, onStored } = result;
+      this.tally(result, -1);
       onStored(unblocked.get(ticket.endpoint));
       unblocked.delete(ticket.endpoint);
     }

@@ -8,6 +8,8 @@ export interface DeliveryToLoad {
   /** Whether it was pulled from among the parked, and not read from Kafka. */
   parked: boolean;
   exemption?: Exemption;
+  /** Its event, if that is in memory and so need not be read. */
+  message?: StoredMessage;
 }
 
 export interface StoredMessage extends Message {
@@ -40,6 +42,7 @@ const WANTED = new Columns<DeliveryToLoad>({
   serial: ['int', ({ ticket }) => ticket.serial],
   // A probe may load a delivery whether it is parked or not.
   parked: ['boolean', ({ parked, exemption }) => (exemption === 'probe' ? null : parked)],
+  has_message: ['boolean', ({ message }) => message !== undefined],
 });
 const [NOW] = WANTED.nextParameters();
 
@@ -52,7 +55,7 @@ const LOAD_DELIVERIES = new Routine<Row>({
   sql: `
   SELECT position, steps_used, is_ordered, body_shape, event.*
   FROM (
-    SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, body_shape, wanted.event,
+    SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, body_shape, wanted.event, has_message,
       row_number() OVER (PARTITION BY wanted.event) AS copy
     FROM (${WANTED.select}, generate_series(0, cardinality($1) - 1) AS position) AS wanted,
     LATERAL (SELECT * FROM open_deliveries WHERE event_seq = wanted.event AND endpoint_seq = wanted.endpoint LIMIT 1) AS found
@@ -61,7 +64,7 @@ const LOAD_DELIVERIES = new Routine<Row>({
   ) AS live
   LEFT JOIN LATERAL (
     SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, body
-    FROM events WHERE live.copy = 1 AND seq = live.event LIMIT 1
+    FROM events WHERE live.copy = 1 AND NOT has_message AND seq = live.event LIMIT 1
   ) AS event ON true`,
 });
 
@@ -70,9 +73,10 @@ export async function loadDeliveries(
   db: EntityManager,
   wanted: DeliveryToLoad[],
 ): Promise<(LoadedDelivery | undefined)[]> {
+  const messages = new Map<number | undefined, StoredMessage>();
+  for (const { ticket, message } of wanted) if (message) messages.set(ticket.event, message);
   const rows = await LOAD_DELIVERIES.run(db, [...WANTED.of(wanted), new Date()]);
   const eventAt = (position: number): number | undefined => wanted[position]?.ticket.event;
-  const messages = new Map<number | undefined, StoredMessage>();
   for (const { position, id, published, trace, body } of rows) {
     if (body === null) continue;
     messages.set(eventAt(position), { id, body: Buffer.from(body), publishedAt: published * 1000, trace });
