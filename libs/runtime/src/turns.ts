@@ -23,8 +23,8 @@ export class Turns<Kind extends { readonly tenant: string }> {
   /** The same, for a given tenant. */
   nextOf(tenant: string): Kind | undefined {
     const line = this.tenants.get(tenant);
-    if (!line) return undefined;
-    const member = line.values().next().value as Kind;
+    const member = line?.values().next().value;
+    if (!line || !member) return undefined;
     line.delete(member);
     this.tenants.delete(tenant);
     if (line.size > 0) this.tenants.set(tenant, line);

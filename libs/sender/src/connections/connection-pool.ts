@@ -60,7 +60,8 @@ export class ConnectionPool {
       this.discard(connection);
       return;
     }
-    if (this.idle.size >= MAX_IDLE.inAll) this.discard(this.idle.values().next().value as Connection);
+    const oldest = this.idle.size >= MAX_IDLE.inAll && this.idle.values().next().value;
+    if (oldest) this.discard(oldest);
     connection.isReused = true;
     connection.listener = undefined;
     connection.user.idleConnections++;

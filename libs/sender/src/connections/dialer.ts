@@ -36,8 +36,8 @@ export class Dialer {
     }
 
     onStage('connecting');
-    if (secure)
-      await this.handshakes.turn(tenant, HANDSHAKE_COST[origin.tls ? 'withOwnSettings' : 'usual'], signal);
+    const cost = origin.tls ? HANDSHAKE_COST.withOwnSettings : HANDSHAKE_COST.usual;
+    if (secure) await this.handshakes.turn(tenant, cost, signal);
     const socket = await (this.proxy
       ? this.proxy.tunnelToAny(hosts, port, signal, onStage)
       : connectToAny(hosts, port, signal));
