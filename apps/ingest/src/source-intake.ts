@@ -16,11 +16,16 @@ import { hasPositionGoneBack } from '#store';
 
 interface PartitionIntake {
   partition: AssignedPartition;
+  /** Aborts when the partition is revoked or the process stops. */
+  ended: AbortSignal;
   storedUpTo: number;
   /** How many of its records are in the queue, or being stored. */
   unstored: number;
   /** Set while a batch waits for a schema. Later batches are chained to it, which keeps their order. */
   waiting?: Promise<void>;
+  lastRead?: KafkaRecord;
+  /** The records that wait for a costly check while later ones are stored, each with the record before it. */
+  held: Map<KafkaRecord, KafkaRecord | undefined>;
 }
 
 interface SourceArrival extends Arrival {
@@ -28,7 +33,7 @@ interface SourceArrival extends Arrival {
   intake: PartitionIntake;
 }
 
-/** Stores source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
+/** Stores each tenant's source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
@@ -49,7 +54,8 @@ export class SourceIntake {
     if (!this.intakes.has(partition)) {
       partition.revoked.addEventListener('abort', () => this.intakes.delete(partition));
     }
-    this.intakes.set(partition, { partition, storedUpTo, unstored: 0 });
+    const ended = AbortSignal.any([partition.revoked, this.draining.signal]);
+    this.intakes.set(partition, { partition, ended, storedUpTo, unstored: 0, held: new Map() });
   }
 
   /** Resolves once all that was read of a partition is stored, and rejects if it is revoked first. */
@@ -63,9 +69,9 @@ export class SourceIntake {
   take(batch: RecordBatch): void {
     const { partition, records } = batch;
     const intake = this.intakes.get(partition);
-    if (!intake) return;
+    if (!intake || intake.ended.aborted) return;
     if (!intake.waiting && this.reader.isReadyFor(records)) return this.read(intake, batch);
-    const signal = AbortSignal.any([partition.revoked, this.draining.signal]);
+    const signal = intake.ended;
     const waiting: Promise<void> = (intake.waiting ?? Promise.resolve())
       .then(() => this.reader.waitFor(records, this.log, signal))
       .then(() => {
@@ -89,13 +95,32 @@ export class SourceIntake {
         read instanceof Skipped ? null : read,
         record.value?.length ?? 0,
       );
-      this.arrivals.add({ content, route, weight, record, intake });
-      intake.unstored++;
+      this.add({ content, route, weight, record, intake, passed: undefined });
     }
     // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
-    if (!hiddenTail) return;
-    this.arrivals.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
+    if (hiddenTail) this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
+  }
+
+  private add(arrival: SourceArrival): void {
+    const { intake, record } = arrival;
+    const checked = this.acceptor.untilChecked(arrival, intake.ended);
+    if (checked) intake.held.set(record, intake.lastRead);
+    intake.lastRead = record;
     intake.unstored++;
+    if (!checked) return this.queue(arrival);
+    void checked.then(() => {
+      // The position stays before it, so the partition's next reader reads it again.
+      if (intake.ended.aborted) return;
+      intake.held.delete(record);
+      this.queue(arrival);
+    });
+  }
+
+  /** The position never passes a held record. After a crash, the later ones are read again and found to be repeats. */
+  private queue(arrival: SourceArrival): void {
+    const { held, lastRead } = arrival.intake;
+    arrival.passed = held.size > 0 ? held.values().next().value : lastRead;
+    this.arrivals.add(arrival);
   }
 
   async drain(): Promise<void> {
@@ -124,9 +149,10 @@ export class SourceIntake {
           throw error;
         }),
     );
-    for (const { intake, record } of batch) {
-      intake.storedUpTo = record.offset + 1;
-      intake.unstored--;
+    for (const { intake, passed } of batch) {
+      if (passed) intake.storedUpTo = passed.offset + 1;
+      // A record keeps its whole fetch in memory.
+      if (--intake.unstored === 0) intake.lastRead = undefined;
     }
     void ticketsWritten.then(() => {
       for (const { intake, record } of batch) intake.partition.finish(record);

@@ -8,7 +8,6 @@ export * from './health/installation-stats.js';
 export * from './intake/acceptor.js';
 export * from './intake/record-reader.js';
 export * from './intake/replay-refusals.js';
-export * from './intake/routing.js';
 export * from './jobs/job-runner.js';
 export * from './modules.js';
 export * from './process/postgres-health.js';

@@ -2,17 +2,21 @@
 // be listed in only one of them. All of them can also use what the global ProcessModule provides.
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { LagReader } from '#bus';
+import { SECOND } from '#core';
 import { Destinations } from './destinations/destinations.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
 import { GroupStatus, HealthController } from './health/group-status.js';
 import { Health } from './health/health.js';
 import { InstallationStats } from './health/installation-stats.js';
 import { Acceptor } from './intake/acceptor.js';
+import { FanOut } from './intake/fan-out.js';
 import { RecordReader } from './intake/record-reader.js';
+import { Router } from './intake/routing.js';
 import { ReplayWork } from './jobs/dead-letter-work.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/work.js';
+import { Scheduler } from './process/scheduler.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
 import { Vault } from './destinations/vault.js';
@@ -35,13 +39,21 @@ export class TicketsModule implements OnApplicationShutdown {
   }
 }
 
-/** Reads events, matches them to endpoints and stores them. */
+/** Makes events of source records. */
+@Module({ providers: [RecordReader], exports: [RecordReader] })
+export class ReaderModule {}
+
+/** Reads events, matches them to endpoints and stores them. It also finishes the fan-outs that any process left pending. */
 @Module({
-  imports: [EndpointsModule, TicketsModule],
-  providers: [Acceptor, RecordReader],
-  exports: [Acceptor, RecordReader],
+  imports: [EndpointsModule, ReaderModule, TicketsModule],
+  providers: [Acceptor, FanOut, Router],
+  exports: [Acceptor, ReaderModule],
 })
-export class IntakeModule {}
+export class IntakeModule {
+  constructor(scheduler: Scheduler, fanOut: FanOut) {
+    scheduler.every(SECOND, 'look for pending fan-outs', () => fanOut.lookForWork());
+  }
+}
 
 /** Prepares and sends one attempt. */
 @Module({ providers: [Destinations, Vault], exports: [Destinations, Vault] })
@@ -61,7 +73,7 @@ export class StatsModule {}
 
 /** Serves /health and /metrics, in every process. */
 @Module({
-  imports: [IntakeModule, TicketsModule],
+  imports: [ReaderModule, TicketsModule],
   controllers: [HealthController],
   providers: [GroupStatus, Health],
 })

@@ -19,7 +19,8 @@ export class Database {
   /** By id. An event that Postgres does not hold is left out. */
   async statesOf(events: ChaosEvent[]): Promise<Map<string, 'open' | 'finished'>> {
     const { rows } = await this.pool.query<{ id: string; open: boolean }>(
-      `SELECT id, (SELECT bool_or(${IS_OPEN}) FROM deliveries WHERE event_seq = seq) AS open
+      `SELECT id, (SELECT bool_or(${IS_OPEN}) FROM deliveries WHERE event_seq = seq)
+         OR EXISTS (SELECT FROM pending_fan_outs WHERE event_seq = seq) AS open
        FROM unnest($1::text[], $2::text[]) AS wanted (tenant, id) JOIN event_ids USING (tenant, id)`,
       [events.map(({ tenant }) => tenant), events.map(({ id }) => id)],
     );

@@ -58,6 +58,11 @@ export const eventStory = eventView
     key: z.string().nullable(),
     payload: payload.nullable(),
     erased_at: timestamp.nullable().describe('An erased event has no key, payload or deliveries.'),
+    matching: z
+      .boolean()
+      .describe(
+        'Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list.',
+      ),
     deliveries: z.array(deliveryView.extend({ attempts: z.array(attemptView) })),
     not_sent: z
       .array(

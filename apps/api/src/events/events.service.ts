@@ -14,7 +14,7 @@ import {
   type FeedQuery,
   type WhoseEvent,
 } from './event.schemas.js';
-import { storyOf } from './story.js';
+import { readStory, tellStory } from './story.js';
 
 @Injectable()
 export class EventsService {
@@ -44,10 +44,11 @@ export class EventsService {
   }
 
   /** From one snapshot, so that statuses and attempts agree. */
-  story(caller: Caller, id: string, { tenant }: WhoseEvent): Promise<EventStory> {
-    return this.db.transaction('REPEATABLE READ', async (db) =>
-      storyOf(db, await findEvent(db, caller, id, tenant)),
+  async story(caller: Caller, id: string, { tenant }: WhoseEvent): Promise<EventStory> {
+    const stored = await this.db.transaction('REPEATABLE READ', async (db) =>
+      readStory(db, await findEvent(db, caller, id, tenant)),
     );
+    return tellStory(stored);
   }
 
   erase(caller: Caller, id: string, whose: WhoseEvent): Promise<void> {

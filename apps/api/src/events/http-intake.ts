@@ -1,21 +1,42 @@
 import { Injectable } from '@nestjs/common';
-import { InvalidEvent, MAX_EVENT_BYTES, Settings, readEvent, type RecordHeaders } from '#core';
-import { ARRIVALS_PER_BATCH, Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
+import {
+  InvalidEvent,
+  MAX_EVENT_BYTES,
+  Settings,
+  readEvent,
+  type BatchLimit,
+  type RecordHeaders,
+} from '#core';
+import { Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import { WaitingRoom } from './waiting-room.js';
 
-const MAX_WAITING = { events: 20_000, bytes: 128 * 1024 * 1024 };
+const WAITING_BYTES = 128 * 1024 * 1024;
+
+/** Small, since every tenant's caller waits for the write in flight, and then for its own. */
+const PER_WRITE: BatchLimit<HttpArrival> = {
+  items: 500,
+  bytes: 512 * 1024,
+  bytesOf: ({ weight }) => weight,
+  tenantOf: ({ tenant }) => tenant,
+};
 
 /**
  * The state of one request. After one of its events fails to be stored, the rest are not, so a retry keeps their order.
  */
 export interface Call {
   headers: RecordHeaders;
-  failure?: unknown;
+  /** The memory that it holds until it ends. That counts against the tenant of its first event. */
+  bytes: number;
+  /** Set once it is in the waiting room. Call it when the request ends. */
+  leave?: () => void;
+  failure?: Error;
 }
 
 interface HttpArrival extends Arrival {
+  tenant: string;
   call: Call;
   onAccepted: () => void;
   onFailed: (error: unknown) => void;
@@ -24,7 +45,8 @@ interface HttpArrival extends Arrival {
 /** Takes events from HTTP into the pipeline. It answers once an event is stored, and does not wait for Kafka. */
 @Injectable()
 export class HttpIntake {
-  private readonly arrivals = new Batcher<HttpArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
+  private readonly arrivals = new Batcher<HttpArrival>(PER_WRITE, (batch) => this.accept(batch));
+  private readonly room = new WaitingRoom(WAITING_BYTES);
 
   constructor(
     private readonly acceptor: Acceptor,
@@ -37,9 +59,6 @@ export class HttpIntake {
     { id, traceparent, call }: { id: () => string; traceparent: unknown; call: Call },
   ): Promise<{ id: string }> {
     if (bytes.length > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
-    if (this.arrivals.size >= MAX_WAITING.events || this.arrivals.bytes >= MAX_WAITING.bytes) {
-      throw new Problem(503, 'too many events are waiting to be stored; try again');
-    }
     const content = readEvent(
       bytes,
       {
@@ -54,9 +73,20 @@ export class HttpIntake {
     if (content instanceof InvalidEvent) throw problemOf(content);
     if (caller.isBound) caller.scope(content.tenant);
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
+    const { tenant } = content;
+    if (!call.failure) call.leave ??= this.room.enter(tenant, call.bytes);
+    if (!call.leave) {
+      throw (call.failure ??= new Problem(
+        503,
+        "too many of this tenant's events are waiting to be stored; try again",
+      ));
+    }
     const { route, weight } = this.acceptor.arrivalOf(content, bytes.length);
     await new Promise<void>((onAccepted, onFailed) => {
-      this.arrivals.add({ content, route, weight, call, onAccepted, onFailed });
+      const arrival = { content, route, weight, tenant, call, onAccepted, onFailed };
+      const checked = this.acceptor.untilChecked(arrival);
+      if (checked) void checked.then(() => this.arrivals.add(arrival));
+      else this.arrivals.add(arrival);
     });
     return { id: content.id };
   }
@@ -72,7 +102,7 @@ export class HttpIntake {
         else onAccepted();
       }
     } catch (error) {
-      for (const { call, onFailed } of batch) onFailed((call.failure = error));
+      for (const { call, onFailed } of batch) onFailed((call.failure = error as Error));
     }
   }
 }

@@ -2,19 +2,36 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
+  Budget,
   InvalidEvent,
   MAX_BATCH,
   eventHeadersOf,
   idempotentEventId,
+  inTurns,
   newId,
+  spend,
   splitRequest,
+  takeBatch,
+  type BatchLimit,
+  type Steps,
   type WrittenEvent,
 } from '#core';
 import type { Caller } from '../access/caller.js';
 import { Problem, problemDocument } from '../http/problem.js';
 import { HttpIntake, type Call } from './http-intake.js';
 
-const EVENTS_PER_PART = 500;
+/** A batch is read a part at a time, and each part is stored before the next is read. */
+const PER_PART: BatchLimit<WrittenEvent> = {
+  items: 500,
+  bytes: 1024 * 1024,
+  bytesOf: ({ bytes }) => bytes.length,
+};
+/** What an event holds in memory while it waits, besides its bytes. */
+const BYTES_PER_WAITING_EVENT = 2048;
+/** A body up to this size is split at once, and read at once if it is one event. The rest wait for the caller's turns. */
+const SMALL_BODY_BYTES = 16 * 1024;
+/** Refusing an event takes longer than reading it, so this is the cost of that. */
+const STEPS_PER_EVENT = 2000;
 
 export const published = z.object({ data: z.object({ id: z.string() }) });
 
@@ -34,6 +51,9 @@ export const batchResults = z
   })
   .meta({ id: 'BatchResults' });
 type BatchResults = z.infer<typeof batchResults>;
+type Result = BatchResults['data'][number];
+
+type Take = (bytes: Buffer, position: number) => Promise<{ id: string }>;
 
 export interface Publication {
   status: 202 | 207;
@@ -51,51 +71,74 @@ export class Publishing {
     body: Buffer,
   ): Promise<Publication> {
     const key = idempotencyKeyIn(headers);
-    const call: Call = { headers: eventHeadersOf(rawHeaders) };
-    const take = (bytes: Buffer, position: number): Promise<{ id: string }> =>
+    const call: Call = { headers: eventHeadersOf(rawHeaders), bytes: body.length };
+    const take: Take = (bytes, position) =>
       this.intake.take(caller, bytes, {
         id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
         traceparent: headers.traceparent,
         call,
       });
 
-    const batch = splitRequest(body, call.headers, MAX_BATCH.events);
-    if (!batch) return { status: 202, answer: { data: await take(body, 0) } };
+    // An operator's key has turns of its own, since it is not yet known whose events these are.
+    const owner = caller.key.tenant ?? caller.key.id;
+    const splitting = splitRequest(body, call.headers, MAX_BATCH.events);
+    const batch =
+      body.length <= SMALL_BODY_BYTES
+        ? new Budget(Infinity).attempt(splitting)
+        : await inTurns(owner, splitting);
     if (batch instanceof InvalidEvent) throw new Problem(400, batch.reason);
-    if (batch.length > MAX_BATCH.events) {
-      throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
-    }
+    const count = Array.isArray(batch) ? batch.length : 1;
+    if (count > MAX_BATCH.events) throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
+    call.bytes += Math.min(count, PER_PART.items) * BYTES_PER_WAITING_EVENT;
 
-    const data = await resultsOf(batch, take);
-    const accepted = data.filter(({ status }) => status === 202).length;
-    return {
-      status: accepted === data.length ? 202 : 207,
-      answer: { data, accepted, refused: data.length - accepted },
-    };
+    try {
+      if (!Array.isArray(batch)) return { status: 202, answer: { data: await take(body, 0) } };
+      const data = await resultsOf(owner, batch, take);
+      const accepted = data.filter(({ status }) => status === 202).length;
+      return {
+        status: accepted === data.length ? 202 : 207,
+        answer: { data, accepted, refused: data.length - accepted },
+      };
+    } finally {
+      call.leave?.();
+    }
   }
 }
 
-/** If Postgres fails, the whole call does, though it may have stored a part. */
-async function resultsOf(
-  batch: WrittenEvent[],
-  take: (bytes: Buffer, position: number) => Promise<{ id: string }>,
-): Promise<BatchResults['data']> {
-  const data: BatchResults['data'] = [];
-  // A part at a time, so that a large batch keeps no other request waiting.
-  for (let start = 0; start < batch.length; start += EVENTS_PER_PART) {
-    const results = batch.slice(start, start + EVENTS_PER_PART).map(({ bytes, line }, index) =>
-      take(bytes, start + index).then(
+/** If Postgres fails, the whole call does, though it may have stored a part. It empties `batch`. */
+async function resultsOf(owner: string, batch: WrittenEvent[], take: Take): Promise<Result[]> {
+  const results: Result[] = [];
+  while (batch.length > 0) {
+    const taken = await inTurns(owner, takeEach(takeBatch(batch, PER_PART), results.length, take));
+    for (const result of await Promise.all(taken)) {
+      if (result instanceof Error) throw result;
+      results.push(result);
+    }
+  }
+  return results;
+}
+
+/** The promises never reject, since nothing awaits them while this is paused. An `Error` fails the whole call. */
+function* takeEach(
+  part: WrittenEvent[],
+  firstPosition: number,
+  take: Take,
+): Steps<Promise<Result | Error>[]> {
+  const taken: Promise<Result | Error>[] = [];
+  for (const { bytes, line } of part) {
+    taken.push(
+      take(bytes, firstPosition + taken.length).then(
         ({ id }) => ({ status: 202, id, line }),
         (error: unknown) => {
-          if (!(error instanceof Problem) || error.status >= 500) throw error;
+          if (!(error instanceof Problem) || error.status >= 500) return error as Error;
           const { status, detail, errors } = error.toDocument();
           return { status, line, detail, errors };
         },
       ),
     );
-    data.push(...(await Promise.all(results)));
+    if (spend(STEPS_PER_EVENT + bytes.length / 2)) yield;
   }
-  return data;
+  return taken;
 }
 
 function idempotencyKeyIn(headers: IncomingHttpHeaders): string | undefined {

@@ -1,41 +1,83 @@
 import type { EntityManager } from 'typeorm';
-import { EventContent, groupBy, mismatchOf } from '#core';
-import { Attempt, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
+import {
+  Budget,
+  EventContent,
+  STEPS_PER_REQUEST,
+  attemptInTurns,
+  groupBy,
+  inTurns,
+  matching,
+  type Steps,
+} from '#core';
+import { Attempt, fanOutProgress, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
 import { selectDeliveries } from '../deliveries/deliveries-query.js';
 import { presentAttempt, presentDelivery } from '../deliveries/present.js';
 import { OMISSIONS, presentEvent, type EventStory, type Omission } from './event.schemas.js';
 
-/** What happened to an event. Why a webhook was not sent it is judged by what that webhook was at the time. */
-export async function storyOf(db: EntityManager, event: StoredEvent): Promise<EventStory> {
+/** An event's story, but for why some webhooks were not sent it. */
+export interface StoredStory {
+  event: StoredEvent;
+  deliveries: EventStory['deliveries'];
+  isMatching: boolean;
+  /** The webhooks that have no delivery, as they were at the time. It leaves out any that may still get one. */
+  omitted: PastSubscription[];
+}
+
+export async function readStory(db: EntityManager, event: StoredEvent): Promise<StoredStory> {
   const { seq, tenant, revision, erasedAt } = event;
   const deliveries = await selectDeliveries(db).where('delivery.eventSeq = :seq', { seq }).getMany();
   const attempts = await db.find(Attempt, { where: { eventSeq: seq }, order: { attemptedAt: 'ASC' } });
   const attemptsByEndpoint = groupBy(attempts, ({ endpointSeq }) => endpointSeq);
   const reached = new Set(deliveries.map(({ endpointSeq }) => endpointSeq));
-
+  const matchedTo = await fanOutProgress(db, seq);
   const subscriptions = erasedAt
     ? []
     : await subscriptionsAt(db, tenant, revision ?? Number.MAX_SAFE_INTEGER);
-  const content = new EventContent(event.type, Buffer.from(event.body));
-  const omissionOf = (past: PastSubscription): Omission => {
-    if (revision === null) return 'test';
-    return past.existed ? (mismatchOf(past, content) ?? 'expired') : 'created_later';
-  };
-
   return {
-    ...presentEvent(event),
-    key: event.key?.toString() ?? null,
-    payload: erasedAt ? null : event.body,
-    erased_at: erasedAt?.toISOString() ?? null,
+    event,
     deliveries: deliveries.reverse().map((delivery) => ({
       ...presentDelivery(delivery),
       attempts: (attemptsByEndpoint.get(delivery.endpointSeq) ?? []).map(presentAttempt),
     })),
-    not_sent: subscriptions
-      .filter((past) => !reached.has(past.seq))
-      .map((past) => {
-        const reason = omissionOf(past);
-        return { webhook_id: past.id, url: past.url, reason, explanation: OMISSIONS[reason] };
-      }),
+    isMatching: matchedTo !== undefined,
+    omitted: subscriptions.filter((past) => !reached.has(past.seq) && past.seq <= (matchedTo ?? Infinity)),
   };
+}
+
+/** It matches the event again, which can be slow, so call it outside any transaction. */
+export async function tellStory({
+  event,
+  deliveries,
+  isMatching,
+  omitted,
+}: StoredStory): Promise<EventStory> {
+  const content = new EventContent(event.type, Buffer.from(event.body));
+  const forFilters = new Budget(STEPS_PER_REQUEST);
+  const notSent: EventStory['not_sent'] = [];
+  function* explain(): Steps<void> {
+    for (const past of omitted.slice(notSent.length)) {
+      const reason =
+        event.revision === null ? 'test' : yield* omissionOf(past, content, !forFilters.isUsedUp);
+      notSent.push({ webhook_id: past.id, url: past.url, reason, explanation: OMISSIONS[reason] });
+    }
+  }
+  await attemptInTurns(event.tenant, explain(), forFilters);
+  if (notSent.length < omitted.length) await inTurns(event.tenant, explain());
+
+  return {
+    ...presentEvent(event),
+    key: event.key?.toString() ?? null,
+    payload: event.erasedAt ? null : event.body,
+    erased_at: event.erasedAt?.toISOString() ?? null,
+    matching: isMatching,
+    deliveries,
+    not_sent: notSent,
+  };
+}
+
+/** A filter that is not run is taken to be the reason if there is no other, since only retention could be instead. */
+function* omissionOf(past: PastSubscription, content: EventContent, runsFilter: boolean): Steps<Omission> {
+  if (!past.existed) return 'created_later';
+  const mismatch = yield* matching(runsFilter ? past : { ...past, filter: null }, content);
+  return mismatch ?? (past.filter && !runsFilter ? 'filter' : 'expired');
 }

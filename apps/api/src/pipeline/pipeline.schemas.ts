@@ -25,6 +25,7 @@ export const pipelineView = z
     sources: z.array(z.object({ topic: z.string(), lag, per_second: rate('Records written to it') })),
     accepted_per_second: rate('Events accepted from Kafka and over HTTP'),
     rejected: z.int(),
+    matching: z.int().describe('Events that are stored and have yet to get all their deliveries.'),
     endpoints: z.object({
       pending: z.int(),
       lag,

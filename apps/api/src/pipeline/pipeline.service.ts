@@ -21,6 +21,7 @@ export class PipelineService {
       sources: this.sourcesOf(flow, lag),
       accepted_per_second: flow.perSecond.accepted,
       rejected: flow.rejectedRecords,
+      matching: flow.pendingFanOuts,
       endpoints: {
         pending: flow.pending,
         lag: lag?.stages.delivery ?? null,

@@ -45,7 +45,7 @@ export function markedType({ type, test }: Schemas['Event']): string {
 }
 
 function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventStory']): string {
-  const hasNoWebhooks = !event.erased_at && deliveries.length + not_sent.length === 0;
+  const hasNoWebhooks = !event.erased_at && !event.matching && deliveries.length + not_sent.length === 0;
   const omissions = not_sent.map(
     ({ webhook_id, url, explanation }) => `${webhook_id}  ${url}  ${explanation}`,
   );
@@ -61,6 +61,7 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
     section('Body', payload),
     section('Deliveries', deliveries.map(describeDelivery).join('\n')),
     section('Not sent to', omissions.join('\n')),
+    event.matching && 'It is still being matched with webhooks, so more may get it.',
     hasNoWebhooks && 'It was sent nowhere, since its tenant has no webhooks.',
   );
 }

@@ -1,4 +1,4 @@
-import { areJsonLines, isJsonObject, jsonMembers, splitBatch, trimmed, whyNotJson } from '#core';
+import { Budget, areJsonLines, isJsonObject, jsonMembers, splitBatch, trimmed, whyNotJson } from '#core';
 import { Failure } from '../client/exit-code.js';
 
 const OPEN_BRACKET = 0x5b;
@@ -53,7 +53,7 @@ function splitWhole(lines: Buffer[], first: Item): Item[] {
     throw new Failure('The input is UTF-16. Save it as UTF-8.');
   }
   if (json[0] === OPEN_BRACKET) {
-    const batch = splitBatch(json, { isLines: false });
+    const batch = new Budget(Infinity).attempt(splitBatch(json, { isLines: false }));
     if (Array.isArray(batch)) {
       return batch.map(({ bytes }, at) => ({ place: { position: at + 1 }, json: bytes }));
     }

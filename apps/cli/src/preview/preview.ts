@@ -1,6 +1,16 @@
 import type { KafkaRecord } from '#bus';
-import { InvalidEvent, Skipped, keyText, unlessUnreadable, unmatchedPlaces, type Source } from '#core';
-import { routeOf, type EndpointCache, type RecordReader } from '#pipeline';
+import {
+  EventContent,
+  InvalidEvent,
+  Skipped,
+  inTurns,
+  keyText,
+  subscribersOf,
+  unlessUnreadable,
+  unmatchedPlaces,
+  type Source,
+} from '#core';
+import type { EndpointCache, RecordReader } from '#pipeline';
 
 /** What ingest would make of one record. */
 export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
@@ -26,26 +36,32 @@ export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
     | { result: 'skipped'; reason: string }
   );
 
-export function previewOf(
+export async function previewOf(
   record: KafkaRecord,
   source: Source | undefined,
   reader: RecordReader,
   endpoints: EndpointCache | undefined,
-): Preview {
-  const preview = outcomeOf(record, reader, endpoints);
+): Promise<Preview> {
+  const preview = await outcomeOf(record, reader, endpoints);
   if (preview.result === 'skipped') return preview;
   return { ...preview, unmatched: source ? unmatchedPlaces(record, source, reader.decode) : [] };
 }
 
-function outcomeOf(record: KafkaRecord, reader: RecordReader, endpoints: EndpointCache | undefined): Preview {
+async function outcomeOf(
+  record: KafkaRecord,
+  reader: RecordReader,
+  endpoints: EndpointCache | undefined,
+): Promise<Preview> {
   const { partition, offset } = record;
   const event = reader.read(record);
   if (event instanceof Skipped) return { partition, offset, result: 'skipped', reason: event.reason };
   if (event instanceof InvalidEvent) return rejectionOf(record, event, reader);
-  const route = endpoints && routeOf(event, endpoints);
-  if (route?.violation) return rejectionOf(record, route.violation, reader);
   const { tenant, id, type, key, body } = event;
-  const webhooks = route && route.endpoints.length + route.ordered.length;
+  const content = new EventContent(type, body);
+  const problem = await endpoints?.schemaOf(type)?.check(content, tenant);
+  if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), reader);
+  const webhooks =
+    endpoints && (await inTurns(tenant, subscribersOf(endpoints.ofTenant(tenant), content))).length;
   return {
     partition,
     offset,

@@ -42,7 +42,7 @@ export async function previewSource(topic: string, { count, json }: PreviewOptio
   const reader = new RecordReader(settings);
   await reader.prepareFor(records);
   const endpoints = partial.using('DATABASE_URL') && (await readEndpoints(settings));
-  const previews = records.map((record) => previewOf(record, source, reader, endpoints));
+  const previews = await Promise.all(records.map((record) => previewOf(record, source, reader, endpoints)));
   if (json) console.log(JSON.stringify(previews));
   else console.log(printable(describePreviews(previews)));
   if (previews.some(({ result }) => result === 'rejected')) process.exitCode = 1;

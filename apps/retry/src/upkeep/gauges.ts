@@ -57,6 +57,16 @@ export class Gauges {
       'Time since the event of the oldest open delivery was accepted.',
       async () => (await stats.stored())?.oldestOpenSeconds,
     );
+    metrics.gauge(
+      'matching_events',
+      'Events that are stored and have yet to get all their deliveries, counted up to a million.',
+      async () => (await stats.stored())?.pendingFanOuts,
+    );
+    metrics.gauge(
+      'oldest_matching_event_age_seconds',
+      'Time since the oldest of those events was accepted.',
+      async () => (await stats.stored())?.oldestFanOutSeconds,
+    );
     metrics.gaugeBy('state', 'webhooks', 'Webhooks, by state.', async () => (await stats.stored())?.webhooks);
     metrics.gauge(
       'open_breakers',

@@ -42,9 +42,14 @@ export function deadLetterLine(letter: DeadLetter, { withPayload }: { withPayloa
   }
 }
 
-const replayRequest = z.object({ webhook_id: name, event_id: name, serial: z.int32() });
+const replayRequest = z.object({
+  webhook_id: name,
+  event_id: name,
+  serial: z.int32(),
+  tenant: name.optional().catch(undefined),
+});
 
-/** The part of a dead letter that names the delivery and this death of it. */
+/** The part of a dead letter that names the delivery and this death of it. `tenant` only says whose turn it takes. */
 export type ReplayRequest = z.infer<typeof replayRequest>;
 
 export function readReplayRequest(line: Buffer): ReplayRequest | undefined {

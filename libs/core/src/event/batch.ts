@@ -1,8 +1,13 @@
+import { spend, type Steps } from '../work/steps.js';
 import { InvalidEvent } from './invalid-event.js';
-import { jsonMembers } from './json-members.js';
+import { endOfValue, skipSpace } from './json-members.js';
 import { trimmed, whyNotJson } from './json.js';
 
 export const MAX_BATCH = { events: 10_000, bytes: 8 * 1024 * 1024 };
+
+/** The parser says best what is wrong with some JSON, but it cannot pause. */
+const MOST_BYTES_PARSED = 256 * 1024;
+const STEPS_PER_PIECE = 20;
 
 export interface WrittenEvent {
   bytes: Buffer;
@@ -14,19 +19,14 @@ export interface WrittenEvent {
  * Splits a JSON array or JSON Lines into its events, keeping their bytes. Undefined if it is neither, and so is meant
  * as one event. It stops soon after `most`.
  */
-export function splitBatch(
+export function* splitBatch(
   written: Buffer,
   { isLines, most = Infinity }: { isLines: boolean; most?: number },
-): WrittenEvent[] | InvalidEvent | undefined {
+): Steps<WrittenEvent[] | InvalidEvent | undefined> {
   const bytes = trimmed(written);
-  if (bytes.toString('latin1', 0, 1) === '[') {
-    const items = jsonMembers(bytes, most)?.members.map(({ start, end }) => ({
-      bytes: bytes.subarray(start, end),
-    }));
-    return items ?? new InvalidEvent(`the array is ${whyNotJson(bytes)}`);
-  }
-  if (!isLines && (!bytes.includes('\n') || jsonMembers(bytes))) return undefined;
-  const lines = linesOf(written, most);
+  if (characterAt(bytes, 0) === '[') return yield* itemsOf(bytes, most);
+  if (!isLines && (!bytes.includes('\n') || isJson(bytes))) return undefined;
+  const lines = yield* linesOf(written, most);
   return isLines || areJsonLines(lines.slice(0, 2).map((line) => line.bytes)) ? lines : undefined;
 }
 
@@ -40,10 +40,35 @@ export function areJsonLines(lines: Buffer[]): boolean {
 }
 
 export function isJsonObject(json: Buffer): boolean {
-  return json.toString('latin1', 0, 1) === '{' && jsonMembers(json) !== undefined;
+  return characterAt(json, 0) === '{' && isJson(json);
 }
 
-function linesOf(written: Buffer, most: number): WrittenEvent[] {
+function isJson(bytes: Buffer): boolean {
+  return endOfValue(bytes, 0) === bytes.length;
+}
+
+function characterAt(bytes: Buffer, at: number): string {
+  return String.fromCharCode(bytes[at] ?? 0);
+}
+
+function* itemsOf(array: Buffer, most: number): Steps<WrittenEvent[] | InvalidEvent> {
+  const items: WrittenEvent[] = [];
+  const isLast = (at: number): boolean => at === array.length - 1 && characterAt(array, at) === ']';
+  let start = skipSpace(array, 1);
+  if (isLast(start)) return items;
+  for (let end = endOfValue(array, start); end !== undefined; end = endOfValue(array, start)) {
+    if (!isLast(end) && characterAt(array, end) !== ',') break;
+    items.push({ bytes: trimmed(array.subarray(start, end)) });
+    if (isLast(end) || items.length > most) return items;
+    if (spend(STEPS_PER_PIECE + (end - start) / 4)) yield;
+    start = end + 1;
+  }
+  const fault =
+    array.length > MOST_BYTES_PARSED ? `not valid JSON at item ${items.length + 1}` : whyNotJson(array);
+  return new InvalidEvent(`the array is ${fault}`);
+}
+
+function* linesOf(written: Buffer, most: number): Steps<WrittenEvent[]> {
   const lines: WrittenEvent[] = [];
   for (let start = 0, line = 1; start < written.length && lines.length <= most; line++) {
     const next = written.indexOf('\n', start) + 1 || written.length;
@@ -51,6 +76,7 @@ function linesOf(written: Buffer, most: number): WrittenEvent[] {
     const bytes =
       next - start > 1 || written[start] !== 0x0a ? trimmed(written.subarray(start, next)) : undefined;
     if (bytes?.length) lines.push({ bytes, line });
+    if (spend(bytes ? STEPS_PER_PIECE : STEPS_PER_PIECE / 4)) yield;
     start = next;
   }
   return lines;

@@ -13,7 +13,7 @@ const ZERO = byteOf('0');
 
 const bytesLike = (pattern: RegExp): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
-const IS_SPACE = bytesLike(/[ \t\r\n]/);
+export const IS_SPACE = bytesLike(/[ \t\r\n]/);
 /** Within a string: neither a control character, a quote nor a backslash. */
 const IS_PLAIN = bytesLike(/[ !#-[\]-\xff]/);
 const IS_ESCAPE = bytesLike(/["\\/bfnrt]/);
@@ -46,13 +46,17 @@ export interface JsonMembers {
 /**
  * Checks that `json` is JSON and finds its members or items, without building any value. Parsing would cost more
  * than the rest of accepting an event, and only the bytes of its data are wanted. Undefined if it is not JSON.
- * Past `most` members, it stops and gives those.
  */
-export function jsonMembers(json: Buffer, most = Infinity): JsonMembers | undefined {
+export function jsonMembers(json: Buffer): JsonMembers | undefined {
   const found: JsonMembers = { members: [], depth: 0 };
+  return endOfValue(json, 0, found) === json.length ? found : undefined;
+}
+
+/** Checks the value at `from`, and gives the position past it and any white space. Undefined if it is not JSON. */
+export function endOfValue(json: Buffer, from: number, found?: JsonMembers): number | undefined {
   const closers: number[] = [];
   let member = { name: '', start: 0, end: 0 };
-  let at = skipSpace(json, 0);
+  let at = skipSpace(json, from);
 
   // Each turn reads one item of an object or array: its name if it has one, and its value or the start of it.
   for (;;) {
@@ -63,16 +67,17 @@ export function jsonMembers(json: Buffer, most = Infinity): JsonMembers | undefi
       if (json[at] !== COLON) return undefined;
       at = skipSpace(json, at + 1);
       if (closers.length === 1) {
-        found.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
+        found?.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
       }
     } else if (closers.length === 1) {
-      found.members.push((member = { name: String(found.members.length), start: at, end: at }));
+      found?.members.push((member = { name: String(found.members.length), start: at, end: at }));
     }
 
     const first = json[at];
     if (first === OPEN_BRACE || first === OPEN_BRACKET) {
       const closer = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
-      found.depth = Math.max(found.depth, closers.push(closer));
+      closers.push(closer);
+      if (found) found.depth = Math.max(found.depth, closers.length);
       at = skipSpace(json, at + 1);
       if (json[at] !== closer) continue;
     } else {
@@ -82,13 +87,12 @@ export function jsonMembers(json: Buffer, most = Infinity): JsonMembers | undefi
     for (;;) {
       if (closers.length === 1) member.end = at;
       at = skipSpace(json, at);
-      if (closers.length === 0) return at === json.length ? found : undefined;
+      if (closers.length === 0) return at === INVALID ? undefined : at;
       if (json[at] !== closers.at(-1)) break;
       closers.pop();
       at++;
     }
     if (json[at] !== COMMA) return undefined;
-    if (found.members.length > most) return found;
     at = skipSpace(json, at + 1);
   }
 }
@@ -99,7 +103,7 @@ export function valueAt(json: Buffer, { start, end }: Pick<Member, 'start' | 'en
   return text.startsWith('"') && !text.includes('\\') ? text.slice(1, -1) : JSON.parse(text);
 }
 
-function skipSpace(json: Buffer, start: number): number {
+export function skipSpace(json: Buffer, start: number): number {
   let at = start;
   while (IS_SPACE[json[at] ?? 0]) at++;
   return at;

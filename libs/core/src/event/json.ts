@@ -1,19 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { Unreadable } from './invalid-event.js';
-import { jsonMembers, valueAt, type Member } from './json-members.js';
+import { IS_SPACE, jsonMembers, skipSpace, valueAt, type Member } from './json-members.js';
 
 const MAX_EVENT_DEPTH = 1000;
 
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 const FIRST_OF_NULL = 'n'.charCodeAt(0);
-const WHITE_SPACE = new Set(Buffer.from(' \t\r\n'));
 
 /** Without a byte-order mark, or white space at either end. */
 export function trimmed(bytes: Buffer): Buffer {
-  let start = BYTE_ORDER_MARK.every((byte, index) => bytes[index] === byte) ? BYTE_ORDER_MARK.length : 0;
+  const hasMark = BYTE_ORDER_MARK.every((byte, index) => bytes[index] === byte);
+  const start = skipSpace(bytes, hasMark ? BYTE_ORDER_MARK.length : 0);
   let end = bytes.length;
-  while (WHITE_SPACE.has(bytes[start] ?? 0)) start++;
-  while (end > start && WHITE_SPACE.has(bytes[end - 1] ?? 0)) end--;
+  while (end > start && IS_SPACE[bytes[end - 1] ?? 0]) end--;
   return end - start === bytes.length ? bytes : bytes.subarray(start, end);
 }
 

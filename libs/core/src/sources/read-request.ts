@@ -1,6 +1,7 @@
 import { splitBatch, type WrittenEvent } from '../event/batch.js';
 import { assembleEvent, type EventDefaults, type FieldReader, type WebhookEvent } from '../event/envelope.js';
 import { Unreadable, type InvalidEvent } from '../event/invalid-event.js';
+import type { Steps } from '../work/steps.js';
 import { contentTypeOf, hasCloudEventHeaders } from './cloud-events.js';
 import { envelopeFields } from './formats.js';
 import { HeaderList, RecordView, type RecordHeader, type RecordHeaders } from './record-view.js';
@@ -21,16 +22,16 @@ export function eventHeadersOf(rawHeaders: string[]): RecordHeaders {
 }
 
 /** Undefined if the body is meant as one event. That of a binary CloudEvent is its data, even if it is an array. */
-export function splitRequest(
+export function* splitRequest(
   body: Buffer,
   headers: RecordHeaders,
   most: number,
-): WrittenEvent[] | InvalidEvent | undefined {
+): Steps<WrittenEvent[] | InvalidEvent | undefined> {
   const contentType = contentTypeOf(headers) ?? '';
   if (hasCloudEventHeaders(headers) && !contentType.startsWith('application/cloudevents-batch')) {
     return undefined;
   }
-  return splitBatch(body, { isLines: /ndjson|jsonl/.test(contentType), most });
+  return yield* splitBatch(body, { isLines: /ndjson|jsonl/.test(contentType), most });
 }
 
 /** Reads one event of an HTTP request, as a Kafka record with this value and these headers would be read. */

@@ -7,9 +7,11 @@ import {
   FLOW_COUNT_LIMIT,
   countOpenGaps,
   readBacklog,
+  readFanOutBacklog,
   readFlow,
   readTotals,
   type Backlog,
+  type FanOutBacklog,
   type Flow,
   type Totals,
 } from '#store';
@@ -17,8 +19,8 @@ import {
 const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
 const LIVE_LIMITS = { ...LIMITS, keepMs: 2 * SECOND };
 
-export type StoredStats = Backlog & Totals & { openGaps: number };
-export type StoredFlow = Backlog & Totals & Flow;
+export type StoredStats = Backlog & FanOutBacklog & Totals & { openGaps: number };
+export type StoredFlow = Backlog & FanOutBacklog & Totals & Flow;
 
 /**
  * The figures of the whole installation, read when asked for and kept for a few seconds. Each part is
@@ -38,6 +40,7 @@ export class InstallationStats {
   ) {
     this.postgres = new SharedReading(LIMITS, async () => ({
       ...(await readBacklog(db)),
+      ...(await readFanOutBacklog(db)),
       ...(await readTotals(db)),
       openGaps: await countOpenGaps(db),
     }));
@@ -47,7 +50,7 @@ export class InstallationStats {
         readTotals(db, FLOW_COUNT_LIMIT),
         readFlow(db),
       ]);
-      return { ...backlog, ...totals, ...flow };
+      return { ...backlog, ...totals, ...flow, ...(await readFanOutBacklog(db, FLOW_COUNT_LIMIT)) };
     });
     this.kafka = new SharedReading(LIVE_LIMITS, () => lag.read());
   }

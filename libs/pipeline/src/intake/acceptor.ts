@@ -21,7 +21,8 @@ import {
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { PostgresHealth } from '../process/postgres-health.js';
-import { routeOf, type Route } from './routing.js';
+import { FanOut } from './fan-out.js';
+import { Router, type Route } from './routing.js';
 import { Shortcut } from '../tickets/shortcut.js';
 import { TicketWriter } from '../tickets/ticket-writer.js';
 
@@ -42,8 +43,11 @@ export interface Arrival {
   isHidden?: boolean;
   /** How far the record's partition is known to be stored. */
   intake?: { storedUpTo: number };
+  /** The record that the partition's position may move past, once this and all that was queued before it is stored. */
+  passed?: KafkaRecord;
   /** Its size in bytes, with an allowance for each delivery. It limits the size of a batch. */
   weight: number;
+  /** An event has none until its schema has been checked. */
   route?: Route;
   isRepeat?: boolean;
 }
@@ -73,9 +77,14 @@ const BYTES_PER_DELIVERY = 400;
  */
 @Injectable()
 export class Acceptor {
+  /** For each tenant with an event that waits for its schema's check, the promise that its latest event is queued. */
+  private readonly checks = new Map<string, Promise<void>>();
+
   constructor(
     private readonly db: EntityManager,
     private readonly endpoints: EndpointCache,
+    private readonly router: Router,
+    private readonly fanOut: FanOut,
     private readonly shortcut: Shortcut,
     private readonly tickets: TicketWriter,
     private readonly postgres: PostgresHealth,
@@ -84,14 +93,37 @@ export class Acceptor {
 
   /** `bytes` is the size of what the content was read from. */
   arrivalOf(content: Arrival['content'], bytes: number): Arrival {
-    const route = isEvent(content) ? routeOf(content, this.endpoints) : undefined;
+    const route = isEvent(content) ? this.router.route(content) : undefined;
     const deliveries = route ? route.endpoints.length + route.ordered.length : 0;
     return { content, route, weight: bytes + deliveries * BYTES_PER_DELIVERY };
+  }
+
+  /**
+   * Undefined if the arrival can be queued now. One whose schema is costly to check must wait for the promise, and so
+   * must its tenant's later ones, which keeps their order. Other tenants' go ahead. The promise never rejects.
+   */
+  untilChecked(arrival: Arrival, signal?: AbortSignal): Promise<void> | undefined {
+    const { content } = arrival;
+    if (!isEvent(content)) return undefined;
+    const earlier = this.checks.get(content.tenant);
+    if (arrival.route && !earlier) return undefined;
+    const check = async (): Promise<void> => {
+      await earlier;
+      // After a failure, `accept` tries again and reports it.
+      if (!signal?.aborted) arrival.route ??= await this.router.routeSlowly(content).catch(() => undefined);
+    };
+    const checked = check();
+    this.checks.set(content.tenant, checked);
+    void checked.then(
+      () => this.checks.get(content.tenant) === checked && this.checks.delete(content.tenant),
+    );
+    return checked;
   }
 
   /** Resolves once the batch is stored, while its tickets are still on their way. It is safe to call again. */
   async accept(batch: Arrival[]): Promise<{ ticketsWritten: Promise<unknown> }> {
     const writes: Promise<void>[] = [];
+    this.router.renewShares();
     await writeInParts(
       batch,
       async (arrivals) => {
@@ -115,8 +147,11 @@ export class Acceptor {
 
   /** A source's position is stored with, or after, every event and rejected record that comes before it. */
   private async store(arrivals: Arrival[], isCacheFresh = false): Promise<Stored> {
+    for (let unchecked = this.route(arrivals); unchecked.size > 0; unchecked = this.route(arrivals)) {
+      for (const [arrival, event] of unchecked) arrival.route = await this.router.routeSlowly(event);
+    }
     const { revision } = this.endpoints;
-    const routed = this.route(arrivals);
+    const routed = arrivals.filter((arrival): arrival is RoutedArrival => isEvent(arrival.content));
     const violating = routed.filter(({ route }) => route.violation);
     // Refresh before rejecting, since the cached schema may be out of date. A repeat of a stored event is not rejected.
     if (!isCacheFresh && violating.length > 0) return this.refreshAndStore(arrivals);
@@ -134,6 +169,7 @@ export class Acceptor {
     }
     if (stored === 'endpoints changed') return this.refreshAndStore(arrivals);
 
+    this.fanOut.wake(stored.pendingTenants);
     const underWay = this.shortcut.offer(batch, stored);
     const taken = valid.filter((_, index) => !stored.seqs[index]);
     if (taken.length === 0) return { tickets: stored.tickets.concat(ofRepeats), underWay };
@@ -151,15 +187,16 @@ export class Acceptor {
     return this.store(arrivals, true);
   }
 
-  /** The arrivals that are events, each with a route as of the cache's revision. */
-  private route(arrivals: Arrival[]): RoutedArrival[] {
-    return arrivals.filter((arrival): arrival is RoutedArrival => {
-      if (!isEvent(arrival.content)) return false;
-      if (arrival.route?.revision !== this.endpoints.revision) {
-        arrival.route = routeOf(arrival.content, this.endpoints);
-      }
-      return true;
-    });
+  /** Gives each event a route as of the cache's revision, and returns those whose schema is too costly to check here. */
+  private route(arrivals: Arrival[]): Map<Arrival, WebhookEvent> {
+    const unchecked = new Map<Arrival, WebhookEvent>();
+    for (const arrival of arrivals) {
+      const { content, route } = arrival;
+      if (!isEvent(content) || route?.revision === this.endpoints.revision) continue;
+      arrival.route = this.router.route(content, route?.verdict);
+      if (!arrival.route) unchecked.set(arrival, content);
+    }
+    return unchecked;
   }
 
   /** Marks each arrival as a repeat or a conflict. Returns the repeats' tickets, since a crash may have lost them. */
@@ -220,7 +257,7 @@ function resultOf({ content, isRepeat, isHidden }: Arrival): RecordResult | unde
 
 function positionsAfter(arrivals: Arrival[]): EventsToStore['positions'] {
   const lastRecords = new Map<{ storedUpTo: number }, KafkaRecord>();
-  for (const { record, intake } of arrivals) if (record && intake) lastRecords.set(intake, record);
+  for (const { passed, intake } of arrivals) if (passed && intake) lastRecords.set(intake, passed);
   return [...lastRecords].map(([{ storedUpTo }, record]) => ({
     topic: record.topic,
     partition: record.partition,

@@ -6,7 +6,6 @@ import { Routine } from '../sql/routine.js';
 import { openDeliveries } from '../transitions/open-deliveries.js';
 import { inOrder, releaseNext, type Line } from '../transitions/ordering.js';
 import { CLOCK_PART_OF_SEQ, hasOpenPartition } from '../upkeep/partitions.js';
-import { seqOfEvent } from './event-ids.js';
 import { positionsThatWentBack, upsertPositions } from './source-positions.js';
 
 export interface EventToStore {
@@ -14,6 +13,8 @@ export interface EventToStore {
   /** Its subscribers. Those in `ordered` get it in line behind their earlier events with its key. */
   endpoints: number[];
   ordered: number[];
+  /** Set if it has not been matched, and so is stored with its fan-out still to do. */
+  isPending?: true;
 }
 
 export interface EventsToStore {
@@ -37,6 +38,8 @@ export interface StoredEvents {
   seqs: (number | null)[];
   /** For the new deliveries that can run now. */
   tickets: Ticket[];
+  /** Those that have a new event whose fan-out is pending. */
+  pendingTenants: string[];
 }
 
 const INCOMING = new Columns<EventToStore>({
@@ -47,7 +50,7 @@ const INCOMING = new Columns<EventToStore>({
   bytes: ['int', ({ event }) => event.body.length],
   published: ['bigint', ({ event }) => event.publishedAt],
   trace: ['text', ({ event }) => event.trace],
-  endpoints: ['text', ({ endpoints }) => `{${endpoints.join()}}`],
+  endpoints: ['text', ({ endpoints, isPending }) => (isPending ? null : `{${endpoints.join()}}`)],
   ordered: ['text', ({ ordered }) => (ordered.length > 0 ? `{${ordered.join()}}` : null)],
 });
 const [POSITIONS, BODIES, REVISION, CHECKS_REVISION, SHAPES, NOW] = INCOMING.nextParameters();
@@ -58,12 +61,26 @@ const insertEvents = (table: string, condition: string): string => `
     decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8')
   FROM fresh WHERE ${condition} RETURNING seq`;
 
+// Null for an event with no key. A tenant's name has no zero byte.
+const LINE = `sha256(convert_to(tenant, 'UTF8') || decode('00' || nullif(key, ''), 'hex'))`;
+
+// An ordered event that got its deliveries now would overtake a pending one with its key, so it becomes pending too.
+const IS_PENDING = `CASE WHEN endpoints IS NULL THEN true WHEN ordered IS NULL THEN false ELSE (
+  SELECT true FROM pending_fan_outs WHERE line = key_line ORDER BY place DESC LIMIT 1
+) IS TRUE END`;
+
+interface Inserted {
+  seqs: (number | null)[];
+  /** The seqs of those whose fan-out is pending. */
+  pending: number[] | null;
+}
+
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
 // to escape. If an id is taken, the positions are not saved yet, since a rejection may have to be stored first.
-const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | null)[] }>({
+const STORE_EVENTS = new Routine<Inserted & { obstacle: Obstacle | null }>({
   name: 'store_events',
   takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],
-  gives: 'obstacle text, seqs json',
+  gives: 'obstacle text, seqs json, pending json',
   sql: `
   WITH checks AS (
     SELECT CASE
@@ -87,16 +104,22 @@ const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | nu
     ON CONFLICT (id, tenant) DO NOTHING
     RETURNING seq
   ), fresh AS (
-    SELECT *, ${hasOpenPartition('seq')} AS is_recent FROM incoming JOIN named USING (seq)
+    SELECT *, ${hasOpenPartition('seq')} AS is_recent, ${IS_PENDING} AS is_pending
+    FROM incoming JOIN named USING (seq), LATERAL (SELECT ${LINE} AS key_line) AS keyed
   ), recent AS (${insertEvents('recent_events', 'is_recent')}
   ), lasting AS (${insertEvents('lasting_events', 'NOT is_recent')}
   ), stored AS (
     TABLE recent UNION ALL TABLE lasting
+  ), deferred AS (
+    INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
+    SELECT seq, place, ${REVISION}, tenant, ${LINE} FROM fresh WHERE is_pending RETURNING event_seq
   ), fanned_out AS (${openDeliveries(
     `SELECT *, ${SHAPES} ->> endpoint::text AS shape FROM (
-       SELECT seq AS event, unnest(endpoints::int[]) AS endpoint, bytes, NULL::bytea AS key, NULL::bigint AS place FROM fresh
+       SELECT seq AS event, unnest(endpoints::int[]) AS endpoint, bytes, NULL::bytea AS key, NULL::bigint AS place
+       FROM fresh WHERE NOT is_pending
        UNION ALL
-       SELECT seq, unnest(ordered::int[]), bytes, sha256(decode(key, 'hex')), place FROM fresh WHERE ordered IS NOT NULL
+       SELECT seq, unnest(ordered::int[]), bytes, sha256(decode(key, 'hex')), place
+       FROM fresh WHERE ordered IS NOT NULL AND NOT is_pending
      ) AS fanned`,
     NOW,
   )}
@@ -105,36 +128,53 @@ const STORE_EVENTS = new Routine<{ obstacle: Obstacle | null; seqs: (number | nu
   )
   SELECT obstacle, (
     SELECT coalesce(json_agg(stored.seq ORDER BY place), '[]') FROM incoming LEFT JOIN stored USING (seq)
-  ) AS seqs
+  ) AS seqs, (SELECT json_agg(event_seq) FROM deferred) AS pending
   FROM checks`,
 });
 
 export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<StoredEvents | Obstacle> {
-  const { events, now } = batch;
+  const events = deferFollowers(batch.events);
   return inOrder(
     db,
     events.flatMap(({ ordered }) => ordered),
     async (db) => {
-      const seqs = await insert(db, batch);
-      if (typeof seqs === 'string') return seqs;
+      const inserted = await insert(db, { ...batch, events });
+      if (typeof inserted === 'string') return inserted;
+      const { seqs } = inserted;
+      const pending = new Set(inserted.pending);
+      const pendingTenants: string[] = [];
       const tickets: Ticket[] = [];
       const lines: Line[] = [];
-      events.forEach(({ event: { body, key }, endpoints, ordered }, index) => {
+      events.forEach(({ event: { tenant, body, key }, endpoints, ordered }, index) => {
         const event = seqs[index];
         if (!event) return;
+        if (pending.has(event)) return void pendingTenants.push(tenant);
         for (const endpoint of endpoints) tickets.push({ endpoint, event, serial: 0, bytes: body.length });
         for (const endpoint of ordered) lines.push({ endpoint, key: key && hash('sha256', key) });
       });
-      return { seqs, tickets: tickets.concat(await releaseNext(db, lines, 'ticketed', now)) };
+      const released = await releaseNext(db, lines, 'ticketed', batch.now);
+      return { seqs, tickets: tickets.concat(released), pendingTenants };
     },
   );
+}
+
+/** The statement does not see the rows that it inserts, so what `IS_PENDING` does is done here within a batch. */
+function deferFollowers(events: EventToStore[]): EventToStore[] {
+  const lines = new Set<string>();
+  const lineOf = ({ tenant, key }: WebhookEvent): string => `${key?.toString('hex') ?? ''} ${tenant}`;
+  return events.map((incoming) => {
+    const { event, ordered, isPending } = incoming;
+    if (isPending) lines.add(lineOf(event));
+    const follows = lines.size > 0 && ordered.length > 0 && lines.has(lineOf(event));
+    return follows ? { event, endpoints: [], ordered: [], isPending: true } : incoming;
+  });
 }
 
 async function insert(
   db: EntityManager,
   { events, positions, revision, checksRevision, shapes, now }: EventsToStore,
-): Promise<(number | null)[] | Obstacle> {
-  const [result] = await STORE_EVENTS.run(db, [
+): Promise<Inserted | Obstacle> {
+  const [result = { obstacle: null, seqs: [], pending: null }] = await STORE_EVENTS.run(db, [
     ...INCOMING.of(events),
     JSON.stringify(positions),
     Buffer.concat(events.map(({ event }) => event.body)),
@@ -143,33 +183,5 @@ async function insert(
     JSON.stringify(shapes),
     new Date(now),
   ]);
-  return result?.obstacle ?? result?.seqs ?? [];
-}
-
-export interface EarlierEvent {
-  type: string;
-  body: string;
-  isErased: boolean;
-  /** For its deliveries that no attempt has been stored for. */
-  tickets: Ticket[];
-}
-
-/** The event that holds each of these ids, in the same order. Null if it has been removed since. */
-export async function findEarlierEvents(
-  db: EntityManager,
-  events: WebhookEvent[],
-): Promise<(EarlierEvent | null)[]> {
-  const rows = await db.query<(EarlierEvent | { type: null })[]>(
-    `SELECT earlier.type, earlier.body, earlier.erased_at IS NOT NULL AS "isErased", (
-       SELECT coalesce(json_agg(json_build_object(
-         'endpoint', endpoint_seq, 'event', event_seq, 'serial', serial, 'bytes', bytes
-       )), '[]')
-       FROM open_deliveries WHERE event_seq = earlier.seq AND serial = 0 AND status = 'pending' AND state = 'ticketed'
-     ) AS tickets
-     FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted (tenant, id, position)
-     LEFT JOIN LATERAL (SELECT * FROM events WHERE seq = ${seqOfEvent('wanted.tenant', 'wanted.id')} LIMIT 1) AS earlier ON true
-     ORDER BY position`,
-    [events.map(({ tenant }) => tenant), events.map(({ id }) => id)],
-  );
-  return rows.map((row) => (row.type === null ? null : row));
+  return result.obstacle ?? result;
 }

@@ -28,7 +28,7 @@ export function Event(): ReactNode {
 }
 
 function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
-  const { id, tenant, test, key, accepted_at, erased_at, payload, deliveries, not_sent } = event;
+  const { id, tenant, test, key, accepted_at, erased_at, payload, matching, deliveries, not_sent } = event;
   const { isOperator } = useSession();
   return (
     <>
@@ -40,6 +40,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
             Tenant: isOperator && <TenantLink id={tenant} />,
             'Ordering key': key,
             Accepted: <ExactTime of={accepted_at} />,
+            Status: matching && 'Still being matched with endpoints, so more may get it',
             Erased: erased_at && <ExactTime of={erased_at} />,
           }}
         />
@@ -47,7 +48,11 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
       <div className="columns wide">
         <Stack>
           <Section title="Sent to">
-            {deliveries.length > 0 ? <Sent deliveries={deliveries} /> : <Empty title="No endpoint" />}
+            {deliveries.length > 0 ? (
+              <Sent deliveries={deliveries} />
+            ) : (
+              <Empty title={matching ? 'No endpoint yet' : 'No endpoint'} />
+            )}
           </Section>
           {not_sent.length > 0 && (
             <Section title="Not sent to">

@@ -70,7 +70,7 @@ function Line({
 }
 
 function Sources({ pipeline }: Props): ReactNode {
-  const { sources, accepted_per_second, rejected } = pipeline;
+  const { sources, accepted_per_second, rejected, matching } = pipeline;
   return (
     <Stage title="Sources">
       <Group gap="xl">
@@ -91,6 +91,7 @@ function Sources({ pipeline }: Props): ReactNode {
             to={to.events()}
           />
         ))}
+        {matching > 0 && <Line label="Still being matched" value={cappedCount(matching, pipeline)} to={to.events()} />}
       </div>
     </Stage>
   );
