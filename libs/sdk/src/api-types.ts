@@ -1059,6 +1059,8 @@ export interface components {
              * @description An erased event has no key, payload or deliveries.
              */
             erased_at: string | null;
+            /** @description Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list. */
+            matching: boolean;
             deliveries: {
                 tenant: string;
                 webhook_id: string;
@@ -1122,6 +1124,8 @@ export interface components {
             /** @description Events accepted from Kafka and over HTTP, over about the last 30 seconds. */
             accepted_per_second: number | null;
             rejected: number;
+            /** @description Events that are stored and have yet to get all their deliveries. */
+            matching: number;
             endpoints: {
                 pending: number;
                 /** @description Records in Kafka that are not yet finished. Null while it is down. */
@@ -1505,7 +1509,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["AuditEntry"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -1603,7 +1607,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -1862,7 +1866,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -1913,7 +1917,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -1976,7 +1980,7 @@ export interface operations {
                             dead_reason: "exhausted" | "refused" | "disabled" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
                             payload: string;
-                            /** @description Oldest first. */
+                            /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
                             attempts: components["schemas"]["Attempt"][];
                         };
                     };
@@ -2306,7 +2310,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["EventType"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -2351,7 +2355,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Event"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -2583,7 +2587,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Job"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -2730,7 +2734,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Key"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -3039,7 +3043,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["RejectedRecord"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -3395,7 +3399,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["SourceGap"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -3507,7 +3511,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Tenant"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
@@ -3792,7 +3796,7 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Webhook"][];
-                        /** @description Null on the last page. A search can give a short page before that. */
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
                         next_cursor: string | null;
                     };
                 };
