@@ -92,7 +92,9 @@ test('a pending event is matched as of its acceptance, and neither erasure nor r
   expect(await storyOf(erased)).toMatchObject({ matching: false, deliveries: [] });
   await eventually(async () => {
     const { deliveries } = await storyOf(kept);
-    expect(deliveries.find(({ webhook_id }) => webhook_id === deleted.id)).toMatchObject({ status: 'cancelled' });
+    expect(deliveries.find(({ webhook_id }) => webhook_id === deleted.id)).toMatchObject({
+      status: 'cancelled',
+    });
   });
 });
 

@@ -15,7 +15,9 @@ function parsed(text: string): unknown {
 }
 
 it('splits an array as the parser reads it, and refuses what the parser refuses', () => {
-  const pieces = fc.array(fc.constantFrom('[', ']', ',', ' ', '1', '"]"', '{}', '{"a":[1]}', '{'), { maxLength: 7 });
+  const pieces = fc.array(fc.constantFrom('[', ']', ',', ' ', '1', '"]"', '{}', '{"a":[1]}', '{'), {
+    maxLength: 7,
+  });
   fc.assert(
     fc.property(pieces, fc.constantFrom('', ']'), (middle, end) => {
       const text = `[${middle.join('')}${end}`;

@@ -110,7 +110,7 @@ export class Acceptor {
     const check = async (): Promise<void> => {
       await earlier;
       // After a failure, `accept` tries again and reports it.
-      if (!signal?.aborted) arrival.route ??= await this.router.routeSlowly(content).catch(() => undefined);
+      arrival.route ??= await this.router.routeSlowly(content, signal).catch(() => undefined);
     };
     const checked = check();
     this.checks.set(content.tenant, checked);

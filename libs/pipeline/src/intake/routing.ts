@@ -85,10 +85,10 @@ export class Router {
   }
 
   /** Checks the schema in the tenant's turns. It starts over if the schema is replaced meanwhile. */
-  async routeSlowly(event: WebhookEvent): Promise<Route> {
+  async routeSlowly(event: WebhookEvent, signal?: AbortSignal): Promise<Route> {
     for (;;) {
       const schema = this.cache.schemaOf(event.type);
-      const problem = await schema?.check(new EventContent(event.type, event.body), event.tenant);
+      const problem = await schema?.check(new EventContent(event.type, event.body), event.tenant, signal);
       const route = this.route(event, schema && { schema, problem });
       if (route) return route;
     }

@@ -91,7 +91,9 @@ function Sources({ pipeline }: Props): ReactNode {
             to={to.events()}
           />
         ))}
-        {matching > 0 && <Line label="Still being matched" value={cappedCount(matching, pipeline)} to={to.events()} />}
+        {matching > 0 && (
+          <Line label="Still being matched" value={cappedCount(matching, pipeline)} to={to.events()} />
+        )}
       </div>
     </Stage>
   );
