@@ -43,6 +43,8 @@ export class Admission implements OnModuleInit {
   }
 
   private async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    // Fastify would read the body first.
+    if (request.is404) throw new Problem(404, 'there is no such route');
     const { rule } = request.routeOptions.config as { rule?: Rule };
     if (!rule) return;
     const key = await this.keyOf(request.headers.authorization);

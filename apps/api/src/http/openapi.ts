@@ -32,11 +32,15 @@ function describe(app: NestFastifyApplication): OpenAPIObject {
   return document;
 }
 
-/** The document is made from the routes' own schemas, on the first request for it. */
+/** The document is made from the routes' own schemas, on the first request for it. All answers share its bytes. */
 export function serveOpenApi(app: NestFastifyApplication): void {
-  let document: OpenAPIObject | undefined;
+  let document: Buffer | undefined;
   app
     .getHttpAdapter()
     .getInstance()
-    .get('/api/openapi.json', () => (document ??= describe(app)));
+    .get('/api/openapi.json', (_request, reply) =>
+      reply
+        .type('application/json; charset=utf-8')
+        .send((document ??= Buffer.from(JSON.stringify(describe(app))))),
+    );
 }
