@@ -103,7 +103,9 @@ const changeable = z.strictObject({
   dedicated_topic: z
     .boolean()
     .optional()
-    .describe('A topic of its own, or the shared one. Unless set, its own while any is free.'),
+    .describe(
+      'A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share.',
+    ),
 });
 
 export const staging = z.strictObject({
