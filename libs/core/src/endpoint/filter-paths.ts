@@ -7,6 +7,13 @@ export function pathOf(dotted: string): Path {
   return dotted.split('.').map((name) => ({ name, isIndex: !Number.isNaN(Number(name)) }));
 }
 
+/** A list that a path leads into, after its first `depth` parts. */
+interface Branching {
+  list: unknown[];
+  depth: number;
+  isInList: boolean;
+}
+
 export class Found {
   /** A list counts as a value, and so does each of its items. */
   readonly values: unknown[] = [];
@@ -19,28 +26,36 @@ export class Found {
   /** `$elemMatch` looks no further than the first list that is inside another. */
   private hasInnerList = false;
 
-  /** Adds what the path leads to from `value`, leaving out its first `depth` parts. */
-  *follow(path: Path, value: unknown, depth = 0, isInList = false): Steps<void> {
-    if (spend(4)) yield;
-    for (let part = path[depth]; part; part = path[++depth]) {
+  constructor(private readonly path: Path) {}
+
+  /** Follows the path until it ends, or until it comes to a list, which is then for `followItems`. */
+  follow(value: unknown, depth = 0, isInList = false): Branching | undefined {
+    for (let part = this.path[depth]; part; part = this.path[++depth]) {
       isInList = Array.isArray(value);
-      if (isInList && !part.isIndex) {
-        for (const item of value as unknown[]) yield* this.follow(path, item, depth, true);
-        return;
-      }
+      if (isInList && !part.isIndex) break;
       if (!hasMember(value, part.name)) {
-        this[isInList ? 'lacksItem' : 'lacksField'] = true;
-        return;
+        if (isInList) this.lacksItem = true;
+        else this.lacksField = true;
+        return undefined;
       }
       spend(1);
       value = value[part.name];
     }
-    if (Array.isArray(value)) {
-      for (const item of value) yield* this.follow(path, item, depth, true);
-      if (!this.hasInnerList) this.lists.push(value);
-      this.hasInnerList ||= isInList;
-    }
+    if (Array.isArray(value)) return { list: value, depth, isInList };
     this.values.push(value);
+    return undefined;
+  }
+
+  *followItems({ list, depth, isInList }: Branching): Steps<void> {
+    for (const item of list) {
+      if (spend(3)) yield;
+      const branching = this.follow(item, depth, true);
+      if (branching) yield* this.followItems(branching);
+    }
+    if (depth < this.path.length) return;
+    this.values.push(list);
+    if (!this.hasInnerList) this.lists.push(list);
+    this.hasInnerList ||= isInList;
   }
 }
 

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import sift from 'sift';
 import { faultOfFilter } from './filter-fault.js';
-import { Budget } from '../work/steps.js';
+import { Budget, TOO_COSTLY } from '../work/steps.js';
 import { passesFilter as filtering, type Filter } from './filter.js';
 
 const passesFilter = (filter: Filter, body: unknown) =>
@@ -190,4 +191,54 @@ test('a filter reaches into the deepest event there can be', () => {
   const deepest: unknown = JSON.parse(`{"data":${'['.repeat(998)}{"length":1}${']'.repeat(998)}}`);
 
   expect(passesFilter({ 'data.length': 1 }, deepest)).toBe(true);
+});
+
+test('a filter gives the answers of sift, another implementation of the language', () => {
+  const name = fc.constantFrom('a', 'b', '0');
+  const scalar = fc.constantFrom(null, 0, 1, 'a');
+  const few = { minLength: 1, maxLength: 2 };
+  const one = (key: string, value: fc.Arbitrary<unknown>) => value.map((each) => ({ [key]: each }));
+  const { json, operators } = fc.letrec((tie) => ({
+    json: fc.oneof(
+      { maxDepth: 4 },
+      scalar,
+      fc.array(tie('json'), few),
+      fc.dictionary(name, tie('json'), { maxKeys: 3 }),
+    ),
+    query: fc.dictionary(name, tie('operators'), { minKeys: 1, maxKeys: 2 }),
+    operators: fc.array(tie('operator'), few).map((each) => Object.assign({}, ...each) as Filter),
+    operator: fc.oneof(
+      { maxDepth: 3 },
+      ...['$eq', '$ne'].map((op) => one(op, scalar)),
+      one('$all', fc.array(scalar, few)),
+      one('$exists', fc.boolean()),
+      one('$size', fc.nat(2)),
+      ...['$not', '$elemMatch'].map((op) => one(op, tie('operators'))),
+      one('$elemMatch', tie('query')),
+      ...['$and', '$or', '$nor'].map((op) => one('$elemMatch', one(op, fc.array(tie('query'), few)))),
+    ),
+  }));
+  const answers = new Set<boolean>();
+
+  fc.assert(
+    fc.property(fc.array(name, { maxLength: 2 }), operators, json, (path, wanted, data) => {
+      const text = JSON.stringify([{ [['data', ...path].join('.')]: wanted }, { data }]);
+      const [filter, body] = JSON.parse(text) as [Filter, unknown];
+      answers.add(passesFilter(filter, body));
+      expect(passesFilter(filter, body)).toBe(sift.default(filter)(body));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+
+  expect(answers.size).toBe(2);
+});
+
+test('nested $not on nested lists costs steps in proportion to the body, and pauses', () => {
+  const negated = numbers(56).reduce<Filter>((inner) => ({ $not: inner, $ne: 2 }), { $eq: 1 });
+  const filter = { data: negated };
+  const deep: unknown = JSON.parse(`{"data":${'['.repeat(500)}${'0,'.repeat(5000)}0${']'.repeat(500)}}`);
+  const work = filtering(filter, deep);
+
+  expect(new Budget(1000).attempt(work)).toBe(TOO_COSTLY);
+  expect(new Budget(100 * 5500).attempt(work)).toBe(false);
 });

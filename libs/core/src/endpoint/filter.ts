@@ -28,14 +28,15 @@ const ORDERS: Record<string, (order: number) => boolean> = {
 /** Sizes are in characters of JSON. A filter that has been pushed out is compiled again when it is needed. */
 const compiled = new LRUCache<Filter, Check<unknown>>({ maxSize: 2_000_000 });
 
-export function* passesFilter(filter: Filter, body: unknown): Steps<boolean> {
-  let check = compiled.get(filter);
-  if (!check) {
-    const size = JSON.stringify(filter).length;
-    if (spend(size)) yield;
-    check = yield* compileQuery(filter);
-    compiled.set(filter, check, { size });
-  }
+export function passesFilter(filter: Filter, body: unknown): Steps<boolean> {
+  return compiled.get(filter)?.(body) ?? compileAndCheck(filter, body);
+}
+
+function* compileAndCheck(filter: Filter, body: unknown): Steps<boolean> {
+  const size = JSON.stringify(filter).length;
+  if (spend(size)) yield;
+  const check = yield* compileQuery(filter);
+  compiled.set(filter, check, { size });
   return yield* check(body);
 }
 
@@ -147,8 +148,9 @@ function* firstToGive<Input>(verdict: boolean, checks: Check<Input>[], input: In
 
 function* passesAt(path: Path, check: Check<Found>, value: unknown): Steps<boolean> {
   spend(8);
-  const found = new Found();
-  yield* found.follow(path, value);
+  const found = new Found(path);
+  const branching = found.follow(value);
+  if (branching) yield* found.followItems(branching);
   return yield* check(found);
 }
 

@@ -14,18 +14,12 @@ export interface Subscription {
 export type Mismatch = 'disabled' | 'type' | 'deliver_from' | 'filter';
 
 /** Gives undefined if the endpoint gets the event. */
-export function* matching(
-  { active, events, filter, deliverFrom }: Subscription,
-  event: EventContent,
-): Steps<Mismatch | undefined> {
+export function* matching(subscription: Subscription, event: EventContent): Steps<Mismatch | undefined> {
   if (spend(2)) yield;
-  if (!active) return 'disabled';
-  // The longest list of patterns takes a few milliseconds, so it needs no pause inside.
-  if (!events.some((pattern) => reachesType(pattern, event.type))) return 'type';
-  if (deliverFrom && event.createdAt < deliverFrom.getTime()) return 'deliver_from';
-  if (!filter) return undefined;
-  if (spend(event.stepsToParse)) yield;
-  return (yield* passesFilter(filter, event.parsed)) ? undefined : 'filter';
+  const mismatch = mismatchBeforeFilter(subscription, event);
+  if (mismatch || !subscription.filter) return mismatch;
+  if (!event.isParsed) yield* event.parse();
+  return (yield* passesFilter(subscription.filter, event.parsed)) ? undefined : 'filter';
 }
 
 /** The endpoints that get the event. The list must not change while this is paused. */
@@ -34,12 +28,29 @@ export function* subscribersOf<Endpoint extends Subscription>(
   event: EventContent,
 ): Steps<Endpoint[]> {
   const subscribers: Endpoint[] = [];
-  for (const endpoint of endpoints) if (!(yield* matching(endpoint, event))) subscribers.push(endpoint);
+  for (const endpoint of endpoints) {
+    if (spend(1)) yield;
+    // Most endpoints have no filter, and are spared the cost of a generator.
+    const mismatch = endpoint.filter
+      ? yield* matching(endpoint, event)
+      : mismatchBeforeFilter(endpoint, event);
+    if (!mismatch) subscribers.push(endpoint);
+  }
   return subscribers;
 }
 
+/** The longest list of patterns takes a few milliseconds, so this needs no pause. */
+function mismatchBeforeFilter(
+  { active, events, deliverFrom }: Subscription,
+  event: EventContent,
+): Mismatch | undefined {
+  if (!active) return 'disabled';
+  if (!events.some((pattern) => reachesType(pattern, event.type))) return 'type';
+  return deliverFrom && event.createdAt < deliverFrom.getTime() ? 'deliver_from' : undefined;
+}
+
 function reachesType(pattern: string, type: string): boolean {
-  spend(pattern.includes('*') ? pattern.length + (type.length >> 2) : 1);
+  spend(pattern.includes('*') ? (pattern.length >> 1) + (type.length >> 4) + 2 : 1);
   return matchesType(pattern, type);
 }
 

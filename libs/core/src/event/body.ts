@@ -1,3 +1,6 @@
+import type { Steps } from '../work/steps.js';
+import { parseInSteps } from './parse-in-steps.js';
+
 export interface BodyFields {
   id: string;
   type: string;
@@ -51,9 +54,13 @@ export class EventContent {
     return (this.time ??= Date.parse(headOf(this.body).created_at));
   }
 
-  /** The steps that reading `parsed` would take now. */
-  get stepsToParse(): number {
-    return this.whole ? 0 : this.body.length >> 3;
+  get isParsed(): boolean {
+    return this.whole !== undefined;
+  }
+
+  /** Prepares `parsed`, with pauses if the body is large. */
+  *parse(): Steps<void> {
+    this.whole = (yield* parseInSteps(this.body.toString())) as { data: unknown };
   }
 
   get parsed(): { data: unknown } {

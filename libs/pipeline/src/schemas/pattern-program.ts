@@ -7,6 +7,7 @@ const MOST_COPIES = 32;
 /** `next` and `other` are the numbers of instructions. `reads` are the registers that decide what follows. */
 export type Instruction =
   | { kind: 'character'; next: number; set: CharacterSet; isBackward: boolean }
+  | { kind: 'start' | 'end'; next: number }
   | { kind: 'edge'; next: number; edge: RegExp }
   | { kind: 'choice'; next: number; other: number; reads: number[] }
   | { kind: 'look'; next: number; other: number; isNegative: boolean }
@@ -100,6 +101,8 @@ export class PatternProgram {
         return this.add({ kind: 'reference', next, captures, isBackward, ignoresCase: flags.includes('i') });
       }
       case 'Assertion': {
+        if ((element.kind === 'start' || element.kind === 'end') && !flags.includes('m'))
+          return this.add({ kind: element.kind, next });
         if (element.kind !== 'lookahead' && element.kind !== 'lookbehind') {
           return this.add({ kind: 'edge', next, edge: new RegExp(element.raw, `${flags}y`) });
         }

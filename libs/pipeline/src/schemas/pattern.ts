@@ -115,6 +115,10 @@ class Search {
     place: number,
   ): number {
     switch (instruction.kind) {
+      case 'start':
+        return place === 0 ? place : UNSET;
+      case 'end':
+        return place === this.text.length ? place : UNSET;
       case 'edge':
         instruction.edge.lastIndex = place;
         return instruction.edge.test(this.text) ? place : UNSET;

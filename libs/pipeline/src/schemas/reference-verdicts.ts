@@ -37,7 +37,7 @@ export class ReferenceVerdicts {
     const validate = ((value: unknown, place: Place): boolean => {
       spendOrStop(4);
       const callsBefore = this.calls++;
-      const known = this.kept.get(validate)?.get(value);
+      const known = this.kept.size > 0 && this.kept.get(validate)?.get(value);
       if (known && holdsAt(known, place)) return repeat(known, validate);
 
       const isValid = generated(value, place);

@@ -78,7 +78,7 @@ export class Validator {
   }
 
   private bodyOf(event: EventContent): { data: unknown } {
-    spendOrStop(event.stepsToParse);
+    spendOrStop(event.body.length >> 3);
     const json = this.needsExactIntegers ? event.body.toString() : '';
     if (!LONG_NUMBER.test(json)) return event.parsed;
     spendOrStop(json.length * 2);
@@ -106,7 +106,12 @@ function compile(
     ...options,
     // Copying a part to each reference would make the code grow with the square of the schema.
     inlineRefs: false,
-    code: { regExp, process: (code, part) => ReferenceVerdicts.inCode(code, String(part?.validateName)) },
+    // Ajv's optimizer takes most of the time to compile, and gains nothing that V8 does not.
+    code: {
+      regExp,
+      optimize: false,
+      process: (code, part) => ReferenceVerdicts.inCode(code, String(part?.validateName)),
+    },
   });
   for (const definition of EXACT_KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   addFormats(Object.assign(ajv, { verdicts }));
