@@ -1,6 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { EventContent, buildBody } from '../event/body.js';
-import { mismatchOf, type Subscription } from './matching.js';
+import { Budget, TOO_COSTLY } from '../work/steps.js';
+import { matching, subscribersOf, type Subscription } from './matching.js';
+
+const mismatchOf = (subscription: Subscription, event: EventContent) =>
+  new Budget().attempt(matching(subscription, event));
 
 const CREATED_AT = '2026-07-01T12:00:00Z';
 const everything: Subscription = { active: true, events: ['*'], filter: null, deliverFrom: null };
@@ -42,4 +46,13 @@ test('an event created at deliver_from is sent, and its data is not parsed witho
   const subscription = { ...everything, deliverFrom: new Date(CREATED_AT) };
 
   expect(mismatchOf(subscription, eventOf('order.paid', '{oops'))).toBeUndefined();
+});
+
+test('many webhooks with long lists of patterns are matched with pauses', () => {
+  const events = Array.from({ length: 1000 }, (_, n) => `*.other${n}`);
+  const endpoints = [...Array<Subscription>(100).fill({ ...everything, events }), everything];
+  const work = subscribersOf(endpoints, eventOf('order.paid'));
+
+  expect(new Budget().attempt(work)).toBe(TOO_COSTLY);
+  expect(new Budget(Infinity).attempt(work)).toEqual([everything]);
 });

@@ -1,6 +1,6 @@
 import type { EventContent } from '../event/body.js';
 import { matchesType } from '../patterns.js';
-import { Budget, spend, type Steps } from '../work/steps.js';
+import { spend, type Steps } from '../work/steps.js';
 import { passesFilter, type Filter } from './filter.js';
 
 /** The part of an endpoint that decides which of its tenant's events it gets. */
@@ -52,9 +52,4 @@ function mismatchBeforeFilter(
 function reachesType(pattern: string, type: string): boolean {
   spend(pattern.includes('*') ? (pattern.length >> 1) + (type.length >> 4) + 2 : 1);
   return matchesType(pattern, type);
-}
-
-/** Matches without a pause, whatever it costs. */
-export function mismatchOf(subscription: Subscription, event: EventContent): Mismatch | undefined {
-  return new Budget(Infinity).attempt(matching(subscription, event)) as Mismatch | undefined;
 }

@@ -27,13 +27,21 @@ export function spendOrStop(steps: number): void {
 
 /** A number of steps, which several computations can share. */
 export class Budget {
-  constructor(private steps = STEPS_AT_ONCE) {}
+  private steps: number;
+
+  constructor(private readonly size = STEPS_AT_ONCE) {
+    this.steps = size;
+  }
 
   get isUsedUp(): boolean {
     return this.steps < 0;
   }
 
-  /** A negative number adds to the budget. */
+  /** It never grows past its first size, so saved steps cannot add up to one long stretch. */
+  topUp(steps: number): void {
+    this.steps = Math.min(this.steps + steps, this.size);
+  }
+
   spend(steps: number): void {
     this.steps -= steps;
   }

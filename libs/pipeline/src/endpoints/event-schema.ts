@@ -3,7 +3,7 @@ import { ValidationWorker } from '../schemas/validation-worker.js';
 import { Validator } from '../schemas/validator.js';
 
 /** A longer schema takes too long to compile, so it is only ever used on other threads. */
-const LONGEST_COMPILED_HERE = 32_768;
+const LONGEST_COMPILED_HERE = 16_384;
 /** Parsing a larger body cannot be done at once either. */
 const LARGEST_BODY_HERE = 256 * 1024;
 const STEPS_TO_COMPILE_A_CHARACTER = 100;
@@ -59,9 +59,5 @@ export class EventSchema {
       if (!isTooCostly) return violation;
     }
     return TOO_COSTLY_TO_CHECK;
-  }
-
-  violationIn(event: EventContent): FieldProblem | undefined {
-    return this.attempt(event, new Budget(MOST_STEPS)) as FieldProblem | undefined;
   }
 }
