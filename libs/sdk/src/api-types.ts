@@ -1061,6 +1061,7 @@ export interface components {
             erased_at: string | null;
             /** @description Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list. */
             matching: boolean;
+            /** @description Past 4 MiB of attempts in all, the oldest are left out. */
             deliveries: {
                 tenant: string;
                 webhook_id: string;
@@ -1094,7 +1095,7 @@ export interface components {
                 webhook_id: string;
                 url: string;
                 /** @enum {string} */
-                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "test" | "expired";
+                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "test" | "expired" | "unknown";
                 explanation: string;
             }[];
         };
@@ -3907,7 +3908,7 @@ export interface operations {
                     ordered?: boolean;
                     /** @description Deliveries collect, and none expires. */
                     paused?: boolean;
-                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free. */
+                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
                     dedicated_topic?: boolean;
                     /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
@@ -4136,7 +4137,7 @@ export interface operations {
                         ordered?: boolean;
                         /** @description Deliveries collect, and none expires. */
                         paused?: boolean;
-                        /** @description A topic of its own, or the shared one. Unless set, its own while any is free. */
+                        /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
                         dedicated_topic?: boolean;
                         /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                         tenant?: string;
@@ -4342,7 +4343,7 @@ export interface operations {
                     ordered?: boolean;
                     /** @description Deliveries collect, and none expires. */
                     paused?: boolean;
-                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free. */
+                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
                     dedicated_topic?: boolean;
                     /** @description It cannot be changed. */
                     tenant?: string;

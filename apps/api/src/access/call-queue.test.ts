@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
+import type { Problem } from '../http/problem.js';
 import { CallQueue, type CallLimits, type Place } from './call-queue.js';
 
 beforeEach(() => void jest.useFakeTimers());
@@ -14,7 +15,7 @@ function queueOf(limits: CallLimits) {
       places[name] = queue.enter(name[0]!, size);
       places[name].admitted.then(
         () => outcomes.push(name),
-        ({ status }: { status: number }) => outcomes.push(`${name}:${status}`),
+        (error: unknown) => outcomes.push(`${name}:${(error as Problem).status}`),
       );
     }
   };

@@ -32,7 +32,8 @@ export class CallRates {
 
 async function count(limiter: RateLimiterMemory, tenant: string, what: string): Promise<void> {
   if (limiter.points === 0) return;
-  await limiter.consume(tenant).catch(({ msBeforeNext }: RateLimiterRes) => {
+  await limiter.consume(tenant).catch((refusal: unknown) => {
+    const { msBeforeNext } = refusal as RateLimiterRes;
     throw new Problem(429, `a tenant may make ${limiter.points} ${what}`).retryAfter(msBeforeNext / SECOND);
   });
 }

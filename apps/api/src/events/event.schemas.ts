@@ -50,6 +50,8 @@ export const OMISSIONS = {
   filter: "The event did not pass the webhook's filter as it was at the time.",
   test: 'The event was a test of another webhook.',
   expired: 'It had a delivery, which retention has removed.',
+  unknown:
+    'What the webhook subscribed to at the time is no longer kept, since there have been many changes.',
 };
 export type Omission = keyof typeof OMISSIONS;
 
@@ -63,7 +65,9 @@ export const eventStory = eventView
       .describe(
         'Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list.',
       ),
-    deliveries: z.array(deliveryView.extend({ attempts: z.array(attemptView) })),
+    deliveries: z
+      .array(deliveryView.extend({ attempts: z.array(attemptView) }))
+      .describe('Past 4 MiB of attempts in all, the oldest are left out.'),
     not_sent: z
       .array(
         z.object({

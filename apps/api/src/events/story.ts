@@ -9,8 +9,8 @@ import {
   matching,
   type Steps,
 } from '#core';
-import { Attempt, fanOutProgress, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
-import { selectDeliveries } from '../deliveries/deliveries-query.js';
+import { fanOutProgress, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
+import { loadAttempts, selectDeliveries } from '../deliveries/deliveries-query.js';
 import { presentAttempt, presentDelivery } from '../deliveries/present.js';
 import { OMISSIONS, presentEvent, type EventStory, type Omission } from './event.schemas.js';
 
@@ -26,8 +26,7 @@ export interface StoredStory {
 export async function readStory(db: EntityManager, event: StoredEvent): Promise<StoredStory> {
   const { seq, tenant, revision, erasedAt } = event;
   const deliveries = await selectDeliveries(db).where('delivery.eventSeq = :seq', { seq }).getMany();
-  const attempts = await db.find(Attempt, { where: { eventSeq: seq }, order: { attemptedAt: 'ASC' } });
-  const attemptsByEndpoint = groupBy(attempts, ({ endpointSeq }) => endpointSeq);
+  const attemptsByEndpoint = groupBy(await loadAttempts(db, seq), ({ endpointSeq }) => endpointSeq);
   const reached = new Set(deliveries.map(({ endpointSeq }) => endpointSeq));
   const matchedTo = await fanOutProgress(db, seq);
   const subscriptions = erasedAt
@@ -78,6 +77,7 @@ export async function tellStory({
 /** A filter that is not run is taken to be the reason if there is no other, since only retention could be instead. */
 function* omissionOf(past: PastSubscription, content: EventContent, runsFilter: boolean): Steps<Omission> {
   if (!past.existed) return 'created_later';
+  if (past.isForgotten) return 'unknown';
   const mismatch = yield* matching(runsFilter ? past : { ...past, filter: null }, content);
   return mismatch ?? (past.filter && !runsFilter ? 'filter' : 'expired');
 }

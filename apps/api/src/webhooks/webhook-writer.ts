@@ -97,7 +97,8 @@ export class WebhookWriter {
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
-    const extraBytes = extraBytesOf({ ...before, ...columns }, secrets);
+    const { events = before.events, filter = before.filter, metadata = before.metadata } = columns;
+    const extraBytes = extraBytesOf({ events, filter, metadata }, secrets);
     await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
     if (caller.isBound) await checkHistory(db, before, columns);
     return this.save(db, before, secrets, { ...columns, extraBytes, ...freshStart(before, columns) });
