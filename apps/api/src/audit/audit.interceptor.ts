@@ -101,7 +101,7 @@ const CREDENTIAL = /hl[kp]_[\da-f]{48}|whsec_[\w+/=-]+/g;
 
 /** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
 export function fieldsOf(body: unknown): string[] {
-  const members = Buffer.isBuffer(body) ? (jsonMembers(body, MOST_FIELDS)?.members ?? []) : [];
+  const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
   return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
 }
 
