@@ -19,6 +19,7 @@ import { Forwarder } from './retries/forwarder.js';
 import { RetryController, RetryFeed } from './retries/retry-feed.js';
 import { Closer } from './upkeep/closer.js';
 import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
+import { FloorKeeper } from './upkeep/floor-keeper.js';
 import { Gauges } from './upkeep/gauges.js';
 import { Retention } from './upkeep/retention.js';
 import { Sweeper } from './upkeep/sweeper.js';
@@ -40,7 +41,7 @@ class RetriesModule {
 /** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
 @Module({
   imports: [EndpointsModule, JobsModule, StatsModule],
-  providers: [Closer, DeadLetterWriter, Gauges, Retention, Sweeper],
+  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, Retention, Sweeper],
 })
 class UpkeepModule {
   constructor(
@@ -48,6 +49,7 @@ class UpkeepModule {
     sweeper: Sweeper,
     letters: DeadLetterWriter,
     closer: Closer,
+    floors: FloorKeeper,
     retention: Retention,
     jobs: JobRunner,
     endpoints: EndpointCache,
@@ -58,6 +60,7 @@ class UpkeepModule {
     scheduler.every(SECOND, 'write dead letters', () => letters.writeDeadLetters());
     scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
     scheduler.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
+    scheduler.every(SECOND, 'keep the floors of scans', () => floors.keep());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));
     scheduler.every(SECOND, 'refresh endpoints', () => endpoints.refresh());

@@ -59,6 +59,7 @@ export * from './transitions/record-attempts.js';
 export * from './transitions/reopen.js';
 export * from './sql/read-in-parts.js';
 export * from './trial-write.js';
+export { keepFloors } from './upkeep/floors.js';
 export * from './upkeep/installation.js';
 export * from './upkeep/jobs.js';
 export { addPartition, expirePartition } from './upkeep/partitions.js';

@@ -15,6 +15,7 @@ import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
 import type { Figures, Rig } from './rig.js';
 import { SEARCH_SETTINGS, search } from './search/search.js';
+import { snapshot } from './snapshot.js';
 import { soak, soakSettings } from './soak.js';
 import { ROLES_BUT_DELIVERY, split } from './split.js';
 import { startup } from './startup.js';
@@ -48,6 +49,8 @@ const FAIR = { tenants: 1, fanout: 500, events: 200_000, seconds: 10 };
 const BACKLOG = { events: 1_000_000, rate: 200, answerMs: 1000 };
 const HOSTILE = { tenants: 1, events: 1, bytes: 100, seconds: 5 };
 const REPLAY = { tenants: 1, events: 100_000 };
+const SNAPSHOT = { rate: 1000, seconds: 600 };
+const ORDERED = { ...SNAPSHOT, fields: { ordered: true } };
 
 /** Runs with steps and figures of their own. They are long, so they run only when named. */
 export const STUDIES: Record<string, Study> = {
@@ -147,6 +150,14 @@ export const STUDIES: Record<string, Study> = {
   soak: {
     about: '20 minutes at 1,000 events a second, with failures and retention',
     parts: [part('memory over time', soak, { rate: 1000, failPercent: 5, seconds: 1200 }, soakSettings)],
+  },
+  snapshot: {
+    about: "a delivery's cost to Postgres while a snapshot is held for 10 minutes",
+    parts: [
+      part('not ordered', snapshot, SNAPSHOT),
+      part('ordered, on one key to a tenant', snapshot, { ...ORDERED, keys: 1 }),
+      part('ordered, on 10,000 keys', snapshot, { ...ORDERED, keys: 200 }),
+    ],
   },
   replay: {
     about: 'a bulk replay of 100,000 dead letters',

@@ -1,35 +1,43 @@
+// A partition has one row. Each move raises its `version`, which ends the primary key, so the row is the last of its
+// entries in the index. A held snapshot keeps all the earlier ones, and looking from the end reads none of them.
 import { IsNull, type EntityManager } from 'typeorm';
 import type { Gap, LogPosition, SourcePosition, TopicPartition } from '#core';
 import { SourceGap } from '../entities/source-gap.js';
+import { Routine } from '../sql/routine.js';
 
 const POSITION = {
-  columns: 'topic, partition, next_offset, last_timestamp, last_checksum, last_epoch',
-  values: `topic, partition, "offset", (mark ->> 'timestamp')::bigint, (mark ->> 'checksum')::bigint, (mark ->> 'leaderEpoch')::int`,
+  columns: 'next_offset, last_timestamp, last_checksum, last_epoch',
+  values: `"offset", (mark ->> 'timestamp')::bigint, (mark ->> 'checksum')::bigint, (mark ->> 'leaderEpoch')::int`,
 };
 const GIVEN = `given (topic text, partition int, "offset" bigint, mark json, "logId" text, "historyEnd" bigint)`;
-const MOVE = `next_offset = excluded.next_offset, last_timestamp = excluded.last_timestamp,
-  last_checksum = excluded.last_checksum, last_epoch = excluded.last_epoch`;
 
-/** SQL that saves the positions in a parameter. */
+const storedOf = (column: string, place: string): string => `(
+  SELECT ${column} FROM source_positions WHERE topic = ${place}.topic AND partition = ${place}.partition
+  ORDER BY version DESC LIMIT 1
+)`;
+
+/**
+ * SQL for a routine, that moves the positions in a parameter. One that another process has just moved may stay as that
+ * one left it. Its reader's next write then finds that it went back.
+ */
 export function upsertPositions(parameter: string, condition = 'true'): string {
   return `
-    INSERT INTO source_positions (${POSITION.columns})
-    SELECT ${POSITION.values} FROM json_to_recordset(${parameter}) AS ${GIVEN}
-    WHERE ${condition}
-    ON CONFLICT (topic, partition) DO UPDATE SET ${MOVE}`;
+    UPDATE source_positions SET (${POSITION.columns}, version) = (${POSITION.values}, version + 1)
+    FROM (SELECT *, ${storedOf('ctid', 'given')} AS address FROM json_to_recordset(${parameter}) AS ${GIVEN} OFFSET 0) AS moved
+    WHERE ctid = address AND ${condition}`;
 }
+
+const SAVE_POSITIONS = new Routine({ name: 'save_positions', takes: ['json'], sql: upsertPositions('$1') });
 
 /** SQL that inserts the positions in `$1`, each with its log. */
 const INSERT_IN_LOG = `
-  INSERT INTO source_positions (${POSITION.columns}, log_id, history_end)
-  SELECT ${POSITION.values}, "logId", "historyEnd" FROM json_to_recordset($1) AS ${GIVEN}`;
+  INSERT INTO source_positions (topic, partition, ${POSITION.columns}, log_id, history_end)
+  SELECT topic, partition, ${POSITION.values}, "logId", "historyEnd" FROM json_to_recordset($1) AS ${GIVEN}`;
 
 /** SQL for those of the readers in a parameter that believe more to be stored than is. */
 export const positionsThatWentBack = (parameter: string): string => `
   SELECT topic, partition FROM json_to_recordset(${parameter}) AS reader (topic text, partition int, "storedUpTo" bigint)
-  WHERE "storedUpTo" > coalesce((
-    SELECT next_offset FROM source_positions WHERE topic = reader.topic AND partition = reader.partition
-  ), 0)`;
+  WHERE "storedUpTo" > coalesce(${storedOf('next_offset', 'reader')}, 0)`;
 
 export async function hasPositionGoneBack(
   db: EntityManager,
@@ -40,7 +48,7 @@ export async function hasPositionGoneBack(
 }
 
 export async function savePositions(db: EntityManager, positions: SourcePosition[]): Promise<void> {
-  if (positions.length > 0) await db.query(upsertPositions('$1'), [JSON.stringify(positions)]);
+  if (positions.length > 0) await SAVE_POSITIONS.run(db, [JSON.stringify(positions)]);
 }
 
 export async function storedPosition(
@@ -52,11 +60,23 @@ export async function storedPosition(
        CASE WHEN last_timestamp IS NOT NULL THEN
          json_build_object('timestamp', last_timestamp, 'checksum', last_checksum, 'leaderEpoch', last_epoch)
        END AS mark
-     FROM source_positions WHERE topic = $1 AND partition = $2`,
+     FROM source_positions WHERE topic = $1 AND partition = $2 ORDER BY version DESC LIMIT 1`,
     [topic, partition],
   );
   return position;
 }
+
+const REPLACE = `
+  WITH inserted AS (
+    ${INSERT_IN_LOG} WHERE ${storedOf('true', 'given')} IS NULL ON CONFLICT DO NOTHING RETURNING topic
+  ), updated AS (
+    UPDATE source_positions AS stored
+    SET (${POSITION.columns}, log_id, history_end) = (${POSITION.values}, "logId", "historyEnd")
+    FROM json_to_recordset($1) AS ${GIVEN}
+    WHERE (stored.topic, stored.partition) = (given.topic, given.partition) AND next_offset = $2 AND log_id IS NOT DISTINCT FROM $3
+    RETURNING stored.topic
+  )
+  TABLE inserted UNION ALL TABLE updated`;
 
 /**
  * Stores a position that was checked against its log, with the gaps before it. It stores nothing and gives false if
@@ -68,13 +88,11 @@ export function replacePosition(
   { position, gaps }: { position: LogPosition; gaps: Gap[] },
 ): Promise<boolean> {
   return db.transaction(async (db) => {
-    const replaced = await db.query<unknown[]>(
-      `${INSERT_IN_LOG}
-       ON CONFLICT (topic, partition) DO UPDATE SET ${MOVE}, log_id = excluded.log_id, history_end = excluded.history_end
-       WHERE source_positions.next_offset = $2 AND source_positions.log_id IS NOT DISTINCT FROM $3
-       RETURNING topic`,
-      [JSON.stringify([position]), checked?.offset, checked?.logId],
-    );
+    const replaced = await db.query<unknown[]>(REPLACE, [
+      JSON.stringify([position]),
+      checked?.offset,
+      checked?.logId,
+    ]);
     if (replaced.length > 0) await storeGaps(db, gaps);
     return replaced.length > 0;
   });

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { inIndexOrder } from '../search/index-order.js';
+import { blockedOf, byDueTime, firstDueOfEach } from '../upkeep/floors.js';
 
 /** Counting reads an index entry for each row, so it stops here. */
 export const MOST_ROWS_COUNTED = 1_000_000;
@@ -11,20 +12,15 @@ const ROWS_PER_GLANCE = 100;
 /** By endpoint. Those that have none are left out. */
 export type Counts = Map<number, number>;
 
-const firstOpenAfter = (parked: boolean): string => `(
-  SELECT endpoint_seq FROM open_deliveries WHERE parked = ${parked} AND endpoint_seq > busy.seq AND due_at IS NOT NULL
-  ORDER BY endpoint_seq, due_at LIMIT 1
-)`;
-
-/** Hops along the index of open deliveries, so neither a backlog nor an idle endpoint costs anything. */
 export async function endpointsWithBacklog(db: EntityManager): Promise<number[]> {
-  const [{ seqs }] = await db.query<[{ seqs: number[] }]>(
-    `WITH RECURSIVE busy (seq) AS (
-       SELECT 0 UNION ALL SELECT least(${firstOpenAfter(true)}, ${firstOpenAfter(false)}) FROM busy WHERE seq IS NOT NULL
-     )
-     SELECT ARRAY(SELECT seq FROM busy WHERE seq > 0) AS seqs`,
+  const [{ seqs }] = await inIndexOrder(db, (transaction) =>
+    transaction.query<[{ seqs: number[] }]>(
+      `SELECT ARRAY(
+         SELECT endpoint_seq FROM ${firstDueOfEach(true)} AS parked UNION SELECT endpoint_seq FROM ${firstDueOfEach(false)} AS ticketed
+       ) AS seqs`,
+    ),
   );
-  return seqs;
+  return seqs.sort((a, b) => a - b);
 }
 
 /** Pending and retrying deliveries. */
@@ -33,9 +29,9 @@ export function countOpen(
   endpoints: number[],
   limit = MOST_ROWS_COUNTED,
 ): Promise<Counts> {
-  const rows = (parked: boolean): string =>
-    `(SELECT FROM open_deliveries WHERE parked = ${parked} AND endpoint_seq = owner AND due_at IS NOT NULL ORDER BY due_at)`;
-  return countForEach(db, endpoints, limit, `${rows(true)} UNION ALL ${rows(false)}`);
+  const kinds = [byDueTime(true, 'owner'), byDueTime(false, 'owner'), blockedOf('owner')];
+  const rows = kinds.map((kind) => `SELECT FROM (${kind}) AS kind`).join(' UNION ALL ');
+  return countForEach(db, endpoints, limit, rows);
 }
 
 export function countDead(db: EntityManager, endpoints: number[]): Promise<Counts> {

@@ -2,6 +2,7 @@ import type { EntityManager } from 'typeorm';
 import type { Endpoint } from '../entities/endpoint.js';
 import { MOST_ROWS_COUNTED, countOpen, endpointsWithBacklog } from './endpoint-counts.js';
 import { inIndexOrder } from '../search/index-order.js';
+import { blockedOf, dueFloorOf } from '../upkeep/floors.js';
 import { readRates, type Rates } from './rates.js';
 import { IS_RETRYING, MOST_STEPS_USED } from './retry-steps.js';
 
@@ -27,16 +28,21 @@ export interface Flow extends Waiting {
 }
 
 // An index of pending deliveries would slow every delivery. But one is either due, give or take a clock's error,
-// or parked with no step used, and few retries are either.
+// blocked, or parked with no step used, and few retries are either.
 const WAITING = `
   SELECT (
     SELECT count(*) FROM (
       SELECT FROM (
         SELECT status FROM unnest($1::int[]) AS owner, LATERAL (
           (SELECT status FROM open_deliveries
-           WHERE parked = false AND endpoint_seq = owner AND due_at < now() + interval '1 minute' ORDER BY due_at)
+           WHERE parked = false AND endpoint_seq = owner AND due_at >= ${dueFloorOf('owner')}
+             AND due_at < now() + interval '1 minute' ORDER BY due_at)
           UNION ALL
-          (SELECT status FROM open_deliveries WHERE parked AND endpoint_seq = owner AND steps_used = 0 ORDER BY due_at)
+          (SELECT status FROM open_deliveries
+           WHERE parked AND endpoint_seq = owner AND steps_used = 0 AND due_at >= ${dueFloorOf('owner')}
+             AND due_at < 'infinity' ORDER BY due_at)
+          UNION ALL
+          SELECT 'pending' FROM (${blockedOf('owner')}) AS blocked
         ) AS own LIMIT ${MOST_ROWS_COUNTED}
       ) AS candidate WHERE status = 'pending' LIMIT ${FLOW_COUNT_LIMIT}
     ) AS pending

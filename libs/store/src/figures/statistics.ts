@@ -1,5 +1,6 @@
 import { Raw, type EntityManager, type FindOperator } from 'typeorm';
 import { DURATION_BOUNDS_MS } from '#core';
+import { HAS_FLOORS } from '../upkeep/floors.js';
 
 export interface Tally {
   /** Of attempts. Those that made their delivery `dead` count as `failed` too. */
@@ -20,20 +21,23 @@ export interface EndpointTally extends Tally {
 const SUMS = `sum(delivered)::bigint AS delivered, sum(failed)::bigint AS failed, sum(dead)::bigint AS dead,
   sum("durationMs")::bigint AS "durationMs", ARRAY[${DURATION_BOUNDS_MS.map((_, index) => `sum(durations[${index + 1}])`).join()}]::bigint[] AS durations`;
 
+// While an old snapshot is held, each update of a row reads all its earlier versions. So a new row begins every 15 s.
+const PART = `CASE WHEN ${HAS_FLOORS} THEN extract(epoch FROM now())::bigint / 15 ELSE 0 END`;
+
 /**
  * Adds to the minute and the hour of each endpoint, of its tenant and of the whole installation. An erased
  * endpoint, which has no URL, counts only for the installation.
  */
 export async function addStatistics(db: EntityManager, tallies: EndpointTally[]): Promise<void> {
   await db.query(
-    `INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations)
-     SELECT scope, step, date_trunc(step, minute, 'UTC'), ${SUMS}
+    `INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations, part)
+     SELECT scope, step, date_trunc(step, minute, 'UTC'), ${SUMS}, ${PART}
      FROM json_to_recordset($1) AS tally (
        "webhookId" text, tenant text, minute timestamptz, delivered int, failed int, dead int, "durationMs" bigint, durations int[]
      ), unnest(ARRAY['webhook:' || "webhookId", 'tenant:' || tenant, 'all']) AS scope, unnest('{minute,hour}'::text[]) AS step
      WHERE scope = 'all' OR NOT EXISTS (SELECT FROM endpoints WHERE id = "webhookId" AND url = '')
      GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-     ON CONFLICT (scope, step, at) DO UPDATE SET
+     ON CONFLICT (scope, step, at, part) DO UPDATE SET
        delivered = statistics.delivered + excluded.delivered,
        failed = statistics.failed + excluded.failed,
        dead = statistics.dead + excluded.dead,

@@ -1,6 +1,8 @@
 import type { EntityManager } from 'typeorm';
 import { MOST_ROWS_COUNTED } from './endpoint-counts.js';
+import { inIndexOrder } from '../search/index-order.js';
 import { IS_REPLAYABLE } from '../search/search-deliveries.js';
+import { firstDueOfEach } from '../upkeep/floors.js';
 
 /** What keeps a due delivery from going out. `nothing` leaves only Hookline to blame. */
 const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
@@ -22,13 +24,6 @@ export interface Totals {
   rejectedRecords: number;
 }
 
-// Hops along the index of open deliveries, to each endpoint's first parked and first unparked row. Neither a
-// backlog nor an idle endpoint costs anything.
-const firstAfter = (parked: string, endpoint: string): string => `
-  SELECT parked, endpoint_seq, event_seq, due_at FROM open_deliveries
-  WHERE parked = ${parked} AND endpoint_seq > ${endpoint} AND due_at IS NOT NULL
-  ORDER BY endpoint_seq, due_at LIMIT 1`;
-
 // Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait.
 const RECEIVER_IS_SLOW = `(
   SELECT true FROM (
@@ -44,10 +39,7 @@ const RECEIVER_IS_SLOW = `(
 )`;
 
 const BACKLOG = `
-  WITH RECURSIVE first_due AS (
-    (${firstAfter('true', '0')}) UNION ALL (${firstAfter('false', '0')})
-    UNION ALL
-    SELECT next.* FROM first_due, LATERAL (${firstAfter('first_due.parked', 'first_due.endpoint_seq')}) AS next
+  WITH first_due AS (${firstDueOfEach(true)} UNION ALL ${firstDueOfEach(false)}
   ), recent_changes AS (
     -- A revision is the time of its change, in microseconds.
     SELECT endpoint_seq, to_timestamp(max(revision) / 1e6) AS changed_at FROM endpoint_changes
@@ -97,7 +89,7 @@ const TOTALS = `
 
 /** Deliveries that are blocked behind an earlier one have no due time, and are never overdue. */
 export async function readBacklog(db: EntityManager): Promise<Backlog> {
-  const [backlog] = await db.query<[Backlog]>(BACKLOG, [HOLDS]);
+  const [backlog] = await inIndexOrder(db, (transaction) => transaction.query<[Backlog]>(BACKLOG, [HOLDS]));
   return backlog;
 }
 

@@ -10,6 +10,7 @@ import { CodeFailures1799000400000 } from './1799000400000-code-failures.js';
 import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partition.js';
 import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
 import { BoundTenantsRows1799000700000 } from './1799000700000-bound-tenants-rows.js';
+import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -24,4 +25,5 @@ export const MIGRATIONS = [
   SplitAndPartition1799000500000,
   DeferFanOuts1799000600000,
   BoundTenantsRows1799000700000,
+  KeepFloors1799000800000,
 ];

@@ -1,29 +1,26 @@
 // The work that a lane finds in Postgres, and not on its topic.
 import type { EntityManager } from 'typeorm';
 import type { Exemption, Ticket } from '#core';
+import { Routine } from '../sql/routine.js';
 import { TICKET_COLUMNS } from '../transitions/open-deliveries.js';
 import { MAY_GO_NOW } from '../transitions/parking.js';
+import { dueFloorOf, firstDueOfEach } from '../upkeep/floors.js';
+
+const DUE_ENDPOINTS = new Routine<{ endpoints: number[] }>({
+  name: 'due_endpoints',
+  takes: ['boolean', 'timestamptz'],
+  gives: 'endpoints json',
+  inIndexOrder: true,
+  sql: `SELECT json_agg(endpoint_seq) FROM ${firstDueOfEach('$1')} AS first WHERE due_at <= $2`,
+});
 
 /** The endpoints that have an open delivery due before `time`, either parked or not. */
 export async function endpointsWithDueDeliveries(
   db: EntityManager,
   { parked, time }: { parked: boolean; time: number },
 ): Promise<number[]> {
-  // Hops along the index from one endpoint's oldest row to the next one's, so a backlog costs nothing.
-  const oldestAfter = (endpoint: string): string => `
-    SELECT endpoint_seq, due_at FROM open_deliveries
-    WHERE parked = $1 AND endpoint_seq > ${endpoint} AND due_at IS NOT NULL
-    ORDER BY endpoint_seq, due_at LIMIT 1`;
-  const [{ endpoints }] = await db.query<[{ endpoints: number[] }]>(
-    `WITH RECURSIVE oldest AS (
-       (${oldestAfter('0')})
-       UNION ALL
-       SELECT next.* FROM oldest, LATERAL (${oldestAfter('oldest.endpoint_seq')}) AS next
-     )
-     SELECT coalesce(json_agg(endpoint_seq), '[]') AS endpoints FROM oldest WHERE due_at <= $2`,
-    [parked, new Date(time)],
-  );
-  return endpoints;
+  const [due] = await DUE_ENDPOINTS.run(db, [parked, new Date(time)]);
+  return due?.endpoints ?? [];
 }
 
 export interface ParkedPull {
@@ -33,17 +30,26 @@ export interface ParkedPull {
   held: number[];
 }
 
+const FLOOR = dueFloorOf('pull.endpoint');
+
+const PULL_PARKED = new Routine<Ticket>({
+  name: 'pull_parked',
+  takes: ['json', 'timestamptz'],
+  gives: 'endpoint int, event bigint, serial int, bytes int',
+  inIndexOrder: true,
+  sql: `
+  SELECT ${TICKET_COLUMNS}
+  FROM json_to_recordset($1) AS pull (endpoint int, "limit" int, held bigint[]), LATERAL (
+    SELECT * FROM open_deliveries
+    WHERE parked AND endpoint_seq = pull.endpoint AND due_at BETWEEN ${FLOOR} AND $2
+      AND event_seq NOT IN (SELECT unnest(pull.held))
+    ORDER BY due_at LIMIT pull.limit
+  ) AS due`,
+});
+
 /** Tickets for each endpoint's due parked deliveries, oldest first. */
 export function pullParked(db: EntityManager, pulls: ParkedPull[]): Promise<Ticket[]> {
-  return db.query(
-    `SELECT ${TICKET_COLUMNS}
-     FROM json_to_recordset($1) AS pull (endpoint int, "limit" int, held bigint[]), LATERAL (
-       SELECT * FROM open_deliveries
-       WHERE parked AND endpoint_seq = pull.endpoint AND due_at <= $2 AND event_seq NOT IN (SELECT unnest(pull.held))
-       ORDER BY due_at LIMIT pull.limit
-     ) AS due`,
-    [JSON.stringify(pulls), new Date()],
-  );
+  return PULL_PARKED.run(db, [JSON.stringify(pulls), new Date()]);
 }
 
 export interface ExemptPull extends ParkedPull {
@@ -61,7 +67,7 @@ const OUT_OF_TIME = `
     FROM unnest($3::float8[]) WITH ORDINALITY AS remaining (ms, place)
   ) AS step, LATERAL (
     SELECT * FROM open_deliveries
-    WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) >= (steps, '-infinity')
+    WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) >= (steps, ${FLOOR})
       AND (steps_used, due_at) <= (most_steps, cutoff) AND (due_at <= cutoff) IS TRUE AND event_seq <> ALL (pull.held)
     ORDER BY steps_used, due_at LIMIT pull.limit
   ) AS expired
@@ -74,7 +80,8 @@ const PROBE = `
     (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) <= (0, $2)
      ORDER BY steps_used DESC, due_at DESC LIMIT 32)
     UNION ALL
-    (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND due_at < 'infinity' ORDER BY due_at LIMIT 32)
+    (SELECT * FROM open_deliveries WHERE parked AND endpoint_seq = pull.endpoint AND due_at >= ${FLOOR} AND due_at < 'infinity'
+     ORDER BY due_at LIMIT 32)
     UNION ALL
     (SELECT * FROM open_deliveries WHERE NOT parked AND endpoint_seq = pull.endpoint AND due_at > $2 ORDER BY due_at LIMIT 32)
   ) AS waiting

@@ -12,6 +12,8 @@ interface Definition {
    * was empty would read a whole index for each row. That leaves bitmap scans, which need a key.
    */
   joinsByKey?: boolean;
+  /** Makes sorting the planner's last resort, so that an ORDER BY picks its index. */
+  inIndexOrder?: boolean;
 }
 
 /**
@@ -22,11 +24,12 @@ export class Routine<Row = unknown> {
   private static readonly definitions: string[] = [];
   private readonly call: string;
 
-  constructor({ name, takes, gives, sql, joinsByKey }: Definition) {
+  constructor({ name, takes, gives, sql, joinsByKey, inIndexOrder }: Definition) {
     // A plan made while a table was small would otherwise go on scanning it once it is large.
     const signatureAndBody = `(${takes.join()}) RETURNS ${gives ? `TABLE (${gives})` : 'void'} LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
       ${joinsByKey ? 'SET enable_indexscan = off SET enable_indexonlyscan = off' : ''}
+      ${inIndexOrder ? 'SET enable_sort = off' : ''}
       AS $$ #variable_conflict use_column
         BEGIN ${gives ? 'RETURN QUERY' : ''} ${sql}; END $$`;
     // The name includes a hash of the text, so that two versions of Hookline can run side by side.

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
 import { Routine } from '../sql/routine.js';
+import { HAS_FLOORS, dueFloorOf } from '../upkeep/floors.js';
 
 const PARK = new Routine({
   name: 'park',
@@ -27,7 +28,7 @@ export async function parkOverdue(
      WHERE (event_seq, endpoint_seq) IN (
        SELECT overdue.* FROM unnest($1::int[]) AS endpoint, LATERAL (
          SELECT event_seq, endpoint_seq FROM open_deliveries
-         WHERE NOT parked AND endpoint_seq = endpoint AND due_at <= $2
+         WHERE NOT parked AND endpoint_seq = endpoint AND due_at BETWEEN ${dueFloorOf('endpoint')} AND $2
          ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED
        ) AS overdue
        LIMIT $3
@@ -43,12 +44,15 @@ export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
 const RETRIES_PER_STATEMENT = 10_000;
 
 // Each becomes due at its event's time, so that they go first and in order. A step that is cut short is not counted, or an
-// endpoint that keeps going up and down would use up a schedule of days in minutes.
+// endpoint that keeps going up and down would use up a schedule of days in minutes. While there are floors, none moves
+// into the past, where scans would not find it.
 const RELEASE = `
   UPDATE open_deliveries SET
     state = 'parked',
     steps_used = steps_used - (due_at > $2 AND steps_used > 0)::int,
-    due_at = least($2, (SELECT accepted_at FROM events WHERE seq = open_deliveries.event_seq))
+    due_at = least($2, CASE WHEN ${HAS_FLOORS} THEN due_at ELSE (
+      SELECT accepted_at FROM events WHERE seq = open_deliveries.event_seq
+    ) END)
   WHERE endpoint_seq = $1 AND event_seq = ANY (ARRAY(SELECT event_seq FROM batch)) AND ${MAY_GO_NOW} IS TRUE`;
 
 const RELEASE_TICKETED = `

@@ -86,6 +86,7 @@ const LEFTOVERS: [table: string, condition: string][] = [
   ['backlog_peaks', `backlog >= 0 AND step = 'minute' AND at < now() - interval '2 days'`],
   ['backlog_peaks', `backlog >= 0 AND step = 'hour' AND at < now() - interval '90 days'`],
   ['recent_attempts', `at < now() - interval '1 minute'`],
+  ['line_floors', `noted_at < now() - interval '1 day'`],
 ];
 
 /** Tells whether there are more. */
