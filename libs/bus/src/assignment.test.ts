@@ -48,6 +48,7 @@ it('commits up to the oldest unfinished record and no further, reads nothing twi
             key: null,
             headers: new HeaderList(),
             value: null,
+            weight: 1,
           }));
           consumer.next = end += step.gapAfter;
           assignment.admit(progress, records, end);

@@ -3,12 +3,19 @@ import { partitionName, type TopicPartition } from '#core';
 import type { KafkaRecord, Start, Subscription } from './feed.js';
 import { PartitionProgress, type ConsumerCallbacks } from './partition-progress.js';
 
+/** An ordinary fetch of one partition fits in this. */
+const MOST_PORTION_BYTES = 8 * 1024 * 1024;
+/** Every partition with nothing unfinished may take a portion, until all together hold this many read-aheads. */
+const MOST_READ_AHEADS = 3;
+
 /**
  * The partitions assigned to one consumer. It tracks their positions, and pauses those that have read too far ahead.
  */
 export class Assignment {
   private readonly byName = new Map<string, PartitionProgress>();
   private readonly busy = new Set<PartitionProgress>();
+  /** Paused, since the partitions together hold too much. */
+  private readonly crowdedOut = new Set<PartitionProgress>();
   private isReading = true;
 
   constructor(
@@ -47,6 +54,7 @@ export class Assignment {
     progress.position = offset;
     progress.leaderEpoch = leaderEpoch ?? Infinity;
     progress.phase = 'reading';
+    progress.starts++;
     this.seek(progress);
     this.setPaused(progress, this.fullness(progress) >= 1);
   }
@@ -66,6 +74,22 @@ export class Assignment {
     if (progress.position === from.offset) return progress;
     this.seek(progress);
     return undefined;
+  }
+
+  /**
+   * How many bytes a partition may unpack now. With no room it is paused until there is some. Each takes only part
+   * of what is free, so partitions that are stuck leave room for the others.
+   */
+  roomFor(progress: PartitionProgress): number {
+    const { bytes } = this.readAhead;
+    if (bytes === Infinity) return MOST_PORTION_BYTES;
+    const held = this.heldBytes;
+    if (held < MOST_READ_AHEADS * bytes) {
+      return Math.min(Math.max((bytes - held) / 2, bytes / this.byName.size / 2), MOST_PORTION_BYTES);
+    }
+    this.crowdedOut.add(progress);
+    this.setPaused(progress, true);
+    return 0;
   }
 
   /** Counts fetched records as unfinished, and pauses the partition if it has used its share of the read-ahead. */
@@ -89,15 +113,35 @@ export class Assignment {
   private remove(progress: PartitionProgress): void {
     this.byName.delete(partitionName(progress));
     this.busy.delete(progress);
+    this.crowdedOut.delete(progress);
     progress.revoke();
+    this.resumeCrowdedOut();
   }
 
   private onFinished(progress: PartitionProgress): void {
     if (progress.revoked.aborted) return;
     if (progress.unfinishedCount === 0) this.busy.delete(progress);
+    if (!this.crowdedOut.has(progress)) this.resumeIfRoom(progress);
+    // Summing over all partitions is too slow to do for every record.
+    if (progress.unfinishedCount === 0) this.resumeCrowdedOut();
+  }
+
+  private resumeIfRoom(progress: PartitionProgress): void {
     if (progress.phase === 'reading' && progress.isPaused && this.fullness(progress) <= 0.5) {
       this.setPaused(progress, false);
     }
+  }
+
+  private resumeCrowdedOut(): void {
+    if (this.crowdedOut.size === 0 || this.heldBytes >= MOST_READ_AHEADS * this.readAhead.bytes) return;
+    for (const progress of this.crowdedOut) this.resumeIfRoom(progress);
+    this.crowdedOut.clear();
+  }
+
+  private get heldBytes(): number {
+    let bytes = 0;
+    for (const { unfinishedBytes } of this.busy) bytes += unfinishedBytes;
+    return bytes;
   }
 
   /** How much of its share of the read-ahead a partition is using. */

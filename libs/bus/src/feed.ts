@@ -3,6 +3,10 @@ import type { SourceRecord, TopicPartition } from '#core';
 export interface KafkaRecord extends SourceRecord {
   /** The epoch of the leader that wrote the record, if the broker reports it. */
   leaderEpoch?: number;
+  /** Roughly the bytes of memory that it takes. */
+  weight: number;
+  /** Why it cannot be read, if it cannot. Its value is then whatever could be kept of it. */
+  fault?: string;
 }
 
 /** A partition that is assigned to this process. The object is valid until `revoked` aborts. */

@@ -2,18 +2,21 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
 import { SECOND, partitionName, type Settings } from '#core';
-import { PeriodicTask, retryUntilDone, reasonOf, type Log, type Metrics } from '#runtime';
+import { PeriodicTask, retryUntilDone, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
 import { QUICK_RETRY, createKafka } from './client.js';
 import type { Cluster } from './cluster.js';
 import type { Feed, RecordBatch, Subscription, Trouble } from './feed.js';
 import { failureIn } from './kafkajs/partition-errors.js';
-import { readFetched } from './kafkajs/read-batch.js';
+import { leaderEpochOf } from './kafkajs/read-batch.js';
 import type { PartitionProgress } from './partition-progress.js';
 import { PartitionStarter } from './partition-starter.js';
+import { Unpacker } from './unpacker.js';
 
 const COMMIT_INTERVAL_MS = 500;
+/** A batch may have been damaged on its way, so it is fetched this often before it is passed on as unreadable. */
+const FETCHES_OF_DAMAGED_BATCH = 5;
 
 export interface MemberContext {
   settings: Settings;
@@ -29,6 +32,7 @@ export class GroupMember {
   private readonly consumer: Consumer;
   private readonly assignment: Assignment;
   private readonly starter: PartitionStarter;
+  private readonly unpacker = new Unpacker();
   private readonly committer: PeriodicTask;
   private readonly lastCommits = new WeakMap<PartitionProgress, string>();
   private readonly life = new AbortController();
@@ -137,22 +141,32 @@ export class GroupMember {
     const { batch } = payload;
     const { topic, partition, fetchedOffset } = batch as Batch & { fetchedOffset: string };
     const from = { topic, partition, offset: Number(fetchedOffset) };
-    const fetched = failureIn(batch) ?? (await readFetched(batch.messages, from).catch(unreadableAt(from)));
-    // The partition may have been revoked or moved to another offset while the batch was being decompressed.
     const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
-    if (fetched instanceof Error) {
-      this.starter.restart(progress, { failure: fetched });
+    const failure = failureIn(batch);
+    if (failure) return this.starter.restart(progress, { failure });
+    const leaderEpoch = leaderEpochOf(batch.messages[0]) ?? 0;
+    if (leaderEpoch > progress.leaderEpoch) return this.starter.restart(progress, { leaderEpoch });
+    const room = this.assignment.roomFor(progress);
+    if (room === 0) return;
+
+    const { starts } = progress;
+    // kafkajs meets a heartbeat's failure again at its own next one.
+    const heartbeat = (): void => void payload.heartbeat().catch(() => undefined);
+    const portion = await this.unpacker
+      .unpack(progress, { messages: batch.messages, from }, room, heartbeat)
+      .catch((error: unknown) => error as Error);
+    // The partition may have been revoked or located again meanwhile.
+    if (payload.isStale() || this.assignment.expecting(from) !== progress || progress.starts !== starts)
       return;
-    }
-    const { records, hiddenTail, leaderEpoch = 0 } = fetched;
-    if (leaderEpoch > progress.leaderEpoch) {
-      this.starter.restart(progress, { leaderEpoch });
-      return;
+    if (portion instanceof Error) return this.starter.restart(progress, { failure: portion });
+    const { records, hiddenTail, nextOffset, damage } = portion;
+    if (damage && ++progress.damagedFetches < FETCHES_OF_DAMAGED_BATCH) {
+      return this.starter.restart(progress, { failure: new Error(damage) });
     }
 
-    this.assignment.admit(progress, records, Number(batch.lastOffset()) + 1);
-    payload.resolveOffset(batch.lastOffset());
+    this.assignment.admit(progress, records, nextOffset);
+    payload.resolveOffset(String(nextOffset - 1));
     // kafkajs would skip the records of a failed handler. Crashing makes a new member start from the last commit.
     await this.context.handle({ partition: progress, records, hiddenTail }).catch((error: unknown) => {
       this.stopReading();
@@ -175,8 +189,4 @@ export class GroupMember {
     await this.consumer.commitOffsets([...changed.values()]);
     for (const [progress, commit] of changed) this.lastCommits.set(progress, summaryOf(commit));
   }
-}
-
-function unreadableAt({ offset }: { offset: number }): (error: unknown) => Error {
-  return (error) => new Error(`a batch from offset ${offset} on cannot be unpacked: ${reasonOf(error)}`);
 }

@@ -2,7 +2,7 @@ import type { Settings, TopicPartition } from '#core';
 import { createKafka } from './client.js';
 import type { KafkaRecord } from './feed.js';
 import { lowLevelClientOf, type LowLevelBroker } from './kafkajs/low-level.js';
-import { readRecords } from './kafkajs/read-batch.js';
+import { recordsOf } from './kafkajs/read-batch.js';
 
 const FETCH_BYTES = 4 * 1024 * 1024;
 const READ_COMMITTED = 1;
@@ -85,8 +85,9 @@ async function lastBetween(
     const last = batches.at(-1);
     if (!last) break;
     const visible = batches.filter(({ isHidden }) => !isHidden);
-    const fetched = await readRecords(visible, { topic, partition, offset });
-    records = [...records, ...fetched.filter((record) => record.offset < end)].slice(-count);
+    for await (const group of recordsOf(visible, { topic, partition, offset })) {
+      records = [...records, ...group.records.filter((record) => record.offset < end)].slice(-count);
+    }
     offset = Number(last.offset) + 1;
   }
   return records;

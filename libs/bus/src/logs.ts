@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { groupBy, partitionName, type LogMark, type PartitionLog, type TopicPartition } from '#core';
 import { describeLog, endOfEpoch, type TopicLog } from './kafkajs/log-identity.js';
 import {
@@ -6,7 +7,7 @@ import {
   type LowLevelClient,
   type OffsetsAnswer,
 } from './kafkajs/low-level.js';
-import { markOf, readRecords } from './kafkajs/read-batch.js';
+import { markOf, recordsOf } from './kafkajs/read-batch.js';
 import type { Replaceable } from './replaceable.js';
 
 /** What ListOffsets takes in place of a time. */
@@ -155,12 +156,15 @@ async function markAt(
     isolationLevel: READ_UNCOMMITTED,
     topics: [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes: 1 }] }],
   });
-  const [record] = await readRecords(responses[0]?.partitions[0]?.messages ?? [], {
-    topic,
-    partition,
-    offset,
-  });
-  return record?.offset === offset ? markOf(record) : undefined;
+  const batches = responses[0]?.partitions[0]?.messages.slice(0, 1) ?? [];
+  for await (const {
+    records: [record],
+  } of recordsOf(batches, { topic, partition, offset })) {
+    if (record) return record.offset === offset ? markOf(record) : undefined;
+    // Passing by the start of a large batch takes a while.
+    await nextTurn();
+  }
+  return undefined;
 }
 
 /** Every partition in the metadata that the client last loaded. */

@@ -1,7 +1,5 @@
 import type { AssignedPartition, KafkaRecord } from './feed.js';
 
-const sizeOf = ({ key, value }: KafkaRecord): number => (key?.length ?? 0) + (value?.length ?? 0);
-
 /**
  * - `assigned`: its feed is preparing for it, or looking for its start for the first time.
  * - `reading`: it is being fetched, unless it is paused for being full.
@@ -26,6 +24,10 @@ export class PartitionProgress implements AssignedPartition {
   trouble: { reason: string; failures: number; lastAt: number } | undefined;
   unfinishedBytes = 0;
   isPaused = false;
+  /** How often it has been given an offset to start from. */
+  starts = 0;
+  /** The fetches in a row that held a batch which could not be unpacked. */
+  damagedFetches = 0;
   /** In the order read, which a Set keeps. */
   private readonly unfinished = new Set<KafkaRecord>();
   private readonly revocation = new AbortController();
@@ -53,15 +55,16 @@ export class PartitionProgress implements AssignedPartition {
   read(records: KafkaRecord[], nextOffset: number): void {
     for (const record of records) {
       this.unfinished.add(record);
-      this.unfinishedBytes += sizeOf(record);
+      this.unfinishedBytes += record.weight;
     }
     this.position = nextOffset;
     this.trouble = undefined;
+    this.damagedFetches = 0;
   }
 
   finish(record: KafkaRecord): void {
     if (!this.unfinished.delete(record)) return;
-    this.unfinishedBytes -= sizeOf(record);
+    this.unfinishedBytes -= record.weight;
     this.callbacks.onFinished(this);
   }
 

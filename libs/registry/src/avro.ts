@@ -98,7 +98,7 @@ class Compiler {
       case 'error':
         return recordOf(fields.map((field) => [field.name, this.compile(field.type, namespace)]));
       case 'enum':
-        return chooser(symbols.map((symbol) => () => JSON.stringify(symbol)));
+        return chooser(symbols.map(symbolOf));
       case 'array':
         return blocksOf('[]', this.compile(items, namespace));
       case 'map': {
@@ -169,12 +169,22 @@ function chooser(choices: Transcode[]): Transcode {
   };
 }
 
+function symbolOf(symbol: string): Transcode {
+  const json = JSON.stringify(symbol);
+  return (reader) => {
+    reader.expectNames(json.length);
+    return json;
+  };
+}
+
 function recordOf(fields: [string, Transcode][]): Transcode {
   const members = fields.map(([name, value], index) => ({
     label: `${index ? ',' : ''}${JSON.stringify(name)}:`,
     value,
   }));
+  const namesLength = members.reduce((sum, { label }) => sum + label.length, '{}'.length);
   return (reader) => {
+    reader.expectNames(namesLength);
     let json = '{';
     for (const { label, value } of members) json += label + value(reader);
     return `${json}}`;

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { checkLength } from '#core';
 
 /** Nulls and empty records take no bytes, so the end of the record does not bound them. */
 const MOST_ITEMS_OF_NO_SIZE = 10_000;
@@ -7,6 +8,7 @@ const MOST_ITEMS_OF_NO_SIZE = 10_000;
 export class ByteReader {
   private at = 0;
   private items = 0;
+  private namesLength = 0;
 
   constructor(readonly bytes: Buffer) {}
 
@@ -39,6 +41,11 @@ export class ByteReader {
     if (this.items > this.bytes.length + MOST_ITEMS_OF_NO_SIZE) {
       throw new RangeError('it counts more items than it holds');
     }
+  }
+
+  /** Counts JSON text that comes from the schema, such as fields' names, which the record's size does not bound. */
+  expectNames(length: number): void {
+    checkLength((this.namesLength += length));
   }
 
   /** A zigzag varint. It is a bigint only where a number would not be exact. */

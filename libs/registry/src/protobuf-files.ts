@@ -1,5 +1,6 @@
 import protobuf, { type Root, type Type } from 'protobufjs';
 import { BUILT_IN_FILES, builtInFile } from './protobuf-built-ins.js';
+import { countDecoding } from './protobuf-budget.js';
 
 /** The text of an imported file. One that only defines options may be unknown, and is then empty. */
 export function importedFile(name: string, references: Map<string, string>): string {
@@ -19,6 +20,7 @@ export function loadTypes(schema: string, references: Map<string, string>): Root
     }
   };
   add(schema);
+  countDecoding(root);
   return root;
 }
 

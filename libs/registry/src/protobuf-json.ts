@@ -1,5 +1,6 @@
 import protobuf, { type Field, type Type } from 'protobufjs';
 import { bytesJson, decimalJson, doubleJson, floatJson, timeJson, withItem } from '#core';
+import { canBeUnset } from './protobuf-budget.js';
 import { WRAPPED } from './protobuf-built-ins.js';
 import { messageNamed } from './protobuf-files.js';
 
@@ -36,9 +37,7 @@ export function messageJson(type: Type, decoded: object): string {
   const members = [];
   for (const field of type.fieldsArray) {
     const value = message[field.name];
-    const canBeUnset =
-      field.hasPresence || (field.resolvedType instanceof protobuf.Type && !field.repeated && !field.map);
-    if (!canBeUnset || Object.hasOwn(message, field.name)) {
+    if (!canBeUnset(field) || Object.hasOwn(message, field.name)) {
       members.push(`"${field.name}":${fieldJson(field, value)}`);
     }
   }

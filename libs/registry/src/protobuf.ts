@@ -1,5 +1,6 @@
 import protobuf, { type Type } from 'protobufjs';
 import { ByteReader } from './byte-reader.js';
+import { resetBudget } from './protobuf-budget.js';
 import { loadTypes, messageNamed } from './protobuf-files.js';
 import { messagesAt, outlineOf, readIndexes, type Counting } from './protobuf-indexes.js';
 import { messageJson } from './protobuf-json.js';
@@ -26,6 +27,7 @@ export function protobufDecoder(
   };
 
   return (bytes, counting) => {
+    resetBudget();
     const reader = new ByteReader(bytes);
     const types = typesAt(readIndexes(reader), counting);
     const message = reader.take(reader.remaining);
@@ -50,6 +52,7 @@ function exactJson(type: Type, bytes: Buffer): string | undefined {
   const reader = protobuf.Reader.create(bytes);
   reader.discardUnknown = false;
   let message;
+  resetBudget();
   try {
     message = type.decode(reader);
   } catch {

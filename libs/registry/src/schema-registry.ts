@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { SECOND, Unreadable, jsonMembers, jsonSchemaDecoder, type SourceRecord } from '#core';
+import { MINUTE, SECOND, Unreadable, jsonMembers, jsonSchemaDecoder, type SourceRecord } from '#core';
 import { avroDecoder } from './avro.js';
 import type { Counting } from './protobuf-indexes.js';
 import { RegistryClient, type FetchedSchema } from './registry-client.js';
@@ -7,10 +7,15 @@ import { SCHEMA_HEADERS, encodedPart, type Part, type SchemaName } from './wire-
 
 type Decoder = (bytes: Buffer, counting: Counting) => Buffer | string;
 
-/** Turns records that name a schema into JSON. Each schema is fetched once, since an id never changes its meaning. */
+/** Past this many, those used longest ago are forgotten. */
+const MOST_DECODERS = 500;
+/** A decoder that was asked for more recently than this is kept, since records that were prepared for count on it. */
+const IN_USE_MS = MINUTE;
+
+/** Turns records that name a schema into JSON. A schema is not fetched again, since an id never changes its meaning. */
 export class SchemaRegistry {
   private readonly client: RegistryClient | undefined;
-  private readonly decoders = new Map<string, Decoder>();
+  private readonly decoders = new Map<string, { decode: Decoder; askedForAt: number }>();
   /** Why a schema cannot be used. It is asked for again after a while. */
   private readonly faults = new LRUCache<string, string>({
     max: 10_000,
@@ -24,20 +29,39 @@ export class SchemaRegistry {
 
   isReadyFor(name: SchemaName): boolean {
     const key = keyOf(name);
-    return !this.client || this.decoders.has(key) || this.faults.has(key);
+    return !this.client || this.keep(key) || this.faults.has(key);
   }
 
   /** Asks afresh for each schema that is not at hand. It rejects while the registry is unavailable. */
   async prepareFor(names: SchemaName[]): Promise<void> {
     if (!this.client) return;
-    for (const [key, name] of new Map(names.map((name) => [keyOf(name), name]))) {
-      if (!this.decoders.has(key)) await this.learn(key, await this.client.schemaOf(name));
+    const wanted = new Map(names.map((name) => [keyOf(name), name]));
+    for (const [key, name] of wanted) {
+      if (this.keep(key)) continue;
+      await this.learn(key, await this.client.schemaOf(name));
+      for (const key of wanted.keys()) this.keep(key);
+      this.forgetUnused();
+    }
+  }
+
+  /** Tells whether there is such a decoder, and keeps it for a while if so. */
+  private keep(key: string): boolean {
+    const decoder = this.decoders.get(key);
+    if (decoder) decoder.askedForAt = Date.now();
+    return decoder !== undefined;
+  }
+
+  private forgetUnused(): void {
+    if (this.decoders.size <= MOST_DECODERS) return;
+    const byLastUse = [...this.decoders].sort(([, a], [, b]) => a.askedForAt - b.askedForAt);
+    for (const [key, { askedForAt }] of byLastUse.slice(0, -MOST_DECODERS)) {
+      if (Date.now() - askedForAt > IN_USE_MS) this.decoders.delete(key);
     }
   }
 
   private async learn(key: string, schema: FetchedSchema | undefined): Promise<void> {
     try {
-      if (schema) this.decoders.set(key, await decoderOf(schema));
+      if (schema) this.decoders.set(key, { decode: await decoderOf(schema), askedForAt: Date.now() });
       else this.faults.set(key, 'the registry does not have');
     } catch (error) {
       this.faults.set(key, `cannot be used: ${(error as Error).message}`);
@@ -62,7 +86,7 @@ export class SchemaRegistry {
       throw Unreadable.because(`the record names schema ${encoded.id}, ${why}`);
     }
     try {
-      const json = decoder(encoded.data, counting);
+      const json = decoder.decode(encoded.data, counting);
       return typeof json === 'string' ? Buffer.from(json) : json;
     } catch (error) {
       throw Unreadable.because(`the record does not fit schema ${encoded.id}: ${(error as Error).message}`);

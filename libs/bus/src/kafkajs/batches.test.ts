@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { HeaderList, type RecordHeader } from '#core';
-import { packBatch, readRecords } from './read-batch.js';
+import { packBatch, recordsOf, type Message } from './read-batch.js';
 import { writeBatch } from './write-batch.js';
 
 // kafkajs's own encoder is the reference.
@@ -14,6 +14,12 @@ const { RecordBatch: theirBatch } = require('kafkajs/src/protocol/recordBatch/v0
 
 const NOW = 1_800_000_000_000;
 const from = { topic: 'events', partition: 3, offset: 0 };
+
+async function readRecords(messages: Message[], place: typeof from) {
+  const records = [];
+  for await (const group of recordsOf(messages, place)) records.push(...group.records);
+  return records;
+}
 
 it('writes the same bytes as kafkajs', async () => {
   const text = fc.oneof(
@@ -64,6 +70,7 @@ it('reads what kafkajs writes, from the offset that was asked for', async () => 
         offset: firstOffset + 100 * index,
         timestamp: NOW + timestampDelta,
         leaderEpoch: 7,
+        weight: expect.any(Number),
         key: key === null ? null : Buffer.from(key),
         value: value === null ? null : Buffer.from(value),
         headers: new HeaderList(

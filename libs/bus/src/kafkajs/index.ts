@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
 import type * as KafkaJS from 'kafkajs';
+import { lz4, snappy } from './codecs.js';
 import {
   refreshLeadersOnFailure,
   skipStartLookups,
   tolerateLeaderlessPartitions,
 } from './partition-errors.js';
-import { CODECS } from './read-batch.js';
 import { mendReauthentication } from './reauthentication.js';
 import { addCreateTopicsVersion4, replaceBatchCodec, replaceFetch, stopIdleTimers } from './repairs.js';
 
@@ -21,4 +21,4 @@ mendReauthentication();
 /** kafkajs with the repairs applied. Import only types from the package itself, or it loads before they are. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
 // For records in the formats from before Kafka 0.11, which it still reads itself.
-for (const number of [2, 3]) Object.assign(kafkajs.CompressionCodecs, { [number]: () => CODECS[number] });
+Object.assign(kafkajs.CompressionCodecs, { 2: () => snappy, 3: lz4 });

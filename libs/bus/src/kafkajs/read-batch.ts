@@ -1,34 +1,15 @@
-import { createRequire } from 'node:module';
-import { promisify } from 'node:util';
-import { crc32, gunzip } from 'node:zlib';
-import { decompress as decompressZstd } from 'fzstd';
-import { HeaderList, type LogMark, type RecordHeader, type RecordHeaders, type TopicPartition } from '#core';
+import { crc32 } from 'node:zlib';
+import type { LogMark, TopicPartition } from '#core';
+import { reasonOf } from '#runtime';
 import type { KafkaRecord } from '../feed.js';
 import { ATTRIBUTES, HEADER, HEADER_BYTES } from './batch-header.js';
+import { CODECS, MOST_PIECE_BYTES, lz4, type Codec } from './codecs.js';
+import { NO_HEADERS, OVERHEAD, RecordSplitter } from './record-splitter.js';
 
-interface Codec {
-  decompress: (compressed: Buffer) => Promise<Buffer> | Buffer;
-}
-
-const require = createRequire(import.meta.url);
-const snappy = require('kafkajs-snappy') as () => Codec;
-let lz4: Codec | undefined;
-
-function loadLz4(): Codec {
-  const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => Codec };
-  return new Lz4().codec();
-}
-
-/** The codecs, by their number in a batch's attributes. Hookline compresses nothing itself. */
-export const CODECS: Partial<Record<number, Codec>> = {
-  1: { decompress: promisify(gunzip) },
-  2: snappy(),
-  3: { decompress: (compressed) => (lz4 ??= loadLz4()).decompress(compressed) },
-  4: { decompress: (compressed) => Buffer.from(decompressZstd(compressed)) },
-};
-
-const MORE_FOLLOWS = 0x80;
-const NO_HEADERS: RecordHeaders = new HeaderList();
+/** zstd's own limit, unless it is told otherwise. */
+const MOST_WINDOW_BYTES = 128 * 1024 * 1024;
+/** The weight of records at which a group ends. */
+const GROUP_BYTES = 64 * 1024;
 const NO_TIMESTAMP = -1;
 
 /** A whole record batch, which kafkajs takes for one message at the batch's last offset. */
@@ -50,6 +31,8 @@ interface OldMessage {
   value: Buffer | null;
 }
 
+export type Message = PackedBatch | OldMessage;
+
 export function packBatch(batch: Buffer): PackedBatch {
   const attributes = batch.readInt16BE(HEADER.attributes);
   return {
@@ -64,88 +47,115 @@ export function packBatch(batch: Buffer): PackedBatch {
   };
 }
 
-/** What one fetch brought from a partition. */
-export interface Fetched {
+/** Some records of one batch. */
+export interface RecordGroup {
   records: KafkaRecord[];
-  /** The last record, if that one is hidden. */
-  hiddenTail: KafkaRecord | undefined;
-  /** The leader epoch of the first batch. */
-  leaderEpoch: number | undefined;
+  isHidden: boolean;
+  /** The first offset of a batch that cannot be unpacked. The group's only record then stands for that batch. */
+  damagedFrom?: number;
 }
 
-export async function readFetched(
-  messages: (PackedBatch | OldMessage)[],
-  from: TopicPartition & { offset: number },
-): Promise<Fetched> {
-  const isHidden = (message: PackedBatch | OldMessage): boolean => 'batch' in message && message.isHidden;
-  const [first] = messages;
-  return {
-    records: await readRecords(
-      messages.filter((message) => !isHidden(message)),
-      from,
-    ),
-    hiddenTail: (await readRecords(messages.slice(-1).filter(isHidden), from)).at(-1),
-    leaderEpoch: first && 'batch' in first ? leaderEpochOf(first.batch) : undefined,
-  };
+type Place = TopicPartition & { offset: number };
+
+/**
+ * The records from `offset` on, unpacked as they are asked for. A broker gives whole batches, so the first can start
+ * earlier. Of the hidden batches, only one that ends the fetch is read.
+ */
+export async function* recordsOf(messages: Message[], from: Place): AsyncGenerator<RecordGroup> {
+  for (const message of messages) {
+    if (!('batch' in message)) yield { records: [oldRecordOf(message, from)], isHidden: false };
+    else if (!message.isHidden || message === messages.at(-1)) yield* recordsOfBatch(message, from);
+  }
+}
+
+async function* recordsOfBatch(packed: PackedBatch, from: Place): AsyncGenerator<RecordGroup> {
+  const { batch, isHidden } = packed;
+  const { topic, partition } = from;
+  const firstOffset = numberAt(batch, HEADER.firstOffset);
+  const isAppendTime = (batch.readInt16BE(HEADER.attributes) & ATTRIBUTES.logAppendTime) !== 0;
+  const baseTime = numberAt(batch, isAppendTime ? HEADER.maxTimestamp : HEADER.firstTimestamp);
+  const leaderEpoch = leaderEpochOf(packed);
+  const stored = batch.subarray(HEADER_BYTES);
+  const codec = codecOf(batch);
+  // A library that fails to load says nothing of the batch.
+  if (codec === CODECS[3]) lz4();
+
+  const splitter = new RecordSplitter();
+  let left = batch.readInt32BE(HEADER.count);
+  if (left === 0) return;
+  let records: KafkaRecord[] = [];
+  let groupWeight = 0;
+  try {
+    if (!codec) throw new Error('its compression is unknown');
+    if (windowOf(batch) > MOST_WINDOW_BYTES) throw new Error('it needs over 128 MiB of memory');
+    for await (const piece of codec.piecesOf(stored)) {
+      for (const { timeDelta, offsetDelta, key, value, headers, weight, fault } of splitter.recordsIn(
+        piece,
+      )) {
+        if (groupWeight >= GROUP_BYTES) {
+          yield { records, isHidden };
+          [records, groupWeight] = [[], 0];
+        }
+        left--;
+        groupWeight += weight;
+        const offset = firstOffset + offsetDelta;
+        if (offset < from.offset) continue;
+        const timestamp = timeOf(isAppendTime ? baseTime : baseTime + timeDelta);
+        records.push({
+          topic,
+          partition,
+          offset,
+          timestamp,
+          key,
+          value,
+          headers,
+          leaderEpoch,
+          weight,
+          fault,
+        });
+      }
+      // Its reader needs a chance to pause, even while a record of any size is passed by.
+      if (splitter.isSkipping) yield { records: [], isHidden };
+    }
+    if (left !== 0) throw new Error('it does not hold as many records as it says');
+  } catch (error) {
+    const fault = `the batch with offsets ${firstOffset} to ${packed.offset} cannot be unpacked: ${reasonOf(error)}`;
+    const whole = oldRecordOf({ offset: packed.offset, key: null, value: Buffer.from(stored) }, from);
+    records = [{ ...whole, timestamp: timeOf(baseTime), leaderEpoch, fault }];
+    return yield { records, isHidden, damagedFrom: firstOffset };
+  }
+  yield { records, isHidden };
+}
+
+function oldRecordOf({ offset, timestamp, key, value }: OldMessage, from: Place): KafkaRecord {
+  const weight = (key?.length ?? 0) + (value?.length ?? 0) + OVERHEAD.record;
+  const time = timeOf(Number(timestamp));
+  return { ...from, offset: Number(offset), timestamp: time, key, value, headers: NO_HEADERS, weight };
+}
+
+/** What stays in memory while these are partly read: the fetch that they are part of, a piece and a codec's window. */
+export function memoryToRead(messages: Message[]): number {
+  return messages.reduce((most, message) => {
+    if (!('batch' in message)) return most;
+    return Math.max(most, message.batch.buffer.byteLength + MOST_PIECE_BYTES + windowOf(message.batch));
+  }, 0);
+}
+
+function codecOf(batch: Buffer): Codec | undefined {
+  return CODECS[batch.readInt16BE(HEADER.attributes) & ATTRIBUTES.codec];
+}
+
+function windowOf(batch: Buffer): number {
+  return codecOf(batch)?.windowOf?.(batch.subarray(HEADER_BYTES)) ?? 0;
 }
 
 export function markOf({ timestamp, value, leaderEpoch }: KafkaRecord): LogMark {
   return { timestamp, checksum: crc32(value ?? ''), leaderEpoch: leaderEpoch ?? null };
 }
 
-function leaderEpochOf(batch: Buffer): number | undefined {
-  const epoch = batch.readInt32BE(HEADER.leaderEpoch);
+export function leaderEpochOf(message: Message | undefined): number | undefined {
+  const epoch = message && 'batch' in message ? message.batch.readInt32BE(HEADER.leaderEpoch) : -1;
   return epoch < 0 ? undefined : epoch;
-}
-
-/** The records from `offset` on. A broker gives whole batches, so the first can start earlier. */
-export async function readRecords(
-  messages: (PackedBatch | OldMessage)[],
-  from: TopicPartition & { offset: number },
-): Promise<KafkaRecord[]> {
-  const records: KafkaRecord[] = [];
-  for (const message of messages) {
-    if (!('batch' in message)) {
-      const { offset, timestamp, key, value } = message;
-      const time = timeOf(Number(timestamp));
-      records.push({ ...from, offset: Number(offset), timestamp: time, key, value, headers: NO_HEADERS });
-      continue;
-    }
-    const { batch } = message;
-    if (batch.readInt32BE(HEADER.count) === 0) continue;
-    const codec = CODECS[batch.readInt16BE(HEADER.attributes) & ATTRIBUTES.codec];
-    const stored = batch.subarray(HEADER_BYTES);
-    unpack(batch, new FieldReader(codec ? await codec.decompress(stored) : stored), from, records);
-  }
-  return records;
-}
-
-function unpack(
-  header: Buffer,
-  reader: FieldReader,
-  { topic, partition, offset: wantedOffset }: TopicPartition & { offset: number },
-  records: KafkaRecord[],
-): void {
-  const firstOffset = numberAt(header, HEADER.firstOffset);
-  const isAppendTime = (header.readInt16BE(HEADER.attributes) & ATTRIBUTES.logAppendTime) !== 0;
-  const baseTime = numberAt(header, isAppendTime ? HEADER.maxTimestamp : HEADER.firstTimestamp);
-  const leaderEpoch = leaderEpochOf(header);
-  for (let left = header.readInt32BE(HEADER.count); left > 0; left--) {
-    reader.varint(); // Length
-    reader.varint(); // Attributes, a byte that is always 0
-    const timeDelta = reader.varint();
-    const record = {
-      topic,
-      partition,
-      offset: firstOffset + reader.varint(),
-      timestamp: timeOf(isAppendTime ? baseTime : baseTime + timeDelta),
-      key: reader.bytes(),
-      value: reader.bytes(),
-      headers: reader.headers(),
-      leaderEpoch,
-    };
-    if (record.offset >= wantedOffset) records.push(record);
-  }
 }
 
 function numberAt(bytes: Buffer, position: number): number {
@@ -155,36 +165,4 @@ function numberAt(bytes: Buffer, position: number): number {
 /** A producer can set any 64-bit timestamp. One that a JavaScript number cannot hold counts as missing. */
 function timeOf(timestamp: number): number {
   return Number.isSafeInteger(timestamp) ? timestamp : NO_TIMESTAMP;
-}
-
-class FieldReader {
-  private at = 0;
-
-  constructor(private readonly records: Buffer) {}
-
-  /** In floating point, since a timestamp delta can be wider than the 32 bits that shifts work on. */
-  varint(): number {
-    let zigzag = 0;
-    let byte;
-    let weight = 1;
-    do {
-      byte = this.records.readUInt8(this.at++);
-      zigzag += (byte % MORE_FOLLOWS) * weight;
-      weight *= MORE_FOLLOWS;
-    } while (byte >= MORE_FOLLOWS);
-    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
-  }
-
-  bytes(): Buffer | null {
-    const length = this.varint();
-    return length < 0 ? null : this.records.subarray(this.at, (this.at += length));
-  }
-
-  headers(): RecordHeaders {
-    let left = this.varint();
-    if (left === 0) return NO_HEADERS;
-    const headers: RecordHeader[] = [];
-    for (; left > 0; left--) headers.push([String(this.bytes()), this.bytes()]);
-    return new HeaderList(headers);
-  }
 }

@@ -17,6 +17,8 @@ import {
 import { SchemaRegistry, encodedPart, type Encoded } from '#registry';
 import { retryUntilDone, traceparentIn, type Log } from '#runtime';
 
+type ReadableRecord = Omit<KafkaRecord, 'weight'>;
+
 /** Makes events of the records on source topics. */
 @Injectable()
 export class RecordReader {
@@ -24,7 +26,7 @@ export class RecordReader {
   private readonly sources = new Map<string, { source: Source; decodesKey: boolean }>();
 
   /** The batches that wait for the schema registry, each with its reason. */
-  private readonly waits = new Map<KafkaRecord[], string>();
+  private readonly waits = new Map<ReadableRecord[], string>();
 
   constructor(private readonly settings: Settings) {
     this.registry = new SchemaRegistry(settings.schemaRegistryUrl);
@@ -35,17 +37,17 @@ export class RecordReader {
   }
 
   /** Whether every schema that these records name is at hand. */
-  isReadyFor(records: KafkaRecord[]): boolean {
+  isReadyFor(records: ReadableRecord[]): boolean {
     return this.encodedParts(records).every((part) => this.registry.isReadyFor(part));
   }
 
   /** It rejects while the registry is unavailable. */
-  prepareFor(records: KafkaRecord[]): Promise<void> {
+  prepareFor(records: ReadableRecord[]): Promise<void> {
     return this.registry.prepareFor(this.encodedParts(records));
   }
 
   /** Prepares for one partition's records, however long the registry is unavailable, or until `signal` aborts. */
-  async waitFor(records: KafkaRecord[], log: Log, signal: AbortSignal): Promise<void> {
+  async waitFor(records: ReadableRecord[], log: Log, signal: AbortSignal): Promise<void> {
     const prepare = (): Promise<void> =>
       this.prepareFor(records).catch((error: unknown) => {
         this.waits.set(records, `${records[0]?.topic ?? ''} waits for a schema. ${(error as Error).message}`);
@@ -55,7 +57,8 @@ export class RecordReader {
   }
 
   /** Call it once `isReadyFor`, or straight after `prepareFor`. */
-  read(record: KafkaRecord): WebhookEvent | InvalidEvent | Skipped {
+  read(record: ReadableRecord): WebhookEvent | InvalidEvent | Skipped {
+    if (record.fault) return new InvalidEvent(record.fault);
     const defaults = {
       id: () => derivedEventId(record),
       publishedAt: timeOf(record),
@@ -74,9 +77,10 @@ export class RecordReader {
   readonly decode: Decode = (bytes, part, record) =>
     this.registry.decode(record, part, this.sourceOf(record.topic).source.protobufIndexes) ?? bytes;
 
-  private encodedParts(records: KafkaRecord[]): Encoded[] {
+  private encodedParts(records: ReadableRecord[]): Encoded[] {
     const parts: Encoded[] = [];
     for (const record of records) {
+      if (record.fault) continue;
       const value = encodedPart(record, 'value');
       const key = encodedPart(record, 'key');
       if (value) parts.push(value);
@@ -96,6 +100,6 @@ export class RecordReader {
 }
 
 /** A producer can set any number as the timestamp, or none. */
-function timeOf({ timestamp }: KafkaRecord): number {
+function timeOf({ timestamp }: ReadableRecord): number {
   return timestamp > 0 && timestamp <= LATEST_TIME ? timestamp : Date.now();
 }
