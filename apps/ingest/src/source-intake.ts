@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
-import { Skipped } from '#core';
+import { InvalidEvent, Skipped } from '#core';
 import {
   ARRIVALS_PER_BATCH,
   Acceptor,
@@ -14,6 +14,9 @@ import {
 import { Batcher, Log, retryUntilDone, reasonOf } from '#runtime';
 import { hasPositionGoneBack } from '#store';
 
+/** A small record can decode to a large event, so reading stops when it has taken this long or this much is queued. */
+const READING = { sliceMs: 20, queuedBytes: 96 * 1024 * 1024 };
+
 interface PartitionIntake {
   partition: AssignedPartition;
   /** Aborts when the partition is revoked or the process stops. */
@@ -21,7 +24,7 @@ interface PartitionIntake {
   storedUpTo: number;
   /** How many of its records are in the queue, or being stored. */
   unstored: number;
-  /** Set while a batch waits for a schema. Later batches are chained to it, which keeps their order. */
+  /** Set while a batch waits for a schema or for its next slice. Later batches are chained to it, which keeps their order. */
   waiting?: Promise<void>;
   lastRead?: KafkaRecord;
   /** The records that wait for a costly check while later ones are stored, each with the record before it. */
@@ -38,6 +41,8 @@ interface SourceArrival extends Arrival {
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
   private readonly intakes = new Map<AssignedPartition, PartitionIntake>();
+  /** The weight of the records that wait for a check, and so are not queued yet. */
+  private heldBytes = 0;
   private readonly draining = new AbortController();
 
   constructor(
@@ -70,35 +75,56 @@ export class SourceIntake {
     const { partition, records } = batch;
     const intake = this.intakes.get(partition);
     if (!intake || intake.ended.aborted) return;
-    if (!intake.waiting && this.reader.isReadyFor(records)) return this.read(intake, batch);
-    const signal = intake.ended;
+    const rest = !intake.waiting && this.reader.isReadyFor(records) ? this.read(intake, batch) : batch;
+    if (!rest) return;
     const waiting: Promise<void> = (intake.waiting ?? Promise.resolve())
-      .then(() => this.reader.waitFor(records, this.log, signal))
+      .then(() => this.readInSlices(intake, rest))
       .then(() => {
-        signal.throwIfAborted();
-        this.read(intake, batch);
         if (intake.waiting === waiting) intake.waiting = undefined;
       });
     intake.waiting = waiting;
     waiting.catch((error: unknown) => {
       // The partition was revoked or the process is stopping, so its next reader reads the batch again.
-      if (signal.aborted) return;
+      if (intake.ended.aborted) return;
       this.log.warn({ reason: reasonOf(error) }, 'could not read a batch; reading it again');
       partition.rejoin();
     });
   }
 
-  private read(intake: PartitionIntake, { records, hiddenTail }: RecordBatch): void {
-    for (const record of records) {
+  private get isFull(): boolean {
+    return this.arrivals.bytes + this.heldBytes > READING.queuedBytes;
+  }
+
+  private async readInSlices(intake: PartitionIntake, batch: RecordBatch): Promise<void> {
+    const signal = intake.ended;
+    for (let rest: RecordBatch | undefined = batch; rest; rest = this.read(intake, rest)) {
+      do await sleep(1, undefined, { signal });
+      while (this.isFull);
+      // The registry may have let go of a schema since the last slice.
+      await this.reader.waitFor(rest.records, this.log, signal);
+      signal.throwIfAborted();
+    }
+  }
+
+  /** Reads one slice of a batch, and gives what is left. */
+  private read(intake: PartitionIntake, batch: RecordBatch): RecordBatch | undefined {
+    const { records, hiddenTail } = batch;
+    const endsAt = performance.now() + READING.sliceMs;
+    for (const [index, record] of records.entries()) {
+      if (this.isFull || performance.now() > endsAt) {
+        return { ...batch, records: records.slice(index) };
+      }
       const read = this.reader.read(record);
+      const decodedBytes = read instanceof Skipped || read instanceof InvalidEvent ? 0 : read.body.length;
       const { content, route, weight } = this.acceptor.arrivalOf(
         read instanceof Skipped ? null : read,
-        record.value?.length ?? 0,
+        Math.max(record.value?.length ?? 0, decodedBytes),
       );
       this.add({ content, route, weight, record, intake, passed: undefined });
     }
     // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
     if (hiddenTail) this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
+    return undefined;
   }
 
   private add(arrival: SourceArrival): void {
@@ -108,7 +134,9 @@ export class SourceIntake {
     intake.lastRead = record;
     intake.unstored++;
     if (!checked) return this.queue(arrival);
+    this.heldBytes += arrival.weight;
     void checked.then(() => {
+      this.heldBytes -= arrival.weight;
       // The position stays before it, so the partition's next reader reads it again.
       if (intake.ended.aborted) return;
       intake.held.delete(record);

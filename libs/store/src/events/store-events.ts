@@ -62,12 +62,16 @@ const insertEvents = (table: string, condition: string): string => `
   FROM fresh WHERE ${condition} RETURNING seq`;
 
 // Null for an event with no key. A tenant's name has no zero byte.
-const LINE = `sha256(convert_to(tenant, 'UTF8') || decode('00' || nullif(key, ''), 'hex'))`;
+const LINE = `sha256(convert_to(incoming.tenant, 'UTF8') || decode('00' || nullif(incoming.key, ''), 'hex'))`;
 
 // An ordered event that got its deliveries now would overtake a pending one with its key, so it becomes pending too.
 const IS_PENDING = `CASE WHEN endpoints IS NULL THEN true WHEN ordered IS NULL THEN false ELSE (
-  SELECT true FROM pending_fan_outs WHERE line = key_line ORDER BY place DESC LIMIT 1
+  SELECT true FROM pending_fan_outs WHERE line = ${LINE} ORDER BY place DESC LIMIT 1
 ) IS TRUE END`;
+
+const DEFER = `
+  INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
+  SELECT seq, place, ${REVISION}, tenant, ${LINE} FROM fresh AS incoming WHERE is_pending RETURNING event_seq`;
 
 interface Inserted {
   seqs: (number | null)[];
@@ -77,11 +81,16 @@ interface Inserted {
 
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
 // to escape. If an id is taken, the positions are not saved yet, since a rejection may have to be stored first.
-const STORE_EVENTS = new Routine<Inserted & { obstacle: Obstacle | null }>({
-  name: 'store_events',
-  takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],
-  gives: 'obstacle text, seqs json, pending json',
-  sql: `
+const storeEventsRoutine = ({
+  mayDefer,
+}: {
+  mayDefer: boolean;
+}): Routine<Inserted & { obstacle: Obstacle | null }> =>
+  new Routine({
+    name: 'store_events',
+    takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],
+    gives: 'obstacle text, seqs json, pending json',
+    sql: `
   WITH checks AS (
     SELECT CASE
       WHEN ${CHECKS_REVISION} AND ${REVISION} <> (SELECT max(revision) FROM endpoint_changes) THEN 'endpoints changed'
@@ -104,15 +113,13 @@ const STORE_EVENTS = new Routine<Inserted & { obstacle: Obstacle | null }>({
     ON CONFLICT (id, tenant) DO NOTHING
     RETURNING seq
   ), fresh AS (
-    SELECT *, ${hasOpenPartition('seq')} AS is_recent, ${IS_PENDING} AS is_pending
-    FROM incoming JOIN named USING (seq), LATERAL (SELECT ${LINE} AS key_line) AS keyed
+    SELECT *, ${hasOpenPartition('seq')} AS is_recent, ${mayDefer ? IS_PENDING : 'false'} AS is_pending
+    FROM incoming JOIN named USING (seq)
   ), recent AS (${insertEvents('recent_events', 'is_recent')}
   ), lasting AS (${insertEvents('lasting_events', 'NOT is_recent')}
   ), stored AS (
     TABLE recent UNION ALL TABLE lasting
-  ), deferred AS (
-    INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
-    SELECT seq, place, ${REVISION}, tenant, ${LINE} FROM fresh WHERE is_pending RETURNING event_seq
+  ), deferred AS (${mayDefer ? DEFER : 'SELECT NULL::bigint AS event_seq WHERE false'}
   ), fanned_out AS (${openDeliveries(
     `SELECT *, ${SHAPES} ->> endpoint::text AS shape FROM (
        SELECT seq AS event, unnest(endpoints::int[]) AS endpoint, bytes, NULL::bytea AS key, NULL::bigint AS place
@@ -130,7 +137,11 @@ const STORE_EVENTS = new Routine<Inserted & { obstacle: Obstacle | null }>({
     SELECT coalesce(json_agg(stored.seq ORDER BY place), '[]') FROM incoming LEFT JOIN stored USING (seq)
   ) AS seqs, (SELECT json_agg(event_seq) FROM deferred) AS pending
   FROM checks`,
-});
+  });
+
+// Merely being ready to defer makes the statement a sixth slower, so a batch that has no need of it is spared that.
+const STORE_OR_DEFER = storeEventsRoutine({ mayDefer: true });
+const STORE = storeEventsRoutine({ mayDefer: false });
 
 export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<StoredEvents | Obstacle> {
   const events = deferFollowers(batch.events);
@@ -174,7 +185,10 @@ async function insert(
   db: EntityManager,
   { events, positions, revision, checksRevision, shapes, now }: EventsToStore,
 ): Promise<Inserted | Obstacle> {
-  const [result = { obstacle: null, seqs: [], pending: null }] = await STORE_EVENTS.run(db, [
+  const routine = events.some(({ isPending, ordered }) => isPending ?? ordered.length > 0)
+    ? STORE_OR_DEFER
+    : STORE;
+  const [result = { obstacle: null, seqs: [], pending: null }] = await routine.run(db, [
     ...INCOMING.of(events),
     JSON.stringify(positions),
     Buffer.concat(events.map(({ event }) => event.body)),
