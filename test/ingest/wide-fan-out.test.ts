@@ -98,6 +98,32 @@ test('a pending event is matched as of its acceptance, and neither erasure nor r
   });
 });
 
+test("a record that is checked on another thread keeps its tenant's order, and the position passes it", async () => {
+  const schema = { type: 'object', required: ['n'] };
+  await hookline.api.request('PUT', '/api/event-types/large', { schema });
+  const [own, other] = [await hookline.subscriber(200, { ordered: true }), await hookline.subscriber()];
+  const text = 'x'.repeat(300_000);
+  const events = [
+    own.tenant.event({ type: 'large', key: 'a', data: { n: 1, text } }),
+    own.tenant.event({ type: 'large', key: 'a', data: { text } }),
+    own.tenant.event({ key: 'a' }),
+    other.tenant.event(),
+  ];
+
+  await hookline.kafka.publish(
+    hookline.source,
+    events.map((event) => JSON.stringify(event)),
+  );
+
+  expect((await own.receiver.received(2)).map(({ id }) => id)).toEqual([events[0]!.id, events[2]!.id]);
+  await other.receiver.received(1);
+  expect(await hookline.rejected(hookline.source, 1)).toHaveLength(1);
+  const [{ stored } = {}] = await hookline.sql(
+    'SELECT sum(next_offset)::int AS stored FROM source_positions',
+  );
+  expect(stored).toBe((await hookline.kafka.read(hookline.source)).length);
+});
+
 test("a key's cheap events do not overtake its pending ones, across a crash and two processes", async () => {
   const receiver = await startReceiver();
   await tenant.subscribe(receiver.url, { ordered: true });

@@ -96,9 +96,9 @@ export class FanOut implements BeforeApplicationShutdown {
       const tickets = await this.queries.run(tenant, () =>
         storeFanOut(this.db, { events, from, to: isComplete ? null : last, deliveries }),
       );
-      if (!tickets) return;
+      // Even if this part was not stored, so that the next one cannot skip it.
       from = last ?? from;
-      writes.push(this.tickets.issue(tickets));
+      if (tickets) writes.push(this.tickets.issue(tickets));
     });
     // Waiting keeps a tenant to one step's tickets in the queue that all tenants share.
     await Promise.all(writes);

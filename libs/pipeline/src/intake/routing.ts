@@ -62,7 +62,7 @@ export class Router {
     const route: Route = { event, endpoints: [], ordered: [], revision: cache.revision };
     const content = new EventContent(event.type, event.body);
     const share = this.shareOf(event.tenant);
-    share.budget.spend(-PER_EVENT.steps - PER_EVENT.stepsPerByte * event.body.length);
+    share.budget.topUp(PER_EVENT.steps + PER_EVENT.stepsPerByte * event.body.length);
 
     const schema = cache.schemaOf(event.type);
     if (schema) {
