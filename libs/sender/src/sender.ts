@@ -76,7 +76,7 @@ export class Sender {
     const data = new RequestData(headers, body, tls, tenant, signal);
     return this.axios
       .request<Answer>({ method: 'post', url, timeout: timeoutMs, data })
-      .then((response) => withReadableExcerpt(response.data), failedAnswer);
+      .then((response) => withReadableExcerpt(response.data, tenant), failedAnswer);
   }
 
   /** Closes every connection. Requests still in flight end at once, so wait for them first. */

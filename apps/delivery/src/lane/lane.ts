@@ -20,7 +20,7 @@ const SHARED = { ticketsPerLane: 1024, ticketsPerPartition: 4096, waitMs: 5 * SE
 const BACKLOGGED_DEPTH = 4;
 
 /** So many bytes are signed in one turn of the event loop. A request costs as much as `least`, however small. */
-const SIGNED_BYTES = { perTurn: 1024 * 1024, least: 8 * 1024 };
+const SIGNED_BYTES = { perTurn: 512 * 1024, least: 8 * 1024 };
 
 /** Takes one endpoint's deliveries through the phases of a `WorkItem`, within the endpoint's limits. */
 export class Lane implements WaitingLane, PullingLane, PacedWorker {

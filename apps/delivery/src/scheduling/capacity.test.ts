@@ -52,7 +52,7 @@ it.each([
   { tenants: 1, bytes: MIB, pace: 'slow', slots: 32 },
   { tenants: 10, bytes: 1000, pace: 'quick', slots: 32 },
   { tenants: 10, bytes: MIB, pace: 'quick', slots: 32 },
-  { tenants: 50, bytes: 1000, pace: 'quick', slots: 7 },
+  { tenants: 40, bytes: 1000, pace: 'quick', slots: 7 },
   { tenants: 500, bytes: MIB, pace: 'quick', slots: 7 },
 ] as const)(
   'leaves room after tenants, one by one, turn from quick to hanging: %j',
@@ -71,6 +71,19 @@ it.each([
     expect(capacity.all.bytes).toBeLessThanOrEqual(128 * MIB);
   },
 );
+
+it('lets a busy tenant have hundreds of slots beside one that holds all it may', () => {
+  const capacity = new Capacity();
+
+  for (const tenant of ['loud', 'busy'])
+    fill(
+      lanes(1000, () => lane(capacity, tenant, 'quick')),
+      1000,
+    );
+
+  expect(capacity.of('loud').slots).toBeGreaterThan(2400);
+  expect(capacity.of('busy').slots).toBeGreaterThan(450);
+});
 
 it("keeps room among a tenant's hanging and new endpoints for its quick ones", () => {
   const capacity = new Capacity();

@@ -14,10 +14,11 @@ const BYTES_PER_SLOT = MAX_BYTES / MAX_SLOTS;
  * a tenant's quick webhooks from its slow ones, and each idle one from the busy.
  */
 const CEILINGS = [
-  { holdsUpTo: 1 / 512, idle: 1, quick: 31 / 32, trial: 15 / 16, slow: 3 / 4 },
-  { holdsUpTo: 1 / 64, idle: 7 / 8, quick: 27 / 32, trial: 3 / 4, slow: 11 / 16 },
+  { holdsUpTo: 1 / 512, idle: 1, quick: 0.98, trial: 0.94, slow: 0.8 },
+  { holdsUpTo: 1 / 64, idle: 0.92, quick: 0.9, trial: 0.82, slow: 0.76 },
+  { holdsUpTo: 1 / 8, idle: 0.74, quick: 0.72, trial: 0.69, slow: 0.66 },
 ];
-const HEAVY_TENANTS_CEILING = { idle: 5 / 8, quick: 19 / 32, trial: 9 / 16, slow: 1 / 2 };
+const HEAVY_TENANTS_CEILING = { idle: 0.625, quick: 0.6, trial: 0.56, slow: 0.5 };
 
 /** A tenant with fewer slots than this, and nothing queued, asks for next to nothing. */
 const FEW_SLOTS = 8;

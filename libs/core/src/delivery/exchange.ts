@@ -72,6 +72,8 @@ export function keptResponseHeaders(
   let room = MAX_RESPONSE_HEADER_BYTES;
   for (const [name, values = []] of Object.entries(headers)) {
     for (const value of [values].flat()) {
+      // An answer can have thousands of headers, and each is searched for every echo.
+      if (name.length + '["",""],'.length > room) continue;
       const isSecret = sent.has(`${name}:${value}`) || echoes.some((echo) => value.includes(echo));
       const header: Header = [name, isSecret ? null : value];
       const bytes = Buffer.byteLength(JSON.stringify(header)) + ','.length;

@@ -11,7 +11,7 @@ import type { TlsNegotiator } from '../tls/tls-negotiator.js';
 import { writeInPieces } from '../tls/write-in-pieces.js';
 
 /** The part of a turn of the event loop that each takes. An endpoint's own settings may need parsing, and a signature. */
-const HANDSHAKE_COST = { usual: 1 / 4, withOwnSettings: 1 };
+const HANDSHAKE_COST = { usual: 1 / 2, withOwnSettings: 1 };
 
 /**
  * Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed,

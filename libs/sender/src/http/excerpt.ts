@@ -1,10 +1,11 @@
 import type { Transform } from 'node:stream';
 import { TextDecoder } from 'node:util';
 import { constants, createBrotliDecompress, createInflateRaw, createUnzip } from 'node:zlib';
-import type { Answer } from '#core';
+import { TenantQueue, type Answer } from '#core';
 
 const MAX_EXCERPT_BYTES = 4096;
 const MAX_CODINGS = 3;
+/** For each tenant. */
 const MAX_WAITING_FOR_BROTLI = 100;
 
 const CHARSET_OTHER_THAN_UTF_8 = /;\s*charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)/i;
@@ -21,7 +22,8 @@ const DECOMPRESSORS = new Map<string, (() => Transform)[]>([
   ['br', [() => createBrotliDecompress(BROTLI)]],
 ]);
 
-const brotliQueue = { last: Promise.resolve() as Promise<unknown>, length: 0 };
+const brotliQueue = new TenantQueue();
+const waitingForBrotli = new Map<string, number>();
 
 /** The start of a response's body. */
 export class Excerpt {
@@ -46,7 +48,7 @@ export class Excerpt {
 type Body = Pick<Answer, 'truncated'> & { excerpt: Buffer };
 
 /** Decompresses the excerpt and turns it into UTF-8, as its headers declare. It stays as it came where that fails. */
-export function withReadableExcerpt(answer: Answer): Answer | Promise<Answer> {
+export function withReadableExcerpt(answer: Answer, tenant = ''): Answer | Promise<Answer> {
   const { excerpt, truncated, headers } = answer;
   if (!excerpt || !headers) return answer;
   const charset = CHARSET_OTHER_THAN_UTF_8.exec(String(headers['content-type']))?.[1];
@@ -59,29 +61,30 @@ export function withReadableExcerpt(answer: Answer): Answer | Promise<Answer> {
     .join()
     .toLowerCase()
     .split(/[\s,]+/);
-  return decompress({ excerpt, truncated }, codings).then((body) => ({
+  return decompress({ excerpt, truncated }, codings, tenant).then((body) => ({
     ...answer,
     ...(charset ? toUtf8(body, charset) : body),
   }));
 }
 
 /** The codings are in the order in which they were applied. */
-async function decompress(compressed: Body, codings: string[]): Promise<Body> {
+async function decompress(compressed: Body, codings: string[], tenant: string): Promise<Body> {
   let body = compressed;
   const known = codings.filter((coding) => DECOMPRESSORS.has(coding));
   for (const coding of known.slice(-MAX_CODINGS).reverse()) {
-    body = await (coding === 'br' ? undoBrotliInTurn(body) : undo(coding, body));
+    body = await (coding === 'br' ? undoBrotliInTurn(body, tenant) : undo(coding, body));
   }
   return body;
 }
 
 /** Brotli may fill a window of 16 MiB before it gives its first byte, so only one body is read at a time. */
-async function undoBrotliInTurn(body: Body): Promise<Body> {
-  if (brotliQueue.length >= MAX_WAITING_FOR_BROTLI) return body;
-  brotliQueue.length++;
-  const turn = brotliQueue.last.then(() => undo('br', body)).finally(() => brotliQueue.length--);
-  brotliQueue.last = turn;
-  return turn;
+async function undoBrotliInTurn(body: Body, tenant: string): Promise<Body> {
+  const waiting = (): number => waitingForBrotli.get(tenant) ?? 0;
+  if (waiting() >= MAX_WAITING_FOR_BROTLI) return body;
+  waitingForBrotli.set(tenant, waiting() + 1);
+  return brotliQueue
+    .run(tenant, () => undo('br', body))
+    .finally(() => waitingForBrotli.set(tenant, waiting() - 1));
 }
 
 /** It stops once the excerpt is full, however far the body would expand. */
