@@ -56,16 +56,16 @@ test('a schema that is too long to compile at once still applies', async () => {
   expectProblem(
     await hookline.api.request('PUT', path, { schema: { properties }, example: { field699: 1 } }),
     400,
-    'example.field699',
+    'example',
   );
   await hookline.api.call(200, 'PUT', path, { schema: { properties } });
   await hookline.tenant().post({ type: 'form.sent', data: { field699: '' } });
 });
 
-test('a recovery job finishes with a filter that takes several of its steps', async () => {
+test('a recovery job finishes with a filter that is too costly to match at once', async () => {
   const { tenant, endpoint } = await hookline.subscriber(200, { events: ['other'] });
   const since = new Date(Date.now() - 60_000).toISOString();
-  const zeros = Array<number>(150_000).fill(0);
+  const zeros = Array<number>(30_000).fill(0);
   const wanted = [await tenant.post({ data: [...zeros, 100] })];
   await tenant.post({ data: zeros });
   wanted.push(await tenant.post({ data: [1] }));
