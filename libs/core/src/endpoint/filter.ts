@@ -1,4 +1,5 @@
 // Each condition reads a part of the body at most once, so a filter costs at most its conditions times the body's size.
+import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { spend, type Steps } from '../work/steps.js';
 import { Found, pathOf, type Path } from './filter-paths.js';
@@ -25,18 +26,27 @@ const ORDERS: Record<string, (order: number) => boolean> = {
   $lte: (order) => order <= 0,
 };
 
-/** Sizes are in characters of JSON. A filter that has been pushed out is compiled again when it is needed. */
-const compiled = new LRUCache<Filter, Check<unknown>>({ maxSize: 2_000_000 });
+/** Sizes are in characters of JSON, which makes 50 MB at worst. One that is pushed out is compiled again. */
+const compiled = new LRUCache<string, Check<unknown>>({ maxSize: 1_000_000 });
+/** Filters are known by a hash, so that copies share what was compiled, and none is kept alive by it. */
+const hashes = new WeakMap<Filter, string>();
+/** These take no room once they are compiled. */
+const NEGATIONS = /\{"\$not":|\}/g;
 
 export function passesFilter(filter: Filter, body: unknown): Steps<boolean> {
-  return compiled.get(filter)?.(body) ?? compileAndCheck(filter, body);
+  return compiled.get(hashes.get(filter) ?? '')?.(body) ?? compileAndCheck(filter, body);
 }
 
 function* compileAndCheck(filter: Filter, body: unknown): Steps<boolean> {
-  const size = JSON.stringify(filter).length;
-  if (spend(size)) yield;
-  const check = yield* compileQuery(filter);
-  compiled.set(filter, check, { size });
+  const json = JSON.stringify(filter);
+  const hash = createHash('sha256').update(json).digest('base64');
+  hashes.set(filter, hash);
+  if (spend(100 + json.length)) yield;
+  let check = compiled.get(hash);
+  if (!check) {
+    check = yield* compileQuery(filter);
+    compiled.set(hash, check, { size: 10 + json.replace(NEGATIONS, '').length });
+  }
   return yield* check(body);
 }
 
@@ -74,7 +84,7 @@ function* compileOperator(operator: string, operand: unknown, field: string): St
       const check = isOnValues(conditions)
         ? at([], yield* compileOperators(conditions, field))
         : yield* compileQuery(conditions, field);
-      return ({ lists }) => someItemPasses(lists, check);
+      return someItem(check);
     }
     case '$exists': {
       const exists: Check<Found> = ({ values }) => someValuePasses(values, () => true);
@@ -113,6 +123,10 @@ function some(test: Test): Check<Found> {
 
 function none(test: Test): Check<Found> {
   return not(({ values, lacksField, lacksItem }) => someValuePasses(values, test, lacksField || lacksItem));
+}
+
+function someItem(check: Check<unknown>): Check<Found> {
+  return ({ lists }) => someItemPasses(lists, check);
 }
 
 function at(path: Path, check: Check<Found>): Check<unknown> {

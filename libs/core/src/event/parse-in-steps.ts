@@ -9,7 +9,7 @@ const TOKEN = /[\s,:]*([[\]{}]|"[^"\\]*(?:\\.[^"\\]*)*"|[^\s,\]}]+)/y;
 export function* parseInSteps(json: string): Steps<unknown> {
   if (json.length <= LONGEST_AT_ONCE) {
     if (spend(json.length >> 2)) yield;
-    return JSON.parse(json);
+    return JSON.parse(json) as unknown;
   }
   const root: unknown[] = [];
   const outer: object[] = [];

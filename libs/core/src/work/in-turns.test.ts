@@ -3,7 +3,7 @@ import { attemptInTurns, inTurns } from './in-turns.js';
 import { Budget, TOO_COSTLY, spend, type Steps } from './steps.js';
 
 /** Each of its pieces fills a slice. */
-function* costly(pieces: number, onPiece = () => {}): Steps<string> {
+function* costly(pieces: number, onPiece: () => unknown): Steps<string> {
   for (let piece = 0; piece < pieces; piece++) {
     onPiece();
     if (spend(1e6)) yield;

@@ -54,9 +54,11 @@ export async function attemptInTurns<Result>(
   budget: Budget,
   signal?: AbortSignal,
 ): Promise<Result | TooCostly> {
-  for (; !budget.isUsedUp; budget.spend(STEPS_PER_SLICE)) {
-    const result = await inTurn(tenant, () => new Budget(STEPS_PER_SLICE).attempt(work), signal);
+  const runSlice = (): Result | TooCostly => new Budget(STEPS_PER_SLICE).attempt(work);
+  while (!budget.isUsedUp) {
+    const result = await inTurn(tenant, runSlice, signal);
     if (result !== TOO_COSTLY) return result;
+    budget.spend(STEPS_PER_SLICE);
   }
   return TOO_COSTLY;
 }

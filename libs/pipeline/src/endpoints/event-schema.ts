@@ -33,8 +33,9 @@ export class EventSchema {
 
   /** The first thing that is wrong with the data, if that can be told at once. */
   attempt(event: EventContent, budget: Budget): FieldProblem | undefined | TooCostly {
-    if (this.validator === 'not here' || event.body.length > LARGEST_BODY_HERE || budget.isUsedUp)
+    if (this.validator === 'not here' || event.body.length > LARGEST_BODY_HERE || budget.isUsedUp) {
       return TOO_COSTLY;
+    }
     try {
       if (this.validator !== 'not yet') return this.validator.violationIn(event, budget);
       // If compiling throws, it is not tried here again.

@@ -18,6 +18,9 @@ export type Instruction =
   | { kind: 'reference'; next: number; captures: number[]; isBackward: boolean; ignoresCase: boolean }
   | { kind: 'match' };
 
+/** It is instruction 0. It also holds the place of a loop's first instruction while the loop is being compiled. */
+export const MATCH: Instruction = { kind: 'match' };
+
 /** `count` is the register that counts rounds, and `start` the one with the place where this round began. */
 interface Loop {
   min: number;
@@ -49,7 +52,7 @@ export class CharacterSet {
 }
 
 export class PatternProgram {
-  readonly instructions: Instruction[] = [{ kind: 'match' }];
+  readonly instructions: Instruction[] = [MATCH];
   readonly entry: number;
   /** Whether it can only match at the start of the text. */
   readonly isAnchored: boolean;
@@ -101,8 +104,9 @@ export class PatternProgram {
         return this.add({ kind: 'reference', next, captures, isBackward, ignoresCase: flags.includes('i') });
       }
       case 'Assertion': {
-        if ((element.kind === 'start' || element.kind === 'end') && !flags.includes('m'))
+        if ((element.kind === 'start' || element.kind === 'end') && !flags.includes('m')) {
           return this.add({ kind: element.kind, next });
+        }
         if (element.kind !== 'lookahead' && element.kind !== 'lookbehind') {
           return this.add({ kind: 'edge', next, edge: new RegExp(element.raw, `${flags}y`) });
         }
@@ -132,11 +136,12 @@ export class PatternProgram {
     if (element.type.startsWith('Character') && (max === Infinity ? min : max) <= MOST_COPIES) {
       let first = next;
       if (max === Infinity) {
-        first = this.add({ kind: 'match' });
+        first = this.add(MATCH);
         this.instructions[first] = choiceOf(this.element(element, first, context));
       } else {
-        for (let copy = min; copy < max; copy++)
+        for (let copy = min; copy < max; copy++) {
           first = this.add(choiceOf(this.element(element, first, context)));
+        }
       }
       for (let copy = 0; copy < min; copy++) first = this.element(element, first, context);
       return first;
@@ -149,7 +154,7 @@ export class PatternProgram {
     const captures = [...this.captures].flatMap(([{ start }, capture]) =>
       start >= element.start && start < element.end ? capture : [],
     );
-    const head = this.add({ kind: 'match' });
+    const head = this.add(MATCH);
     const body = this.element(element, this.add({ kind: 'end round', next: head, loop }), {
       ...context,
       counters,

@@ -2,7 +2,7 @@
 // its steps, and never tries a choice twice at one place. So a pattern with no lookaround and no backreference takes
 // time in proportion to the text.
 import { spendOrStop } from '#core';
-import { PatternProgram, type Instruction } from './pattern-program.js';
+import { MATCH, PatternProgram, type Instruction } from './pattern-program.js';
 
 /** Most searches end within this many instructions for each character, and need not note their choices. */
 const UNNOTED_PER_CHARACTER = 16;
@@ -62,7 +62,7 @@ class Search {
     for (let at = entry, place = start; ;) {
       spendOrStop(1);
       this.untilNotes--;
-      const instruction = instructions[at] as Instruction;
+      const instruction = instructions[at] ?? MATCH;
       switch (instruction.kind) {
         case 'match':
           this.keepOnlyRegisters(base);
@@ -90,8 +90,8 @@ class Search {
       }
       while (place === UNSET) {
         if (this.trailLength === base) return false;
-        const value = this.trail[--this.trailLength] as number;
-        at = this.trail[--this.trailLength] as number;
+        const value = this.trail[--this.trailLength] ?? 0;
+        at = this.trail[--this.trailLength] ?? 0;
         if (at < 0) this.registers[~at] = value;
         else place = value;
       }
@@ -170,8 +170,9 @@ class Search {
   private wasTried(entry: number, at: number, place: number, reads: number[]): boolean {
     this.notes ??= new Map();
     let notes = this.notes.get(entry);
-    if (!notes || notes.size >= MOST_NOTES)
+    if (!notes || notes.size >= MOST_NOTES) {
       this.notes.set(entry, (notes = new Map<number | string, number>()));
+    }
     const state = this.program.captures.size > 0 ? this.registers : reads.map((each) => this.read(each));
     spendOrStop(state.length > 0 ? 15 + 2 * state.length : 2);
     const block = Math.floor(place / PLACES_PER_NOTE) * this.program.instructions.length + at;
@@ -188,13 +189,13 @@ class Search {
     this.trailLength = base;
     if (this.program.captures.size === 0) return;
     for (let index = base; index < end; index += 2) {
-      const at = this.trail[index] as number;
-      if (at < 0) this.push(at, this.trail[index + 1] as number);
+      const at = this.trail[index] ?? 0;
+      if (at < 0) this.push(at, this.trail[index + 1] ?? 0);
     }
   }
 
   private read(register: number): number {
-    return this.registers[register] as number;
+    return this.registers[register] ?? UNSET;
   }
 
   private write(register: number, value: number): void {

@@ -43,8 +43,9 @@ export class ReferenceVerdicts {
       const isValid = generated(value, place);
       // Only the first error is ever told, and the rest would pile up.
       if (validate.errors) validate.errors.length = 1;
-      if (validate.evaluated?.dynamicProps)
+      if (validate.evaluated?.dynamicProps) {
         spendOrStop(4 * Object.keys(validate.evaluated.props ?? {}).length);
+      }
       if (this.calls - callsBefore >= FEWEST_CALLS_KEPT) {
         this.calls = callsBefore + 1;
         this.keep(validate, value, place);
