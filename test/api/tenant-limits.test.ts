@@ -110,8 +110,9 @@ test("a tenant's dry run does not wait for the lock that changes to webhooks tak
 test('large webhooks come in short pages, and cannot grow past the allowance', async () => {
   const tenant = hookline.tenant();
   const large = [];
-  for (let count = 0; count < 6; count++)
+  for (let count = 0; count < 6; count++) {
     large.push(await tenant.subscribe(URL_UNUSED, { events: manyTypes() }));
+  }
   const pages = await hookline.api.pages('/api/webhooks', { tenant: tenant.name });
   expect(pages.map(({ length }) => length)).toEqual([5, 1]);
 
@@ -150,7 +151,9 @@ test("old subscriptions are forgotten past a tenant's allowance, and an event's 
 
   await eventually(async () => expect(await countOf(versions, [tenant.name])).toBe(11));
   const reasonsFor = async (id: string) => {
-    type Story = { data: { not_sent: { webhook_id: string; reason: string }[] } };
+    interface Story {
+      data: { not_sent: { webhook_id: string; reason: string }[] };
+    }
     const { not_sent } = (await api.call<Story>(200, 'GET', `/api/events/${id}`)).data;
     return [changing, steady].map(({ id }) => not_sent.find(({ webhook_id }) => webhook_id === id)?.reason);
   };
@@ -170,7 +173,10 @@ test('a delivery with very many attempts shows the latest, and only the operator
      FROM deliveries JOIN endpoints ON seq = endpoint_seq, generate_series(1, 1000) AS n WHERE id = $1`,
     [webhook.id],
   );
-  type Delivery = { attempt_count: number; attempts: { duration_ms: number }[] };
+  interface Delivery {
+    attempt_count: number;
+    attempts: { duration_ms: number }[];
+  }
   const path = `/api/webhooks/${webhook.id}/deliveries/${event}`;
 
   const { data } = await api.call<{ data: Delivery }>(200, 'GET', path);
