@@ -224,6 +224,20 @@ tests:
             exp_annotations:
               summary: The median time from publishing to delivery is 35s.
 
+  - name: a tenant's events wait to be matched
+    interval: 1m
+    input_series:
+      - series: 'hookline_oldest_matching_event_age_seconds{job="hookline", instance="a:3000"}'
+        values: 0+60x30
+    alert_rule_test:
+      - { alertname: HooklineMatchingBehind, eval_time: 10m, exp_alerts: [] }
+      - alertname: HooklineMatchingBehind
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { job: hookline, severity: warning }
+            exp_annotations:
+              summary: An event from 20m 0s ago has yet to get all its deliveries.
+
   - name: a delivery stays open for days
     interval: 1m
     input_series:

@@ -121,6 +121,13 @@ groups:
         annotations:
           summary: The median time from publishing to delivery is {{ $value | humanizeDuration }}.
 
+      - alert: HooklineMatchingBehind
+        expr: max by (job) (hookline_oldest_matching_event_age_seconds) > 300
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: An event from {{ $value | humanizeDuration }} ago has yet to get all its deliveries.
+
       - alert: HooklineOldOpenDelivery
         expr: max by (job) (hookline_oldest_open_delivery_age_seconds) > 3 * 86400
         for: 1h

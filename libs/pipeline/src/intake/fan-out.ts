@@ -112,7 +112,7 @@ function* match({ events, endpoints }: FanOutStep): Steps<MatchedEndpoint[]> {
     event: seq,
     content: new EventContent(type, Buffer.from(body)),
   }));
-  const endsAt = performance.now() + PER_STEP.matchingMs;
+  let endsAt: number | undefined;
   const matched: MatchedEndpoint[] = [];
   let count = 0;
   for (const endpoint of endpoints) {
@@ -124,6 +124,8 @@ function* match({ events, endpoints }: FanOutStep): Steps<MatchedEndpoint[]> {
     }
     matched.push({ seq, deliveries });
     count += deliveries.length;
+    // The first endpoint is not timed, since it pays for parsing the events.
+    endsAt ??= performance.now() + PER_STEP.matchingMs;
     if (count >= PER_STEP.deliveries || performance.now() > endsAt) break;
   }
   return matched;
