@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
-import { InvalidEvent, Skipped } from '#core';
+import { InvalidEvent, Skipped, partitionName } from '#core';
 import {
   ARRIVALS_PER_BATCH,
   Acceptor,
@@ -19,6 +19,7 @@ const READING = { sliceMs: 20, queuedBytes: 96 * 1024 * 1024 };
 
 interface PartitionIntake {
   partition: AssignedPartition;
+  name: string;
   /** Aborts when the partition is revoked or the process stops. */
   ended: AbortSignal;
   storedUpTo: number;
@@ -39,7 +40,11 @@ interface SourceArrival extends Arrival {
 /** Stores each tenant's source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
-  private readonly arrivals = new Batcher<SourceArrival>(ARRIVALS_PER_BATCH, (batch) => this.accept(batch));
+  /** Partitions take the turns here, since a position needs its partition's records stored in order. */
+  private readonly arrivals = new Batcher<SourceArrival>(
+    { ...ARRIVALS_PER_BATCH, tenantOf: ({ intake }) => intake.name },
+    (batch) => this.accept(batch),
+  );
   private readonly intakes = new Map<AssignedPartition, PartitionIntake>();
   /** The weight of the records that wait for a check, and so are not queued yet. */
   private heldBytes = 0;
@@ -60,7 +65,14 @@ export class SourceIntake {
       partition.revoked.addEventListener('abort', () => this.intakes.delete(partition));
     }
     const ended = AbortSignal.any([partition.revoked, this.draining.signal]);
-    this.intakes.set(partition, { partition, ended, storedUpTo, unstored: 0, held: new Map() });
+    this.intakes.set(partition, {
+      partition,
+      name: partitionName(partition),
+      ended,
+      storedUpTo,
+      unstored: 0,
+      held: new Map(),
+    });
   }
 
   /** Resolves once all that was read of a partition is stored, and rejects if it is revoked first. */

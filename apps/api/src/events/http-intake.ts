@@ -97,13 +97,18 @@ export class HttpIntake {
     if (batch.length === 0) return;
     try {
       await this.acceptor.accept(batch);
-      for (const { content, onAccepted, onFailed } of batch) {
-        if (content instanceof InvalidEvent) onFailed(problemOf(content));
-        else onAccepted();
-      }
+      // The next write is sent first, so that Postgres works while these are answered.
+      setImmediate(answer, batch);
     } catch (error) {
       for (const { call, onFailed } of batch) onFailed((call.failure = error as Error));
     }
+  }
+}
+
+function answer(arrivals: HttpArrival[]): void {
+  for (const { content, onAccepted, onFailed } of arrivals) {
+    if (content instanceof InvalidEvent) onFailed(problemOf(content));
+    else onAccepted();
   }
 }
 
