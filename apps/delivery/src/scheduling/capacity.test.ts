@@ -75,11 +75,12 @@ it.each([
 it('lets a busy tenant have hundreds of slots beside one that holds all it may', () => {
   const capacity = new Capacity();
 
-  for (const tenant of ['loud', 'busy'])
+  for (const tenant of ['loud', 'busy']) {
     fill(
       lanes(1000, () => lane(capacity, tenant, 'quick')),
       1000,
     );
+  }
 
   expect(capacity.of('loud').slots).toBeGreaterThan(2400);
   expect(capacity.of('busy').slots).toBeGreaterThan(450);
