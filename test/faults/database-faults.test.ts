@@ -74,6 +74,7 @@ test.each([
   },
   { fault: 'a failing cast', ...constraint('event_ids', 'id::int > 0'), problem: 'SQLSTATE 22P02' },
   { fault: 'a trigger that raises', ...trigger('event_ids', 'P0001'), problem: 'SQLSTATE P0001' },
+  { fault: 'a full disk', ...trigger('event_ids', '53100'), problem: 'SQLSTATE 53100' },
   { fault: 'a trigger that blames the data', ...trigger('event_ids', '22021'), problem: 'SQLSTATE 22021' },
   { fault: 'a trigger that drops rows', ...trigger('event_ids', 'silently'), problem: 'stored nothing' },
   {

@@ -6,7 +6,7 @@ import { PartitionProgress, type ConsumerCallbacks } from './partition-progress.
 /** An ordinary fetch of one partition fits in this. */
 const MOST_PORTION_BYTES = 8 * 1024 * 1024;
 /** Every partition with nothing unfinished may take a portion, until all together hold this many read-aheads. */
-const MOST_READ_AHEADS = 3;
+const MOST_READ_AHEADS = 2;
 
 /**
  * The partitions assigned to one consumer. It tracks their positions, and pauses those that have read too far ahead.

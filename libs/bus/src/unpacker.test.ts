@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
+import { compressFrame } from 'lz4-napi';
 import { Assignment } from './assignment.js';
 import { HEADER, HEADER_BYTES } from './kafkajs/batch-header.js';
 import { packBatch } from './kafkajs/read-batch.js';
@@ -18,7 +19,6 @@ interface Library {
 const KIB = 1024;
 const require = createRequire(import.meta.url);
 const snappy = (require('kafkajs-snappy') as () => Library)();
-const lz4 = new (require('@2l/kafkajs-lz4') as new () => Library)();
 
 function blocksOf(bytes: Buffer, size: number): Buffer[] {
   return Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) =>
@@ -51,7 +51,7 @@ const CODECS: [name: string, number: number, Compress][] = [
   ['gzip', 1, gzipSync],
   ['snappy', 2, (buffer) => snappy.compress({ buffer })],
   ["Java's snappy", 2, javaSnappy],
-  ['lz4', 3, (buffer) => lz4.compress({ buffer })],
+  ['lz4', 3, compressFrame],
   ['zstd', 4, zstd],
 ];
 
@@ -171,7 +171,7 @@ it('bounds what many partitions hold together, and resumes them all once it is f
     assignment.admit(progress, records, nextOffset);
     read.push(...records);
   }
-  expect(read).toHaveLength(8);
+  expect(read).toHaveLength(6);
 
   for (const record of read) partitions[record.partition]!.finish(record);
   expect(partitions.filter(({ isPaused }) => isPaused)).toEqual([]);

@@ -6,6 +6,8 @@ import type { PartitionProgress } from './partition-progress.js';
 
 /** For all of a consumer's fetches that are partly read. One is kept whatever it needs. */
 const MOST_SUSPENDED_BYTES = 64 * 1024 * 1024;
+/** Starting a batch over wastes work, so a partition that must takes this much, and so does it less often. */
+const PORTION_AFTER_STARTING_OVER = 4 * 1024 * 1024;
 const MOST_UNBROKEN_MS = 10;
 
 /** What a partition is given at one time. */
@@ -34,6 +36,8 @@ interface Reading {
  */
 export class Unpacker {
   private readonly suspended = new Map<PartitionProgress, Reading>();
+  /** The partitions whose last fetch was cut short, with no room to keep it. */
+  private readonly startingOver = new WeakSet<PartitionProgress>();
 
   /** It gives a record however little `room` is. `onBreak` is called now and then while it works. */
   async unpack(
@@ -49,9 +53,10 @@ export class Unpacker {
       bytes: memoryToRead(messages),
       starts: progress.starts,
     };
+    const limit = this.startingOver.delete(progress) ? Math.max(room, PORTION_AFTER_STARTING_OVER) : room;
     const records: KafkaRecord[] = [];
     let hiddenTail: KafkaRecord | undefined;
-    for (let weight = 0, breakAt = performance.now() + MOST_UNBROKEN_MS; weight < room;) {
+    for (let weight = 0, breakAt = performance.now() + MOST_UNBROKEN_MS; weight < limit;) {
       const next = await reading.groups.next();
       if (next.done) return { records, hiddenTail, nextOffset: reading.endOffset };
       const { records: found, isHidden, damagedFrom } = next.value;
@@ -85,6 +90,7 @@ export class Unpacker {
   private suspend(progress: PartitionProgress, reading: Reading): void {
     const bytes = [...this.suspended.values()].reduce((sum, other) => sum + other.bytes, reading.bytes);
     if (this.suspended.size === 0 || bytes <= MOST_SUSPENDED_BYTES) this.suspended.set(progress, reading);
+    else this.startingOver.add(progress);
   }
 }
 

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { createGunzip, gunzipSync } from 'node:zlib';
 import { Decompress } from 'fzstd';
+import type * as Lz4 from 'lz4-napi';
 
 export interface Codec {
   piecesOf: (stored: Buffer) => AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -16,13 +17,11 @@ interface WholeCodec {
 
 const require = createRequire(import.meta.url);
 export const snappy = (require('kafkajs-snappy') as () => WholeCodec)();
-let loadedLz4: WholeCodec | undefined;
+let loadedLz4: typeof Lz4 | undefined;
 
 /** It is a native module, so it is loaded only for a topic that needs it. */
-export function lz4(): WholeCodec {
-  if (loadedLz4) return loadedLz4;
-  const Lz4 = require('@2l/kafkajs-lz4') as new () => { codec: () => WholeCodec };
-  return (loadedLz4 = new Lz4().codec());
+export function lz4(): typeof Lz4 {
+  return (loadedLz4 ??= require('lz4-napi') as typeof Lz4);
 }
 
 /** No piece is much larger, except a batch that is a single block of snappy. */
@@ -62,7 +61,7 @@ const LZ4_PLAIN_HEADERS = new Map(
 );
 
 /** The library takes only whole frames, so each block is given a frame of its own. Kafka's blocks are independent. */
-async function* lz4Pieces(stored: Buffer): AsyncIterable<Uint8Array> {
+function* lz4Pieces(stored: Buffer): Iterable<Uint8Array> {
   const flags = stored.readUInt8(4);
   const header = LZ4_PLAIN_HEADERS.get(stored[5]);
   if (!header || !(flags & LZ4_FLAGS.independentBlocks))
@@ -70,7 +69,8 @@ async function* lz4Pieces(stored: Buffer): AsyncIterable<Uint8Array> {
   let at = header.length + (flags & LZ4_FLAGS.contentSize ? 8 : 0);
   for (let length; (length = stored.readUInt32LE(at) & LZ4_BLOCK_LENGTH) > 0;) {
     const block = stored.subarray(at, (at += 4 + length));
-    yield await lz4().decompress(Buffer.concat([header, block, LZ4_END]));
+    // On the thread pool, large blocks left hundreds of megabytes with the allocator.
+    yield lz4().decompressFrameSync(Buffer.concat([header, block, LZ4_END]));
     if (flags & LZ4_FLAGS.blockChecksums) at += 4;
   }
 }

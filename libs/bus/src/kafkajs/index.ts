@@ -21,4 +21,7 @@ mendReauthentication();
 /** kafkajs with the repairs applied. Import only types from the package itself, or it loads before they are. */
 export const kafkajs = createRequire(import.meta.url)('kafkajs') as typeof KafkaJS;
 // For records in the formats from before Kafka 0.11, which it still reads itself.
-Object.assign(kafkajs.CompressionCodecs, { 2: () => snappy, 3: lz4 });
+Object.assign(kafkajs.CompressionCodecs, {
+  2: () => snappy,
+  3: () => ({ decompress: lz4().decompressFrame }),
+});
