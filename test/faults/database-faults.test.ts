@@ -185,17 +185,15 @@ test('a dropped function makes it unready until migrate installs it again', asyn
   await untilReady();
 });
 
-test('it is unready while every connection waits for a lock', async () => {
+test('it is unready while its writes wait for a lock', async () => {
   const locker = new pg.Client(hookline.databaseUrl);
   await locker.connect();
   onCleanup(() => locker.end());
-  await locker.query('BEGIN; LOCK TABLE tenants');
-  const calls = Array.from({ length: 24 }, () => hookline.api.request('GET', '/api/tenants'));
+  await locker.query('BEGIN; LOCK TABLE event_ids');
 
   await untilUnready('Postgres is unavailable');
 
   await locker.query('COMMIT');
-  await Promise.all(calls);
   await untilReady();
 });
 
