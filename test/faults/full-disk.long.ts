@@ -33,7 +33,7 @@ async function postgresWithSmallDisk(folder: string) {
   const ballast = join(path, 'ballast');
   return {
     postgres,
-    async fill() {
+    fill: async () => {
       const { stderr } = await execa('dd', ['if=/dev/zero', `of=${ballast}`, 'bs=64k'], { reject: false });
       expect(stderr).toContain('No space left');
     },

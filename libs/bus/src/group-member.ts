@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Batch, Consumer, EachBatchPayload, TopicPartitionOffsetAndMetadata } from 'kafkajs';
-import { SECOND, partitionName, type Settings } from '#core';
+import { SECOND, partitionName, type Settings, type TopicPartition } from '#core';
 import { PeriodicTask, retryUntilDone, type Log, type Metrics } from '#runtime';
 import { evenAssigner } from './assigner.js';
 import { Assignment } from './assignment.js';
@@ -11,8 +11,8 @@ import type { Feed, RecordBatch, Subscription, Trouble } from './feed.js';
 import { failureIn } from './kafkajs/partition-errors.js';
 import { leaderEpochOf } from './kafkajs/read-batch.js';
 import type { PartitionProgress } from './partition-progress.js';
-import { PartitionStarter } from './partition-starter.js';
-import { Unpacker } from './unpacker.js';
+import { PartitionStarter, type Interruption } from './partition-starter.js';
+import { Unpacker, type Portion } from './unpacker.js';
 
 const COMMIT_INTERVAL_MS = 500;
 /** A batch may have been damaged on its way, so it is fetched this often before it is passed on as unreadable. */
@@ -143,28 +143,17 @@ export class GroupMember {
     const from = { topic, partition, offset: Number(fetchedOffset) };
     const progress = payload.isStale() ? undefined : this.assignment.expecting(from);
     if (!progress) return;
-    const failure = failureIn(batch);
-    if (failure) return this.starter.restart(progress, { failure });
-    const leaderEpoch = leaderEpochOf(batch.messages[0]) ?? 0;
-    if (leaderEpoch > progress.leaderEpoch) return this.starter.restart(progress, { leaderEpoch });
-    const room = this.assignment.roomFor(progress);
-    if (room === 0) return;
-
     const { starts } = progress;
-    // kafkajs meets a heartbeat's failure again at its own next one.
-    const heartbeat = (): void => void payload.heartbeat().catch(() => undefined);
-    const portion = await this.unpacker
-      .unpack(progress, { messages: batch.messages, from }, room, heartbeat)
-      .catch((error: unknown) => error as Error);
-    // The partition may have been revoked or located again meanwhile.
-    if (payload.isStale() || this.assignment.expecting(from) !== progress || progress.starts !== starts)
+    const read = await this.read(payload, progress, from).catch((failure: unknown) => ({ failure }));
+    // The partition may have been revoked or located again while the batch was being unpacked.
+    const isCurrent = !payload.isStale() && this.assignment.expecting(from) && progress.starts === starts;
+    if (!read || !isCurrent) return;
+    if (!('records' in read)) {
+      this.starter.restart(progress, read);
       return;
-    if (portion instanceof Error) return this.starter.restart(progress, { failure: portion });
-    const { records, hiddenTail, nextOffset, damage } = portion;
-    if (damage && ++progress.damagedFetches < FETCHES_OF_DAMAGED_BATCH) {
-      return this.starter.restart(progress, { failure: new Error(damage) });
     }
 
+    const { records, hiddenTail, nextOffset } = read;
     this.assignment.admit(progress, records, nextOffset);
     payload.resolveOffset(String(nextOffset - 1));
     // kafkajs would skip the records of a failed handler. Crashing makes a new member start from the last commit.
@@ -172,6 +161,27 @@ export class GroupMember {
       this.stopReading();
       this.life.abort(new Error('a handler failed', { cause: error }));
     });
+  }
+
+  /** Undefined if there is no room, and the partition has been paused. */
+  private async read(
+    payload: EachBatchPayload,
+    progress: PartitionProgress,
+    from: TopicPartition & { offset: number },
+  ): Promise<Portion | Interruption | undefined> {
+    const { messages } = payload.batch;
+    const failure = failureIn({ messages });
+    if (failure) return { failure };
+    const leaderEpoch = leaderEpochOf(messages[0]) ?? 0;
+    if (leaderEpoch > progress.leaderEpoch) return { leaderEpoch };
+    const room = this.assignment.roomFor(progress);
+    if (room === 0) return undefined;
+
+    // kafkajs meets a heartbeat's failure again at its own next one.
+    const heartbeat = (): void => void payload.heartbeat().catch(() => undefined);
+    const portion = await this.unpacker.unpack(progress, { messages, from }, room, heartbeat);
+    const mayBeSound = portion.damage && ++progress.damagedFetches < FETCHES_OF_DAMAGED_BATCH;
+    return mayBeSound ? { failure: new Error(portion.damage) } : portion;
   }
 
   private async commit(): Promise<void> {

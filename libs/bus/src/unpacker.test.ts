@@ -158,7 +158,7 @@ it('bounds what many partitions hold together, and resumes them all once it is f
   const assignment = new Assignment(consumer, { records: 4096, bytes: 256 * KIB }, callbacks);
   const places = Array.from({ length: 100 }, (_, partition) => ({ topic: 'events', partition }));
   const partitions = assignment.replaceWith(places);
-  const messages = [await batchOf(Array(10).fill('x'.repeat(100 * KIB)), 1, gzipSync)];
+  const messages = [await batchOf(Array<string>(10).fill('x'.repeat(100 * KIB)), 1, gzipSync)];
   const unpacker = new Unpacker();
 
   const read = [];

@@ -42,7 +42,10 @@ const isJavaSnappy = (stored: Buffer): boolean => JAVA_SNAPPY.magic.equals(store
 
 /** Java's clients write blocks, each after its length. Others write a single block. */
 async function* snappyPieces(stored: Buffer): AsyncIterable<Uint8Array> {
-  if (!isJavaSnappy(stored)) return yield await snappy.decompress(stored);
+  if (!isJavaSnappy(stored)) {
+    yield await snappy.decompress(stored);
+    return;
+  }
   for (let at = JAVA_SNAPPY.headerBytes; at < stored.length;) {
     const end = at + 4 + stored.readUInt32BE(at);
     yield await snappy.decompress(stored.subarray(at + 4, end));
@@ -64,8 +67,9 @@ const LZ4_PLAIN_HEADERS = new Map(
 function* lz4Pieces(stored: Buffer): Iterable<Uint8Array> {
   const flags = stored.readUInt8(4);
   const header = LZ4_PLAIN_HEADERS.get(stored[5]);
-  if (!header || !(flags & LZ4_FLAGS.independentBlocks))
+  if (!header || !(flags & LZ4_FLAGS.independentBlocks)) {
     throw new Error('it is not LZ4 in independent blocks');
+  }
   let at = header.length + (flags & LZ4_FLAGS.contentSize ? 8 : 0);
   for (let length; (length = stored.readUInt32LE(at) & LZ4_BLOCK_LENGTH) > 0;) {
     const block = stored.subarray(at, (at += 4 + length));

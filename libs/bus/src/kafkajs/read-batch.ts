@@ -122,7 +122,8 @@ async function* recordsOfBatch(packed: PackedBatch, from: Place): AsyncGenerator
     const fault = `the batch with offsets ${firstOffset} to ${packed.offset} cannot be unpacked: ${reasonOf(error)}`;
     const whole = oldRecordOf({ offset: packed.offset, key: null, value: Buffer.from(stored) }, from);
     records = [{ ...whole, timestamp: timeOf(baseTime), leaderEpoch, fault }];
-    return yield { records, isHidden, damagedFrom: firstOffset };
+    yield { records, isHidden, damagedFrom: firstOffset };
+    return;
   }
   yield { records, isHidden };
 }
