@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, RecordBatch } from '#bus';
-import { SECOND, Topics, type Ticket } from '#core';
+import { SECOND, Topics, groupBy, type Ticket } from '#core';
 import { EndpointCache, Shortcut, readTickets, type FreshDeliveries } from '#pipeline';
 import { PeriodicTask, Log, retryUntilDone } from '#runtime';
 import { endpointsWithDueDeliveries, findHandedOver, type Endpoint, type LoadedDelivery } from '#store';
@@ -15,7 +15,7 @@ const REVIEW_MS = 250;
 const FULL_REVIEW_MS = 5 * SECOND;
 /** Within this time a lane has heard of a change to its endpoint, or has stopped sending. */
 const CHANGE_SETTLES_MS = 2 * SECOND;
-const SHORTCUTS_WHILE_BUSY = 64;
+const SHORTCUTS_WHILE_BUSY = { perTenant: 8, inAll: 64 };
 
 /** The lanes of this process: one for each endpoint whose partition it owns, and has work for. */
 @Injectable()
@@ -88,17 +88,10 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   }
 
   private takeShortcut({ tickets, storedFrom, deliveryOf }: FreshDeliveries): Set<Ticket> {
-    const { capacity, dispatcher } = this.services;
-    const isForAll = dispatcher.hasTimeFor(tickets.length);
+    const { dispatcher } = this.services;
     const grants: Grant[] = [];
     const deliveries: LoadedDelivery[] = [];
-    for (const ticket of tickets) {
-      if (!isForAll) {
-        // A quiet tenant's turn would come at once, so it need not wait for its tickets behind the others'.
-        const tenant = this.endpoints.get(ticket.endpoint)?.tenant;
-        if (tenant === undefined || !capacity.of(tenant).isQuiet) continue;
-        if (grants.length >= SHORTCUTS_WHILE_BUSY) break;
-      }
+    for (const ticket of dispatcher.hasTimeFor(tickets.length) ? tickets : this.ofQuietTenants(tickets)) {
       const delivery = deliveryOf(ticket);
       if (!delivery) continue;
       const lane = this.ownLaneOf(ticket.endpoint);
@@ -109,6 +102,15 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
     }
     void dispatcher.start(grants, deliveries);
     return new Set(grants.map(({ item }) => item.ticket));
+  }
+
+  /** A quiet tenant's turn would come at once, so its few deliveries need not wait for their tickets behind the others'. */
+  private ofQuietTenants(tickets: Ticket[]): Ticket[] {
+    const { capacity } = this.services;
+    return [...groupBy(tickets, ({ endpoint }) => this.endpoints.get(endpoint)?.tenant ?? '')]
+      .filter(([tenant, own]) => own.length <= SHORTCUTS_WHILE_BUSY.perTenant && capacity.of(tenant).isQuiet)
+      .flatMap(([, own]) => own)
+      .slice(0, SHORTCUTS_WHILE_BUSY.inAll);
   }
 
   private async keepLeases(): Promise<void> {
