@@ -7,6 +7,7 @@ import type { Figures, Rig } from './rig.js';
 /** A minute each, at the default length. */
 const PERIODS = 10;
 const MAX_GROWTH_PERCENT = 25;
+const MOST_EVENTS_PER_CALL = 400;
 
 const BLOCKS = 'SELECT blks_hit + blks_read FROM pg_stat_database WHERE datname = current_database()';
 const ENTRIES = `SELECT indexrelname AS index, idx_tup_read::float8 AS entries FROM pg_stat_user_indexes`;
@@ -34,7 +35,7 @@ export async function snapshot(rig: Rig): Promise<Figures> {
 
   const holder = await rig.db.connect();
   await holder.query('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT FROM events LIMIT 1');
-  const [expected, costs] = await Promise.all([cohort.publish(rate * seconds), watchPeriods(rig, cohort)]);
+  const [expected, costs] = await Promise.all([publishInOrder(rig, cohort), watchPeriods(rig, cohort)]);
   await rig.waitFor('every delivery', () => cohort.received >= expected);
   holder.release(true);
 
@@ -55,6 +56,20 @@ export async function snapshot(rig: Rig): Promise<Figures> {
     'Growth in Postgres CPU, %': growthOf('cpuUs'),
     'p99 ms': cohort.ledger.delayMsAt(0.99, expected),
   };
+}
+
+/** Makes one call at a time, since a producer's concurrent calls can overtake each other. Gives the deliveries to expect. */
+async function publishInOrder({ plan }: Rig, cohort: Cohort): Promise<number> {
+  const all = cohort.reserve(plan.rate * plan.seconds);
+  const expected = cohort.ledger.startPhase(all);
+  const start = performance.now();
+  for (let from = all.from; from < all.to; await sleep(1)) {
+    const due = all.from + Math.floor((plan.rate * (performance.now() - start)) / SECOND);
+    const to = Math.min(due, all.to, from + MOST_EVENTS_PER_CALL);
+    if (to > from) await cohort.send({ from, to });
+    from = to;
+  }
+  return expected;
 }
 
 /** Adds a row for each period. The gauges are read in each, as a monitoring system would. */
