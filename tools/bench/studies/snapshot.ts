@@ -63,7 +63,8 @@ async function publishInOrder({ plan }: Rig, cohort: Cohort): Promise<number> {
   const all = cohort.reserve(plan.rate * plan.seconds);
   const expected = cohort.ledger.startPhase(all);
   const start = performance.now();
-  for (let from = all.from; from < all.to; await sleep(1)) {
+  for (let from = all.from; from < all.to;) {
+    await sleep(1);
     const due = all.from + Math.floor((plan.rate * (performance.now() - start)) / SECOND);
     const to = Math.min(due, all.to, from + MOST_EVENTS_PER_CALL);
     if (to > from) await cohort.send({ from, to });
