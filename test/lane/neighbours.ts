@@ -1,6 +1,6 @@
 // The other lanes of the simulated lane's process, as far as they compete with it.
 import assert from 'node:assert/strict';
-import type { PacedWorker } from '#runtime';
+import type { PacedWorker } from '#core';
 import { Capacity } from '../../apps/delivery/src/scheduling/capacity.js';
 
 export const RESOURCES = ['slots', 'queue', 'results', 'processor'] as const;

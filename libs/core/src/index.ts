@@ -59,4 +59,6 @@ export * from './topic-plan.js';
 export * from './topics.js';
 export * from './version.js';
 export * from './work/in-turns.js';
+export * from './work/pacer.js';
 export * from './work/steps.js';
+export * from './work/turns.js';

@@ -1,5 +1,4 @@
-import { SECOND } from '#core';
-import { Turns } from '#runtime';
+import { SECOND, Turns } from '#core';
 import { Problem } from '../http/problem.js';
 
 /** `total` and `perTenant` are in the unit of the places' sizes. A call is let in while less than both is held. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { RetryPolicy, Settings } from '#core';
+import { Pacer, RetryPolicy, Settings } from '#core';
 import { Destinations } from '#pipeline';
-import { Log, Pacer } from '#runtime';
+import { Log } from '#runtime';
 import type { Endpoint } from '#store';
 import type { Lease } from '../partitions/ownership.js';
 import { Capacity } from '../scheduling/capacity.js';

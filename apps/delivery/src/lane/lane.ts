@@ -1,5 +1,11 @@
-import { SECOND, failureKindOf, isChangingSecrets, type AttemptReport, type Ticket } from '#core';
-import type { PacedWorker } from '#runtime';
+import {
+  SECOND,
+  failureKindOf,
+  isChangingSecrets,
+  type AttemptReport,
+  type PacedWorker,
+  type Ticket,
+} from '#core';
 import type { Endpoint, LoadedDelivery } from '#store';
 import { Share } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';

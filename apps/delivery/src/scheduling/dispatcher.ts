@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Log, Turns, retryUntilDone, threadLoad } from '#runtime';
+import { Turns } from '#core';
+import { Log, retryUntilDone, threadLoad } from '#runtime';
 import { loadDeliveries, readInParts, type LoadedDelivery } from '#store';
 import type { WorkItem } from '../lane/work-item.js';
 

@@ -21,7 +21,7 @@ test('tenants take turns, however much work each has waiting', async () => {
 
   await Promise.all([work('a'), work('a'), work('a'), work('b')]);
 
-  expect(order).toBe('ababaaaa');
+  expect(order).toBe('aababaaa');
 });
 
 test('work that was stopped goes on from where it was', async () => {

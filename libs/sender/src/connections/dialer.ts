@@ -1,5 +1,5 @@
 import { isIP, type Socket } from 'node:net';
-import { Pacer } from '#runtime';
+import { Pacer } from '#core';
 import type { AddressGuard } from '../addresses/address-guard.js';
 import { connectToAny } from './connect-to-any.js';
 import type { EgressProxy } from './egress-proxy.js';

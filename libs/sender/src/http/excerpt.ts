@@ -23,7 +23,6 @@ const DECOMPRESSORS = new Map<string, (() => Transform)[]>([
 ]);
 
 const brotliQueue = new TenantQueue();
-const waitingForBrotli = new Map<string, number>();
 
 /** The start of a response's body. */
 export class Excerpt {
@@ -79,12 +78,8 @@ async function decompress(compressed: Body, codings: string[], tenant: string): 
 
 /** Brotli may fill a window of 16 MiB before it gives its first byte, so only one body is read at a time. */
 async function undoBrotliInTurn(body: Body, tenant: string): Promise<Body> {
-  const waiting = (): number => waitingForBrotli.get(tenant) ?? 0;
-  if (waiting() >= MAX_WAITING_FOR_BROTLI) return body;
-  waitingForBrotli.set(tenant, waiting() + 1);
-  return brotliQueue
-    .run(tenant, () => undo('br', body))
-    .finally(() => waitingForBrotli.set(tenant, waiting() - 1));
+  if (brotliQueue.countOf(tenant) >= MAX_WAITING_FOR_BROTLI) return body;
+  return brotliQueue.run(tenant, () => undo('br', body));
 }
 
 /** It stops once the excerpt is full, however far the body would expand. */

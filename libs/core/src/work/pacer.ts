@@ -2,22 +2,22 @@ import { Turns } from './turns.js';
 
 export interface PacedWorker {
   readonly tenant: string;
-  /** Called in its turn. It should ask `mayRun` again, for as many steps as it has. */
+  /** Called in the worker's turn. It should then ask `mayRun` before each piece of its work. */
   resume(): void;
 }
 
 /**
- * Spreads work that needs the processor over turns of the event loop, so that I/O is seen to in between. A step's
- * `cost` is the part of one such turn that it takes. While work waits, each tenant gets a whole turn at a time.
+ * Spreads work that needs the processor over passes of the event loop, so that I/O is handled in between. A piece of
+ * work has a `cost`: the fraction of one pass that it fills. While work waits, each tenant gets a whole pass in turn.
  */
 export class Pacer {
   private readonly waiting = new Turns<PacedWorker>();
-  /** Since the last pause. */
+  /** The cost of the work that has run since the last pause. */
   private spent = 0;
   private resumed: PacedWorker | undefined;
   private isPaused = false;
 
-  /** Whether the step may run now. If not, the worker is resumed later. */
+  /** Whether a piece of work may run now. If not, the worker is resumed later. */
   mayRun(worker: PacedWorker, cost: number): boolean {
     if (this.spent < 1 && (!this.isPaused || worker === this.resumed)) {
       this.spent += cost;
@@ -28,13 +28,13 @@ export class Pacer {
     return false;
   }
 
-  /** Resolves when one step may run. If `signal` has aborted by then, the step counts for nothing. */
-  turn(tenant: string, cost: number, signal: AbortSignal): Promise<void> {
+  /** Resolves when one piece of work may run. If `signal` has aborted by then, it costs nothing. */
+  turn(tenant: string, cost: number, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const worker: PacedWorker = {
         tenant,
         resume: () => {
-          if (signal.aborted || this.mayRun(worker, cost)) resolve();
+          if (signal?.aborted || this.mayRun(worker, cost)) resolve();
         },
       };
       worker.resume();

@@ -7,6 +7,15 @@ export class Turns<Kind extends { readonly tenant: string }> {
     return this.tenants.size === 0;
   }
 
+  /** The member that `next` would take. Those that join do not change it. */
+  get first(): Kind | undefined {
+    return this.tenants.values().next().value?.values().next().value;
+  }
+
+  countOf(tenant: string): number {
+    return this.tenants.get(tenant)?.size ?? 0;
+  }
+
   /** One that is already in line keeps its place. */
   join(member: Kind): void {
     const line = this.tenants.get(member.tenant);
@@ -29,5 +38,31 @@ export class Turns<Kind extends { readonly tenant: string }> {
     this.tenants.delete(tenant);
     if (line.size > 0) this.tenants.set(tenant, line);
     return member;
+  }
+}
+
+/** Runs tasks one at a time. Tenants take turns, and each one's tasks keep their order. */
+export class TenantQueue {
+  private readonly tasks = new Turns<{ tenant: string; run: () => Promise<void> }>();
+
+  /** It includes the task that is running. */
+  countOf(tenant: string): number {
+    return this.tasks.countOf(tenant);
+  }
+
+  run<Result>(tenant: string, task: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const isIdle = this.tasks.isEmpty;
+      this.tasks.join({ tenant, run: () => task().then(resolve, reject) });
+      if (isIdle) void this.drain();
+    });
+  }
+
+  /** A task stays in line until it ends, so a tenant that joins meanwhile goes before the next task of this one. */
+  private async drain(): Promise<void> {
+    for (let task = this.tasks.first; task; task = this.tasks.first) {
+      await task.run();
+      this.tasks.next();
+    }
   }
 }
