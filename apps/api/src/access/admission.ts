@@ -3,17 +3,22 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Problem } from '../http/problem.js';
-import { CallQueue } from './call-queue.js';
+import { CallQueue, type CallLimits } from './call-queue.js';
 import { CallRates } from './call-rates.js';
 import { Caller, onceEnded, type Key } from './caller.js';
 import { Keyring } from './keyring.js';
 import { BYTES_PER_CALL, OpenCall } from './open-call.js';
 import { checkAccess, takesTurn, type Rule } from './rules.js';
 
-/** A call that takes a turn can have a large answer, so these are counted. */
-const OPEN_CALLS = { total: Infinity, perTenant: 8, waitingPerTenant: 200 };
-/** The others are many and mostly small, so their bytes are counted. */
-const OPEN_BYTES = { total: Infinity, perTenant: 16 * 1024 * 1024, waitingPerTenant: 500 };
+/** Most calls can have a large answer, whose size is not known in advance, so only a few may be open. */
+const OPEN_CALLS: CallLimits = { total: Infinity, perTenant: 8, waitingPerTenant: 200, excessStatus: 429 };
+/** Publishes and test sends are many and mostly small, so they count by bytes. A publisher knows to repeat a 503. */
+const OPEN_BYTES: CallLimits = {
+  total: Infinity,
+  perTenant: 16 * 1024 * 1024,
+  waitingPerTenant: 500,
+  excessStatus: 503,
+};
 
 /** Checks a call's key before its body is read, and bounds what a tenant's open calls hold in memory. */
 @Injectable()
@@ -55,7 +60,7 @@ export class Admission implements OnModuleInit {
 
     const isCountedInBytes = !takesTurn(rule);
     const place = isCountedInBytes
-      ? this.byBytes.enter(key.tenant, BYTES_PER_CALL + mostBodyBytesOf(request))
+      ? this.byBytes.enter(key.tenant, { size: BYTES_PER_CALL + mostBodyBytesOf(request) })
       : this.byCount.enter(key.tenant);
     const call = new OpenCall(place, isCountedInBytes, request.socket);
     this.open.set(request, call);

@@ -6,13 +6,13 @@ beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());
 
 /** A call is named for its tenant and a number, as `a1` is. */
-function queueOf(limits: CallLimits) {
-  const queue = new CallQueue(limits);
+function queueOf(limits: Omit<CallLimits, 'excessStatus'>, excessStatus: 429 | 503 = 429) {
+  const queue = new CallQueue({ ...limits, excessStatus });
   const places: Record<string, Place> = {};
   const outcomes: string[] = [];
-  const enter = (names: string, size?: number): void => {
+  const enter = (names: string, options?: { size?: number; share?: number }): void => {
     for (const name of names.split(' ')) {
-      places[name] = queue.enter(name[0]!, size);
+      places[name] = queue.enter(name[0]!, options);
       places[name].admitted.then(
         () => outcomes.push(name),
         (error: unknown) => outcomes.push(`${name}:${(error as Problem).status}`),
@@ -68,9 +68,25 @@ test('a place is given back once, and not while its work goes on', async () => {
 
 test('a call that turns out to be small makes room for the next', async () => {
   const { places, enter, after } = queueOf({ total: Infinity, perTenant: 16, waitingPerTenant: 9 });
-  enter('a1 a2 a3', 8);
+  enter('a1 a2 a3', { size: 8 });
   expect(await after()).toBe('a1 a2');
 
   places.a1!.resize(1);
   expect(await after()).toBe('a3');
+});
+
+test('a line can have a larger share than the rest', async () => {
+  const { enter, after } = queueOf({ total: 4, perTenant: 1, waitingPerTenant: 9 });
+  enter('a1 a2 a3 a4', { share: 3 });
+  enter('b1 b2');
+
+  expect(await after()).toBe('a1 a2 a3 b1');
+});
+
+test("a queue can answer a tenant's excess with 503", async () => {
+  const { enter, after } = queueOf({ total: 9, perTenant: 1, waitingPerTenant: 1 }, 503);
+  enter('a1 a2');
+
+  expect(() => enter('a3')).toThrow(expect.objectContaining({ status: 503 }));
+  expect(await after(20_000)).toBe('a1 a2:503');
 });

@@ -1,17 +1,20 @@
 import { SECOND, Turns } from '#core';
 import { Problem } from '../http/problem.js';
 
-/** `total` and `perTenant` are in the unit of the places' sizes. A call is let in while less than both is held. */
+/** A call is let in while less than `total` is held, and its tenant holds less than `perTenant`. */
 export interface CallLimits {
   total: number;
   perTenant: number;
   waitingPerTenant: number;
+  /** The status for a call that is refused because of its tenant's other calls. */
+  excessStatus: 429 | 503;
 }
 
 /** A call's place in a queue. */
 export interface Place {
   /** Rejects with a `Problem` if the call has waited too long, or has left. */
   admitted: Promise<void>;
+  /** Changes how much the place counts for. */
   resize(size: number): void;
   /** Leaves, unless the call has been admitted. */
   stopWaiting(): void;
@@ -28,6 +31,8 @@ interface Call {
 
 interface Line {
   tenant: string;
+  /** How much the tenant may hold. */
+  share: number;
   held: number;
   waiting: Set<Call>;
 }
@@ -42,11 +47,14 @@ export class CallQueue {
 
   constructor(private readonly limits: CallLimits) {}
 
-  /** Throws a 429 if too many of the tenant's calls are waiting already. */
-  enter(tenant: string, size = 1): Place {
-    const line = this.lines.get(tenant) ?? { tenant, held: 0, waiting: new Set() };
+  /** Throws a `Problem` if too many of the tenant's calls are waiting already. */
+  enter(tenant: string, { size = 1, share = this.limits.perTenant } = {}): Place {
+    const line = this.lines.get(tenant) ?? { tenant, share, held: 0, waiting: new Set() };
     if (line.waiting.size >= this.limits.waitingPerTenant) {
-      throw new Problem(429, `${line.waiting.size} of the tenant's calls are waiting; make fewer at once`);
+      throw new Problem(
+        this.limits.excessStatus,
+        `${line.waiting.size} of the tenant's calls are waiting; make fewer at once`,
+      );
     }
     let refuse: (problem: Problem) => void;
     const call: Call = { size, state: 'waiting', onAdmitted: () => undefined };
@@ -68,7 +76,6 @@ export class CallQueue {
       if (line.held === 0 && line.waiting.size === 0) this.lines.delete(tenant);
       this.advance(line);
     };
-
     const stopWaiting = (): void => {
       if (call.state === 'waiting') leave();
     };
@@ -80,6 +87,7 @@ export class CallQueue {
     return { admitted, resize, stopWaiting, leave };
   }
 
+  /** Lets in the calls that there is now room for. */
   private advance(changed: Line): void {
     this.joinIfReady(changed);
     while (this.held < this.limits.total) {
@@ -97,7 +105,7 @@ export class CallQueue {
   }
 
   private joinIfReady(line: Line): void {
-    if (line.waiting.size > 0 && line.held < this.limits.perTenant) this.turns.join(line);
+    if (line.waiting.size > 0 && line.held < line.share) this.turns.join(line);
   }
 
   private hold(line: Line, size: number): void {
@@ -106,9 +114,9 @@ export class CallQueue {
   }
 
   /** Only a tenant that waits behind its own calls is told that it asks too much. */
-  private refusalFor({ held }: Line): Problem {
-    return held >= this.limits.perTenant
-      ? new Problem(429, "the tenant's earlier calls have not ended; try again")
+  private refusalFor({ held, share }: Line): Problem {
+    return held >= share
+      ? new Problem(this.limits.excessStatus, "the tenant's earlier calls have not ended; try again")
       : new Problem(503, 'too many calls are waiting for Postgres; try again');
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
+import { BurstyRateLimiter, RateLimiterMemory } from 'rate-limiter-flexible';
 import { DAY, SECOND, Settings } from '#core';
 import { Problem } from '../http/problem.js';
 
@@ -9,31 +9,39 @@ const AUDITED_PER_DAY = 1000;
 /** Counts the calls of tenants' keys and portal tokens, as HOOKLINE_TENANT_RATE_LIMIT says. */
 @Injectable()
 export class CallRates {
+  private readonly perSecond: number;
   private readonly calls: RateLimiterMemory;
-  private readonly auditedCalls: RateLimiterMemory;
+  private readonly auditedCalls: BurstyRateLimiter;
 
   constructor({ tenantRateLimit }: Settings) {
+    this.perSecond = tenantRateLimit;
     this.calls = new RateLimiterMemory({ points: tenantRateLimit, duration: 1 });
-    this.auditedCalls = new RateLimiterMemory({
-      points: tenantRateLimit * AUDITED_PER_DAY,
-      duration: DAY / SECOND,
-    });
+    // One call a second is always allowed, so a tenant that has used up its day can still replace a secret.
+    this.auditedCalls = new BurstyRateLimiter(
+      new RateLimiterMemory({ points: 1, duration: 1 }),
+      new RateLimiterMemory({ points: tenantRateLimit * AUDITED_PER_DAY, duration: DAY / SECOND }),
+    );
   }
 
   countCall(tenant: string): Promise<void> {
-    return count(this.calls, tenant, 'calls a second');
+    return this.count(this.calls, tenant, `${this.perSecond} calls a second`);
   }
 
   /** Every call that stores something is audited, so this bounds the tokens, jobs and other rows that calls leave. */
   countAuditedCall(tenant: string): Promise<void> {
-    return count(this.auditedCalls, tenant, 'calls a day that change something or read a payload');
+    const perDay = this.perSecond * AUDITED_PER_DAY;
+    const allowed = `${perDay} calls a day that change something or read a payload, and then one a second`;
+    return this.count(this.auditedCalls, tenant, allowed);
   }
-}
 
-async function count(limiter: RateLimiterMemory, tenant: string, what: string): Promise<void> {
-  if (limiter.points === 0) return;
-  await limiter.consume(tenant).catch((refusal: unknown) => {
-    const { msBeforeNext } = refusal as RateLimiterRes;
-    throw new Problem(429, `a tenant may make ${limiter.points} ${what}`).retryAfter(msBeforeNext / SECOND);
-  });
+  private async count(
+    limiter: Pick<BurstyRateLimiter, 'consume'>,
+    tenant: string,
+    allowed: string,
+  ): Promise<void> {
+    if (this.perSecond === 0) return;
+    await limiter.consume(tenant).catch(() => {
+      throw new Problem(429, `a tenant may make ${allowed}`);
+    });
+  }
 }

@@ -7,7 +7,7 @@ export const BYTES_PER_CALL = 8 * 1024;
 
 /**
  * Checking a body and presenting an answer take the processor from everyone. So a call keeps its place after it has
- * ended, for a time that follows from their sizes. An ordinary call's rest would be too short to be worth a timer.
+ * ended, for a time that follows from their sizes. A time under `shortest`, as an ordinary call's is, is skipped.
  */
 const REST_MS = { perKibOfBody: 4, perEntryOfBody: 0.125, perKibOfAnswer: 1, shortest: 20 };
 
@@ -22,7 +22,7 @@ export class OpenCall {
   private restMs = 0;
   private readDeadline: NodeJS.Timeout | undefined;
 
-  /** A place that is counted in bytes follows the call's size. Any other rests. */
+  /** A place that is counted in bytes is resized as the call goes on. Any other is kept for `restMs` afterwards. */
   constructor(
     private readonly place: Place,
     private readonly isCountedInBytes: boolean,

@@ -2,9 +2,12 @@ import { Injectable, type CallHandler, type ExecutionContext, type NestIntercept
 import { Reflector } from '@nestjs/core';
 import type { FastifyReply } from 'fastify';
 import { from, lastValueFrom, type Observable } from 'rxjs';
-import { CallQueue } from './call-queue.js';
+import { CallQueue, type Place } from './call-queue.js';
 import { onceEnded, type CalledRequest } from './caller.js';
 import { Rules, takesTurn } from './rules.js';
+
+/** An operator's backend may make all its tenants' calls with one key, so it may have all places but one. */
+const OPERATORS_SHARE = 4;
 
 /**
  * The calls at work in one process. Each uses one connection at a time, so most of the pool is left to ingest and
@@ -13,7 +16,7 @@ import { Rules, takesTurn } from './rules.js';
 @Injectable()
 export class QueryTurns extends CallQueue {
   constructor() {
-    super({ total: 5, perTenant: 2, waitingPerTenant: Infinity });
+    super({ total: 5, perTenant: 2, waitingPerTenant: Infinity, excessStatus: 429 });
   }
 }
 
@@ -33,7 +36,7 @@ export class TurnInterceptor implements NestInterceptor {
   }
 
   private async inTurn(request: CalledRequest, reply: FastifyReply, next: CallHandler): Promise<unknown> {
-    const place = this.turns.enter(partyOf(request));
+    const place = this.enter(request);
     // Work that has begun goes on without its caller, and still holds a connection.
     onceEnded(reply, () => place.stopWaiting());
     try {
@@ -43,10 +46,12 @@ export class TurnInterceptor implements NestInterceptor {
       place.leave();
     }
   }
-}
 
-/** An operator's key often calls on behalf of tenants, so it has a line for each tenant that its URLs name. */
-function partyOf({ caller: { key }, params, query }: CalledRequest): string {
-  const { tenant } = { ...(query as object), ...(params as object) } as { tenant?: unknown };
-  return JSON.stringify(key.tenant ?? [key.id, tenant]);
+  /** An operator's key has a line for each tenant that its URLs name, and one for the rest of its calls. */
+  private enter({ caller: { key }, params, query }: CalledRequest): Place {
+    if (key.tenant !== null) return this.turns.enter(JSON.stringify(key.tenant));
+    const { tenant } = { ...(query as object), ...(params as object) } as { tenant?: unknown };
+    const line = JSON.stringify([key.id, tenant]);
+    return this.turns.enter(line, tenant === undefined ? { share: OPERATORS_SHARE } : {});
+  }
 }

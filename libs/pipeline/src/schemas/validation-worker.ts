@@ -16,9 +16,7 @@ export class ValidationWorker {
     return this.queue.run(tenant, async () => {
       signal?.throwIfAborted();
       clearTimeout(this.idleTimer);
-      const thread = (this.thread ??= new Worker(new URL('validation-thread.js', import.meta.url), {
-        resourceLimits: { maxYoungGenerationSizeMb: 8, stackSizeMb: 16 },
-      }));
+      const thread = (this.thread ??= this.start());
       try {
         thread.ref();
         // A copy, since a body can be a small part of a large buffer, which would be sent whole.
@@ -33,6 +31,16 @@ export class ValidationWorker {
         this.stop();
         throw error;
       }
+    });
+  }
+
+  private start(): Worker {
+    const thread = new Worker(new URL('validation-thread.js', import.meta.url), {
+      resourceLimits: { maxYoungGenerationSizeMb: 8, stackSizeMb: 16 },
+    });
+    // An error that comes while nobody awaits an answer would otherwise end the process.
+    return thread.on('error', () => {
+      if (this.thread === thread) this.thread = undefined;
     });
   }
 
