@@ -15,6 +15,7 @@ import {
 
 const URL_UNUSED = 'http://127.0.0.1:9/hook';
 const MIB = 1024 * 1024;
+const STUCK_ON_STATISTICS = `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'FROM statistics' AND query !~ 'DELETE'`;
 
 let hookline: Hookline;
 let port: number;
@@ -64,14 +65,25 @@ test("a tenant's stuck calls take two connections, and only its own excess is re
   });
   await eventually(() => expect(statuses).toEqual([429, 429]));
 
-  const stuck = `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query ~ 'FROM statistics' AND query !~ 'DELETE'`;
-  await eventually(async () => expect(await countOf(stuck)).toBe(2));
+  await eventually(async () => expect(await countOf(STUCK_ON_STATISTICS)).toBe(2));
   await calm.api.call(200, 'GET', '/api/webhooks');
   await hookline.tenant('busy').post();
   await release();
 
   const refused = (await Promise.all(calls)).filter(({ status }) => status !== 200);
   expect(refused.map(({ headers }) => headers.get('retry-after'))).toEqual(['1', '1']);
+});
+
+test("an operator's many calls at once all wait their turn, and leave a place for tenants", async () => {
+  const calm = await issuePortalToken(hookline, 'calm');
+  const release = await holding('LOCK statistics');
+  const calls = Array.from({ length: 300 }, () => hookline.api.request('GET', '/api/statistics'));
+
+  await eventually(async () => expect(await countOf(STUCK_ON_STATISTICS)).toBe(4));
+  await calm.api.call(200, 'GET', '/api/webhooks');
+  await release();
+
+  expect((await Promise.all(calls)).filter(({ status }) => status !== 200)).toEqual([]);
 });
 
 test('a wrong key is refused before its body is read', async () => {
