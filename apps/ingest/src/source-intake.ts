@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import Denque from 'denque';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
-import { InvalidEvent, Skipped, partitionName } from '#core';
+import { InvalidEvent, Skipped } from '#core';
 import {
   ARRIVALS_PER_BATCH,
   Acceptor,
@@ -19,7 +20,6 @@ const READING = { sliceMs: 20, queuedBytes: 96 * 1024 * 1024 };
 
 interface PartitionIntake {
   partition: AssignedPartition;
-  name: string;
   /** Aborts when the partition is revoked or the process stops. */
   ended: AbortSignal;
   storedUpTo: number;
@@ -27,23 +27,21 @@ interface PartitionIntake {
   unstored: number;
   /** Set while a batch waits for a schema or for its next slice. Later batches are chained to it, which keeps their order. */
   waiting?: Promise<void>;
-  lastRead?: KafkaRecord;
-  /** The records that wait for a costly check while later ones are stored, each with the record before it. */
-  held: Map<KafkaRecord, KafkaRecord | undefined>;
+  /** In the order read: the first record that no batch has taken yet, and all after it. */
+  unpassed: Denque<SourceArrival>;
 }
 
 interface SourceArrival extends Arrival {
   record: KafkaRecord;
   intake: PartitionIntake;
+  isTaken: boolean;
 }
 
 /** Stores each tenant's source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
-  /** Partitions take the turns here, since a position needs its partition's records stored in order. */
-  private readonly arrivals = new Batcher<SourceArrival>(
-    { ...ARRIVALS_PER_BATCH, tenantOf: ({ intake }) => intake.name },
-    (batch) => this.accept(batch),
+  private readonly arrivals = new Batcher<SourceArrival>({ ...ARRIVALS_PER_BATCH, tenantOf }, (batch) =>
+    this.accept(batch),
   );
   private readonly intakes = new Map<AssignedPartition, PartitionIntake>();
   /** The weight of the records that wait for a check, and so are not queued yet. */
@@ -67,11 +65,10 @@ export class SourceIntake {
     const ended = AbortSignal.any([partition.revoked, this.draining.signal]);
     this.intakes.set(partition, {
       partition,
-      name: partitionName(partition),
       ended,
       storedUpTo,
       unstored: 0,
-      held: new Map(),
+      unpassed: new Denque(),
     });
   }
 
@@ -132,35 +129,26 @@ export class SourceIntake {
         read instanceof Skipped ? null : read,
         Math.max(record.value?.length ?? 0, decodedBytes),
       );
-      this.add({ content, route, weight, record, intake, passed: undefined });
+      this.add({ content, route, weight, record, intake, isTaken: false, passed: undefined });
     }
     // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
-    if (hiddenTail) this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake });
+    if (hiddenTail)
+      this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake, isTaken: false });
     return undefined;
   }
 
   private add(arrival: SourceArrival): void {
-    const { intake, record } = arrival;
-    const checked = this.acceptor.untilChecked(arrival, intake.ended);
-    if (checked) intake.held.set(record, intake.lastRead);
-    intake.lastRead = record;
+    const { intake } = arrival;
+    intake.unpassed.push(arrival);
     intake.unstored++;
-    if (!checked) return this.queue(arrival);
+    const checked = this.acceptor.untilChecked(arrival, intake.ended);
+    if (!checked) return this.arrivals.add(arrival);
     this.heldBytes += arrival.weight;
     void checked.then(() => {
       this.heldBytes -= arrival.weight;
-      // The position stays before it, so the partition's next reader reads it again.
-      if (intake.ended.aborted) return;
-      intake.held.delete(record);
-      this.queue(arrival);
+      // Otherwise the position stays before it, so the partition's next reader reads it again.
+      if (!intake.ended.aborted) this.arrivals.add(arrival);
     });
-  }
-
-  /** The position never passes a held record. After a crash, the later ones are read again and found to be repeats. */
-  private queue(arrival: SourceArrival): void {
-    const { held, lastRead } = arrival.intake;
-    arrival.passed = held.size > 0 ? held.values().next().value : lastRead;
-    this.arrivals.add(arrival);
   }
 
   async drain(): Promise<void> {
@@ -180,6 +168,7 @@ export class SourceIntake {
   }
 
   private async accept(batch: SourceArrival[]): Promise<void> {
+    for (const arrival of batch) notePassed(arrival);
     const { ticketsWritten } = await retryUntilDone(this.log, 'store events', () =>
       // Records of a revoked partition are dropped, since its next reader starts from the stored position.
       this.acceptor
@@ -191,8 +180,7 @@ export class SourceIntake {
     );
     for (const { intake, passed } of batch) {
       if (passed) intake.storedUpTo = passed.offset + 1;
-      // A record keeps its whole fetch in memory.
-      if (--intake.unstored === 0) intake.lastRead = undefined;
+      intake.unstored--;
     }
     void ticketsWritten.then(() => {
       for (const { intake, record } of batch) intake.partition.finish(record);
@@ -206,4 +194,19 @@ export class SourceIntake {
     );
     for (const partition of this.intakes.keys()) partition.rejoin();
   }
+}
+
+/** The records that are no events take their turns together. */
+function tenantOf({ content }: SourceArrival): string {
+  return content === null || content instanceof InvalidEvent ? '' : content.tenant;
+}
+
+/**
+ * Tenants overtake each other, but the position never passes a record that is still to be stored. After a crash, those
+ * that went ahead are read again and found to be repeats.
+ */
+function notePassed(arrival: SourceArrival): void {
+  const { unpassed } = arrival.intake;
+  arrival.isTaken = true;
+  while (unpassed.peekFront()?.isTaken) arrival.passed = unpassed.shift()?.record;
 }
