@@ -85,6 +85,8 @@ export class Assignment {
     if (bytes === Infinity) return MOST_PORTION_BYTES;
     const held = this.heldBytes;
     if (held < MOST_READ_AHEADS * bytes) {
+      // A partition with a backlog never finishes all that it holds, so the others cannot wait for that.
+      this.resumeCrowdedOut();
       return Math.min(Math.max((bytes - held) / 2, bytes / this.byName.size / 2), MOST_PORTION_BYTES);
     }
     this.crowdedOut.add(progress);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from '@jest/globals';
@@ -114,7 +115,9 @@ it('finds the same records wherever the pieces end', () => {
         1,
       ).subarray(HEADER_BYTES);
       const splitter = new RecordSplitter();
-      const records = blocksOf(bytes, size).flatMap((piece) => [...splitter.recordsIn(piece)]);
+      const records = blocksOf(bytes, size)
+        .flatMap((piece) => [piece, Buffer.alloc(0)])
+        .flatMap((piece) => [...splitter.recordsIn(piece)]);
       expect(records.map(({ value }) => String(value))).toEqual(values);
     }),
     { seed: 1 },
@@ -131,6 +134,15 @@ it('keeps only the start of a record that is too large, and reads on', async () 
     { offset: 1, value: { length: KIB }, fault: expect.stringContaining('over 16 MiB') },
     { offset: 2, value: Buffer.from('after') },
   ]);
+});
+
+it('judges a block of snappy by what it unpacks to, however large it is stored', async () => {
+  const values = Array.from({ length: 14 }, () => randomBytes(384 * KIB).toString('base64'));
+  const large = await batchOf(values, 2, (buffer) => snappy.compress({ buffer }));
+  const overLimit = await batchOf(['a'], 2, () => Buffer.from('81808040', 'hex'));
+
+  expect(valuesOf(await portionsOf([large], 256 * KIB)).join() === values.join()).toBe(true);
+  expect((await portionsOf([overLimit], 256 * KIB))[0]?.damage).toContain('over 128 MiB');
 });
 
 it.each(CODECS)('gives one record for a damaged %s batch, and reads on', async (_, codec, compress) => {
@@ -175,4 +187,19 @@ it('bounds what many partitions hold together, and resumes them all once it is f
 
   for (const record of read) partitions[record.partition]!.finish(record);
   expect(partitions.filter(({ isPaused }) => isPaused)).toEqual([]);
+});
+
+it('resumes a partition that had no room, though another never finishes all that it holds', async () => {
+  const consumer = { pause: idle, resume: idle, seek: idle };
+  const assignment = new Assignment(consumer, { records: 4096, bytes: 256 * KIB }, callbacks);
+  const [busy, quiet] = assignment.replaceWith([0, 1].map((partition) => ({ topic: 'events', partition })));
+  for (const progress of [busy!, quiet!]) assignment.start(progress, { offset: 0 });
+  const [portion] = await portionsOf([await batchOf(['x'.repeat(600 * KIB), 'x'], 1, gzipSync)], Infinity);
+  assignment.admit(busy!, portion!.records, 2);
+  expect(assignment.roomFor(quiet!)).toBe(0);
+
+  busy!.finish(portion!.records[0]!);
+  assignment.roomFor(busy!);
+
+  expect(quiet!.isPaused).toBe(false);
 });

@@ -35,8 +35,6 @@ function gzipPieces(stored: Buffer): ReturnType<Codec['piecesOf']> {
 }
 
 const JAVA_SNAPPY = { magic: Buffer.from('\x82SNAPPY\0', 'latin1'), headerBytes: 16 };
-/** Three bytes of snappy stand for 64 at most. */
-const MOST_SNAPPY_RATIO = 22;
 
 const isJavaSnappy = (stored: Buffer): boolean => JAVA_SNAPPY.magic.equals(stored.subarray(0, 8));
 
@@ -51,6 +49,13 @@ async function* snappyPieces(stored: Buffer): AsyncIterable<Uint8Array> {
     yield await snappy.decompress(stored.subarray(at + 4, end));
     at = end;
   }
+}
+
+/** A single block is unpacked whole. It starts with its unpacked length, in seven bits to a byte. */
+function snappyWindowOf(stored: Buffer): number {
+  if (isJavaSnappy(stored)) return 0;
+  const lengthBytes = stored.subarray(0, stored.findIndex((byte) => byte < 128) + 1);
+  return lengthBytes.reduceRight((length, byte) => 128 * length + (byte % 128), 0);
 }
 
 const LZ4_FLAGS = { independentBlocks: 0x20, blockChecksums: 0x10, contentSize: 0x08 };
@@ -105,10 +110,7 @@ function zstdWindowOf(stored: Buffer): number {
 export const CODECS: Partial<Record<number, Codec>> = {
   0: { piecesOf: (stored) => [stored] },
   1: { piecesOf: gzipPieces },
-  2: {
-    piecesOf: snappyPieces,
-    windowOf: (stored) => (isJavaSnappy(stored) ? 0 : stored.length * MOST_SNAPPY_RATIO),
-  },
+  2: { piecesOf: snappyPieces, windowOf: snappyWindowOf },
   3: { piecesOf: lz4Pieces },
   4: { piecesOf: zstdPieces, windowOf: zstdWindowOf },
 };

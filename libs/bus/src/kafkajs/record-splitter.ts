@@ -26,7 +26,7 @@ export interface BatchRecord {
 /** Finds the records in a batch's unpacked bytes, which come in pieces that end anywhere. */
 export class RecordSplitter {
   /** The start of a record that is not yet whole, and how many bytes of it are needed. */
-  private held: Uint8Array[] = [];
+  private held: Buffer[] = [];
   private heldBytes = 0;
   private neededBytes = 0;
   /** The rest of a record that was too large. */
@@ -44,7 +44,7 @@ export class RecordSplitter {
     this.heldBytes += rest.length;
     if (this.heldBytes < this.neededBytes) return;
 
-    const bytes = this.held.length > 1 ? Buffer.concat(this.held) : rest;
+    const bytes = this.held.length > 1 ? Buffer.concat(this.held) : (this.held[0] ?? rest);
     const reader = new FieldReader(bytes);
     let start = 0;
     for (this.neededBytes = 0; start < bytes.length && reader.hasVarintAt(start);) {
