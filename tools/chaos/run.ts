@@ -10,11 +10,12 @@ import { misreportedGaps, type ReportedGap } from './ledger/gaps.js';
 import { Ledger, type Episode } from './ledger/ledger.js';
 import { Endpoints } from './load/endpoints.js';
 import { Routes } from './load/routes.js';
+import { TENANTS } from './load/workload.js';
 import type { Options } from './options.js';
 import { buildReport, type Report } from './report.js';
 
-/** The most results that a delivery process holds unsaved. */
-const UNSAVED_RESULTS = 1024;
+/** A delivery process stops at 1,024 unsaved results, except for a tenant that has under four of them. */
+const UNSAVED_RESULTS = 1024 + 4 * TENANTS;
 const EVENTS_PER_SECOND = { least: 50, most: 1000 };
 /** Events leave in bursts this far apart, so that Kafka gets batches. */
 const BURST_MS = 20;

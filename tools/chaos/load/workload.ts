@@ -7,7 +7,7 @@ export const UNREPLICATED_PARTITIONS = 3;
 export const EVENT_TYPE = 'chaos.happened';
 
 /** Fewer than the endpoints, so that some events fan out. */
-const TENANTS = 10;
+export const TENANTS = 10;
 const STREAMS_PER_TENANT = 30;
 /** Each route has one stream whose events have no key. */
 const FIRST_KEYED_STREAM = 2;
