@@ -86,7 +86,7 @@ test("one tenant's many dead letters and notices do not go ahead of another's", 
   }
   const db = { query: (text: string) => hookline.sql(text) } as Parameters<typeof claimDeadLetters>[0];
 
-  const [letters, notices] = [await claimDeadLetters(db), await claimNoticesToPublish(db)];
+  const [letters, notices] = [await claimDeadLetters(db, 500), await claimNoticesToPublish(db)];
 
   expect([letters.length, notices.length]).toEqual([500, 50]);
   expect(letters.map(({ letter }) => letter.tenant)).toContain(quiet.tenant.name);

@@ -237,3 +237,22 @@ test('nothing sends an erased event again, or brings its bytes back', async () =
     data: { payload: null, erased_at: expect.any(String), deliveries: [] },
   });
 });
+
+test('a job whose step passes the statement timeout goes on in smaller steps', async () => {
+  const tenant = hookline.tenant();
+  const events = Array.from({ length: 70 }, () => ({ tenant: tenant.name, type: 'slow', data: {} }));
+  await Promise.all(events.map((event) => hookline.api.call(202, 'POST', '/api/events', event)));
+  await hookline.sql(`
+    CREATE FUNCTION time_out() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF (SELECT count(*) FROM changed) >= ${events.length} THEN RAISE query_canceled; END IF;
+      RETURN NULL;
+    END $$;
+    ${['recent_events', 'lasting_events']
+      .map(
+        (table) =>
+          `CREATE TRIGGER time_out AFTER UPDATE ON ${table} REFERENCING NEW TABLE AS changed EXECUTE FUNCTION time_out();`,
+      )
+      .join('')}`);
+
+  expect(await runJob('DELETE', `/api/tenants/${tenant.name}`)).toMatchObject({ done: events.length });
+});

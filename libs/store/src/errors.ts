@@ -73,3 +73,24 @@ export async function writeInParts<Item>(
     }
   }
 }
+
+/** How many rows each step of a task takes: far fewer after a statement timeout, and then slowly more again. */
+export class StepLimit {
+  private rows: number;
+
+  constructor(private readonly most: number) {
+    this.rows = most;
+  }
+
+  async run<Result>(step: (limit: number) => Promise<Result>): Promise<Result> {
+    const limit = this.rows;
+    try {
+      const result = await step(limit);
+      this.rows = Math.min(Math.ceil(limit * 1.1), this.most);
+      return result;
+    } catch (error) {
+      if (sqlStateOf(error) === TIMED_OUT) this.rows = Math.ceil(limit / PARTS_AFTER_TIMEOUT);
+      throw error;
+    }
+  }
+}

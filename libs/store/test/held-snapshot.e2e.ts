@@ -154,7 +154,8 @@ test('a delivery that was stored below the floor is found by looking back', asyn
   expect(await pullParked(db, [{ endpoint, limit: 10, held: [] }])).toEqual(late);
 });
 
-test('a retry that is released early stays above the floor', async () => {
+/** A retry of an event that was accepted an hour ago. */
+async function oldRetry(): Promise<Ticket> {
   const endpoint = await addEndpoint();
   const ticket = (await store(db, { endpoints: [endpoint] }))[0]!;
   await db.query(`UPDATE lasting_events SET accepted_at = now() - interval '1 hour' WHERE seq = $1`, [
@@ -163,9 +164,31 @@ test('a retry that is released early stays above the floor', async () => {
   const outcome = { status: 'retrying', stepsUsed: 1, dueAt: Date.now() + MINUTE, tier: null } as const;
   await recordAttempts(db, [{ ticket, attempt, outcome, isOrdered: false }]);
   await db.query(`UPDATE open_deliveries SET state = 'ticketed' WHERE endpoint_seq = $1`, [endpoint]);
+  return { ...ticket, serial: 1 };
+}
+
+test('a retry that is released early stays above the floor', async () => {
+  const retry = await oldRetry();
   await keepFloors(db, 0);
 
-  await releaseRetries(db, endpoint);
+  await releaseRetries(db, retry.endpoint, 10);
 
-  expect(await pullParked(db, [{ endpoint, limit: 10, held: [] }])).toEqual([{ ...ticket, serial: 1 }]);
+  expect(await pullParked(db, [{ endpoint: retry.endpoint, limit: 10, held: [] }])).toEqual([retry]);
+});
+
+test('a retry that is being released while the first floors are set stays above them', async () => {
+  const retry = await oldRetry();
+  await db.query('DELETE FROM scan_floors');
+  const waits = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+
+  let kept: Promise<unknown> | undefined;
+  await db.transaction(async (transaction) => {
+    await releaseRetries(transaction, retry.endpoint, 10);
+    kept = keepFloors(db, 0);
+    // Until the floors are set, or wait for this transaction.
+    while ((await db.query<unknown[]>(`SELECT FROM scan_floors UNION ALL ${waits}`)).length === 0);
+  });
+  await kept;
+
+  expect(await pullParked(db, [{ endpoint: retry.endpoint, limit: 10, held: [] }])).toEqual([retry]);
 });

@@ -20,7 +20,11 @@ afterAll(async () => {
 
 function expire(): Promise<boolean> {
   const daysAgo = (days: number) => new Date(Date.now() - days * DAY);
-  return expireLeftovers(database.manager, { finished: daysAgo(30), dead: daysAgo(60), audit: daysAgo(365) });
+  return expireLeftovers(
+    database.manager,
+    { finished: daysAgo(30), dead: daysAgo(60), audit: daysAgo(365) },
+    2000,
+  );
 }
 
 test('each small table loses what has expired, and nothing else', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
-import { writeInParts } from '#store';
+import { StepLimit, writeInParts } from '#store';
 
 test('a batch that passes the statement timeout is written in parts, in order, unless one row is too slow', async () => {
   const client = new pg.Client(process.env.TEST_DATABASE_URL);
@@ -18,4 +18,22 @@ test('a batch that passes the statement timeout is written in parts, in order, u
   } finally {
     await client.end();
   }
+});
+
+test('a step that passes the statement timeout is followed by a smaller one, and other failures change nothing', async () => {
+  const client = new pg.Client(process.env.TEST_DATABASE_URL);
+  await client.connect();
+  const limit = new StepLimit(80);
+  const sizes: number[] = [];
+  const timeout = `SET LOCAL statement_timeout = 1; SELECT pg_sleep(10)`;
+  for (const sql of ['SELECT', 'SELECT 1 / 0', timeout, 'SELECT', timeout, timeout, timeout, 'SELECT']) {
+    const step = (rows: number) => {
+      sizes.push(rows);
+      return client.query(sql);
+    };
+    await limit.run(step).catch(() => undefined);
+  }
+  await client.end();
+
+  expect(sizes).toEqual([80, 80, 80, 10, 11, 2, 1, 1]);
 });

@@ -2,7 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { EndpointCache } from '#pipeline';
 import { Batcher, Log, retryUntilDone } from '#runtime';
-import { releaseRetries, saveHealth, writeInParts, type Endpoint, type HealthReport } from '#store';
+import {
+  StepLimit,
+  releaseRetries,
+  saveHealth,
+  writeInParts,
+  type Endpoint,
+  type HealthReport,
+} from '#store';
+
+const RETRIES_PER_STATEMENT = 10_000;
 
 /** Stores what lanes learn of their endpoints' health, for the API and for each endpoint's next owner. */
 @Injectable()
@@ -27,8 +36,11 @@ export class HealthWriter {
 
   /** A tenant's run one at a time, so that many breakers which close together take one connection. */
   releaseRetries({ seq, tenant }: Pick<Endpoint, 'seq' | 'tenant'>): Promise<void> {
+    const limit = new StepLimit(RETRIES_PER_STATEMENT);
     const release = (this.releases.get(tenant) ?? Promise.resolve()).then(() =>
-      retryUntilDone(this.log, 'release retries', () => releaseRetries(this.db, seq)),
+      retryUntilDone(this.log, 'release retries', () =>
+        limit.run((rows) => releaseRetries(this.db, seq, rows)),
+      ),
     );
     this.releases.set(tenant, release);
     return release;

@@ -3,6 +3,7 @@ import { EntityManager } from 'typeorm';
 import { DURATION_BOUNDS_MS, MINUTE, SECOND, durationRangeOf } from '#core';
 import { Scheduler } from '#pipeline';
 import {
+  StepLimit,
   addRecentAttempts,
   addStatistics,
   type AttemptCounts,
@@ -20,6 +21,7 @@ const TALLIES_PER_STATEMENT = 2000;
 export class StatisticsWriter {
   private tallies = new Map<Endpoint, EndpointTally>();
   private readonly unwritten: EndpointTally[] = [];
+  private readonly limit = new StepLimit(TALLIES_PER_STATEMENT);
   private nextWriteAt = 0;
   private recent: AttemptCounts = { delivered: 0, failed: 0 };
 
@@ -48,13 +50,15 @@ export class StatisticsWriter {
     for (const tally of this.tallies.values()) this.unwritten.push(tally);
     this.tallies = new Map();
     this.nextWriteAt = Date.now() + Math.min(this.unwritten.length * PAUSE_PER_TALLY_MS, MINUTE);
-    while (this.unwritten.length > 0) {
-      const batch = this.unwritten.splice(0, TALLIES_PER_STATEMENT);
-      await addStatistics(this.db, batch).catch((error: unknown) => {
-        this.unwritten.push(...batch);
-        throw error;
-      });
-    }
+    while (this.unwritten.length > 0) await this.limit.run((limit) => this.writeSome(limit));
+  }
+
+  private async writeSome(limit: number): Promise<void> {
+    const batch = this.unwritten.splice(0, limit);
+    await addStatistics(this.db, batch).catch((error: unknown) => {
+      this.unwritten.push(...batch);
+      throw error;
+    });
   }
 
   /** The rollups are too coarse and too late for a live rate. Counts that miss their second are dropped. */

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { MINUTE } from '#core';
-import { closeAbandoned } from '#store';
+import { StepLimit, closeAbandoned } from '#store';
 
 const DELIVERIES_PER_STATEMENT = 2000;
 
 /** Closes the open deliveries of deleted and disabled endpoints, so that the call which did that need not wait. */
 @Injectable()
 export class Closer {
+  private readonly limit = new StepLimit(DELIVERIES_PER_STATEMENT);
   private lastFullPassAt = 0;
 
   constructor(private readonly db: EntityManager) {}
@@ -18,7 +19,7 @@ export class Closer {
     // Most passes look only at recent changes, and so cost nothing however many endpoints were ever deleted.
     const isFullPass = now - this.lastFullPassAt > MINUTE;
     const since = isFullPass ? 0 : now - MINUTE;
-    const hasMore = (await closeAbandoned(this.db, { since, limit: DELIVERIES_PER_STATEMENT })) > 0;
+    const hasMore = (await this.limit.run((limit) => closeAbandoned(this.db, { since, limit }))) > 0;
     if (isFullPass && !hasMore) this.lastFullPassAt = now;
     return hasMore;
   }

@@ -4,6 +4,7 @@ import { Publisher, isTooLarge } from '#bus';
 import { Settings, Topics, deadLetterLine, isOwnId, rejectionLine, shapeBody } from '#core';
 import { Log, Metrics } from '#runtime';
 import {
+  StepLimit,
   claimDeadLetters,
   claimRejections,
   gatherDeaths,
@@ -11,12 +12,19 @@ import {
   markRejectionsCopied,
 } from '#store';
 
+const ROWS_PER_CLAIM = 500;
+
 /**
  * Copies dead deliveries and rejected records to their topics. A row is marked as copied only after Kafka has
  * acknowledged it, so a crash can repeat a line but never lose one. Each method returns true if it found work.
  */
 @Injectable()
 export class DeadLetterWriter {
+  private readonly limits = {
+    letters: new StepLimit(ROWS_PER_CLAIM),
+    rejections: new StepLimit(ROWS_PER_CLAIM),
+  };
+
   constructor(
     private readonly db: EntityManager,
     private readonly publisher: Publisher,
@@ -26,8 +34,16 @@ export class DeadLetterWriter {
     private readonly settings: Settings,
   ) {}
 
-  async writeDeadLetters(): Promise<boolean> {
-    const owed = await claimDeadLetters(this.db);
+  writeDeadLetters(): Promise<boolean> {
+    return this.limits.letters.run((limit) => this.copyLetters(limit));
+  }
+
+  writeRejections(): Promise<boolean> {
+    return this.limits.rejections.run((limit) => this.copyRejections(limit));
+  }
+
+  private async copyLetters(limit: number): Promise<boolean> {
+    const owed = await claimDeadLetters(this.db, limit);
     if (owed.length === 0) return false;
     await this.write(
       this.topics.deadLetter,
@@ -52,8 +68,8 @@ export class DeadLetterWriter {
     return true;
   }
 
-  async writeRejections(): Promise<boolean> {
-    const owed = await claimRejections(this.db);
+  private async copyRejections(limit: number): Promise<boolean> {
+    const owed = await claimRejections(this.db, limit);
     if (owed.length === 0) return false;
     await this.write(this.topics.rejected, owed, rejectionLine);
     await markRejectionsCopied(this.db, owed);

@@ -2,9 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { HOUR, MINUTE, SECOND, Settings } from '#core';
 import { Metrics } from '#runtime';
-import { addPartition, expireLasting, expireLeftovers, expirePartition, type Expiry } from '#store';
+import {
+  StepLimit,
+  addPartition,
+  expireLasting,
+  expireLeftovers,
+  expirePartition,
+  type Expiry,
+} from '#store';
 
 const MOST_ROWS_PER_STATEMENT = 5000;
+const MOST_LEFTOVERS_PER_STATEMENT = 2000;
 
 /** A pass through the events in their order, for one kind of work. */
 interface Walk {
@@ -19,7 +27,11 @@ interface Walk {
 export class Retention {
   readonly intervalMs: number;
   private readonly walks: Walk[];
-  private readonly limits = { lasting: MOST_ROWS_PER_STATEMENT, partition: MOST_ROWS_PER_STATEMENT };
+  private readonly limits = {
+    lasting: new StepLimit(MOST_ROWS_PER_STATEMENT),
+    partition: new StepLimit(MOST_ROWS_PER_STATEMENT),
+    leftovers: new StepLimit(MOST_LEFTOVERS_PER_STATEMENT),
+  };
 
   constructor(
     private readonly db: EntityManager,
@@ -46,33 +58,22 @@ export class Retention {
     for (const walk of this.walks) hasMore = (await this.advance(walk, now)) || hasMore;
     const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
     const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
-    hasMore ||= await expireLeftovers(this.db, before);
+    hasMore ||= await this.limits.leftovers.run((limit) => expireLeftovers(this.db, before, limit));
     // Last, since it fails while something such as a backup keeps it from dropping a table.
-    const partition = await this.step('partition', (limit) =>
+    const partition = await this.limits.partition.run((limit) =>
       expirePartition(this.db, { before: before.finished, limit }),
     );
+    this.metrics.expired.inc(partition.removed);
     return hasMore || partition.hasMore;
-  }
-
-  /** Large bodies or long histories can make a step too slow, so the one after a failure is smaller. */
-  private async step<Result extends { removed: number }>(
-    of: 'lasting' | 'partition',
-    take: (limit: number) => Promise<Result>,
-  ): Promise<Result> {
-    const limit = this.limits[of];
-    this.limits[of] = Math.ceil(limit / 8);
-    const result = await take(limit);
-    this.limits[of] = Math.min(Math.ceil(limit * 1.1), MOST_ROWS_PER_STATEMENT);
-    this.metrics.expired.inc(result.removed);
-    return result;
   }
 
   private async advance(walk: Walk, now: number): Promise<boolean> {
     const expiry = { kind: walk.kind, before: new Date(now - walk.keptForMs), after: walk.cursor };
-    const { lastSeq, hasMore } = await this.step('lasting', (limit) =>
+    const { lastSeq, removed, hasMore } = await this.limits.lasting.run((limit) =>
       expireLasting(this.db, { ...expiry, limit }),
     );
     walk.cursor = lastSeq;
+    this.metrics.expired.inc(removed);
 
     // What had to be passed over may have finished since, so the walk starts again now and then.
     if (!hasMore && now - walk.startedAt > Math.min(walk.keptForMs, HOUR)) {

@@ -4,7 +4,7 @@ import { Cluster } from '#bus';
 import { Settings, Topics, groupBy, partitionName, type TopicPartition } from '#core';
 import { EndpointCache } from '#pipeline';
 import { Log, Metrics } from '#runtime';
-import { endpointsWithDueDeliveries, parkOverdue, type Endpoint } from '#store';
+import { StepLimit, endpointsWithDueDeliveries, parkOverdue, type Endpoint } from '#store';
 
 const REPAIRS_PER_STATEMENT = 2000;
 
@@ -21,6 +21,7 @@ interface Mark {
  */
 @Injectable()
 export class Sweeper {
+  private readonly limit = new StepLimit(REPAIRS_PER_STATEMENT);
   private marks = new Map<string, Mark>();
 
   constructor(
@@ -99,13 +100,14 @@ export class Sweeper {
 
   private async repair(overdue: Endpoint[], time: number): Promise<void> {
     const endpoints = overdue.map(({ seq }) => seq);
-    let repaired;
-    do {
-      repaired = await parkOverdue(this.db, { endpoints, time, limit: REPAIRS_PER_STATEMENT });
+    const repairSome = async (limit: number): Promise<boolean> => {
+      const repaired = await parkOverdue(this.db, { endpoints, time, limit });
       this.metrics.repairs.inc(repaired);
       if (repaired > 0) {
         this.log.warn({ deliveries: repaired }, 'repaired deliveries whose tickets were lost');
       }
-    } while (repaired === REPAIRS_PER_STATEMENT);
+      return repaired === limit;
+    };
+    while (await this.limit.run(repairSome));
   }
 }

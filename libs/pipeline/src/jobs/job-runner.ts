@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { EntityManager } from 'typeorm';
 import { SECOND, newId } from '#core';
 import { reasonOf } from '#runtime';
 import {
   Job,
+  StepLimit,
   addJobParts,
   dueJobParts,
   isUnavailable,
@@ -39,6 +41,8 @@ export type NewJob = Pick<Job, 'kind' | 'tenant' | 'selection' | 'isDryRun'>;
 @Injectable()
 export class JobRunner {
   private readonly works: Record<JobKind, Work>;
+  /** By job and pass, so that one job's slow rows do not shorten another's steps. */
+  private readonly limits = new LRUCache<string, StepLimit>({ max: 1000 });
   private lastStepAt = 0;
   private lastTenant: string | null = null;
 
@@ -96,12 +100,14 @@ export class JobRunner {
     await this.endpoints.refresh();
     const taken: Job[] = [];
     try {
-      await this.db.transaction(async (transaction) => {
-        const job = await takeJob(transaction, due);
-        if (!job) return;
-        taken.push(job);
-        await transaction.update(Job, { seq: job.seq }, await this.advance(transaction, job));
-      });
+      await this.limitOf(due).run((limit) =>
+        this.db.transaction(async (transaction) => {
+          const job = await takeJob(transaction, due);
+          if (!job) return;
+          taken.push(job);
+          await transaction.update(Job, { seq: job.seq }, await this.advance(transaction, job, limit));
+        }),
+      );
     } catch (error) {
       const setback = isUnavailable(error)
         ? { stepDueAt: new Date(Date.now() + WAIT_MS.stalled) }
@@ -112,9 +118,17 @@ export class JobRunner {
     return taken.length > 0;
   }
 
+  private limitOf({ seq, status }: Pick<Job, 'seq' | 'status'>): StepLimit {
+    const key = `${seq} ${status}`;
+    const limit =
+      this.limits.get(key) ?? new StepLimit(status === 'counting' ? PER_STEP.counted : PER_STEP.changed);
+    this.limits.set(key, limit);
+    return limit;
+  }
+
   /** Does one step, and returns the job's changed columns. */
-  private async advance(db: EntityManager, job: Job): Promise<Partial<Job>> {
-    const { selected, stepDueAt } = await this.select(db, job);
+  private async advance(db: EntityManager, job: Job, limit: number): Promise<Partial<Job>> {
+    const { selected, stepDueAt } = await this.select(db, job, limit);
     if (job.status === 'running') {
       const done = job.done + (selected.length > 0 ? await this.works[job.kind].act(db, selected) : 0);
       return stepDueAt ? { done, stepDueAt } : { done, ...ending('done') };
@@ -130,12 +144,13 @@ export class JobRunner {
   private async select(
     db: EntityManager,
     job: Job,
+    limit: number,
   ): Promise<{ selected: Candidate[]; stepDueAt: Date | null }> {
     const work = this.works[job.kind];
     const isCounting = job.status === 'counting';
     const selected: Candidate[] = [];
     const moves: Parameters<typeof moveJobParts>[2] = [];
-    let budget = isCounting ? PER_STEP.counted : PER_STEP.changed;
+    let budget = limit;
 
     for (const part of await dueJobParts(db, job.seq, PER_STEP.parts)) {
       if (budget <= 0) break;

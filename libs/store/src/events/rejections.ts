@@ -45,11 +45,11 @@ export async function storeRejections(db: EntityManager, rejections: Rejection[]
 }
 
 /** Takes rejections that still owe their copy to Kafka. */
-export function claimRejections(db: EntityManager): Promise<StoredRejection[]> {
+export function claimRejections(db: EntityManager, limit: number): Promise<StoredRejection[]> {
   return db.query(
     `WITH owing AS (
        SELECT seq, octet_length(value) AS bytes FROM rejected_records
-       WHERE copy_due_at <= now() ORDER BY copy_due_at LIMIT ${CLAIM.rows} FOR UPDATE SKIP LOCKED
+       WHERE copy_due_at <= now() ORDER BY copy_due_at LIMIT ${limit} FOR UPDATE SKIP LOCKED
      ), sized AS (
        SELECT seq, sum(bytes) OVER (ORDER BY seq) - bytes AS bytes_before FROM owing
      ), claimed AS (

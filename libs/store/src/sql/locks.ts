@@ -9,6 +9,7 @@ const LOCKS = {
   erasure: 0x686b0005,
   recovery: 0x686b0007,
   tenant: 0x686b0008,
+  floors: 0x686b0009,
 };
 
 /** Postgres has room for only a few thousand locks, so endpoints share them. */
@@ -62,6 +63,16 @@ export async function excludeErasure(transaction: EntityManager): Promise<void> 
 /** Keeps two jobs from making the same delivery. Take it after `excludeErasure`, and before any lock on order. */
 export function lockRecovery(transaction: EntityManager, endpoints: number[]): Promise<void> {
   return lock(transaction, LOCKS.recovery, endpoints);
+}
+
+/** Floors are set by what is stored, so nothing may be making a delivery due in the past meanwhile. */
+export function lockFloors(transaction: EntityManager): Promise<void> {
+  return lock(transaction, LOCKS.floors, [0]);
+}
+
+/** The shared side of `lockFloors`. */
+export async function excludeFloorChange(transaction: EntityManager): Promise<void> {
+  await transaction.query(`SELECT pg_advisory_xact_lock_shared($1, 0)`, [LOCKS.floors]);
 }
 
 /** Runs one step of retention in a transaction. Undefined if another process is at it. */

@@ -15,11 +15,9 @@ const isoText = (time: string): string =>
 
 /** Tenants take turns among this many of the oldest letters. */
 const LETTERS_IN_VIEW = 10_000;
-/** The letters of one claim are parsed and encoded in one go, which holds up everything else in the process. */
-const CLAIM_BYTES = 1024 * 1024;
 
 /** Takes dead deliveries whose letter Kafka has not acknowledged. */
-export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
+export function claimDeadLetters(db: EntityManager, limit: number): Promise<OwedDeadLetter[]> {
   return db.query(
     `WITH turns AS (
        SELECT event_seq, endpoint_seq,
@@ -28,7 +26,7 @@ export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
          SELECT event_seq, endpoint_seq, dead_letter_due_at FROM finished_deliveries
          WHERE dead_letter_due_at <= now() ORDER BY dead_letter_due_at LIMIT ${LETTERS_IN_VIEW}
        ) AS oldest JOIN endpoints ON seq = endpoint_seq
-       ORDER BY turn, random() LIMIT ${CLAIM.rows}
+       ORDER BY turn, random() LIMIT ${limit}
      ), owing AS (
        SELECT turns.*, (SELECT octet_length(body) FROM events WHERE seq = event_seq) AS bytes
        FROM turns, LATERAL (
@@ -40,7 +38,7 @@ export function claimDeadLetters(db: EntityManager): Promise<OwedDeadLetter[]> {
        SELECT *, sum(bytes) OVER (ORDER BY turn, random() ROWS UNBOUNDED PRECEDING) - bytes AS bytes_before FROM owing
      ), dead AS (
        UPDATE finished_deliveries SET dead_letter_due_at = now() + ${CLAIM.interval}
-       WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM_BYTES})
+       WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
        RETURNING *
      )
      SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, json_build_object(

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
+import { excludeFloorChange } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { HAS_FLOORS, dueFloorOf } from '../upkeep/floors.js';
 
@@ -41,8 +42,6 @@ export async function parkOverdue(
 /** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked or deferred. */
 export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
 
-const RETRIES_PER_STATEMENT = 10_000;
-
 // Each becomes due at its event's time, so that they go first and in order. A step that is cut short is not counted, or an
 // endpoint that keeps going up and down would use up a schedule of days in minutes. While there are floors, none moves
 // into the past, where scans would not find it.
@@ -58,7 +57,7 @@ const RELEASE = `
 const RELEASE_TICKETED = `
   WITH batch AS (
     SELECT event_seq FROM open_deliveries WHERE NOT parked AND endpoint_seq = $1 AND due_at > $2
-    ORDER BY due_at LIMIT ${RETRIES_PER_STATEMENT}
+    ORDER BY due_at LIMIT $3
   )
   ${RELEASE}`;
 
@@ -66,24 +65,24 @@ const RELEASE_TICKETED = `
 const RELEASE_PARKED = `
   WITH batch AS (
     SELECT event_seq, steps_used, due_at FROM open_deliveries
-    WHERE parked AND endpoint_seq = $1 AND (steps_used, due_at) > ($3, $4)
-    ORDER BY steps_used, due_at FETCH FIRST ${RETRIES_PER_STATEMENT} ROWS WITH TIES
+    WHERE parked AND endpoint_seq = $1 AND (steps_used, due_at) > ($4, $5)
+    ORDER BY steps_used, due_at FETCH FIRST $3 ROWS WITH TIES
   ), released AS (${RELEASE})
   SELECT steps_used AS steps, due_at::text AS due FROM batch ORDER BY steps_used DESC, due_at DESC LIMIT 1`;
 
-/** Makes all of an endpoint's retries due, in bounded statements. */
-export async function releaseRetries(db: EntityManager, endpoint: number): Promise<void> {
+/** Makes all of an endpoint's retries due, about `limit` in each statement. */
+export async function releaseRetries(db: EntityManager, endpoint: number, limit: number): Promise<void> {
   const now = new Date();
+  const run = <Result>(sql: string, ...more: unknown[]): Promise<Result> =>
+    db.transaction(async (transaction) => {
+      await excludeFloorChange(transaction);
+      return transaction.query<Result>(sql, [endpoint, now, limit, ...more]);
+    });
   let cursor: { steps: number; due: string } | undefined = { steps: 0, due: 'infinity' };
   while (cursor) {
-    [cursor] = await db.query<{ steps: number; due: string }[]>(RELEASE_PARKED, [
-      endpoint,
-      now,
-      cursor.steps,
-      cursor.due,
-    ]);
+    [cursor] = await run<{ steps: number; due: string }[]>(RELEASE_PARKED, cursor.steps, cursor.due);
   }
   let released;
-  do [, released] = await db.query<[unknown, number]>(RELEASE_TICKETED, [endpoint, now]);
+  do [, released] = await run<[unknown, number]>(RELEASE_TICKETED);
   while (released > 0);
 }

@@ -7,6 +7,7 @@
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 import { inIndexOrder } from '../search/index-order.js';
+import { lockFloors } from '../sql/locks.js';
 import { NEVER } from '../transitions/open-deliveries.js';
 
 /** In transactions. A snapshot that is younger than this leaves too little behind to matter. */
@@ -94,6 +95,9 @@ export async function keepFloors(db: EntityManager, lookBackMs: number): Promise
   const [{ hasFloors, isHeld }] = await db.query<[{ hasFloors: boolean; isHeld: boolean | null }]>(STATE);
   if (isHeld) {
     const now = Date.now();
-    await inIndexOrder(db, (db) => db.query(RAISE, [new Date(now), new Date(now - lookBackMs)]));
+    await inIndexOrder(db, async (transaction) => {
+      await lockFloors(transaction);
+      await transaction.query(RAISE, [new Date(now), new Date(now - lookBackMs)]);
+    });
   } else if (hasFloors) await db.query('DELETE FROM scan_floors');
 }

@@ -57,8 +57,6 @@ export async function expireLasting(
   return step ?? { lastSeq: after, removed: 0, hasMore: false };
 }
 
-const LEFTOVERS_PER_STATEMENT = 2000;
-
 /** What has expired in each small table. In these, `finished`, `dead` and `audit` are the three cut-offs. */
 const LEFTOVERS: [table: string, condition: string][] = [
   ['rejected_records', `rejected_at < dead AND copy_due_at IS NULL`],
@@ -93,6 +91,7 @@ const LEFTOVERS: [table: string, condition: string][] = [
 export async function expireLeftovers(
   db: EntityManager,
   before: { finished: Date; dead: Date | null; audit: Date },
+  limit: number,
 ): Promise<boolean> {
   let hasMore = false;
   for (const [table, condition] of LEFTOVERS) {
@@ -100,11 +99,11 @@ export async function expireLeftovers(
       `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
          SELECT ${table}.ctid
          FROM ${table}, (SELECT $1::timestamptz AS finished, $2::timestamptz AS dead, $3::timestamptz AS audit) AS cutoffs
-         WHERE ${condition} LIMIT ${LEFTOVERS_PER_STATEMENT} FOR UPDATE OF ${table} SKIP LOCKED
+         WHERE ${condition} LIMIT ${limit} FOR UPDATE OF ${table} SKIP LOCKED
        ))`,
       [before.finished, before.dead, before.audit],
     );
-    hasMore ||= removed === LEFTOVERS_PER_STATEMENT;
+    hasMore ||= removed === limit;
   }
   return hasMore;
 }
