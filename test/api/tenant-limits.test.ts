@@ -10,7 +10,9 @@ import {
   installHookline,
   issueKey,
   issuePortalToken,
+  never,
   onCleanup,
+  startReceiver,
 } from '../harness/index.js';
 
 const URL_UNUSED = 'http://127.0.0.1:9/hook';
@@ -85,6 +87,31 @@ test("an operator's many calls at once all wait their turn, and leave a place fo
 
   expect((await Promise.all(calls)).filter(({ status }) => status !== 200)).toEqual([]);
 });
+
+test.each(['portal', 'operator'])(
+  'with a %s key, test sends past 8 wait, hold up nothing else, and end when their callers leave',
+  async (role) => {
+    const [tenant, receiver] = [hookline.tenant(), await startReceiver(never)];
+    const webhook = await tenant.subscribe(receiver.url);
+    const other = await hookline.subscriber();
+    const portal = await issuePortalToken(hookline, tenant.name);
+    const [key, api] = role === 'portal' ? [portal.key, portal.api] : [hookline.adminKey, hookline.api];
+    const call = `POST ${webhook.path}/test HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${key}\r\n\r\n`;
+    const leaving = await sendHeaders(call.repeat(12));
+    await receiver.received(8);
+
+    const waiting = Array.from({ length: 20 }, () => api.call(200, 'POST', `${webhook.path}/test`));
+    await api.call(200, 'GET', webhook.path);
+    await hookline.api.call(200, 'POST', `${other.endpoint.path}/test`);
+    expect(receiver.requests).toHaveLength(8);
+    receiver.answer = 200;
+    leaving.destroy();
+
+    await Promise.all(waiting);
+    expect(receiver.requests).toHaveLength(28);
+    expect(await webhook.deliveries('cancelled')).toHaveLength(8);
+  },
+);
 
 test('a wrong key is refused before its body is read', async () => {
   const socket = await sendHeaders(

@@ -8,11 +8,11 @@ import { CallRates } from './call-rates.js';
 import { Caller, onceEnded, type Key } from './caller.js';
 import { Keyring } from './keyring.js';
 import { BYTES_PER_CALL, OpenCall } from './open-call.js';
-import { checkAccess, takesTurn, type Rule } from './rules.js';
+import { checkAccess, type Rule } from './rules.js';
 
 /** Most calls can have a large answer, whose size is not known in advance, so only a few may be open. */
 const OPEN_CALLS: CallLimits = { total: Infinity, perTenant: 8, waitingPerTenant: 200, excessStatus: 429 };
-/** Publishes and test sends are many and mostly small, so they count by bytes. A publisher knows to repeat a 503. */
+/** Publishes are many and mostly small, so they count by bytes. A publisher knows to repeat a 503. */
 const OPEN_BYTES: CallLimits = {
   total: Infinity,
   perTenant: 16 * 1024 * 1024,
@@ -23,8 +23,10 @@ const OPEN_BYTES: CallLimits = {
 /** Checks a call's key before its body is read, and bounds what a tenant's open calls hold in memory. */
 @Injectable()
 export class Admission implements OnModuleInit {
-  private readonly byCount = new CallQueue(OPEN_CALLS);
-  private readonly byBytes = new CallQueue(OPEN_BYTES);
+  private readonly publishes = new CallQueue(OPEN_BYTES);
+  /** They have places of their own, so that a receiver that hangs does not stop its tenant's other calls. */
+  private readonly testSends = new CallQueue(OPEN_CALLS);
+  private readonly otherCalls = new CallQueue(OPEN_CALLS);
   private readonly open = new WeakMap<FastifyRequest, OpenCall>();
 
   constructor(
@@ -56,13 +58,13 @@ export class Admission implements OnModuleInit {
     checkAccess(key, rule);
     Object.assign(request, { caller: new Caller(key) });
     if (key.tenant === null) return;
-    if (rule.access !== 'publish') await this.rates.countCall(key.tenant);
+    const isPublish = rule.access === 'publish';
+    if (!isPublish) await this.rates.countCall(key.tenant);
 
-    const isCountedInBytes = !takesTurn(rule);
-    const place = isCountedInBytes
-      ? this.byBytes.enter(key.tenant, { size: BYTES_PER_CALL + mostBodyBytesOf(request) })
-      : this.byCount.enter(key.tenant);
-    const call = new OpenCall(place, isCountedInBytes, request.socket);
+    const place = isPublish
+      ? this.publishes.enter(key.tenant, { size: BYTES_PER_CALL + mostBodyBytesOf(request) })
+      : (rule.isTestSend ? this.testSends : this.otherCalls).enter(key.tenant);
+    const call = new OpenCall(place, isPublish, request.socket);
     this.open.set(request, call);
     onceEnded(reply, () => call.onCallerDone());
     await place.admitted;

@@ -117,6 +117,6 @@ export class CallQueue {
   private refusalFor({ held, share }: Line): Problem {
     return held >= share
       ? new Problem(this.limits.excessStatus, "the tenant's earlier calls have not ended; try again")
-      : new Problem(503, 'too many calls are waiting for Postgres; try again');
+      : new Problem(503, 'too many calls are waiting; try again');
   }
 }

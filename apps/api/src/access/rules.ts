@@ -20,15 +20,15 @@ export interface Rule {
   audit?: string;
   /** For a frequent call: the audit log gets at most one entry a minute for each key. */
   isFrequent?: true;
-  /** For a call that spends its time waiting for a receiver, and limits by itself how many may do so. */
-  takesNoTurn?: true;
+  /** A test send spends its time waiting for a receiver, so it has queues of its own. */
+  isTestSend?: true;
 }
 
 export const Rules = Reflector.createDecorator<Rule>();
 
-/** Published events wait in the intake's own queue. */
-export function takesTurn({ access, takesNoTurn }: Rule): boolean {
-  return access !== 'publish' && !takesNoTurn;
+/** Publishes wait in the intake's queue, and test sends in that of `Pinger`. */
+export function takesTurn({ access, isTestSend }: Rule): boolean {
+  return access !== 'publish' && !isTestSend;
 }
 
 export function checkAccess({ role, tenant }: Key, { access }: Rule): void {

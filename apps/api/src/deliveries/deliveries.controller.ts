@@ -123,7 +123,7 @@ export class DeliveriesController {
     access: 'manage',
     audit: 'webhook.test',
     answer: testResult,
-    takesNoTurn: true,
+    isTestSend: true,
   })
   test(
     @Who() caller: Caller,

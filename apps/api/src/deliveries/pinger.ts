@@ -3,6 +3,7 @@ import { EntityManager } from 'typeorm';
 import { Settings, bodyShapeOf, buildBody, newTestId } from '#core';
 import { Destinations } from '#pipeline';
 import { Attempt, EventType, type Endpoint, recordAttempts, storeEvents } from '#store';
+import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
@@ -11,14 +12,13 @@ import { presentAttempt } from './present.js';
 
 const PING = 'test.ping';
 
-/** Tests under way in one process. The second half of `inAll` is only for tenants that have none. */
-const MOST_AT_ONCE = { perTenant: 8, inAll: 64 };
+/** The tests under way in one process. They are counted by the webhook's tenant, whichever key asks for them. */
+const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000, excessStatus: 429 };
 
 /** Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. */
 @Injectable()
 export class Pinger {
-  /** The tenant of each test that is under way. */
-  private readonly underWay: string[] = [];
+  private readonly underWay = new CallQueue(UNDER_WAY);
 
   constructor(
     private readonly db: EntityManager,
@@ -33,27 +33,16 @@ export class Pinger {
     { type = PING }: TestOrder,
     callerLeft: AbortSignal,
   ): Promise<TestResult> {
-    const endpoint = await findEndpoint(this.db, caller, webhookId);
-    this.requireRoomFor(endpoint.tenant);
-    this.underWay.push(endpoint.tenant);
+    const { tenant } = await findEndpoint(this.db, caller, webhookId);
+    const place = this.underWay.enter(tenant);
+    if (callerLeft.aborted) place.stopWaiting();
+    callerLeft.addEventListener('abort', () => place.stopWaiting());
     try {
-      return await this.send(caller, endpoint, type, callerLeft);
+      await place.admitted;
+      // The webhook may have changed during the wait.
+      return await this.send(caller, await findEndpoint(this.db, caller, webhookId), type, callerLeft);
     } finally {
-      this.underWay.splice(this.underWay.indexOf(endpoint.tenant), 1);
-    }
-  }
-
-  private requireRoomFor(tenant: string): void {
-    const { perTenant, inAll } = MOST_AT_ONCE;
-    const own = this.underWay.filter((other) => other === tenant).length;
-    if (own >= perTenant) {
-      throw new Problem(
-        429,
-        `the tenant has ${perTenant} tests under way, which is its limit; wait for one to end`,
-      );
-    }
-    if (this.underWay.length >= (own === 0 ? inAll : inAll / 2)) {
-      throw new Problem(429, 'too many tests are under way; try again');
+      place.leave();
     }
   }
 

@@ -26,7 +26,11 @@ export class Problem extends Error {
     detail: string,
     readonly errors: FieldProblem[] = [],
   ) {
+    // Nothing reads its stack, and collecting one would be much of the cost of a refusal.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(detail);
+    Error.stackTraceLimit = stackTraceLimit;
   }
 
   static inFields(errors: FieldProblem[], status = 400): Problem {
