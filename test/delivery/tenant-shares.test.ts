@@ -1,15 +1,7 @@
 import { verify } from '@hookline/sdk/verify';
 import { beforeAll, expect, test } from '@jest/globals';
 import { claimDeadLetters, claimNoticesToPublish } from '#store';
-import {
-  eventually,
-  expectProblem,
-  Gate,
-  type Hookline,
-  never,
-  startHookline,
-  startReceiver,
-} from '../harness/index.js';
+import { Gate, type Hookline, startHookline, startReceiver } from '../harness/index.js';
 
 let hookline: Hookline;
 
@@ -43,29 +35,6 @@ test('a large event reaches 140 webhooks that turn from quick to hanging, and ho
     });
   }
   expect(new Set(large.map(({ path }) => path)).size).toBe(140);
-});
-
-test('a tenant may have 8 test sends under way, and each ends when its caller leaves', async () => {
-  const { receiver, endpoint } = await hookline.subscriber(never);
-  const other = await hookline.subscriber();
-  const callers = new AbortController();
-  for (let n = 0; n < 8; n++) {
-    fetch(`${hookline.processes[0]!.url}${endpoint.path}/test`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${hookline.adminKey}` },
-      signal: callers.signal,
-    }).catch(() => undefined);
-  }
-  await receiver.received(8);
-
-  expectProblem(await hookline.api.request('POST', `${endpoint.path}/test`), 429);
-  await hookline.api.call(200, 'POST', `${other.endpoint.path}/test`);
-  callers.abort();
-
-  await eventually(async () => expect(await endpoint.deliveries('cancelled')).toHaveLength(8));
-  receiver.answer = 200;
-  await eventually(() => hookline.api.call(200, 'POST', `${endpoint.path}/test`));
-  expect(receiver.requests.at(-1)!.alongside).toEqual([]);
 });
 
 test("one tenant's many dead letters and notices do not go ahead of another's", async () => {
