@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import Denque from 'denque';
 import { EntityManager } from 'typeorm';
 import type { AssignedPartition, KafkaRecord, RecordBatch } from '#bus';
-import { InvalidEvent, Skipped } from '#core';
+import { InvalidEvent, Skipped, groupBy } from '#core';
 import {
   ARRIVALS_PER_BATCH,
   Acceptor,
@@ -22,19 +21,21 @@ interface PartitionIntake {
   partition: AssignedPartition;
   /** Aborts when the partition is revoked or the process stops. */
   ended: AbortSignal;
-  storedUpTo: number;
+  /** The version that its position is known to have in Postgres. */
+  version: number;
   /** How many of its records are in the queue, or being stored. */
   unstored: number;
   /** Set while a batch waits for a schema or for its next slice. Later batches are chained to it, which keeps their order. */
   waiting?: Promise<void>;
-  /** In the order read: the first record that no batch has taken yet, and all after it. */
-  unpassed: Denque<SourceArrival>;
+  /** The records that no batch has taken yet, in the order read, each with the record before it. */
+  untaken: Map<KafkaRecord, KafkaRecord | undefined>;
+  lastRead?: KafkaRecord;
 }
 
 interface SourceArrival extends Arrival {
   record: KafkaRecord;
   intake: PartitionIntake;
-  isTaken: boolean;
+  version: number;
 }
 
 /** Stores each tenant's source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
@@ -57,7 +58,7 @@ export class SourceIntake {
   ) {}
 
   /** Call before a partition's first batch, and again whenever it starts at another offset. */
-  start(partition: AssignedPartition, storedUpTo: number): void {
+  start(partition: AssignedPartition, version: number): void {
     if (partition.revoked.aborted) return;
     if (!this.intakes.has(partition)) {
       partition.revoked.addEventListener('abort', () => this.intakes.delete(partition));
@@ -66,9 +67,9 @@ export class SourceIntake {
     this.intakes.set(partition, {
       partition,
       ended,
-      storedUpTo,
+      version,
       unstored: 0,
-      unpassed: new Denque(),
+      untaken: new Map(),
     });
   }
 
@@ -129,17 +130,19 @@ export class SourceIntake {
         read instanceof Skipped ? null : read,
         Math.max(record.value?.length ?? 0, decodedBytes),
       );
-      this.add({ content, route, weight, record, intake, isTaken: false, passed: undefined });
+      this.add({ content, route, weight, record, intake, version: 0, passed: undefined });
     }
     // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
-    if (hiddenTail)
-      this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake, isTaken: false });
+    if (hiddenTail) {
+      this.add({ content: null, weight: 0, record: hiddenTail, isHidden: true, intake, version: 0 });
+    }
     return undefined;
   }
 
   private add(arrival: SourceArrival): void {
-    const { intake } = arrival;
-    intake.unpassed.push(arrival);
+    const { intake, record } = arrival;
+    intake.untaken.set(record, intake.lastRead);
+    intake.lastRead = record;
     intake.unstored++;
     const checked = this.acceptor.untilChecked(arrival, intake.ended);
     if (!checked) return this.arrivals.add(arrival);
@@ -159,16 +162,16 @@ export class SourceIntake {
 
   /** Notices that Postgres was restored from a backup, even while no record arrives whose write would show it. */
   async checkPositions(): Promise<void> {
-    const readers = [...this.intakes.values()].map(({ partition: { topic, partition }, storedUpTo }) => ({
+    const readers = [...this.intakes.values()].map(({ partition: { topic, partition }, version }) => ({
       topic,
       partition,
-      storedUpTo,
+      knownVersion: version,
     }));
     if (readers.length > 0 && (await hasPositionGoneBack(this.db, readers))) this.rewind();
   }
 
   private async accept(batch: SourceArrival[]): Promise<void> {
-    for (const arrival of batch) notePassed(arrival);
+    for (const [intake, arrivals] of groupBy(batch, ({ intake }) => intake)) noteTaken(intake, arrivals);
     const { ticketsWritten } = await retryUntilDone(this.log, 'store events', () =>
       // Records of a revoked partition are dropped, since its next reader starts from the stored position.
       this.acceptor
@@ -178,8 +181,8 @@ export class SourceIntake {
           throw error;
         }),
     );
-    for (const { intake, passed } of batch) {
-      if (passed) intake.storedUpTo = passed.offset + 1;
+    for (const { intake, version } of batch) {
+      intake.version = version;
       intake.unstored--;
     }
     void ticketsWritten.then(() => {
@@ -205,8 +208,15 @@ function tenantOf({ content }: SourceArrival): string {
  * Tenants overtake each other, but the position never passes a record that is still to be stored. After a crash, those
  * that went ahead are read again and found to be repeats.
  */
-function notePassed(arrival: SourceArrival): void {
-  const { unpassed } = arrival.intake;
-  arrival.isTaken = true;
-  while (unpassed.peekFront()?.isTaken) arrival.passed = unpassed.shift()?.record;
+function noteTaken(intake: PartitionIntake, arrivals: SourceArrival[]): void {
+  const { untaken, lastRead } = intake;
+  for (const [index, arrival] of arrivals.entries()) {
+    untaken.delete(arrival.record);
+    arrival.version = intake.version + index + 1;
+    if (index === arrivals.length - 1) {
+      arrival.passed = untaken.size > 0 ? untaken.values().next().value : lastRead;
+    }
+  }
+  // A record keeps its whole fetch in memory.
+  if (untaken.size === 0) intake.lastRead = undefined;
 }

@@ -60,13 +60,12 @@ export class SourceLocator {
       : await this.firstPosition(partition, log);
     const checked = await reconcile(position, log);
     partition.revoked.throwIfAborted();
-    if (!(await replacePosition(this.db, stored, checked))) {
-      throw new Error('another process moved its position');
-    }
+    const version = await replacePosition(this.db, stored, checked);
+    if (version === undefined) throw new Error('another process moved its position');
     for (const gap of checked.gaps) this.report(gap);
 
     const offset = Math.max(this.rewound(partition, checked.position), log.start);
-    this.intake.start(partition, offset);
+    this.intake.start(partition, version);
     this.located.set(partition, { logId: log.logId, leaderEpoch: log.leaderEpoch });
     return { offset, leaderEpoch: log.leaderEpoch };
   }

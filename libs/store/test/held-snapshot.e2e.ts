@@ -85,7 +85,7 @@ function readsOf(work: (db: EntityManager) => Promise<unknown>): Promise<number>
     const total = async () => {
       const [{ reads }] = await db.query<[{ reads: number }]>(
         `SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int AS reads FROM pg_class
-         WHERE relname ~ '^(open_deliveries|source_positions|line_floors)'`,
+         WHERE relname ~ '^(open_deliveries|source_positions|line_floors|pending_fan_outs)'`,
       );
       return reads;
     };
@@ -108,12 +108,27 @@ test('an ordered delivery does not read the ones before it, whether or not its l
   expect(await readsOf(twoDeliveries)).toBeLessThan(300);
 });
 
+test("a batch of ordered events reads their key's former pending events once", async () => {
+  const ordered = [await addEndpoint()];
+  await db.query(`
+    INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
+    SELECT n, n, 0, 't', sha256('t\\000k') FROM generate_series(1, 1000) AS n;
+    DELETE FROM pending_fan_outs`);
+
+  expect(await readsOf((db) => store(db, { count: 20, ordered }))).toBeLessThan(1100);
+  await db.query('TRUNCATE pending_fan_outs; DELETE FROM open_deliveries');
+});
+
 test("moving a source's position does not read its earlier versions", async () => {
   const place = { topic: 'events', partition: 0, mark: null };
   const position = { ...place, offset: 0, logId: null, historyEnd: 0 };
   await replacePosition(db, undefined, { position, gaps: [] });
   const move = (db: EntityManager, offset: number) =>
-    store(db, { count: 0 }, { positions: [{ ...place, offset, storedUpTo: offset - 1 }] });
+    store(
+      db,
+      { count: 0 },
+      { positions: [{ ...place, offset, knownVersion: offset - 1, newVersion: offset }] },
+    );
   for (let offset = 1; offset < 200; offset++) await move(db, offset);
 
   expect(await readsOf((db) => move(db, 200))).toBeLessThan(10);

@@ -18,6 +18,7 @@ import {
   storeEvents,
   storeRejections,
   type EventsToStore,
+  type PositionMove,
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { PostgresHealth } from '../process/postgres-health.js';
@@ -41,8 +42,10 @@ export interface Arrival {
   record?: KafkaRecord;
   /** A transaction's marker or an aborted record, which only moves its source's position. */
   isHidden?: boolean;
-  /** How far the record's partition is known to be stored. */
-  intake?: { storedUpTo: number };
+  /** The same object for all that one reader has read of a partition. */
+  intake?: object;
+  /** The version that the partition's position reaches with this record. It is one more than the last record's. */
+  version?: number;
   /** The record that the partition's position may move past, once this and all that was queued before it is stored. */
   passed?: KafkaRecord;
   /** Its size in bytes, with an allowance for each delivery. It limits the size of a batch. */
@@ -255,14 +258,15 @@ function resultOf({ content, isRepeat, isHidden }: Arrival): RecordResult | unde
   return content ? 'rejected' : 'skipped';
 }
 
-function positionsAfter(arrivals: Arrival[]): EventsToStore['positions'] {
-  const lastRecords = new Map<{ storedUpTo: number }, KafkaRecord>();
-  for (const { passed, intake } of arrivals) if (passed && intake) lastRecords.set(intake, passed);
-  return [...lastRecords].map(([{ storedUpTo }, record]) => ({
-    topic: record.topic,
-    partition: record.partition,
-    offset: record.offset + 1,
-    mark: markOf(record),
-    storedUpTo,
-  }));
+function positionsAfter(arrivals: Arrival[]): PositionMove[] {
+  const moves = new Map<object, PositionMove>();
+  for (const { intake, record, version, passed } of arrivals) {
+    if (!intake || !record || version === undefined) continue;
+    const { topic, partition } = record;
+    const move = moves.get(intake) ?? { topic, partition, knownVersion: version - 1, newVersion: version };
+    move.newVersion = version;
+    if (passed) Object.assign(move, { offset: passed.offset + 1, mark: markOf(passed) });
+    moves.set(intake, move);
+  }
+  return [...moves.values()];
 }

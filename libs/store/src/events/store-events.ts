@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
-import type { BodyShape, SourcePosition, Ticket, WebhookEvent } from '#core';
+import type { BodyShape, Ticket, WebhookEvent } from '#core';
 import { Columns } from '../sql/columns.js';
 import { Routine } from '../sql/routine.js';
 import { openDeliveries } from '../transitions/open-deliveries.js';
 import { inOrder, releaseNext, type Line } from '../transitions/ordering.js';
 import { CLOCK_PART_OF_SEQ, hasOpenPartition } from '../upkeep/partitions.js';
-import { positionsThatWentBack, upsertPositions } from './source-positions.js';
+import { positionsThatWentBack, movePositions, type PositionMove } from './source-positions.js';
 
 export interface EventToStore {
   event: WebhookEvent;
@@ -19,8 +19,7 @@ export interface EventToStore {
 
 export interface EventsToStore {
   events: EventToStore[];
-  /** Each with the offset up to which the reader believes the partition to be stored. */
-  positions: (SourcePosition & { storedUpTo: number })[];
+  positions: PositionMove[];
   /** The revision at which `endpoints` were matched. Null for a test event, which is matched with none. */
   revision: number | null;
   /** Whether to store nothing if that revision is no longer the latest. */
@@ -64,10 +63,14 @@ const insertEvents = (table: string, condition: string): string => `
 // Null for an event with no key. A tenant's name has no zero byte.
 const LINE = `sha256(convert_to(incoming.tenant, 'UTF8') || decode('00' || nullif(incoming.key, ''), 'hex'))`;
 
+// Each line is looked up once, since a held snapshot keeps the entries of all its events that were ever pending.
+const PENDING_LINES = `
+  SELECT line FROM (SELECT DISTINCT ${LINE} AS line FROM incoming WHERE ordered IS NOT NULL OFFSET 0) AS lines
+  WHERE (SELECT true FROM pending_fan_outs WHERE line = lines.line ORDER BY place DESC LIMIT 1)`;
+
 // An ordered event that got its deliveries now would overtake a pending one with its key, so it becomes pending too.
-const IS_PENDING = `CASE WHEN endpoints IS NULL THEN true WHEN ordered IS NULL THEN false ELSE (
-  SELECT true FROM pending_fan_outs WHERE line = ${LINE} ORDER BY place DESC LIMIT 1
-) IS TRUE END`;
+const IS_PENDING = `CASE WHEN endpoints IS NULL THEN true WHEN ordered IS NULL THEN false
+  ELSE ${LINE} = ANY (ARRAY(${PENDING_LINES})) IS TRUE END`;
 
 const DEFER = `
   INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
@@ -131,7 +134,7 @@ const storeEventsRoutine = ({
     NOW,
   )}
   ), moved AS (
-    ${upsertPositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM stored) = (SELECT count(*) FROM incoming)`)}
+    ${movePositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM stored) = (SELECT count(*) FROM incoming)`)}
   )
   SELECT obstacle, (
     SELECT coalesce(json_agg(stored.seq ORDER BY place), '[]') FROM incoming LEFT JOIN stored USING (seq)
