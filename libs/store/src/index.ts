@@ -51,6 +51,7 @@ export * from './sending/pull.js';
 export * from './sending/save-health.js';
 export * from './sending/sender-traits.js';
 export * from './transitions/close.js';
+export * from './transitions/discard.js';
 export * from './transitions/dead-letters.js';
 export * from './transitions/fan-out.js';
 export type { DeliveryKey } from './transitions/open-deliveries.js';

@@ -41,7 +41,7 @@ export const DISCARD_WORK: Work = {
   plan: (db, job) => planOf(db, job, {}),
   roomFor: () => Promise.resolve(Infinity),
   next: nextOf,
-  act: discardDeadLetters,
+  act: (db, selected) => discardDeadLetters(db, selected),
 };
 
 async function planOf(

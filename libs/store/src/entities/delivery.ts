@@ -46,6 +46,10 @@ export class Delivery {
   @Column('text', { name: 'dead_reason', nullable: true })
   deadReason!: DeadReason | null;
 
+  /** Null for a test that failed, and in rows from before reasons were kept. */
+  @Column('text', { name: 'cancel_reason', nullable: true })
+  cancelReason!: 'discarded' | 'webhook_deleted' | null;
+
   @VirtualColumn('integer', {
     query: (delivery) =>
       `SELECT count(*) FROM attempts WHERE event_seq = ${delivery}.event_seq AND endpoint_seq = ${delivery}.endpoint_seq`,

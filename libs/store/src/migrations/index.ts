@@ -11,6 +11,7 @@ import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partit
 import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
 import { BoundTenantsRows1799000700000 } from './1799000700000-bound-tenants-rows.js';
 import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
+import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -26,4 +27,5 @@ export const MIGRATIONS = [
   DeferFanOuts1799000600000,
   BoundTenantsRows1799000700000,
   KeepFloors1799000800000,
+  UndoDiscards1799001200000,
 ];

@@ -1,7 +1,7 @@
 // The ways in which a delivery ends without an attempt.
 import type { EntityManager } from 'typeorm';
 import { lockOrder } from '../sql/locks.js';
-import { HAS_OPEN_DELIVERY, openDeliveriesOfEndpoint, type DeliveryKey } from './open-deliveries.js';
+import { HAS_OPEN_DELIVERY, openDeliveriesOfEndpoint } from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 // Each tenant's first endpoint comes before any tenant's second.
@@ -22,10 +22,11 @@ const CLOSE = `
   ), finished AS (
     INSERT INTO finished_deliveries (
       event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
-      status, dead_reason, dead_letter_due_at
+      status, dead_reason, dead_letter_due_at, cancel_reason
     )
     SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
-      CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END, CASE WHEN is_dead THEN 'disabled' END, CASE WHEN is_dead THEN now() END
+      CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END, CASE WHEN is_dead THEN 'disabled' END, CASE WHEN is_dead THEN now() END,
+      CASE WHEN NOT is_dead THEN 'webhook_deleted' END
     FROM closed
   )
   SELECT ${LINE_COLUMNS} FROM closed`;
@@ -53,22 +54,6 @@ export async function closeAbandoned(
     );
     return closed.length;
   });
-}
-
-/** Gives how many were still dead. */
-export async function discardDeadLetters(
-  db: EntityManager,
-  letters: (DeliveryKey & { serial?: number })[],
-): Promise<number> {
-  const [, count] = await db.query<[unknown, number]>(
-    `UPDATE finished_deliveries AS delivery SET
-       serial = delivery.serial + 1, status = 'cancelled', finished_at = now(), dead_reason = NULL, dead_letter_due_at = NULL
-     FROM json_to_recordset($1) AS letter (endpoint int, event bigint, serial int)
-     WHERE event_seq = event AND endpoint_seq = endpoint AND dead_reason IS NOT NULL
-       AND delivery.serial = coalesce(letter.serial, delivery.serial)`,
-    [JSON.stringify(letters)],
-  );
-  return count;
 }
 
 /**

@@ -82,10 +82,10 @@ export async function markDeadLettersWritten(
     position,
   }));
   const [marked] = await db.query<[{ position: number }[]]>(
-    `UPDATE finished_deliveries SET dead_letter_due_at = NULL
+    `UPDATE finished_deliveries SET dead_letter_due_at = NULL, former_letter_due_at = NULL
      FROM json_to_recordset($1) AS written (endpoint int, event bigint, serial int, position int)
      WHERE event_seq = written.event AND endpoint_seq = written.endpoint AND finished_deliveries.serial = written.serial
-       AND isfinite(dead_letter_due_at)
+       AND isfinite(coalesce(dead_letter_due_at, former_letter_due_at))
      RETURNING position`,
     [JSON.stringify(rows)],
   );
