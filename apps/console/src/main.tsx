@@ -9,11 +9,13 @@ import { BrowserRouter } from 'react-router';
 import { CONSOLE_PATH } from './api/client.js';
 import { queryClient } from './api/queries.js';
 import { Branded } from './look/branded.js';
+import { ignoreRepeatedPresses } from './parts/repeated-presses.js';
 import { Screens } from './screens/screens.js';
 import { Gate } from './session/gate.js';
 import { watchLinksForKeys } from './session/key-store.js';
 
 watchLinksForKeys();
+ignoreRepeatedPresses();
 
 const root = document.getElementById('root');
 if (!root) throw new Error('The page has no #root.');

@@ -47,7 +47,7 @@ test('a read waits out 429 and 503', async () => {
   expect(await client.get('/api/me')).toEqual({ data: { id: 'me' } });
 });
 
-test('a change waits out 429, but is not repeated after 503', async () => {
+test('a publish waits out 429, but is not repeated after 503', async () => {
   const { client, requests } = await scripted([problem(429), problem(503), json({})]);
 
   await expect(client.publish(Buffer.from('{}'))).rejects.toMatchObject({ status: 503, isUnreachable: true });

@@ -10,7 +10,7 @@ export interface AdminClientOptions {
   /** Hookline's address, without `/api`. */
   url: string;
   key: string;
-  /** How long a call waits out 429 and, if it only reads, 503. 30 s unless set. */
+  /** How long a call waits out 429 and 503. 30 s unless set. */
   patienceMs?: number;
 }
 
@@ -66,8 +66,13 @@ export class AdminClient {
     return ((route: string, input?: Input) => this.call(method, route, input)) as Call<M>;
   }
 
-  private async call(method: Method, route: string, input: Input = {}): Promise<unknown> {
-    const isSafe = method === 'get';
+  protected async call(method: Method, route: string, given: Input = {}): Promise<unknown> {
+    // In publishing, a key would decide the events' ids, so that is left to the caller.
+    const needsKey = method !== 'get' && route !== '/api/events';
+    const input = needsKey
+      ? { ...given, idempotencyKey: given.idempotencyKey ?? newIdempotencyKey() }
+      : given;
+    const isSafe = method === 'get' || input.idempotencyKey !== undefined;
     const deadline = Date.now() + this.patienceMs;
     for (;;) {
       try {
@@ -75,11 +80,16 @@ export class AdminClient {
       } catch (error) {
         if (!(error instanceof HooklineError)) throw error;
         // A 429 comes before any work. A 503 can come after a change that took effect.
-        const isRepeatable = error.status === 429 || (error.status === 503 && isSafe);
+        const isRepeatable = error.status === 429 || ((error.status === 503 || error.isUnderWay) && isSafe);
         const waitMs = error.retryAfterMs ?? USUAL_RETRY_AFTER_MS;
         if (!isRepeatable || Date.now() + waitMs > deadline) throw error;
         await pause(waitMs, input.signal);
       }
     }
   }
+}
+
+/** A page that is served over plain HTTP has no `crypto.randomUUID`. */
+export function newIdempotencyKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }

@@ -28,6 +28,11 @@ export class HooklineError extends Error {
   get status(): number {
     return this.problem.status;
   }
+
+  /** An earlier call with the same `Idempotency-Key` has yet to end. */
+  get isUnderWay(): boolean {
+    return this.status === 409 && this.retryAfterMs !== undefined;
+  }
 }
 
 export function problemOf(status: number, title: string, detail: string): Problem {

@@ -1,12 +1,14 @@
-export { AdminClient, type AdminClientOptions } from './admin-client.js';
+export { AdminClient, newIdempotencyKey, type AdminClientOptions } from './admin-client.js';
 export { followEvents, type FedEvent, type FollowOptions } from './follow-events.js';
 export { HooklineError } from './hookline-error.js';
 export type {
   AnswerOf,
   BodyOf,
+  CallOptions,
   InputOf,
   ItemOf,
   ListPath,
+  Method,
   Page,
   PathFor,
   QueryOf,

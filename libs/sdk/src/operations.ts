@@ -27,6 +27,12 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** For each request of the call. Unless set, 30 s for a read and 5 minutes for a change. */
   timeoutMs?: number;
+  /** A change that is repeated with the same key is made once. Unless set, each call has a new one. */
+  idempotencyKey?: string;
+  /** The `etag` that the resource must still have. Otherwise the change fails with 412. */
+  ifMatch?: string;
+  /** With `*`, a `put` fails with 412 rather than replace something. */
+  ifNoneMatch?: '*';
 }
 
 /** What a call takes: `path`, `query` and `body` as the route declares them. */

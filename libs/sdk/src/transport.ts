@@ -55,6 +55,11 @@ export class Transport {
       const { data, error, response } = await this.http.request(method, route, {
         params: { path, query },
         body: body as object | undefined,
+        headers: {
+          'idempotency-key': input.idempotencyKey,
+          'if-match': input.ifMatch,
+          'if-none-match': input.ifNoneMatch,
+        },
         parseAs: 'text',
         signal: attempt.signal,
       });

@@ -20,14 +20,17 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { useEffect, useEffectEvent } from 'react';
+import { useEffect, useEffectEvent, useRef } from 'react';
 import { dropKey, onKeyChange } from '../session/key-store.js';
-import { api } from './client.js';
+import { api, forgetUnanswered } from './client.js';
+import { EditConflict } from './edits.js';
 
 export const LIVE_MS = 3000;
 const PAGE_SIZE = 25;
 /** A search for something rare gives empty pages. After so many, the reader decides whether to go on. */
 const EMPTY_PAGES_FOLLOWED = 5;
+/** A change stays pending this long, so that a second click or Enter meets a busy button and not what follows it. */
+const DOUBLE_PRESS_MS = 500;
 
 function signOutIfRefused(error: Error): void {
   if (error instanceof HooklineError && error.status === 401) dropKey({ wasRefused: true });
@@ -120,18 +123,39 @@ export function useAll<Path extends ListPath>(route: Path): UseQueryResult<ItemO
 
 export type Change<Result = unknown, Input = void> = UseMutationResult<Result, Error, Input>;
 
-/** A call that changes something. What is on the screen is read again afterwards. */
+/** A call that changes something, one at a time. What is on the screen is read again afterwards. */
 export function useChange<Result, Input = void>(
   call: (input: Input) => Promise<Result>,
   onSuccess?: (result: Result) => unknown,
 ): Change<Result, Input> {
-  return useMutation({
-    mutationFn: call,
+  // `isPending` turns true only with the next render, and a second press can come sooner.
+  const isUnderWay = useRef(false);
+  const change = useMutation({
+    mutationFn: async (input: Input) => {
+      const presses = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
+      try {
+        return await call(input);
+      } finally {
+        await presses;
+      }
+    },
     // Results hold secrets, which should not outlive the screen that shows them.
     gcTime: 0,
     onSuccess: (result) => {
+      forgetUnanswered();
       onSuccess?.(result);
+    },
+    onSettled: (_result, error) => {
+      isUnderWay.current = false;
+      // Reading again could take away the form, with what was typed.
+      if (error instanceof EditConflict) return;
       void queryClient.invalidateQueries({ predicate: ({ meta }) => meta?.isPublic !== true });
     },
   });
+  const mutate: typeof change.mutate = (...order) => {
+    if (isUnderWay.current) return;
+    isUnderWay.current = true;
+    change.mutate(...order);
+  };
+  return { ...change, mutate };
 }

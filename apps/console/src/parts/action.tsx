@@ -39,7 +39,8 @@ export function DialogButton(props: Props & { children: (dialog: Closable) => Re
 
 /** A button that makes a change at once. */
 export function ChangeButton({ label, call, ...look }: Props & { call: () => Promise<unknown> }): ReactNode {
-  const change = useChange(call);
+  // It keeps what it was pressed for, since a refresh can turn a toggle into its opposite.
+  const change = useChange((pressed: { label: string; call: typeof call }) => pressed.call());
   const button = useRef<HTMLButtonElement>(null);
   if (!useSession().mayChange) return null;
   const onClose = (): void => {
@@ -53,14 +54,24 @@ export function ChangeButton({ label, call, ...look }: Props & { call: () => Pro
         variant="default"
         {...look}
         aria-busy={change.isPending}
-        // Disabling it would drop the keyboard's focus.
-        onClick={() => !change.isPending && change.mutate()}
+        // `disabled` would drop the keyboard's focus.
+        aria-disabled={change.isPending}
+        onClick={() => change.mutate({ label, call })}
       >
-        {label}
+        {change.isPending ? change.variables.label : label}
       </Button>
       {change.error && (
-        <Dialog title={label} onClose={onClose}>
+        <Dialog title={change.variables.label} onClose={onClose}>
           <Failure error={change.error} />
+          <Button
+            ml="auto"
+            onClick={() => {
+              change.mutate(change.variables);
+              button.current?.focus();
+            }}
+          >
+            Try again
+          </Button>
         </Dialog>
       )}
     </>

@@ -21,14 +21,21 @@ export interface Closable {
   onClose: () => void;
 }
 
+/** Without `onClose`, only a button inside it can close it. */
 export function Dialog({
   title,
   onClose,
   children,
-}: Closable & { title: string; children: ReactNode }): ReactNode {
+}: Partial<Closable> & { title: string; children: ReactNode }): ReactNode {
   return (
-    // A stray click would lose a secret that is shown only once.
-    <Modal opened title={title} onClose={onClose} closeOnClickOutside={false}>
+    // A stray click would lose what was typed.
+    <Modal
+      opened
+      title={title}
+      onClose={() => onClose?.()}
+      withCloseButton={onClose !== undefined}
+      closeOnClickOutside={false}
+    >
       <Stack>{children}</Stack>
     </Modal>
   );

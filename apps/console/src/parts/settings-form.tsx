@@ -18,7 +18,9 @@ export function SettingsForm(props: { change: Change; values: object; children: 
         <Failure error={change.error} besides={Object.keys(values)} />
         {mayChange && (
           <Group>
-            <Button type="submit">{change.isPending ? 'Saving…' : 'Save'}</Button>
+            <Button type="submit" aria-disabled={change.isPending}>
+              {change.isPending ? 'Saving…' : 'Save'}
+            </Button>
             <Text role="status" c="var(--good)">
               {saved === values && 'Saved'}
             </Text>

@@ -11,6 +11,7 @@ import { LogOut, Moon, Sun } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { Outlet, useLocation } from 'react-router';
 import { IS_SCHEME_FORCED } from '../look/branded.js';
+import { UnsavedSecrets } from '../parts/new-secret.js';
 import { dropKey } from '../session/key-store.js';
 import { useSession } from '../session/session.js';
 import { Brand } from './brand.js';
@@ -56,6 +57,7 @@ export function Shell(): ReactNode {
       </header>
       <Navigation />
       <main className="content" ref={main} tabIndex={-1}>
+        <UnsavedSecrets />
         <CrashBarrier key={pathname}>
           <Outlet />
         </CrashBarrier>

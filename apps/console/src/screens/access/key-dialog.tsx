@@ -1,9 +1,8 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import { useChange } from '../../api/queries.js';
-import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
-import { NewSecret } from '../../parts/new-secret.js';
+import { FormDialog, type Closable } from '../../parts/form.js';
+import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
 import { useFields } from '../../parts/use-fields.js';
 import { LOCAL_INPUT, timeOfLocalInput } from '../../text/format.js';
 
@@ -22,22 +21,16 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
     tenant,
     expires_at: '',
   });
-  const make = useChange(() => {
+  const make = useNewSecret(async () => {
     const optional = {
       tenant: values.tenant.trim() || undefined,
       expires_at: timeOfLocalInput(values.expires_at),
     };
-    return api().post('/api/keys', { body: { ...values, ...optional } });
+    const { data } = await api().post('/api/keys', { body: { ...values, ...optional } });
+    return { id: data.id, title: 'API key', subject: data.name, text: data.key };
   });
   const { error } = make;
-  if (make.data) {
-    return (
-      <Dialog title="Your new key" onClose={onClose}>
-        <NewSecret title="API key" secret={make.data.data.key} />
-        <DoneButton onClose={onClose} />
-      </Dialog>
-    );
-  }
+  if (make.data) return <SecretDialog title="Your new key" secret={make.data} onClose={onClose} />;
   return (
     <FormDialog
       title="Make a key"

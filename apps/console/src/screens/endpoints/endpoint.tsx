@@ -6,12 +6,14 @@ import { Dialog } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
 import { Page, Section } from '../../parts/page.js';
 import { EndpointStatus } from '../../parts/status.js';
+import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
 import { DeliveryList } from '../deliveries/delivery-list.js';
 import { Health } from '../health/health.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { Condition, PauseButton } from './condition.js';
 import { ReplayFailed } from './replay-failed.js';
+import { PendingRotation } from './rotation.js';
 import { SendTest } from './send-test.js';
 import { BACK_TO_ENDPOINTS, WithEndpoint, type OfEndpoint } from './with-endpoint.js';
 
@@ -60,6 +62,10 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
       }
     >
       <Condition webhook={webhook} />
+      <PendingRotation
+        webhook={webhook}
+        action={<TextLink to={to.endpointSettings(id)}>Manage the secret</TextLink>}
+      />
       <Health of={{ webhook_id: id }} />
       <Section title="Deliveries">
         <DeliveryList webhookId={id} />

@@ -1,39 +1,45 @@
 import { Button, Group, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
+import { Link, Navigate } from 'react-router';
 import { api } from '../../api/client.js';
-import { useChange } from '../../api/queries.js';
 import { Form } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
-import { NewSecret } from '../../parts/new-secret.js';
+import { NewSecret, useNewSecret } from '../../parts/new-secret.js';
 import { Failure } from '../../parts/notice.js';
 import { Card, Page, Section } from '../../parts/page.js';
 import { useFields } from '../../parts/use-fields.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
+import { forgetSecret, useUnsavedSecrets, type Secret } from '../../session/unsaved-secrets.js';
 import { EventPicker } from './event-picker.js';
+import { signingSecretOf } from './rotation.js';
 import { SendTest } from './send-test.js';
 import { Snippets } from './snippets.js';
 import { BACK_TO_ENDPOINTS } from './with-endpoint.js';
 
 export default function NewEndpoint(): ReactNode {
   const session = useSession();
-  const [terms] = useTerms(['tenant']);
+  const [terms, changeTerms] = useTerms(['tenant', 'added']);
+  const added = useUnsavedSecrets().find(({ id }) => id === terms.added);
   const { values, set, bind } = useFields({
     tenant: session.tenant ?? terms.tenant ?? session.default_tenant ?? '',
     url: '',
     description: '',
     events: ['*'],
   });
-  const create = useChange(() =>
-    api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } }),
-  );
+  const create = useNewSecret(async () => {
+    const { data } = await api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } });
+    return signingSecretOf(data);
+  });
   const { error } = create;
-  if (create.data) return <FirstSteps {...create.data.data} />;
+  if (added) return <FirstSteps secret={added} />;
+  if (terms.added) return <Navigate to={to.endpoint(terms.added)} replace />;
+  // With the id in the address, Back and a reload return to the secret.
+  const submit = (): void => create.mutate(undefined, { onSuccess: ({ id }) => changeTerms({ added: id }) });
   return (
     <Page title="Add an endpoint" back={BACK_TO_ENDPOINTS} isNarrow>
       <Card>
-        <Form onSubmit={() => create.mutate()}>
+        <Form onSubmit={submit}>
           {session.isOperator && <TextInput label="Tenant" required {...bind('tenant', error)} />}
           <TextInput
             label="URL"
@@ -60,7 +66,8 @@ export default function NewEndpoint(): ReactNode {
   );
 }
 
-function FirstSteps({ id, url, secret }: { id: string; url: string; secret: string }): ReactNode {
+function FirstSteps({ secret }: { secret: Secret }): ReactNode {
+  const { id, subject: url } = secret;
   return (
     <Page title="Endpoint added" about={`${url} gets events from now on.`} isNarrow>
       <Section title="1. Keep the signing secret">
@@ -75,6 +82,7 @@ function FirstSteps({ id, url, secret }: { id: string; url: string; secret: stri
         </Card>
       </Section>
       <Group>
+        <Button onClick={() => forgetSecret(id)}>I have saved the secret</Button>
         <Button component={Link} to={to.endpoint(id)} variant="default">
           Go to the endpoint
         </Button>

@@ -1,12 +1,12 @@
 import { Group, Radio, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import { useChange } from '../../api/queries.js';
 import { ConfirmButton, DialogButton } from '../../parts/action.js';
-import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
-import { NewSecret } from '../../parts/new-secret.js';
+import { FormDialog, type Closable } from '../../parts/form.js';
+import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
 import { Notice } from '../../parts/notice.js';
 import { Time } from '../../parts/time.js';
+import type { Secret } from '../../session/unsaved-secrets.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
 const OVERLAPS = [
@@ -19,21 +19,35 @@ const OVERLAPS = [
   },
 ];
 
-export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint): ReactNode {
+export function signingSecretOf({ id, url, secret }: { id: string; url: string; secret: string }): Secret {
+  return { id, title: 'Signing secret', subject: url, text: secret };
+}
+
+/** Says that a rotation has begun and not ended. */
+export function PendingRotation({ webhook, action }: OfEndpoint & { action?: ReactNode }): ReactNode {
+  const staged = webhook.staged_secret;
+  return (
+    staged && (
+      <Notice tone="info" title="Requests are signed with both the old secret and the new" action={action}>
+        {staged.activates_at ? (
+          <>
+            The old one is retired <Time of={staged.activates_at} />.
+          </>
+        ) : (
+          'Retire the old one once your server has the new.'
+        )}
+      </Notice>
+    )
+  );
+}
+
+export function Rotation({ webhook }: OfEndpoint): ReactNode {
+  const { id, staged_secret: staged } = webhook;
   const path = { id };
   return (
     <>
-      {staged ? (
-        <Notice tone="info" title="Requests are signed with both the old secret and the new">
-          {staged.activates_at ? (
-            <>
-              The old one is retired <Time of={staged.activates_at} />.
-            </>
-          ) : (
-            'Retire the old one once your server has the new.'
-          )}
-        </Notice>
-      ) : (
+      <PendingRotation webhook={webhook} />
+      {!staged && (
         <Text>A secret is shown only when it is made. If it is lost or has leaked, rotate it.</Text>
       )}
       <Group gap="xs">
@@ -63,20 +77,13 @@ export function Rotation({ webhook: { id, staged_secret: staged } }: OfEndpoint)
 
 function Rotate({ id, onClose }: Closable & { id: string }): ReactNode {
   const [choice, setChoice] = useState(0);
-  const stage = useChange(() =>
-    api().post('/api/webhooks/{id}/secret/stage', {
-      path: { id },
-      body: { overlap: OVERLAPS[choice]?.overlap },
-    }),
-  );
-  if (stage.data) {
-    return (
-      <Dialog title="Your new secret" onClose={onClose}>
-        <NewSecret secret={stage.data.data.secret} />
-        <DoneButton onClose={onClose} />
-      </Dialog>
+  const stage = useNewSecret(async () => {
+    const body = { overlap: OVERLAPS[choice]?.overlap };
+    return signingSecretOf(
+      (await api().post('/api/webhooks/{id}/secret/stage', { path: { id }, body })).data,
     );
-  }
+  });
+  if (stage.data) return <SecretDialog title="Your new secret" secret={stage.data} onClose={onClose} />;
   return (
     <FormDialog title="Rotate the secret" verb="Make a new secret" change={stage} onClose={onClose}>
       <Radio.Group

@@ -17,7 +17,7 @@ export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
   const send = useChange(() => api().post('/api/webhooks/{id}/test', { path: { id }, body: { type } }));
   const sent = send.data;
   return (
-    <Form onSubmit={() => !send.isPending && send.mutate()}>
+    <Form onSubmit={() => send.mutate()}>
       <Group align="flex-end" gap="xs">
         <NativeSelect
           flex={1}
@@ -26,7 +26,9 @@ export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
           value={type}
           onChange={({ target }) => setType(target.value)}
         />
-        <Button type="submit">{send.isPending ? 'Sending…' : 'Send'}</Button>
+        <Button type="submit" aria-disabled={send.isPending}>
+          {send.isPending ? 'Sending…' : 'Send'}
+        </Button>
       </Group>
       {type !== PING && (
         <Notice tone="warn" title="A server that ignores the test mark may act on this example.">

@@ -1,12 +1,12 @@
 import { Group, NativeSelect, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
-import { useChange, useRead, useRows } from '../../api/queries.js';
+import { useRead, useRows } from '../../api/queries.js';
 import { DialogButton } from '../../parts/action.js';
-import { Code } from '../../parts/code.js';
-import { Dialog, DoneButton, FormDialog, type Closable } from '../../parts/form.js';
+import { FormDialog, type Closable } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
+import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
 import { Page, Section } from '../../parts/page.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useTerms } from '../../parts/use-terms.js';
@@ -71,20 +71,12 @@ const LIFETIMES = [
 
 function PortalLink({ tenant, onClose }: Closable & { tenant: string }): ReactNode {
   const [seconds, setSeconds] = useState('3600');
-  const make = useChange(() =>
-    api().post('/api/tenants/{tenant}/portal-tokens', {
-      path: { tenant },
-      body: { expires_in: Number(seconds) },
-    }),
-  );
-  if (make.data) {
-    return (
-      <Dialog title="Portal link" onClose={onClose}>
-        <Code title="Link" text={make.data.data.url} />
-        <DoneButton onClose={onClose} />
-      </Dialog>
-    );
-  }
+  const make = useNewSecret(async () => {
+    const body = { expires_in: Number(seconds) };
+    const { data } = await api().post('/api/tenants/{tenant}/portal-tokens', { path: { tenant }, body });
+    return { id: data.id, title: 'Link', subject: tenant, text: data.url };
+  });
+  if (make.data) return <SecretDialog title="Portal link" secret={make.data} onClose={onClose} />;
   return (
     <FormDialog title="Portal link" verb="Make the link" change={make} onClose={onClose}>
       <Text>Whoever has the link can manage this tenant’s endpoints and read its events.</Text>

@@ -1,0 +1,2 @@
+/** Someone else has changed or deleted what a form was about to save. */
+export class EditConflict extends Error {}
