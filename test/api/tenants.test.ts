@@ -46,7 +46,7 @@ test("calls made at once cannot pass the installation's limit on webhooks", asyn
   const responses = await Promise.all(Array.from({ length: 6 }, () => register('eager')));
 
   expect(responses.map(({ status }) => status).sort()).toEqual([201, 201, 409, 409, 409, 409]);
-  expect(responses.find(({ status }) => status === 409)!.text).toContain('limit of 2 webhooks');
+  expect(responses.find(({ status }) => status === 409)!.text).toContain('limit of 2 endpoints');
 });
 
 test("a tenant's own limit replaces the installation's, and a deleted webhook frees its place", async () => {

@@ -5,11 +5,20 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: 'true or false',
   int: 'a whole number',
   object: 'a JSON object',
+  record: 'a JSON object',
 };
+
+const UNITS: Record<string, string> = { array: ' items', string: ' characters' };
 
 /** Words zod's commonest complaints to follow a field's name. A schema's own message wins over these. */
 export function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_value') return `must be one of ${issue.values.join(', ')}`;
+  if (issue.code === 'too_big') {
+    return `must be ${issue.inclusive ? 'at most' : 'under'} ${issue.maximum}${UNITS[issue.origin] ?? ''}`;
+  }
+  if (issue.code === 'too_small') {
+    return `must be ${issue.inclusive ? 'at least' : 'over'} ${issue.minimum}${UNITS[issue.origin] ?? ''}`;
+  }
   if (issue.code !== 'invalid_type') return undefined;
   return issue.input === undefined
     ? 'is required'

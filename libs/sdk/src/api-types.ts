@@ -875,6 +875,13 @@ export interface components {
             title: string;
             status: number;
             detail: string;
+            /**
+             * @description Unlike `detail`, it stays the same between versions.
+             * @enum {string}
+             */
+            code?: "invalid_fields" | "webhook_disabled";
+            /** @description With `webhook_disabled`, the webhook to enable. */
+            webhook_id?: string;
             errors?: {
                 field: string;
                 message: string;

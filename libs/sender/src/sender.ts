@@ -1,5 +1,5 @@
 import { Axios } from 'axios';
-import type { Answer } from '#core';
+import type { Answer, Failure } from '#core';
 import { AddressGuard, refusalOfUrl } from './addresses/address-guard.js';
 import { Authorities } from './tls/authorities.js';
 import { ConnectionPool } from './connections/connection-pool.js';
@@ -62,7 +62,7 @@ export class Sender {
   }
 
   /** For registration: why this URL can never be sent to, or undefined. It makes no DNS query. */
-  refusalOf(url: string): string | undefined {
+  refusalOf(url: string): Failure | undefined {
     return refusalOfUrl(url, this.guard);
   }
 

@@ -47,7 +47,7 @@ export class CallQueue {
 
   constructor(private readonly limits: CallLimits) {}
 
-  /** Throws a `Problem` if too many of the tenant's calls are waiting already. */
+  /** Throws a `Problem` if too many of your calls are waiting already. */
   enter(tenant: string, { size = 1, share = this.limits.perTenant } = {}): Place {
     const line = this.lines.get(tenant) ?? { tenant, share, held: 0, waiting: new Set() };
     if (line.waiting.size >= this.limits.waitingPerTenant) {
@@ -116,7 +116,7 @@ export class CallQueue {
   /** Only a tenant that waits behind its own calls is told that it asks too much. */
   private refusalFor({ held, share }: Line): Problem {
     return held >= share
-      ? new Problem(this.limits.excessStatus, "the tenant's earlier calls have not ended; try again")
+      ? new Problem(this.limits.excessStatus, 'your earlier calls have not ended; try again')
       : new Problem(503, 'too many calls are waiting; try again');
   }
 }

@@ -41,7 +41,7 @@ export class CallRates {
   ): Promise<void> {
     if (this.perSecond === 0) return;
     await limiter.consume(tenant).catch(() => {
-      throw new Problem(429, `a tenant may make ${allowed}`);
+      throw new Problem(429, `the limit is ${allowed}; try again shortly`);
     });
   }
 }

@@ -2,7 +2,7 @@ import type { EntityManager, SelectQueryBuilder } from 'typeorm';
 import { Attempt, Delivery, findEventSeqs, type DeliveryKey, type Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
 
-export const NO_SUCH_DELIVERY = 'this webhook has no delivery of an event with this id';
+export const NO_SUCH_DELIVERY = 'this endpoint has no delivery of an event with this id';
 
 /** Deliveries with as much of their events and endpoints as is shown, newest first. */
 export function selectDeliveries(db: EntityManager): SelectQueryBuilder<Delivery> {

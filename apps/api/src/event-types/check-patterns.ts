@@ -34,6 +34,6 @@ async function catalogueNames(db: EntityManager): Promise<string[]> {
 }
 
 function refusalOf(field: string, doubt: string): Problem {
-  const message = `${doubt}. If a type has this name, add it to the catalogue first`;
+  const message = `${doubt}. If a type has this name, the operator must add it to the catalogue first`;
   return Problem.inFields([{ field, message }]);
 }

@@ -43,15 +43,15 @@ export const eventFeed = z.object({ data: z.array(eventView.extend({ payload }))
 export type EventFeed = z.infer<typeof eventFeed>;
 
 export const OMISSIONS = {
-  created_later: 'The webhook was created after the event was accepted.',
-  disabled: 'The webhook was disabled at the time.',
-  type: 'The webhook did not subscribe to this type at the time.',
-  deliver_from: "The event was created before the webhook's deliver_from.",
-  filter: "The event did not pass the webhook's filter as it was at the time.",
-  test: 'The event was a test of another webhook.',
-  expired: 'It had a delivery, which retention has removed.',
+  created_later: 'The endpoint was created after the event was accepted.',
+  disabled: 'The endpoint was disabled at the time.',
+  type: 'The endpoint did not subscribe to this type at the time.',
+  deliver_from: 'The event is from before the time when the endpoint was set to start.',
+  filter: "The event did not pass the endpoint's filter as it was at the time.",
+  test: 'The event was a test of another endpoint.',
+  expired: 'It had a delivery, which is too old to be kept.',
   unknown:
-    'What the webhook subscribed to at the time is no longer kept, since there have been many changes.',
+    'What the endpoint subscribed to at the time is no longer kept, since there have been many changes.',
 };
 export type Omission = keyof typeof OMISSIONS;
 

@@ -6,20 +6,32 @@ import { describeProblems, type FieldProblem } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { isUnavailable } from '#store';
 
+/** For the problems that a program can act on. A code is never renamed or given another meaning. */
+const PROBLEM_CODES = ['invalid_fields', 'webhook_disabled'] as const;
+
 export const problemDocument = z
   .object({
     type: z.string(),
     title: z.string(),
     status: z.int(),
     detail: z.string(),
+    code: z.enum(PROBLEM_CODES).optional().describe('Unlike `detail`, it stays the same between versions.'),
+    webhook_id: z.string().optional().describe('With `webhook_disabled`, the webhook to enable.'),
     errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document. `errors` names the fields at fault.' });
 
-/** Throw one to answer with it. */
+type ProblemDocument = z.infer<typeof problemDocument>;
+type Cause = Pick<ProblemDocument, 'code' | 'webhook_id'>;
+
+/**
+ * Throw one to answer with it. The console shows its words to customers, so they say "endpoint", and name no method,
+ * field or setting. A field at fault goes in `errors`, where the console gives it the screen's name.
+ */
 export class Problem extends Error {
   /** Sent with a 429 or a 503. */
   retryAfterSeconds = 1;
+  private members: Cause = {};
 
   constructor(
     readonly status: number,
@@ -34,7 +46,12 @@ export class Problem extends Error {
   }
 
   static inFields(errors: FieldProblem[], status = 400): Problem {
-    return new Problem(status, describeProblems(errors), errors);
+    return new Problem(status, describeProblems(errors), errors).because({ code: 'invalid_fields' });
+  }
+
+  because(cause: Cause): this {
+    this.members = cause;
+    return this;
   }
 
   retryAfter(seconds: number): this {
@@ -42,10 +59,17 @@ export class Problem extends Error {
     return this;
   }
 
-  toDocument(): z.infer<typeof problemDocument> {
+  toDocument(): ProblemDocument {
     const { status, message: detail, errors } = this;
     const title = STATUS_CODES[status] ?? 'Error';
-    return { type: 'about:blank', title, status, detail, errors: errors.length > 0 ? errors : undefined };
+    return {
+      type: 'about:blank',
+      title,
+      status,
+      detail,
+      ...this.members,
+      errors: errors.length > 0 ? errors : undefined,
+    };
   }
 }
 

@@ -46,7 +46,10 @@ export class TenantsService {
       .orIgnore()
       .returning('id');
     if (((await insert.execute()).raw as unknown[]).length === 0) {
-      throw Problem.inFields([{ field: 'id', message: 'is taken; change that tenant with PATCH' }], 409);
+      throw Problem.inFields(
+        [{ field: 'id', message: 'is taken; choose another, or edit that tenant' }],
+        409,
+      );
     }
     return this.get(caller, id);
   }

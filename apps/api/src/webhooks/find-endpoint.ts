@@ -10,7 +10,7 @@ export async function findEndpoint(
   id: string,
   tenant?: string,
 ): Promise<Endpoint> {
-  const endpoint = found(await db.findOneBy(Endpoint, { id, ...caller.where(tenant) }), 'webhook');
+  const endpoint = found(await db.findOneBy(Endpoint, { id, ...caller.where(tenant) }), 'endpoint');
   caller.scope(endpoint.tenant);
   return endpoint;
 }
@@ -25,6 +25,10 @@ export async function findOwners(
   return { tenant: endpoint?.tenant ?? caller.scope(tenant), endpoint };
 }
 
-export function requireActive({ active }: Pick<Endpoint, 'active'>): void {
-  if (!active) throw new Problem(409, 'the webhook is disabled; set its active to true first');
+export function requireActive({ id, active }: { id?: string; active: boolean }): void {
+  if (active) return;
+  throw new Problem(409, 'the endpoint is disabled; enable it first').because({
+    code: 'webhook_disabled',
+    webhook_id: id,
+  });
 }

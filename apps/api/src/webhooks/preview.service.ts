@@ -19,7 +19,7 @@ import { checkFilter } from './webhook-rules.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 const MAX_PAYLOAD_BYTES = 32 * 1024;
-const TOO_COSTLY_TO_PREVIEW = 'takes too much work to preview on these events; lower limit, or simplify it';
+const TOO_COSTLY_TO_PREVIEW = 'takes too much work to preview on so many events; simplify it';
 
 @Injectable()
 export class PreviewService {

@@ -32,7 +32,7 @@ export class SecretsService {
         return this.keepOnly(db, before, nextSecret);
       }
       if (isStaged(before, Date.now())) {
-        throw new Problem(409, 'a secret is already staged; activate or cancel it first');
+        throw new Problem(409, 'a rotation of the secret is under way; finish or cancel it first');
       }
       const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
       const secret = stored.nextSecret ?? stored.secret;
@@ -59,12 +59,12 @@ export class SecretsService {
     before: Endpoint,
     secret: string | null | undefined,
   ): Promise<Endpoint> {
-    if (!secret) throw new Problem(409, `${UNDECRYPTABLE}; stage a new secret`);
+    if (!secret) throw new Problem(409, `${UNDECRYPTABLE}; make a new secret`);
     return this.writer.save(db, before, { secret, nextSecret: null }, { secretActivatesAt: new Date() });
   }
 }
 
 function staged(endpoint: Endpoint): Endpoint {
-  if (!isStaged(endpoint, Date.now())) throw new Problem(409, 'no secret is staged');
+  if (!isStaged(endpoint, Date.now())) throw new Problem(409, 'no rotation of the secret is under way');
   return endpoint;
 }

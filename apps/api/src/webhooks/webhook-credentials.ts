@@ -24,7 +24,7 @@ export function requireGivenAgain({ headers, tls }: WebhookChanges, stored: Cred
       : Object.keys(headers ?? {}).filter((name) => headers?.[name] === MASK);
   const keepsCertificate = tls === undefined || (tls?.has_client_certificate && !tls.cert);
   const problems: FieldProblem[] = [];
-  const reason = 'since the URL changes to another origin';
+  const reason = 'since the URL changes to another server';
   if (keptNames.length > 0) {
     const message = `must give the value of ${keptNames.join(', ')} again, or leave it out, ${reason}`;
     problems.push({ field: 'headers', message });
@@ -38,7 +38,7 @@ export function requireGivenAgain({ headers, tls }: WebhookChanges, stored: Cred
   if (problems.length === 0) {
     const after = credentialsAfter({ headers, tls }, stored);
     for (const field of ['headers', 'tls'] as const) {
-      const message = `cannot be decrypted, and must be given again or set to null, ${reason}`;
+      const message = `cannot be decrypted, and must be given again or removed, ${reason}`;
       if (after[field] === undefined) problems.push({ field, message });
     }
   }

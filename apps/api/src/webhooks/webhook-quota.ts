@@ -33,8 +33,8 @@ export async function checkGrowth(db: EntityManager, tenant: string, addedBytes:
   if (usedBytes + addedBytes <= EXTRA_BYTES_PER_TENANT) return;
   throw new Problem(
     409,
-    `the tenant's webhooks are too large: past ${FREE_BYTES / KIB} KiB each, their events, filter, metadata, headers ` +
-      `and tls may take ${EXTRA_BYTES_PER_TENANT / MIB} MiB in all. Shorten these, as with a pattern such as order.*`,
+    `the endpoints' settings are too large: past ${FREE_BYTES / KIB} KiB each, their event types, filters, metadata, headers ` +
+      `and certificates may take ${EXTRA_BYTES_PER_TENANT / MIB} MiB in all. Shorten these, as with order.* in place of many types`,
   );
 }
 
@@ -49,7 +49,7 @@ export async function checkHistory(
   );
   if (extraBytes === 0 || !addsVersion || changed.active === false) return;
   if ((await pastSubscriptionBytes(db, tenant)) < MOST_HISTORY_BYTES) return;
-  const detail = `the tenant has lately replaced over ${MOST_HISTORY_BYTES / MIB} MiB of subscriptions; try again later`;
+  const detail = `over ${MOST_HISTORY_BYTES / MIB} MiB of subscriptions were replaced lately; try again later`;
   throw new Problem(429, detail).retryAfter(MINUTE / SECOND);
 }
 
@@ -57,7 +57,7 @@ export async function checkHistory(
 export async function checkDeletions(db: EntityManager, tenant: string): Promise<void> {
   const where = { tenant, deletedAt: MoreThan(new Date(Date.now() - DAY)) };
   if ((await db.count(Endpoint, { where, withDeleted: true })) < MOST_DELETED_PER_DAY) return;
-  const detail = `the tenant has deleted ${MOST_DELETED_PER_DAY} webhooks within a day; change one, or try again later`;
+  const detail = `${MOST_DELETED_PER_DAY} endpoints were deleted within a day; change one, or try again later`;
   throw new Problem(429, detail).retryAfter(MINUTE / SECOND);
 }
 

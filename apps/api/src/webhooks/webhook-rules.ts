@@ -5,6 +5,7 @@ import {
   faultOfFilter,
   faultOfSecretIn,
   isStaged,
+  type FailureCode,
   type Filter,
   type RequestFormat,
 } from '#core';
@@ -15,6 +16,12 @@ import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { credentialsAfter, requireGivenAgain } from './webhook-credentials.js';
 import type { WebhookChanges } from './webhook.schemas.js';
+
+/** In place of the refusals that name a setting, which only the operator can change. */
+const REFUSALS_FOR_TENANTS: Partial<Record<FailureCode, string>> = {
+  'blocked.private_address': 'The address is not public. Use one that can be reached from the internet.',
+  'blocked.plain_http': 'Plain HTTP is not allowed to this address. Use https://.',
+};
 
 /** The checks on a webhook that its schema cannot make. */
 @Injectable()
@@ -30,7 +37,7 @@ export class WebhookRules {
   ): ReadableSecrets {
     const { url, secret, format = before?.format ?? null } = changes;
     if (url !== undefined && url !== before?.url) {
-      this.checkUrl(url);
+      this.checkUrl(caller, url);
       const isElsewhere = before && new URL(url).origin !== new URL(before.url).origin;
       if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
     }
@@ -56,9 +63,13 @@ export class WebhookRules {
     return secrets;
   }
 
-  private checkUrl(url: string): void {
+  private checkUrl({ isBound }: Caller, url: string): void {
     const refusal = this.sender.refusalOf(url);
-    if (refusal) throw new Problem(400, `url is refused. ${refusal}`, [{ field: 'url', message: refusal }]);
+    if (!refusal) return;
+    const message = (isBound ? REFUSALS_FOR_TENANTS[refusal.code] : undefined) ?? refusal.message;
+    throw new Problem(400, `url is refused. ${message}`, [{ field: 'url', message }]).because({
+      code: 'invalid_fields',
+    });
   }
 }
 

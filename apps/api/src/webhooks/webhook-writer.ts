@@ -13,7 +13,7 @@ import { checkDeletions, checkGrowth, checkHistory, extraBytesOf, hasEnoughTopic
 import { WebhookRules } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
-export const UNDECRYPTABLE = "the webhook's secrets cannot be decrypted with this process's keys";
+export const UNDECRYPTABLE = "the endpoint's secrets cannot be decrypted with this server's keys";
 
 const DEFAULTS = {
   active: true,
@@ -61,7 +61,10 @@ export class WebhookWriter {
     await this.checkExternalId(db, tenant, fields.external_id);
     const limit = (await ensureTenant(db, tenant)).endpointLimit ?? this.settings.endpointLimit;
     if ((await db.countBy(Endpoint, { tenant })) >= limit) {
-      throw new Problem(409, `the tenant has reached its limit of ${limit} webhooks`);
+      throw new Problem(
+        409,
+        `the limit of ${limit} ${limit === 1 ? 'endpoint' : 'endpoints'} is reached; delete one, or ask for a higher limit`,
+      );
     }
     if (caller.isBound) await checkDeletions(db, tenant);
 
@@ -130,10 +133,7 @@ export class WebhookWriter {
     externalId?: string | null,
   ): Promise<void> {
     if (externalId && (await db.existsBy(Endpoint, { tenant, externalId }))) {
-      throw Problem.inFields(
-        [{ field: 'external_id', message: "is taken by another of the tenant's webhooks" }],
-        409,
-      );
+      throw Problem.inFields([{ field: 'external_id', message: 'is taken by another endpoint' }], 409);
     }
   }
 

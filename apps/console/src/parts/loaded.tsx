@@ -1,7 +1,7 @@
 import { Button, Paper, Skeleton, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { sentenceOf, statusOf } from '../api/problems.js';
-import { Notice } from './notice.js';
+import { statusOf } from '../api/problems.js';
+import { Explanation, Notice } from './notice.js';
 
 interface Query<Data> {
   data: Data | undefined;
@@ -12,7 +12,12 @@ interface Query<Data> {
 /** A query's loading and error states. Data that could not be refreshed stays, and is marked as old. */
 export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error, refetch } = props.query;
-  if (error && statusOf(error) === 404) return <Empty title="Not found">{sentenceOf(error)}</Empty>;
+  if (error && statusOf(error) === 404)
+    return (
+      <Empty title="Not found">
+        <Explanation of={error} />
+      </Empty>
+    );
   const again = (
     <Button variant="default" size="xs" onClick={() => refetch()}>
       Try again
@@ -27,7 +32,7 @@ export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data)
           action={again}
           isNews
         >
-          {sentenceOf(error)}
+          <Explanation of={error} />
         </Notice>
       )}
       {data === undefined ? !error && <Loading /> : props.children(data)}

@@ -1,8 +1,11 @@
 import type { Schemas } from '@hookline/sdk';
-import { Text } from '@mantine/core';
+import { Button, Text } from '@mantine/core';
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { faultsOf, sentenceOf } from '../api/problems.js';
+import { use, type ReactNode } from 'react';
+import { api } from '../api/client.js';
+import { explain, problemOf } from '../api/problems.js';
+import { useChange } from '../api/queries.js';
+import { SessionContext } from '../session/session.js';
 import type { Tone } from './status.js';
 
 const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info, quiet: Info };
@@ -30,13 +33,33 @@ export function Notice({ tone, title, action, isNews, children }: Props): ReactN
   );
 }
 
-/** Why a change failed, unless the fields named in `besides` already say all of it. */
-export function Failure({ error, besides = [] }: { error: Error | null; besides?: string[] }): ReactNode {
+/** Why a call failed, in the screen's words. */
+export function Explanation({ of: error }: { of: Error }): ReactNode {
+  return explain(error, use(SessionContext)?.isOperator ?? false);
+}
+
+/** Why a change failed, with the button that mends it if there is one. */
+export function Failure({ error }: { error: Error | null; besides?: string[] }): ReactNode {
   if (!error) return null;
-  const faults = faultsOf(error);
-  const isSaid =
-    faults.length > 0 && faults.every(({ field }) => besides.includes(field.split('.')[0] ?? ''));
-  return <Notice tone="bad" title={isSaid ? 'Check the marked fields.' : sentenceOf(error)} isNews />;
+  const { code, webhook_id } = problemOf(error) ?? {};
+  if (code === 'webhook_disabled' && webhook_id) return <Disabled error={error} webhookId={webhook_id} />;
+  return <Notice tone="bad" title={<Explanation of={error} />} isNews />;
+}
+
+function Disabled({ error, webhookId: id }: { error: Error; webhookId: string }): ReactNode {
+  const enable = useChange(async () => {
+    await api().patch('/api/webhooks/{id}', { path: { id }, body: { active: true } });
+    return { mended: error };
+  });
+  if (enable.data?.mended === error) {
+    return <Notice tone="good" title="The endpoint is enabled. You can try again now." isNews />;
+  }
+  const button = (
+    <Button variant="default" size="xs" aria-busy={enable.isPending} onClick={() => enable.mutate()}>
+      Enable the endpoint
+    </Button>
+  );
+  return <Notice tone="bad" title={<Explanation of={enable.error ?? error} />} action={button} isNews />;
 }
 
 export function Diagnosis({ of, tone = 'bad' }: { of: Schemas['Diagnosis'] | null; tone?: Tone }): ReactNode {

@@ -67,7 +67,7 @@ function emailOf(notice: Notice): { subject: string; text: string } {
       notice.disabledReason === 'gone'
         ? 'Your endpoint answered 410 Gone.'
         : 'Your endpoint has failed for too long.',
-      'It gets no events now. Once it is mended, enable it and recover the events that it missed.',
+      'It gets no events now. Once it is mended, enable it and send it the events that it missed.',
     ],
     dead: [
       `${eventCount} ${eventCount === 1 ? 'webhook' : 'webhooks'} to ${host} could not be delivered`,
@@ -79,7 +79,7 @@ function emailOf(notice: Notice): { subject: string; text: string } {
     ],
   };
   const [subject, ...paragraphs] = wording[notice.kind];
-  const facts = [`Endpoint: ${origin}${pathname}`, `Webhook: ${notice.webhookId}`];
+  const facts = [`Endpoint: ${origin}${pathname}`, `Endpoint id: ${notice.webhookId}`];
   if (lastError) facts.push(`Last error: ${lastError}`);
   return { subject, text: `${[...paragraphs, facts.join('\n')].join('\n\n')}\n` };
 }

@@ -112,7 +112,9 @@ function checkEnvelopeField(path: string, wanted: unknown, operator = '$eq'): vo
   } else if (isObject(wanted)) {
     for (const [inner, operand] of Object.entries(wanted)) checkEnvelopeField(path, operand, inner);
   } else if (path === 'type' && typeof wanted === 'string' && wanted.includes('*')) {
-    throw new FilterFault('compares type with a pattern; put that in events, or use $startsWith with no *');
+    throw new FilterFault(
+      'compares type with a pattern; subscribe to that pattern instead, or use $startsWith with no *',
+    );
   } else if (
     path === 'created_at' &&
     operator !== '$startsWith' &&

@@ -73,7 +73,9 @@ describe('a URL at registration', () => {
     ...['localhost', 'LOCALHOST.', 'app.localhost'],
   ])('is refused with the host %s', (host) => {
     for (const scheme of ['http', 'https']) {
-      expect(refusalOfUrl(`${scheme}://${host}:8080/`, guardWith())).toMatch(/not public.*ALLOW_NETWORKS/);
+      expect(refusalOfUrl(`${scheme}://${host}:8080/`, guardWith())?.message).toMatch(
+        /not public.*ALLOW_NETWORKS/,
+      );
     }
   });
 
@@ -87,7 +89,7 @@ describe('a URL at registration', () => {
     ['http://acme.test/', 'HOOKLINE_ALLOW_HTTP'],
     ['http://11.0.0.1/', 'HOOKLINE_ALLOW_HTTP'],
   ])('is refused as "%s"', (url, reason) => {
-    expect(refusalOfUrl(url, guardWith())).toContain(reason);
+    expect(refusalOfUrl(url, guardWith())?.message).toContain(reason);
   });
 
   it('is accepted whenever DNS could make it reachable', () => {

@@ -67,15 +67,15 @@ function isPublic(address: Address): boolean {
 }
 
 /** Why `url` can never be sent to, whatever DNS may say later, or undefined. */
-export function refusalOfUrl(url: string, guard: AddressGuard): string | undefined {
+export function refusalOfUrl(url: string, guard: AddressGuard): SendFailure | undefined {
   try {
     const { host, secure } = parseTarget(url).origin;
     if (isIP(host)) guard.allowedAmong([host], secure);
     else if (isLocalhost(host)) guard.allowedAmong(LOOPBACK_ADDRESSES, secure);
-    else return guard.refusalOfScheme(secure);
+    else if (guard.refusalOfScheme(secure)) return new SendFailure('blocked.plain_http', PLAIN_HTTP_REFUSAL);
     return undefined;
   } catch (error) {
-    if (error instanceof SendFailure) return error.message;
+    if (error instanceof SendFailure) return error;
     throw error;
   }
 }

@@ -18,11 +18,11 @@ describe('at connect time, the guard', () => {
       const { sender, post } = newSender({ allowNetworks: [], allowHttp: true });
       const url = `http://${host}:${receiver.port}/`;
 
-      expect(sender.refusalOf(url)).toContain('HOOKLINE_ALLOW_NETWORKS');
+      expect(sender.refusalOf(url)?.message).toContain('HOOKLINE_ALLOW_NETWORKS');
       expect(await post(url)).toMatchObject({
         status: null,
         failure: 'blocked',
-        error: sender.refusalOf(url),
+        error: sender.refusalOf(url)?.message,
       });
       expect(receiver.sockets).toHaveLength(0);
     },
