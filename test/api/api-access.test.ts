@@ -77,6 +77,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/deliveries/{eventId}/sign': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/retry': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/discard': MANAGERS,
+  'POST /api/webhooks/{id}/deliveries/{eventId}/restore': MANAGERS,
 
   'POST /api/events': PUBLISHERS,
   'GET /api/events': READERS,
@@ -99,6 +100,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/jobs': READERS,
   'GET /api/jobs/{id}': READERS,
   'POST /api/jobs/{id}/cancel': MANAGERS,
+  'POST /api/jobs/{id}/undo': MANAGERS,
   'GET /api/rejected-records': INSPECTORS,
   'GET /api/rejected-records/{id}': INSPECTORS,
   'DELETE /api/rejected-records/{id}': OPERATOR,

@@ -8,6 +8,7 @@ export * from './delivery/retry-policy.js';
 export * from './delivery/retry-steps.js';
 export * from './delivery/send-result.js';
 export * from './delivery/signing.js';
+export * from './delivery/status-class.js';
 export * from './delivery/ticket.js';
 export * from './duration.js';
 export * from './endpoint/endpoint-health.js';

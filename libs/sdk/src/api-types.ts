@@ -183,7 +183,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Send a webhook the stored events that it never got */
+        /** Send a webhook what it is missing */
         post: operations["DeadLettersController_recover"];
         delete?: never;
         options?: never;
@@ -304,6 +304,23 @@ export interface paths {
         put?: never;
         /** Give a dead delivery up: it becomes cancelled, and expires */
         post: operations["DeliveriesController_discard"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/deliveries/{eventId}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undo a delivery's discard: it is a dead letter again, and is not sent */
+        post: operations["DeliveriesController_restore"];
         delete?: never;
         options?: never;
         head?: never;
@@ -461,6 +478,23 @@ export interface paths {
         put?: never;
         /** Stop a job. What it has done stays done */
         post: operations["JobsController_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/jobs/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Undo a discard: what it discarded is dead again, and is not sent */
+        post: operations["JobsController_undo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -957,10 +991,10 @@ export interface components {
         Job: {
             id: string;
             /** @enum {string} */
-            kind: "replay" | "discard" | "recover" | "erase";
+            kind: "replay" | "discard" | "restore" | "recover" | "erase";
             tenant: string | null;
             selection: {
-                [key: string]: string | number;
+                [key: string]: string | number | string[];
             };
             dry_run: boolean;
             /**
@@ -970,13 +1004,25 @@ export interface components {
             status: "counting" | "running" | "done" | "cancelled" | "failed";
             /** @description How many deliveries or events it is for. It grows while the job is counting. */
             total: number;
-            /** @description How many of those it has queued, discarded or erased. */
+            /** @description A recovery's `total`, by kind. */
+            counts: {
+                dead: number;
+                unsent: number;
+                waiting: number;
+                delivered: number;
+            } | null;
+            /** @description How many of those it has queued, discarded, restored or erased. */
             done: number;
             error: string | null;
             /** Format: date-time */
             created_at: string;
             /** Format: date-time */
             finished_at: string | null;
+            /**
+             * Format: date-time
+             * @description Until when a discard can be undone.
+             */
+            restorable_until: string | null;
         };
         Attempt: {
             /** Format: date-time */
@@ -1594,12 +1640,13 @@ export interface operations {
                 since?: string | number;
                 /** @description Those that died before this time. */
                 until?: string | number;
+                /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                response_status?: number | string;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
                 reason?: "exhausted" | "refused" | "disabled";
                 /** @description The whole text, as a cause gives it. */
                 last_error?: string;
-                response_status?: number;
             };
             header?: never;
             path?: never;
@@ -1640,6 +1687,8 @@ export interface operations {
                 since?: string | number;
                 /** @description Those that died before this time. */
                 until?: string | number;
+                /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                response_status?: number | string;
                 limit?: number;
             };
             header?: never;
@@ -1657,6 +1706,8 @@ export interface operations {
                     "application/json": {
                         data: components["schemas"]["Cause"][];
                         total: number;
+                        /** @description How many causes there are, including those past the limit. */
+                        cause_count: number;
                         /** @description False if only the first 200000 dead letters were counted. */
                         complete: boolean;
                     };
@@ -1689,13 +1740,16 @@ export interface operations {
                     since?: string | number;
                     /** @description Those that died before this time. */
                     until?: string | number;
+                    /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                    response_status?: number | string;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
-                    response_status?: number;
+                    /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
+                    max_total?: number;
                     /**
                      * @description Needed when nothing else narrows it down.
                      * @default false
@@ -1748,13 +1802,16 @@ export interface operations {
                     since?: string | number;
                     /** @description Those that died before this time. */
                     until?: string | number;
+                    /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                    response_status?: number | string;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
-                    response_status?: number;
+                    /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
+                    max_total?: number;
                     /**
                      * @description Needed when nothing else narrows it down.
                      * @default false
@@ -1808,6 +1865,13 @@ export interface operations {
                     until?: string | number;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
+                    /** @description Dead letters, events that it has no delivery of, deliveries that wait for a try, and delivered ones. By default `dead` and `unsent`. */
+                    include?: ("dead" | "unsent" | "waiting" | "delivered")[];
+                    /**
+                     * @description Enable the webhook first, if it is disabled. A dry run only counts.
+                     * @default false
+                     */
+                    enable?: boolean;
                     /**
                      * @description Tell what would be done, and do nothing.
                      * @default false
@@ -1846,8 +1910,8 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
-                /** @description That of the latest attempt. */
-                response_status?: number;
+                /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                response_status?: number | string;
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
                 retry_step?: string;
                 event_id?: string;
@@ -1897,8 +1961,8 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
-                /** @description That of the latest attempt. */
-                response_status?: number;
+                /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+                response_status?: number | string;
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
                 retry_step?: string;
                 event_id?: string;
@@ -1990,6 +2054,11 @@ export interface operations {
                             payload: string;
                             /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
                             attempts: components["schemas"]["Attempt"][];
+                            /**
+                             * Format: date-time
+                             * @description Until when its discard can be undone. For a dead one, that is if it is discarded now.
+                             */
+                            restorable_until: string | null;
                         };
                     };
                 };
@@ -2112,6 +2181,36 @@ export interface operations {
         };
     };
     DeliveriesController_discard: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                eventId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    DeliveriesController_restore: {
         parameters: {
             query?: never;
             header?: never;
@@ -2580,6 +2679,8 @@ export interface operations {
                 cursor?: string;
                 tenant?: string;
                 status?: "counting" | "running" | "done" | "cancelled" | "failed";
+                kind?: "replay" | "discard" | "restore" | "recover" | "erase";
+                dry_run?: string;
             };
             header?: never;
             path?: never;
@@ -2657,6 +2758,49 @@ export interface operations {
         responses: {
             /** @description OK */
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Job"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    JobsController_undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /**
+                     * @description Tell what would be done, and do nothing.
+                     * @default false
+                     */
+                    dry_run?: boolean;
+                };
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
                 headers: {
                     [name: string]: unknown;
                 };

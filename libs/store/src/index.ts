@@ -63,5 +63,5 @@ export * from './trial-write.js';
 export { keepFloors } from './upkeep/floors.js';
 export * from './upkeep/installation.js';
 export * from './upkeep/jobs.js';
-export { addPartition, expirePartition } from './upkeep/partitions.js';
+export { addPartition, expirePartition, holdPartitions } from './upkeep/partitions.js';
 export * from './upkeep/retention.js';

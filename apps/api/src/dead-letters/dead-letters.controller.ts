@@ -65,7 +65,7 @@ export class DeadLettersController {
   }
 
   @Post('webhooks/:id/recover')
-  @Route('Send a webhook the stored events that it never got', {
+  @Route('Send a webhook what it is missing', {
     access: 'manage',
     audit: 'webhook.recover',
     ...STARTS_JOB,

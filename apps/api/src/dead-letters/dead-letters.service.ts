@@ -10,6 +10,7 @@ import type { Page } from '../http/paging.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
+import { WebhooksService } from '../webhooks/webhooks.service.js';
 import type {
   CauseQuery,
   Causes,
@@ -24,6 +25,7 @@ export class DeadLettersService {
     private readonly db: EntityManager,
     private readonly deliveries: DeliveriesService,
     private readonly jobs: JobsService,
+    private readonly webhooks: WebhooksService,
   ) {}
 
   list(
@@ -43,9 +45,18 @@ export class DeadLettersService {
     );
   }
 
-  async causes(caller: Caller, { since, until, limit, ...owners }: CauseQuery): Promise<Causes> {
+  async causes(
+    caller: Caller,
+    { since, until, response_status, limit, ...owners }: CauseQuery,
+  ): Promise<Causes> {
     const { tenant, endpoint } = await findOwners(this.db, caller, owners);
-    const terms = { tenant, endpoint: endpoint?.seq, finishedSince: since, finishedUntil: until };
+    const terms = {
+      tenant,
+      endpoint: endpoint?.seq,
+      finishedSince: since,
+      finishedUntil: until,
+      responseStatus: response_status,
+    };
     const causes = await deadLetterCauses(this.db, terms, limit);
     const total = causes[0]?.total ?? 0;
     const coded = await codesOfErrors(
@@ -69,6 +80,7 @@ export class DeadLettersService {
         last_at: lastAt.toISOString(),
       })),
       total,
+      cause_count: causes[0]?.causeCount ?? 0,
       complete: total < MOST_DEAD_LETTERS_GROUPED,
     };
   }
@@ -76,7 +88,7 @@ export class DeadLettersService {
   async start(caller: Caller, kind: 'replay' | 'discard', order: DeadLetterOrder): Promise<JobView> {
     const { tenant, endpoint } = await findOwners(this.db, caller, order);
     if (endpoint && kind === 'replay') requireActive(endpoint);
-    const { webhook_id, type, reason, response_status, last_error, since, until, dry_run } = order;
+    const { webhook_id, type, reason, response_status, last_error, since, until, max_total, dry_run } = order;
     await checkSearchedType(this.db, { type, tenant });
     return this.jobs.start(kind, tenant, {
       webhook_id,
@@ -86,14 +98,16 @@ export class DeadLettersService {
       last_error,
       since,
       until,
+      max_total,
       dry_run,
     });
   }
 
-  async recover(caller: Caller, id: string, order: RecoveryOrder): Promise<JobView> {
+  async recover(caller: Caller, id: string, { enable, ...order }: RecoveryOrder): Promise<JobView> {
     const endpoint = await findEndpoint(this.db, caller, id);
-    requireActive(endpoint);
+    if (!enable) requireActive(endpoint);
     await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant });
+    if (!endpoint.active && !order.dry_run) await this.webhooks.update(caller, id, { active: true });
     return this.jobs.start('recover', endpoint.tenant, { ...order, webhook_id: id });
   }
 }

@@ -118,6 +118,16 @@ export class DeliveriesController {
     return this.deliveries.discard(caller, path);
   }
 
+  @Post('webhooks/:id/deliveries/:eventId/restore')
+  @Route("Undo a delivery's discard: it is a dead letter again, and is not sent", {
+    access: 'manage',
+    audit: 'delivery.restore',
+    status: 204,
+  })
+  restore(@Who() caller: Caller, @Param({ schema: deliveryPath }) path: DeliveryPath): Promise<void> {
+    return this.deliveries.restore(caller, path);
+  }
+
   @Post('webhooks/:id/test')
   @Route("Send test.ping or a type's example to this webhook alone, once, and give the receiver's answer", {
     access: 'manage',

@@ -7,7 +7,10 @@ import {
   findEventSeqs,
   mostStepsUsed,
   replayDeliveries,
+  restoreDeadLetters,
   searchDeliveries,
+  type Delivery,
+  type DeliveryKey,
   type DeliveryTerms,
   type Endpoint,
 } from '#store';
@@ -62,7 +65,12 @@ export class DeliveriesService {
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await loadAttempts(db, eventSeq, endpointSeq);
       const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
-      return { ...presentDelivery(delivery), payload, attempts: attempts.map(presentAttempt) };
+      return {
+        ...presentDelivery(delivery),
+        payload,
+        attempts: attempts.map(presentAttempt),
+        restorable_until: this.restorableUntil(delivery),
+      };
     });
   }
 
@@ -71,16 +79,32 @@ export class DeliveriesService {
     if (caller.isBound) await this.checkAttemptCount(endpoint, eventId);
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
-    requireActive({ active: result !== 'disabled' });
+    requireActive({ id, active: result !== 'disabled' });
     return { status: 'queued' };
   }
 
   async discard(caller: Caller, path: DeliveryPath): Promise<void> {
-    const owner = await findEndpoint(this.db, caller, path.id);
-    const { eventSeq: event, endpointSeq: endpoint } = await findDelivery(this.db, owner, path.eventId);
-    if ((await discardDeadLetters(this.db, [{ event, endpoint }])) === 0) {
+    if ((await discardDeadLetters(this.db, [await this.findKey(caller, path)])) === 0) {
       throw new Problem(409, 'the delivery is not dead');
     }
+  }
+
+  async restore(caller: Caller, path: DeliveryPath): Promise<void> {
+    if ((await restoreDeadLetters(this.db, [await this.findKey(caller, path)])) === 0) {
+      throw new Problem(409, 'the delivery has no discard to undo');
+    }
+  }
+
+  private async findKey(caller: Caller, { id, eventId }: DeliveryPath): Promise<DeliveryKey> {
+    const delivery = await findDelivery(this.db, await findEndpoint(this.db, caller, id), eventId);
+    return { event: delivery.eventSeq, endpoint: delivery.endpointSeq };
+  }
+
+  private restorableUntil({ status, cancelReason, finishedAt }: Delivery): string | null {
+    const keptFrom = (time: Date): string =>
+      new Date(time.getTime() + this.settings.retentionMs).toISOString();
+    if (status === 'dead') return keptFrom(new Date());
+    return cancelReason === 'discarded' && finishedAt ? keptFrom(finishedAt) : null;
   }
 
   private async checkAttemptCount({ seq, tenant }: Endpoint, eventId: string): Promise<void> {

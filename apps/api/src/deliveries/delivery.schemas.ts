@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, durationText, name } from '#core';
-import { idPath, period, timeInput, timestamp, typeTerm, wholeNumberInQuery } from '../http/fields.js';
+import { idPath, period, statusTerm, timeInput, timestamp, typeTerm } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
 export const deliveryPath = idPath.extend({ eventId: name });
@@ -8,7 +8,7 @@ export type DeliveryPath = z.infer<typeof deliveryPath>;
 
 export const deliveryQuery = pageQuery.extend({
   status: z.enum(DELIVERY_STATUSES).optional(),
-  response_status: wholeNumberInQuery(100, 999).optional().describe('That of the latest attempt.'),
+  response_status: statusTerm,
   retry_step: durationText
     .optional()
     .describe('Only retrying deliveries at this step of the schedule, such as `2m`.'),
@@ -74,6 +74,9 @@ export const deliveryDetail = deliveryView.extend({
     .string()
     .describe('The body that every attempt sends, as a string so that its numbers stay exact.'),
   attempts: z.array(attemptView).describe('Oldest first. Past 4 MiB of them, the oldest are left out.'),
+  restorable_until: timestamp
+    .nullable()
+    .describe('Until when its discard can be undone. For a dead one, that is if it is discarded now.'),
 });
 export type DeliveryDetail = z.infer<typeof deliveryDetail>;
 

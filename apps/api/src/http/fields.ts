@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LATEST_TIME, TIME_WANTED, name, readTime } from '#core';
+import { LATEST_TIME, TIME_WANTED, name, readTime, type StatusTerm } from '#core';
 
 /** `z.iso.datetime()` would put a page-long pattern beside the format. */
 export const timestamp = z.string().meta({ format: 'date-time' });
@@ -42,6 +42,24 @@ export function wholeNumberInQuery(min: number, max: number): z.ZodCoercedNumber
   const message = `must be a whole number from ${min} to ${max}`;
   return z.coerce.number(message).int(message).min(min, message).max(max, message);
 }
+
+const STATUS_WANTED = 'must be a status from 100 to 999, or a class such as 5xx';
+
+export const statusTerm = z
+  .union(
+    [
+      z.int().min(100, STATUS_WANTED).max(999, STATUS_WANTED),
+      z
+        .string()
+        .trim()
+        .toLowerCase()
+        .regex(/^[1-9](\d\d|xx)$/, STATUS_WANTED),
+    ],
+    STATUS_WANTED,
+  )
+  .transform((term) => (Number(term) || term) as StatusTerm)
+  .optional()
+  .describe("The latest attempt's HTTP status, or a class such as `5xx`.");
 
 export function dictionary(
   key: z.ZodString,

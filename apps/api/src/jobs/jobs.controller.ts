@@ -1,9 +1,17 @@
-import { Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import { Who, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
-import { jobQuery, jobView, type JobQuery, type JobView } from './job.schemas.js';
+import {
+  STARTS_JOB,
+  jobQuery,
+  jobView,
+  undoOrder,
+  type JobQuery,
+  type JobView,
+  type UndoOrder,
+} from './job.schemas.js';
 import { JobsService } from './jobs.service.js';
 
 @ApiController('jobs', 'Jobs')
@@ -30,5 +38,19 @@ export class JobsController {
   })
   cancel(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<JobView>> {
     return wrap(this.jobs.cancel(caller, id));
+  }
+
+  @Post(':id/undo')
+  @Route('Undo a discard: what it discarded is dead again, and is not sent', {
+    access: 'manage',
+    audit: 'job.undo',
+    ...STARTS_JOB,
+  })
+  undo(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Body({ schema: undoOrder }) order: UndoOrder,
+  ): Promise<Resource<JobView>> {
+    return wrap(this.jobs.undo(caller, id, order));
   }
 }

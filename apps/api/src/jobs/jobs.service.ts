@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
-import { SECOND } from '#core';
+import { SECOND, Settings } from '#core';
 import { JobRunner, ending } from '#pipeline';
 import { Job, removeJobParts, trimJobs, type JobKind, type Selection } from '#store';
 import type { Caller } from '../access/caller.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
-import { presentJob, type JobQuery, type JobView } from './job.schemas.js';
+import { presentJob, type JobQuery, type JobView, type UndoOrder } from './job.schemas.js';
 
 const MOST_UNFINISHED_PER_TENANT = 100;
 
@@ -17,6 +17,7 @@ export class JobsService {
   constructor(
     private readonly db: EntityManager,
     private readonly runner: JobRunner,
+    private readonly settings: Settings,
   ) {}
 
   /**
@@ -31,7 +32,7 @@ export class JobsService {
     if (kind !== 'erase' && (await this.db.countBy(Job, unfinished)) >= MOST_UNFINISHED_PER_TENANT) {
       throw new Problem(
         429,
-        `a tenant may have ${MOST_UNFINISHED_PER_TENANT} unfinished jobs; wait for one or cancel it`,
+        `${MOST_UNFINISHED_PER_TENANT} jobs are unfinished, which is the limit; wait for one or stop it`,
       );
     }
     if (tenant !== undefined) await trimJobs(this.db, tenant);
@@ -42,17 +43,18 @@ export class JobsService {
   }
 
   async counted(job: Job): Promise<JobView> {
-    return presentJob(await this.runner.count(job, 2 * SECOND));
+    return presentJob(await this.runner.count(job, 2 * SECOND), this.settings.retentionMs);
   }
 
-  list(caller: Caller, { tenant, status, ...page }: JobQuery): Promise<Page<JobView>> {
-    return findPage(this.db, Job, { where: { ...caller.where(tenant), status }, ...page }, presentJob);
+  list(caller: Caller, { tenant, status, kind, dry_run, ...page }: JobQuery): Promise<Page<JobView>> {
+    const where = { ...caller.where(tenant), status, kind, isDryRun: dry_run };
+    return findPage(this.db, Job, { where, ...page }, (job) => presentJob(job, this.settings.retentionMs));
   }
 
   async get(caller: Caller, id: string): Promise<JobView> {
     const job = found(await this.db.findOneBy(Job, { id, ...caller.where() }), 'job');
     caller.scope(job.tenant ?? undefined);
-    return presentJob(job);
+    return presentJob(job, this.settings.retentionMs);
   }
 
   async cancel(caller: Caller, id: string): Promise<JobView> {
@@ -61,5 +63,13 @@ export class JobsService {
     await this.db.update(Job, { id, stepDueAt: Not(IsNull()) }, ending('cancelled'));
     await removeJobParts(this.db, id);
     return this.get(caller, id);
+  }
+
+  /** A discard that is still running is stopped first, or it would go on behind the restore. */
+  async undo(caller: Caller, id: string, { dry_run }: UndoOrder): Promise<JobView> {
+    const job = await this.get(caller, id);
+    if (job.kind !== 'discard' || job.dry_run) throw new Problem(409, 'only a discard can be undone');
+    if (!dry_run) await this.cancel(caller, id);
+    return this.start('restore', job.tenant ?? undefined, { job_id: id, dry_run });
   }
 }

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { parseTime, typesOf, wholeNumber } from './parsers.js';
+import { parseStatus, parseTime, typesOf, wholeNumber } from './parsers.js';
 
 /** A flag whose value goes through a parser. */
 export function parsed<Value>(
@@ -17,8 +17,8 @@ export const TYPE = new Option(
 );
 export const RESPONSE = parsed(
   '--response <status>',
-  'only those last answered with this HTTP status',
-  wholeNumber(100, 999),
+  'only those last answered with this HTTP status, or a class such as 5xx',
+  parseStatus,
 );
 export const YES = new Option('-y, --yes', 'do not ask first');
 export const DRY_RUN = new Option('--dry-run', 'tell what would be done, and do nothing');

@@ -21,6 +21,11 @@ export function wholeNumber(min: number, max = Infinity): (text: string) => numb
   };
 }
 
+export function parseStatus(text: string): string {
+  if (/^[1-9](\d\d|xx)$/i.test(text)) return text;
+  throw new InvalidArgumentError('Give a status from 100 to 999, or a class such as 5xx.');
+}
+
 /** The unit is required: a bare 30 could be seconds or days. */
 export function parseSeconds(text: string): number {
   if (!DURATION.test(text)) throw new InvalidArgumentError('Give a duration such as 30s, 15m, 2h or 7d.');

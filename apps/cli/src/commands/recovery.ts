@@ -6,6 +6,7 @@ const WHOSE = [
   TENANT,
   new Option('--webhook <id>', "only this webhook's"),
   ...period('only those that died'),
+  RESPONSE,
 ];
 
 const WHICH = [
@@ -16,7 +17,6 @@ const WHICH = [
     'refused',
     'disabled',
   ]),
-  RESPONSE,
   new Option('--error <text>', 'only those with this last error, as `dlq causes` prints it'),
 ];
 
@@ -57,12 +57,17 @@ export function registerDlq(program: Command): void {
       notes: NOTES,
       load: async () => (await import('../dlq/dlq.js')).settler('discard'),
     },
+    {
+      usage: 'restore <webhook> <event>',
+      summary: 'undo the discard of one; `jobs undo` undoes that of many',
+      load: async () => (await import('../dlq/dlq.js')).restoreDeadLetter,
+    },
   );
 }
 
 export function registerJobs(program: Command): void {
   defineApiCommands(
-    program.command('jobs').description('follow and cancel bulk work'),
+    program.command('jobs').description('follow, cancel and undo bulk work'),
     {
       usage: 'list',
       summary: 'list jobs, newest first',
@@ -89,6 +94,13 @@ export function registerJobs(program: Command): void {
       usage: 'cancel <id>',
       summary: 'stop a job; what it has done stays done',
       load: async () => (await import('../jobs/jobs.js')).cancelJob,
+    },
+    {
+      usage: 'undo <id>',
+      summary: 'undo a discard; its dead letters return, and are not sent',
+      options: BULK,
+      notes: JOB_NOTES,
+      load: async () => (await import('../jobs/jobs.js')).undoJob,
     },
   );
 }

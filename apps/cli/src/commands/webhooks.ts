@@ -15,7 +15,7 @@ import {
   since,
   until,
 } from './options.js';
-import { pairsSplitBy, parseJsonObject, parseSeconds, parseTime, wholeNumber } from './parsers.js';
+import { listOf, pairsSplitBy, parseJsonObject, parseSeconds, parseTime, wholeNumber } from './parsers.js';
 
 /** What both `webhooks create` and `webhooks update` can set. */
 const WEBHOOK_FIELDS = [
@@ -159,8 +159,19 @@ function registerTraffic(webhooks: Command): void {
     },
     {
       usage: 'recover <id>',
-      summary: 'send a webhook the stored events that it never got',
-      options: [since('events').makeOptionMandatory(), until('events'), TYPE, ...BULK],
+      summary: 'send a webhook what it is missing',
+      options: [
+        since('events').makeOptionMandatory(),
+        until('events'),
+        TYPE,
+        parsed(
+          '--include <kinds>',
+          'any of dead, unsent, waiting and delivered (default: dead,unsent)',
+          listOf,
+        ),
+        new Option('--enable', 'enable it first, if it is disabled'),
+        ...BULK,
+      ],
       notes: JOB_NOTES,
       load: async () => (await import('../webhooks/deliveries.js')).recover,
     },

@@ -13,7 +13,7 @@ type Terms = Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
 
 export interface Selection extends Pick<Terms, 'tenant' | 'type' | 'reason' | 'since' | 'until'> {
   webhook?: string;
-  response?: number;
+  response?: string;
   error?: string;
 }
 
@@ -50,7 +50,7 @@ export function listDeadLetters(context: Context, options: Selection & ListOptio
 
 export async function listCauses(context: Context, options: Selection): Promise<void> {
   const query = { ...termsOf(options), limit: MOST_CAUSES };
-  const { data, total, complete } = await context.api.get('/api/dead-letters/causes', { query });
+  const { data, total, cause_count, complete } = await context.api.get('/api/dead-letters/causes', { query });
   const causes = table(
     {
       count: (cause) => cause.count,
@@ -64,7 +64,8 @@ export async function listCauses(context: Context, options: Selection): Promise<
   );
   printResult(context, data, total > 0 ? causes : 'No dead letters found.');
   if (!complete) note(`Only the first ${counted(total, 'dead letter')} were counted.`);
-  if (data.length === MOST_CAUSES) note(`These are the ${MOST_CAUSES} commonest causes.`);
+  if (cause_count > data.length)
+    note(`These are the ${data.length} commonest of ${counted(cause_count, 'cause')}.`);
 }
 
 export async function showDeadLetter(context: Context, id: string, eventId: string): Promise<void> {
@@ -139,4 +140,15 @@ async function settleOne(
   }
   const result = { kind: way, webhook_id: id, event_id: eventId, dry_run: isDryRun };
   printResult(context, result, `${isDryRun ? `Would ${way}` : JOB_WORDS[way].did} ${eventId} for ${id}.`);
+  if (way === 'discard' && !isDryRun)
+    note('`hookline dlq restore` undoes that, for as long as deliveries are kept.');
+}
+
+export async function restoreDeadLetter(context: Context, id: string, eventId: string): Promise<void> {
+  await context.api.post('/api/webhooks/{id}/deliveries/{eventId}/restore', { path: { id, eventId } });
+  printResult(
+    context,
+    { kind: 'restore', webhook_id: id, event_id: eventId },
+    `Restored ${eventId} for ${id}.`,
+  );
 }

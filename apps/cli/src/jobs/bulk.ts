@@ -3,27 +3,34 @@ import type { Context } from '../client/connection.js';
 import { Failure } from '../client/exit-code.js';
 import { outageNotes } from '../client/failures.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
-import { printResult } from '../terminal/output.js';
+import { note, printResult } from '../terminal/output.js';
 import { withProgress } from '../terminal/progress.js';
-import { JOB_WORDS, planOf, progressOf } from './describe.js';
+import { JOB_WORDS, planOf, progressOf, remarkOn } from './describe.js';
 
 export interface BulkOptions extends ConfirmOptions {
   dryRun?: boolean;
   wait: boolean;
   until?: string;
+  /** It is started even with nothing to send, since it also enables its webhook. */
+  enable?: boolean;
 }
 
-type Start = (terms: { dry_run: boolean; until?: string }) => Promise<{ data: Schemas['Job'] }>;
+type Start = (terms: {
+  dry_run: boolean;
+  until?: string;
+  max_total?: number;
+}) => Promise<{ data: Schemas['Job'] }>;
 
 /** Counts, asks, starts the job and waits for it. */
 export async function runInBulk(context: Context, options: BulkOptions, start: Start): Promise<void> {
   const count = await watchJob(context.api, (await start({ dry_run: true, until: options.until })).data);
   requireDone(count);
-  if (count.total === 0) {
+  if (count.total === 0 && !options.enable) {
     const { noun, verb } = JOB_WORDS[count.kind];
     printResult(context, count, `There are no ${noun}s to ${verb}.`);
     return;
   }
+  noteRemark(count);
   if (options.dryRun) {
     printResult(context, count, progressOf(count));
     return;
@@ -31,7 +38,11 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
 
   await confirm(options, `This will ${planOf(count)}. Go on?`);
   // Reuse the count's end time, so that the job includes nothing that arrived while the user was being asked.
-  const { data: started } = await start({ dry_run: false, until: String(count.selection.until) });
+  const { data: started } = await start({
+    dry_run: false,
+    until: String(count.selection.until),
+    max_total: count.total,
+  });
   if (!options.wait) {
     const text = `Started ${started.id}, to ${planOf(count)}. Follow it with \`hookline jobs show ${started.id} --wait\`.`;
     printResult(context, started, text);
@@ -39,7 +50,13 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
   }
   const job = await watchJob(context.api, started);
   printResult(context, job, progressOf(job));
+  if (job.kind === 'discard') noteRemark(job);
   requireDone(job);
+}
+
+function noteRemark(job: Job): void {
+  const remark = remarkOn(job);
+  if (remark) note(remark);
 }
 
 /** How long to wait for an unreachable Hookline: enough for a restart, but a script does not hang for ever. */

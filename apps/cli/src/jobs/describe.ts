@@ -1,5 +1,5 @@
 import type { Schemas } from '#sdk';
-import { counted } from '../terminal/words.js';
+import { counted, shortTime } from '../terminal/words.js';
 
 type Job = Schemas['Job'];
 
@@ -7,6 +7,7 @@ type Job = Schemas['Job'];
 export const JOB_WORDS = {
   replay: { verb: 'replay', doing: 'Replaying', did: 'Queued', noun: 'dead letter' },
   discard: { verb: 'discard', doing: 'Discarding', did: 'Discarded', noun: 'dead letter' },
+  restore: { verb: 'restore', doing: 'Restoring', did: 'Restored', noun: 'dead letter' },
   recover: { verb: 'send', doing: 'Recovering', did: 'Queued', noun: 'missed event' },
   erase: { verb: 'erase', doing: 'Erasing', did: 'Erased', noun: 'event' },
 } satisfies Record<Job['kind'], object>;
@@ -23,4 +24,14 @@ export function progressOf(job: Job): string {
   const { did, noun } = JOB_WORDS[job.kind];
   const share = job.done === job.total ? '' : `${job.done.toLocaleString('en')} of `;
   return `${did} ${share}${counted(job.total, noun)}.`;
+}
+
+/** What the totals leave out: the kinds that a recovery counted, and how a discard is undone. */
+export function remarkOn({ id, counts, done, restorable_until }: Job): string | undefined {
+  if (restorable_until && done > 0)
+    return `\`hookline jobs undo ${id}\` undoes it, until ${shortTime(restorable_until)}.`;
+  const kinds = Object.entries(counts ?? {}).filter(([, count]) => count > 0);
+  return kinds.length > 0
+    ? `By kind: ${kinds.map(([kind, count]) => `${count} ${kind}`).join(', ')}.`
+    : undefined;
 }

@@ -4,8 +4,8 @@ import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
 import { details } from '../terminal/table.js';
 import { shortTime } from '../terminal/words.js';
-import { requireDone, watchJob } from './bulk.js';
-import { progressOf } from './describe.js';
+import { requireDone, runInBulk, watchJob, type BulkOptions } from './bulk.js';
+import { progressOf, remarkOn } from './describe.js';
 
 export function listJobs(context: Context, options: ListOptions & QueryOf<'/api/jobs'>): Promise<void> {
   const { tenant, status } = options;
@@ -37,6 +37,12 @@ export async function cancelJob(context: Context, id: string): Promise<void> {
   printResult(context, job, `${outcome} ${progressOf(job)}`);
 }
 
+export function undoJob(context: Context, id: string, options: BulkOptions): Promise<void> {
+  return runInBulk(context, options, ({ dry_run }) =>
+    context.api.post('/api/jobs/{id}/undo', { path: { id }, body: { dry_run } }),
+  );
+}
+
 function describeJob(job: Schemas['Job']): string {
   return details({
     Job: job.id,
@@ -47,6 +53,7 @@ function describeJob(job: Schemas['Job']): string {
       .join(', '),
     Status: job.status,
     Progress: progressOf(job),
+    Note: remarkOn(job),
     Error: job.error,
     Created: shortTime(job.created_at),
     Finished: shortTime(job.finished_at),

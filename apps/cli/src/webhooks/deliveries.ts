@@ -1,4 +1,4 @@
-import type { QueryOf, Schemas } from '#sdk';
+import type { BodyOf, QueryOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { EXIT } from '../client/exit-code.js';
 import { describeAnswer, describeDiagnosis, isAccepted } from '../events/describe-delivery.js';
@@ -10,7 +10,7 @@ import { shortTime } from '../terminal/words.js';
 
 interface Search
   extends ListOptions, Pick<QueryOf<'/api/deliveries'>, 'status' | 'type' | 'since' | 'until'> {
-  response?: number;
+  response?: string;
 }
 
 export function listDeliveries(context: Context, id: string, options: Search): Promise<void> {
@@ -33,16 +33,16 @@ export function listDeliveries(context: Context, id: string, options: Search): P
   });
 }
 
-interface Recovery extends BulkOptions {
-  since: string;
-  until?: string;
-  type?: string;
-}
+type Recovery = BulkOptions &
+  Pick<BodyOf<'post', '/api/webhooks/{id}/recover'>, 'since' | 'type' | 'include' | 'enable'>;
 
 export function recover(context: Context, id: string, options: Recovery): Promise<void> {
-  const { since, type } = options;
-  return runInBulk(context, options, (terms) =>
-    context.api.post('/api/webhooks/{id}/recover', { path: { id }, body: { since, type, ...terms } }),
+  const { since, type, include, enable } = options;
+  return runInBulk(context, options, ({ dry_run, until }) =>
+    context.api.post('/api/webhooks/{id}/recover', {
+      path: { id },
+      body: { since, until, type, include, enable, dry_run },
+    }),
   );
 }
 

@@ -2,8 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import {
   discardDeadLetters,
-  endpointsWithDeadLetters,
+  endpointsWithDeliveries,
   nextDeadLetters,
+  nextDiscarded,
+  restoreDeadLetters,
   type Candidate,
   type Job,
   type JobPart,
@@ -19,7 +21,7 @@ export class ReplayWork implements Work {
   ) {}
 
   plan(db: EntityManager, job: Job): ReturnType<Work['plan']> {
-    return planOf(db, job, { active: true });
+    return planOf(db, job, 'dead', { active: true });
   }
 
   roomFor(db: EntityManager, _job: Job, { endpoint }: JobPart): Promise<number> {
@@ -38,19 +40,34 @@ export class ReplayWork implements Work {
 }
 
 export const DISCARD_WORK: Work = {
-  plan: (db, job) => planOf(db, job, {}),
+  plan: (db, job) => planOf(db, job, 'dead'),
   roomFor: () => Promise.resolve(Infinity),
   next: nextOf,
-  act: (db, selected) => discardDeadLetters(db, selected),
+  act: (db, selected, { id }) => discardDeadLetters(db, selected, id),
+};
+
+export const RESTORE_WORK: Work = {
+  plan: (db, job) => planOf(db, job, 'cancelled'),
+  roomFor: () => Promise.resolve(Infinity),
+  async next(db, { selection }, { endpoint, cursor }, limit) {
+    const candidates = await nextDiscarded(
+      db,
+      { endpoint, jobId: selection.job_id },
+      { after: cursor, limit },
+    );
+    return { candidates, isLast: candidates.length < limit };
+  },
+  act: restoreDeadLetters,
 };
 
 async function planOf(
   db: EntityManager,
   { tenant, selection }: Job,
-  only: { active?: true },
+  status: 'dead' | 'cancelled',
+  only: { active?: true } = {},
 ): ReturnType<Work['plan']> {
   const owners = { tenant: tenant ?? undefined, webhookId: selection.webhook_id, ...only };
-  return { endpoints: await endpointsWithDeadLetters(db, owners), after: 0 };
+  return { endpoints: await endpointsWithDeliveries(db, status, owners), after: 0 };
 }
 
 async function nextOf(

@@ -18,7 +18,7 @@ import {
   type JobStatus,
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
-import { DISCARD_WORK, ReplayWork } from './dead-letter-work.js';
+import { DISCARD_WORK, RESTORE_WORK, ReplayWork } from './dead-letter-work.js';
 import { ERASE_WORK } from './erase-work.js';
 import { RecoverWork } from './recover-work.js';
 import type { CandidatePage, Work } from './work.js';
@@ -52,7 +52,7 @@ export class JobRunner {
     replay: ReplayWork,
     recover: RecoverWork,
   ) {
-    this.works = { replay, recover, discard: DISCARD_WORK, erase: ERASE_WORK };
+    this.works = { replay, recover, discard: DISCARD_WORK, restore: RESTORE_WORK, erase: ERASE_WORK };
   }
 
   async create(transaction: EntityManager, fields: NewJob): Promise<Job> {
@@ -130,14 +130,22 @@ export class JobRunner {
   private async advance(db: EntityManager, job: Job, limit: number): Promise<Partial<Job>> {
     const { selected, stepDueAt } = await this.select(db, job, limit);
     if (job.status === 'running') {
-      const done = job.done + (selected.length > 0 ? await this.works[job.kind].act(db, selected) : 0);
+      const done = job.done + (selected.length > 0 ? await this.works[job.kind].act(db, selected, job) : 0);
       return stepDueAt ? { done, stepDueAt } : { done, ...ending('done') };
     }
-    const total = job.total + selected.length;
-    if (stepDueAt) return { total, stepDueAt };
-    if (job.isDryRun || total === 0) return { total, ...ending('done') };
+    const tally = { total: job.total + selected.length, counts: countsWith(job, selected) };
+    const { max_total: most = Infinity } = job.selection;
+    if (tally.total > most) {
+      return {
+        ...tally,
+        ...ending('failed'),
+        error: `More than the ${most} that were counted match now, so nothing was changed.`,
+      };
+    }
+    if (stepDueAt) return { ...tally, stepDueAt };
+    if (job.isDryRun || tally.total === 0) return { ...tally, ...ending('done') };
     await this.startPass(db, job);
-    return { total, status: 'running' };
+    return { ...tally, status: 'running' };
   }
 
   /** Selects the next rows of each due part and advances its cursor. `stepDueAt` is null when no part is left. */
@@ -182,6 +190,13 @@ export class JobRunner {
     const { endpoints, after } = await this.works[job.kind].plan(db, job);
     await addJobParts(db, job.seq, endpoints, after);
   }
+}
+
+function countsWith(job: Job, selected: Candidate[]): Job['counts'] {
+  if (job.kind !== 'recover') return null;
+  const counts = { ...job.counts };
+  for (const { kind } of selected) if (kind) counts[kind] = (counts[kind] ?? 0) + 1;
+  return counts;
 }
 
 function cutToFit(page: CandidatePage, room: number): CandidatePage {

@@ -17,11 +17,13 @@ import {
   addUnsentDeliveries,
   firstSeqFrom,
   hasPendingFanOut,
-  nextUnsent,
+  holdPartitions,
+  nextRecoverable,
   type Candidate,
   type Job,
   type JobPart,
-  type Unsent,
+  type Recoverable,
+  type RecoveryKind,
 } from '#store';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender, type CandidatePage, type Work } from './work.js';
@@ -29,9 +31,11 @@ import { Resender, type CandidatePage, type Work } from './work.js';
 /** A step holds a transaction and keeps other jobs waiting. What it has not matched by then is left for the next. */
 const MATCHING_MS_PER_STEP = 250;
 
+const INCLUDED_BY_DEFAULT: RecoveryKind[] = ['dead', 'unsent'];
+
 type Matching = ReturnType<typeof matching>;
 
-/** Sends an endpoint its dead deliveries, and the events that it subscribes to now but has no delivery of. */
+/** Sends an endpoint what it is missing. It passes each of the tenant's events once, and so sends none twice. */
 @Injectable()
 export class RecoverWork implements Work {
   /** Where a step stopped in the middle of an event, by endpoint and event. A cancelled job's entry expires. */
@@ -59,23 +63,27 @@ export class RecoverWork implements Work {
     return this.resender.roomAt(db, endpoint);
   }
 
-  async next(db: EntityManager, { selection }: Job, part: JobPart, limit: number): Promise<CandidatePage> {
+  async next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage> {
+    const { selection, isDryRun, createdAt } = job;
     const endpoint = this.endpoints.get(part.endpoint);
-    if (!endpoint?.active) return { candidates: [], isLast: true };
+    if (!endpoint || !(endpoint.active || isDryRun)) return { candidates: [], isLast: true };
     const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];
-    const isSelected = ({ matches, type, acceptedAt }: Unsent): boolean =>
+    const isSelected = ({ matches, kind, type, acceptedAt }: Recoverable): boolean =>
       matches &&
+      (selection.include ?? INCLUDED_BY_DEFAULT).includes(kind) &&
       (selection.type === undefined || matchesType(selection.type, type)) &&
       acceptedAt.getTime() >= since &&
       acceptedAt.getTime() < until;
 
-    const events = await nextUnsent(
+    const events = await nextRecoverable(
       db,
       {
         tenant: endpoint.tenant,
         endpoint: endpoint.seq,
         // With a margin, or retention could remove an event just as this step gives it a delivery.
         keptSince: new Date(Date.now() - this.settings.retentionMs + MINUTE),
+        // Postgres's clock may be ahead of the API's, or behind it.
+        startedAt: new Date(Math.max(until, createdAt.getTime())),
         withBodies: (endpoint.filter ?? endpoint.deliverFrom) !== null,
       },
       { after: part.cursor, limit },
@@ -91,8 +99,9 @@ export class RecoverWork implements Work {
     return { candidates, isLast: events.length === 0 };
   }
 
-  async act(db: EntityManager, selected: Candidate[]): Promise<number> {
-    const unsent = selected.filter(({ serial }) => serial === 0);
+  async act(db: EntityManager, selected: Candidate[], { selection }: Job): Promise<number> {
+    await holdPartitions(db);
+    const unsent = selected.filter(({ kind }) => kind === 'unsent');
     await addUnsentDeliveries(
       db,
       unsent.map(({ endpoint, event }) => ({
@@ -101,17 +110,20 @@ export class RecoverWork implements Work {
         shape: bodyShapeOf(this.endpoints.get(endpoint)?.format ?? null),
       })),
     );
-    return this.resender.resend(db, selected);
+    // Sorting a line ends its head's wait, so that is done only when the waiting ones were asked for.
+    const place = selection.include?.includes('waiting') ? 'by event' : undefined;
+    const reopened = await this.resender.resend(db, selected, place);
+    return reopened + selected.filter(({ kind }) => kind === 'waiting').length;
   }
 
   /** Unmarks the events that the endpoint does not subscribe to. If its filter is costly, it gives only the first few. */
-  private async judge(events: Unsent[], endpoint: Endpoint): Promise<Unsent[]> {
+  private async judge(events: Recoverable[], endpoint: Endpoint): Promise<Recoverable[]> {
     const { paused } = this;
-    const judged: Unsent[] = [];
+    const judged: Recoverable[] = [];
     let current: [key: string, work: Matching] | undefined;
     function* judgeAll(): Steps<void> {
       for (const event of events) {
-        if (event.matches && !event.isDead) {
+        if (event.matches && event.kind === 'unsent') {
           const key = `${endpoint.seq}:${event.event}`;
           const work =
             paused.get(key) ??

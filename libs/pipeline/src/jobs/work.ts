@@ -18,7 +18,7 @@ export interface Work {
   roomFor(db: EntityManager, job: Job, part: JobPart): Promise<number>;
   next(db: EntityManager, job: Job, part: JobPart, limit: number): Promise<CandidatePage>;
   /** Changes the selected rows, and returns how many it changed. */
-  act(db: EntityManager, selected: Candidate[]): Promise<number>;
+  act(db: EntityManager, selected: Candidate[], job: Job): Promise<number>;
 }
 
 export function dateOf(time: string | undefined): Date | undefined {
@@ -44,14 +44,15 @@ export class Resender {
     return waiting > most / 2 ? 0 : most - waiting;
   }
 
-  async resend(transaction: EntityManager, deliveries: Candidate[]): Promise<number> {
-    const wanted = deliveries.map(({ endpoint, event, serial }, position) => ({
+  async resend(transaction: EntityManager, deliveries: Candidate[], place?: 'by event'): Promise<number> {
+    const wanted = deliveries.map(({ endpoint, event, serial, kind }, position) => ({
       endpoint,
       event,
       serial,
+      kind,
       position,
       ordered: this.endpoints.get(endpoint)?.ordered === true,
     }));
-    return (await reopenDeliveries(transaction, wanted)).size;
+    return (await reopenDeliveries(transaction, wanted, place)).size;
   }
 }

@@ -1,11 +1,15 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { DeadReason } from '#core';
+import type { DeadReason, StatusTerm } from '#core';
 
-export const JOB_KINDS = ['replay', 'discard', 'recover', 'erase'] as const;
+export const JOB_KINDS = ['replay', 'discard', 'restore', 'recover', 'erase'] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 
 export const JOB_STATUSES = ['counting', 'running', 'done', 'cancelled', 'failed'] as const;
 export type JobStatus = (typeof JOB_STATUSES)[number];
+
+/** What a recovery can send: dead letters, events with no delivery, open deliveries, and delivered ones. */
+export const RECOVERY_KINDS = ['dead', 'unsent', 'waiting', 'delivered'] as const;
+export type RecoveryKind = (typeof RECOVERY_KINDS)[number];
 
 /** Which of its tenant's deliveries or events a job works on. */
 export interface Selection {
@@ -14,8 +18,13 @@ export interface Selection {
   since?: string;
   until: string;
   reason?: DeadReason;
-  response_status?: number;
+  response_status?: StatusTerm;
   last_error?: string;
+  /** A job that counts more than this fails before it changes anything. */
+  max_total?: number;
+  /** The discard that a restore undoes. */
+  job_id?: string;
+  include?: RecoveryKind[];
   /** A hash, since the key itself may be personal data that is to be erased. */
   key_sha256?: string;
 }
@@ -46,6 +55,10 @@ export class Job {
 
   @Column('bigint')
   total!: number;
+
+  /** A recovery's total, by kind. */
+  @Column('jsonb', { nullable: true })
+  counts!: Partial<Record<RecoveryKind, number>> | null;
 
   @Column('bigint')
   done!: number;

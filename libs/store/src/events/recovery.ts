@@ -1,4 +1,5 @@
 import type { EntityManager } from 'typeorm';
+import type { RecoveryKind } from '../entities/job.js';
 import { Parameters } from '../sql/parameters.js';
 import { NEVER, type DeliveryKey } from '../transitions/open-deliveries.js';
 import { deliveryTest, type DeliveryTerms } from '../search/search-deliveries.js';
@@ -8,9 +9,11 @@ const BODY_BYTES_PER_STEP = 8 * 1024 * 1024;
 
 /** A row that a step of a job looked at. */
 export interface Candidate extends DeliveryKey {
-  /** The serial of the dead delivery, or 0 if there is none. */
+  /** The serial of the delivery, or 0 if there is none. */
   serial: number;
   matches: boolean;
+  /** Only in a recovery. */
+  kind?: RecoveryKind;
 }
 
 export interface Step {
@@ -18,15 +21,16 @@ export interface Step {
   limit: number;
 }
 
-export async function endpointsWithDeadLetters(
+export async function endpointsWithDeliveries(
   db: EntityManager,
+  status: 'dead' | 'cancelled',
   { tenant, webhookId, active }: { tenant?: string; webhookId?: string; active?: true },
 ): Promise<number[]> {
   const parameters = new Parameters();
   const rows = await db.query<{ seq: number }[]>(
     `SELECT seq FROM endpoints
      WHERE deleted_at IS NULL AND ${parameters.where({ 'tenant = ?': tenant, 'id = ?': webhookId, 'active = ?': active })}
-       AND (SELECT true FROM finished_deliveries WHERE endpoint_seq = seq AND status = 'dead' LIMIT 1)`,
+       AND (SELECT true FROM finished_deliveries WHERE endpoint_seq = seq AND status = '${status}' LIMIT 1)`,
     parameters.values,
   );
   return rows.map(({ seq }) => seq);
@@ -50,36 +54,61 @@ export function nextDeadLetters(
   );
 }
 
-export interface Unsent extends Candidate {
+/** An endpoint's next cancelled deliveries, oldest first, marking those that this job discarded. */
+export function nextDiscarded(
+  db: EntityManager,
+  { endpoint, jobId }: { endpoint: number; jobId?: string },
+  { after, limit }: Step,
+): Promise<Candidate[]> {
+  return db.query(
+    `SELECT event_seq AS event, endpoint_seq AS endpoint, serial, (discarded_by = $2) IS TRUE AS matches
+     FROM finished_deliveries WHERE endpoint_seq = $1 AND status = 'cancelled' AND event_seq > $3
+     ORDER BY event_seq LIMIT $4`,
+    [endpoint, jobId, after, limit],
+  );
+}
+
+export interface Recoverable extends Candidate {
+  kind: RecoveryKind;
   type: string;
   acceptedAt: Date;
   /** Only if it was asked for, and the event has no delivery here. */
   body: string | null;
-  isDead: boolean;
 }
 
 const IS_PENDING = `((SELECT true FROM pending_fan_outs WHERE event_seq = seq) IS TRUE)`;
 
 /**
- * A tenant's next events, marking those that the endpoint has no delivery of, or a dead one. Before `keptSince`,
- * having none can also mean that retention has removed one that was delivered. An event whose fan-out is pending is
- * left to that.
+ * A tenant's next events, marking those that a recovery could send to the endpoint. Before `keptSince`, having no
+ * delivery can also mean that retention has removed one that was delivered. An event whose fan-out is pending is left
+ * to that. A delivery that ended after `startedAt` has been tried since the recovery began, and a test has no revision.
  */
-export function nextUnsent(
+export function nextRecoverable(
   db: EntityManager,
-  wanted: { tenant: string; endpoint: number; keptSince: Date; withBodies: boolean },
+  wanted: { tenant: string; endpoint: number; keptSince: Date; startedAt: Date; withBodies: boolean },
   { after, limit }: Step,
-): Promise<Unsent[]> {
+): Promise<Recoverable[]> {
   return db.query(
     `SELECT * FROM (
        SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, accepted_at AS "acceptedAt",
-         coalesce(status = 'dead', accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND NOT ${IS_PENDING}) AS matches,
-         status = 'dead' IS TRUE AS "isDead", CASE WHEN $4 AND status IS NULL THEN body END AS body,
+         kind, CASE kind
+           WHEN 'unsent' THEN accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND NOT ${IS_PENDING}
+           WHEN 'dead' THEN finished_at <= $7
+           WHEN 'waiting' THEN revision IS NOT NULL
+           WHEN 'delivered' THEN finished_at <= $7 AND accepted_at >= $3 AND revision IS NOT NULL
+           ELSE false
+         END AS matches,
+         CASE WHEN $4 AND status IS NULL THEN body END AS body,
          sum(octet_length(body)) OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
        FROM (SELECT * FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $5) ORDER BY tenant, seq LIMIT $6) AS next
-       LEFT JOIN LATERAL (SELECT serial, status FROM deliveries WHERE event_seq = seq AND endpoint_seq = $2 LIMIT 1) AS made ON true
+       LEFT JOIN LATERAL (
+         SELECT serial, status, finished_at FROM deliveries WHERE event_seq = seq AND endpoint_seq = $2 LIMIT 1
+       ) AS made ON true,
+       LATERAL (
+         SELECT CASE WHEN status IN ('pending', 'retrying') THEN 'waiting' ELSE coalesce(status, 'unsent') END AS kind
+       ) AS sorted
      ) AS sized WHERE NOT $4 OR coalesce(bytes_before, 0) < ${BODY_BYTES_PER_STEP} ORDER BY event`,
-    [wanted.tenant, wanted.endpoint, wanted.keptSince, wanted.withBodies, after, limit],
+    [wanted.tenant, wanted.endpoint, wanted.keptSince, wanted.withBodies, after, limit, wanted.startedAt],
   );
 }
 

@@ -16,6 +16,7 @@ export interface Cause {
   lastAt: Date;
   /** Over all causes, including those past the limit. */
   total: number;
+  causeCount: number;
 }
 
 /** The commonest causes first. Being disabled is one cause, whatever came before it. It reads one index, and no rows. */
@@ -24,7 +25,7 @@ export async function deadLetterCauses(
   terms: DeliveryTerms,
   limit: number,
 ): Promise<Cause[]> {
-  const { finishedSince, finishedUntil } = terms;
+  const { finishedSince, finishedUntil, responseStatus } = terms;
   const owners = await ownersOf(db, terms);
   const parameters = new Parameters();
   const [dead, order] = owners
@@ -36,7 +37,7 @@ export async function deadLetterCauses(
         CASE WHEN dead_reason <> 'disabled' THEN response_status END AS response_status,
         CASE WHEN dead_reason <> 'disabled' THEN last_error END AS last_error
       FROM finished_deliveries
-      WHERE ${dead} AND ${deliveryTest(parameters, { finishedSince, finishedUntil, isReplayable: true })}
+      WHERE ${dead} AND ${deliveryTest(parameters, { finishedSince, finishedUntil, responseStatus, isReplayable: true })}
       ORDER BY ${order} LIMIT ${MOST_DEAD_LETTERS_GROUPED}
     ), by_endpoint AS (
       SELECT dead_reason, response_status, last_error, count(*), min(finished_at) AS first_at, max(finished_at) AS last_at
@@ -44,7 +45,7 @@ export async function deadLetterCauses(
     )
     SELECT dead_reason AS reason, response_status AS "responseStatus", last_error AS "lastError",
       sum(count)::bigint AS count, count(*) AS endpoints, min(first_at) AS "firstAt", max(last_at) AS "lastAt",
-      (sum(sum(count)) OVER ())::bigint AS total
-    FROM by_endpoint GROUP BY 1, 2, 3 ORDER BY 4 DESC, 3 LIMIT ${limit}`;
+      (sum(sum(count)) OVER ())::bigint AS total, count(*) OVER () AS "causeCount"
+    FROM by_endpoint GROUP BY 1, 2, 3 ORDER BY 4 DESC, 3, 1, 2 LIMIT ${limit}`;
   return inIndexOrder(db, (transaction) => transaction.query<Cause[]>(sql, parameters.values));
 }

@@ -17,17 +17,48 @@ const MOST_SORTED = 20_000;
 export interface Mark {
   column: 'status' | 'response_status';
   type: 'text' | 'smallint';
-  value: string | number;
+  value: (parameters: Parameters) => string;
+  /** The indexes' condition, if the planner cannot tell from the value that it holds. */
+  condition?: string;
 }
+
+export const LOWEST_INDEXED_RESPONSE = 300;
 
 export function ofAllEndpoints(mark?: Mark): AccessPath {
   return {
     candidates: (parameters, cursor, size) => `
       SELECT ${KEYED_ROW} FROM deliveries
-      WHERE ${mark ? leadingColumnIs(mark.column, parameters.add(mark.value), mark.type) : 'true'}
-        AND ${isBefore(parameters, cursor)}
+      WHERE ${mark ? leadingColumnIs(mark.column, mark.value(parameters), mark.type) : 'true'}
+        AND ${mark?.condition ?? 'true'} AND ${isBefore(parameters, cursor)}
       ORDER BY ${mark ? `${mark.column} DESC,` : ''} ${NEWEST_FIRST} LIMIT ${size}`,
   };
+}
+
+/** The index orders each status apart. So each path is followed for every status that occurs, and the rows are merged. */
+export async function ofResponses(
+  db: EntityManager,
+  statuses: number[],
+  pathsOf: (mark: Mark) => AccessPath[],
+): Promise<AccessPath[]> {
+  const condition = `response_status >= ${LOWEST_INDEXED_RESPONSE}`;
+  const found = await db.query<{ answer: number }[]>(
+    `SELECT answer FROM unnest($1::smallint[]) AS answer, LATERAL (
+       SELECT FROM deliveries WHERE ${leadingColumnIs('response_status', 'answer', 'smallint')} AND ${condition}
+       ORDER BY response_status DESC, ${NEWEST_FIRST} LIMIT 1
+     ) AS latest`,
+    [statuses],
+  );
+  const answers = found.map(({ answer }) => answer);
+  return pathsOf({ column: 'response_status', type: 'smallint', value: () => 'answer', condition }).map(
+    (path) => ({
+      firstStep: path.firstStep,
+      largestStep: Math.floor((path.largestStep ?? MOST_SORTED) / answers.length),
+      candidates: (parameters, cursor, size) => `
+      SELECT of_answer.* FROM unnest(${parameters.add(answers)}::smallint[]) AS answer,
+        LATERAL (${path.candidates(parameters, cursor, size)}) AS of_answer
+      ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+    }),
+  );
 }
 
 export function ofCause(column: 'dead_reason' | 'last_error', value: string): AccessPath {
@@ -142,7 +173,7 @@ function newestOf(parameters: Parameters, endpoint: string, cursor: DeliveryKey,
   return `
     FROM deliveries
     WHERE ${leadingColumnIs('endpoint_seq', endpoint, 'int')}
-      AND ${mark ? `${mark.column} = ${parameters.add(mark.value)}` : 'true'}
+      AND ${mark ? `${mark.column} = ${mark.value(parameters)}` : 'true'} AND ${mark?.condition ?? 'true'}
       AND event_seq < ${parameters.add(cursor.event)}::bigint + (${endpoint} < ${parameters.add(cursor.endpoint)})::int
     ORDER BY endpoint_seq DESC, event_seq DESC`;
 }

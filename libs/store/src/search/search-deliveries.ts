@@ -1,13 +1,15 @@
 import type { EntityManager } from 'typeorm';
-import type { DeadReason, DeliveryStatus } from '#core';
+import { statusesOf, type DeadReason, type DeliveryStatus, type StatusTerm } from '#core';
 import type { Parameters } from '../sql/parameters.js';
 import {
+  LOWEST_INDEXED_RESPONSE,
   ofAllEndpoints,
   ofCause,
   ofEvents,
   ofFewOpen,
   ofFewThatDied,
   ofOneEndpoint,
+  ofResponses,
   ofRetries,
   ofSeveralEndpoints,
   type Mark,
@@ -19,7 +21,7 @@ import { eventIndexesFor, eventTest, type EventTerms } from './search-events.js'
 export interface DeliveryTerms extends EventTerms {
   endpoint?: number;
   status?: DeliveryStatus;
-  responseStatus?: number;
+  responseStatus?: StatusTerm;
   lastError?: string;
   deadReason?: DeadReason;
   finishedSince?: Date;
@@ -52,7 +54,7 @@ export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): stri
   return parameters.where({
     'endpoint_seq = ?': terms.endpoint,
     'status = ?': terms.status,
-    'response_status = ?': terms.responseStatus,
+    'response_status = ANY (?)': terms.responseStatus && statusesOf(terms.responseStatus),
     'last_error = ?': terms.lastError,
     'dead_reason = ?': terms.deadReason,
     'finished_at >= ?': terms.finishedSince,
@@ -81,11 +83,9 @@ async function pathsFor(
   const byEvent = (await eventIndexesFor(db, terms)).map((index) => ofEvents(index, terms));
   if (terms.eventId !== undefined) return byEvent;
 
-  const marks = marksOf(terms);
-  const byRow = (marks.length > 0 ? marks : [undefined]).flatMap((mark) =>
-    ofOwners(owners, terms.limit, mark),
-  );
-  const isTypeTelling = terms.type !== undefined && marks.length === 0;
+  const marked = await ofMarks(db, terms, (mark) => ofOwners(owners, terms.limit, mark));
+  const byRow = marked.length > 0 ? marked : ofOwners(owners, terms.limit);
+  const isTypeTelling = terms.type !== undefined && marked.length === 0;
   return [
     ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
     ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
@@ -112,13 +112,17 @@ async function ofDeaths(
 }
 
 /** These are the conditions of the partial indexes. */
-function marksOf({ status, responseStatus }: DeliveryTerms): Mark[] {
-  const marks: Mark[] = [];
-  if (responseStatus !== undefined && responseStatus >= 300) {
-    marks.push({ column: 'response_status', type: 'smallint', value: responseStatus });
-  }
+async function ofMarks(
+  db: EntityManager,
+  { status, responseStatus }: DeliveryTerms,
+  pathsOf: (mark: Mark) => AccessPath[],
+): Promise<AccessPath[]> {
+  const responses = responseStatus ? statusesOf(responseStatus) : [];
+  const paths = responses.some((response) => response >= LOWEST_INDEXED_RESPONSE)
+    ? await ofResponses(db, responses, pathsOf)
+    : [];
   if (status === 'retrying' || status === 'dead' || status === 'cancelled') {
-    marks.push({ column: 'status', type: 'text', value: status });
+    paths.push(...pathsOf({ column: 'status', type: 'text', value: (parameters) => parameters.add(status) }));
   }
-  return marks;
+  return paths;
 }

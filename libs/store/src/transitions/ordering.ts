@@ -1,11 +1,11 @@
 // An ordered endpoint has a line for each key. A delivery has a place in it for as long as it is open, and all
 // but the first are blocked. Whatever joins or leaves a line does so `inOrder`, and then calls `releaseNext`.
-// A delivery takes its place under that lock, so places only rise.
+// A delivery takes its place under that lock, so places only rise. `sortLines` only swaps those that are taken.
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
 import { lockOrder } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
-import { TICKET_COLUMNS } from './open-deliveries.js';
+import { NEVER, TICKET_COLUMNS } from './open-deliveries.js';
 
 export interface Line {
   endpoint: number;
@@ -32,6 +32,13 @@ export function inOrder<Result>(
 /** One release in this many notes its place as its line's floor. */
 const RELEASES_PER_FLOOR = 8;
 
+/** SQL that finds the deliveries of a `line`. */
+const IS_IN_LINE = `
+  endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex') AND order_place >= coalesce((
+    SELECT order_place FROM line_floors WHERE endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex')
+    ORDER BY order_place DESC LIMIT 1
+  ), 0)`;
+
 // A blocked row changes only under its line's lock, so its address still holds when it is updated. The search starts at
 // the line's floor, since the entries of finished deliveries stay in the index for as long as any snapshot is held.
 const RELEASE_NEXT = new Routine<Ticket>({
@@ -43,10 +50,7 @@ const RELEASE_NEXT = new Routine<Ticket>({
   WITH head AS MATERIALIZED (
     SELECT first.* FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS line (endpoint int, key text)) AS line, LATERAL (
       SELECT ctid AS address, state = 'blocked' AS is_blocked FROM open_deliveries
-      WHERE endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex') AND order_place >= coalesce((
-        SELECT order_place FROM line_floors WHERE endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex')
-        ORDER BY order_place DESC LIMIT 1
-      ), 0)
+      WHERE ${IS_IN_LINE}
       ORDER BY order_place LIMIT 1
     ) AS first
   ), released AS (
@@ -72,4 +76,29 @@ export async function releaseNext(
   return keyed.length === 0
     ? []
     : RELEASE_NEXT.run(transaction, [JSON.stringify(keyed), state, new Date(now)]);
+}
+
+/** The lock on order is shared with other tenants, so one statement sorts no more than this. */
+const MOST_SORTED = 5000;
+
+// A head that was due before now may be in flight, so it stays first unless its endpoint is sending nothing.
+const SORT_LINES = `
+  WITH movable AS MATERIALIZED (
+    SELECT member.* FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS line (endpoint int, key text)) AS line, LATERAL (
+      SELECT event_seq AS event, endpoint_seq AS endpoint, order_key AS key, order_place AS place FROM open_deliveries
+      WHERE ${IS_IN_LINE}
+        AND (due_at >= $2 OR (SELECT paused OR breaker_opened_at IS NOT NULL FROM endpoints WHERE seq = line.endpoint))
+      ORDER BY order_place LIMIT ${MOST_SORTED}
+    ) AS member LIMIT ${MOST_SORTED}
+  ), sorted AS (
+    SELECT endpoint, unnest(array_agg(event ORDER BY event)) AS event, unnest(array_agg(place ORDER BY place)) AS place
+    FROM movable GROUP BY endpoint, key
+  )
+  UPDATE open_deliveries SET order_place = place, state = 'blocked', due_at = ${NEVER}
+  FROM sorted WHERE event_seq = event AND endpoint_seq = endpoint AND order_place <> place`;
+
+/** Puts each line in the order of its events. Call `releaseNext` afterwards. */
+export async function sortLines(transaction: EntityManager, lines: Line[], now: Date): Promise<void> {
+  const keyed = lines.filter(({ key }) => key !== null);
+  if (keyed.length > 0) await transaction.query(SORT_LINES, [JSON.stringify(keyed), now]);
 }

@@ -1,11 +1,12 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape } from '#core';
+import type { RecoveryKind } from '../entities/job.js';
 import { seqOfEvent } from '../events/event-ids.js';
 import { excludeErasure, lockOrder, lockRecovery } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { holdPartitions } from '../upkeep/partitions.js';
 import { NEVER, type DeliveryKey } from './open-deliveries.js';
-import { releaseNext, type Line } from './ordering.js';
+import { releaseNext, sortLines, type Line } from './ordering.js';
 
 export interface Replay {
   webhookId: string;
@@ -32,8 +33,9 @@ const FIND = `
 // An open delivery keeps its place in line, and keeps its serial so that a request in flight still counts.
 const MAKE_DUE = `
   UPDATE open_deliveries SET due_at = least(due_at, $2), state = 'parked'
-  FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int)
-  WHERE event_seq = event AND endpoint_seq = endpoint AND wanted.serial IS NULL AND state <> 'blocked'`;
+  FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int, kind text)
+  WHERE event_seq = event AND endpoint_seq = endpoint AND state <> 'blocked'
+    AND (wanted.serial IS NULL OR (kind = 'waiting' AND open_deliveries.serial = wanted.serial AND due_at > $2))`;
 
 const WANTED = '"position", endpoint, event, bytes, key, place';
 
@@ -46,13 +48,13 @@ const REOPEN = new Routine<Line & { position: number }>({
   sql: `
   WITH wanted AS MATERIALIZED (
     SELECT *, CASE WHEN key IS NOT NULL THEN nextval('acceptance_order') END AS place
-    FROM json_to_recordset($1) AS wanted (position int, endpoint int, event bigint, serial int, ordered boolean), LATERAL (
+    FROM json_to_recordset($1) AS wanted (position int, endpoint int, event bigint, serial int, kind text, ordered boolean), LATERAL (
       SELECT octet_length(body) AS bytes, CASE WHEN ordered AND key <> '' THEN sha256(key) END AS key
       FROM events WHERE seq = event LIMIT 1
     ) AS stored
   ), succeeded AS (
     DELETE FROM first_successes AS delivery USING wanted
-    WHERE event_seq = event AND endpoint_seq = endpoint AND wanted.serial IS NULL
+    WHERE event_seq = event AND endpoint_seq = endpoint AND (wanted.serial IS NULL OR kind = 'delivered')
     RETURNING wanted.*, delivery.*
   ), kept_attempts AS (
     INSERT INTO separate_attempts (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url, excerpt)
@@ -61,7 +63,7 @@ const REOPEN = new Routine<Line & { position: number }>({
   ), finished AS (
     DELETE FROM finished_deliveries AS delivery USING wanted
     WHERE event_seq = event AND endpoint_seq = endpoint
-      AND (wanted.serial IS NULL OR (delivery.serial = wanted.serial AND status = 'dead'))
+      AND (wanted.serial IS NULL OR (delivery.serial = wanted.serial AND status = CASE kind WHEN 'delivered' THEN kind ELSE 'dead' END))
     RETURNING ${WANTED}, delivery.serial AS last_serial, response_status, last_error, failure_code, failure_details, body_shape
   ), reopened AS (
     TABLE finished UNION ALL SELECT ${WANTED}, 1, response_status, NULL, NULL, NULL, body_shape FROM succeeded
@@ -99,28 +101,41 @@ export async function replayDeliveries(db: EntityManager, replays: Replay[]): Pr
   });
 }
 
+interface Wanted extends DeliveryKey {
+  /** Null takes the delivery whatever its status. Otherwise it must still be dead, or of the `kind` that is given. */
+  serial: number | null;
+  kind?: RecoveryKind;
+  ordered: boolean;
+  position: number;
+}
+
 /** Gives the positions of those that had finished, and are now open again. */
 export async function reopenDeliveries(
   transaction: EntityManager,
-  wanted: (DeliveryKey & { serial: number | null; ordered: boolean; position: number })[],
+  wanted: Wanted[],
+  place: 'at the tail' | 'by event' = 'at the tail',
 ): Promise<Set<number>> {
   const ordered = wanted.filter((row) => row.ordered).map(({ endpoint }) => endpoint);
   await excludeErasure(transaction);
   await lockOrder(transaction, ordered);
-  const parameters = [JSON.stringify(wanted), new Date()];
+  const now = new Date();
+  const parameters = [JSON.stringify(wanted), now];
   await transaction.query(MAKE_DUE, parameters);
   const reopened = await REOPEN.run(transaction, parameters);
+  if (place === 'by event') await sortLines(transaction, reopened, now);
   await releaseNext(transaction, reopened);
   return new Set(reopened.map(({ position }) => position));
 }
 
-/** Makes the deliveries that do not exist as if they had died, for `reopenDeliveries` in the same transaction. */
+/**
+ * Makes the deliveries that do not exist as if they had died, for `reopenDeliveries` in the same transaction.
+ * Call it under `holdPartitions`.
+ */
 export async function addUnsentDeliveries(
   transaction: EntityManager,
   deliveries: (DeliveryKey & { shape: BodyShape })[],
 ): Promise<void> {
   if (deliveries.length === 0) return;
-  await holdPartitions(transaction);
   await excludeErasure(transaction);
   await lockRecovery(
     transaction,

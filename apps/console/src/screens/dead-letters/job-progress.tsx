@@ -11,7 +11,13 @@ import { count } from '../../text/format.js';
 
 type Job = Schemas['Job'];
 
-const DONE_TO = { replay: 'queued again', recover: 'queued', discard: 'discarded', erase: 'erased' };
+const DONE_TO = {
+  replay: 'queued again',
+  recover: 'queued',
+  discard: 'discarded',
+  restore: 'back among the dead letters',
+  erase: 'erased',
+};
 const STATES = {
   counting: 'Counting',
   running: 'Running',
