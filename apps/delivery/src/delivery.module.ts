@@ -6,6 +6,7 @@ import { Lanes } from './partitions/lanes.js';
 import { Ownership } from './partitions/ownership.js';
 import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
 import { Dispatcher } from './scheduling/dispatcher.js';
+import { ConditionWriter } from './writers/condition-writer.js';
 import { HealthWriter } from './writers/health-writer.js';
 import { ParkingWriter } from './writers/parking-writer.js';
 import { ResultWriter } from './writers/result-writer.js';
@@ -17,6 +18,7 @@ import { TraitsWriter } from './writers/traits-writer.js';
   imports: [DestinationsModule, EndpointsModule, TicketsModule],
   controllers: [DeliveryController],
   providers: [
+    ConditionWriter,
     Dispatcher,
     HealthWriter,
     Lanes,

@@ -1217,11 +1217,20 @@ export interface components {
                 /** @description Deliveries that die, over about the last 30 seconds. */
                 per_second: number | null;
             };
+            /** @description By `state`. */
             webhooks: {
                 healthy: number;
                 failing: number;
                 paused: number;
                 disabled: number;
+            };
+            /** @description The webhooks in each `condition`. */
+            conditions: {
+                healthy: number;
+                failing: number;
+                paused: number;
+                disabled: number;
+                unreliable: number;
             };
             /** @description Counts of deliveries and records stop at this. */
             count_limit: number;
@@ -1327,6 +1336,11 @@ export interface components {
             ordered: boolean;
             paused: boolean;
             /**
+             * @description The last of these that fits it. It follows the latest attempts within seconds.
+             * @enum {string}
+             */
+            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+            /**
              * @description While it is open, deliveries wait and only probes are sent.
              * @enum {string}
              */
@@ -1368,6 +1382,8 @@ export interface components {
             step: "minute" | "hour" | "day";
             /** @description The deliveries that are pending or retrying now. */
             backlog: number;
+            /** @description The dead letters now, of any age. */
+            dead_letters: number;
             totals: {
                 attempts: number;
                 delivered: number;
@@ -3429,6 +3445,11 @@ export interface operations {
                             ordered: boolean;
                             paused: boolean;
                             /**
+                             * @description The last of these that fits it. It follows the latest attempts within seconds.
+                             * @enum {string}
+                             */
+                            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+                            /**
                              * @description While it is open, deliveries wait and only probes are sent.
                              * @enum {string}
                              */
@@ -3926,7 +3947,8 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 tenant?: string;
-                /** @description A webhook is in the last of these that fits it. */
+                condition?: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+                /** @description The last of these that fits it. Unlike `condition`, it is `failing` only once `failing_since` is set. */
                 state?: "healthy" | "failing" | "paused" | "disabled";
                 /** @description Those where a smaller share of attempts succeeded, over this clock hour and the last. */
                 success_below?: number;
@@ -4068,6 +4090,7 @@ export interface operations {
                     readonly id?: unknown;
                     readonly staged_secret?: unknown;
                     readonly disabled_reason?: unknown;
+                    readonly condition?: unknown;
                     readonly breaker?: unknown;
                     readonly failing_since?: unknown;
                     readonly topic?: unknown;
@@ -4158,6 +4181,11 @@ export interface operations {
                             timeout: number | null;
                             ordered: boolean;
                             paused: boolean;
+                            /**
+                             * @description The last of these that fits it. It follows the latest attempts within seconds.
+                             * @enum {string}
+                             */
+                            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
                             /**
                              * @description While it is open, deliveries wait and only probes are sent.
                              * @enum {string}
@@ -4298,6 +4326,7 @@ export interface operations {
                         id?: unknown;
                         readonly staged_secret?: unknown;
                         readonly disabled_reason?: unknown;
+                        readonly condition?: unknown;
                         readonly breaker?: unknown;
                         readonly failing_since?: unknown;
                         readonly topic?: unknown;
@@ -4503,6 +4532,7 @@ export interface operations {
                     readonly id?: unknown;
                     readonly staged_secret?: unknown;
                     readonly disabled_reason?: unknown;
+                    readonly condition?: unknown;
                     readonly breaker?: unknown;
                     readonly failing_since?: unknown;
                     readonly topic?: unknown;

@@ -3,6 +3,7 @@ export { readDatabaseUrl } from './connection/database-url.js';
 export { endReadOnlyConnections, isReadOnlyError } from './connection/read-only-connections.js';
 export * from './connection/tls-advice.js';
 export { connectionShortageOf, openDatabase } from './database.js';
+export * from './endpoints/condition.js';
 export * from './endpoints/encryption-keys.js';
 export * from './endpoints/endpoints.js';
 export * from './endpoints/notices.js';

@@ -20,6 +20,8 @@ const retryStep = z.object({
   per_second: rate('Tickets that enter its topic'),
 });
 
+const byState = { healthy: z.int(), failing: z.int(), paused: z.int(), disabled: z.int() };
+
 export const pipelineView = z
   .object({
     sources: z.array(z.object({ topic: z.string(), lag, per_second: rate('Records written to it') })),
@@ -40,7 +42,8 @@ export const pipelineView = z
       .array(retryStep)
       .describe("The schedule's steps, each once, and then those of an earlier one that still hold tickets."),
     dead_letters: z.object({ count: z.int(), per_second: rate('Deliveries that die') }),
-    webhooks: z.object({ healthy: z.int(), failing: z.int(), paused: z.int(), disabled: z.int() }),
+    webhooks: z.object(byState).describe('By `state`.'),
+    conditions: z.object({ ...byState, unreliable: z.int() }).describe('The webhooks in each `condition`.'),
     count_limit: z.int().describe('Counts of deliveries and records stop at this.'),
   })
   .meta({ id: 'Pipeline' });

@@ -33,6 +33,7 @@ export class PipelineService {
       retry_steps: this.retryStepsOf(flow, lag),
       dead_letters: { count: flow.deadDeliveries, per_second: flow.perSecond.dead },
       webhooks: flow.webhooks,
+      conditions: flow.conditions,
       count_limit: FLOW_COUNT_LIMIT,
     };
   }

@@ -38,6 +38,7 @@ export const statisticsView = z
   .object({
     step: statisticsQuery.shape.step.unwrap(),
     backlog,
+    dead_letters: z.int().describe('The dead letters now, of any age.'),
     totals: figures,
     series: z
       .array(figures.extend({ at: timestamp, backlog: peakBacklog }))

@@ -4,6 +4,7 @@ import { DAY, DURATION_BOUNDS_MS, HOUR, MINUTE, durationAt, groupBy } from '#cor
 import {
   Endpoint,
   countDead,
+  countDeadLetters,
   countOpen,
   readBacklogPeaks,
   readPresentBacklog,
@@ -51,6 +52,7 @@ export class StatisticsService {
     return {
       step: span.step,
       backlog,
+      dead_letters: await countDeadLetters(this.db, { tenant, endpoint: endpoint?.seq }),
       totals: figuresOf(tallies),
       series: times.map((at) => ({
         at: new Date(at).toISOString(),
@@ -104,7 +106,8 @@ function spanOf({ step, since, until = new Date() }: StatisticsQuery): Span {
   const { ms, usualCount } = STEPS[step];
   const end = Math.ceil(until.getTime() / ms);
   const start = since ? Math.floor(since.getTime() / ms) : end - usualCount;
-  if (since && since > until) throw Problem.inFields([{ field: 'since', message: 'is after until' }]);
+  if (since && since > until)
+    throw Problem.inFields([{ field: 'since', message: 'is after the end of the period' }]);
   if (end - start > MOST_STEPS) {
     throw Problem.inFields([
       { field: 'since', message: `is over ${MOST_STEPS} steps back; choose a longer step` },

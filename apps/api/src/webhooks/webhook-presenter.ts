@@ -39,6 +39,7 @@ export class WebhookPresenter {
       timeout: endpoint.timeoutMs && endpoint.timeoutMs / SECOND,
       ordered: endpoint.ordered,
       paused: endpoint.paused,
+      condition: endpoint.condition,
       breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
       failing_since: endpoint.failingSince?.toISOString() ?? null,
       dedicated_topic: endpoint.topicNumber !== null,

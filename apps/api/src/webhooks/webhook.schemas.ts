@@ -10,7 +10,7 @@ import {
   signingSecret,
   type RequestFormat,
 } from '#core';
-import { DISABLED_REASONS } from '#store';
+import { CONDITIONS, DISABLED_REASONS } from '#store';
 import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 import { takingBack } from '../http/round-trip.js';
@@ -118,10 +118,13 @@ export type Staging = z.infer<typeof staging>;
 
 export const webhookQuery = pageQuery.extend({
   tenant: name.optional(),
+  condition: z.enum(CONDITIONS).optional(),
   state: z
     .enum(['healthy', 'failing', 'paused', 'disabled'])
     .optional()
-    .describe('A webhook is in the last of these that fits it.'),
+    .describe(
+      'The last of these that fits it. Unlike `condition`, it is `failing` only once `failing_since` is set.',
+    ),
   success_below: z.coerce
     .number(SHARE)
     .min(0, SHARE)
@@ -157,6 +160,9 @@ export const webhook = z
     timeout: z.number().nullable(),
     ordered: z.boolean(),
     paused: z.boolean(),
+    condition: z
+      .enum(CONDITIONS)
+      .describe('The last of these that fits it. It follows the latest attempts within seconds.'),
     breaker: z
       .enum(['closed', 'open'])
       .describe('While it is open, deliveries wait and only probes are sent.'),

@@ -36,10 +36,11 @@ export class WebhooksService {
   }
 
   list(caller: Caller, query: WebhookQuery): Promise<Page<Webhook>> {
-    const { tenant, state, success_below, url, external_id, ...page } = query;
+    const { tenant, condition, state, success_below, url, external_id, ...page } = query;
     const where = {
       ...caller.where(tenant),
       ...(state && STATES[state]),
+      condition,
       id: success_below === undefined ? undefined : succeedingBelow(success_below),
       url: containing(url),
       externalId: external_id,
@@ -99,6 +100,6 @@ export class WebhooksService {
   private checkSameSecret(endpoint: Endpoint, given: string): void {
     const { secret, nextSecret } = this.vault.read(endpoint);
     if ([secret, nextSecret].some((one) => one && isSameSecret(given, one))) return;
-    throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; stage a new one' }]);
+    throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; rotate it' }]);
   }
 }

@@ -6,10 +6,8 @@ type Webhook = Schemas['Webhook'];
 
 const WHY_DISABLED = { manual: 'by a call', gone: 'it answered 410', failing: 'it kept failing' };
 
-export function stateOf({ active, paused, failing_since }: Webhook): string {
-  if (!active) return 'disabled';
-  if (paused) return 'paused';
-  return failing_since ? 'failing' : 'active';
+export function stateOf({ condition }: Webhook): string {
+  return condition === 'healthy' ? 'active' : condition;
 }
 
 export function describeWebhook(webhook: Webhook): string {

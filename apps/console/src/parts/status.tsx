@@ -24,11 +24,24 @@ export function DeliveryStatus({ of }: { of: Pick<Schemas['Delivery'], 'status'>
   return <Status tone={tone}>{label}</Status>;
 }
 
-export function EndpointStatus({ of: webhook }: { of: Schemas['Webhook'] }): ReactNode {
-  if (!webhook.active) return <Status tone="bad">Disabled</Status>;
-  if (webhook.paused) return <Status tone="warn">Paused</Status>;
-  if (webhook.failing_since) return <Status tone="bad">Failing</Status>;
-  return <Status tone="good">Active</Status>;
+export type Condition = Schemas['Webhook']['condition'];
+
+export const CONDITIONS: Record<Condition, { tone: Tone; label: string }> = {
+  healthy: { tone: 'good', label: 'Active' },
+  unreliable: { tone: 'warn', label: 'Unreliable' },
+  failing: { tone: 'bad', label: 'Failing' },
+  paused: { tone: 'warn', label: 'Paused' },
+  disabled: { tone: 'bad', label: 'Disabled' },
+};
+
+export function EndpointStatus({ of }: { of: Pick<Schemas['Webhook'], 'condition'> }): ReactNode {
+  const { tone, label } = CONDITIONS[of.condition];
+  return <Status tone={tone}>{label}</Status>;
+}
+
+/** As a filter's choices. */
+export function labelsOf(statuses: Record<string, { label: string }>): Record<string, string> {
+  return Object.fromEntries(Object.entries(statuses).map(([status, { label }]) => [status, label]));
 }
 
 const FAILURES = {

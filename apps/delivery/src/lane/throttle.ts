@@ -57,9 +57,9 @@ export class Throttle {
       this.window = wasFull ? window + 1 : window;
       return;
     }
-    const holdMs = result.waitMs || (result.kind === 'throttled' ? SECOND : 0);
+    const holdMs = holdMsAfter(result);
     if (holdMs > 0) {
-      this.holdUntil(now + Math.min(holdMs, LONGEST_HOLD_MS));
+      this.holdUntil(now + holdMs);
       this.window = Math.max(window / 2, 1);
     } else if (result.kind === 'retry') {
       this.window = Math.max(window * 0.75, Math.min(window, FIRST_WINDOW));
@@ -83,6 +83,12 @@ export class Throttle {
   private holdUntil(time: number): void {
     this.heldUntil = Math.max(this.heldUntil, time);
   }
+}
+
+/** How long the whole lane waits because the receiver asked it to. */
+export function holdMsAfter(result: SendResult): number {
+  if (result.kind === 'delivered') return 0;
+  return Math.min(result.waitMs || (result.kind === 'throttled' ? SECOND : 0), LONGEST_HOLD_MS);
 }
 
 function intervalOf({ rateLimit }: Limits): number {

@@ -4,6 +4,7 @@ import { SECOND, groupBy, type Ticket } from '#core';
 import { PostgresHealth, TicketWriter } from '#pipeline';
 import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { writeInParts, recordAttempts, type AttemptResult, type Endpoint } from '#store';
+import { ConditionWriter } from './condition-writer.js';
 import { HealthWriter } from './health-writer.js';
 import { StatisticsWriter } from './statistics-writer.js';
 
@@ -51,6 +52,7 @@ export class ResultWriter {
     private readonly tickets: TicketWriter,
     private readonly health: HealthWriter,
     private readonly statistics: StatisticsWriter,
+    private readonly conditions: ConditionWriter,
     private readonly metrics: Metrics,
     private readonly log: Log,
   ) {}
@@ -64,7 +66,9 @@ export class ResultWriter {
   /** Call once the last result is stored. */
   async close(): Promise<void> {
     await this.unsaved.drained();
-    await this.statistics.write().catch(() => this.log.warn('could not store the last statistics'));
+    await Promise.all([this.statistics.write(), this.conditions.write()]).catch(() =>
+      this.log.warn('could not store the last statistics'),
+    );
   }
 
   hasRoomFor(tenant: string): boolean {
@@ -117,6 +121,7 @@ export class ResultWriter {
     for (const result of results) {
       const { endpoint, attempt, outcome, publishedAt } = result;
       this.statistics.count(endpoint, result);
+      this.conditions.count(endpoint, attempt);
       if (outcome.status !== 'delivered') continue;
       this.metrics.deliveryLatency.observe(
         Math.max(attempt.startedAt + attempt.durationMs - publishedAt, 0) / SECOND,

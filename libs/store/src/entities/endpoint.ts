@@ -5,8 +5,10 @@ import {
   Entity,
   PrimaryGeneratedColumn,
   UpdateDateColumn,
+  VirtualColumn,
 } from 'typeorm';
 import type { Filter, RequestFormat } from '#core';
+import { conditionOf, type Condition } from '../endpoints/condition.js';
 
 export const DISABLED_REASONS = ['manual', 'gone', 'failing'] as const;
 export type DisabledReason = (typeof DISABLED_REASONS)[number];
@@ -70,6 +72,10 @@ export class Endpoint {
   /** Null while the breaker is closed. */
   @Column('timestamptz', { name: 'breaker_opened_at', nullable: true })
   breakerOpenedAt!: Date | null;
+
+  /** It changes without a revision, so a cached endpoint's is out of date. */
+  @VirtualColumn('text', { query: conditionOf })
+  condition!: Condition;
 
   /** Null on the shared topic. */
   @Column('integer', { name: 'topic_number', nullable: true })

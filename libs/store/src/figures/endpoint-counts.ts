@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { inIndexOrder } from '../search/index-order.js';
+import { IS_REPLAYABLE, ownersOf } from '../search/search-deliveries.js';
 import { blockedOf, byDueTime, firstDueOfEach } from '../upkeep/floors.js';
 
 /** Counting reads an index entry for each row, so it stops here. */
@@ -37,6 +38,21 @@ export function countOpen(
 export function countDead(db: EntityManager, endpoints: number[]): Promise<Counts> {
   const rows = `SELECT FROM finished_deliveries WHERE endpoint_seq = ANY (ARRAY[owner]) AND status = 'dead' ORDER BY endpoint_seq, event_seq`;
   return countForEach(db, endpoints, MOST_ROWS_COUNTED, rows);
+}
+
+/** Those of an endpoint, a tenant or all, without any of a deleted endpoint. */
+export async function countDeadLetters(
+  db: EntityManager,
+  owners: { endpoint?: number; tenant?: string },
+): Promise<number> {
+  const [{ count }] = await db.query<[{ count: number }]>(
+    `SELECT count(*) FROM (
+       SELECT FROM finished_deliveries
+       WHERE status = 'dead' AND ($1::int[] IS NULL OR endpoint_seq = ANY ($1)) AND ${IS_REPLAYABLE} LIMIT ${MOST_ROWS_COUNTED}
+     ) AS dead`,
+    [await ownersOf(db, owners)],
+  );
+  return count;
 }
 
 /** `rows` is SQL for those of one `owner`. */

@@ -1,4 +1,5 @@
 import type { EntityManager } from 'typeorm';
+import { countConditions, type Condition } from '../endpoints/condition.js';
 import type { Endpoint } from '../entities/endpoint.js';
 import { MOST_ROWS_COUNTED, countOpen, endpointsWithBacklog } from './endpoint-counts.js';
 import { inIndexOrder } from '../search/index-order.js';
@@ -25,6 +26,7 @@ interface Waiting {
 export interface Flow extends Waiting {
   busiest: BusyEndpoint[];
   perSecond: Rates;
+  conditions: Record<Condition, number>;
 }
 
 // An index of pending deliveries would slow every delivery. But one is either due, give or take a clock's error,
@@ -56,12 +58,13 @@ const WAITING = `
 /** What waits at each stage, and how fast work moves between them. */
 export async function readFlow(db: EntityManager): Promise<Flow> {
   const busy = await endpointsWithBacklog(db);
-  const [[waiting], busiest, perSecond] = await Promise.all([
+  const [[waiting], busiest, perSecond, conditions] = await Promise.all([
     inIndexOrder(db, (transaction) => transaction.query<[Waiting]>(WAITING, [busy])),
     busiestOf(db, busy),
     readRates(db),
+    countConditions(db),
   ]);
-  return { ...waiting, busiest, perSecond };
+  return { ...waiting, busiest, perSecond, conditions };
 }
 
 async function busiestOf(db: EntityManager, endpoints: number[]): Promise<BusyEndpoint[]> {

@@ -12,6 +12,7 @@ import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
 import { BoundTenantsRows1799000700000 } from './1799000700000-bound-tenants-rows.js';
 import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
+import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -28,4 +29,5 @@ export const MIGRATIONS = [
   BoundTenantsRows1799000700000,
   KeepFloors1799000800000,
   UndoDiscards1799001200000,
+  KeepRecentResults1799001300000,
 ];

@@ -4,21 +4,14 @@ import { useRows } from '../../api/queries.js';
 import { TENANT_FILTER, useFilters } from '../../parts/filters.js';
 import { Notice } from '../../parts/notice.js';
 import { Page, Section } from '../../parts/page.js';
+import { CONDITIONS, type Condition } from '../../parts/status.js';
 import { EndpointTable } from './endpoint-table.js';
 
-const TROUBLES: { query: QueryOf<'/api/webhooks'>; title: string; about: string }[] = [
-  {
-    query: { state: 'failing' },
-    title: 'Failing',
-    about: 'Every attempt has failed for a while. Deliveries are being retried.',
-  },
-  {
-    query: { state: 'healthy', success_below: 0.9 },
-    title: 'Unreliable',
-    about: 'Over a tenth of their attempts failed in the last hour or two.',
-  },
-  { query: { state: 'disabled' }, title: 'Disabled', about: 'They get no events until they are enabled.' },
-  { query: { state: 'paused' }, title: 'Paused', about: 'Their deliveries collect until they are resumed.' },
+const TROUBLES: [Condition, about: string][] = [
+  ['failing', 'Their latest attempts all failed. One success takes them off this list.'],
+  ['unreliable', 'Their attempts keep failing between successes.'],
+  ['disabled', 'They get no events until they are enabled.'],
+  ['paused', 'Their deliveries collect until they are resumed.'],
 ];
 
 export function Attention(): ReactNode {
@@ -26,9 +19,9 @@ export function Attention(): ReactNode {
   return (
     <Page title="Needs attention" about="Endpoints that are not taking all their events.">
       {bar}
-      {TROUBLES.map(({ query, title, about }) => (
-        <Section key={title} title={title} about={about}>
-          <Troubled label={title} query={{ ...terms, ...query, limit: 10 }} />
+      {TROUBLES.map(([condition, about]) => (
+        <Section key={condition} title={CONDITIONS[condition].label} about={about}>
+          <Troubled label={CONDITIONS[condition].label} query={{ ...terms, condition, limit: 10 }} />
         </Section>
       ))}
     </Page>

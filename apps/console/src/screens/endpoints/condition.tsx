@@ -3,7 +3,9 @@ import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { LIVE_MS, useRead } from '../../api/queries.js';
 import { ChangeButton } from '../../parts/action.js';
+import { to } from '../../parts/links.js';
 import { Notice } from '../../parts/notice.js';
+import { TextLink } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
@@ -40,7 +42,14 @@ export function Condition({ webhook }: OfEndpoint): ReactNode {
       </Notice>
     );
   }
-  return webhook.failing_since && <Failing webhook={webhook} />;
+  if (webhook.condition === 'unreliable') {
+    return (
+      <Notice tone="warn" title="This endpoint is unreliable">
+        Its attempts keep failing between successes. Each delivery below shows what it answered.
+      </Notice>
+    );
+  }
+  return webhook.condition === 'failing' && <Failing webhook={webhook} />;
 }
 
 function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): ReactNode {
@@ -48,13 +57,29 @@ function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): React
     query: { webhook_id: id, status, limit: 1 },
   });
   const retrying = useRead('/api/deliveries', latest('retrying'), { everyMs: LIVE_MS }).data?.data;
-  const dead = useRead('/api/deliveries', latest('dead'), { enabled: retrying?.length === 0 }).data?.data;
-  const diagnosis = (retrying?.[0] ?? dead?.[0])?.diagnosis;
+  const isIdle = retrying?.length === 0;
+  const dead = useRead('/api/deliveries', latest('dead'), { everyMs: LIVE_MS, enabled: isIdle }).data?.data;
+  const failed = isIdle ? dead?.[0] : retrying?.[0];
   return (
-    <Notice tone="bad" title={diagnosis?.summary ?? 'This endpoint is failing'}>
-      {diagnosis?.advice} The failures began <Time of={failing_since} />.
-      {breaker === 'open' &&
-        ' Deliveries now wait, and one is tried at least every minute until one succeeds.'}
+    <Notice tone="bad" title={failed?.diagnosis?.summary ?? 'This endpoint is failing'}>
+      {failed?.diagnosis?.advice}{' '}
+      {failing_since && (
+        <>
+          The failures began <Time of={failing_since} />.{' '}
+        </>
+      )}
+      {breaker === 'open' && 'New deliveries wait, and one at a time is tried until one succeeds. '}
+      {breaker === 'closed' && failed?.status === 'retrying' && 'What failed is being retried. '}
+      {failed?.status === 'dead' && (
+        <>
+          What failed was given up, and stays in the{' '}
+          <TextLink to={to.deadLetters({ webhook_id: id })} underline="always">
+            dead letters
+          </TextLink>{' '}
+          until you replay it.{' '}
+        </>
+      )}
+      It shows as active again as soon as a delivery succeeds.
     </Notice>
   );
 }

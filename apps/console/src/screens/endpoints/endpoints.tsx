@@ -7,16 +7,13 @@ import { TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
 import { to } from '../../parts/links.js';
 import { Empty } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
+import { CONDITIONS, labelsOf } from '../../parts/status.js';
 import { useSession } from '../../session/session.js';
 import { EndpointTable } from './endpoint-table.js';
 
 const FILTERS: Filter[] = [
   { name: 'url', label: 'URL contains' },
-  {
-    name: 'state',
-    label: 'Status',
-    control: { healthy: 'Active', failing: 'Failing', paused: 'Paused', disabled: 'Disabled' },
-  },
+  { name: 'condition', label: 'Status', control: labelsOf(CONDITIONS) },
   TENANT_FILTER,
 ];
 

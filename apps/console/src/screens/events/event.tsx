@@ -48,11 +48,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
       <div className="columns wide">
         <Stack>
           <Section title="Sent to">
-            {deliveries.length > 0 ? (
-              <Sent deliveries={deliveries} />
-            ) : (
-              <Empty title={matching ? 'No endpoint yet' : 'No endpoint'} />
-            )}
+            {deliveries.length > 0 ? <Sent deliveries={deliveries} /> : <NoDeliveries event={event} />}
           </Section>
           {not_sent.length > 0 && (
             <Section title="Not sent to">
@@ -85,6 +81,20 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
       </div>
     </>
   );
+}
+
+function NoDeliveries({
+  event: { erased_at, matching, not_sent },
+}: {
+  event: Schemas['EventStory'];
+}): ReactNode {
+  if (erased_at) {
+    return <Empty title="No longer known">Its deliveries and their attempts were erased with it.</Empty>;
+  }
+  if (not_sent.some(({ reason }) => reason === 'expired')) {
+    return <Empty title="No longer known">Its deliveries are older than the history that is kept.</Empty>;
+  }
+  return <Empty title={matching ? 'No endpoint yet' : 'No endpoint'} />;
 }
 
 function Sent({ deliveries }: { deliveries: Schemas['Delivery'][] }): ReactNode {

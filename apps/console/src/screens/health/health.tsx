@@ -46,8 +46,7 @@ export function Health({ of: owner }: { of: Owner }): ReactNode {
 }
 
 function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owner: Owner }): ReactNode {
-  const { totals, series, step, backlog } = statistics;
-  const since = series[0]?.at;
+  const { totals, series, step, backlog, dead_letters } = statistics;
   const chart = (label: string, kind: 'bar' | 'line', format: typeof count, lines: Series[]): ReactNode =>
     !series.some((point) => lines.some(({ field }) => point[field])) ? (
       <div className="chart is-empty">None in this period</div>
@@ -63,7 +62,7 @@ function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owne
             label="succeeded"
             tone={toneOfSuccess(totals.success_rate)}
           />
-          <Figure value={count(totals.attempts)} label="attempts" to={to.deliveries({ ...owner, since })} />
+          <Figure value={count(totals.attempts)} label="attempts" />
         </Group>
         {chart('Attempts over time', 'bar', count, [
           { name: 'Delivered', field: 'delivered', color: '#2fa56f' },
@@ -83,7 +82,7 @@ function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owne
       <Card>
         <Group gap="xl">
           <Figure value={count(backlog)} label="waiting now" />
-          <Figure value={count(totals.dead)} label="died" to={to.deadLetters({ ...owner, since })} />
+          <Figure value={count(dead_letters)} label="dead now" to={to.deadLetters(owner)} />
         </Group>
         {chart('Backlog over time', 'line', count, [{ name: 'Waiting', field: 'backlog', color: '#e08c1a' }])}
       </Card>

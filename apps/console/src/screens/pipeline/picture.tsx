@@ -5,7 +5,7 @@ import { Link } from 'react-router';
 import { Figure } from '../../parts/facts.js';
 import { to } from '../../parts/links.js';
 import { Notice } from '../../parts/notice.js';
-import type { Tone } from '../../parts/status.js';
+import { CONDITIONS, type Condition, type Tone } from '../../parts/status.js';
 import { count, duration, rate } from '../../text/format.js';
 import './picture.css';
 
@@ -13,8 +13,7 @@ interface Props {
   pipeline: Schemas['Pipeline'];
 }
 
-const PENDING = to.deliveries({ status: 'pending' });
-
+/** A count of rows is a link to them. A rate, a wait and Kafka's lag count no rows that a list could show. */
 export function Picture({ pipeline }: Props): ReactNode {
   return (
     <>
@@ -51,21 +50,20 @@ function Stage({ title, children }: { title: string; children: ReactNode }): Rea
   );
 }
 
-function Line({
-  label,
-  value,
-  to,
-  tone,
-}: {
-  label: string;
-  value: string;
-  to: string;
-  tone?: Tone | false;
-}): ReactNode {
-  return (
-    <Link className="stage-line" to={to} data-tone={tone === false ? undefined : tone}>
+function Line(props: { label: string; value: string; to?: string; tone?: Tone | false }): ReactNode {
+  const { label, value, to, tone } = props;
+  const common = { className: 'stage-line', 'data-tone': tone === false ? undefined : tone };
+  const content = (
+    <>
       <span>{label}</span> <b>{value}</b>
+    </>
+  );
+  return to ? (
+    <Link to={to} {...common}>
+      {content}
     </Link>
+  ) : (
+    <div {...common}>{content}</div>
   );
 }
 
@@ -74,7 +72,7 @@ function Sources({ pipeline }: Props): ReactNode {
   return (
     <Stage title="Sources">
       <Group gap="xl">
-        <Figure value={rate(accepted_per_second)} label="accepted" to={to.events()} />
+        <Figure value={rate(accepted_per_second)} label="accepted" />
         <Figure
           value={cappedCount(rejected, pipeline)}
           label="rejected"
@@ -84,16 +82,9 @@ function Sources({ pipeline }: Props): ReactNode {
       </Group>
       <div className="stage-lines">
         {sources.map(({ topic, lag, per_second }) => (
-          <Line
-            key={topic}
-            label={topic}
-            value={`${rate(per_second)} · lag ${count(lag)}`}
-            to={to.events()}
-          />
+          <Line key={topic} label={topic} value={`${rate(per_second)} · lag ${count(lag)}`} />
         ))}
-        {matching > 0 && (
-          <Line label="Still being matched" value={cappedCount(matching, pipeline)} to={to.events()} />
-        )}
+        {matching > 0 && <Line label="Still being matched" value={cappedCount(matching, pipeline)} />}
       </div>
     </Stage>
   );
@@ -104,46 +95,39 @@ function EndpointTopics({ pipeline }: Props): ReactNode {
   return (
     <Stage title="Endpoint topics">
       <Group gap="xl">
-        <Figure value={cappedCount(pending, pipeline)} label="pending" to={PENDING} />
-        <Figure value={count(lag)} label="lag" to={PENDING} />
+        <Figure
+          value={cappedCount(pending, pipeline)}
+          label="pending"
+          to={to.deliveries({ status: 'pending' })}
+        />
+        <Figure value={count(lag)} label="lag" />
       </Group>
       <div className="stage-lines">
-        <Line label="Longest overdue" value={duration(Math.round(overdue_seconds * 1000))} to={PENDING} />
+        <Line label="Longest overdue" value={duration(Math.round(overdue_seconds * 1000))} />
       </div>
     </Stage>
   );
 }
 
-function Receivers({ pipeline: { endpoints, webhooks } }: Props): ReactNode {
-  const states = [
-    ['healthy', 'Active', false],
-    ['failing', 'Failing', 'bad'],
-    ['paused', 'Paused', 'warn'],
-    ['disabled', 'Disabled', 'bad'],
-  ] as const;
+function Receivers({ pipeline: { endpoints, conditions } }: Props): ReactNode {
   return (
     <Stage title="Receivers">
       <Group gap="xl">
-        <Figure
-          value={rate(endpoints.delivered_per_second)}
-          label="delivered"
-          to={to.deliveries({ status: 'delivered' })}
-        />
+        <Figure value={rate(endpoints.delivered_per_second)} label="delivered" />
         <Figure
           value={rate(endpoints.failed_per_second)}
           label="failed"
-          to={to.deliveries({ status: 'retrying' })}
           tone={Boolean(endpoints.failed_per_second) && 'warn'}
         />
       </Group>
       <div className="stage-lines in-pairs">
-        {states.map(([state, label, tone]) => (
+        {(Object.keys(CONDITIONS) as Condition[]).map((condition) => (
           <Line
-            key={state}
-            label={label}
-            value={count(webhooks[state])}
-            to={to.endpoints({ state })}
-            tone={webhooks[state] > 0 && tone}
+            key={condition}
+            label={CONDITIONS[condition].label}
+            value={count(conditions[condition])}
+            to={to.endpoints({ condition })}
+            tone={condition !== 'healthy' && conditions[condition] > 0 && CONDITIONS[condition].tone}
           />
         ))}
       </div>
@@ -155,18 +139,19 @@ function Retries({ pipeline }: Props): ReactNode {
   const { retry_steps, dead_letters: dead } = pipeline;
   return (
     <div className="stages retries">
-      {retry_steps.map(({ step, waiting, lag, per_second }) => {
-        const rows = to.deliveries({ status: 'retrying', retry_step: step });
-        return (
-          <Stage key={step} title={`Retry ${step}`}>
-            <Figure value={cappedCount(waiting, pipeline)} label="waiting" to={rows} />
-            <div className="stage-lines">
-              <Line label="In" value={rate(per_second)} to={rows} />
-              <Line label="Lag" value={count(lag)} to={rows} />
-            </div>
-          </Stage>
-        );
-      })}
+      {retry_steps.map(({ step, waiting, lag, per_second }) => (
+        <Stage key={step} title={`Retry ${step}`}>
+          <Figure
+            value={cappedCount(waiting, pipeline)}
+            label="waiting"
+            to={to.deliveries({ status: 'retrying', retry_step: step })}
+          />
+          <div className="stage-lines">
+            <Line label="In" value={rate(per_second)} />
+            <Line label="Lag" value={count(lag)} />
+          </div>
+        </Stage>
+      ))}
       <Stage title="Dead letters">
         <Figure
           value={cappedCount(dead.count, pipeline)}
@@ -175,7 +160,7 @@ function Retries({ pipeline }: Props): ReactNode {
           tone={dead.count > 0 && 'bad'}
         />
         <div className="stage-lines">
-          <Line label="In" value={rate(dead.per_second)} to={to.deadLetters()} />
+          <Line label="In" value={rate(dead.per_second)} />
         </div>
       </Stage>
     </div>

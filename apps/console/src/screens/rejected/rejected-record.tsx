@@ -1,9 +1,10 @@
 import type { AnswerOf } from '@hookline/sdk';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { api } from '../../api/client.js';
-import { sentenceOf } from '../../api/problems.js';
-import { useRead } from '../../api/queries.js';
+import { sentenceOf, statusOf } from '../../api/problems.js';
+import { readOf } from '../../api/queries.js';
 import { ChangeButton, ConfirmButton } from '../../parts/action.js';
 import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
@@ -22,10 +23,21 @@ export function RejectedRecord(): ReactNode {
   const { id = '' } = useParams();
   const navigate = useNavigate();
   const path = { id };
-  const query = useRead('/api/rejected-records/{id}', { path });
+  // A change that succeeds removes the record, and reading it again then would put a 404 in the audit log.
+  const query = useQuery({
+    ...readOf('/api/rejected-records/{id}', { path }),
+    staleTime: 'static',
+    gcTime: 0,
+  });
   const reprocess = async (): Promise<void> => {
-    const { data } = await api().post('/api/rejected-records/{id}/reprocess', { path });
-    await navigate(to.events({ id: data.event_id }));
+    try {
+      const { data } = await api().post('/api/rejected-records/{id}/reprocess', { path });
+      await navigate(to.events({ id: data.event_id }), { replace: true });
+    } catch (error) {
+      // It is still rejected, perhaps for another reason.
+      if (statusOf(error as Error) === 422) await query.refetch();
+      throw error;
+    }
   };
   const actions = (
     <>
@@ -34,7 +46,7 @@ export function RejectedRecord(): ReactNode {
         question="Erase this record?"
         consequence="Its bytes are removed from Postgres, and it can no longer be read again."
         call={() => api().delete('/api/rejected-records/{id}', { path })}
-        onDone={() => navigate(to.rejected())}
+        onDone={() => navigate(to.rejected(), { replace: true })}
       />
       <ChangeButton label="Read it again" variant="filled" call={reprocess} />
     </>
