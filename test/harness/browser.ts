@@ -3,12 +3,17 @@ import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import { pathOf } from '#local-stack';
 import { onCleanup } from './cleanup.js';
+import { startFirefox } from './firefox.js';
 
 export const DESK = { width: 1280, height: 720 };
 export const PHONE = { width: 360, height: 740 };
 
+export const isFirefox = () => process.env.TEST_BROWSER === 'firefox';
+
 export async function startBrowser(): Promise<Browser> {
-  const browser = await chromium.launch({ executablePath: await pathOf('chromium') });
+  const browser = isFirefox()
+    ? await startFirefox()
+    : await chromium.launch({ executablePath: await pathOf('chromium') });
   onCleanup(() => browser.close());
   return browser;
 }
@@ -23,7 +28,7 @@ export async function visit(
   options: BrowserContextOptions = {},
 ): Promise<Page> {
   const context = await browser.newContext({
-    permissions: ['clipboard-read', 'clipboard-write'],
+    permissions: isFirefox() ? [] : ['clipboard-read', 'clipboard-write'],
     reducedMotion: 'reduce',
     locale: 'en-GB',
     ...options,

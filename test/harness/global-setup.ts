@@ -3,7 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Program, requirePrograms, startLocalStack } from '#local-stack';
 
-const INTEROP_PROGRAMS: Program[] = ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'];
+const PROGRAMS_BY_SUITE: Partial<Record<string, Program[]>> = {
+  interop: ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'],
+  long: ['firefox'],
+};
 
 declare global {
   /** Jest gives set-up and teardown no other way to share a value. */
@@ -15,7 +18,7 @@ declare global {
  * `TEST_DATABASE_URL` name them. Jest maps no module names here, so `#local-stack` is the built one.
  */
 export default async function globalSetup(): Promise<void> {
-  const programs: Program[] = ['chromium', ...(process.env.TEST_SUITE === 'interop' ? INTEROP_PROGRAMS : [])];
+  const programs: Program[] = ['chromium', ...(PROGRAMS_BY_SUITE[process.env.TEST_SUITE ?? ''] ?? [])];
   // They are fetched while the servers start. If one cannot be, only the tests that need it fail.
   const fetching = programs.map((program) =>
     requirePrograms([program]).catch((error: unknown) => console.error(`\n${(error as Error).message}`)),

@@ -18,6 +18,7 @@ const PROGRAMS = {
   maven: { title: 'Maven', apt: 'maven', brew: 'maven', find: () => onPath('mvn') },
   postgres: { title: 'Postgres', apt: 'postgresql', brew: 'postgresql', find: findPostgres },
   chromium: { title: 'Chromium', apt: 'chromium', brew: 'chromium', find: () => onPath('chromium') },
+  firefox: { title: 'Firefox', apt: 'firefox-esr', brew: 'firefox', find: findFirefox },
   curl: { title: 'curl', apt: 'curl', brew: 'curl', find: () => onPath('curl') },
   git: { title: 'Git', apt: 'git', brew: 'git', find: () => onPath('git') },
   kcat: { title: 'kcat', apt: 'kcat', brew: 'kcat', find: () => onPath('kcat') },
@@ -117,6 +118,10 @@ async function findJava(): Promise<string | undefined> {
     if (Number(/version "(\d+)/.exec(stderr)?.[1]) >= OLDEST_JAVA) return java;
   }
   return undefined;
+}
+
+async function findFirefox(): Promise<string | undefined> {
+  return (await onPath('firefox-esr')) ?? onPath('firefox');
 }
 
 async function findAnywhere(command: string): Promise<string | undefined> {

@@ -1,0 +1,5 @@
+// The console's main paths, in Firefox.
+process.env.TEST_BROWSER = 'firefox';
+await import('./console.test.js');
+
+export {};
