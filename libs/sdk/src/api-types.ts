@@ -1070,6 +1070,8 @@ export interface components {
             } | null;
             /** @description The schema as text, so that its numbers stay exact. */
             schema_json: string | null;
+            /** @description Changes when its settings do. Give it as `If-Match`. */
+            etag: string;
         };
         BatchResults: {
             data: {
@@ -1357,6 +1359,8 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             updated_at: string;
+            /** @description Changes when its settings do. Give it as `If-Match`. */
+            etag: string;
         };
         SourceGap: {
             id: string;
@@ -1743,7 +1747,10 @@ export interface operations {
     DeadLettersController_replay: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -1805,7 +1812,10 @@ export interface operations {
     DeadLettersController_discard: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -1867,7 +1877,10 @@ export interface operations {
     DeadLettersController_recover: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -2130,7 +2143,10 @@ export interface operations {
     DeliveriesController_sign: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
                 eventId: string;
@@ -2164,7 +2180,10 @@ export interface operations {
     DeliveriesController_retry: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
                 eventId: string;
@@ -2199,7 +2218,10 @@ export interface operations {
     DeliveriesController_discard: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
                 eventId: string;
@@ -2229,7 +2251,10 @@ export interface operations {
     DeliveriesController_restore: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
                 eventId: string;
@@ -2259,7 +2284,10 @@ export interface operations {
     DeliveriesController_test: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -2313,6 +2341,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2335,7 +2365,14 @@ export interface operations {
     EventTypesController_put: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 name: string;
             };
@@ -2357,6 +2394,7 @@ export interface operations {
                     /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
                     schema_json?: string | null;
                     readonly name?: unknown;
+                    readonly etag?: unknown;
                 };
             };
         };
@@ -2364,6 +2402,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2386,7 +2426,14 @@ export interface operations {
     EventTypesController_delete: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 name: string;
             };
@@ -2661,7 +2708,10 @@ export interface operations {
                 /** @description Needed only if several tenants have an event with this id. */
                 tenant?: string;
             };
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -2764,7 +2814,10 @@ export interface operations {
     JobsController_cancel: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -2797,7 +2850,10 @@ export interface operations {
     JobsController_undo: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -2921,7 +2977,10 @@ export interface operations {
     KeysController_create: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2984,7 +3043,10 @@ export interface operations {
     KeysController_revoke: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3013,7 +3075,10 @@ export interface operations {
     KeysController_createPortalToken: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 tenant: string;
             };
@@ -3079,7 +3144,10 @@ export interface operations {
     KeysController_rotateEncryption: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3282,7 +3350,10 @@ export interface operations {
     RejectedController_delete: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3311,7 +3382,10 @@ export interface operations {
     RejectedController_reprocess: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3346,7 +3420,14 @@ export interface operations {
     SecretsController_stage: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3366,6 +3447,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3466,6 +3549,8 @@ export interface operations {
                             created_at: string;
                             /** Format: date-time */
                             updated_at: string;
+                            /** @description Changes when its settings do. Give it as `If-Match`. */
+                            etag: string;
                             /** @description Shown only now. */
                             secret: string;
                         };
@@ -3486,7 +3571,14 @@ export interface operations {
     SecretsController_activate: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3497,6 +3589,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3519,7 +3613,14 @@ export interface operations {
     SecretsController_cancel: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3530,6 +3631,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3591,7 +3694,10 @@ export interface operations {
     SourceGapsController_acknowledge: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -3703,7 +3809,10 @@ export interface operations {
     TenantsController_create: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -3782,7 +3891,10 @@ export interface operations {
     TenantsController_erase: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 tenant: string;
             };
@@ -3815,7 +3927,10 @@ export interface operations {
     TenantsController_update: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 tenant: string;
             };
@@ -3862,7 +3977,10 @@ export interface operations {
     TenantsController_eraseKey: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 tenant: string;
             };
@@ -3989,7 +4107,10 @@ export interface operations {
     WebhooksController_create: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4096,6 +4217,7 @@ export interface operations {
                     readonly topic?: unknown;
                     readonly created_at?: unknown;
                     readonly updated_at?: unknown;
+                    readonly etag?: unknown;
                 };
             };
         };
@@ -4103,6 +4225,8 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4203,6 +4327,8 @@ export interface operations {
                             created_at: string;
                             /** Format: date-time */
                             updated_at: string;
+                            /** @description Changes when its settings do. Give it as `If-Match`. */
+                            etag: string;
                             /** @description Shown only now. */
                             secret: string;
                         };
@@ -4223,7 +4349,10 @@ export interface operations {
     WebhooksController_import: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4332,6 +4461,7 @@ export interface operations {
                         readonly topic?: unknown;
                         readonly created_at?: unknown;
                         readonly updated_at?: unknown;
+                        readonly etag?: unknown;
                     }[];
                     /**
                      * @description Tell what would be done, and do nothing.
@@ -4378,6 +4508,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -4400,7 +4532,14 @@ export interface operations {
     WebhooksController_delete: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -4429,7 +4568,14 @@ export interface operations {
     WebhooksController_update: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
             path: {
                 id: string;
             };
@@ -4538,6 +4684,7 @@ export interface operations {
                     readonly topic?: unknown;
                     readonly created_at?: unknown;
                     readonly updated_at?: unknown;
+                    readonly etag?: unknown;
                 };
             };
         };
@@ -4545,6 +4692,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {

@@ -64,5 +64,6 @@ export * from './trial-write.js';
 export { keepFloors } from './upkeep/floors.js';
 export * from './upkeep/installation.js';
 export * from './upkeep/jobs.js';
+export * from './upkeep/kept-answers.js';
 export { addPartition, expirePartition, holdPartitions } from './upkeep/partitions.js';
 export * from './upkeep/retention.js';

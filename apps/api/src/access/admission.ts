@@ -2,10 +2,11 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Preconditions } from '../http/etags.js';
 import { Problem } from '../http/problem.js';
 import { CallQueue, type CallLimits } from './call-queue.js';
 import { CallRates } from './call-rates.js';
-import { Caller, onceEnded, type Key } from './caller.js';
+import { Caller, bearerOf, onceEnded, type Key } from './caller.js';
 import { Keyring } from './keyring.js';
 import { BYTES_PER_CALL, OpenCall } from './open-call.js';
 import { checkAccess, type Rule } from './rules.js';
@@ -54,9 +55,9 @@ export class Admission implements OnModuleInit {
     if (request.is404) throw new Problem(404, 'there is no such route');
     const { rule } = request.routeOptions.config as { rule?: Rule };
     if (!rule) return;
-    const key = await this.keyOf(request.headers.authorization);
+    const key = await this.keyOf(bearerOf(request.headers));
     checkAccess(key, rule);
-    Object.assign(request, { caller: new Caller(key) });
+    Object.assign(request, { caller: new Caller(key, new Preconditions(request.headers)) });
     if (key.tenant === null) return;
     const isPublish = rule.access === 'publish';
     if (!isPublish) await this.rates.countCall(key.tenant);
@@ -70,9 +71,7 @@ export class Admission implements OnModuleInit {
     await place.admitted;
   }
 
-  private async keyOf(authorization = ''): Promise<Key> {
-    const secret = /^Bearer +(.+)$/i.exec(authorization)?.[1];
-    if (secret === undefined) throw new Problem(401, 'send the header Authorization: Bearer <key>');
+  private async keyOf(secret: string): Promise<Key> {
     const key = await this.keyring.identify(secret);
     if (!key) throw new Problem(401, 'the key is not valid');
     if (key.expiresAt && key.expiresAt.getTime() <= Date.now()) throw new Problem(401, 'the key has expired');

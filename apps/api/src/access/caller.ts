@@ -1,6 +1,8 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { KeyRole } from '#store';
+import { Preconditions } from '../http/etags.js';
 import { Problem } from '../http/problem.js';
 
 export interface Key {
@@ -16,7 +18,10 @@ export class Caller {
   /** The tenant that the request has turned out to be about, for the audit log. */
   subject: string | undefined;
 
-  constructor(readonly key: Key) {
+  constructor(
+    readonly key: Key,
+    readonly preconditions = new Preconditions({}),
+  ) {
     this.subject = key.tenant ?? undefined;
   }
 
@@ -41,6 +46,13 @@ export class Caller {
     const tenant = this.scope(asked);
     return tenant === undefined ? {} : { tenant };
   }
+}
+
+/** The API key that a request gives. */
+export function bearerOf({ authorization = '' }: IncomingHttpHeaders): string {
+  const secret = /^Bearer +(.+)$/i.exec(authorization)?.[1];
+  if (secret === undefined) throw new Problem(401, 'send the header Authorization: Bearer <key>');
+  return secret;
 }
 
 export type CalledRequest = FastifyRequest & { caller: Caller };

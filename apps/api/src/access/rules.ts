@@ -31,6 +31,11 @@ export function takesTurn({ access, isTestSend }: Rule): boolean {
   return access !== 'publish' && !isTestSend;
 }
 
+/** Publishing is left out, since its events' ids are what makes it safe to repeat. */
+export function isChange({ access }: Rule): boolean {
+  return access === 'manage' || access === 'administer' || access === 'operate';
+}
+
 export function checkAccess({ role, tenant }: Key, { access }: Rule): void {
   const { roles, bound }: { roles: KeyRole[]; bound: boolean } = ACCESS[access];
   if (!roles.includes(role)) {

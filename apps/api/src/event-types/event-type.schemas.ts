@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isOwnType, name } from '#core';
 import type { EventType } from '#store';
+import { etag, etagOf } from '../http/etags.js';
 import { text } from '../http/fields.js';
 import { takingBack } from '../http/round-trip.js';
 
@@ -21,6 +22,7 @@ export const eventTypeView = z
     example_json: z.string().nullable().describe('The example as text, so that its numbers stay exact.'),
     schema: jsonSchema.nullable(),
     schema_json: z.string().nullable().describe('The schema as text, so that its numbers stay exact.'),
+    etag,
   })
   .meta({ id: 'EventType' });
 export type EventTypeView = z.infer<typeof eventTypeView>;
@@ -43,12 +45,18 @@ export const eventTypeFields = takingBack(
 );
 export type EventTypeFields = z.infer<typeof eventTypeFields>;
 
-export function presentEventType({ name, description, example, schema }: EventType): EventTypeView {
+export function presentEventType({
+  name,
+  description,
+  example,
+  schema,
+}: Omit<EventType, 'seq'>): EventTypeView {
   return {
     name,
     description,
     example_json: example,
     schema: JSON.parse(schema ?? 'null') as EventTypeView['schema'],
     schema_json: schema,
+    etag: etagOf([name, description, example, schema]),
   };
 }

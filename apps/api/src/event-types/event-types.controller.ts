@@ -1,5 +1,6 @@
 import { Body, Delete, Get, Param, Put, Query, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
+import { Who, type Caller } from '../access/caller.js';
 import {
   listOf,
   pageQuery,
@@ -31,13 +32,15 @@ export class EventTypesController {
     access: 'operate',
     audit: 'event_type.put',
     answer,
+    hasEtag: true,
   })
   put(
+    @Who() caller: Caller,
     @Param({ schema: typePath }) { name }: TypePath,
     @Body({ schema: eventTypeFields }) fields: EventTypeFields,
     @Req() { body }: FastifyRequest<{ Body: Buffer | undefined }>,
   ): Promise<Resource<EventTypeView>> {
-    return wrap(this.types.put(name, fields, body));
+    return wrap(this.types.put(caller, name, fields, body));
   }
 
   @Get()
@@ -47,7 +50,7 @@ export class EventTypesController {
   }
 
   @Get(':name')
-  @Route('Get an event type', { access: 'read', answer })
+  @Route('Get an event type', { access: 'read', answer, hasEtag: true })
   get(@Param({ schema: typePath }) { name }: TypePath): Promise<Resource<EventTypeView>> {
     return wrap(this.types.get(name));
   }
@@ -57,8 +60,9 @@ export class EventTypesController {
     access: 'operate',
     audit: 'event_type.delete',
     status: 204,
+    hasEtag: true,
   })
-  delete(@Param({ schema: typePath }) { name }: TypePath): Promise<void> {
-    return this.types.delete(name);
+  delete(@Who() caller: Caller, @Param({ schema: typePath }) { name }: TypePath): Promise<void> {
+    return this.types.delete(caller, name);
   }
 }

@@ -4,6 +4,7 @@ import { EntityManager } from 'typeorm';
 import { EventContent, jsonMembers, parseJson, trimmed } from '#core';
 import { EventSchema } from '#pipeline';
 import { CATALOGUE, EventType, changeEndpoints } from '#store';
+import type { Caller } from '../access/caller.js';
 import { checkStorable } from '../http/input.pipe.js';
 import { findPage, type Page, type PageQuery } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -18,7 +19,12 @@ export class EventTypesService {
   constructor(private readonly db: EntityManager) {}
 
   /** `body` is what the fields were read from. */
-  async put(name: string, fields: EventTypeFields, body: Buffer = Buffer.alloc(0)): Promise<EventTypeView> {
+  async put(
+    caller: Caller,
+    name: string,
+    fields: EventTypeFields,
+    body: Buffer = Buffer.alloc(0),
+  ): Promise<EventTypeView> {
     checkUnchanged(fields, { name });
     const stored = await this.db.findOneBy(EventType, { name });
     const schemaText = textOf('schema', fields, body, stored);
@@ -33,8 +39,8 @@ export class EventTypesService {
     }
 
     const row = { name, description: fields.description, example, schema: schemaText };
-    await this.change((db) => db.upsert(EventType, row, ['name']));
-    return this.get(name);
+    await this.change(caller, name, (db) => db.upsert(EventType, row, ['name']));
+    return presentEventType(row);
   }
 
   list(page: PageQuery): Promise<Page<EventTypeView>> {
@@ -46,13 +52,22 @@ export class EventTypesService {
     return presentEventType(found(await this.db.findOneBy(EventType, { name }), 'event type'));
   }
 
-  async delete(name: string): Promise<void> {
+  async delete(caller: Caller, name: string): Promise<void> {
     await this.get(name);
-    await this.change((db) => db.delete(EventType, { name }));
+    await this.change(caller, name, (db) => db.delete(EventType, { name }));
   }
 
-  private async change(write: (db: EntityManager) => Promise<unknown>): Promise<void> {
-    await changeEndpoints(this.db, (db) => write(db).then(() => [CATALOGUE]));
+  private async change(
+    caller: Caller,
+    name: string,
+    write: (db: EntityManager) => Promise<unknown>,
+  ): Promise<void> {
+    await changeEndpoints(this.db, async (db) => {
+      const before = await db.findOneBy(EventType, { name });
+      caller.preconditions.check('event type', before ? presentEventType(before).etag : undefined);
+      await write(db);
+      return [CATALOGUE];
+    });
   }
 }
 

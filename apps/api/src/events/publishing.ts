@@ -17,6 +17,7 @@ import {
   type WrittenEvent,
 } from '#core';
 import type { Caller } from '../access/caller.js';
+import { idempotencyKeyIn } from '../http/idempotency.js';
 import { Problem, problemDocument } from '../http/problem.js';
 import { HttpIntake, type Call } from './http-intake.js';
 
@@ -139,14 +140,4 @@ function* takeEach(
     if (spend(STEPS_PER_EVENT + bytes.length / 2)) yield;
   }
   return taken;
-}
-
-function idempotencyKeyIn(headers: IncomingHttpHeaders): string | undefined {
-  const key = headers['idempotency-key']?.toString();
-  // The IETF draft puts an Idempotency-Key in quotes, but most clients do not.
-  const bare = key?.replace(/^"(.*)"$/, '$1');
-  if (bare === '' || (bare?.length ?? 0) > 255) {
-    throw Problem.inFields([{ field: 'Idempotency-Key', message: 'must be 1 to 255 characters' }]);
-  }
-  return bare;
 }

@@ -1,11 +1,13 @@
 import { STATUS_CODES } from 'node:http';
 import { Controller, HttpCode, UseInterceptors, UsePipes, applyDecorators } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { ACCESS, Rules, type Rule } from '../access/rules.js';
+import { ACCESS, Rules, isChange, type Rule } from '../access/rules.js';
 import { TurnInterceptor } from '../access/turn.interceptor.js';
 import { AuditInterceptor } from '../audit/audit.interceptor.js';
+import { EtagInterceptor } from './etags.js';
+import { IdempotencyInterceptor } from './idempotency.js';
 import { InputPipe } from './input.pipe.js';
 
 /** A controller under /api: behind a key, in its tenant's turn, with its input checked, and answering errors with problems. */
@@ -27,17 +29,43 @@ export function ApiController(path: string, tag: string): ClassDecorator {
 interface RouteOptions extends Rule {
   status?: number;
   answer?: z.ZodType;
+  /** Its resource has an `etag`. The service behind such a change must check the caller's `preconditions`. */
+  hasEtag?: true;
 }
 
+const header = (name: string, description: string): MethodDecorator =>
+  ApiHeader({ name, description, required: false });
+
+const ONCE = applyDecorators(
+  header('Idempotency-Key', 'For a day, a repeat with this key gets the first answer and does nothing.'),
+  UseInterceptors(IdempotencyInterceptor),
+);
+
+const CONDITIONAL = applyDecorators(
+  header('If-Match', 'The `etag` that it must still have. Otherwise the answer is 412.'),
+  header('If-None-Match', 'With `*`, the answer is 412 if it exists.'),
+);
+
+const ETAG_HEADER = { ETag: { description: 'The same as `etag`.', schema: { type: 'string' } } };
+
 /** What a route does, who may call it and what it answers, stated once for both Nest and the OpenAPI document. */
-export function Route(summary: string, { status = 200, answer, ...rule }: RouteOptions): MethodDecorator {
+export function Route(
+  summary: string,
+  { status = 200, answer, hasEtag, ...rule }: RouteOptions,
+): MethodDecorator {
+  const headers = hasEtag && answer && ETAG_HEADER;
   return applyDecorators(
     ApiOperation({ summary }),
     HttpCode(status),
-    ApiResponse({ status, description: STATUS_CODES[status], standardSchema: answer }),
+    ApiResponse({ status, description: STATUS_CODES[status], standardSchema: answer, headers }),
     Rules(rule),
     RouteConfig({ rule }),
     ApiExtension('x-access', ACCESS[rule.access]),
+    // Each interceptor wraps those below it. So a repeated answer has its ETag, and no second entry in the audit log.
+    ...(hasEtag ? [UseInterceptors(EtagInterceptor)] : []),
+    // A creation has nothing yet to compare.
+    ...(hasEtag && isChange(rule) && status !== 201 ? [CONDITIONAL] : []),
+    ...(isChange(rule) ? [ONCE] : []),
     ...(rule.audit ? [ApiExtension('x-audit', rule.audit), UseInterceptors(AuditInterceptor)] : []),
   );
 }

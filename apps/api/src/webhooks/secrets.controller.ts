@@ -22,6 +22,7 @@ export class SecretsController {
     access: 'manage',
     audit: 'secret.stage',
     answer: resourceOf(createdWebhook),
+    hasEtag: true,
   })
   stage(
     @Who() caller: Caller,
@@ -32,7 +33,12 @@ export class SecretsController {
   }
 
   @Post('activate')
-  @Route('Retire the old secret', { access: 'manage', audit: 'secret.activate', answer: resourceOf(webhook) })
+  @Route('Retire the old secret', {
+    access: 'manage',
+    audit: 'secret.activate',
+    answer: resourceOf(webhook),
+    hasEtag: true,
+  })
   activate(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<Webhook>> {
     return wrap(this.secrets.activate(caller, id));
   }
@@ -42,6 +48,7 @@ export class SecretsController {
     access: 'manage',
     audit: 'secret.cancel',
     answer: resourceOf(webhook),
+    hasEtag: true,
   })
   cancel(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<Webhook>> {
     return wrap(this.secrets.cancel(caller, id));

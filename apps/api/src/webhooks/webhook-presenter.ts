@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { SECOND, Topics, isStaged } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
+import { etagOf } from '../http/etags.js';
 import { MASK, type Webhook } from './webhook.schemas.js';
 
 @Injectable()
@@ -14,7 +15,7 @@ export class WebhookPresenter {
   present(endpoint: Endpoint): Webhook {
     const { headers, tls } = ((endpoint.headers ?? endpoint.tls) && this.vault.read(endpoint)) ?? {};
     const isSecretStaged = isStaged(endpoint, Date.now());
-    return {
+    const settings = {
       id: endpoint.id,
       tenant: endpoint.tenant,
       external_id: endpoint.externalId,
@@ -39,13 +40,18 @@ export class WebhookPresenter {
       timeout: endpoint.timeoutMs && endpoint.timeoutMs / SECOND,
       ordered: endpoint.ordered,
       paused: endpoint.paused,
-      condition: endpoint.condition,
-      breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
-      failing_since: endpoint.failingSince?.toISOString() ?? null,
       dedicated_topic: endpoint.topicNumber !== null,
       topic: this.topics.homeOf(endpoint).topic,
       created_at: endpoint.createdAt.toISOString(),
       updated_at: endpoint.updatedAt.toISOString(),
+    };
+    return {
+      ...settings,
+      condition: endpoint.condition,
+      breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
+      failing_since: endpoint.failingSince?.toISOString() ?? null,
+      // Headers and secrets are not shown, so the time of their last change stands for them.
+      etag: etagOf([settings, endpoint.requestChangedAt]),
     };
   }
 }

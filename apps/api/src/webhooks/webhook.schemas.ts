@@ -11,6 +11,7 @@ import {
   type RequestFormat,
 } from '#core';
 import { CONDITIONS, DISABLED_REASONS } from '#store';
+import { etag } from '../http/etags.js';
 import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 import { takingBack } from '../http/round-trip.js';
@@ -38,7 +39,11 @@ const format = z
 
 const headerValue = text(8192)
   .trim()
-  .regex(/^[ -~]*$/, 'must be printable ASCII');
+  .regex(/^[ -~]*$/, 'must be printable ASCII')
+  .refine(
+    (value) => value === MASK || !value.includes(MASK),
+    `must be the whole value, without the ${MASK} that stands for a stored one`,
+  );
 const pem = text(64 * 1024).optional();
 const kept = z.boolean().optional().describe('True keeps the one that is stored.');
 
@@ -173,6 +178,7 @@ export const webhook = z
     topic: z.string().describe('The Kafka topic that carries its tickets.'),
     created_at: timestamp,
     updated_at: timestamp,
+    etag,
   })
   .meta({ id: 'Webhook' });
 export type Webhook = z.infer<typeof webhook>;

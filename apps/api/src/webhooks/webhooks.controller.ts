@@ -32,6 +32,7 @@ export class WebhooksController {
     audit: 'webhook.create',
     status: 201,
     answer: resourceOf(createdWebhook),
+    hasEtag: true,
   })
   create(
     @Who() caller: Caller,
@@ -60,13 +61,18 @@ export class WebhooksController {
   }
 
   @Get(':id')
-  @Route('Get a webhook', { access: 'read', answer: resourceOf(webhook) })
+  @Route('Get a webhook', { access: 'read', answer: resourceOf(webhook), hasEtag: true })
   get(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<Webhook>> {
     return wrap(this.webhooks.get(caller, id));
   }
 
   @Patch(':id')
-  @Route('Change a webhook', { access: 'manage', audit: 'webhook.update', answer: resourceOf(webhook) })
+  @Route('Change a webhook', {
+    access: 'manage',
+    audit: 'webhook.update',
+    answer: resourceOf(webhook),
+    hasEtag: true,
+  })
   update(
     @Who() caller: Caller,
     @Param({ schema: idPath }) { id }: IdPath,
@@ -80,6 +86,7 @@ export class WebhooksController {
     access: 'manage',
     audit: 'webhook.delete',
     status: 204,
+    hasEtag: true,
   })
   delete(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<void> {
     return this.webhooks.delete(caller, id);

@@ -67,7 +67,7 @@ export class WebhooksService {
   /** The retry role cancels its open deliveries, so this takes the same time however many there are. */
   async delete(caller: Caller, id: string): Promise<void> {
     await this.changeOne(caller, async (db) => {
-      const endpoint = await findEndpoint(db, caller, id);
+      const endpoint = await this.findToChange(db, caller, id);
       const noSecrets = { secret: Buffer.alloc(0), nextSecret: null, headers: null, tls: null };
       const nothingLarge = { events: [], filter: null, metadata: {}, extraBytes: 0 };
       await db.update(
@@ -85,8 +85,14 @@ export class WebhooksService {
     write: (db: EntityManager, before: Endpoint) => Promise<Endpoint>,
   ): Promise<Webhook> {
     return this.presenter.present(
-      await this.changeOne(caller, async (db) => write(db, await findEndpoint(db, caller, id))),
+      await this.changeOne(caller, async (db) => write(db, await this.findToChange(db, caller, id))),
     );
+  }
+
+  private async findToChange(db: EntityManager, caller: Caller, id: string): Promise<Endpoint> {
+    const endpoint = await findEndpoint(db, caller, id);
+    caller.preconditions.check('endpoint', this.presenter.present(endpoint).etag);
+    return endpoint;
   }
 
   private async changeOne(

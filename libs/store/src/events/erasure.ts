@@ -8,6 +8,9 @@ const ERASE_REJECTIONS = `
     value = '', key = NULL, headers = '[]', reason = '', tenant = NULL, event_id = NULL, event_key = NULL,
     copy_due_at = NULL, erased_at = now()`;
 
+/** The row stays, so that a repeat of its call still does nothing. */
+const ERASE_ANSWERS = `UPDATE kept_answers SET answer = NULL, owner = NULL, tenant = NULL, event_id = NULL`;
+
 export async function eraseRejection(db: EntityManager, seq: number): Promise<void> {
   await db.query(`${ERASE_REJECTIONS} WHERE seq = $1`, [seq]);
 }
@@ -40,10 +43,12 @@ export async function eraseEvents(transaction: EntityManager, events: number[]):
       [events],
     );
   }
-  await transaction.query(
-    `${ERASE_REJECTIONS} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
-    [events],
-  );
+  for (const erase of [ERASE_REJECTIONS, ERASE_ANSWERS]) {
+    await transaction.query(
+      `${erase} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
+      [events],
+    );
+  }
   await transaction.query(`DELETE FROM pending_fan_outs WHERE event_seq = ANY ($1)`, [events]);
   await eraseDeliveries(transaction, events);
 }
@@ -55,6 +60,7 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      no_tenant AS (DELETE FROM tenants WHERE id = $1),
      no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
      no_rejections AS (${ERASE_REJECTIONS} WHERE tenant = $1),
+     no_answers AS (${ERASE_ANSWERS} WHERE tenant = $1 OR owner = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
      scopes AS (SELECT 'webhook:' || id FROM owned UNION ALL SELECT 'tenant:' || $1),

@@ -11,6 +11,7 @@ import { SplitAndPartition1799000500000 } from './1799000500000-split-and-partit
 import { DeferFanOuts1799000600000 } from './1799000600000-defer-fan-outs.js';
 import { BoundTenantsRows1799000700000 } from './1799000700000-bound-tenants-rows.js';
 import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
+import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
 
@@ -28,6 +29,7 @@ export const MIGRATIONS = [
   DeferFanOuts1799000600000,
   BoundTenantsRows1799000700000,
   KeepFloors1799000800000,
+  KeepAnswers1799001100000,
   UndoDiscards1799001200000,
   KeepRecentResults1799001300000,
 ];

@@ -4,6 +4,7 @@ import { freeIds } from '../events/event-ids.js';
 import { firstSeqFrom } from '../search/scan.js';
 import { asRetentionStep } from '../sql/locks.js';
 import { expireDeliveries } from '../transitions/close.js';
+import { ANSWER_IS_EXPIRED } from './kept-answers.js';
 
 export interface Expiry {
   kind: 'finished' | 'dead';
@@ -76,6 +77,7 @@ const LEFTOVERS: [table: string, condition: string][] = [
     `revision < (SELECT revision FROM endpoint_changes ORDER BY 1 DESC OFFSET 100000 LIMIT 1)`,
   ],
   ['audit_log', `at < audit`],
+  ['kept_answers', ANSWER_IS_EXPIRED],
   ['api_keys', `role = 'portal' AND expires_at < now() - interval '1 day'`],
   ['jobs', `finished_at < least(finished, now() - interval '1 day')`],
   ['notices', `created_at < now() - interval '1 day' AND stage NOT IN ('gathering', 'event')`],
