@@ -115,18 +115,18 @@ test('a customer diagnoses a failure, fixes it and replays what failed', async (
   await destination.getByText('Saved').waitFor();
   await link(page, mended.url).click();
 
-  await button(page, 'Replay failed').click();
-  await sees(page, 'This will replay 3 deliveries.');
+  await button(page, 'Recover').click();
+  await sees(page, 'This will send 3 deliveries.');
   expect(mended.ids).toEqual([]);
   expect(await barriersOn(page)).toEqual([]);
-  await pressByKeyboard(page, 'Replay');
+  await pressByKeyboard(page, 'Send');
   await sees(page, 'Finished: 3 of 3');
   expect(await page.getByRole('progressbar').getAttribute('aria-valuenow')).toBe('100');
   await endpoint.allReach(ids, 'delivered');
   expect(mended.ids.sort()).toEqual(ids);
 
   await page.keyboard.press('Escape');
-  await eventually(async () => expect(await focusOf(page)).toBe('Replay failed'));
+  await eventually(async () => expect(await focusOf(page)).toBe('Recover'));
 });
 
 test('a discard takes only what was counted, even when its period ends in the future', async () => {
@@ -243,7 +243,7 @@ test('filters live in the address, and a key that reads can change nothing', asy
   await link(page, 'order.refunded').waitFor();
   expect(await link(page, 'order.completed').count()).toBe(0);
   expect(await page.getByLabel('Status', { exact: true }).inputValue()).toBe('delivered');
-  expect(await page.getByRole('button', { name: /Pause|Send test|Replay/ }).count()).toBe(0);
+  expect(await page.getByRole('button', { name: /Pause|Send test|Recover/ }).count()).toBe(0);
 
   await page.getByLabel('Status', { exact: true }).selectOption('Dead');
   await button(page, 'Clear filters').click();

@@ -24,6 +24,7 @@ import { useEffect, useEffectEvent, useRef } from 'react';
 import { dropKey, onKeyChange } from '../session/key-store.js';
 import { api, forgetUnanswered } from './client.js';
 import { EditConflict } from './edits.js';
+import { isTableInUse } from './use-held.js';
 
 export const LIVE_MS = 3000;
 const PAGE_SIZE = 25;
@@ -96,9 +97,8 @@ export function useRows<Path extends ListPath>(route: Path, query: QueryOf<Path>
     select: ({ pages }) => pages.flatMap((page) => page.data),
   });
   const refresh = useEffectEvent(() => {
-    const isBeingRead = document.querySelector('tbody:hover, tbody :focus-visible') !== null;
     const hasOlder = (queryClient.getQueryData<{ pages: unknown[] }>(queryKey)?.pages.length ?? 0) > 1;
-    if (!document.hidden && !isBeingRead && !hasOlder) void rows.refetch({ cancelRefetch: false });
+    if (!document.hidden && !isTableInUse() && !hasOlder) void rows.refetch({ cancelRefetch: false });
   });
   useEffect(() => {
     const timer = setInterval(() => refresh(), LIVE_MS);
@@ -119,6 +119,11 @@ export function useAll<Path extends ListPath>(route: Path): UseQueryResult<ItemO
       return items;
     },
   });
+}
+
+/** Reads what is on the screen again. */
+export function readAgain(): void {
+  void queryClient.invalidateQueries({ predicate: ({ meta }) => meta?.isPublic !== true });
 }
 
 export type Change<Result = unknown, Input = void> = UseMutationResult<Result, Error, Input>;
@@ -149,7 +154,7 @@ export function useChange<Result, Input = void>(
       isUnderWay.current = false;
       // Reading again could take away the form, with what was typed.
       if (error instanceof EditConflict) return;
-      void queryClient.invalidateQueries({ predicate: ({ meta }) => meta?.isPublic !== true });
+      readAgain();
     },
   });
   const mutate: typeof change.mutate = (...order) => {

@@ -3,8 +3,9 @@ import { useDebouncedCallback } from '@mantine/hooks';
 import { ListFilter, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSession } from '../session/session.js';
-import { LOCAL_INPUT, localInputOf, timeOfLocalInput } from '../text/format.js';
+import { localInputOf } from '../text/format.js';
 import { Empty } from './loaded.js';
+import { TimeField } from './time-field.js';
 import { useTerms, type Terms } from './use-terms.js';
 
 export interface Filter {
@@ -25,6 +26,8 @@ export const PERIOD_FILTERS: Filter[] = [
 interface Filtering {
   /** The API checks them, and says what is wrong with one. */
   terms: Terms;
+  /** The label of a field that is partly typed, and so shows something other than its term. */
+  unfinished: string | undefined;
   bar: ReactNode;
   /** What to show in place of an empty list, if any filter is set. */
   noMatch: ReactNode;
@@ -34,6 +37,9 @@ export function useFilters(all: Filter[]): Filtering {
   const { isOperator } = useSession();
   const filters = all.filter(({ isForOperators }) => isOperator || !isForOperators);
   const [terms, change] = useTerms(filters.map(({ name }) => name));
+  const [unfinished, setUnfinished] = useState<Record<string, boolean>>({});
+  const onUnfinished = (name: string, is: boolean): void =>
+    setUnfinished((before) => ({ ...before, [name]: is }));
   const clear = (
     <Button
       variant="default"
@@ -44,17 +50,28 @@ export function useFilters(all: Filter[]): Filtering {
   );
   return {
     terms,
-    bar: <FilterBar filters={filters} terms={terms} change={change} />,
+    unfinished: filters.find(({ name }) => unfinished[name])?.label,
+    bar: <FilterBar filters={filters} terms={terms} change={change} onUnfinished={onUnfinished} />,
     noMatch:
       Object.keys(terms).length > 0 ? <Empty title="Nothing matches these filters" action={clear} /> : null,
   };
 }
 
-function FilterBar(props: { filters: Filter[]; terms: Terms; change: (changes: Terms) => void }): ReactNode {
-  const { filters, terms, change } = props;
+interface BarProps {
+  filters: Filter[];
+  terms: Terms;
+  change: (changes: Terms) => void;
+  onUnfinished: (name: string, isUnfinished: boolean) => void;
+}
+
+function FilterBar({ filters, terms, change, onUnfinished }: BarProps): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   const fields = filters.filter(({ control }) => control !== 'chip');
-  const chips = filters.filter(({ control, name }) => control === 'chip' && terms[name]);
+  // An address can hold a time that its field cannot show, such as an epoch.
+  const chips = filters.filter(
+    ({ control, name }) =>
+      terms[name] && (control === 'chip' || (control === 'time' && !localInputOf(terms[name]))),
+  );
   const setCount = fields.filter(({ name }) => terms[name]).length;
   return (
     <>
@@ -74,6 +91,7 @@ function FilterBar(props: { filters: Filter[]; terms: Terms; change: (changes: T
             filter={filter}
             value={terms[filter.name] ?? ''}
             onChange={(value) => change({ [filter.name]: value })}
+            onUnfinished={(is) => onUnfinished(filter.name, is)}
           />
         ))}
       </div>
@@ -98,16 +116,19 @@ function FilterBar(props: { filters: Filter[]; terms: Terms; change: (changes: T
   );
 }
 
-function Field(props: { filter: Filter; value: string; onChange: (value?: string) => void }): ReactNode {
-  const { filter, value, onChange } = props;
-  const { label, control } = filter;
+interface FieldProps {
+  filter: Filter;
+  value: string;
+  onChange: (value: string) => void;
+  onUnfinished: (isUnfinished: boolean) => void;
+}
+
+function Field({ filter: { label, control }, value, onChange, onUnfinished }: FieldProps): ReactNode {
   // What is being typed shows until the field is left. Otherwise the address decides.
   const [draft, setDraft] = useState<string>();
-  const commit = useDebouncedCallback(
-    (text: string) => onChange(control === 'time' ? timeOfLocalInput(text) : text.trim()),
-    300,
-  );
+  const commit = useDebouncedCallback((text: string) => onChange(text.trim()), 300);
 
+  if (control === 'time') return <TimeField size="xs" {...{ label, value, onChange, onUnfinished }} />;
   if (typeof control === 'object') {
     const options = Object.entries({ '': 'Any', ...control }).map(([value, label]) => ({ value, label }));
     return (
@@ -124,8 +145,8 @@ function Field(props: { filter: Filter; value: string; onChange: (value?: string
     <TextInput
       size="xs"
       label={label}
-      {...(control === 'time' ? LOCAL_INPUT : { type: 'search' })}
-      value={draft ?? (control === 'time' ? localInputOf(value) : value)}
+      type="search"
+      value={draft ?? value}
       onChange={({ target }) => {
         setDraft(target.value);
         commit(target.value);

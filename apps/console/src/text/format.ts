@@ -46,7 +46,7 @@ export function timeFrom(now: number, time: string): string {
   return unit ? relative.format(Math.trunc(seconds / unit[1]), unit[0]) : 'now';
 }
 
-/** As a `datetime-local` input wants it. */
+/** Such as `2026-07-01T09:30`, in the device's zone. Empty for what is no time. */
 export function localInputOf(time: string | undefined): string {
   const date = new Date(time ?? NaN);
   if (Number.isNaN(date.getTime())) return '';

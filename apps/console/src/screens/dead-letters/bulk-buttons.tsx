@@ -3,19 +3,22 @@ import { Button, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useSession } from '../../session/session.js';
 
+export type Selection = Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
+
+/** It holds no filters, since one that was typed just before the click has yet to reach the page. */
 export interface BulkOrder {
   verb: 'Replay' | 'Discard';
-  selection: Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
+  cause?: Selection;
   opener: HTMLElement;
 }
 
-interface Props extends Pick<BulkOrder, 'selection'> {
+interface Props extends Pick<BulkOrder, 'cause'> {
   /** Without one, they are the small buttons of a row. */
   suffix?: string;
   onOrder: (order: BulkOrder) => void;
 }
 
-export function BulkButtons({ selection, suffix, onOrder }: Props): ReactNode {
+export function BulkButtons({ cause, suffix, onOrder }: Props): ReactNode {
   if (!useSession().mayChange) return null;
   return (
     <Group gap="xs" wrap="nowrap" justify="flex-end">
@@ -24,7 +27,7 @@ export function BulkButtons({ selection, suffix, onOrder }: Props): ReactNode {
           key={verb}
           variant={suffix && verb === 'Replay' ? 'filled' : 'default'}
           size={suffix ? 'sm' : 'xs'}
-          onClick={({ currentTarget: opener }) => onOrder({ verb, selection, opener })}
+          onClick={({ currentTarget: opener }) => onOrder({ verb, cause, opener })}
         >
           {verb}
           {suffix}

@@ -1,7 +1,8 @@
 import type { Schemas } from '@hookline/sdk';
-import { Text } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { Button, Text } from '@mantine/core';
+import { useState, type ReactNode } from 'react';
 import { LIVE_MS, useRead } from '../../api/queries.js';
+import { useHeld } from '../../api/use-held.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { DataTable } from '../../parts/table.js';
@@ -9,38 +10,44 @@ import { RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import type { Terms } from '../../parts/use-terms.js';
 import { count } from '../../text/format.js';
-import { BulkButtons, type BulkOrder } from './bulk-buttons.js';
+import { BulkButtons, type BulkOrder, type Selection } from './bulk-buttons.js';
+
+const SHOWN = { atFirst: 20, most: 250 };
+
+/** What a cause leaves open is left to the filters. */
+function selectionOf({ reason, response_status, last_error }: Schemas['Cause']): Selection {
+  return {
+    reason,
+    ...(response_status !== null && { response_status }),
+    ...(last_error !== null && { last_error }),
+  };
+}
 
 export function Causes({ terms, onOrder }: { terms: Terms; onOrder: (order: BulkOrder) => void }): ReactNode {
+  const [shown, setShown] = useState(SHOWN.atFirst);
   const query = useRead(
     '/api/dead-letters/causes',
-    { query: { ...terms, limit: 20 } },
+    { query: { ...terms, limit: SHOWN.most } },
     { everyMs: 2 * LIVE_MS },
   );
-  const selectionOf = ({
-    reason,
-    response_status,
-    last_error,
-  }: Schemas['Cause']): BulkOrder['selection'] => ({
-    ...terms,
-    reason,
-    response_status: response_status ?? undefined,
-    last_error: last_error ?? undefined,
-  });
+  const held = useHeld(query.data);
   return (
-    <Loaded query={query}>
-      {({ data: causes, total, complete }) => (
+    <Loaded query={{ ...query, data: held }}>
+      {({ data: causes, total, cause_count, complete }) => (
         <>
           <DataTable
             label="Causes"
             opens
-            rows={causes}
+            rows={causes.slice(0, shown)}
             keyOf={(cause) => JSON.stringify(selectionOf(cause))}
             columns={[
               {
                 heading: 'Cause',
                 cell: (cause) => (
-                  <RowTitle to={to.deadLetters(selectionOf(cause))} detail={cause.diagnosis?.advice}>
+                  <RowTitle
+                    to={to.deadLetters({ ...terms, ...selectionOf(cause) })}
+                    detail={cause.diagnosis?.advice}
+                  >
                     {cause.diagnosis?.summary ?? cause.reason}
                   </RowTitle>
                 ),
@@ -51,10 +58,21 @@ export function Causes({ terms, onOrder }: { terms: Terms; onOrder: (order: Bulk
               {
                 heading: '',
                 kind: 'word',
-                cell: (cause) => <BulkButtons selection={selectionOf(cause)} onOrder={onOrder} />,
+                cell: (cause) => <BulkButtons cause={selectionOf(cause)} onOrder={onOrder} />,
               },
             ]}
           />
+          {cause_count > shown && (
+            <Text c="dimmed">
+              These are the {count(shown)} commonest of {count(cause_count)} causes.
+              {shown === SHOWN.most && ' A filter reaches the rest.'}
+            </Text>
+          )}
+          {causes.length > shown && (
+            <Button variant="default" mx="auto" onClick={() => setShown(SHOWN.most)}>
+              Show more causes
+            </Button>
+          )}
           {!complete && <Text c="dimmed">Only {count(total)} were counted. A filter reaches the rest.</Text>}
         </>
       )}

@@ -1,40 +1,37 @@
 import { useState, type ReactNode } from 'react';
-import { api } from '../../api/client.js';
 import { useRows } from '../../api/queries.js';
+import { DialogButton } from '../../parts/action.js';
 import { PERIOD_FILTERS, TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
 import { Empty } from '../../parts/loaded.js';
 import { Page, Section } from '../../parts/page.js';
 import { DeliveryTable } from '../deliveries/delivery-list.js';
 import { BulkButtons, type BulkOrder } from './bulk-buttons.js';
-import { BulkDialog } from './bulk-dialog.js';
 import { Causes } from './causes.js';
+import { Discards } from './discards.js';
 import { RunningJobs } from './job-progress.js';
+import { OrderDialog } from './order-dialog.js';
 
 const CAUSE_FILTERS: Filter[] = [
   { name: 'reason', label: 'Reason', control: 'chip' },
-  { name: 'response_status', label: 'HTTP status', control: 'chip' },
   { name: 'last_error', label: 'Error', control: 'chip' },
 ];
 const FILTERS: Filter[] = [
   ...PERIOD_FILTERS,
   TENANT_FILTER,
+  { name: 'response_status', label: 'HTTP status' },
   { name: 'webhook_id', label: 'Endpoint', control: 'chip' },
   ...CAUSE_FILTERS,
 ];
 
 export function DeadLetters(): ReactNode {
-  const { terms, bar, noMatch } = useFilters(FILTERS);
+  const { terms, unfinished, bar, noMatch } = useFilters(FILTERS);
   // The dialog is kept here, since the row that opened it goes as its dead letters do.
   const [order, setOrder] = useState<BulkOrder>();
-  const selection = {
-    ...terms,
-    response_status: terms.response_status ? Number(terms.response_status) : undefined,
-  };
   const close = ({ opener }: BulkOrder): void => {
     setOrder(undefined);
     (opener.isConnected ? opener : document.querySelector('main'))?.focus();
   };
-  const rows = useRows('/api/dead-letters', selection);
+  const rows = useRows('/api/dead-letters', terms);
   const hasAny = Boolean(rows.data?.length);
   const none = (
     <Empty title="No dead letters">A delivery that is given up waits here until it is replayed.</Empty>
@@ -45,9 +42,14 @@ export function DeadLetters(): ReactNode {
       title="Dead letters"
       about="Deliveries that were given up. Fix the cause, then replay them."
       actions={
-        hasAny && (
-          <BulkButtons selection={selection} suffix={noMatch ? ' these' : ' all'} onOrder={setOrder} />
-        )
+        <>
+          <DialogButton label="Undo a discard">
+            {(dialog) => <Discards tenant={terms.tenant} {...dialog} />}
+          </DialogButton>
+          {(hasAny || rows.isLoading || rows.hasNextPage) && (
+            <BulkButtons suffix={noMatch ? ' these' : ' all'} onOrder={setOrder} />
+          )}
+        </>
       }
     >
       {bar}
@@ -55,35 +57,21 @@ export function DeadLetters(): ReactNode {
       {hasAny && !CAUSE_FILTERS.some(({ name }) => terms[name]) ? (
         <>
           <Section title="By cause">
-            <Causes terms={terms} onOrder={setOrder} />
+            <Causes key={JSON.stringify(terms)} terms={terms} onOrder={setOrder} />
           </Section>
           <Section title="Latest">{table}</Section>
         </>
       ) : (
         table
       )}
-      {order && <Ordered order={order} onClose={() => close(order)} />}
+      {order && (
+        <OrderDialog
+          verb={order.verb}
+          selection={{ ...terms, ...order.cause }}
+          unfinished={unfinished}
+          onClose={() => close(order)}
+        />
+      )}
     </Page>
-  );
-}
-
-function Ordered({
-  order: { verb, selection },
-  onClose,
-}: {
-  order: BulkOrder;
-  onClose: () => void;
-}): ReactNode {
-  const route = verb === 'Replay' ? '/api/dead-letters/replay' : '/api/dead-letters/discard';
-  return (
-    <BulkDialog
-      title={`${verb} dead letters`}
-      verb={verb}
-      selection={selection}
-      start={({ dry_run, until }) =>
-        api().post(route, { body: { ...selection, until: until ?? selection.until, all: true, dry_run } })
-      }
-      onClose={onClose}
-    />
   );
 }

@@ -1,4 +1,5 @@
 import type { BodyOf, InputOf } from '@hookline/sdk';
+import { Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { LIVE_MS, useRead } from '../../api/queries.js';
@@ -26,12 +27,15 @@ export function PauseButton({ webhook: { id, paused } }: OfEndpoint): ReactNode 
 }
 
 /** Says why an endpoint is not receiving, and what to do. */
-export function Condition({ webhook }: OfEndpoint): ReactNode {
+export function Condition({ webhook, recover }: OfEndpoint & { recover: ReactNode }): ReactNode {
   if (!webhook.active) {
-    const enable = <ChangeButton label="Enable" call={() => changeEndpoint(webhook.id, { active: true })} />;
     return (
-      <Notice tone="bad" title={DISABLED_BECAUSE[webhook.disabled_reason ?? 'manual']} action={enable}>
-        It gets no events. Enable it, then use “Replay failed” to send what it missed.
+      <Notice tone="bad" title={DISABLED_BECAUSE[webhook.disabled_reason ?? 'manual']}>
+        It gets no events. Once its receiver works, enable it, with or without what it has missed.
+        <Group gap="xs" mt="xs">
+          {recover}
+          <ChangeButton label="Enable" call={() => changeEndpoint(webhook.id, { active: true })} />
+        </Group>
       </Notice>
     );
   }

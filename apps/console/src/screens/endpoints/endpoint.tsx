@@ -12,7 +12,7 @@ import { DeliveryList } from '../deliveries/delivery-list.js';
 import { Health } from '../health/health.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { Condition, PauseButton } from './condition.js';
-import { ReplayFailed } from './replay-failed.js';
+import { useRecovery } from './recovery.js';
 import { PendingRotation } from './rotation.js';
 import { SendTest } from './send-test.js';
 import { BACK_TO_ENDPOINTS, WithEndpoint, type OfEndpoint } from './with-endpoint.js';
@@ -24,6 +24,7 @@ export function Endpoint(): ReactNode {
 function Overview({ webhook }: OfEndpoint): ReactNode {
   const { id, url, description, tenant, events } = webhook;
   const { isOperator } = useSession();
+  const recovery = useRecovery(webhook);
   const subscription = events.includes('*')
     ? 'All events'
     : events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
@@ -51,9 +52,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
               </Dialog>
             )}
           </DialogButton>
-          <DialogButton label="Replay failed" disabled={!webhook.active}>
-            {(dialog) => <ReplayFailed webhookId={id} {...dialog} />}
-          </DialogButton>
+          {recovery.button('Recover')}
           {webhook.active && <PauseButton webhook={webhook} />}
           <Button component={Link} to={to.endpointSettings(id)} variant="default">
             Settings
@@ -61,7 +60,8 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
         </>
       }
     >
-      <Condition webhook={webhook} />
+      <Condition webhook={webhook} recover={recovery.button('Enable and recover')} />
+      {recovery.dialog}
       <PendingRotation
         webhook={webhook}
         action={<TextLink to={to.endpointSettings(id)}>Manage the secret</TextLink>}
