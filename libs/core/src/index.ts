@@ -4,6 +4,7 @@ export * from './delivery/dead-letter.js';
 export * from './delivery/diagnosis.js';
 export * from './delivery/exchange.js';
 export * from './delivery/failure.js';
+export * from './delivery/hold.js';
 export * from './delivery/retry-policy.js';
 export * from './delivery/retry-steps.js';
 export * from './delivery/send-result.js';

@@ -948,6 +948,8 @@ export interface components {
             webhook_id: string;
             /** @description The webhook's present URL. */
             url: string;
+            /** @description Where its latest attempt was sent. */
+            last_attempt_url: string | null;
             event_id: string;
             event_type: string;
             /** @enum {string} */
@@ -962,18 +964,31 @@ export interface components {
             delivered_at: string | null;
             /**
              * Format: date-time
-             * @description Null once finished, and while it waits for an earlier event with its key.
+             * @description Never in the past. Null once finished, and while `hold` has no known end.
              */
             next_attempt_at: string | null;
+            hold: components["schemas"]["Hold"] | null;
             /** Format: date-time */
             dead_lettered_at: string | null;
             /** @enum {string|null} */
             dead_reason: "exhausted" | "refused" | "disabled" | null;
+            /** @enum {string|null} */
+            cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
         };
         /** @description What went wrong and what to do, for whoever owns the receiver. */
         Diagnosis: {
             summary: string;
             advice: string;
+        };
+        /** @description What an open delivery waits for, other than its next retry. */
+        Hold: {
+            /** @enum {string} */
+            reason: "disabled" | "pause" | "key" | "own_fault" | "retry_after" | "breaker" | "rate_limit" | "queue";
+            summary: string;
+            /** @description What would free it. */
+            advice: string;
+            /** @description For `key`, the event that is first in line for this webhook. */
+            event_id: string | null;
         };
         Cause: {
             /** @enum {string} */
@@ -1122,6 +1137,8 @@ export interface components {
                 webhook_id: string;
                 /** @description The webhook's present URL. */
                 url: string;
+                /** @description Where its latest attempt was sent. */
+                last_attempt_url: string | null;
                 event_id: string;
                 event_type: string;
                 /** @enum {string} */
@@ -1136,13 +1153,16 @@ export interface components {
                 delivered_at: string | null;
                 /**
                  * Format: date-time
-                 * @description Null once finished, and while it waits for an earlier event with its key.
+                 * @description Never in the past. Null once finished, and while `hold` has no known end.
                  */
                 next_attempt_at: string | null;
+                hold: components["schemas"]["Hold"] | null;
                 /** Format: date-time */
                 dead_lettered_at: string | null;
                 /** @enum {string|null} */
                 dead_reason: "exhausted" | "refused" | "disabled" | null;
+                /** @enum {string|null} */
+                cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
                 attempts: components["schemas"]["Attempt"][];
             }[];
             /** @description The tenant's other webhooks, and why each has no delivery of it. */
@@ -1938,7 +1958,8 @@ export interface operations {
                 limit?: number;
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
-                status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
+                /** @description `waiting` is pending or retrying. */
+                status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled" | "waiting";
                 /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
                 response_status?: number | string;
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
@@ -1989,7 +2010,8 @@ export interface operations {
                 limit?: number;
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
-                status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
+                /** @description `waiting` is pending or retrying. */
+                status?: "pending" | "retrying" | "delivered" | "dead" | "cancelled" | "waiting";
                 /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
                 response_status?: number | string;
                 /** @description Only retrying deliveries at this step of the schedule, such as `2m`. */
@@ -2058,6 +2080,8 @@ export interface operations {
                             webhook_id: string;
                             /** @description The webhook's present URL. */
                             url: string;
+                            /** @description Where its latest attempt was sent. */
+                            last_attempt_url: string | null;
                             event_id: string;
                             event_type: string;
                             /** @enum {string} */
@@ -2072,13 +2096,16 @@ export interface operations {
                             delivered_at: string | null;
                             /**
                              * Format: date-time
-                             * @description Null once finished, and while it waits for an earlier event with its key.
+                             * @description Never in the past. Null once finished, and while `hold` has no known end.
                              */
                             next_attempt_at: string | null;
+                            hold: components["schemas"]["Hold"] | null;
                             /** Format: date-time */
                             dead_lettered_at: string | null;
                             /** @enum {string|null} */
                             dead_reason: "exhausted" | "refused" | "disabled" | null;
+                            /** @enum {string|null} */
+                            cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
                             payload: string;
                             /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
@@ -2201,6 +2228,8 @@ export interface operations {
                     "application/json": {
                         /** @enum {string} */
                         status: "queued";
+                        /** @description Present if more than its turn in the queue still holds it. */
+                        hold?: components["schemas"]["Hold"];
                     };
                 };
             };

@@ -45,6 +45,7 @@ export * from './search/scan.js';
 export * from './search/search-deliveries.js';
 export * from './search/search-events.js';
 export { hasEventOfType } from './search/type-patterns.js';
+export * from './search/waits.js';
 export * from './sending/hand-over.js';
 export * from './sending/leases.js';
 export * from './sending/load-deliveries.js';

@@ -11,8 +11,8 @@ export function selectDeliveries(db: EntityManager): SelectQueryBuilder<Delivery
     .withDeleted()
     .innerJoin('delivery.event', 'event')
     .innerJoin('delivery.endpoint', 'endpoint')
-    .addSelect(['event.seq', 'event.id', 'event.type', 'event.tenant', 'event.acceptedAt'])
-    .addSelect(['endpoint.seq', 'endpoint.id', 'endpoint.url'])
+    .addSelect(['event.seq', 'event.id', 'event.type', 'event.tenant', 'event.acceptedAt', 'event.revision'])
+    .addSelect(['endpoint.seq', 'endpoint.id', 'endpoint.url', 'endpoint.deletedAt'])
     .orderBy({ 'delivery.eventSeq': 'DESC', 'delivery.endpointSeq': 'DESC' });
 }
 

@@ -6,6 +6,7 @@ import {
   discardDeadLetters,
   findEventSeqs,
   mostStepsUsed,
+  readWaits,
   replayDeliveries,
   restoreDeadLetters,
   searchDeliveries,
@@ -27,7 +28,7 @@ import type {
   DeliveryView,
   Queued,
 } from './delivery.schemas.js';
-import { presentAttempt, presentDelivery } from './present.js';
+import { presentAttempt, presentWait, presenterOf } from './present.js';
 
 /** Every attempt is kept, so a tenant cannot add to one delivery's for ever. */
 const MOST_ATTEMPTS_TO_RETRY = 1000;
@@ -51,8 +52,9 @@ export class DeliveriesService {
           ? undefined
           : stepsUsedAt(step, this.settings.retrySchedule, await mostStepsUsed(db));
       const { keys, cursor } = await searchDeliveries(db, { ...search, stepsUsed });
+      const deliveries = await loadDeliveries(db, keys);
       return {
-        data: (await loadDeliveries(db, keys)).map(presentDelivery),
+        data: deliveries.map(await presenterOf(db, deliveries)),
         next_cursor: cursor && cursorOf(cursor),
       };
     });
@@ -65,8 +67,9 @@ export class DeliveriesService {
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await loadAttempts(db, eventSeq, endpointSeq);
       const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
+      const present = await presenterOf(db, [delivery]);
       return {
-        ...presentDelivery(delivery),
+        ...present(delivery),
         payload,
         attempts: attempts.map(presentAttempt),
         restorable_until: this.restorableUntil(delivery),
@@ -80,7 +83,10 @@ export class DeliveriesService {
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
     requireActive({ id, active: result !== 'disabled' });
-    return { status: 'queued' };
+    const [event = 0] = await findEventSeqs(this.db, eventId, endpoint.tenant);
+    const [wait] = await readWaits(this.db, [{ event, endpoint: endpoint.seq }]);
+    const { hold } = presentWait(wait);
+    return hold && hold.reason !== 'queue' ? { status: 'queued', hold } : { status: 'queued' };
   }
 
   async discard(caller: Caller, path: DeliveryPath): Promise<void> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, durationText, name } from '#core';
+import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, HOLD_REASONS, durationText, name } from '#core';
 import { idPath, period, statusTerm, timeInput, timestamp, typeTerm } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
@@ -7,7 +7,10 @@ export const deliveryPath = idPath.extend({ eventId: name });
 export type DeliveryPath = z.infer<typeof deliveryPath>;
 
 export const deliveryQuery = pageQuery.extend({
-  status: z.enum(DELIVERY_STATUSES).optional(),
+  status: z
+    .enum([...DELIVERY_STATUSES, 'waiting'])
+    .optional()
+    .describe('`waiting` is pending or retrying.'),
   response_status: statusTerm,
   retry_step: durationText
     .optional()
@@ -46,11 +49,22 @@ export const attemptView = z
   .meta({ id: 'Attempt' });
 export type AttemptView = z.infer<typeof attemptView>;
 
+const hold = z
+  .object({
+    reason: z.enum(HOLD_REASONS),
+    summary: z.string(),
+    advice: z.string().describe('What would free it.'),
+    event_id: z.string().nullable().describe('For `key`, the event that is first in line for this webhook.'),
+  })
+  .meta({ id: 'Hold', description: 'What an open delivery waits for, other than its next retry.' });
+export type HoldView = z.infer<typeof hold>;
+
 export const deliveryView = z
   .object({
     tenant: z.string(),
     webhook_id: z.string(),
     url: z.string().describe("The webhook's present URL."),
+    last_attempt_url: z.string().nullable().describe('Where its latest attempt was sent.'),
     event_id: z.string(),
     event_type: z.string(),
     status: z.enum(DELIVERY_STATUSES),
@@ -62,9 +76,11 @@ export const deliveryView = z
     delivered_at: timestamp.nullable(),
     next_attempt_at: timestamp
       .nullable()
-      .describe('Null once finished, and while it waits for an earlier event with its key.'),
+      .describe('Never in the past. Null once finished, and while `hold` has no known end.'),
+    hold: hold.nullable(),
     dead_lettered_at: timestamp.nullable(),
     dead_reason: z.enum(DEAD_REASONS).nullable(),
+    cancel_reason: z.enum(['discarded', 'webhook_deleted', 'test_failed']).nullable(),
   })
   .meta({ id: 'Delivery' });
 export type DeliveryView = z.infer<typeof deliveryView>;
@@ -96,7 +112,10 @@ export const sentRequest = z
   .meta({ id: 'SentRequest' });
 export type SentRequest = z.infer<typeof sentRequest>;
 
-export const queued = z.object({ status: z.literal('queued') });
+export const queued = z.object({
+  status: z.literal('queued'),
+  hold: hold.optional().describe('Present if more than its turn in the queue still holds it.'),
+});
 export type Queued = z.infer<typeof queued>;
 
 export const testOrder = z.strictObject({

@@ -1,9 +1,24 @@
-import { diagnose, type DeliveryStatus } from '#core';
-import type { Attempt, Delivery } from '#store';
+import type { EntityManager } from 'typeorm';
+import { HOLD_WORDS, diagnose, outlookOf, type DeliveryStatus } from '#core';
+import { readWaits, type Attempt, type Delivery, type StoredWait } from '#store';
 import { MASK } from '../webhooks/webhook.schemas.js';
 import type { AttemptView, DeliveryView } from './delivery.schemas.js';
 
-export function presentDelivery(delivery: Delivery): DeliveryView {
+/** Reads what the open ones wait for, and gives the function that presents any of these deliveries. */
+export async function presenterOf(
+  db: EntityManager,
+  deliveries: Delivery[],
+): Promise<(delivery: Delivery) => DeliveryView> {
+  const open = deliveries.filter(({ dueAt }) => dueAt !== null);
+  const waits = await readWaits(
+    db,
+    open.map(({ eventSeq, endpointSeq }) => ({ event: eventSeq, endpoint: endpointSeq })),
+  );
+  const byKey = new Map(waits.map((wait) => [`${wait.event}.${wait.endpoint}`, wait]));
+  return (delivery) => presentDelivery(delivery, byKey.get(`${delivery.eventSeq}.${delivery.endpointSeq}`));
+}
+
+function presentDelivery(delivery: Delivery, wait: StoredWait | undefined): DeliveryView {
   const { responseStatus, lastError: error, failureCode, failureDetails, deadReason } = delivery;
   const finishedAs = (status: DeliveryStatus): string | null =>
     delivery.status === status ? (delivery.finishedAt?.toISOString() ?? null) : null;
@@ -11,19 +26,43 @@ export function presentDelivery(delivery: Delivery): DeliveryView {
     tenant: delivery.event.tenant,
     webhook_id: delivery.endpoint.id,
     url: delivery.endpoint.url,
+    last_attempt_url: delivery.attempts.lastUrl,
     event_id: delivery.event.id,
     event_type: delivery.event.type,
     status: delivery.status,
     response_status: delivery.responseStatus,
-    attempt_count: delivery.attemptCount,
+    attempt_count: delivery.attempts.count,
     last_error: delivery.lastError,
     diagnosis: diagnose({ responseStatus, error, failureCode, failureDetails, deadReason }),
     created_at: delivery.event.acceptedAt.toISOString(),
     delivered_at: finishedAs('delivered'),
-    next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,
+    ...presentWait(wait),
     dead_lettered_at: finishedAs('dead'),
     dead_reason: delivery.deadReason,
+    cancel_reason: cancelReasonOf(delivery),
   };
+}
+
+export function presentWait(wait: StoredWait | undefined): Pick<DeliveryView, 'next_attempt_at' | 'hold'> {
+  if (!wait) return { next_attempt_at: null, hold: null };
+  const { hold: reason, nextAttemptAt } = outlookOf(wait, new Date());
+  return {
+    next_attempt_at: nextAttemptAt?.toISOString() ?? null,
+    hold: reason && {
+      reason,
+      summary: HOLD_WORDS[reason][0],
+      advice: HOLD_WORDS[reason][1],
+      event_id: reason === 'key' ? wait.firstInLine : null,
+    },
+  };
+}
+
+/** A failed test stores no reason, and nor did earlier versions. A test's event has no revision. */
+function cancelReasonOf({ status, cancelReason, event, endpoint }: Delivery): DeliveryView['cancel_reason'] {
+  if (status !== 'cancelled') return null;
+  if (cancelReason) return cancelReason;
+  if (event.revision === null) return 'test_failed';
+  return endpoint.deletedAt ? 'webhook_deleted' : 'discarded';
 }
 
 export function presentAttempt(attempt: Attempt): AttemptView {

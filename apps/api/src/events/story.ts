@@ -11,7 +11,7 @@ import {
 } from '#core';
 import { fanOutProgress, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
 import { loadAttempts, selectDeliveries } from '../deliveries/deliveries-query.js';
-import { presentAttempt, presentDelivery } from '../deliveries/present.js';
+import { presentAttempt, presenterOf } from '../deliveries/present.js';
 import { OMISSIONS, presentEvent, type EventStory, type Omission } from './event.schemas.js';
 
 /** An event's story, but for why some webhooks were not sent it. */
@@ -26,6 +26,7 @@ export interface StoredStory {
 export async function readStory(db: EntityManager, event: StoredEvent): Promise<StoredStory> {
   const { seq, tenant, revision, erasedAt } = event;
   const deliveries = await selectDeliveries(db).where('delivery.eventSeq = :seq', { seq }).getMany();
+  const present = await presenterOf(db, deliveries);
   const attemptsByEndpoint = groupBy(await loadAttempts(db, seq), ({ endpointSeq }) => endpointSeq);
   const reached = new Set(deliveries.map(({ endpointSeq }) => endpointSeq));
   const matchedTo = await fanOutProgress(db, seq);
@@ -35,7 +36,7 @@ export async function readStory(db: EntityManager, event: StoredEvent): Promise<
   return {
     event,
     deliveries: deliveries.reverse().map((delivery) => ({
-      ...presentDelivery(delivery),
+      ...present(delivery),
       attempts: (attemptsByEndpoint.get(delivery.endpointSeq) ?? []).map(presentAttempt),
     })),
     isMatching: matchedTo !== undefined,

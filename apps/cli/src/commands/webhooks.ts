@@ -59,6 +59,7 @@ function registerUpkeep(webhooks: Command): void {
         TENANT,
         new Option('--state <state>', 'only those in this state').choices([
           'healthy',
+          'unreliable',
           'failing',
           'paused',
           'disabled',
@@ -146,6 +147,7 @@ function registerTraffic(webhooks: Command): void {
         new Option('--status <status>', 'only those with this status').choices([
           'pending',
           'retrying',
+          'waiting',
           'delivered',
           'dead',
           'cancelled',

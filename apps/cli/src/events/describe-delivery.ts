@@ -15,6 +15,23 @@ const WHY_DEAD = {
   disabled: 'the webhook was disabled',
 };
 
+const WHY_CANCELLED = {
+  discarded: 'it was discarded',
+  webhook_deleted: 'the webhook was deleted',
+  test_failed: 'the test failed, and a test is not retried',
+};
+
+const HOLDS = {
+  disabled: 'about to be given up',
+  pause: 'held by the pause',
+  key: 'behind an earlier event with its key: ',
+  own_fault: 'held by a fault of Hookline',
+  retry_after: 'held by Retry-After',
+  breaker: 'held by the breaker',
+  rate_limit: 'queued under the rate limit',
+  queue: 'queued',
+};
+
 export function isAccepted({ response_status: status }: Answer): boolean {
   return status !== null && status >= 200 && status < 300;
 }
@@ -31,25 +48,27 @@ export function describeDiagnosis({ diagnosis }: Pick<Schemas['Attempt'], 'diagn
   return diagnosis ? [diagnosis.summary, diagnosis.advice] : [];
 }
 
-function describeStatus({ status, dead_reason, next_attempt_at }: Schemas['Delivery']): string {
-  if (status === 'dead' && dead_reason) return `dead: ${WHY_DEAD[dead_reason]}`;
-  if (status !== 'pending' && status !== 'retrying') return status;
+export function describeStatus(delivery: Schemas['Delivery']): string {
+  const { status, dead_reason, cancel_reason, hold, next_attempt_at } = delivery;
+  if (dead_reason) return `${status}: ${WHY_DEAD[dead_reason]}`;
+  if (cancel_reason) return `${status}: ${WHY_CANCELLED[cancel_reason]}`;
   const due = shortTime(next_attempt_at);
-  return `${status}, ${due ? `due at ${due}` : 'behind an earlier event with its key'}`;
+  return [status, hold && `${HOLDS[hold.reason]}${hold.event_id ?? ''}`, due && `due at ${due}`]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** A heading, a line for each attempt, and what to do if it is failing. */
 export function describeDelivery(delivery: Delivery): string {
+  const url = delivery.last_attempt_url ?? delivery.url;
   const attempts = delivery.attempts.map((attempt, index) => {
-    const formerUrl = attempt.url === delivery.url ? '' : `to ${attempt.url}  `;
+    const formerUrl = attempt.url === url ? '' : `to ${attempt.url}  `;
     return indented(
       `${index + 1}. ${shortTime(attempt.attempted_at) ?? ''}  ${formerUrl}${describeAnswer(attempt)}`,
     );
   });
-  const advice = describeDiagnosis(delivery).map((line) => indented(line));
-  return [
-    `${delivery.webhook_id}  ${delivery.url}  ${describeStatus(delivery)}`,
-    ...attempts,
-    ...advice,
-  ].join('\n');
+  const advice = [...describeDiagnosis(delivery), ...(delivery.hold ? [delivery.hold.advice] : [])].map(
+    (line) => indented(line),
+  );
+  return [`${delivery.webhook_id}  ${url}  ${describeStatus(delivery)}`, ...attempts, ...advice].join('\n');
 }

@@ -62,6 +62,7 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
     section('Deliveries', deliveries.map(describeDelivery).join('\n')),
     section('Not sent to', omissions.join('\n')),
     event.matching && 'It is still being matched with webhooks, so more may get it.',
+    event.erased_at && 'Its deliveries and their attempts were erased with it.',
     hasNoWebhooks && 'It was sent nowhere, since its tenant has no webhooks.',
   );
 }

@@ -1,7 +1,12 @@
 import type { BodyOf, QueryOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { EXIT } from '../client/exit-code.js';
-import { describeAnswer, describeDiagnosis, isAccepted } from '../events/describe-delivery.js';
+import {
+  describeAnswer,
+  describeDiagnosis,
+  describeStatus,
+  isAccepted,
+} from '../events/describe-delivery.js';
 import { runInBulk, type BulkOptions } from '../jobs/bulk.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
@@ -26,7 +31,7 @@ export function listDeliveries(context: Context, id: string, options: Search): P
       event: (delivery) => delivery.event_id,
       type: (delivery) => delivery.event_type,
       created: (delivery) => shortTime(delivery.created_at),
-      status: (delivery) => delivery.status,
+      status: describeStatus,
       attempts: (delivery) => delivery.attempt_count,
       'last answer': (delivery) => delivery.response_status ?? delivery.last_error,
     },

@@ -7,16 +7,18 @@ import { describeWebhook, stateOf } from './describe.js';
 
 const MOST_TYPES_LISTED = 3;
 
-interface Search extends ListOptions, Pick<QueryOf<'/api/webhooks'>, 'tenant' | 'state'> {
+interface Search extends ListOptions, Pick<QueryOf<'/api/webhooks'>, 'tenant'> {
+  state?: QueryOf<'/api/webhooks'>['condition'];
   urlContains?: string;
   externalId?: string;
 }
 
 export function listWebhooks(context: Context, options: Search): Promise<void> {
-  const { tenant, state, urlContains: url, externalId: external_id } = options;
+  const { tenant, state: condition, urlContains: url, externalId: external_id } = options;
   return printList(context, options, {
     of: 'webhooks',
-    rows: (limit) => context.api.list('/api/webhooks', { query: { tenant, state, url, external_id, limit } }),
+    rows: (limit) =>
+      context.api.list('/api/webhooks', { query: { tenant, condition, url, external_id, limit } }),
     columns: {
       id: ({ id }) => id,
       tenant: (webhook) => webhook.tenant,

@@ -1,5 +1,9 @@
 import type { Schemas } from '@hookline/sdk';
 import type { ReactNode } from 'react';
+import { Detail } from './text-link.js';
+import { DueTime } from './time.js';
+
+type Delivery = Schemas['Delivery'];
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
 
@@ -11,7 +15,7 @@ export function Status({ tone, children }: { tone: Tone; children: ReactNode }):
   );
 }
 
-export const DELIVERY_STATUSES: Record<Schemas['Delivery']['status'], { tone: Tone; label: string }> = {
+export const DELIVERY_STATUSES: Record<Delivery['status'], { tone: Tone; label: string }> = {
   pending: { tone: 'info', label: 'Pending' },
   retrying: { tone: 'warn', label: 'Retrying' },
   delivered: { tone: 'good', label: 'Delivered' },
@@ -19,9 +23,42 @@ export const DELIVERY_STATUSES: Record<Schemas['Delivery']['status'], { tone: To
   cancelled: { tone: 'quiet', label: 'Cancelled' },
 };
 
-export function DeliveryStatus({ of }: { of: Pick<Schemas['Delivery'], 'status'> }): ReactNode {
+const CANCELLED: Record<NonNullable<Delivery['cancel_reason']>, string> = {
+  discarded: 'Discarded',
+  webhook_deleted: 'Endpoint deleted',
+  test_failed: 'Test failed',
+};
+
+const HOLDS: Record<Schemas['Hold']['reason'], string> = {
+  disabled: 'endpoint is disabled',
+  pause: 'endpoint is paused',
+  key: 'behind an earlier event',
+  own_fault: 'held by our own fault',
+  retry_after: 'endpoint asked to wait',
+  breaker: 'held while endpoint fails',
+  rate_limit: 'queued, rate limited',
+  queue: 'queued',
+};
+
+export function DeliveryStatus({ of }: { of: Pick<Delivery, 'status' | 'cancel_reason'> }): ReactNode {
   const { tone, label } = DELIVERY_STATUSES[of.status];
-  return <Status tone={tone}>{label}</Status>;
+  return <Status tone={tone}>{of.cancel_reason ? CANCELLED[of.cancel_reason] : label}</Status>;
+}
+
+/** A status, over what an open delivery waits for. */
+export function DeliveryProgress({ of: delivery }: { of: Delivery }): ReactNode {
+  const { hold, next_attempt_at } = delivery;
+  return (
+    <>
+      <DeliveryStatus of={delivery} />
+      {hold && <Detail>{HOLDS[hold.reason]}</Detail>}
+      {next_attempt_at && (
+        <Detail>
+          due <DueTime of={next_attempt_at} />
+        </Detail>
+      )}
+    </>
+  );
 }
 
 export type Condition = Schemas['Webhook']['condition'];

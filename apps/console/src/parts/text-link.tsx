@@ -1,9 +1,15 @@
 import { Anchor, type AnchorProps } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { count } from '../text/format.js';
 
 export function TextLink(props: AnchorProps & { to: string; children: ReactNode }): ReactNode {
   return <Anchor component={Link} inherit {...props} />;
+}
+
+/** A count in a table, which leads to the rows that it counts. */
+export function CountLink({ of: rows, to }: { of: number; to: string }): ReactNode {
+  return rows === 0 ? 0 : <TextLink to={to}>{count(rows)}</TextLink>;
 }
 
 /** The name of a row, which opens it, over a line of detail. */

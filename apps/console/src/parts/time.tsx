@@ -20,6 +20,12 @@ export function Time({ of: time }: { of: string | null }): ReactNode {
   );
 }
 
+/** A time to come. A screen that has not been read again since it passed says "now". */
+export function DueTime({ of: time }: { of: string }): ReactNode {
+  const hasPassed = useSyncExternalStore(onTick, () => Date.parse(time) <= Date.now());
+  return hasPassed ? 'now' : <Time of={time} />;
+}
+
 export function ExactTime({ of: time }: { of: string }): ReactNode {
   return (
     <>

@@ -50,11 +50,13 @@ export class Delivery {
   @Column('text', { name: 'cancel_reason', nullable: true })
   cancelReason!: 'discarded' | 'webhook_deleted' | null;
 
-  @VirtualColumn('integer', {
-    query: (delivery) =>
-      `SELECT count(*) FROM attempts WHERE event_seq = ${delivery}.event_seq AND endpoint_seq = ${delivery}.endpoint_seq`,
+  /** Their count, and the URL of the latest. One column, since each reading of the view is slow to plan. */
+  @VirtualColumn('json', {
+    query: (delivery) => `
+      SELECT json_build_object('count', count(*), 'lastUrl', (array_agg(url ORDER BY attempted_at DESC))[1])
+      FROM attempts WHERE event_seq = ${delivery}.event_seq AND endpoint_seq = ${delivery}.endpoint_seq`,
   })
-  attemptCount!: number;
+  attempts!: { count: number; lastUrl: string | null };
 
   /** Fixed when the delivery is made. */
   @Column('text', { name: 'body_shape', nullable: true })

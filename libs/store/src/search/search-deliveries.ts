@@ -20,7 +20,8 @@ import { eventIndexesFor, eventTest, type EventTerms } from './search-events.js'
 
 export interface DeliveryTerms extends EventTerms {
   endpoint?: number;
-  status?: DeliveryStatus;
+  /** `waiting` is pending or retrying. */
+  status?: DeliveryStatus | 'waiting';
   responseStatus?: StatusTerm;
   lastError?: string;
   deadReason?: DeadReason;
@@ -53,7 +54,7 @@ export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms &
 export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): string {
   return parameters.where({
     'endpoint_seq = ?': terms.endpoint,
-    'status = ?': terms.status,
+    'status = ANY (?)': terms.status === 'waiting' ? ['pending', 'retrying'] : terms.status && [terms.status],
     'response_status = ANY (?)': terms.responseStatus && statusesOf(terms.responseStatus),
     'last_error = ?': terms.lastError,
     'dead_reason = ?': terms.deadReason,
@@ -89,7 +90,7 @@ async function pathsFor(
   return [
     ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
     ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
-    ...(terms.status === 'pending' ? await ofFewOpen(db, owners) : []),
+    ...(terms.status === 'pending' || terms.status === 'waiting' ? await ofFewOpen(db, owners) : []),
     ...(terms.status === 'dead' ? await ofDeaths(db, terms) : []),
   ];
 }

@@ -33,7 +33,7 @@ export function inOrder<Result>(
 const RELEASES_PER_FLOOR = 8;
 
 /** SQL that finds the deliveries of a `line`. */
-const IS_IN_LINE = `
+export const IS_IN_LINE = `
   endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex') AND order_place >= coalesce((
     SELECT order_place FROM line_floors WHERE endpoint_seq = line.endpoint AND order_key = decode(line.key, 'hex')
     ORDER BY order_place DESC LIMIT 1

@@ -4,7 +4,7 @@ import { useRows, type Rows } from '../../api/queries.js';
 import { PERIOD_FILTERS, TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
 import { to } from '../../parts/links.js';
 import { Empty } from '../../parts/loaded.js';
-import { DELIVERY_STATUSES, DeliveryStatus } from '../../parts/status.js';
+import { DELIVERY_STATUSES, DeliveryProgress, labelsOf } from '../../parts/status.js';
 import { PagedTable } from '../../parts/table.js';
 import { Detail, RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
@@ -17,9 +17,7 @@ const FILTERS: Filter[] = [
   {
     name: 'status',
     label: 'Status',
-    control: Object.fromEntries(
-      Object.entries(DELIVERY_STATUSES).map(([status, { label }]) => [status, label]),
-    ),
+    control: { waiting: 'Pending or retrying', ...labelsOf(DELIVERY_STATUSES) },
   },
   { name: 'type', label: 'Event type' },
   { name: 'event_id', label: 'Event id' },
@@ -49,6 +47,10 @@ export function DeliveryList({ webhookId }: { webhookId?: string }): ReactNode {
   );
 }
 
+export function wentElsewhere({ url, last_attempt_url }: Delivery): boolean {
+  return last_attempt_url !== null && last_attempt_url !== url;
+}
+
 interface TableProps {
   label: string;
   rows: Rows<Delivery>;
@@ -67,29 +69,23 @@ export function DeliveryTable({ isOfOneEndpoint, ...table }: TableProps): ReactN
         {
           heading: 'Event',
           cell: (delivery) => (
-            <RowTitle to={to.delivery(delivery)} detail={delivery.event_id}>
-              {delivery.event_type}
-            </RowTitle>
-          ),
-        },
-        !isOfOneEndpoint && {
-          heading: 'Endpoint',
-          cell: ({ url, tenant }) => <RowTitle detail={isOperator && tenant}>{url}</RowTitle>,
-        },
-        {
-          heading: 'Status',
-          kind: 'word',
-          cell: (delivery) => (
             <>
-              <DeliveryStatus of={delivery} />
-              {delivery.status === 'retrying' && (
-                <Detail>
-                  due <Time of={delivery.next_attempt_at} />
-                </Detail>
+              <RowTitle to={to.delivery(delivery)} detail={delivery.event_id}>
+                {delivery.event_type}
+              </RowTitle>
+              {isOfOneEndpoint && wentElsewhere(delivery) && (
+                <Detail>Sent to {delivery.last_attempt_url}</Detail>
               )}
             </>
           ),
         },
+        !isOfOneEndpoint && {
+          heading: 'Endpoint',
+          cell: ({ url, last_attempt_url, tenant }) => (
+            <RowTitle detail={isOperator && tenant}>{last_attempt_url ?? url}</RowTitle>
+          ),
+        },
+        { heading: 'Status', kind: 'word', cell: (delivery) => <DeliveryProgress of={delivery} /> },
         {
           heading: 'Last answer',
           cell: ({ response_status, diagnosis }) =>

@@ -1,10 +1,10 @@
 import type { AnswerOf } from '@hookline/sdk';
 import { Stack } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { useRead } from '../../api/queries.js';
 import { useProgress } from '../../api/use-progress.js';
-import { ChangeButton, ConfirmButton, DialogButton } from '../../parts/action.js';
+import { ChangeButton, DialogButton } from '../../parts/action.js';
 import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
 import { to } from '../../parts/links.js';
@@ -16,7 +16,10 @@ import { TextLink } from '../../parts/text-link.js';
 import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
+import { DiscardButton } from '../dead-letters/discard-button.js';
 import { TenantLink } from '../tenants/tenant-link.js';
+import { wentElsewhere } from './delivery-list.js';
+import { Hold } from './hold.js';
 import { CurlDialog, Request, type DeliveryPath } from './request.js';
 import { Response } from './response.js';
 import { Timeline } from './timeline.js';
@@ -25,57 +28,76 @@ type Detail = AnswerOf<'get', '/api/webhooks/{id}/deliveries/{eventId}'>['data']
 
 export function Delivery(): ReactNode {
   const [{ webhook_id: id = '', event_id: eventId = '' }] = useTerms(['webhook_id', 'event_id']);
-  const path = { id, eventId };
+  // What was asked of one delivery must not show on the next.
+  return <OneDelivery key={`${id} ${eventId}`} path={{ id, eventId }} />;
+}
+
+function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
+  const { id, eventId } = path;
+  const [, changeTerms] = useTerms([]);
+  const [attemptsAtRetry, setAttemptsAtRetry] = useState<number>();
   const query = useRead('/api/webhooks/{id}/deliveries/{eventId}', { path });
   useProgress({ webhook_id: id, event_id: eventId }, query.refetch);
   const delivery = query.data?.data;
+  const retry = async (): Promise<void> => {
+    await api().post('/api/webhooks/{id}/deliveries/{eventId}/retry', { path });
+    setAttemptsAtRetry(delivery?.attempt_count);
+    changeTerms({ attempt: '' });
+  };
   return (
     <Page
       title={delivery?.event_type ?? 'Delivery'}
       back={
-        delivery ? { to: to.endpoint(id), label: delivery.url } : { to: to.deliveries(), label: 'Deliveries' }
+        delivery
+          ? { to: to.endpoint(id), label: wentElsewhere(delivery) ? 'Endpoint' : delivery.url }
+          : { to: to.deliveries(), label: 'Deliveries' }
       }
       badge={delivery && <DeliveryStatus of={delivery} />}
-      actions={delivery && <Actions delivery={delivery} path={path} />}
+      actions={delivery && <Actions delivery={delivery} path={path} retry={retry} />}
     >
-      <Loaded query={query}>{({ data }) => <Story delivery={data} path={path} />}</Loaded>
+      <Loaded query={query}>
+        {({ data }) => (
+          <>
+            <Hold delivery={data} attemptsAtRetry={attemptsAtRetry} />
+            <Story delivery={data} path={path} />
+          </>
+        )}
+      </Loaded>
     </Page>
   );
 }
 
-function Actions({ delivery: { status }, path }: { delivery: Detail; path: DeliveryPath }): ReactNode {
+interface Props {
+  delivery: Detail;
+  path: DeliveryPath;
+}
+
+function Actions({ delivery, path, retry }: Props & { retry: () => Promise<void> }): ReactNode {
+  const { status } = delivery;
   return (
     <>
       <DialogButton label="Copy as curl">{(dialog) => <CurlDialog path={path} {...dialog} />}</DialogButton>
-      {status === 'dead' && (
-        <ConfirmButton
-          label="Discard"
-          question="Give this delivery up?"
-          consequence="It leaves the dead letters, and a bulk replay no longer sends it."
-          call={() => api().post('/api/webhooks/{id}/deliveries/{eventId}/discard', { path })}
-        />
-      )}
+      <DiscardButton delivery={delivery} path={path} />
       <ChangeButton
         label={status === 'delivered' ? 'Send again' : 'Retry now'}
         variant={status === 'delivered' ? 'default' : 'filled'}
-        call={() => api().post('/api/webhooks/{id}/deliveries/{eventId}/retry', { path })}
+        call={retry}
       />
     </>
   );
 }
 
-function Story({ delivery, path }: { delivery: Detail; path: DeliveryPath }): ReactNode {
-  const { attempts, event_id, tenant, created_at, payload } = delivery;
+function Story({ delivery, path }: Props): ReactNode {
+  const { attempts, event_id, tenant, created_at, payload, restorable_until } = delivery;
   const { isOperator } = useSession();
   const [terms, change] = useTerms(['attempt']);
   const shown = attempts[Number(terms.attempt) - 1] ?? attempts.at(-1);
   const number = shown ? attempts.indexOf(shown) + 1 : 0;
-  const isLatest = shown === attempts.at(-1);
+  // The banner tells how things stand. One that was delivered or replayed has left its failures behind.
+  const trouble = ['delivered', 'pending'].includes(delivery.status) ? null : delivery.diagnosis;
   return (
     <>
-      <Diagnosis
-        of={isLatest ? (delivery.diagnosis ?? shown?.diagnosis ?? null) : (shown?.diagnosis ?? null)}
-      />
+      <Diagnosis of={trouble} />
       <div className="with-aside">
         <Stack>
           <Section title="Timeline">
@@ -91,7 +113,12 @@ function Story({ delivery, path }: { delivery: Detail; path: DeliveryPath }): Re
             <Facts
               of={{
                 Event: <TextLink to={to.event(event_id, tenant)}>{event_id}</TextLink>,
+                'Sent to': delivery.last_attempt_url,
+                'Endpoint now': wentElsewhere(delivery) && delivery.url,
                 Tenant: isOperator && <TenantLink id={tenant} />,
+                'Can be restored until': delivery.cancel_reason && restorable_until && (
+                  <ExactTime of={restorable_until} />
+                ),
                 Accepted: <ExactTime of={created_at} />,
               }}
             />
@@ -100,6 +127,9 @@ function Story({ delivery, path }: { delivery: Detail; path: DeliveryPath }): Re
         <Stack>
           {shown && (
             <Section title={`Response to attempt ${number}`}>
+              {shown.diagnosis?.summary !== trouble?.summary && (
+                <Diagnosis of={shown.diagnosis} tone="quiet" />
+              )}
               <Response of={shown} />
             </Section>
           )}

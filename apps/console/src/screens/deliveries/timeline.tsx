@@ -3,7 +3,7 @@ import { Button, UnstyledButton } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { AttemptStatus, DELIVERY_STATUSES } from '../../parts/status.js';
 import { Detail } from '../../parts/text-link.js';
-import { ExactTime } from '../../parts/time.js';
+import { DueTime, ExactTime } from '../../parts/time.js';
 import { count, duration } from '../../text/format.js';
 
 type Attempt = Schemas['Attempt'];
@@ -23,6 +23,12 @@ const GIVEN_UP = {
   exhausted: 'Given up after the last retry',
   refused: 'Given up, since the answer was a refusal',
   disabled: 'Given up, since the endpoint was disabled',
+};
+
+const CANCELLED = {
+  discarded: 'Given up, and then discarded',
+  webhook_deleted: 'Cancelled, since the endpoint was deleted',
+  test_failed: 'The test failed, and a test is not retried',
 };
 
 export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
@@ -46,6 +52,7 @@ export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
             <Detail>
               <ExactTime of={attempt.attempted_at} />
             </Detail>
+            {attempt.url !== delivery.url && <Detail>to {attempt.url}</Detail>}
           </UnstyledButton>
         </li>
       ))}
@@ -59,16 +66,22 @@ export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
 }
 
 function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
-  const { status, dead_reason, dead_lettered_at, next_attempt_at } = delivery;
-  if (status === 'cancelled') return <div>It is not tried again</div>;
-  const time = dead_lettered_at ?? next_attempt_at;
-  if (!time) return <div>It waits for an earlier event about the same thing</div>;
+  const { dead_reason, dead_lettered_at, cancel_reason, hold, next_attempt_at } = delivery;
+  if (cancel_reason) return <b>{CANCELLED[cancel_reason]}</b>;
+  if (dead_reason && dead_lettered_at) {
+    return (
+      <div>
+        <b>{GIVEN_UP[dead_reason]}</b>
+        <Detail>
+          <ExactTime of={dead_lettered_at} />
+        </Detail>
+      </div>
+    );
+  }
+  if (!next_attempt_at) return <div>{hold?.summary}</div>;
   return (
-    <div>
-      <b>{status === 'dead' && dead_reason ? GIVEN_UP[dead_reason] : 'Next attempt due'}</b>
-      <Detail>
-        <ExactTime of={time} />
-      </Detail>
-    </div>
+    <b>
+      Next attempt due <DueTime of={next_attempt_at} />
+    </b>
   );
 }

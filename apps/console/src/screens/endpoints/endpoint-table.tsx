@@ -5,8 +5,8 @@ import { LIVE_MS, readOf, type Rows } from '../../api/queries.js';
 import { to } from '../../parts/links.js';
 import { EndpointStatus } from '../../parts/status.js';
 import { PagedTable } from '../../parts/table.js';
-import { RowTitle, TextLink } from '../../parts/text-link.js';
-import { NOTHING, count, duration } from '../../text/format.js';
+import { CountLink, RowTitle } from '../../parts/text-link.js';
+import { NOTHING, duration } from '../../text/format.js';
 import { Success } from '../health/success.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
@@ -70,13 +70,19 @@ export function EndpointTable({ isOfOneTenant, ...props }: Props): ReactNode {
           kind: 'number',
           cell: ofHealth(({ totals }) => duration(totals.mean_duration_ms)),
         },
-        { heading: 'Waiting', kind: 'number', cell: ofHealth(({ backlog }) => count(backlog)) },
+        {
+          heading: 'Waiting',
+          kind: 'number',
+          cell: ofHealth(({ webhook_id, backlog }) => (
+            <CountLink of={backlog} to={to.deliveries({ webhook_id, status: 'waiting' })} />
+          )),
+        },
         {
           heading: 'Dead',
           kind: 'number',
-          cell: ofHealth(({ webhook_id, dead }) =>
-            dead === 0 ? 0 : <TextLink to={to.deadLetters({ webhook_id })}>{count(dead)}</TextLink>,
-          ),
+          cell: ofHealth(({ webhook_id, dead }) => (
+            <CountLink of={dead} to={to.deadLetters({ webhook_id })} />
+          )),
         },
       ]}
     />

@@ -8,7 +8,7 @@ import { Facts } from '../../parts/facts.js';
 import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
 import { Card, Page, Section } from '../../parts/page.js';
-import { DeliveryStatus } from '../../parts/status.js';
+import { DeliveryProgress } from '../../parts/status.js';
 import { LongTable } from '../../parts/table.js';
 import { RowTitle } from '../../parts/text-link.js';
 import { ExactTime } from '../../parts/time.js';
@@ -109,11 +109,11 @@ function Sent({ deliveries }: { deliveries: Schemas['Delivery'][] }): ReactNode 
           heading: 'Endpoint',
           cell: (delivery) => (
             <RowTitle to={to.delivery(delivery)} detail={delivery.diagnosis?.summary}>
-              {delivery.url}
+              {delivery.last_attempt_url ?? delivery.url}
             </RowTitle>
           ),
         },
-        { heading: 'Status', kind: 'word', cell: (delivery) => <DeliveryStatus of={delivery} /> },
+        { heading: 'Status', kind: 'word', cell: (delivery) => <DeliveryProgress of={delivery} /> },
         { heading: 'Attempts', kind: 'number', cell: ({ attempt_count }) => attempt_count },
       ]}
     />

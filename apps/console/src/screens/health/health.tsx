@@ -81,7 +81,11 @@ function Panels({ statistics, owner }: { statistics: Schemas['Statistics']; owne
       </Card>
       <Card>
         <Group gap="xl">
-          <Figure value={count(backlog)} label="waiting now" />
+          <Figure
+            value={count(backlog)}
+            label="waiting now"
+            to={to.deliveries({ ...owner, status: 'waiting' })}
+          />
           <Figure value={count(dead_letters)} label="dead now" to={to.deadLetters(owner)} />
         </Group>
         {chart('Backlog over time', 'line', count, [{ name: 'Waiting', field: 'backlog', color: '#e08c1a' }])}

@@ -5,7 +5,7 @@ import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Page, Section } from '../../parts/page.js';
 import { DataTable } from '../../parts/table.js';
-import { RowTitle } from '../../parts/text-link.js';
+import { CountLink, RowTitle } from '../../parts/text-link.js';
 import { count } from '../../text/format.js';
 import { Health } from '../health/health.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
@@ -43,7 +43,13 @@ function Backlogs({ rows }: { rows: Busy[] }): ReactNode {
           useTenantColumn(),
           { heading: 'Topic', cell: ({ topic }) => <span className="mono">{topic}</span> },
           { heading: 'Lag', kind: 'number', cell: ({ lag }) => count(lag) },
-          { heading: 'Waiting', kind: 'number', cell: ({ backlog }) => count(backlog) },
+          {
+            heading: 'Waiting',
+            kind: 'number',
+            cell: ({ webhook_id, backlog }) => (
+              <CountLink of={backlog} to={to.deliveries({ webhook_id, status: 'waiting' })} />
+            ),
+          },
         ]}
       />
     </Section>

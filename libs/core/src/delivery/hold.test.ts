@@ -1,0 +1,39 @@
+import { expect, it } from '@jest/globals';
+import { outlookOf, type Wait } from './hold.js';
+
+const [past, now, soon, later] = [0, 1, 2, 3].map((hour) => new Date(hour * 3_600_000)) as [
+  Date,
+  Date,
+  Date,
+  Date,
+];
+const due: Wait = {
+  state: 'parked',
+  dueAt: past,
+  failureCode: 'http.status',
+  active: true,
+  paused: false,
+  isBreakerOpen: false,
+  rateLimit: null,
+  heldUntil: past,
+};
+
+it.each<[Partial<Wait>, string | null, Date | null]>([
+  [{}, 'queue', null],
+  [{ rateLimit: 5 }, 'rate_limit', null],
+  [{ dueAt: soon, rateLimit: 5 }, null, soon],
+  [{ dueAt: later, heldUntil: soon }, null, later],
+  [{ heldUntil: soon }, 'retry_after', soon],
+  [{ state: 'deferred', dueAt: later, heldUntil: soon, isBreakerOpen: true }, 'retry_after', later],
+  [{ state: 'deferred', dueAt: soon, heldUntil: later }, 'retry_after', later],
+  [{ state: 'deferred', isBreakerOpen: true }, 'breaker', null],
+  [{ dueAt: soon, isBreakerOpen: true }, 'breaker', null],
+  [{ state: 'deferred', dueAt: soon, failureCode: 'internal.error' }, 'own_fault', soon],
+  [{ state: 'deferred', failureCode: 'internal.undecryptable' }, 'own_fault', null],
+  [{ state: 'blocked', dueAt: null, isBreakerOpen: true }, 'key', null],
+  [{ state: 'blocked', dueAt: null, paused: true }, 'pause', null],
+  [{ dueAt: soon, paused: true }, 'pause', null],
+  [{ paused: true, active: false }, 'disabled', null],
+])('%j is held by %s until %s', (wait, hold, nextAttemptAt) => {
+  expect(outlookOf({ ...due, ...wait }, now)).toEqual({ hold, nextAttemptAt });
+});

@@ -1,0 +1,87 @@
+import type { Words } from './failure-diagnoses.js';
+import type { FailureCode } from './failure.js';
+
+export const HOLD_REASONS = [
+  'disabled',
+  'pause',
+  'key',
+  'own_fault',
+  'retry_after',
+  'breaker',
+  'rate_limit',
+  'queue',
+] as const;
+export type HoldReason = (typeof HOLD_REASONS)[number];
+
+/** What is stored of an open delivery and its endpoint. */
+export interface Wait {
+  state: 'ticketed' | 'parked' | 'deferred' | 'blocked';
+  /** Null while it is blocked. */
+  dueAt: Date | null;
+  failureCode: FailureCode | null;
+  active: boolean;
+  paused: boolean;
+  isBreakerOpen: boolean;
+  rateLimit: number | null;
+  /** Until when the receiver asked to be sent nothing at all. */
+  heldUntil: Date | null;
+}
+
+export interface Outlook {
+  /** Null if it only waits for its next retry. */
+  hold: HoldReason | null;
+  /** Null unless it is known and still to come. */
+  nextAttemptAt: Date | null;
+}
+
+/** What holds a delivery, and then what would free it. */
+export const HOLD_WORDS: Record<HoldReason, Words> = {
+  disabled: [
+    'The endpoint was disabled or deleted.',
+    'This delivery is about to be given up. It can be replayed if the endpoint is enabled again.',
+  ],
+  pause: ['The endpoint is paused.', 'Resume the endpoint, and this delivery goes on.'],
+  key: [
+    'It waits for an earlier event with the same ordering key.',
+    'It goes once those before it are delivered or given up.',
+  ],
+  own_fault: [
+    'This service cannot make the request.',
+    'It tries again every few seconds, and uses up no retry. If this lasts, tell whoever runs this service.',
+  ],
+  retry_after: [
+    'The endpoint asked for a wait, with a 429 or Retry-After.',
+    'It goes when the wait ends. A retry by hand cuts the wait to a minute at most.',
+  ],
+  breaker: [
+    'The endpoint keeps failing, so its deliveries are held back.',
+    'One at a time is tried. Fix the endpoint, and they all go as soon as one succeeds.',
+  ],
+  rate_limit: [
+    "It is being sent, or waits its turn under the endpoint's rate limit.",
+    'A higher rate limit would shorten the wait.',
+  ],
+  queue: [
+    'It is being sent, or waits its turn behind other deliveries.',
+    'Quicker answers, or more requests at once, would shorten the wait.',
+  ],
+};
+
+export function outlookOf(wait: Wait, now: Date): Outlook {
+  const { state, dueAt, heldUntil } = wait;
+  const ahead = (time: Date | null): Date | null => (time && time > now ? time : null);
+  const held = (hold: HoldReason, until: Date | null = null): Outlook => ({
+    hold,
+    nextAttemptAt: ahead(until),
+  });
+  if (!wait.active) return held('disabled');
+  if (wait.paused) return held('pause');
+  if (!dueAt) return held('key');
+  if (wait.failureCode?.startsWith('internal.')) return held('own_fault', dueAt);
+  const isLaneHeldLonger = heldUntil !== null && heldUntil > dueAt && heldUntil > now;
+  if (state === 'deferred' && dueAt > now) return held('retry_after', isLaneHeldLonger ? heldUntil : dueAt);
+  if (wait.isBreakerOpen) return held('breaker');
+  if (isLaneHeldLonger) return held('retry_after', heldUntil);
+  if (dueAt > now) return { hold: null, nextAttemptAt: dueAt };
+  return held(wait.rateLimit === null ? 'queue' : 'rate_limit');
+}
