@@ -54,7 +54,7 @@ interface FormDialogProps extends Closable {
 }
 
 export function FormDialog(props: FormDialogProps): ReactNode {
-  const { title, verb, change, fields, isDangerous, isBlocked, children } = props;
+  const { title, verb, change, isDangerous, isBlocked, children } = props;
   // Closing would not stop the change, and its answer may hold a secret that is shown only once.
   const onClose = (): void => {
     if (!change.isPending) props.onClose();
@@ -63,7 +63,7 @@ export function FormDialog(props: FormDialogProps): ReactNode {
     <Dialog title={title} onClose={onClose}>
       <Form onSubmit={() => change.mutate()}>
         {children}
-        <Failure error={change.error} besides={fields} />
+        <Failure error={change.error} />
         <Group justify="flex-end" gap="xs">
           <Button variant="default" onClick={onClose}>
             Cancel

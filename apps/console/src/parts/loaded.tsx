@@ -9,10 +9,11 @@ interface Query<Data> {
   refetch: () => unknown;
 }
 
-/** A query's loading and error states. Data that could not be refreshed stays, and is marked as old. */
+/** A query's loading and error states. Data that could not be refreshed stays, with any form that shows it, and is marked. */
 export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error, refetch } = props.query;
-  if (error && statusOf(error) === 404)
+  const isGone = statusOf(error) === 404;
+  if (error && isGone && data === undefined)
     return (
       <Empty title="Not found">
         <Explanation of={error} />
@@ -25,7 +26,8 @@ export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data)
   );
   return (
     <>
-      {error && (
+      {isGone && <Notice tone="bad" title="This has been deleted" isNews />}
+      {error && !isGone && (
         <Notice
           tone="bad"
           title={data === undefined ? 'This could not be loaded' : 'This may be out of date'}

@@ -1,28 +1,30 @@
 import { Button, Group, Text } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
-import type { Change } from '../api/queries.js';
+import { type ReactNode } from 'react';
 import { useSession } from '../session/session.js';
 import { Form } from './form.js';
 import { Failure } from './notice.js';
 import { Card } from './page.js';
+import type { Edit } from './use-edit.js';
 
 /** A card of fields that are saved together. */
-export function SettingsForm(props: { change: Change; values: object; children: ReactNode }): ReactNode {
-  const { change, values, children } = props;
+export function SettingsForm(props: {
+  edit: Pick<Edit<object>, 'save' | 'isSaved'>;
+  children: ReactNode;
+}): ReactNode {
+  const { save, isSaved } = props.edit;
   const { mayChange } = useSession();
-  const [saved, setSaved] = useState<object>();
   return (
     <Card>
-      <Form onSubmit={() => change.mutate(undefined, { onSuccess: () => setSaved(values) })}>
-        {children}
-        <Failure error={change.error} besides={Object.keys(values)} />
+      <Form onSubmit={() => save.mutate()}>
+        {props.children}
+        <Failure error={save.error} />
         {mayChange && (
           <Group>
-            <Button type="submit" aria-disabled={change.isPending}>
-              {change.isPending ? 'Saving…' : 'Save'}
+            <Button type="submit" aria-disabled={save.isPending}>
+              {save.isPending ? 'Saving…' : 'Save'}
             </Button>
             <Text role="status" c="var(--good)">
-              {saved === values && 'Saved'}
+              {isSaved && 'Saved'}
             </Text>
           </Group>
         )}

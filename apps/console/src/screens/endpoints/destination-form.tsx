@@ -1,45 +1,41 @@
 import { ActionIcon, Button, Checkbox, Group, Input, Stack, TextInput } from '@mantine/core';
 import { Plus, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { useChange } from '../../api/queries.js';
 import { Notice } from '../../parts/notice.js';
 import { SettingsForm } from '../../parts/settings-form.js';
-import { useFields } from '../../parts/use-fields.js';
+import { textOrNull } from '../../parts/use-fields.js';
 import { useSession } from '../../session/session.js';
-import { changeEndpoint } from './condition.js';
+import { STORED, headersOf, mergeHeaders, type Header } from './header-list.js';
+import { useEndpointEdit } from './use-endpoint-edit.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
-type Header = [name: string, value: string];
-
 export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
-  const { id, url, description, contact_email, headers, tls } = webhook;
+  const { url, headers, tls } = webhook;
   const { isOperator } = useSession();
   const [dropsCertificate, setDropsCertificate] = useState(false);
-  const { values, set, bind } = useFields({
-    url,
-    description,
-    contact_email: contact_email ?? '',
-    headers: Object.entries(headers),
+  const isElsewhere = (typed = url): boolean =>
+    !isOperator && URL.canParse(typed) && new URL(typed).origin !== new URL(url).origin;
+  const edit = useEndpointEdit(webhook, {
+    valuesOf: ({ url, description, contact_email, headers }) => ({
+      url,
+      description,
+      contact_email: contact_email ?? '',
+      headers: Object.entries(headers),
+    }),
+    merges: { headers: mergeHeaders },
+    bodyOf: (changes, { tls: { has_ca } }) => ({
+      ...changes,
+      contact_email: textOrNull(changes.contact_email),
+      headers: changes.headers && headersOf(changes.headers),
+      tls: dropsCertificate && isElsewhere(changes.url) ? { has_ca } : undefined,
+    }),
   });
-  const isMoving =
-    !isOperator && URL.canParse(values.url) && new URL(values.url).origin !== new URL(url).origin;
+  const { values, set, bind } = edit;
+  const { error } = edit.save;
+  const isMoving = isElsewhere(values.url) && values.url !== edit.opened.url;
   const asksAboutCertificate = isMoving && tls.has_client_certificate;
-  const save = useChange(async () => {
-    const given = values.headers
-      .filter((parts) => parts.some(Boolean))
-      .map(([name, value]): Header => [name.trim(), value]);
-    const headers = Object.fromEntries(given);
-    if (Object.keys(headers).length < given.length) throw new Error('Two headers have the same name.');
-    return changeEndpoint(id, {
-      ...values,
-      contact_email: values.contact_email.trim() || null,
-      headers,
-      tls: asksAboutCertificate && dropsCertificate ? { has_ca: tls.has_ca } : undefined,
-    });
-  });
-  const { error } = save;
   return (
-    <SettingsForm change={save} values={values}>
+    <SettingsForm edit={edit}>
       <TextInput label="URL" required inputMode="url" {...bind('url', error)} />
       {isMoving && Object.keys(headers).length > 0 && (
         <Notice tone="warn" title="Stored headers are not sent to another server">
@@ -65,6 +61,7 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
       </div>
       <Headers
         value={values.headers}
+        stored={Object.keys(headers)}
         onChange={(headers) => set({ headers })}
         error={bind('headers', error).error}
       />
@@ -74,10 +71,12 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
 
 function Headers(props: {
   value: Header[];
+  /** The names that have a stored value. */
+  stored: string[];
   onChange: (headers: Header[]) => void;
   error?: string;
 }): ReactNode {
-  const { value: headers, onChange, error } = props;
+  const { value: headers, stored, onChange, error } = props;
   const { mayChange } = useSession();
   return (
     <Stack gap={6} align="stretch">
@@ -94,10 +93,12 @@ function Headers(props: {
           <TextInput
             flex={2}
             aria-label={`Value of header ${index + 1}`}
-            placeholder="Value, which is hidden once saved"
+            placeholder={value === STORED ? 'Saved. Type to replace it' : 'Value, which is hidden once saved'}
             autoComplete="off"
-            value={value}
-            onChange={({ target }) => onChange(headers.with(index, [name, target.value]))}
+            value={value === STORED ? '' : value}
+            onChange={({ target }) =>
+              onChange(headers.with(index, [name, target.value || (stored.includes(name) ? STORED : '')]))
+            }
           />
           {mayChange && (
             <ActionIcon

@@ -1,30 +1,30 @@
 import { Checkbox, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useChange } from '../../api/queries.js';
 import { SettingsForm } from '../../parts/settings-form.js';
-import { numberOrNull, useFields } from '../../parts/use-fields.js';
-import { changeEndpoint } from './condition.js';
+import { numberOrNull } from '../../parts/use-fields.js';
+import { useEndpointEdit } from './use-endpoint-edit.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
 export function FlowForm({ webhook }: OfEndpoint): ReactNode {
-  const { values, set, bind } = useFields({
-    max_concurrency: String(webhook.max_concurrency),
-    rate_limit: String(webhook.rate_limit ?? ''),
-    timeout: String(webhook.timeout ?? ''),
-    ordered: webhook.ordered,
-    retry_client_errors: webhook.retry_client_errors,
-  });
-  const save = useChange(() =>
-    changeEndpoint(webhook.id, {
-      ...values,
-      max_concurrency: Number(values.max_concurrency),
-      rate_limit: numberOrNull(values.rate_limit),
-      timeout: numberOrNull(values.timeout),
+  const edit = useEndpointEdit(webhook, {
+    valuesOf: ({ max_concurrency, rate_limit, timeout, ordered, retry_client_errors }) => ({
+      max_concurrency: String(max_concurrency),
+      rate_limit: String(rate_limit ?? ''),
+      timeout: String(timeout ?? ''),
+      ordered,
+      retry_client_errors,
     }),
-  );
-  const { error } = save;
+    bodyOf: (changes) => ({
+      ...changes,
+      max_concurrency: numberOrNull(changes.max_concurrency) ?? undefined,
+      rate_limit: numberOrNull(changes.rate_limit),
+      timeout: numberOrNull(changes.timeout),
+    }),
+  });
+  const { values, set, bind } = edit;
+  const { error } = edit.save;
   return (
-    <SettingsForm change={save} values={values}>
+    <SettingsForm edit={edit}>
       <div className="columns tight">
         <TextInput type="number" label="Requests at once" required {...bind('max_concurrency', error)} />
         <TextInput

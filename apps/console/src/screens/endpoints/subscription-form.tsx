@@ -4,19 +4,19 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, bodyWithJson, faultOfJson } from '../../api/client.js';
 import { faultIn } from '../../api/problems.js';
-import { useChange } from '../../api/queries.js';
 import { SettingsForm } from '../../parts/settings-form.js';
-import { useFields } from '../../parts/use-fields.js';
-import { changeEndpoint } from './condition.js';
 import { EventPicker } from './event-picker.js';
 import { Preview } from './preview.js';
+import { useEndpointEdit } from './use-endpoint-edit.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
-export function SubscriptionForm({ webhook: { id, tenant, events, filter } }: OfEndpoint): ReactNode {
-  const { values, set, bind } = useFields({ events, filter: filter ? JSON.stringify(filter, null, 2) : '' });
-  const save = useChange(async () =>
-    changeEndpoint(id, bodyWithJson({ events: values.events }, { filter: values.filter })),
-  );
+export function SubscriptionForm({ webhook }: OfEndpoint): ReactNode {
+  const { tenant } = webhook;
+  const edit = useEndpointEdit(webhook, {
+    valuesOf: ({ events, filter }) => ({ events, filter: filter ? JSON.stringify(filter, null, 2) : '' }),
+    bodyOf: ({ events, filter }) => bodyWithJson({ events }, filter === undefined ? {} : { filter }),
+  });
+  const { values, set, bind } = edit;
   const [draft] = useDebouncedValue(values, 300);
   const syntaxFault = faultOfJson(draft.filter);
   const preview = useQuery({
@@ -34,7 +34,7 @@ export function SubscriptionForm({ webhook: { id, tenant, events, filter } }: Of
   };
 
   return (
-    <SettingsForm change={save} values={values}>
+    <SettingsForm edit={edit}>
       <EventPicker value={values.events} onChange={(events) => set({ events })} error={faults.events} />
       <Textarea
         label="Filter"

@@ -1,53 +1,79 @@
-import type { Schemas } from '@hookline/sdk';
+import type { CallOptions, Schemas } from '@hookline/sdk';
 import { Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, bodyWithJson } from '../../api/client.js';
+import { statusOf } from '../../api/problems.js';
 import { useChange } from '../../api/queries.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
-import { useFields } from '../../parts/use-fields.js';
+import { useEdit } from '../../parts/use-edit.js';
+import { useFields, type Fields } from '../../parts/use-fields.js';
 import { indentJson } from '../../text/json-layout.js';
 
-interface Props extends Closable {
-  /** The one to edit. */
-  type?: Schemas['EventType'];
-  /** Those that a new one must not replace. */
-  taken?: Schemas['EventType'][];
-}
+type EventType = Schemas['EventType'];
+type Values = Record<'description' | 'example' | 'schema', string>;
 
 const JSON_FIELD = { classNames: { input: 'mono' }, rows: 6, resize: 'vertical', spellCheck: false } as const;
 
-export function EventTypeDialog({ type, taken = [], onClose }: Props): ReactNode {
-  const { values, bind } = useFields({
-    name: type?.name ?? '',
-    description: type?.description ?? '',
-    example: type?.example_json ?? '',
-    schema: type?.schema_json ? indentJson(type.schema_json) : '',
-  });
-  const { description, example, schema } = values;
-  const save = useChange(async () => {
+function put(
+  name: string,
+  { description, example, schema }: Values,
+  condition: CallOptions,
+): Promise<{ data: EventType }> {
+  const body = bodyWithJson({ description }, example.trim() ? { example, schema } : { schema });
+  return api().put('/api/event-types/{name}', { path: { name }, body, ...condition });
+}
+
+function storedValuesOf({ description, example_json, schema_json }: EventType): Values {
+  return { description, example: example_json ?? '', schema: schema_json ?? '' };
+}
+
+export function AddEventType({ onClose }: Closable): ReactNode {
+  const { values, bind } = useFields({ name: '', description: '', example: '', schema: '' });
+  const add = useChange(async () => {
     const name = values.name.trim();
-    if (taken.some((other) => other.name === name)) throw new Error(`The catalogue already has ${name}.`);
-    const body = bodyWithJson({ description }, example.trim() ? { example, schema } : { schema });
-    return api().put('/api/event-types/{name}', { path: { name }, body });
+    try {
+      await put(name, values, { ifNoneMatch: '*' });
+    } catch (error) {
+      throw statusOf(error as Error) === 412 ? new Error(`The catalogue already has ${name}.`) : error;
+    }
   }, onClose);
-  const { error } = save;
   return (
-    <FormDialog
-      title={type ? `Edit ${type.name}` : 'Add an event type'}
-      verb="Save"
-      change={save}
-      fields={Object.keys(values)}
-      onClose={onClose}
-    >
-      {!type && (
-        <TextInput
-          label="Name"
-          required
-          placeholder="order.completed"
-          data-autofocus
-          {...bind('name', error)}
-        />
-      )}
+    <FormDialog title="Add an event type" verb="Save" change={add} onClose={onClose}>
+      <TextInput
+        label="Name"
+        required
+        placeholder="order.completed"
+        data-autofocus
+        {...bind('name', add.error)}
+      />
+      <EventTypeFields bind={bind} error={add.error} />
+    </FormDialog>
+  );
+}
+
+export function EditEventType({ type, onClose }: Closable & { type: EventType }): ReactNode {
+  const { name } = type;
+  const { bind, save } = useEdit(type, {
+    valuesOf: (stored) => ({
+      ...storedValuesOf(stored),
+      schema: stored.schema_json ? indentJson(stored.schema_json) : '',
+    }),
+    read: () => api().get('/api/event-types/{name}', { path: { name } }),
+    // The call replaces every field, so the others go as they are stored now.
+    write: (changes, latest) =>
+      put(name, { ...storedValuesOf(latest), ...changes }, { ifMatch: latest.etag }),
+    onSaved: onClose,
+  });
+  return (
+    <FormDialog title={`Edit ${name}`} verb="Save" change={save} onClose={onClose}>
+      <EventTypeFields bind={bind} error={save.error} />
+    </FormDialog>
+  );
+}
+
+function EventTypeFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: Error | null }): ReactNode {
+  return (
+    <>
       <Textarea label="Description" {...bind('description', error)} />
       <Textarea
         label="Example"
@@ -61,6 +87,6 @@ export function EventTypeDialog({ type, taken = [], onClose }: Props): ReactNode
         {...JSON_FIELD}
         {...bind('schema', error)}
       />
-    </FormDialog>
+    </>
   );
 }

@@ -11,7 +11,7 @@ import { Empty, Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
-import { EventTypeDialog } from './event-type-dialog.js';
+import { AddEventType, EditEventType } from './event-type-dialog.js';
 
 export function EventTypes(): ReactNode {
   const { isOperator } = useSession();
@@ -19,7 +19,7 @@ export function EventTypes(): ReactNode {
   const catalogue = useAll('/api/event-types');
   const add = isOperator && (
     <DialogButton label="Add event type" variant="filled">
-      {(dialog) => <EventTypeDialog taken={catalogue.data} {...dialog} />}
+      {(dialog) => <AddEventType {...dialog} />}
     </DialogButton>
   );
   const none = (
@@ -76,7 +76,7 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
         {isOperator && (
           <>
             <DialogButton label="Edit" size="xs">
-              {(dialog) => <EventTypeDialog type={type} {...dialog} />}
+              {(dialog) => <EditEventType type={type} {...dialog} />}
             </DialogButton>
             <ConfirmButton
               label="Remove"

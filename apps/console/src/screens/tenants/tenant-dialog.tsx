@@ -1,42 +1,64 @@
-import type { Schemas } from '@hookline/sdk';
+import type { BodyOf, Schemas } from '@hookline/sdk';
 import { TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { useChange } from '../../api/queries.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
-import { numberOrNull, useFields } from '../../parts/use-fields.js';
+import { useEdit } from '../../parts/use-edit.js';
+import { numberOrNull, textOrNull, useFields, type Fields } from '../../parts/use-fields.js';
+
+type Values = Record<'name' | 'endpoint_limit', string>;
+
+function bodyOf({ name, endpoint_limit }: Partial<Values>): BodyOf<'patch', '/api/tenants/{tenant}'> {
+  return { name: textOrNull(name), endpoint_limit: numberOrNull(endpoint_limit) };
+}
 
 /** Edits `tenant`, or adds one. */
 export function TenantDialog({ tenant, onClose }: Closable & { tenant?: Schemas['Tenant'] }): ReactNode {
-  const { values, bind } = useFields({
-    id: '',
-    name: tenant?.name ?? '',
-    endpoint_limit: String(tenant?.endpoint_limit ?? ''),
-  });
-  const save = useChange(() => {
-    const body = { name: values.name.trim() || null, endpoint_limit: numberOrNull(values.endpoint_limit) };
-    return tenant
-      ? api().patch('/api/tenants/{tenant}', { path: { tenant: tenant.id }, body })
-      : api().post('/api/tenants', { body: { ...body, id: values.id.trim() } });
-  }, onClose);
-  const { error } = save;
+  return tenant ? <EditTenant tenant={tenant} onClose={onClose} /> : <AddTenant onClose={onClose} />;
+}
+
+function AddTenant({ onClose }: Closable): ReactNode {
+  const { values, bind } = useFields({ id: '', name: '', endpoint_limit: '' });
+  const add = useChange(
+    () => api().post('/api/tenants', { body: { ...bodyOf(values), id: values.id.trim() } }),
+    onClose,
+  );
   return (
-    <FormDialog
-      title={tenant ? 'Edit the tenant' : 'Add a tenant'}
-      verb="Save"
-      change={save}
-      fields={Object.keys(values)}
-      onClose={onClose}
-    >
-      {!tenant && (
-        <TextInput
-          label="Id"
-          description="As its events name it."
-          required
-          data-autofocus
-          {...bind('id', error)}
-        />
-      )}
+    <FormDialog title="Add a tenant" verb="Save" change={add} onClose={onClose}>
+      <TextInput
+        label="Id"
+        description="As its events name it."
+        required
+        data-autofocus
+        {...bind('id', add.error)}
+      />
+      <TenantFields bind={bind} error={add.error} />
+    </FormDialog>
+  );
+}
+
+function EditTenant({ tenant, onClose }: Closable & { tenant: Schemas['Tenant'] }): ReactNode {
+  const path = { tenant: tenant.id };
+  const { bind, save } = useEdit(tenant, {
+    valuesOf: ({ name, endpoint_limit }) => ({
+      name: name ?? '',
+      endpoint_limit: String(endpoint_limit ?? ''),
+    }),
+    read: () => api().get('/api/tenants/{tenant}', { path }),
+    write: (changes) => api().patch('/api/tenants/{tenant}', { path, body: bodyOf(changes) }),
+    onSaved: onClose,
+  });
+  return (
+    <FormDialog title="Edit the tenant" verb="Save" change={save} onClose={onClose}>
+      <TenantFields bind={bind} error={save.error} />
+    </FormDialog>
+  );
+}
+
+function TenantFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: Error | null }): ReactNode {
+  return (
+    <>
       <TextInput label="Name" description="Shown in its portal." {...bind('name', error)} />
       <TextInput
         type="number"
@@ -44,6 +66,6 @@ export function TenantDialog({ tenant, onClose }: Closable & { tenant?: Schemas[
         placeholder="Default"
         {...bind('endpoint_limit', error)}
       />
-    </FormDialog>
+    </>
   );
 }
