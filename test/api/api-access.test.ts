@@ -54,6 +54,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/tenants': INSPECTORS,
   'POST /api/tenants': OPERATOR,
   'GET /api/tenants/{tenant}': INSPECTORS,
+  'GET /api/tenants/{tenant}/overview': INSPECTORS,
   'PATCH /api/tenants/{tenant}': OPERATOR,
   'DELETE /api/tenants/{tenant}': OPERATOR,
   'POST /api/tenants/{tenant}/erase-key': OPERATOR,

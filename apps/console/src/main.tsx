@@ -6,16 +6,16 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { BrowserRouter } from 'react-router';
-import { CONSOLE_PATH } from './api/client.js';
 import { queryClient } from './api/queries.js';
 import { Branded } from './look/branded.js';
 import { ignoreRepeatedPresses } from './parts/repeated-presses.js';
 import { Screens } from './screens/screens.js';
+import { rootOf } from './session/address.js';
 import { Gate } from './session/gate.js';
-import { watchLinksForKeys } from './session/key-store.js';
+import { startSession } from './session/key-store.js';
 
-watchLinksForKeys();
 ignoreRepeatedPresses();
+const basename = rootOf(startSession());
 
 const root = document.getElementById('root');
 if (!root) throw new Error('The page has no #root.');
@@ -23,7 +23,7 @@ if (!root) throw new Error('The page has no #root.');
 createRoot(root).render(
   <StrictMode>
     <QueryClientProvider client={queryClient}>
-      <BrowserRouter basename={CONSOLE_PATH}>
+      <BrowserRouter basename={basename}>
         <Branded>
           <Gate>
             <Screens />

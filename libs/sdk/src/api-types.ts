@@ -812,6 +812,23 @@ export interface paths {
         patch: operations["TenantsController_update"];
         trace?: never;
     };
+    "/api/tenants/{tenant}/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell whether a tenant is known, and how near it is to its limit. It answers for any id */
+        get: operations["TenantsController_overview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/tenants/{tenant}/erase-key": {
         parameters: {
             query?: never;
@@ -932,6 +949,8 @@ export interface components {
             tenant: string | null;
             /** @description The ids in the path, or the id of what was made. */
             target: string | null;
+            /** @description The name of the key that is the target, while that is stored. */
+            target_name: string | null;
             /** @description The names of the fields that were given. */
             fields: string[];
             /** @description The answer's status. Null if the call has not ended, or its process died. */
@@ -1379,6 +1398,11 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             updated_at: string;
+            /**
+             * Format: date-time
+             * @description Null unless `include_deleted` was asked for.
+             */
+            deleted_at: string | null;
             /** @description Changes when its settings do. Give it as `If-Match`. */
             etag: string;
         };
@@ -1449,6 +1473,29 @@ export interface components {
             endpoint_limit: number | null;
             /** Format: date-time */
             created_at: string;
+            /** @description Changes when its settings do. Give it as `If-Match`. */
+            etag: string;
+        };
+        TenantOverview: {
+            /** @description Null until it is created. Events do not create it. */
+            tenant: {
+                id: string;
+                name: string | null;
+                metadata: {
+                    [key: string]: string;
+                };
+                endpoint_limit: number | null;
+                /** Format: date-time */
+                created_at: string;
+                /** @description Changes when its settings do. Give it as `If-Match`. */
+                etag: string;
+            } | null;
+            /** @description It was created, has events or rejected records, or is the default tenant. */
+            known: boolean;
+            /** @description How many it has. */
+            webhooks: number;
+            /** @description How many it may have, by its own limit or the installation's. */
+            endpoint_limit: number;
         };
         WebhookHealth: {
             webhook_id: string;
@@ -1581,7 +1628,10 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 tenant?: string;
+                /** @description What this key did. */
                 key_id?: string;
+                /** @description A key's id, or part of its name: what such keys did, and their creation and revocation. */
+                key?: string;
                 action?: string;
                 target?: string;
                 /** @description From this time on. */
@@ -3258,6 +3308,8 @@ export interface operations {
                     } | null;
                     /** @default 20 */
                     limit?: number;
+                    /** @description Types or patterns, which share the limit. The latest events of any type if left out. */
+                    types?: string[];
                 };
             };
         };
@@ -3578,6 +3630,11 @@ export interface operations {
                             created_at: string;
                             /** Format: date-time */
                             updated_at: string;
+                            /**
+                             * Format: date-time
+                             * @description Null unless `include_deleted` was asked for.
+                             */
+                            deleted_at: string | null;
                             /** @description Changes when its settings do. Give it as `If-Match`. */
                             etag: string;
                             /** @description Shown only now. */
@@ -3802,7 +3859,7 @@ export interface operations {
                 limit?: number;
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
-                /** @description Part of an id. */
+                /** @description Part of an id or a name. */
                 search?: string;
             };
             header?: never;
@@ -3858,6 +3915,7 @@ export interface operations {
                     /** @description What events give as `tenant`. */
                     id: string;
                     readonly created_at?: unknown;
+                    readonly etag?: unknown;
                 };
             };
         };
@@ -3865,6 +3923,8 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3898,6 +3958,8 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3921,6 +3983,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
                 /** @description For a day, a repeat with this key gets the first answer and does nothing. */
                 "Idempotency-Key"?: string;
             };
@@ -3934,6 +4000,8 @@ export interface operations {
             /** @description Accepted */
             202: {
                 headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -3957,6 +4025,10 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
+                /** @description The `etag` that it must still have. Otherwise the answer is 412. */
+                "If-Match"?: string;
+                /** @description With `*`, the answer is 412 if it exists. */
+                "If-None-Match"?: string;
                 /** @description For a day, a repeat with this key gets the first answer and does nothing. */
                 "Idempotency-Key"?: string;
             };
@@ -3977,9 +4049,45 @@ export interface operations {
                     endpoint_limit?: number | null;
                     readonly id?: unknown;
                     readonly created_at?: unknown;
+                    readonly etag?: unknown;
                 };
             };
         };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    /** @description The same as `etag`. */
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Tenant"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    TenantsController_overview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                tenant: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description OK */
             200: {
@@ -3988,7 +4096,7 @@ export interface operations {
                 };
                 content: {
                     "application/json": {
-                        data: components["schemas"]["Tenant"];
+                        data: components["schemas"]["TenantOverview"];
                     };
                 };
             };
@@ -4246,6 +4354,7 @@ export interface operations {
                     readonly topic?: unknown;
                     readonly created_at?: unknown;
                     readonly updated_at?: unknown;
+                    readonly deleted_at?: unknown;
                     readonly etag?: unknown;
                 };
             };
@@ -4356,6 +4465,11 @@ export interface operations {
                             created_at: string;
                             /** Format: date-time */
                             updated_at: string;
+                            /**
+                             * Format: date-time
+                             * @description Null unless `include_deleted` was asked for.
+                             */
+                            deleted_at: string | null;
                             /** @description Changes when its settings do. Give it as `If-Match`. */
                             etag: string;
                             /** @description Shown only now. */
@@ -4490,6 +4604,7 @@ export interface operations {
                         readonly topic?: unknown;
                         readonly created_at?: unknown;
                         readonly updated_at?: unknown;
+                        readonly deleted_at?: unknown;
                         readonly etag?: unknown;
                     }[];
                     /**
@@ -4525,7 +4640,10 @@ export interface operations {
     };
     WebhooksController_get: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also find a deleted webhook, for as long as its deliveries are kept. */
+                include_deleted?: "true" | "false";
+            };
             header?: never;
             path: {
                 id: string;
@@ -4713,6 +4831,7 @@ export interface operations {
                     readonly topic?: unknown;
                     readonly created_at?: unknown;
                     readonly updated_at?: unknown;
+                    readonly deleted_at?: unknown;
                     readonly etag?: unknown;
                 };
             };

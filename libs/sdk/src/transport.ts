@@ -92,14 +92,13 @@ export class Transport {
   }
 }
 
-/** An empty or dotted segment would make the URL that of another route. */
+/** An empty or dotted segment would make the URL that of another route. The API takes `.` and `..` after a space. */
 function fillPath(route: string, values: Record<string, unknown>): string {
-  for (const [name, value] of Object.entries(values)) {
-    if (typeof value === 'string' && /^\.{0,2}$/.test(value)) {
-      throw new HooklineError(problemOf(400, 'Bad Request', `${name} cannot be "${value}" in a URL`));
-    }
-  }
-  return defaultPathSerializer(route, values);
+  const segments = Object.entries(values).map(([name, value]): [string, unknown] => {
+    if (value === '') throw new HooklineError(problemOf(400, 'Bad Request', `${name} cannot be "" in a URL`));
+    return [name, value === '.' || value === '..' ? ` ${value}` : value];
+  });
+  return defaultPathSerializer(route, Object.fromEntries(segments));
 }
 
 function parseObject(text = ''): object | undefined {

@@ -41,6 +41,7 @@ export * from './inspect-database.js';
 export * from './prepare-database.js';
 export * from './search/dead-letter-causes.js';
 export * from './search/failures.js';
+export * from './search/keys-named.js';
 export * from './search/scan.js';
 export * from './search/search-deliveries.js';
 export * from './search/search-events.js';

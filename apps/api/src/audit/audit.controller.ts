@@ -1,15 +1,19 @@
 import { Get, Query } from '@nestjs/common';
-import { EntityManager, Raw, type FindOperator } from 'typeorm';
+import { Any, EntityManager, Raw, type FindOperator } from 'typeorm';
 import { z } from 'zod';
 import { LATEST_TIME, name } from '#core';
-import { AuditEntry } from '#store';
+import { ApiKey, AuditEntry, keysNamed } from '#store';
 import { period, text, timestamp } from '../http/fields.js';
-import { findPage, listOf, pageQuery, type Page } from '../http/paging.js';
+import { findPage, likePattern, listOf, pageQuery, type Page } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 
 const auditQuery = pageQuery.extend({
   tenant: name.optional(),
-  key_id: name.optional(),
+  key_id: name.optional().describe('What this key did.'),
+  key: text(100)
+    .trim()
+    .optional()
+    .describe("A key's id, or part of its name: what such keys did, and their creation and revocation."),
   action: name.optional(),
   target: text(600).optional(),
   ...period,
@@ -24,6 +28,10 @@ const auditView = z
     address: z.string().nullable().describe("The caller's IP address, or that of a proxy between."),
     tenant: z.string().nullable(),
     target: z.string().nullable().describe('The ids in the path, or the id of what was made.'),
+    target_name: z
+      .string()
+      .nullable()
+      .describe('The name of the key that is the target, while that is stored.'),
     fields: z.array(z.string()).describe('The names of the fields that were given.'),
     status: z
       .int()
@@ -42,16 +50,20 @@ export class AuditController {
     access: 'inspect',
     answer: listOf(auditView),
   })
-  list(@Query({ schema: auditQuery }) query: z.infer<typeof auditQuery>): Promise<Page<AuditView>> {
-    const { tenant, key_id, action, target, since, until, ...page } = query;
+  async list(@Query({ schema: auditQuery }) query: z.infer<typeof auditQuery>): Promise<Page<AuditView>> {
+    const { tenant, key_id, key, action, target, since, until, ...page } = query;
     const at = (since ?? until) && during(since ?? new Date(0), until ?? new Date(LATEST_TIME));
-    return findPage(
-      this.db,
-      AuditEntry,
-      { where: { tenant, keyId: key_id, action, target, at }, ...page },
-      present,
-    );
+    const keyName = key ? involving([key, ...(await keysNamed(this.db, likePattern(key)))]) : undefined;
+    const where = { tenant, keyId: key_id, keyName, action, target, at };
+    const { data, next_cursor } = await findPage(this.db, AuditEntry, { where, ...page }, (entry) => entry);
+    const targets = await this.db.findBy(ApiKey, { id: Any(data.flatMap((entry) => entry.target ?? [])) });
+    return { data: data.map((entry) => present(entry, targets)), next_cursor };
   }
+}
+
+function involving(keyIds: string[]): FindOperator<string> {
+  const isMadeOrRevoked = `target = ANY (:keyIds) AND action IN ('key.create', 'key.revoke', 'portal_token.create')`;
+  return Raw(() => `(key_id = ANY (:keyIds) OR (${isMadeOrRevoked}))`, { keyIds }) as FindOperator<string>;
 }
 
 /** A seq includes its time to within a minute, so the period also bounds the range of seqs to read. */
@@ -65,17 +77,10 @@ function during(since: Date, until: Date): FindOperator<Date> {
   ) as FindOperator<Date>;
 }
 
-function present({
-  at,
-  action,
-  keyId,
-  keyName,
-  address,
-  tenant,
-  target,
-  fields,
-  status,
-}: AuditEntry): AuditView {
+function present(
+  { at, action, keyId, keyName, address, tenant, target, fields, status }: AuditEntry,
+  keys: ApiKey[],
+): AuditView {
   return {
     at: at.toISOString(),
     action,
@@ -84,6 +89,7 @@ function present({
     address,
     tenant,
     target,
+    target_name: keys.find(({ id }) => id === target)?.name ?? null,
     fields,
     status,
   };

@@ -5,7 +5,7 @@ import { Destinations, type OutgoingDelivery } from '#pipeline';
 import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem, found } from '../http/problem.js';
-import { findEndpoint } from '../webhooks/find-endpoint.js';
+import { findAnyEndpoint, findEndpoint } from '../webhooks/find-endpoint.js';
 import { UNDECRYPTABLE } from '../webhooks/webhook-writer.js';
 import { MASK } from '../webhooks/webhook.schemas.js';
 import { findDelivery } from './deliveries-query.js';
@@ -25,7 +25,7 @@ export class RequestsService {
   ) {}
 
   async sent(caller: Caller, path: DeliveryPath, attemptedAt: Date): Promise<SentRequest> {
-    const endpoint = await findEndpoint(this.db, caller, path.id);
+    const endpoint = await findAnyEndpoint(this.db, caller, path.id);
     const delivery = await findDelivery(this.db, endpoint, path.eventId);
     const { eventSeq, endpointSeq } = delivery;
     const attempt = found(

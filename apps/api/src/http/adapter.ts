@@ -1,5 +1,5 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MAX_BATCH, MAX_EVENT_BYTES, MINUTE } from '#core';
 import { Problem, sendProblem } from './problem.js';
 
@@ -21,6 +21,17 @@ export function createHttpAdapter(): FastifyAdapter {
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   fastify.addHook('onRoute', (route) => {
     if (route.url === '/api/events') route.bodyLimit = MAX_BATCH.bytes;
+    if (route.url.includes('/:')) route.preValidation = [route.preValidation ?? [], readDotIds].flat();
   });
   return adapter;
+}
+
+/**
+ * Clients resolve `.` and `..` in a path, even when they are percent-encoded. So these two ids are sent after a space,
+ * which no id can start with.
+ */
+function readDotIds(request: FastifyRequest, _reply: FastifyReply, done: () => void): void {
+  const ids = request.params as Record<string, string>;
+  for (const [name, id] of Object.entries(ids)) ids[name] = id.replace(/^ (?=\.\.?$)/, '');
+  done();
 }

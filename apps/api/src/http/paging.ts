@@ -98,7 +98,12 @@ function lengthOfPage(sizes: { bytes: number }[], limit: number): number {
   return filling < 0 ? limit : filling + 1;
 }
 
-/** A condition for text that holds `part`, in any case. What LIKE would take for a wildcard stays text. */
+/** A condition for text that holds `part`, in any case. */
 export function containing(part: string | undefined): FindOperator<string> | undefined {
-  return part === undefined ? undefined : ILike(`%${part.replace(/[\\%_]/g, '\\$&')}%`);
+  return part === undefined ? undefined : ILike(likePattern(part));
+}
+
+/** A pattern for text that holds `part`. What LIKE would take for a wildcard stays text. */
+export function likePattern(part: string): string {
+  return `%${part.replace(/[\\%_]/g, '\\$&')}%`;
 }

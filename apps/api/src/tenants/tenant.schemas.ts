@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MAX_ENDPOINT_LIMIT, name } from '#core';
 import type { Tenant } from '#store';
+import { etag, etagOf } from '../http/etags.js';
 import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 import { takingBack } from '../http/round-trip.js';
@@ -12,9 +13,23 @@ export const tenantView = z
     metadata: z.record(z.string(), z.string()),
     endpoint_limit: z.int().nullable(),
     created_at: timestamp,
+    etag,
   })
   .meta({ id: 'Tenant' });
 export type TenantView = z.infer<typeof tenantView>;
+
+export const tenantOverview = z
+  .object({
+    tenant: z
+      .object(tenantView.shape)
+      .nullable()
+      .describe('Null until it is created. Events do not create it.'),
+    known: z.boolean().describe('It was created, has events or rejected records, or is the default tenant.'),
+    webhooks: z.int().describe('How many it has.'),
+    endpoint_limit: z.int().describe("How many it may have, by its own limit or the installation's."),
+  })
+  .meta({ id: 'TenantOverview' });
+export type TenantOverview = z.infer<typeof tenantOverview>;
 
 const changeable = z.strictObject({
   name: text(200).nullish(),
@@ -33,7 +48,9 @@ export const newTenant = takingBack(
 );
 export type NewTenant = z.infer<typeof newTenant>;
 
-export const tenantQuery = pageQuery.extend({ search: text(255).optional().describe('Part of an id.') });
+export const tenantQuery = pageQuery.extend({
+  search: text(255).trim().optional().describe('Part of an id or a name.'),
+});
 export type TenantQuery = z.infer<typeof tenantQuery>;
 
 export const keyErasure = z.strictObject({
@@ -43,5 +60,12 @@ export const keyErasure = z.strictObject({
 export type KeyErasure = z.infer<typeof keyErasure>;
 
 export function presentTenant({ id, name, metadata, endpointLimit, createdAt }: Tenant): TenantView {
-  return { id, name, metadata, endpoint_limit: endpointLimit, created_at: createdAt.toISOString() };
+  return {
+    id,
+    name,
+    metadata,
+    endpoint_limit: endpointLimit,
+    created_at: createdAt.toISOString(),
+    etag: etagOf([id, name, metadata, endpointLimit]),
+  };
 }

@@ -8,11 +8,13 @@ import {
   keyErasure,
   newTenant,
   tenantChanges,
+  tenantOverview,
   tenantQuery,
   tenantView,
   type KeyErasure,
   type NewTenant,
   type TenantChanges,
+  type TenantOverview,
   type TenantQuery,
   type TenantView,
 } from './tenant.schemas.js';
@@ -30,6 +32,7 @@ export class TenantsController {
     audit: 'tenant.create',
     status: 201,
     answer,
+    hasEtag: true,
   })
   create(
     @Who() caller: Caller,
@@ -45,7 +48,7 @@ export class TenantsController {
   }
 
   @Get(':tenant')
-  @Route('Get a tenant', { access: 'inspect', answer })
+  @Route('Get a tenant', { access: 'inspect', answer, hasEtag: true })
   get(
     @Who() caller: Caller,
     @Param({ schema: tenantPath }) { tenant }: TenantPath,
@@ -53,8 +56,20 @@ export class TenantsController {
     return wrap(this.tenants.get(caller, tenant));
   }
 
+  @Get(':tenant/overview')
+  @Route('Tell whether a tenant is known, and how near it is to its limit. It answers for any id', {
+    access: 'inspect',
+    answer: resourceOf(tenantOverview),
+  })
+  overview(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+  ): Promise<Resource<TenantOverview>> {
+    return wrap(this.tenants.overview(caller, tenant));
+  }
+
   @Patch(':tenant')
-  @Route('Change a tenant', { access: 'operate', audit: 'tenant.update', answer })
+  @Route('Change a tenant', { access: 'operate', audit: 'tenant.update', answer, hasEtag: true })
   update(
     @Who() caller: Caller,
     @Param({ schema: tenantPath }) { tenant }: TenantPath,
@@ -67,6 +82,7 @@ export class TenantsController {
   @Route('Erase a tenant: its webhooks, keys, events, deliveries and attempts', {
     access: 'operate',
     audit: 'tenant.erase',
+    hasEtag: true,
     ...STARTS_JOB,
   })
   erase(

@@ -1,19 +1,22 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { EntityManager } from 'typeorm';
+import { EntityManager, Raw } from 'typeorm';
+import { Settings } from '#core';
 import { JobRunner } from '#pipeline';
 import {
+  Endpoint,
   RejectedRecord,
   StoredEvent,
   Tenant,
   changeEndpoints,
   eraseRejectionsWithKey,
   eraseTenant,
+  recentEvents,
   type Job,
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Keyring } from '../access/keyring.js';
-import { containing, findPage, type Page } from '../http/paging.js';
+import { findPage, likePattern, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';
@@ -23,6 +26,7 @@ import {
   type KeyErasure,
   type NewTenant,
   type TenantChanges,
+  type TenantOverview,
   type TenantQuery,
   type TenantView,
 } from './tenant.schemas.js';
@@ -34,6 +38,7 @@ export class TenantsService {
     private readonly jobs: JobsService,
     private readonly runner: JobRunner,
     private readonly keyring: Keyring,
+    private readonly settings: Settings,
   ) {}
 
   async create(caller: Caller, { id, name, metadata = {}, endpoint_limit }: NewTenant): Promise<TenantView> {
@@ -55,22 +60,38 @@ export class TenantsService {
   }
 
   list({ search, ...page }: TenantQuery): Promise<Page<TenantView>> {
-    return findPage(this.db, Tenant, { where: { id: containing(search) }, ...page }, presentTenant);
+    const id = search
+      ? Raw((id) => `(${id} ILIKE :part OR name ILIKE :part)`, { part: likePattern(search) })
+      : undefined;
+    return findPage(this.db, Tenant, { where: { id }, ...page }, presentTenant);
   }
 
   async get(caller: Caller, id: string): Promise<TenantView> {
     return presentTenant(found(await this.db.findOneBy(Tenant, { id: caller.scope(id) }), 'tenant'));
   }
 
+  async overview(caller: Caller, id: string): Promise<TenantOverview> {
+    const tenant = await this.db.findOneBy(Tenant, { id: caller.scope(id) });
+    return {
+      tenant: tenant && presentTenant(tenant),
+      known:
+        tenant !== null ||
+        id === this.settings.defaultTenant ||
+        (await recentEvents(this.db, id, { limit: 1, maxBodyBytes: 0 })).length > 0 ||
+        (await this.db.existsBy(RejectedRecord, { tenant: id })),
+      webhooks: await this.db.countBy(Endpoint, { tenant: id }),
+      endpoint_limit: tenant?.endpointLimit ?? this.settings.endpointLimit,
+    };
+  }
+
   async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
     checkUnchanged(changes, { id });
     const { name, metadata, endpoint_limit } = changes;
-    await this.db.update(
-      Tenant,
-      { id: caller.scope(id) },
-      { id, name, metadata, endpointLimit: endpoint_limit },
-    );
-    return this.get(caller, id);
+    return this.db.transaction(async (db) => {
+      caller.preconditions.check('tenant', await lockedEtagOf(db, caller.scope(id)));
+      await db.update(Tenant, { id }, { id, name, metadata, endpointLimit: endpoint_limit });
+      return presentTenant(found(await db.findOneBy(Tenant, { id }), 'tenant'));
+    });
   }
 
   /** Its webhooks and keys go at once, in the transaction that makes the job for its events. */
@@ -78,6 +99,7 @@ export class TenantsService {
     const tenant = await this.findTraces(caller.scope(id));
     const jobs: Job[] = [];
     await changeEndpoints(this.db, async (db) => {
+      caller.preconditions.check('tenant', await lockedEtagOf(db, tenant));
       const selection = { until: new Date().toISOString() };
       jobs.push(await this.runner.create(db, { kind: 'erase', tenant, selection, isDryRun: false }));
       return eraseTenant(db, tenant);
@@ -100,4 +122,9 @@ export class TenantsService {
       (await this.db.existsBy(StoredEvent, { tenant }));
     return found(isKnown ? tenant : null, 'tenant');
   }
+}
+
+async function lockedEtagOf(transaction: EntityManager, id: string): Promise<string | undefined> {
+  const tenant = await transaction.findOne(Tenant, { where: { id }, lock: { mode: 'pessimistic_write' } });
+  return tenant ? presentTenant(tenant).etag : undefined;
 }

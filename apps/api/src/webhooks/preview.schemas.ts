@@ -1,10 +1,17 @@
 import { z } from 'zod';
+import { name } from '#core';
 import { timestamp, wholeNumber } from '../http/fields.js';
 import { newWebhook } from './webhook.schemas.js';
 
-export const previewOrder = newWebhook
-  .pick({ tenant: true, events: true, filter: true })
-  .extend({ limit: wholeNumber(1, 50).default(20) });
+export const previewOrder = newWebhook.pick({ tenant: true, events: true, filter: true }).extend({
+  limit: wholeNumber(1, 50).default(20),
+  types: z
+    .array(name)
+    .min(1, 'must name at least one type')
+    .max(20, 'must name at most 20 types')
+    .optional()
+    .describe('Types or patterns, which share the limit. The latest events of any type if left out.'),
+});
 export type PreviewOrder = z.infer<typeof previewOrder>;
 
 export const previewedEvent = z

@@ -30,7 +30,7 @@ export class PreviewService {
 
   async preview(
     caller: Caller,
-    { events, filter = null, limit, ...order }: PreviewOrder,
+    { events, filter = null, limit, types, ...order }: PreviewOrder,
   ): Promise<PreviewedEvent[]> {
     const tenant = this.writer.tenantOf(caller, order.tenant);
     checkFilter(filter);
@@ -38,7 +38,11 @@ export class PreviewService {
     const subscription = { active: true, events, filter, deliverFrom: null };
     const previewed: PreviewedEvent[] = [];
     const budget = new Budget(STEPS_PER_REQUEST);
-    for (const event of await recentEvents(this.db, tenant, { limit, maxBodyBytes: MAX_PAYLOAD_BYTES })) {
+    for (const event of await recentEvents(this.db, tenant, {
+      limit,
+      types,
+      maxBodyBytes: MAX_PAYLOAD_BYTES,
+    })) {
       const mismatch = await this.judge(tenant, subscription, event, budget);
       if (mismatch === 'erased') continue;
       previewed.push({

@@ -50,6 +50,7 @@ export class WebhookPresenter {
       condition: endpoint.condition,
       breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
       failing_since: endpoint.failingSince?.toISOString() ?? null,
+      deleted_at: endpoint.deletedAt?.toISOString() ?? null,
       // Headers and secrets are not shown, so the time of their last change stands for them.
       etag: etagOf([settings, endpoint.requestChangedAt]),
     };

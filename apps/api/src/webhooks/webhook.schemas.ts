@@ -121,6 +121,14 @@ export const staging = z.strictObject({
 });
 export type Staging = z.infer<typeof staging>;
 
+export const webhookLookup = z.object({
+  include_deleted: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('Also find a deleted webhook, for as long as its deliveries are kept.'),
+});
+export type WebhookLookup = z.infer<typeof webhookLookup>;
+
 export const webhookQuery = pageQuery.extend({
   tenant: name.optional(),
   condition: z.enum(CONDITIONS).optional(),
@@ -178,6 +186,7 @@ export const webhook = z
     topic: z.string().describe('The Kafka topic that carries its tickets.'),
     created_at: timestamp,
     updated_at: timestamp,
+    deleted_at: timestamp.nullable().describe('Null unless `include_deleted` was asked for.'),
     etag,
   })
   .meta({ id: 'Webhook' });

@@ -10,11 +10,13 @@ import {
   newWebhook,
   webhook,
   webhookChanges,
+  webhookLookup,
   webhookQuery,
   type CreatedWebhook,
   type NewWebhook,
   type Webhook,
   type WebhookChanges,
+  type WebhookLookup,
   type WebhookQuery,
 } from './webhook.schemas.js';
 import { WebhooksService } from './webhooks.service.js';
@@ -62,8 +64,12 @@ export class WebhooksController {
 
   @Get(':id')
   @Route('Get a webhook', { access: 'read', answer: resourceOf(webhook), hasEtag: true })
-  get(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<Webhook>> {
-    return wrap(this.webhooks.get(caller, id));
+  get(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Query({ schema: webhookLookup }) lookup: WebhookLookup,
+  ): Promise<Resource<Webhook>> {
+    return wrap(this.webhooks.get(caller, id, lookup));
   }
 
   @Patch(':id')

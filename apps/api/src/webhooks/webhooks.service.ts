@@ -7,10 +7,17 @@ import type { Caller } from '../access/caller.js';
 import { containing, findPage, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
-import { findEndpoint } from './find-endpoint.js';
+import { findAnyEndpoint, findEndpoint } from './find-endpoint.js';
 import { WebhookPresenter } from './webhook-presenter.js';
 import { WebhookWriter } from './webhook-writer.js';
-import type { CreatedWebhook, NewWebhook, Webhook, WebhookChanges, WebhookQuery } from './webhook.schemas.js';
+import type {
+  CreatedWebhook,
+  NewWebhook,
+  Webhook,
+  WebhookChanges,
+  WebhookLookup,
+  WebhookQuery,
+} from './webhook.schemas.js';
 
 const STATES = {
   healthy: { active: true, paused: false, failingSince: IsNull() },
@@ -50,8 +57,9 @@ export class WebhooksService {
     );
   }
 
-  async get(caller: Caller, id: string): Promise<Webhook> {
-    return this.presenter.present(await findEndpoint(this.db, caller, id));
+  async get(caller: Caller, id: string, { include_deleted }: WebhookLookup = {}): Promise<Webhook> {
+    const find = include_deleted === 'true' ? findAnyEndpoint : findEndpoint;
+    return this.presenter.present(await find(this.db, caller, id));
   }
 
   /** The body may hold `secret`, since the answer to a creation can be sent back as an update. */

@@ -1,5 +1,6 @@
 import type { BodyOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
+import { notingNewTenant } from '../client/new-tenant.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
@@ -36,7 +37,9 @@ export async function createKey(
 ): Promise<void> {
   const expires_at =
     expiresIn === undefined ? undefined : new Date(Date.now() + expiresIn * 1000).toISOString();
-  const { data } = await context.api.post('/api/keys', { body: { name, role, tenant, expires_at } });
+  const { data } = await notingNewTenant(context, tenant, () =>
+    context.api.post('/api/keys', { body: { name, role, tenant, expires_at } }),
+  );
   printResult(context, data, describeIssued(data, 'key'));
 }
 
@@ -45,10 +48,12 @@ export async function createPortalToken(
   tenant: string,
   { name, expiresIn }: Lifetime & { name?: string },
 ): Promise<void> {
-  const { data } = await context.api.post('/api/tenants/{tenant}/portal-tokens', {
-    path: { tenant },
-    body: { name, expires_in: expiresIn },
-  });
+  const { data } = await notingNewTenant(context, tenant, () =>
+    context.api.post('/api/tenants/{tenant}/portal-tokens', {
+      path: { tenant },
+      body: { name, expires_in: expiresIn },
+    }),
+  );
   printResult(
     context,
     data,

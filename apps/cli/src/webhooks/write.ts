@@ -2,6 +2,7 @@ import { trimmed } from '#core';
 import type { BodyOf } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
+import { notingNewTenant } from '../client/new-tenant.js';
 import { parseJsonObject } from '../commands/parsers.js';
 import { bytesOfOption } from '../input/read-input.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
@@ -30,7 +31,9 @@ interface FieldOptions extends Pick<
 
 export async function createWebhook(context: Context, url: string, options: FieldOptions): Promise<void> {
   const body = { events: ['*'], ...(await fieldsOf(options)), url };
-  const { data } = await context.api.post('/api/webhooks', { body });
+  const { data } = await notingNewTenant(context, body.tenant, () =>
+    context.api.post('/api/webhooks', { body }),
+  );
   printResult(
     context,
     data,

@@ -1,7 +1,6 @@
 import { AdminClient, HooklineError, newIdempotencyKey, type CallOptions, type Method } from '@hookline/sdk';
 import { currentKey } from '../session/key-store.js';
 
-export const CONSOLE_PATH = new URL(document.baseURI).pathname.replace(/\/$/, '');
 export const HOOKLINE_URL = new URL('..', document.baseURI).href.replace(/\/$/, '');
 
 /** A person is waiting, so an outage shows as an error soon. */

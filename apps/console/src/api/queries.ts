@@ -34,7 +34,7 @@ const EMPTY_PAGES_FOLLOWED = 5;
 const DOUBLE_PRESS_MS = 500;
 
 function signOutIfRefused(error: Error): void {
-  if (error instanceof HooklineError && error.status === 401) dropKey({ wasRefused: true });
+  if (error instanceof HooklineError && error.status === 401) dropKey();
 }
 
 export const queryClient = new QueryClient({

@@ -2,17 +2,52 @@ import { Button, Text } from '@mantine/core';
 import { useSyncExternalStore, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useRead } from '../api/queries.js';
-import { Loaded } from '../parts/loaded.js';
-import { SignedOutPage } from './signed-out-page.js';
-import { dropKey, keyState, onKeyChange } from './key-store.js';
+import { useBranding } from '../look/branding.js';
+import { Loaded, Loading } from '../parts/loaded.js';
+import { BackToConsole } from './back-to-console.js';
+import { IS_FRAMED } from './kept-keys.js';
+import { onKeyChange, sessionState, signOut } from './key-store.js';
 import { SessionContext, sessionOf } from './session.js';
 import { SignIn } from './sign-in.js';
+import { SignedOutPage } from './signed-out-page.js';
 
-/** Shows its children only to someone whose key works. */
+const EXPIRED = { title: 'Your access has expired', cause: 'This link no longer works.' };
+const NO_LINK = { title: 'This page needs a new link', cause: 'Its address alone gives no access.' };
+
+/** Shows its children only to someone whose key works. A customer is never asked for a key. */
 export function Gate({ children }: { children: ReactNode }): ReactNode {
-  const { key, wasRefused } = useSyncExternalStore(onKeyChange, keyState);
-  if (key) return <Admission key={key}>{children}</Admission>;
-  return <SignIn wasRefused={wasRefused} />;
+  const state = useSyncExternalStore(onKeyChange, sessionState);
+  switch (state.name) {
+    case 'signed in':
+    case 'in portal':
+      return <Admission key={state.key}>{children}</Admission>;
+    case 'signed out':
+      return IS_FRAMED ? <NoAccess {...NO_LINK} /> : <SignIn />;
+    case 'key refused':
+      return IS_FRAMED ? <NoAccess {...EXPIRED} /> : <SignIn wasRefused />;
+    case 'asking for link':
+      return (
+        <SignedOutPage title="Opening">
+          <Loading />
+        </SignedOutPage>
+      );
+    case 'link missing':
+      return <NoAccess {...NO_LINK} />;
+    case 'link refused':
+      return <NoAccess {...EXPIRED} />;
+  }
+}
+
+function NoAccess({ title, cause }: { title: string; cause: string }): ReactNode {
+  const { name } = useBranding();
+  return (
+    <SignedOutPage title={title}>
+      <Text>
+        {cause} Open the page again from {name} to get a new link.
+      </Text>
+      <BackToConsole />
+    </SignedOutPage>
+  );
 }
 
 function Admission({ children }: { children: ReactNode }): ReactNode {
@@ -31,7 +66,7 @@ function Admission({ children }: { children: ReactNode }): ReactNode {
     return (
       <SignedOutPage title="This key can only publish">
         <Text>The console needs a key whose role is admin or read.</Text>
-        <Button onClick={() => dropKey()}>Use another key</Button>
+        <Button onClick={signOut}>Use another key</Button>
       </SignedOutPage>
     );
   }

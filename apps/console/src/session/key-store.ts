@@ -1,61 +1,112 @@
-const ITEM = 'hookline-key';
+import { addressIn, keyInAddress, newPortalId, readAddress } from './address.js';
+import {
+  forgetEveryKey,
+  forgetKey,
+  keepKey,
+  keepPortal,
+  keptKey,
+  keptPortal,
+  onSignOutElsewhere,
+  type Portal,
+} from './kept-keys.js';
+import { answerOtherTabs, askOtherTabs } from './portal-tabs.js';
 
-export interface KeyState {
-  key?: string;
-  /** The API refused the last key: it has expired, or was revoked. */
-  wasRefused?: boolean;
-}
+const PORTAL_TOKEN_PREFIX = 'hlp_';
+const WAIT_FOR_TABS_MS = 1500;
+
+/** A page stays in the first three states, or in a portal's four, until it is loaded again. */
+export type SessionState =
+  | { name: 'signed out' }
+  | { name: 'signed in'; key: string }
+  /** The key has expired, or was revoked. */
+  | { name: 'key refused' }
+  /** The address is a portal's, and this tab waits for another to give it the token. */
+  | { name: 'asking for link' }
+  | { name: 'link missing' }
+  | { name: 'in portal'; portalId: string; key: string }
+  | { name: 'link refused' };
 
 const listeners = new Set<() => void>();
-let state: KeyState = { key: inStorage(() => sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM)) };
+let state: SessionState = { name: 'signed out' };
 
-/** A browser may deny storage to a frame. The key then lasts until the frame reloads. */
-function inStorage<Value>(access: () => Value | null): Value | undefined {
-  try {
-    return access() ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function become(next: KeyState): void {
+function become(next: SessionState): void {
   state = next;
   for (const listener of listeners) listener();
 }
 
-export const keyState = (): KeyState => state;
-export const currentKey = (): string | undefined => state.key;
+export const sessionState = (): SessionState => state;
+export const currentKey = (): string | undefined => ('key' in state ? state.key : undefined);
 
 export function onKeyChange(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
 }
 
-/** For this tab alone, unless it is to be remembered. */
-export function keepKey(key: string, { remember = false } = {}): void {
-  inStorage(() => (remember ? localStorage : sessionStorage).setItem(ITEM, key));
-  become({ key });
+export function signIn(key: string, options?: { remember: boolean }): void {
+  keepKey(key, options);
+  become({ name: 'signed in', key });
 }
 
-export function dropKey({ wasRefused = false } = {}): void {
-  if (state.key === undefined) return;
-  inStorage(() => {
-    for (const storage of [sessionStorage, localStorage]) {
-      if (storage.getItem(ITEM) === state.key) storage.removeItem(ITEM);
-    }
-  });
-  become({ wasRefused });
+/** Signs out every tab of this browser. */
+export function signOut(): void {
+  forgetEveryKey();
+  become({ name: 'signed out' });
 }
 
-/** A link carries its key in the fragment, which no server sees. It is taken out of the address at once. */
-export function watchLinksForKeys(): void {
-  const take = (): void => {
-    const key = new URLSearchParams(location.hash.slice(1)).get('token');
-    if (!key) return;
-    history.replaceState(history.state, '', location.pathname + location.search);
-    keepKey(key);
+/** Call it when the API has refused the present key. */
+export function dropKey(): void {
+  if (state.name === 'signed in') {
+    forgetKey(state.key);
+    become({ name: 'key refused' });
+  } else if (state.name === 'in portal') {
+    keepPortal({ id: state.portalId });
+    become({ name: 'link refused' });
+  }
+}
+
+/** Finds the first state, and gives the portal's id if the page is one. It takes a link's key out of the address. */
+export function startSession(): string | undefined {
+  const given = keyInAddress();
+  const isToken = given?.startsWith(PORTAL_TOKEN_PREFIX);
+  const portal = isToken ? { id: newPortalId(), token: given } : given ? undefined : addressedPortal();
+  const settleAddress = (): void => history.replaceState(history.state, '', addressIn(portal?.id));
+  settleAddress();
+  // A page that frames the portal may renew its token by changing only the fragment.
+  addEventListener('popstate', () => (keyInAddress() ? location.reload() : settleAddress()));
+
+  if (portal) {
+    startPortal(portal);
+  } else {
+    const key = given ?? keptKey();
+    if (key) signIn(key);
+    else become({ name: 'signed out' });
+    onSignOutElsewhere(() => become({ name: 'signed out' }));
+  }
+  return portal?.id;
+}
+
+/** The portal that an address without a key is meant for, if any. */
+function addressedPortal(): Portal | undefined {
+  const { portalId, screen } = readAddress();
+  const kept = keptPortal();
+  if (portalId) return kept?.id === portalId ? kept : { id: portalId };
+  if (keptKey()) return undefined;
+  // The console's root always offers the sign-in, unless this tab's portal still works.
+  if (screen === '') return kept?.token ? kept : undefined;
+  const isLinkWithoutToken = screen.startsWith('?tenant=');
+  return kept ?? (isLinkWithoutToken ? { id: newPortalId() } : undefined);
+}
+
+function startPortal({ id: portalId, token }: Portal): void {
+  const enter = (key: string): void => {
+    keepPortal({ id: portalId, token: key });
+    become({ name: 'in portal', portalId, key });
   };
-  take();
-  // A page that frames the portal renews its token by setting the frame's address again.
-  addEventListener('hashchange', take);
+  answerOtherTabs(portalId, currentKey);
+  if (token) return enter(token);
+  if (keptPortal()?.id === portalId) return become({ name: 'link refused' });
+
+  become({ name: 'asking for link' });
+  askOtherTabs(portalId, (key) => ['asking for link', 'link missing'].includes(state.name) && enter(key));
+  setTimeout(() => state.name === 'asking for link' && become({ name: 'link missing' }), WAIT_FOR_TABS_MS);
 }

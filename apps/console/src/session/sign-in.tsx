@@ -1,39 +1,22 @@
-import { Anchor, Button, Checkbox, PasswordInput, Text } from '@mantine/core';
+import { Button, Checkbox, PasswordInput, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { api } from '../api/client.js';
 import { sentenceOf } from '../api/problems.js';
-import { useBranding } from '../look/branding.js';
 import { Form } from '../parts/form.js';
 import { SignedOutPage } from './signed-out-page.js';
-import { keepKey } from './key-store.js';
+import { signIn } from './key-store.js';
 
 export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactNode {
-  const { name } = useBranding();
-  const [asksForKey, setAsksForKey] = useState(false);
-  const isFramed = window.parent !== window;
-  if (!isFramed && (asksForKey || !wasRefused)) return <KeyForm />;
-  return (
-    <SignedOutPage title="Your access has expired">
-      <Text>This link or key no longer works. Open the page again from {name} to get a new link.</Text>
-      {!isFramed && (
-        <Anchor component="button" ta="left" onClick={() => setAsksForKey(true)}>
-          Sign in with an API key
-        </Anchor>
-      )}
-    </SignedOutPage>
-  );
-}
-
-function KeyForm(): ReactNode {
   const [key, setKey] = useState('');
   const [remember, setRemember] = useState(false);
   const check = useMutation({
     mutationFn: async () => api(key.trim()).get('/api/me'),
-    onSuccess: () => keepKey(key.trim(), { remember }),
+    onSuccess: () => signIn(key.trim(), { remember }),
   });
   return (
     <SignedOutPage title="Sign in">
+      {wasRefused && <Text>Your access has expired, or your key was revoked.</Text>}
       <Form onSubmit={() => check.mutate()}>
         <PasswordInput
           label="API key"

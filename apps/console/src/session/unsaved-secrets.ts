@@ -1,7 +1,7 @@
 // The API shows a secret once. So the tab keeps it until its reader says that it is saved, or signs out.
 import { readSessionStorageValue } from '@mantine/hooks';
 import { useSyncExternalStore } from 'react';
-import { keyState, onKeyChange } from './key-store.js';
+import { currentKey, onKeyChange } from './key-store.js';
 import { useSession } from './session.js';
 
 const ITEM = 'hookline-unsaved-secrets';
@@ -38,10 +38,10 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-onKeyChange(() => keyState().key === undefined && become([]));
+onKeyChange(() => currentKey() === undefined && become([]));
 
 export function keepSecret(secret: Unsaved): void {
-  if (keyState().key !== undefined) become([...unsaved.filter(({ id }) => id !== secret.id), secret]);
+  if (currentKey() !== undefined) become([...unsaved.filter(({ id }) => id !== secret.id), secret]);
 }
 
 export function forgetSecret(id: string): void {

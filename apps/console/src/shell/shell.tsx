@@ -12,7 +12,8 @@ import { useRef, type ReactNode } from 'react';
 import { Outlet, useLocation } from 'react-router';
 import { IS_SCHEME_FORCED } from '../look/branded.js';
 import { UnsavedSecrets } from '../parts/new-secret.js';
-import { dropKey } from '../session/key-store.js';
+import { BackToConsole } from '../session/back-to-console.js';
+import { sessionState, signOut } from '../session/key-store.js';
 import { useSession } from '../session/session.js';
 import { Brand } from './brand.js';
 import { CrashBarrier } from './crash-barrier.js';
@@ -20,7 +21,7 @@ import { Navigation } from './navigation.js';
 import { SearchBox } from './search-box.js';
 
 export function Shell(): ReactNode {
-  const { isOperator, role, name, tenant, tenant_name } = useSession();
+  const { isOperator, name, tenant, tenant_name } = useSession();
   const { pathname } = useLocation();
   const main = useRef<HTMLElement>(null);
   // As after a page load, the keyboard and a screen reader start at the top of a new screen.
@@ -42,14 +43,10 @@ export function Shell(): ReactNode {
             {tenant_name ?? tenant ?? (name === 'HOOKLINE_ADMIN_KEY' ? 'Admin key' : name)}
           </Text>
           {!IS_SCHEME_FORCED && <SchemeSwitch />}
-          {role !== 'portal' && (
-            <ActionIcon
-              variant="default"
-              size="lg"
-              aria-label="Sign out"
-              title="Sign out"
-              onClick={() => dropKey()}
-            >
+          {sessionState().name === 'in portal' ? (
+            <BackToConsole />
+          ) : (
+            <ActionIcon variant="default" size="lg" aria-label="Sign out" title="Sign out" onClick={signOut}>
               <LogOut size={16} />
             </ActionIcon>
           )}

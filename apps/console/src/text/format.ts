@@ -52,11 +52,3 @@ export function localInputOf(time: string | undefined): string {
   if (Number.isNaN(date.getTime())) return '';
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
-
-/** Without a `max`, a browser lets the year run on to six digits, which is no time that can be read. */
-export const LOCAL_INPUT = { type: 'datetime-local', max: '9999-12-31T23:59' };
-
-export function timeOfLocalInput(value: string): string | undefined {
-  const date = new Date(value);
-  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
-}

@@ -20,12 +20,16 @@ export type EventIndex = (parameters: Parameters, seq: number, size: number) => 
 
 export async function searchEvents(db: EntityManager, terms: EventTerms & Window): Promise<Found> {
   const indexes = await eventIndexesFor(db, terms);
-  const paths = (indexes.length > 0 ? indexes : [allEvents]).map((index): AccessPath => ({
-    candidates: (parameters, cursor, size) =>
-      `SELECT seq AS event, 0 AS endpoint, * FROM (${index(parameters, cursor.event - 1, size)}) AS events`,
-  }));
+  const paths = (indexes.length > 0 ? indexes : [allEvents]).map(pathThrough);
   const test = (parameters: Parameters): string => eventConditions(parameters, terms);
   return inIndexOrder(db, (transaction) => scan(transaction, { paths, test }, terms));
+}
+
+export function pathThrough(index: EventIndex): AccessPath {
+  return {
+    candidates: (parameters, cursor, size) =>
+      `SELECT seq AS event, 0 AS endpoint, * FROM (${index(parameters, cursor.event - 1, size)}) AS events`,
+  };
 }
 
 export async function eventIndexesFor(

@@ -11,8 +11,9 @@ import { NOTHING } from '../../text/format.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
 const FILTERS: Filter[] = [
+  { name: 'key', label: 'Key name or id' },
   { name: 'action', label: 'Action' },
-  { name: 'target', label: 'Target' },
+  { name: 'target', label: 'Target id' },
   ...PERIOD_FILTERS,
   TENANT_FILTER,
   { name: 'key_id', label: 'Key', control: 'chip' },
@@ -31,8 +32,10 @@ export function Audit(): ReactNode {
         columns={[
           {
             heading: 'Action',
-            cell: ({ action, target, fields }) => (
-              <RowTitle detail={[target, fields.join(', ')].filter(Boolean).join(' · ')}>{action}</RowTitle>
+            cell: ({ action, target, target_name, fields }) => (
+              <RowTitle detail={[target_name, target, fields.join(', ')].filter(Boolean).join(' · ')}>
+                {action}
+              </RowTitle>
             ),
           },
           {

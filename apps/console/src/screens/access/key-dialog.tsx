@@ -1,10 +1,12 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
+import { faultIn } from '../../api/problems.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
 import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
+import { TimeField } from '../../parts/time-field.js';
 import { useFields } from '../../parts/use-fields.js';
-import { LOCAL_INPUT, timeOfLocalInput } from '../../text/format.js';
+import { useTenantField } from '../tenants/tenant-field.js';
 
 const ROLES = [
   { value: 'publish', label: 'Publish: send events, and nothing else' },
@@ -13,7 +15,7 @@ const ROLES = [
 ] as const;
 
 export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string }): ReactNode {
-  const { values, bind } = useFields<
+  const { values, set, bind } = useFields<
     Record<'name' | 'tenant' | 'expires_at', string> & { role: (typeof ROLES)[number]['value'] }
   >({
     name: '',
@@ -21,10 +23,12 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
     tenant,
     expires_at: '',
   });
+  const owner = useTenantField(values.tenant);
   const make = useNewSecret(async () => {
+    await owner.check();
     const optional = {
       tenant: values.tenant.trim() || undefined,
-      expires_at: timeOfLocalInput(values.expires_at),
+      expires_at: values.expires_at || undefined,
     };
     const { data } = await api().post('/api/keys', { body: { ...values, ...optional } });
     return { id: data.id, title: 'API key', subject: data.name, text: data.key };
@@ -47,12 +51,13 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
         {...bind('name', error)}
       />
       <NativeSelect label="Role" data={ROLES} {...bind('role', error)} />
-      <TextInput label="Tenant" placeholder="All tenants" {...bind('tenant', error)} />
-      <TextInput
-        {...LOCAL_INPUT}
+      {owner.field({ placeholder: 'All tenants', ...bind('tenant', error) })}
+      <TimeField
         label="Expires"
         description="Never, if left empty."
-        {...bind('expires_at', error)}
+        value={values.expires_at}
+        onChange={(expires_at) => set({ expires_at })}
+        error={faultIn(error, 'expires_at')}
       />
     </FormDialog>
   );

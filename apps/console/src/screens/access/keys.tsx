@@ -25,11 +25,7 @@ export function Keys(): ReactNode {
     <Empty title="No keys yet">Make one for each service or person, and keep the admin key aside.</Empty>
   );
   return (
-    <Page
-      title="API keys"
-      about="Each is stored as a hash. Its name leads to what it has done."
-      actions={add}
-    >
+    <Page title="API keys" about="Each is stored as a hash. Its name leads to its history." actions={add}>
       {bar}
       <PagedTable
         label="API keys"
@@ -40,7 +36,7 @@ export function Keys(): ReactNode {
           {
             heading: 'Name',
             cell: ({ id, name, hint }) => (
-              <RowTitle to={to.audit({ key_id: id })} detail={`ends in ${hint}`}>
+              <RowTitle to={to.audit({ key: id })} detail={`ends in ${hint}`}>
                 {name}
               </RowTitle>
             ),

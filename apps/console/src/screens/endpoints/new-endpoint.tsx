@@ -11,6 +11,7 @@ import { useFields } from '../../parts/use-fields.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
 import { forgetSecret, useUnsavedSecrets, type Secret } from '../../session/unsaved-secrets.js';
+import { useTenantField } from '../tenants/tenant-field.js';
 import { EventPicker } from './event-picker.js';
 import { signingSecretOf } from './rotation.js';
 import { SendTest } from './send-test.js';
@@ -27,7 +28,9 @@ export default function NewEndpoint(): ReactNode {
     description: '',
     events: ['*'],
   });
+  const owner = useTenantField(values.tenant);
   const create = useNewSecret(async () => {
+    await owner.check();
     const { data } = await api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } });
     return signingSecretOf(data);
   });
@@ -40,7 +43,7 @@ export default function NewEndpoint(): ReactNode {
     <Page title="Add an endpoint" back={BACK_TO_ENDPOINTS} isNarrow>
       <Card>
         <Form onSubmit={submit}>
-          {session.isOperator && <TextInput label="Tenant" required {...bind('tenant', error)} />}
+          {owner.field({ required: true, ...bind('tenant', error) })}
           <TextInput
             label="URL"
             required

@@ -9,7 +9,7 @@ import { TextLink } from '../../parts/text-link.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { EventTable } from '../events/event-table.js';
-import { TenantTable } from '../tenants/tenant-table.js';
+import { TenantTable, useUnlistedTenant } from '../tenants/tenant-table.js';
 
 const ENDPOINT_ID = /^wh_\w{20,}$/;
 
@@ -21,7 +21,7 @@ export function Search(): ReactNode {
       {q ? (
         <Results q={q} />
       ) : (
-        <Empty title="Type in the box above">An event id, a tenant, or part of a URL.</Empty>
+        <Empty title="Type in the box above">An event id, a tenant’s name or id, or part of a URL.</Empty>
       )}
     </Page>
   );
@@ -36,7 +36,8 @@ function Results({ q }: { q: string }): ReactNode {
   const events = useRows('/api/events', { id: q });
   const tenants = useRows('/api/tenants', { search: q, limit: 10 });
   const endpoints = useRows('/api/webhooks', { url: q, limit: 10 });
-  if (![events, tenants, endpoints].some(mayHaveAny)) {
+  const unlisted = useUnlistedTenant(q);
+  if (!unlisted && ![events, tenants, endpoints].some(mayHaveAny)) {
     return (
       <Empty
         title="Nothing was found"
@@ -48,6 +49,7 @@ function Results({ q }: { q: string }): ReactNode {
   }
   return (
     <>
+      {unlisted}
       {mayHaveAny(events) && (
         <Section title="Events">
           <EventTable rows={events} empty={null} />

@@ -1,11 +1,28 @@
 import type { Schemas } from '@hookline/sdk';
 import type { ReactNode } from 'react';
-import type { Rows } from '../../api/queries.js';
+import { useRead, type Rows } from '../../api/queries.js';
 import { to } from '../../parts/links.js';
+import { Notice } from '../../parts/notice.js';
 import { PagedTable } from '../../parts/table.js';
 import { RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import { count } from '../../text/format.js';
+import { TenantLink } from './tenant-link.js';
+
+/** Events do not add their tenant to the list, so one that has nothing else is looked up by its whole id. */
+export function useUnlistedTenant(id = ''): ReactNode {
+  const { data } = useRead(
+    '/api/tenants/{tenant}/overview',
+    { path: { tenant: id } },
+    { enabled: id !== '' },
+  );
+  if (!data?.data.known || data.data.tenant) return null;
+  return (
+    <Notice tone="info" title={<TenantLink id={id} />}>
+      Events name this tenant, but it has not been added.
+    </Notice>
+  );
+}
 
 export function TenantTable(props: { rows: Rows<Schemas['Tenant']>; empty: ReactNode }): ReactNode {
   return (

@@ -1,30 +1,44 @@
+import type { Schemas } from '@hookline/sdk';
 import { Group, NativeSelect, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { useRead, useRows } from '../../api/queries.js';
-import { DialogButton } from '../../parts/action.js';
+import { ChangeButton, DialogButton } from '../../parts/action.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
 import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
+import { Notice } from '../../parts/notice.js';
 import { Page, Section } from '../../parts/page.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useTerms } from '../../parts/use-terms.js';
+import { count } from '../../text/format.js';
 import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { Health } from '../health/health.js';
 import { TenantDialog } from './tenant-dialog.js';
 
 export function Tenant(): ReactNode {
   const [{ id = '' }] = useTerms(['id']);
-  const query = useRead('/api/tenants/{tenant}', { path: { tenant: id } });
-  const tenant = query.data?.data;
-  const actions = tenant && (
+  const query = useRead('/api/tenants/{tenant}/overview', { path: { tenant: id } });
+  const { tenant, known } = query.data?.data ?? {};
+  const actions = query.data && (
     <>
-      <DialogButton label="Edit">{(dialog) => <TenantDialog tenant={tenant} {...dialog} />}</DialogButton>
-      <DialogButton label="Make a portal link" variant="filled">
-        {(dialog) => <PortalLink tenant={id} {...dialog} />}
-      </DialogButton>
+      {tenant ? (
+        <DialogButton label="Edit">{(dialog) => <TenantDialog tenant={tenant} {...dialog} />}</DialogButton>
+      ) : (
+        <ChangeButton label="Add tenant" call={() => api().post('/api/tenants', { body: { id } })} />
+      )}
+      {known && (
+        <DialogButton label="Make a portal link" variant="filled">
+          {(dialog) => <PortalLink tenant={id} {...dialog} />}
+        </DialogButton>
+      )}
     </>
+  );
+  const unknown = (
+    <Empty title="Nothing is stored for this tenant">
+      It was erased, its events have expired, or its id is mistyped. The audit log may still name it.
+    </Empty>
   );
   return (
     <Page
@@ -40,19 +54,28 @@ export function Tenant(): ReactNode {
         <TextLink to={to.keys(id)}>Keys</TextLink>
         <TextLink to={to.audit({ tenant: id })}>Audit log</TextLink>
       </Group>
-      <Loaded query={query}>{() => <Activity tenant={id} />}</Loaded>
+      <Loaded query={query}>
+        {({ data }) => (data.known ? <Activity tenant={id} overview={data} /> : unknown)}
+      </Loaded>
     </Page>
   );
 }
 
-function Activity({ tenant }: { tenant: string }): ReactNode {
+function Activity({ tenant, overview }: { tenant: string; overview: Schemas['TenantOverview'] }): ReactNode {
+  const source = (overview.tenant?.endpoint_limit ?? null) === null ? 'the default limit' : 'its own limit';
+  const usage = `${count(overview.webhooks)} of ${count(overview.endpoint_limit)}, which is ${source}.`;
   const none = (
     <Empty title="No endpoints yet">Send the tenant a portal link, and they can add their own.</Empty>
   );
   return (
     <>
+      {!overview.tenant && (
+        <Notice tone="info" title="This tenant has not been added">
+          So far only events name it. Add it to give it a name or a limit.
+        </Notice>
+      )}
       <Health of={{ tenant }} />
-      <Section title="Endpoints">
+      <Section title="Endpoints" about={usage}>
         <EndpointTable
           label="Endpoints"
           rows={useRows('/api/webhooks', { tenant })}

@@ -5,10 +5,11 @@ import { useFilters } from '../../parts/filters.js';
 import { Empty } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { TenantDialog } from './tenant-dialog.js';
-import { TenantTable } from './tenant-table.js';
+import { TenantTable, useUnlistedTenant } from './tenant-table.js';
 
 export function Tenants(): ReactNode {
-  const { terms, bar, noMatch } = useFilters([{ name: 'search', label: 'Id contains' }]);
+  const { terms, bar, noMatch } = useFilters([{ name: 'search', label: 'Name or id contains' }]);
+  const unlisted = useUnlistedTenant(terms.search);
   const add = (
     <DialogButton label="Add tenant" variant="filled">
       {(dialog) => <TenantDialog {...dialog} />}
@@ -24,7 +25,8 @@ export function Tenants(): ReactNode {
       actions={add}
     >
       {bar}
-      <TenantTable rows={useRows('/api/tenants', terms)} empty={noMatch ?? none} />
+      {unlisted}
+      <TenantTable rows={useRows('/api/tenants', terms)} empty={!unlisted && (noMatch ?? none)} />
     </Page>
   );
 }

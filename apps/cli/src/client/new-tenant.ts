@@ -1,0 +1,28 @@
+import { HooklineError } from '#sdk';
+import { note } from '../terminal/output.js';
+import type { Context } from './connection.js';
+
+/** Makes something for a tenant, and says so if that adds one whose id nothing has named, since it may be mistyped. */
+export async function notingNewTenant<Result>(
+  context: Context,
+  tenant: string | undefined,
+  make: () => Promise<Result>,
+): Promise<Result> {
+  const isNew = tenant !== undefined && (await isUnknown(context, tenant));
+  const result = await make();
+  if (isNew)
+    note(
+      `This added the tenant ${tenant}, which had no events. Check that its id is spelled as they will give it.`,
+    );
+  return result;
+}
+
+async function isUnknown({ api }: Context, tenant: string): Promise<boolean> {
+  try {
+    return !(await api.get('/api/tenants/{tenant}/overview', { path: { tenant } })).data.known;
+  } catch (error) {
+    // A key that is bound to a tenant may not ask. Any other refusal is left to the call that follows.
+    if (error instanceof HooklineError && !error.isUnreachable) return false;
+    throw error;
+  }
+}
