@@ -102,7 +102,10 @@ test("a deleted endpoint's history is its own tenant's, and nothing can be done 
   }
   expectProblem(await hookline.api.request('GET', path), 404);
   expectProblem(await hookline.api.request('POST', `${path}/deliveries/%20../retry`), 404);
-  expectProblem(await hookline.api.request('POST', '/api/dead-letters/replay', { webhook_id: deletedId }), 404);
+  expectProblem(
+    await hookline.api.request('POST', '/api/dead-letters/replay', { webhook_id: deletedId }),
+    404,
+  );
 });
 
 test('the SDK and the CLI reach any id', async () => {
@@ -132,7 +135,8 @@ test('a tenant is found by its name, and one with only events by its id', async 
 });
 
 test("a mistyped tenant is added only if that is meant, and a key's history is found by its name", async () => {
-  const tenantsNamed = async (search: string) => (await admin.get('/api/tenants', { query: { search } })).data;
+  const tenantsNamed = async (search: string) =>
+    (await admin.get('/api/tenants', { query: { search } })).data;
   const page = await asOperator('endpoints/new?tenant=acmee');
   await page.getByLabel('URL').fill(receiverUrl);
   await button(page, 'Add endpoint').click();

@@ -19,7 +19,7 @@ import type { Caller } from '../access/caller.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
-import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
+import { findAnyEndpoint, findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
 import { NO_SUCH_DELIVERY, findDelivery, loadAttempts, loadDeliveries } from './deliveries-query.js';
 import type {
   DeliveryDetail,
@@ -63,7 +63,7 @@ export class DeliveriesService {
   /** From one snapshot, so that the status and the attempts agree. */
   get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
     return this.db.transaction('REPEATABLE READ', async (db) => {
-      const delivery = await findDelivery(db, await findEndpoint(db, caller, path.id), path.eventId);
+      const delivery = await findDelivery(db, await findAnyEndpoint(db, caller, path.id), path.eventId);
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await loadAttempts(db, eventSeq, endpointSeq);
       const payload = String(shapeBody(Buffer.from(event.body), bodyShape));

@@ -17,6 +17,7 @@ import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
 import { DiscardButton } from '../dead-letters/discard-button.js';
+import { useEndpoint } from '../endpoints/with-endpoint.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { wentElsewhere } from './delivery-list.js';
 import { Hold } from './hold.js';
@@ -39,6 +40,7 @@ function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
   const query = useRead('/api/webhooks/{id}/deliveries/{eventId}', { path });
   useProgress({ webhook_id: id, event_id: eventId }, query.refetch);
   const delivery = query.data?.data;
+  const isEndpointDeleted = Boolean(useEndpoint(id).data?.data.deleted_at);
   const retry = async (): Promise<void> => {
     await api().post('/api/webhooks/{id}/deliveries/{eventId}/retry', { path });
     setAttemptsAtRetry(delivery?.attempt_count);
@@ -53,7 +55,8 @@ function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
           : { to: to.deliveries(), label: 'Deliveries' }
       }
       badge={delivery && <DeliveryStatus of={delivery} />}
-      actions={delivery && <Actions delivery={delivery} path={path} retry={retry} />}
+      about={isEndpointDeleted && 'Its endpoint was deleted, so it cannot be sent again.'}
+      actions={delivery && !isEndpointDeleted && <Actions delivery={delivery} path={path} retry={retry} />}
     >
       <Loaded query={query}>
         {({ data }) => (

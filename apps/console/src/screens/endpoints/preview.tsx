@@ -1,7 +1,10 @@
 import type { Schemas } from '@hookline/sdk';
-import { Text } from '@mantine/core';
-import type { UseQueryResult } from '@tanstack/react-query';
+import { Text, TextInput } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import { api, bodyWithJson, faultOfJson } from '../../api/client.js';
+import { faultIn } from '../../api/problems.js';
 import { Code } from '../../parts/code.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Status } from '../../parts/status.js';
@@ -12,25 +15,80 @@ type Previewed = Schemas['PreviewedEvent'];
 
 const LEFT_OUT = { type: 'Other type', filter: 'Filtered out' };
 
-/** Which of the latest events a subscription would let through. */
-export function Preview({ query }: { query: UseQueryResult<Previewed[]> }): ReactNode {
-  return (
-    <Loaded query={query}>
-      {(events) => (
-        <div>
-          <Text fw={600} role="status" mb={4}>
-            {events.length === 0
-              ? 'There are no recent events to try this on.'
-              : `${events.filter(({ matches }) => matches).length} of the last ${counted(events.length, 'event')} would be sent`}
-          </Text>
-          <div className="preview">
-            {events.map((event) => (
-              <PreviewedEvent key={event.id} event={event} />
-            ))}
-          </div>
-        </div>
+/** The API searches for no more than this many. */
+const MOST_TYPES = 20;
+
+interface Draft {
+  events: string[];
+  filter: string;
+}
+
+interface Preview {
+  faults: Partial<Record<keyof Draft, string>>;
+  panel: ReactNode;
+}
+
+/** Tries a subscription on the latest events of its own types, or of a type that the reader names. */
+export function usePreview(tenant: string, draft: Draft): Preview {
+  const [type, setType] = useState('');
+  const [typed] = useDebouncedValue(type.trim(), 300);
+  const [events] = useDebouncedValue(draft.events, 300);
+  const [filter] = useDebouncedValue(draft.filter, 300);
+  const isNarrow = !events.includes('*') && events.length > 0 && events.length <= MOST_TYPES;
+  const ownTypes = isNarrow ? events : undefined;
+  const types = typed ? [typed] : ownTypes;
+  const syntaxFault = faultOfJson(filter);
+  const query = useQuery({
+    queryKey: ['preview', tenant, events, filter, types],
+    queryFn: async ({ signal }) => {
+      const body = bodyWithJson({ tenant, events, types }, { filter });
+      return { types, tried: (await api().post('/api/webhook-preview', { body, signal })).data };
+    },
+    enabled: !syntaxFault,
+    placeholderData: keepPreviousData,
+  });
+  const faults = {
+    events: faultIn(query.error, 'events'),
+    filter: syntaxFault ?? faultIn(query.error, 'filter'),
+  };
+  const typeFault = faultIn(query.error, 'types');
+  const panel = (
+    <>
+      <TextInput
+        type="search"
+        label="Try it on one type"
+        description="For a type that is too rare to show below. This is not saved."
+        value={type}
+        onChange={({ target }) => setType(target.value)}
+        onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
+        error={typed && typeFault}
+      />
+      {!faults.events && !faults.filter && !typeFault && (
+        <Loaded query={query}>{(sample) => <Sample {...sample} />}</Loaded>
       )}
-    </Loaded>
+    </>
+  );
+  return { faults, panel };
+}
+
+function Sample({ tried, types }: { tried: Previewed[]; types?: string[] }): ReactNode {
+  const passing = tried.filter(({ matches }) => matches).length;
+  return (
+    <div>
+      <Text fw={600} role="status">
+        {tried.length === 0
+          ? 'No recent events were found to try this on.'
+          : `${passing} of the last ${counted(tried.length, 'event')} would be sent`}
+      </Text>
+      <Text c="dimmed" mb={4}>
+        {types && `Only ${types.join(', ')} ${types.length > 1 ? 'were' : 'was'} looked for.`}
+      </Text>
+      <div className="preview">
+        {tried.map((event) => (
+          <PreviewedEvent key={event.id} event={event} />
+        ))}
+      </div>
+    </div>
   );
 }
 

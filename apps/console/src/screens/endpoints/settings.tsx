@@ -18,7 +18,7 @@ import { WithEndpoint, type OfEndpoint } from './with-endpoint.js';
 
 export default function Settings(): ReactNode {
   return (
-    <WithEndpoint>
+    <WithEndpoint hasForms>
       {({ webhook }) => (
         <Page title="Settings" back={{ to: to.endpoint(webhook.id), label: webhook.url }} isNarrow>
           <Section title="Destination">
