@@ -54,6 +54,17 @@ test('a publish waits out 429, but is not repeated after 503', async () => {
   expect(requests).toHaveLength(2);
 });
 
+test('any other change keeps its key through 503 and an earlier call that is under way', async () => {
+  const { client } = await scripted([problem(503), problem(409), json({})]);
+  const keys: unknown[] = [];
+  server.on('request', ({ headers }) => keys.push(headers['idempotency-key']));
+
+  await client.post('/api/encryption/rotate');
+  await client.post('/api/encryption/rotate');
+
+  expect(keys.map((key) => key === keys[0])).toEqual([true, true, true, false]);
+});
+
 test('once patience runs out, the error holds the problem document', async () => {
   const { client } = await scripted([problem(429)], 50);
 
