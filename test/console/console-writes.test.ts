@@ -1,0 +1,144 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import type { Browser, Page } from 'playwright-core';
+import { PHONE, barriersOn, button, codeIn, link, startBrowser, visit } from '../harness/browser.js';
+import { eventually, startHookline, type Hookline } from '../harness/index.js';
+
+let hookline: Hookline;
+let browser: Browser;
+
+beforeAll(async () => {
+  [hookline, browser] = await Promise.all([startHookline(), startBrowser()]);
+});
+
+const open = (screen: string, options = {}) =>
+  visit(browser, `${hookline.processes[0]!.url}/console/${screen}#token=${hookline.adminKey}`, options);
+const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
+const field = (page: Page, name: string) => page.getByRole('textbox', { name, exact: true });
+
+/** The next call to this path is carried out, and its answer never arrives. */
+function loseAnswerTo(page: Page, path: string) {
+  return page.route(`**${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+}
+
+test("a stale page keeps others' changes, shows a conflict, and loses nothing that was typed", async () => {
+  const { endpoint, receiver, tenant } = await hookline.subscriber(undefined, {
+    headers: { 'X-Old': 'old' },
+  });
+  const page = await open(`endpoints/${endpoint.id}/settings`, { viewport: PHONE });
+  const save = button(page, 'Save').first();
+  await field(page, 'Description').fill('Mine');
+  await field(page, 'Value of header 1').pressSequentially('typed');
+  await endpoint.update({
+    url: `${receiver.url}/new`,
+    headers: { 'X-Old': '********', 'X-Theirs': 'theirs' },
+  });
+  await save.click();
+  await sees(page, /^Saved$/);
+
+  await endpoint.reaches(await tenant.post(), 'delivered');
+  expect(receiver.requests[0]!.headers).toMatchObject({ 'x-old': 'typed', 'x-theirs': 'theirs' });
+  expect(await field(page, 'URL').inputValue()).toBe(`${receiver.url}/new`);
+
+  await endpoint.update({ description: 'Theirs' });
+  await field(page, 'Description').fill('Mine again');
+  await save.dblclick();
+  await sees(page, 'Description is now “Theirs”');
+  expect(await endpoint.read()).toMatchObject({ description: 'Theirs' });
+  expect(await barriersOn(page)).toEqual([]);
+  await save.click();
+  await eventually(async () => expect(await endpoint.read()).toMatchObject({ description: 'Mine again' }));
+
+  await endpoint.delete();
+  await field(page, 'Description').fill('Too late');
+  await sees(page, /has been deleted/);
+  expect(await field(page, 'Description').inputValue()).toBe('Too late');
+});
+
+test('adding or editing an event type keeps a schema that was saved meanwhile', async () => {
+  const path = '/api/event-types/cart.paid';
+  const page = await open('event-types');
+  await button(page, 'Add event type').click();
+  await field(page, 'Name').fill('cart.paid');
+  await hookline.api.call(200, 'PUT', path, { description: 'Theirs' });
+  await button(page, 'Save').click();
+  await sees(page, 'The catalogue already has cart.paid.');
+  await button(page, 'Cancel').click();
+
+  await page.getByRole('button', { name: 'cart.paid' }).click();
+  await button(page, 'Edit').click();
+  await field(page, 'Description').fill('Mine');
+  // It comes between the form's read and its write.
+  const schema = '{"maximum": 9223372036854775807}';
+  let isFirstWrite = true;
+  await page.route(`**${path}`, async (route) => {
+    if (route.request().method() === 'PUT' && isFirstWrite) {
+      isFirstWrite = false;
+      await hookline.api.call(200, 'PUT', path, { description: 'Theirs', schema_json: schema });
+    }
+    await route.continue();
+  });
+  await button(page, 'Save').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+  expect(await hookline.api.call(200, 'GET', path)).toMatchObject({
+    data: { description: 'Mine', schema_json: schema },
+  });
+});
+
+test('an endpoint is added once, and its secret lasts until it is said to be saved', async () => {
+  const { tenant, receiver } = await hookline.subscriber();
+  const page = await open(`endpoints/new?tenant=${tenant.name}`);
+  await field(page, 'URL').fill(`${receiver.url}/added`);
+  await loseAnswerTo(page, '/api/webhooks');
+  await button(page, 'Add endpoint').dblclick();
+  await page.getByRole('alert').waitFor();
+  await field(page, 'URL').press('Enter');
+  await page.keyboard.press('Enter');
+  const secret = await codeIn(page, 'Signing secret');
+  expect((await hookline.api.pages('/api/webhooks', { url: '/added' })).flat()).toHaveLength(1);
+
+  await button(page, 'Send').dblclick();
+  await link(page, 'See the whole request').click();
+  await sees(page, 'Have you saved your new secret?');
+  await page.goBack();
+  await page.reload();
+  expect(await codeIn(page, 'Signing secret')).toBe(secret);
+  expect(receiver.requests).toHaveLength(1);
+
+  await button(page, 'I have saved the secret').click();
+  await link(page, 'Settings').waitFor();
+  expect(await page.evaluate('JSON.stringify(sessionStorage)')).not.toContain(secret);
+});
+
+test('Pause pauses and a secret is made once, whatever is pressed after', async () => {
+  const { endpoint } = await hookline.subscriber();
+  const page = await open(`endpoints/${endpoint.id}`);
+  await button(page, 'Pause').press('Enter');
+  await eventually(async () => expect(await endpoint.read()).toMatchObject({ paused: true }));
+  await link(page, 'Settings').click();
+  await button(page, 'Rotate secret').click();
+  await loseAnswerTo(page, '/secret/stage');
+  await button(page, 'Make a new secret').dblclick();
+  await page.getByRole('dialog').getByRole('alert').waitFor();
+  await button(page, 'Make a new secret').dblclick();
+  const secret = await codeIn(page, 'Signing secret');
+  await page.keyboard.press('Escape');
+  expect(await codeIn(page, 'Signing secret')).toBe(secret);
+
+  await page.goBack();
+  await sees(page, 'Requests are signed with both the old secret and the new');
+  await button(page, 'Show it').click();
+  expect(await codeIn(page, 'Signing secret')).toBe(secret);
+  await button(page, 'Done').click();
+  await button(page, 'Resume').dblclick({ delay: 100 });
+  await button(page, 'Pause').waitFor();
+  const entries = (
+    await hookline.api.pages<{ action: string }>('/api/audit', { target: endpoint.id })
+  ).flat();
+  expect(entries.map(({ action }) => action)).toEqual([
+    'webhook.update',
+    'secret.stage',
+    'webhook.update',
+    'webhook.create',
+  ]);
+});
