@@ -50,7 +50,9 @@ test("a stale page keeps others' changes, shows a conflict, and loses nothing th
 
   await endpoint.delete();
   await field(page, 'Description').fill('Too late');
-  await sees(page, /has been deleted/);
+  await save.click();
+  await sees(page, 'Nothing was saved, since this has been deleted');
+  await sees(page, 'This endpoint was deleted');
   expect(await field(page, 'Description').inputValue()).toBe('Too late');
 });
 

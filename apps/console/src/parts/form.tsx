@@ -46,8 +46,6 @@ interface FormDialogProps extends Closable {
   /** The words on the button. */
   verb: string;
   change: { mutate: () => void; isPending: boolean; error: Error | null };
-  /** The fields that show their own errors. */
-  fields?: string[];
   isDangerous?: boolean;
   isBlocked?: boolean;
   children: ReactNode;

@@ -39,7 +39,7 @@ export function Explanation({ of: error }: { of: Error }): ReactNode {
 }
 
 /** Why a change failed, with the button that mends it if there is one. */
-export function Failure({ error }: { error: Error | null; besides?: string[] }): ReactNode {
+export function Failure({ error }: { error: Error | null }): ReactNode {
   if (!error) return null;
   const { code, webhook_id } = problemOf(error) ?? {};
   if (code === 'webhook_disabled' && webhook_id) return <Disabled error={error} webhookId={webhook_id} />;

@@ -36,13 +36,7 @@ export function KeyDialog({ tenant = '', onClose }: Closable & { tenant?: string
   const { error } = make;
   if (make.data) return <SecretDialog title="Your new key" secret={make.data} onClose={onClose} />;
   return (
-    <FormDialog
-      title="Make a key"
-      verb="Make the key"
-      change={make}
-      fields={Object.keys(values)}
-      onClose={onClose}
-    >
+    <FormDialog title="Make a key" verb="Make the key" change={make} onClose={onClose}>
       <TextInput
         label="Name"
         description="Shown in the audit log."

@@ -57,7 +57,7 @@ export default function NewEndpoint(): ReactNode {
             onChange={(events) => set({ events })}
             error={bind('events', error).error}
           />
-          <Failure error={error} besides={Object.keys(values)} />
+          <Failure error={error} />
           <Group>
             <Button type="submit" loading={create.isPending}>
               Add endpoint

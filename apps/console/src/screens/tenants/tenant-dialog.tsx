@@ -46,7 +46,8 @@ function EditTenant({ tenant, onClose }: Closable & { tenant: Schemas['Tenant'] 
       endpoint_limit: String(endpoint_limit ?? ''),
     }),
     read: () => api().get('/api/tenants/{tenant}', { path }),
-    write: (changes) => api().patch('/api/tenants/{tenant}', { path, body: bodyOf(changes) }),
+    write: (changes, { etag }) =>
+      api().patch('/api/tenants/{tenant}', { path, body: bodyOf(changes), ifMatch: etag }),
     onSaved: onClose,
   });
   return (
