@@ -4,6 +4,7 @@ import { Api, type ApiResponse } from '../harness/api.js';
 import {
   eventually,
   expectProblem,
+  hang,
   installHookline,
   issueKey,
   startReceiver,
@@ -194,19 +195,13 @@ test("a webhook's tag ignores its health, and a header's mask is not stored as p
 });
 
 test('a call whose process dies after the work is not made again, and its repeat is told so', async () => {
-  let answer = (): void => undefined;
-  const held = new Promise<void>((resolve) => (answer = resolve));
-  const receiver = await startReceiver(async (_request, response) => {
-    await held;
-    response.end();
-  });
+  const receiver = await startReceiver(hang);
   const endpoint = await hookline.tenant().subscribe(receiver.url);
   const sendTest = (api: Api) =>
     api.request('POST', `/api/webhooks/${endpoint.id}/test`, {}, { 'idempotency-key': 'dies' });
   const lost = sendTest(other).catch(() => 'lost');
   await eventually(() => expect(receiver.requests).toHaveLength(1));
   await hookline.processes[1]!.kill();
-  answer();
   expect(await lost).toBe('lost');
 
   const early = await sendTest(one);

@@ -9,11 +9,10 @@ interface Query<Data> {
   refetch: () => unknown;
 }
 
-/** A query's loading and error states. Data that could not be refreshed stays, with any form that shows it, and is marked. */
+/** A query's loading and error states. Data that could not be refreshed stays, and is marked as old. */
 export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error, refetch } = props.query;
-  const isGone = statusOf(error) === 404;
-  if (error && isGone && data === undefined)
+  if (error && statusOf(error) === 404)
     return (
       <Empty title="Not found">
         <Explanation of={error} />
@@ -26,8 +25,7 @@ export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data)
   );
   return (
     <>
-      {isGone && <Notice tone="bad" title="This has been deleted" isNews />}
-      {error && !isGone && (
+      {error && (
         <Notice
           tone="bad"
           title={data === undefined ? 'This could not be loaded' : 'This may be out of date'}
