@@ -13,9 +13,11 @@ import { Screens } from './screens/screens.js';
 import { rootOf } from './session/address.js';
 import { Gate } from './session/gate.js';
 import { startSession } from './session/key-store.js';
+import { keepFocus } from './shell/keep-focus.js';
 
 ignoreRepeatedPresses();
 const basename = rootOf(startSession());
+keepFocus();
 
 const root = document.getElementById('root');
 if (!root) throw new Error('The page has no #root.');

@@ -41,7 +41,7 @@ export async function findOwners(
   return { tenant: endpoint?.tenant ?? caller.scope(tenant), endpoint };
 }
 
-export function requireActive({ id, active }: { id?: string; active: boolean }): void {
+export function requireActive({ id, active }: Pick<Endpoint, 'id' | 'active'>): void {
   if (active) return;
   throw new Problem(409, 'the endpoint is disabled; enable it first').because({
     code: 'webhook_disabled',

@@ -1,23 +1,26 @@
 /**
- * A browser drops the focus when the element that has it is removed, as many buttons are once they have done their
- * work. This passes it to whatever is now in that place, on every screen.
+ * A browser drops the focus when the element that has it is removed or disabled, as many buttons are by their own
+ * work. On every screen, this passes it to whatever is now in that place, or gives it back once the button is enabled.
  */
 export function keepFocus(): void {
-  let focused: Node | undefined;
-  document.addEventListener('focusin', ({ target }) => (focused = target as Node));
+  let focused: HTMLElement | undefined;
+  document.addEventListener('focusin', ({ target }) => (focused = target as HTMLElement));
   new MutationObserver((changes) => {
-    if (!focused || focused.isConnected) return;
-    const lost = focused;
-    focused = undefined;
     // In a frame, the reader may have moved on to the page around it.
-    const isElsewhere = document.activeElement !== document.body || (self !== top && !document.hasFocus());
-    if (isElsewhere) return;
-    const removal = changes.find(({ removedNodes }) => [...removedNodes].some((node) => node.contains(lost)));
-    const place = document.querySelector('[role=dialog]') ?? (removal && placeOf(removal));
-    for (const candidate of [place, document.querySelector('main')]) {
-      if (candidate instanceof HTMLElement && takeFocus(candidate)) return;
-    }
-  }).observe(document.body, { childList: true, subtree: true });
+    const isDropped = document.activeElement === document.body && (self === top || document.hasFocus());
+    if (!focused || !isDropped) return;
+    if (!focused.isConnected) passOn(focused, changes);
+    else if (changes.some(({ target, type }) => target === focused && type === 'attributes'))
+      takeFocus(focused);
+  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ['disabled'] });
+}
+
+function passOn(lost: HTMLElement, changes: MutationRecord[]): void {
+  const removal = changes.find(({ removedNodes }) => [...removedNodes].some((node) => node.contains(lost)));
+  const place = document.querySelector('[role=dialog]') ?? (removal && placeOf(removal));
+  for (const candidate of [place, document.querySelector('main')]) {
+    if (candidate instanceof HTMLElement && takeFocus(candidate)) return;
+  }
 }
 
 /** The element that took the place of the removed one, or else its nearest neighbour. */
