@@ -1,0 +1,107 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import type { Browser, Page } from 'playwright-core';
+import { API_WORDS } from '../harness/api-words.js';
+import { PHONE, barriersOn, button, pressByKeyboard, startBrowser, visit } from '../harness/browser.js';
+import { eventually, issuePortalToken, startHookline, type Hookline, type Tenant } from '../harness/index.js';
+
+let hookline: Hookline;
+let browser: Browser;
+
+beforeAll(async () => {
+  [hookline, browser] = await Promise.all([startHookline(), startBrowser()]);
+});
+
+async function portalOf(tenant: Tenant, screen: string): Promise<Page> {
+  const { key } = await issuePortalToken(hookline, tenant.name);
+  return visit(browser, `${hookline.processes[0]!.url}/console/${screen}#token=${key}`);
+}
+
+test("an error names its field as the field's label does", async () => {
+  const { tenant, endpoint } = await hookline.subscriber();
+  const page = await portalOf(tenant, `endpoints/${endpoint.id}/settings`);
+
+  for (const [label, wrong] of Object.entries({
+    URL: 'https://127.0.0.2/',
+    'Contact email': 'nobody',
+    Filter: '[]',
+    'Requests at once': '5000',
+    'Requests a second': '0',
+    Timeout: '9999',
+  })) {
+    const field = page.getByRole('main').getByLabel(label).first();
+    const form = page.locator('form', { has: page.getByLabel(label) });
+    const before = await field.inputValue();
+    await field.fill(wrong);
+    await form.getByRole('button', { name: 'Save' }).click();
+    const alert = form.getByRole('alert').filter({ hasText: `${label}: ` });
+    expect(await alert.innerText()).not.toMatch(API_WORDS);
+    await field.fill(before);
+  }
+});
+
+test('the error of a disabled endpoint enables it, and the focus stays in the dialog', async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(422);
+  const id = await tenant.post();
+  await endpoint.reaches(id, 'dead');
+  const page = await portalOf(tenant, `deliveries/one?webhook_id=${endpoint.id}&event_id=${id}`);
+  await page.setViewportSize(PHONE);
+  // Someone else disables it just before the call arrives.
+  await page.route(
+    '**/retry',
+    async (route) => {
+      await endpoint.update({ active: false });
+      await route.continue();
+    },
+    { times: 1 },
+  );
+  await button(page, 'Retry now').click();
+  await page.getByRole('dialog').getByText('The endpoint is disabled').waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+
+  await pressByKeyboard(page, 'Enable the endpoint');
+  await page.getByText('The endpoint is enabled').waitFor();
+  expect(await page.locator('[role=dialog]:focus-within').count()).toBe(1);
+  await page.keyboard.press('Escape');
+  receiver.answer = 200;
+  await button(page, 'Retry now').click();
+  await endpoint.reaches(id, 'delivered');
+});
+
+test('the focus passes to what takes the place of a button that removes itself', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(200, { headers: { 'X-One': '1' } });
+  const page = await portalOf(tenant, `endpoints/${endpoint.id}/settings`);
+  await button(page, 'Remove header 1').press('Enter');
+  await button(page, 'Add a header').and(page.locator(':focus')).waitFor();
+
+  await endpoint.update({ active: false });
+  const overview = await portalOf(tenant, `endpoints/${endpoint.id}`);
+  await button(overview, 'Enable').press('Enter');
+  await button(overview, 'Enable').waitFor({ state: 'detached' });
+  await eventually(async () => expect(await overview.locator('main :focus').count()).toBe(1));
+});
+
+test('it does so for a button that the console has never seen', async () => {
+  const page = await portalOf(hookline.tenant(), 'endpoints');
+  await page.getByText('No endpoints yet').waitFor();
+  await page.evaluate(`
+    document.querySelector('main').insertAdjacentHTML('beforeend',
+      '<ul><li><button>First</button></li><li><button>Second</button></li><li><button>Third</button></li></ul>');
+    document.querySelector('main > ul').addEventListener('click', ({ target }) => target.closest('li').remove());
+  `);
+
+  await button(page, 'Second').press('Enter');
+  expect(await page.locator('li:focus').innerText()).toBe('Third');
+  // A second Enter must not act on the next row.
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Tab');
+  expect(await page.locator('button:focus').innerText()).toBe('Third');
+  expect(await page.locator('li[tabindex]').count()).toBe(0);
+});
+
+test('a button that is disabled while it works has the focus again after an error', async () => {
+  const page = await portalOf(hookline.tenant(), 'endpoints/new');
+  await page.getByLabel('URL').fill('ftp://127.0.0.1/');
+  await button(page, 'Add endpoint').press('Enter');
+  await page.getByRole('alert').getByText('URL: ').waitFor();
+  await button(page, 'Add endpoint').and(page.locator(':focus')).waitFor();
+});
