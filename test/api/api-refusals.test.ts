@@ -84,7 +84,7 @@ test('a very long text in any field gets a quick, short refusal', async () => {
 
   // Any text is a valid example.
   for (const route of routesWithBodies) {
-    for (const field of route.bodyFields.filter((name) => name !== 'example')) {
+    for (const field of route.bodyFields.filter((name) => !['example', 'etag'].includes(name))) {
       expect([400, 404]).toContain((await refusalOf(route, { [field]: digits })).status);
     }
     expectProblem(await refusalOf(route, { [digits]: 1 }), 400);

@@ -4,7 +4,7 @@ import { Api, type ApiResponse } from '../harness/api.js';
 import {
   eventually,
   expectProblem,
-  hang,
+  never,
   installHookline,
   issueKey,
   startReceiver,
@@ -195,7 +195,7 @@ test("a webhook's tag ignores its health, and a header's mask is not stored as p
 });
 
 test('a call whose process dies after the work is not made again, and its repeat is told so', async () => {
-  const receiver = await startReceiver(hang);
+  const receiver = await startReceiver(never);
   const endpoint = await hookline.tenant().subscribe(receiver.url);
   const sendTest = (api: Api) =>
     api.request('POST', `/api/webhooks/${endpoint.id}/test`, {}, { 'idempotency-key': 'dies' });

@@ -24,7 +24,11 @@ test('an event type goes back as it was fetched, with its numbers exact', async 
 
   expect(await send('PUT', path, first)).toEqual(first);
   expect(await send('PUT', path, text)).toEqual(first);
-  expect(await send('PUT', path, { ...first, description: 'B' })).toEqual({ ...first, description: 'B' });
+  expect(await send('PUT', path, { ...first, description: 'B' })).toEqual({
+    ...first,
+    description: 'B',
+    etag: expect.any(String),
+  });
   expect(first).toMatchObject({ schema_json: schema, example_json: '{"id":9007199254740993}' });
 
   const bare = await send('PUT', '/api/event-types/bare', { description: null, example: null });
@@ -81,6 +85,7 @@ test('a tenant goes back as it was fetched, and null clears only what can be nul
   expect(await send('PATCH', '/api/tenants/acme', { name: null, metadata: null })).toEqual({
     ...made,
     name: null,
+    etag: expect.any(String),
   });
   expect(await send('POST', '/api/tenants', { ...made, id: 'copy' }, 201)).toMatchObject({ name: 'Acme' });
   expectProblem(await hookline.api.request('PATCH', '/api/tenants/acme', { id: 'other' }), 400, 'id');

@@ -30,7 +30,13 @@ test('a tenant keeps its name and metadata until they are replaced', async () =>
   expect(await api.call(200, 'PATCH', path, {})).toMatchObject({ data: tenant });
   await api.call(200, 'PATCH', path, { name: null, metadata: { region: 'eu' } });
   expect(await api.call(200, 'GET', path)).toEqual({
-    data: { ...tenant, name: null, metadata: { region: 'eu' }, created_at: expect.any(String) },
+    data: {
+      ...tenant,
+      name: null,
+      metadata: { region: 'eu' },
+      created_at: expect.any(String),
+      etag: expect.any(String),
+    },
   });
 });
 
