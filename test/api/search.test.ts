@@ -150,6 +150,7 @@ test('any mix of terms, in small pages, finds what a plain filter does', async (
   const fits = (row: Record<string, unknown>, time: string, terms: Record<string, unknown>) =>
     Object.entries(terms).every(([name, value]) => {
       if (name === 'since') return time >= String(value);
+      if (String(value).endsWith('xx')) return String(row[name])[0] === String(value)[0];
       return name === 'until' ? time < String(value) : row[name] === value;
     });
   const common = { tenant: tenants.map(({ name }) => name), type: types, since: times, until: times };
@@ -159,7 +160,7 @@ test('any mix of terms, in small pages, finds what a plain filter does', async (
     event_id: ids,
     webhook_id: webhooks.filter(({ tenant }) => tenant === tenants[0]).map(({ endpoint }) => endpoint.id),
     status: ['pending', 'retrying', 'delivered', 'dead', 'cancelled'],
-    response_status: answers,
+    response_status: [...answers, '2xx', '4xx', '5xx'],
   };
   const keyOf = ({ webhook_id, event_id }: FoundDelivery) => `${webhook_id} ${event_id}`;
   let withManyPages = 0;

@@ -21,11 +21,12 @@ export async function tenantWithBelongings(
   const { tenant, endpoint } = subscriber;
   const eventId = await tenant.post({ id: `evt_of_${tenant.name}`, data });
   await endpoint.reaches(eventId, 'dead');
-  const order = { tenant: tenant.name, dry_run: true };
+  // It takes nothing, but can be undone.
+  const order = { tenant: tenant.name, reason: 'disabled' };
   const job = await hookline.api.call<{ data: { id: string } }>(
     202,
     'POST',
-    '/api/dead-letters/replay',
+    '/api/dead-letters/discard',
     order,
   );
   const key = await issueKey(hookline, 'read', { tenant: tenant.name });

@@ -9,7 +9,7 @@ import { checkSearchedType } from '../event-types/check-patterns.js';
 import type { Page } from '../http/paging.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
-import { findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
+import { findEndpoint, findOwners, requireActive, requireUndeleted } from '../webhooks/find-endpoint.js';
 import { WebhooksService } from '../webhooks/webhooks.service.js';
 import type {
   CauseQuery,
@@ -87,6 +87,7 @@ export class DeadLettersService {
 
   async start(caller: Caller, kind: 'replay' | 'discard', order: DeadLetterOrder): Promise<JobView> {
     const { tenant, endpoint } = await findOwners(this.db, caller, order);
+    if (endpoint) requireUndeleted(endpoint);
     if (endpoint && kind === 'replay') requireActive(endpoint);
     const { webhook_id, type, reason, response_status, last_error, since, until, max_total, dry_run } = order;
     await checkSearchedType(this.db, { type, tenant });

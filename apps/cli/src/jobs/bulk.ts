@@ -38,9 +38,11 @@ export async function runInBulk(context: Context, options: BulkOptions, start: S
 
   await confirm(options, `This will ${planOf(count)}. Go on?`);
   // Reuse the count's end time, so that the job includes nothing that arrived while the user was being asked.
+  // A disabled webhook would never get those, though.
+  const until = options.enable ? options.until : String(count.selection.until);
   const { data: started } = await start({
     dry_run: false,
-    until: String(count.selection.until),
+    until,
     max_total: count.total,
   });
   if (!options.wait) {

@@ -119,6 +119,9 @@ export class RecoverWork implements Work {
   /** Unmarks the events that the endpoint does not subscribe to. If its filter is costly, it gives only the first few. */
   private async judge(events: Recoverable[], endpoint: Endpoint): Promise<Recoverable[]> {
     const { paused } = this;
+    // A dry run counts for a disabled endpoint what it would get once it is enabled.
+    const { events: types, filter, deliverFrom } = endpoint;
+    const enabled = { active: true, events: types, filter, deliverFrom };
     const judged: Recoverable[] = [];
     let current: [key: string, work: Matching] | undefined;
     function* judgeAll(): Steps<void> {
@@ -126,8 +129,7 @@ export class RecoverWork implements Work {
         if (event.matches && event.kind === 'unsent') {
           const key = `${endpoint.seq}:${event.event}`;
           const work =
-            paused.get(key) ??
-            matching(endpoint, new EventContent(event.type, Buffer.from(event.body ?? '')));
+            paused.get(key) ?? matching(enabled, new EventContent(event.type, Buffer.from(event.body ?? '')));
           paused.delete(key);
           current = [key, work];
           event.matches = (yield* work) === undefined;

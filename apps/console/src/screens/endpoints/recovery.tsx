@@ -76,7 +76,10 @@ function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
       total={include.reduce((sum, kind) => sum + (counts?.[kind] ?? 0), 0)}
       obstacle={isUnfinished ? 'Give the date to start from.' : undefined}
       effect={effectOn(webhook)}
-      start={({ selection: { until } }) => recover({ include, enable: !active, until: String(until) })}
+      // A disabled endpoint goes on missing events after the count, and those are wanted too.
+      start={({ selection: { until } }) =>
+        recover(active ? { include, enable: false, until: String(until) } : { include, enable: true })
+      }
       onClose={onClose}
     >
       <Facts of={{ Tenant: useSession().isOperator && tenant, Endpoint: url }} />
@@ -110,7 +113,7 @@ function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
 
 function effectOn({ active, paused, breaker }: OfEndpoint['webhook']): string {
   return [
-    !active && 'The endpoint is enabled first.',
+    !active && 'The endpoint is enabled first, and what it misses until then is sent too.',
     paused && 'It is paused, so they go out when you resume it.',
     active &&
       !paused &&
