@@ -68,7 +68,7 @@ test.concurrent('a held delivery says what holds it, and a retry says what came 
 
   receiver.answer = 200;
   await button(page, 'Resume').click();
-  await sees(page, 'It was sent again, and delivered.');
+  await sees(page, 'It was sent, and delivered.');
   await sees(page, 'Response to attempt 2');
   await page.getByRole('button', { name: /Attempt 1/ }).click();
   await sees(page, 'Response to attempt 1');

@@ -29,6 +29,7 @@ async function waitsUnsent(endpoint: Endpoint, id: string) {
   expect(await endpoint.delivery(id)).toMatchObject({
     status: 'pending',
     attempts: [],
+    hold: { reason: 'own_fault' },
     diagnosis: { summary: 'The request could not be signed, so nothing was sent.' },
   });
 }

@@ -54,7 +54,9 @@ export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms &
 export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): string {
   return parameters.where({
     'endpoint_seq = ?': terms.endpoint,
-    'status = ANY (?)': terms.status === 'waiting' ? ['pending', 'retrying'] : terms.status && [terms.status],
+    ...(terms.status === 'waiting'
+      ? { 'status = ANY (?)': ['pending', 'retrying'] }
+      : { 'status = ?': terms.status }),
     'response_status = ANY (?)': terms.responseStatus && statusesOf(terms.responseStatus),
     'last_error = ?': terms.lastError,
     'dead_reason = ?': terms.deadReason,

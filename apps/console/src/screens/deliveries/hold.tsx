@@ -27,7 +27,7 @@ export function Hold({ delivery, attemptsAtRetry }: Props): ReactNode {
       {isSent && (
         <Notice
           tone={status === 'delivered' ? 'good' : 'warn'}
-          title={`It was sent again, and ${status === 'delivered' ? 'delivered' : 'failed'}.`}
+          title={`It was sent, and ${status === 'delivered' ? 'delivered' : 'failed'}.`}
           isNews
         />
       )}

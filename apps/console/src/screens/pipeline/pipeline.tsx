@@ -18,7 +18,10 @@ export function Pipeline(): ReactNode {
   const query = useRead('/api/pipeline', {}, { everyMs: LIVE_MS });
   const busiest = query.data?.data.endpoints.busiest ?? [];
   return (
-    <Page title="Pipeline" about="What flows, and what waits at each stage, right now.">
+    <Page
+      title="Pipeline"
+      about="What flows, and what waits at each stage, right now. Lag counts Kafka’s records, which can outlast their deliveries."
+    >
       <Gaps />
       <Loaded query={query}>{({ data }) => <Picture pipeline={data} />}</Loaded>
       <Health of={{}} />
