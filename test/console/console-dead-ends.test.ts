@@ -29,6 +29,7 @@ beforeAll(async () => {
   home = `${url}/console/`;
   receiverUrl = (await startReceiver(422)).url;
 
+  for (const name of ODD_IDS) await admin.put('/api/event-types/{name}', { path: { name }, body: {} });
   const tenant = hookline.tenant('..');
   await tenant.subscribe(receiverUrl, { events: ['.'] });
   const deleted = await tenant.subscribe(`${receiverUrl}/deleted`, { events: ['..', 'a/*'] });
@@ -44,6 +45,19 @@ beforeAll(async () => {
 const asOperator = (screen: string) => visit(browser, `${home}${screen}#token=${hookline.adminKey}`);
 const sees = (page: Page, text: string) => page.getByRole('main').getByText(text).first().waitFor();
 
+/** Goes there as a link would, by way of a page that does not exist, so that the last screen is not taken for the next. */
+const OPEN = `async (href) => {
+  const isNowhere = () => document.querySelector('main').textContent.includes('There is no such page');
+  const isLoading = () => document.querySelector('[aria-label=Loading]');
+  const go = async (address, isThere) => {
+    history.pushState(null, '', address);
+    dispatchEvent(new PopStateEvent('popstate'));
+    while (!isThere()) await new Promise((resolve) => setTimeout(resolve));
+  };
+  await go(document.querySelector('nav a').href + '-nowhere', isNowhere);
+  await go(href, () => !isNowhere() && !isLoading());
+}`;
+
 /** Follows every link, and gives the text of each screen that it reached. Links that differ only in a time count as one. */
 async function crawl(page: Page): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
@@ -57,12 +71,7 @@ async function crawl(page: Page): Promise<Map<string, string>> {
   await link(page, 'Endpoints').waitFor();
   await note();
   for (const href of addresses.values()) {
-    await page.evaluate(`(async () => {
-      history.pushState(null, '', ${JSON.stringify(href)});
-      dispatchEvent(new PopStateEvent('popstate'));
-      do await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
-      while (document.querySelector('[aria-label=Loading]'));
-    })()`);
+    await page.evaluate(`(${OPEN})(${JSON.stringify(href)})`);
     texts.set(href, await page.getByRole('main').innerText());
     await note();
   }
@@ -77,7 +86,7 @@ async function expectNoDeadEnd(page: Page, landmarks: string[]) {
 
   const deadEnds = screens.filter(([, text]) => /Not found|could not be (loaded|shown)/.test(text));
   expect({ deadEnds, refusals }).toEqual({ deadEnds: [], refusals: [] });
-  for (const landmark of landmarks) expect(screens.map(([, text]) => text).join()).toContain(landmark);
+  expect(landmarks.filter((landmark) => !screens.some(([, text]) => text.includes(landmark)))).toEqual([]);
 }
 
 const DELETED = ['This endpoint was deleted', 'Its endpoint was deleted'];
@@ -110,7 +119,6 @@ test("a deleted endpoint's history is its own tenant's, and nothing can be done 
 
 test('the SDK and the CLI reach any id', async () => {
   for (const name of ODD_IDS) {
-    await admin.put('/api/event-types/{name}', { path: { name }, body: {} });
     expect((await admin.get('/api/event-types/{name}', { path: { name } })).data.name).toBe(name);
     await admin.delete('/api/event-types/{name}', { path: { name } });
     expect((await admin.get('/api/audit', { query: { limit: 1 } })).data).toMatchObject([{ target: name }]);
