@@ -43,7 +43,9 @@ export function Tenant(): ReactNode {
   return (
     <Page
       title={tenant?.name ?? id}
-      about={tenant?.name && id}
+      about={
+        query.data && known && [tenant?.name && id, usageOf(query.data.data)].filter(Boolean).join(' · ')
+      }
       back={{ to: '/tenants', label: 'Tenants' }}
       actions={actions}
     >
@@ -55,27 +57,30 @@ export function Tenant(): ReactNode {
         <TextLink to={to.audit({ tenant: id })}>Audit log</TextLink>
       </Group>
       <Loaded query={query}>
-        {({ data }) => (data.known ? <Activity tenant={id} overview={data} /> : unknown)}
+        {({ data }) => (data.known ? <Activity tenant={id} isAdded={data.tenant !== null} /> : unknown)}
       </Loaded>
     </Page>
   );
 }
 
-function Activity({ tenant, overview }: { tenant: string; overview: Schemas['TenantOverview'] }): ReactNode {
-  const source = (overview.tenant?.endpoint_limit ?? null) === null ? 'the default limit' : 'its own limit';
-  const usage = `${count(overview.webhooks)} of ${count(overview.endpoint_limit)}, which is ${source}.`;
+function usageOf({ tenant, webhooks, endpoint_limit }: Schemas['TenantOverview']): string {
+  const source = typeof tenant?.endpoint_limit === 'number' ? 'its own limit' : 'the default limit';
+  return `Endpoints: ${count(webhooks)} of ${count(endpoint_limit)}, which is ${source}`;
+}
+
+function Activity({ tenant, isAdded }: { tenant: string; isAdded: boolean }): ReactNode {
   const none = (
     <Empty title="No endpoints yet">Send the tenant a portal link, and they can add their own.</Empty>
   );
   return (
     <>
-      {!overview.tenant && (
+      {!isAdded && (
         <Notice tone="info" title="This tenant has not been added">
           So far only events name it. Add it to give it a name or a limit.
         </Notice>
       )}
       <Health of={{ tenant }} />
-      <Section title="Endpoints" about={usage}>
+      <Section title="Endpoints">
         <EndpointTable
           label="Endpoints"
           rows={useRows('/api/webhooks', { tenant })}
