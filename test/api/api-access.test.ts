@@ -199,9 +199,13 @@ test('every route lets in the kinds of key that were decided for it, and forbids
 });
 
 test('every route that looks an id up answers 404 for an unknown one', async () => {
-  const makeWhatTheyName = ['PUT /api/event-types/{name}', 'POST /api/tenants/{tenant}/portal-tokens'];
+  const takeAnyId = [
+    'GET /api/tenants/{tenant}/overview',
+    'PUT /api/event-types/{name}',
+    'POST /api/tenants/{tenant}/portal-tokens',
+  ];
 
-  for (const route of routes.filter(({ name }) => name.includes('{') && !makeWhatTheyName.includes(name))) {
+  for (const route of routes.filter(({ name }) => name.includes('{') && !takeAnyId.includes(name))) {
     const path = route.path.replaceAll(/{\w+}/g, 'never_made') + (QUERIES[route.name] ?? '');
     const response = await hookline.api.request(route.method, path, BODIES[route.name]);
     expect([route.name, response.status]).toEqual([route.name, 404]);
