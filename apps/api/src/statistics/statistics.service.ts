@@ -106,8 +106,9 @@ function spanOf({ step, since, until = new Date() }: StatisticsQuery): Span {
   const { ms, usualCount } = STEPS[step];
   const end = Math.ceil(until.getTime() / ms);
   const start = since ? Math.floor(since.getTime() / ms) : end - usualCount;
-  if (since && since > until)
+  if (since && since > until) {
     throw Problem.inFields([{ field: 'since', message: 'is after the end of the period' }]);
+  }
   if (end - start > MOST_STEPS) {
     throw Problem.inFields([
       { field: 'since', message: `is over ${MOST_STEPS} steps back; choose a longer step` },
