@@ -29,7 +29,10 @@ const create = (api: Api, tenant: string, key: string): Promise<Answer> =>
 const countOf = async (tenant: string) => (await one.pages('/api/webhooks', { tenant })).flat().length;
 
 test('every change declares Idempotency-Key, and every PUT and PATCH If-Match', async () => {
-  type Operation = { parameters?: { name: string }[]; 'x-access'?: { roles: string[] } };
+  interface Operation {
+    parameters?: { name: string }[];
+    'x-access'?: { roles: string[] };
+  }
   const { paths } = await one.call<{ paths: Record<string, Record<string, Operation>> }>(
     200,
     'GET',

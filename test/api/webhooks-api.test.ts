@@ -31,6 +31,8 @@ test('a new webhook is returned with a secret, and can be read back without it',
   expect(webhook).toEqual({
     ...given,
     id: expect.any(String),
+    etag: expect.any(String),
+    deleted_at: null,
     active: true,
     retry_client_errors: false,
     max_concurrency: 32,

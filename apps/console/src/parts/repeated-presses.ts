@@ -11,8 +11,9 @@ export function ignoreRepeatedPresses(): void {
     if (event.detail > 1 && (event.target as Element).closest('button')) ignore(event);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.repeat && event.key === 'Enter' && !(event.target instanceof HTMLTextAreaElement))
+    if (event.repeat && event.key === 'Enter' && !(event.target instanceof HTMLTextAreaElement)) {
       ignore(event);
+    }
   };
   addEventListener('click', onClick, { capture: true });
   addEventListener('keydown', onKeyDown, { capture: true });

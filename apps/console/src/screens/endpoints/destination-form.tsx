@@ -93,7 +93,7 @@ function Headers(props: {
           <TextInput
             flex={2}
             aria-label={`Value of header ${index + 1}`}
-            placeholder={value === STORED ? 'Saved. Type to replace it' : 'Value, which is hidden once saved'}
+            placeholder={value === STORED ? 'Saved, and hidden' : 'Value, which is hidden once saved'}
             autoComplete="off"
             value={value === STORED ? '' : value}
             onChange={({ target }) =>
