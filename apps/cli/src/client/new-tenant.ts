@@ -10,10 +10,7 @@ export async function notingNewTenant<Result>(
 ): Promise<Result> {
   const isNew = tenant !== undefined && (await isUnknown(context, tenant));
   const result = await make();
-  if (isNew)
-    note(
-      `This added the tenant ${tenant}, which had no events. Check that its id is spelled as they will give it.`,
-    );
+  if (isNew) note(`This added the tenant ${tenant}, which had no events. Check how it is spelled.`);
   return result;
 }
 

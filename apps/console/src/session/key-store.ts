@@ -67,8 +67,7 @@ export function dropKey(): void {
 /** Finds the first state, and gives the portal's id if the page is one. It takes a link's key out of the address. */
 export function startSession(): string | undefined {
   const given = keyInAddress();
-  const isToken = given?.startsWith(PORTAL_TOKEN_PREFIX);
-  const portal = isToken ? { id: newPortalId(), token: given } : given ? undefined : addressedPortal();
+  const portal = given ? portalOf(given) : addressedPortal();
   const settleAddress = (): void => history.replaceState(history.state, '', addressIn(portal?.id));
   settleAddress();
   // A page that frames the portal may renew its token by changing only the fragment.
@@ -83,6 +82,10 @@ export function startSession(): string | undefined {
     onSignOutElsewhere(() => become({ name: 'signed out' }));
   }
   return portal?.id;
+}
+
+function portalOf(key: string): Portal | undefined {
+  return key.startsWith(PORTAL_TOKEN_PREFIX) ? { id: newPortalId(), token: key } : undefined;
 }
 
 /** The portal that an address without a key is meant for, if any. */
