@@ -134,8 +134,8 @@ test('a discard takes only what was counted, even when its period ends in the fu
   const counted = await tenant.post();
   await endpoint.reaches(counted, 'dead');
   const page = await portalOf(tenant, 'dead-letters?until=2999-01-01T00:00:00Z');
-  let counts = 0;
-  page.on('request', (request) => request.postData()?.includes('"dry_run":true') && counts++);
+  let calls = 0;
+  page.on('request', (request) => request.url().endsWith('/discard') && calls++);
   await button(page, 'Discard these').click();
   await sees(page, 'This will discard 1 delivery.');
 
@@ -145,7 +145,8 @@ test('a discard takes only what was counted, even when its period ends in the fu
   await sees(page, 'Finished: 1 of 1');
   await endpoint.reaches(counted, 'cancelled');
   await endpoint.reaches(later, 'dead');
-  expect(counts).toBe(1);
+  // One counted, and one discarded.
+  expect(calls).toBe(2);
   await button(page, 'Done').click();
   expect(await focusOf(page)).toBe('Discard these');
   // A later test counts every tenant's dead letters.
@@ -299,14 +300,15 @@ test('only an allowed origin can frame the portal, and no script can be added to
   await page.frameLocator('iframe').getByText('No endpoints yet').waitFor();
 
   const stranger = await startReceiver(site.answer);
-  await page.goto(stranger.url);
-  expect(page.frames()[1]!.url()).toMatch(/^chrome-error:/);
-
   const unwatched = await browser.newPage();
+  await unwatched.goto(stranger.url);
+  expect(unwatched.frames()[1]!.url()).toMatch(/^chrome-error:|^about:neterror\?e=cspBlocked/);
+
   await unwatched.goto(home);
-  await expect(unwatched.addScriptTag({ content: 'window.ran = true' })).rejects.toThrow(
-    /Content Security Policy/,
+  const runsInlineScript = await unwatched.evaluate(
+    `document.head.append(Object.assign(document.createElement('script'), { text: 'window.ran = true' })); 'ran' in window`,
   );
+  expect(runsInlineScript).toBe(false);
   await unwatched.close();
 });
 

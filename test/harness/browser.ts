@@ -3,12 +3,12 @@ import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import { pathOf } from '#local-stack';
 import { onCleanup } from './cleanup.js';
-import { startFirefox } from './firefox.js';
+import { FILL_BY_TYPING, startFirefox } from './firefox.js';
 
 export const DESK = { width: 1280, height: 720 };
 export const PHONE = { width: 360, height: 740 };
 
-export const isFirefox = () => process.env.TEST_BROWSER === 'firefox';
+const isFirefox = () => process.env.TEST_BROWSER === 'firefox';
 
 export async function startBrowser(): Promise<Browser> {
   const browser = isFirefox()
@@ -33,6 +33,7 @@ export async function visit(
     locale: 'en-GB',
     ...options,
   });
+  if (isFirefox()) await context.addInitScript(FILL_BY_TYPING);
   const faults: string[] = [];
   onCleanup(async () => {
     await context.close();

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { expect } from '@jest/globals';
-import { firefox, type Browser } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { pathOf } from '#local-stack';
 import { onCleanup } from './cleanup.js';
 
@@ -20,6 +20,12 @@ const NO_OUTSIDE_REQUESTS = {
   'toolkit.telemetry.enabled': false,
   'toolkit.telemetry.unified': false,
 };
+
+/** Playwright's own way to fill a field in Firefox sets its value, which React does not take for typing. */
+export const FILL_BY_TYPING = `Object.defineProperty(window, '__pw_bidiInsertText', {
+  get: () => (text) => void document.execCommand('insertText', false, text),
+  set() {},
+})`;
 
 /** The system's Firefox, driven through WebDriver BiDi. Its tests fail if it asks anything of another host. */
 export async function startFirefox(): Promise<Browser> {
@@ -40,7 +46,9 @@ export async function startFirefox(): Promise<Browser> {
   });
   const { address, port } = proxy.address() as AddressInfo;
 
-  return firefox.launch({
+  // This is an older Playwright. Version 1.66 needs `emulation.setMediaFeaturesOverride`, which Firefox 153 lacks.
+  const { firefox } = await import('playwright-core-firefox');
+  const browser = await firefox.launch({
     channel: 'moz-firefox',
     executablePath: await pathOf('firefox'),
     // Without this, a release of Firefox ignores `services.settings.server`.
@@ -59,4 +67,5 @@ export async function startFirefox(): Promise<Browser> {
       'ui.prefersReducedMotion': 1,
     },
   });
+  return browser as unknown as Browser;
 }
