@@ -50,9 +50,10 @@ test('a failed delivery shows its answer, and a next attempt within the jitter o
   const { tenant, receiver, endpoint } = await hookline.subscriber(reply(503, {}, 'back soon'));
   const id = await tenant.post();
 
-  const { payload, attempts, ...listed } = await endpoint.reaches(id, 'retrying');
+  const { payload, attempts, ...detail } = await endpoint.reaches(id, 'retrying');
 
-  expect(await endpoint.deliveries()).toEqual([listed]);
+  const [listed] = await endpoint.deliveries();
+  expect(detail).toEqual({ ...listed, restorable_until: null });
   expect(listed).toMatchObject({
     event_id: id,
     event_type: 'order.completed',

@@ -1,6 +1,7 @@
+import type { Schemas } from '@hookline/sdk';
 import { Button, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useRows } from '../../api/queries.js';
+import { useRead, useRows } from '../../api/queries.js';
 import { Dialog, type Closable } from '../../parts/form.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
 import { Card } from '../../parts/page.js';
@@ -12,6 +13,8 @@ import { SelectionFacts } from './selection-facts.js';
 /** The bulk discards that are still on record, each of which can be undone. */
 export function Discards({ tenant, onClose }: Closable & { tenant?: string }): ReactNode {
   const rows = useRows('/api/jobs', { tenant, kind: 'discard', dry_run: 'false', limit: 5 });
+  const query = { tenant, kind: 'restore', dry_run: 'false', status: 'done', limit: 250 } as const;
+  const restores = useRead('/api/jobs', { query }).data?.data;
   return (
     <Dialog title="Undo a discard" onClose={onClose}>
       <Text c="dimmed">
@@ -24,16 +27,11 @@ export function Discards({ tenant, onClose }: Closable & { tenant?: string }): R
             <Empty title="No discards" />
           ) : (
             jobs.map((job) => (
-              <Card key={job.id}>
-                <Text fw={600}>
-                  <ExactTime of={job.created_at} />
-                </Text>
-                <SelectionFacts of={{ ...job.selection, tenant: job.tenant ?? undefined }} />
-                <JobProgress job={job} />
-                {job.restorable_until && (
-                  <Text c="dimmed">It can be undone until {exactTime(job.restorable_until)}.</Text>
-                )}
-              </Card>
+              <Discard
+                key={job.id}
+                job={job}
+                restore={restores?.findLast(({ selection }) => selection.job_id === job.id)}
+              />
             ))
           )
         }
@@ -44,5 +42,23 @@ export function Discards({ tenant, onClose }: Closable & { tenant?: string }): R
         </Button>
       )}
     </Dialog>
+  );
+}
+
+function Discard({ job, restore }: { job: Schemas['Job']; restore?: Schemas['Job'] }): ReactNode {
+  const { created_at, selection, tenant, restorable_until } = job;
+  return (
+    <Card>
+      <Text fw={600}>
+        <ExactTime of={created_at} />
+      </Text>
+      <SelectionFacts of={{ ...selection, tenant: tenant ?? undefined }} />
+      <JobProgress job={restore ?? job} />
+      <Text c="dimmed">
+        {restore
+          ? 'It was undone.'
+          : restorable_until && `It can be undone until ${exactTime(restorable_until)}.`}
+      </Text>
+    </Card>
   );
 }

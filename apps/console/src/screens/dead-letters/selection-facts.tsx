@@ -17,7 +17,7 @@ export function SelectionFacts({ of: selection }: { of: Selection }): ReactNode 
   return (
     <Facts
       of={{
-        Tenant: useSession().isOperator && (tenant ?? (id ? webhook?.tenant : 'All tenants')),
+        Tenant: useSession().tenant ?? tenant ?? (id ? webhook?.tenant : 'All tenants'),
         Endpoint: webhook?.url ?? id ?? 'All endpoints',
         'Event type': type,
         Cause: cause.filter(Boolean).join(' · ') || 'Any cause',

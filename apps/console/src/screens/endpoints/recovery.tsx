@@ -82,7 +82,7 @@ function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
       }
       onClose={onClose}
     >
-      <Facts of={{ Tenant: useSession().isOperator && tenant, Endpoint: url }} />
+      <Facts of={{ Tenant: tenant, Endpoint: url }} />
       <TimeField
         required
         label="Missing since"
