@@ -67,7 +67,7 @@ test('a failed delivery shows its answer, and a next attempt within the jitter o
   expect(attempts).toMatchObject([
     { url: receiver.url, duration_ms: expect.any(Number), failure: null, response_excerpt: 'back soon' },
   ]);
-  const minutes = (Date.parse(listed.next_attempt_at!) - Date.parse(attempts[0]!.attempted_at)) / 60_000;
+  const minutes = (Date.parse(detail.next_attempt_at!) - Date.parse(attempts[0]!.attempted_at)) / 60_000;
   expect(minutes).toBeGreaterThanOrEqual(66);
   expect(minutes).toBeLessThan(79);
 });

@@ -91,11 +91,7 @@ function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
         onChange={setTyped}
         onUnfinished={setIsUnfinished}
       />
-      <Checkbox.Group
-        aria-label="What to send"
-        value={include}
-        onChange={(kinds) => setInclude(kinds as Kind[])}
-      >
+      <Checkbox.Group aria-label="What to send" value={include} onChange={setInclude}>
         <Stack gap="sm">
           {ALL.map((kind) => (
             <Checkbox
