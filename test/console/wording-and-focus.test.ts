@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
 import { API_WORDS } from '../harness/api-words.js';
-import { PHONE, barriersOn, button, pressByKeyboard, startBrowser, visit } from '../harness/browser.js';
+import { PHONE, barriersOn, button, link, pressByKeyboard, startBrowser, visit } from '../harness/browser.js';
 import { eventually, issuePortalToken, startHookline, type Hookline, type Tenant } from '../harness/index.js';
 
 let hookline: Hookline;
@@ -37,6 +37,10 @@ test("an error names its field as the field's label does", async () => {
     expect(await alert.innerText()).not.toMatch(API_WORDS);
     await field.fill(before);
   }
+
+  await link(page, 'Deliveries').click();
+  await page.getByLabel('HTTP status').fill('five hundred');
+  await page.getByRole('alert').getByText('HTTP status: ').waitFor();
 });
 
 test('the error of a disabled endpoint enables it, and the focus stays in the dialog', async () => {
