@@ -47,7 +47,11 @@ async function whileStalled<Result>(during: () => Promise<Result>): Promise<Resu
 }
 
 async function storyOf(id: string) {
-  type Story = { matching: boolean; deliveries: { webhook_id: string }[]; not_sent: { reason: string }[] };
+  interface Story {
+    matching: boolean;
+    deliveries: { webhook_id: string }[];
+    not_sent: { reason: string }[];
+  }
   const path = `/api/events/${id}?tenant=${tenant.name}`;
   return (await hookline.api.call<{ data: Story }>(200, 'GET', path)).data;
 }
