@@ -32,7 +32,10 @@ export class SecretsService {
         return this.keepOnly(db, before, nextSecret);
       }
       if (isStaged(before, Date.now())) {
-        throw new Problem(409, 'a rotation of the secret is under way; finish or cancel it first');
+        throw new Problem(
+          409,
+          'a rotation of the secret is under way; retire the old secret or drop the new one first',
+        );
       }
       const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
       const secret = stored.nextSecret ?? stored.secret;

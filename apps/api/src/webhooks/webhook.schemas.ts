@@ -61,7 +61,7 @@ const changeable = z.strictObject({
     ),
   events: z
     .array(name)
-    .min(1, 'must name at least one type, or *')
+    .min(1, 'must name at least one type, or all events with *')
     .max(1000, 'must name at most 1000 types')
     .describe('Types, or patterns such as `order.*`, `*.failed` or `*`.'),
   filter: filter.nullish(),
