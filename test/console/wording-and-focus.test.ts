@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import type { Browser, Page } from 'playwright-core';
+import type { Browser, Locator, Page } from 'playwright-core';
 import { API_WORDS } from '../harness/api-words.js';
 import { PHONE, barriersOn, button, link, pressByKeyboard, startBrowser, visit } from '../harness/browser.js';
 import { eventually, issuePortalToken, startHookline, type Hookline, type Tenant } from '../harness/index.js';
@@ -41,6 +41,44 @@ test("an error names its field as the field's label does", async () => {
   await link(page, 'Deliveries').click();
   await page.getByLabel('HTTP status').fill('five hundred');
   await page.getByRole('alert').getByText('HTTP status: ').waitFor();
+});
+
+/** Whether all of it is on the screen, with no scrolling. */
+async function isInView(locator: Locator): Promise<boolean> {
+  const { x, y, width, height } = (await locator.boundingBox())!;
+  const screen = locator.page().viewportSize()!;
+  return x >= 0 && y >= 0 && x + width <= screen.width && y + height <= screen.height;
+}
+
+test("a small screen shows the menu's current place, a form's error and a new secret", async () => {
+  const { tenant, receiver } = await hookline.subscriber();
+  const page = await portalOf(tenant, 'endpoints');
+  // A phone with its keyboard open.
+  await page.setViewportSize({ ...PHONE, height: 300 });
+  await page.getByRole('row').getByText('All events').waitFor();
+  await link(page, 'Event types').dispatchEvent('click');
+  await eventually(async () => expect(await isInView(link(page, 'Event types'))).toBe(true));
+
+  await page.goBack();
+  await link(page, 'Add endpoint').press('Enter');
+  const url = page.getByLabel('URL *');
+  await url.fill('ftp://127.0.0.1/');
+  await url.press('Enter');
+  expect(await isInView(page.getByRole('alert'))).toBe(true);
+
+  await url.fill(receiver.url);
+  await button(page, 'Add endpoint').press('Enter');
+  expect(await isInView(page.getByRole('group', { name: 'Signing secret' }))).toBe(true);
+
+  // Back takes the dialog away with its screen, and keeps the secret.
+  await link(page, 'Go to the endpoint').press('Enter');
+  await link(page, 'Settings').press('Enter');
+  await page.getByRole('heading', { name: 'Settings' }).waitFor();
+  await button(page, 'Show it').press('Enter');
+  await page.getByRole('dialog').waitFor();
+  await page.goBack();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await button(page, 'Show it').waitFor();
 });
 
 test('the error of a disabled endpoint enables it, and the focus stays in the dialog', async () => {

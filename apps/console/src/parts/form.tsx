@@ -82,7 +82,7 @@ export function FormDialog(props: FormDialogProps): ReactNode {
 
 export function DoneButton({ onClose }: Closable): ReactNode {
   return (
-    <Button ml="auto" onClick={onClose} autoFocus>
+    <Button ml="auto" onClick={onClose}>
       Done
     </Button>
   );

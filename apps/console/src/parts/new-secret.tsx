@@ -7,6 +7,7 @@ import { DialogButton } from './action.js';
 import { Code } from './code.js';
 import { Dialog, DoneButton, type Closable } from './form.js';
 import { Notice } from './notice.js';
+import { reveal } from './reveal.js';
 import { useTerms } from './use-terms.js';
 
 /** A change that makes a secret. The secret is kept even if its screen has gone when the answer comes. */
@@ -21,10 +22,10 @@ export function useNewSecret(make: () => Promise<Secret>): Change<Secret> {
 
 export function NewSecret({ secret: { title, text } }: { secret: Secret }): ReactNode {
   return (
-    <>
+    <Stack ref={reveal} gap="xs" className="new-secret">
       <Code title={title} text={text} />
       <Text c="dimmed">Copy it now. Once you are done, it is not shown again.</Text>
-    </>
+    </Stack>
   );
 }
 

@@ -1,11 +1,12 @@
 import type { Schemas } from '@hookline/sdk';
 import { Button, Text } from '@mantine/core';
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
-import { use, type ReactNode } from 'react';
+import { use, type ReactNode, type Ref } from 'react';
 import { api } from '../api/client.js';
 import { explain, problemOf } from '../api/problems.js';
 import { useChange } from '../api/queries.js';
 import { SessionContext } from '../session/session.js';
+import { reveal } from './reveal.js';
 import type { Tone } from './status.js';
 
 const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info, quiet: Info };
@@ -16,13 +17,14 @@ interface Props {
   action?: ReactNode;
   /** A screen reader says it at once. */
   isNews?: boolean;
+  ref?: Ref<HTMLDivElement>;
   children?: ReactNode;
 }
 
-export function Notice({ tone, title, action, isNews, children }: Props): ReactNode {
+export function Notice({ tone, title, action, isNews, ref, children }: Props): ReactNode {
   const Icon = ICONS[tone];
   return (
-    <div className="notice" data-tone={tone} role={isNews ? 'alert' : undefined}>
+    <div ref={ref} className="notice" data-tone={tone} role={isNews ? 'alert' : undefined}>
       <Icon size={18} />
       <div className="notice-text">
         <Text fw={600}>{title}</Text>
@@ -38,12 +40,12 @@ export function Explanation({ of: error }: { of: Error }): ReactNode {
   return explain(error, use(SessionContext)?.isOperator ?? false);
 }
 
-/** Why a change failed, with the button that mends it if there is one. */
+/** Why a change failed, with the button that mends it if there is one. It scrolls into view. */
 export function Failure({ error }: { error: Error | null }): ReactNode {
   if (!error) return null;
   const { code, webhook_id } = problemOf(error) ?? {};
   if (code === 'webhook_disabled' && webhook_id) return <Disabled error={error} webhookId={webhook_id} />;
-  return <Notice tone="bad" title={<Explanation of={error} />} isNews />;
+  return <Notice ref={reveal} tone="bad" title={<Explanation of={error} />} isNews />;
 }
 
 function Disabled({ error, webhookId: id }: { error: Error; webhookId: string }): ReactNode {
@@ -59,7 +61,15 @@ function Disabled({ error, webhookId: id }: { error: Error; webhookId: string })
       Enable the endpoint
     </Button>
   );
-  return <Notice tone="bad" title={<Explanation of={enable.error ?? error} />} action={button} isNews />;
+  return (
+    <Notice
+      ref={reveal}
+      tone="bad"
+      title={<Explanation of={enable.error ?? error} />}
+      action={button}
+      isNews
+    />
+  );
 }
 
 export function Diagnosis({ of, tone = 'bad' }: { of: Schemas['Diagnosis'] | null; tone?: Tone }): ReactNode {

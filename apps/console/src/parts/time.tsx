@@ -9,7 +9,7 @@ function onTick(listener: () => void): () => void {
   return () => clock.removeEventListener('tick', listener);
 }
 
-/** Such as "3 min. ago", kept current. */
+/** Such as "3 min ago", kept current. */
 export function Time({ of: time }: { of: string | null }): ReactNode {
   const text = useSyncExternalStore(onTick, () => time && timeFrom(Date.now(), time));
   if (!time) return NOTHING;

@@ -27,6 +27,7 @@ export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactN
           value={key}
           onChange={({ target }) => setKey(target.value)}
           error={check.error && sentenceOf(check.error)}
+          errorProps={{ role: 'alert' }}
         />
         <Checkbox
           label="Stay signed in on this device"

@@ -12,8 +12,8 @@ import {
   Workflow,
   Zap,
 } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { NavLink } from 'react-router';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { NavLink, useLocation } from 'react-router';
 import { useSession } from '../session/session.js';
 
 const PLACES = [
@@ -31,10 +31,21 @@ const PLACES = [
   { to: '/reference', label: 'API reference', Icon: BookOpen },
 ];
 
+/** On a phone the menu scrolls sideways. `scrollIntoView` would also move the page, and where Tab starts from. */
+function centreCurrentPlace(menu: HTMLElement): void {
+  const place = menu.querySelector('[aria-current]')?.getBoundingClientRect();
+  if (place) menu.scrollBy(place.left + (place.width - menu.clientWidth) / 2, 0);
+}
+
 export function Navigation(): ReactNode {
   const { isOperator } = useSession();
+  const { pathname } = useLocation();
+  const menu = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (menu.current) centreCurrentPlace(menu.current);
+  }, [pathname]);
   return (
-    <nav className="navigation" aria-label="Main">
+    <nav ref={menu} className="navigation" aria-label="Main">
       {PLACES.filter(({ isForAll }) => isOperator || isForAll).map(({ to, label, Icon, startsGroup }) => (
         <NavLink key={to} to={to} data-starts-group={startsGroup}>
           <Icon size={16} />

@@ -54,7 +54,8 @@ export function Shell(): ReactNode {
       </header>
       <Navigation />
       <main className="content" ref={main} tabIndex={-1}>
-        <UnsavedSecrets />
+        {/* Its dialog must not stay open over the next screen, which takes the focus. */}
+        <UnsavedSecrets key={`secrets on ${pathname}`} />
         <CrashBarrier key={pathname}>
           <Outlet />
         </CrashBarrier>

@@ -36,6 +36,12 @@ export function rate(perSecond: number | null): string {
     : `${brief.format(perSecond < 1 ? Math.round(perSecond * 100) / 100 : Math.round(perSecond * 10) / 10)}/s`;
 }
 
+/** What an endpoint subscribes to, in short. */
+export function subscriptionOf(events: string[]): string {
+  if (events.includes('*')) return 'All events';
+  return events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
+}
+
 export function exactTime(time: string): string {
   return exact.format(new Date(time));
 }
@@ -43,7 +49,8 @@ export function exactTime(time: string): string {
 export function timeFrom(now: number, time: string): string {
   const seconds = (Date.parse(time) - now) / 1000;
   const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
-  return unit ? relative.format(Math.trunc(seconds / unit[1]), unit[0]) : 'now';
+  // Without the full stop of "hr.", it can end a sentence.
+  return unit ? relative.format(Math.trunc(seconds / unit[1]), unit[0]).replace('.', '') : 'now';
 }
 
 /** Such as `2026-07-01T09:30`, in the device's zone. Empty for what is no time. */

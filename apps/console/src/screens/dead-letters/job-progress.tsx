@@ -6,7 +6,7 @@ import { api } from '../../api/client.js';
 import { LIVE_MS, readAgain, readOf, useRead } from '../../api/queries.js';
 import { useHeld } from '../../api/use-held.js';
 import { ChangeButton } from '../../parts/action.js';
-import { Failure } from '../../parts/notice.js';
+import { Explanation, Notice } from '../../parts/notice.js';
 import { Card } from '../../parts/page.js';
 import { useSession } from '../../session/session.js';
 import { count } from '../../text/format.js';
@@ -65,7 +65,7 @@ function Steps({ started, onUndo }: { started: Job; onUndo: (job: Job) => void }
         )}
       </Group>
       <Progress aria-label="Progress" size="lg" value={total > 0 ? (100 * done) / total : 0} />
-      <Failure error={error} />
+      {error && <Notice tone="bad" title={<Explanation of={error} />} isNews />}
     </Stack>
   );
 }

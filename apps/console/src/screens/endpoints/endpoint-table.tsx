@@ -6,7 +6,7 @@ import { to } from '../../parts/links.js';
 import { EndpointStatus } from '../../parts/status.js';
 import { PagedTable } from '../../parts/table.js';
 import { CountLink, RowTitle } from '../../parts/text-link.js';
-import { NOTHING, duration } from '../../text/format.js';
+import { NOTHING, duration, subscriptionOf } from '../../text/format.js';
 import { Success } from '../health/success.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
@@ -53,7 +53,7 @@ export function EndpointTable({ isOfOneTenant, ...props }: Props): ReactNode {
         {
           heading: 'Endpoint',
           cell: ({ id, url, description, events }) => (
-            <RowTitle to={to.endpoint(id)} detail={description || events.slice(0, 5).join(', ')}>
+            <RowTitle to={to.endpoint(id)} detail={description || subscriptionOf(events)}>
               {url}
             </RowTitle>
           ),

@@ -8,6 +8,7 @@ import { Page, Section } from '../../parts/page.js';
 import { EndpointStatus } from '../../parts/status.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
+import { subscriptionOf } from '../../text/format.js';
 import { DeliveryList } from '../deliveries/delivery-list.js';
 import { Health } from '../health/health.js';
 import { TenantLink } from '../tenants/tenant-link.js';
@@ -25,9 +26,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
   const { id, url, description, tenant, events } = webhook;
   const { isOperator } = useSession();
   const recovery = useRecovery(webhook);
-  const subscription = events.includes('*')
-    ? 'All events'
-    : events.slice(0, 6).join(', ') + (events.length > 6 ? ', …' : '');
+  const subscription = subscriptionOf(events) + (webhook.filter ? ', filtered' : '');
   return (
     <Page
       title={url}
@@ -40,7 +39,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
               <TenantLink id={tenant} /> ·{' '}
             </>
           )}
-          {[description, subscription + (webhook.filter ? ', filtered' : '')].filter(Boolean).join(' · ')}
+          {[description, subscription].filter(Boolean).join(' · ')}
         </>
       }
       actions={
