@@ -65,6 +65,18 @@ test('any other change keeps its key through 503 and an earlier call that is und
   expect(keys.map((key) => key === keys[0])).toEqual([true, true, true, false]);
 });
 
+test('a change whose answer is lost is sent once more with its key, and a publish is not', async () => {
+  const { client } = await scripted([hangUp, json({ data: 'kept' }), hangUp]);
+  const keys: unknown[] = [];
+  server.on('request', ({ headers }) => keys.push(headers['idempotency-key']));
+
+  expect(await client.post('/api/encryption/rotate')).toEqual({ data: 'kept' });
+  await expect(client.post('/api/encryption/rotate')).rejects.toMatchObject({ status: 0 });
+  await expect(client.publish(Buffer.from('{}'))).rejects.toMatchObject({ status: 0 });
+
+  expect(keys).toEqual([keys[0], keys[0], keys[2], keys[2], undefined]);
+});
+
 test('once patience runs out, the error holds the problem document', async () => {
   const { client } = await scripted([problem(429)], 50);
 

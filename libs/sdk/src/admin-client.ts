@@ -21,6 +21,8 @@ type Call<M extends Method> = <Path extends PathFor<M>>(
 
 /** Hookline's admin API, typed from its OpenAPI document. A call that fails throws a `HooklineError`. */
 export class AdminClient {
+  /** How often a change is sent again at once if its answer is lost, since that may hold a secret shown only once. */
+  protected readonly repeatsAfterLoss: number = 1;
   readonly get = this.callFor('get');
   readonly post = this.callFor('post');
   readonly put = this.callFor('put');
@@ -74,11 +76,14 @@ export class AdminClient {
       : given;
     const isSafe = method === 'get' || input.idempotencyKey !== undefined;
     const deadline = Date.now() + this.patienceMs;
+    let lossesLeft = input.idempotencyKey === undefined ? 0 : this.repeatsAfterLoss;
     for (;;) {
       try {
         return await this.transport.send(method, route, input);
       } catch (error) {
         if (!(error instanceof HooklineError)) throw error;
+        const isLost = error.isUnreachable && error.status !== 503;
+        if (isLost && lossesLeft-- > 0 && Date.now() < deadline) continue;
         // A 429 comes before any work. A 503 can come after a change that took effect.
         const isRepeatable = error.status === 429 || ((error.status === 503 || error.isUnderWay) && isSafe);
         const waitMs = error.retryAfterMs ?? USUAL_RETRY_AFTER_MS;

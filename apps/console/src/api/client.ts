@@ -18,6 +18,8 @@ export function forgetUnanswered(): void {
 
 /** Someone who tries again after a lost answer gets that answer, and nothing is done twice. */
 class ConsoleClient extends AdminClient {
+  protected override readonly repeatsAfterLoss = 0;
+
   protected override async call(method: Method, route: string, input: CallOptions = {}): Promise<unknown> {
     if (method === 'get' || method === 'patch') return super.call(method, route, input);
     const request = JSON.stringify([method, route, input]);
