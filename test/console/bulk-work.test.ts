@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
-import { DESK, PHONE, barriersOn, button, startBrowser, visit } from '../harness/browser.js';
+import { DESK, PHONE, barriersOn, button, loseAnswerTo, startBrowser, visit } from '../harness/browser.js';
 import {
   byId,
   eventually,
@@ -142,7 +142,11 @@ test('the Disabled notice leads to a recovery that enables the endpoint and send
   await says(page, 'This will send 2 deliveries.');
   expect(await endpoint.read()).toMatchObject({ active: false });
   await tenant.post({ id: 'late' });
+  await loseAnswerTo(page, '/recover');
   await press(page, 'Enable and send');
+  await dialogOf(page).getByRole('alert').waitFor();
+  await page.getByText('This endpoint was disabled by hand').waitFor({ state: 'detached' });
+  await dialogOf(page).locator('[type=submit]').click();
 
   await says(page, 'Finished: 3 of 3');
   await endpoint.allReach(['400a', 'late', 'missed'], 'delivered');

@@ -1,6 +1,15 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
-import { PHONE, barriersOn, button, codeIn, link, startBrowser, visit } from '../harness/browser.js';
+import {
+  PHONE,
+  barriersOn,
+  button,
+  codeIn,
+  link,
+  loseAnswerTo,
+  startBrowser,
+  visit,
+} from '../harness/browser.js';
 import { eventually, startHookline, type Hookline } from '../harness/index.js';
 
 let hookline: Hookline;
@@ -14,11 +23,6 @@ const open = (screen: string, options = {}) =>
   visit(browser, `${hookline.processes[0]!.url}/console/${screen}#token=${hookline.adminKey}`, options);
 const sees = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
 const field = (page: Page, name: string) => page.getByRole('textbox', { name, exact: true });
-
-/** The next call to this path is carried out, and its answer never arrives. */
-function loseAnswerTo(page: Page, path: string) {
-  return page.route(`**${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
-}
 
 test("a stale page keeps others' changes, shows a conflict, and loses nothing that was typed", async () => {
   const { endpoint, receiver, tenant } = await hookline.subscriber(undefined, {
@@ -143,4 +147,29 @@ test('Pause pauses and a secret is made once, whatever is pressed after', async 
     'webhook.update',
     'webhook.create',
   ]);
+});
+
+test('a secret is not retired for a rotation that someone else began after the question was asked', async () => {
+  const { endpoint } = await hookline.subscriber();
+  const rotate = (step: string) => hookline.api.call(200, 'POST', `${endpoint.path}/secret/${step}`);
+  await rotate('stage');
+  const page = await open(`endpoints/${endpoint.id}/settings`);
+  const retire = page.getByRole('dialog').getByRole('button', { name: 'Retire the old secret' });
+  await button(page, 'Retire the old secret').click();
+
+  // The page is not told of the moment at which there is no rotation.
+  const read = `**${endpoint.path}?*`;
+  await page.route(read, (route) => route.abort());
+  await rotate('cancel');
+  await hookline.api.call(200, 'POST', `${endpoint.path}/secret/stage`, { overlap: 3600 });
+  await page.unroute(read);
+  await sees(page, 'The old one is retired');
+  await retire.click();
+
+  await sees(page, 'Nothing was done.');
+  expect(await endpoint.read()).toMatchObject({ staged_secret: expect.anything() });
+  await button(page, 'Cancel').click();
+  await button(page, 'Retire the old secret').click();
+  await retire.click();
+  await eventually(async () => expect(await endpoint.read()).toMatchObject({ staged_secret: null }));
 });

@@ -89,3 +89,8 @@ export const button = (page: Page, name: string) => page.getByRole('button', { n
 export const link = (page: Page, name: string) => page.getByRole('link', { name, exact: true });
 export const codeIn = (page: Page, name: string) =>
   page.getByRole('group', { name }).locator('pre').innerText();
+
+/** The next call to this path is carried out, and its answer never arrives. */
+export async function loseAnswerTo(page: Page, path: string): Promise<void> {
+  await page.route(`**${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+}

@@ -53,7 +53,7 @@ export async function updateWebhook(context: Context, id: string, options: Field
 export async function deleteWebhook(context: Context, id: string, options: ConfirmOptions): Promise<void> {
   const { data } = await context.api.get('/api/webhooks/{id}', { path: { id } });
   await confirm(options, `Delete ${data.tenant}'s webhook for ${data.url}, and cancel its open deliveries?`);
-  await context.api.delete('/api/webhooks/{id}', { path: { id } });
+  await context.api.delete('/api/webhooks/{id}', { path: { id }, ifMatch: data.etag });
   printResult(context, { id, deleted: true }, `Deleted ${id}.`);
 }
 

@@ -1,5 +1,6 @@
 import { Button, Text, type ButtonProps } from '@mantine/core';
 import { useRef, useState, type ReactNode } from 'react';
+import { statusOf } from '../api/problems.js';
 import { useChange } from '../api/queries.js';
 import { useSession } from '../session/session.js';
 import { Dialog, FormDialog, type Closable } from './form.js';
@@ -98,21 +99,18 @@ export function ConfirmButton({
   return <DialogButton {...button}>{(dialog) => <Confirmation {...dialog} {...asked} />}</DialogButton>;
 }
 
-function Confirmation({
-  label,
-  question,
-  consequence,
-  call,
-  onDone,
-  onClose,
-}: Question & Closable): ReactNode {
+function Confirmation({ onDone, onClose, ...asked }: Question & Closable): ReactNode {
+  // What is confirmed is what was on the screen when it was asked, whatever a refresh has brought since.
+  const [{ label, question, consequence, call }] = useState(asked);
   const change = useChange(call, () => {
     onClose();
     onDone?.();
   });
+  const isOutdated = statusOf(change.error) === 412;
   return (
     <FormDialog title={question} verb={label} change={change} isDangerous onClose={onClose}>
       <Text>{consequence}</Text>
+      {isOutdated && <Text fw={600}>Nothing was done. Cancel, and look at what has changed first.</Text>}
     </FormDialog>
   );
 }

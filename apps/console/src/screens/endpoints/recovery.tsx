@@ -50,7 +50,9 @@ export function useRecovery(webhook: OfEndpoint['webhook']): {
 }
 
 function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
-  const { id, url, tenant, active, created_at } = webhook;
+  const { id, url, tenant, created_at } = webhook;
+  // A try whose answer was lost may have enabled it, and the next try must be the same request.
+  const [active] = useState(webhook.active);
   const [typed, setTyped] = useState(created_at);
   const [isUnfinished, setIsUnfinished] = useState(false);
   const [include, setInclude] = useState<Kind[]>(['dead', 'unsent', 'waiting']);

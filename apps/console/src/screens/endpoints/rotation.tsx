@@ -42,8 +42,9 @@ export function PendingRotation({ webhook, action }: OfEndpoint & { action?: Rea
 }
 
 export function Rotation({ webhook }: OfEndpoint): ReactNode {
-  const { id, staged_secret: staged } = webhook;
-  const path = { id };
+  const { id, etag, staged_secret: staged } = webhook;
+  // Someone else may have dropped this rotation and begun another, whose secret the receiver does not have.
+  const asShown = { path: { id }, ifMatch: etag };
   return (
     <>
       <PendingRotation webhook={webhook} />
@@ -60,13 +61,13 @@ export function Rotation({ webhook }: OfEndpoint): ReactNode {
               label="Retire the old secret"
               question="Retire the old secret?"
               consequence="A server that has only the old secret will refuse requests from now on."
-              call={() => api().post('/api/webhooks/{id}/secret/activate', { path })}
+              call={() => api().post('/api/webhooks/{id}/secret/activate', asShown)}
             />
             <ConfirmButton
               label="Drop the new secret"
               question="Drop the new secret?"
               consequence="Requests will be signed with the old secret alone."
-              call={() => api().post('/api/webhooks/{id}/secret/cancel', { path })}
+              call={() => api().post('/api/webhooks/{id}/secret/cancel', asShown)}
             />
           </>
         )}
