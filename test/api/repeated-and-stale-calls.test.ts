@@ -41,7 +41,7 @@ test('every change declares Idempotency-Key, and every PUT and PATCH If-Match', 
   const lacking = Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).flatMap(([method, { parameters = [], 'x-access': access }]) => {
       const names = parameters.map(({ name }) => name);
-      const isChange = method !== 'get' && !access?.roles.includes('read');
+      const isChange = method !== 'get' && !access?.roles.includes('read') && !path.endsWith('/sign');
       const isRight =
         names.includes('Idempotency-Key') === isChange &&
         (!['put', 'patch'].includes(method) || names.includes('If-Match'));
@@ -83,6 +83,23 @@ test('a kept answer is encrypted, goes to no other key, and expires', async () =
     `UPDATE kept_answers SET created_at = now() - interval '25 hours' WHERE tenant = 'kept'`,
   );
   expect((await create(one, 'kept', 'kept')).body.data.id).not.toBe(first.body.data.id);
+});
+
+test("a revoked key's answer goes to nobody, and no payload is kept for a signing", async () => {
+  const { tenant, endpoint } = await hookline.subscriber();
+  const { id, api } = await issueKey(hookline, 'admin', { tenant: tenant.name });
+  const post = (path: string) =>
+    api.request<{ event_id: string }>('POST', `${endpoint.path}/${path}`, {}, { 'idempotency-key': path });
+  const kept = () => hookline.sql(`SELECT answer FROM kept_answers WHERE owner = $1`, [tenant.name]);
+  const { event_id } = (await post('test')).body;
+
+  expect((await post(`deliveries/${event_id}/sign`)).status).toBe(200);
+  expect(await kept()).toHaveLength(1);
+  await one.call(204, 'DELETE', `/api/events/${event_id}?tenant=${tenant.name}`);
+  // It still counts against its tenant's limit.
+  expect(await kept()).toEqual([{ answer: null }]);
+  await one.call(204, 'DELETE', `/api/keys/${id}`);
+  await eventually(async () => expectProblem(await post('test'), 401));
 });
 
 test('a refused call leaves its key free, and a deletion can be repeated', async () => {

@@ -2220,10 +2220,7 @@ export interface operations {
     DeliveriesController_sign: {
         parameters: {
             query?: never;
-            header?: {
-                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
-                "Idempotency-Key"?: string;
-            };
+            header?: never;
             path: {
                 id: string;
                 eventId: string;

@@ -22,6 +22,8 @@ export interface Rule {
   isFrequent?: true;
   /** A test send spends its time waiting for a receiver, so it has queues of its own. */
   isTestSend?: true;
+  /** For a call that needs the right to change things, but changes nothing. */
+  onlyReads?: true;
 }
 
 export const Rules = Reflector.createDecorator<Rule>();
@@ -32,8 +34,8 @@ export function takesTurn({ access, isTestSend }: Rule): boolean {
 }
 
 /** Publishing is left out, since its events' ids are what makes it safe to repeat. */
-export function isChange({ access }: Rule): boolean {
-  return access === 'manage' || access === 'administer' || access === 'operate';
+export function isChange({ access, onlyReads }: Rule): boolean {
+  return !onlyReads && (access === 'manage' || access === 'administer' || access === 'operate');
 }
 
 export function checkAccess({ role, tenant }: Key, { access }: Rule): void {

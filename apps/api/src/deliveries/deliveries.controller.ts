@@ -88,6 +88,7 @@ export class DeliveriesController {
   @Route("Get a delivery's request signed now, for the present URL, without sending it", {
     access: 'manage',
     audit: 'delivery.sign',
+    onlyReads: true,
     answer: resourceOf(sentRequest),
   })
   sign(

@@ -9,7 +9,7 @@ const ERASE_REJECTIONS = `
     copy_due_at = NULL, erased_at = now()`;
 
 /** The row stays, so that a repeat of its call still does nothing. */
-const ERASE_ANSWERS = `UPDATE kept_answers SET answer = NULL, owner = NULL, tenant = NULL, event_id = NULL`;
+const ERASE_ANSWERS = `UPDATE kept_answers SET answer = NULL, tenant = NULL, event_id = NULL`;
 
 export async function eraseRejection(db: EntityManager, seq: number): Promise<void> {
   await db.query(`${ERASE_REJECTIONS} WHERE seq = $1`, [seq]);
@@ -60,7 +60,7 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      no_tenant AS (DELETE FROM tenants WHERE id = $1),
      no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
      no_rejections AS (${ERASE_REJECTIONS} WHERE tenant = $1),
-     no_answers AS (${ERASE_ANSWERS} WHERE tenant = $1 OR owner = $1),
+     no_answers AS (${ERASE_ANSWERS}, owner = NULL WHERE tenant = $1 OR owner = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
      scopes AS (SELECT 'webhook:' || id FROM owned UNION ALL SELECT 'tenant:' || $1),
