@@ -97,6 +97,34 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  'counts do not push out a discard, and a recovery past the limit enables nothing',
+  async () => {
+    const { tenant, endpoint } = await answered(['400a']);
+    const discard = await runJob(hookline, DISCARD, { tenant: tenant.name });
+    const addDryRuns = (count: number, stepDueAt: string | null) =>
+      hookline.sql(
+        `INSERT INTO jobs (id, kind, tenant, selection, is_dry_run, status, total, done, step_due_at, finished_at)
+       SELECT 'job_' || gen_random_uuid(), kind, tenant, selection, true, status, 0, 0, $3, now()
+       FROM jobs, generate_series(1, $2) WHERE id = $1`,
+        [discard.id, count, stepDueAt],
+      );
+    await addDryRuns(1005, null);
+    await runJob(hookline, DISCARD, { tenant: tenant.name, dry_run: true });
+
+    expect(await undo(discard)).toMatchObject({ done: 1 });
+    expect(await hookline.sql(`SELECT FROM jobs WHERE tenant = $1`, [tenant.name])).toHaveLength(1002);
+
+    await addDryRuns(100, '2999-01-01');
+    await endpoint.update({ active: false });
+    expectProblem(
+      await hookline.api.request('POST', `${endpoint.path}/recover`, { since, enable: true }),
+      429,
+    );
+    expect(await endpoint.read()).toMatchObject({ active: false });
+  },
+);
+
 test.concurrent('a job changes nothing if more match than were counted', async () => {
   const { tenant, endpoint } = await answered(['400a', '400b']);
 

@@ -108,7 +108,11 @@ export class DeadLettersService {
     const endpoint = await findEndpoint(this.db, caller, id);
     if (!enable) requireActive(endpoint);
     await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant });
-    if (!endpoint.active && !order.dry_run) await this.webhooks.update(caller, id, { active: true });
+    if (!endpoint.active && !order.dry_run) {
+      // A recovery that is refused must leave it disabled.
+      await this.jobs.requireRoom(endpoint.tenant);
+      await this.webhooks.update(caller, id, { active: true });
+    }
     return this.jobs.start('recover', endpoint.tenant, { ...order, webhook_id: id });
   }
 }

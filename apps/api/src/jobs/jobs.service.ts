@@ -28,18 +28,21 @@ export class JobsService {
     tenant: string | undefined,
     { since, until, dry_run, ...terms }: JobOrder,
   ): Promise<JobView> {
-    const unfinished = { tenant: tenant ?? IsNull(), stepDueAt: Not(IsNull()) };
-    if (kind !== 'erase' && (await this.db.countBy(Job, unfinished)) >= MOST_UNFINISHED_PER_TENANT) {
-      throw new Problem(
-        429,
-        `${MOST_UNFINISHED_PER_TENANT} jobs are unfinished, which is the limit; wait for one or stop it`,
-      );
-    }
+    if (kind !== 'erase') await this.requireRoom(tenant);
     if (tenant !== undefined) await trimJobs(this.db, tenant);
     const end = new Date(Math.min(until?.getTime() ?? Infinity, Date.now() + 1));
     const selection = { ...terms, since: since?.toISOString(), until: end.toISOString() };
     const fields = { kind, tenant: tenant ?? null, selection, isDryRun: dry_run };
     return this.counted(await this.db.transaction((db) => this.runner.create(db, fields)));
+  }
+
+  async requireRoom(tenant: string | undefined): Promise<void> {
+    const unfinished = { tenant: tenant ?? IsNull(), stepDueAt: Not(IsNull()) };
+    if ((await this.db.countBy(Job, unfinished)) < MOST_UNFINISHED_PER_TENANT) return;
+    throw new Problem(
+      429,
+      `${MOST_UNFINISHED_PER_TENANT} jobs are unfinished, which is the limit; wait for one or stop it`,
+    );
   }
 
   async counted(job: Job): Promise<JobView> {

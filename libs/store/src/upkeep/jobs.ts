@@ -27,12 +27,17 @@ export async function nextDueJob(
   return job;
 }
 
-/** Removes a tenant's oldest finished jobs, but for its erasures, which stay as proof until they expire. */
+/**
+ * Removes a tenant's oldest finished jobs, but for its erasures, which stay as proof until they expire. Dry runs are
+ * counted apart, so that they do not push out a discard that can still be undone.
+ */
 export async function trimJobs(db: EntityManager, tenant: string): Promise<void> {
   await db.query(
     `DELETE FROM jobs WHERE seq = ANY (ARRAY(
-       SELECT seq FROM jobs WHERE tenant = $1 AND step_due_at IS NULL AND kind <> 'erase'
-       ORDER BY finished_at DESC OFFSET ${FINISHED_KEPT_PER_TENANT}
+       SELECT seq FROM (
+         SELECT seq, row_number() OVER (PARTITION BY is_dry_run ORDER BY finished_at DESC) AS place
+         FROM jobs WHERE tenant = $1 AND step_due_at IS NULL AND kind <> 'erase'
+       ) AS finished WHERE place > ${FINISHED_KEPT_PER_TENANT}
      ))`,
     [tenant],
   );
