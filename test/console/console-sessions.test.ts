@@ -3,6 +3,7 @@ import type { Browser, Locator, Page } from 'playwright-core';
 import { button, link, startBrowser, visit } from '../harness/browser.js';
 import {
   installHookline,
+  issueKey,
   issuePortalToken,
   reply,
   startReceiver,
@@ -71,6 +72,38 @@ test('signing out ends every tab, even one that was away, and the remembered key
   await signIn(page);
   await page.reload();
   await heading(page, 'API keys');
+});
+
+test('a page that Back restores does not bring back the key of whoever had the tab before', async () => {
+  const [earlier, later] = await Promise.all([customer(), customer()]);
+  const reader = await issueKey(hookline, 'read');
+  // A driven browser keeps no page in memory. So a page stays open, and is given the storage that a later one left.
+  const restoredAfter = async (url: string, laterUrl: string) => {
+    const page = await visit(browser, url);
+    const laterPage = await tabBeside(page, laterUrl);
+    for (const each of [page, laterPage]) await link(each, 'Endpoints').waitFor();
+    const storage = await laterPage.evaluate<string>('JSON.stringify(sessionStorage)');
+    await page.evaluate(`Object.assign(sessionStorage, ${storage});
+      void dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))`);
+    return page;
+  };
+
+  const operator = await restoredAfter(`${home}#token=${hookline.adminKey}`, `${home}#token=${reader.key}`);
+  await operator.getByRole('banner').getByText('Admin key').waitFor({ state: 'detached' });
+  await button(operator, 'Sign out').waitFor();
+  await heading(await restoredAfter(earlier.link, later.link), 'This page needs a new link');
+});
+
+test("a link's colour scheme outlasts a reload of another screen", async () => {
+  const { endpointUrl, link: url } = await customer();
+  const page = await visit(browser, url.replace('#', '&theme=dark#'), { colorScheme: 'light' });
+  await link(page, endpointUrl).click();
+  await heading(page, endpointUrl);
+
+  await page.reload();
+
+  await heading(page, endpointUrl);
+  expect(await page.locator('html').getAttribute('data-mantine-color-scheme')).toBe('dark');
 });
 
 test("each tab of a portal stays its own tenant's, and says so when its link has ended", async () => {

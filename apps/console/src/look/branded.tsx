@@ -2,18 +2,13 @@ import { MantineProvider } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo, type ReactNode } from 'react';
 import { api } from '../api/client.js';
+import { FORCED_SCHEME } from '../session/address.js';
 import { BrandingContext, PLAIN_BRANDING } from './branding.js';
 import { lookOf } from './theme.js';
 
 const NONCE = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? '';
 // The scroll lock behind dialogs looks for its nonce under this name.
 Object.assign(window, { __webpack_nonce__: NONCE });
-
-/** A page that frames the portal can hold it to its own scheme. */
-const FORCED_SCHEME = (['light', 'dark'] as const).find(
-  (scheme) => scheme === new URLSearchParams(location.search).get('theme'),
-);
-export const IS_SCHEME_FORCED = FORCED_SCHEME !== undefined;
 
 /** Gives its children the operator's name, logo and colour. */
 export function Branded({ children }: { children: ReactNode }): ReactNode {

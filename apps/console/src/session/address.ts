@@ -1,8 +1,16 @@
 // A portal's screens are under `portal/<id>/`. So any address, in any tab, tells whether it is a customer's, and whose.
 const CONSOLE_PATH = new URL(document.baseURI).pathname.replace(/\/$/, '');
 
+/** A page that frames the portal can hold it to its own colour scheme. */
+export const FORCED_SCHEME = (['light', 'dark'] as const).find(
+  (scheme) =>
+    scheme === (new URLSearchParams(location.search).get('theme') ?? readAddress().portalId?.split('_')[1]),
+);
+
+/** It ends with the link's scheme, if any, so that a reload and a new tab keep that. */
 export function newPortalId(): string {
-  return crypto.getRandomValues(new Uint32Array(2)).reduce((id, part) => id + part.toString(36), '');
+  const id = crypto.getRandomValues(new Uint32Array(2)).reduce((id, part) => id + part.toString(36), '');
+  return FORCED_SCHEME ? `${id}_${FORCED_SCHEME}` : id;
 }
 
 /** The path that the router's own paths follow. */

@@ -58,8 +58,6 @@ export function forgetEveryKey(): void {
 
 export function onSignOutElsewhere(listener: () => void): void {
   addEventListener('storage', ({ key }) => key === SIGN_OUT && listener());
-  // A page that Back restores from memory has missed that event.
-  addEventListener('pageshow', ({ persisted }) => persisted && !keptKey() && listener());
 }
 
 /** A tab keeps only its latest portal, so that Back does not lead into an earlier customer's. */

@@ -1,5 +1,6 @@
 import { addressIn, keyInAddress, newPortalId, readAddress } from './address.js';
 import {
+  IS_FRAMED,
   forgetEveryKey,
   forgetKey,
   keepKey,
@@ -72,6 +73,7 @@ export function startSession(): string | undefined {
   settleAddress();
   // A page that frames the portal may renew its token by changing only the fragment.
   addEventListener('popstate', () => (keyInAddress() ? location.reload() : settleAddress()));
+  addEventListener('pageshow', ({ persisted }) => persisted && isSuperseded() && location.reload());
 
   if (portal) {
     startPortal(portal);
@@ -82,6 +84,13 @@ export function startSession(): string | undefined {
     onSignOutElsewhere(() => become({ name: 'signed out' }));
   }
   return portal?.id;
+}
+
+/** Back can restore a page from memory, with its key, after someone else has signed in or opened a link in its tab. */
+function isSuperseded(): boolean {
+  if (state.name === 'signed in') return keptKey() !== state.key;
+  // Frames in one page share their storage, so there the kept portal may be a neighbour's.
+  return state.name === 'in portal' && !IS_FRAMED && keptPortal()?.id !== state.portalId;
 }
 
 function portalOf(key: string): Portal | undefined {

@@ -10,8 +10,8 @@ import { useDidUpdate } from '@mantine/hooks';
 import { LogOut, Moon, Sun } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { Outlet, useLocation } from 'react-router';
-import { IS_SCHEME_FORCED } from '../look/branded.js';
 import { UnsavedSecrets } from '../parts/new-secret.js';
+import { FORCED_SCHEME } from '../session/address.js';
 import { BackToConsole } from '../session/back-to-console.js';
 import { sessionState, signOut } from '../session/key-store.js';
 import { useSession } from '../session/session.js';
@@ -42,7 +42,7 @@ export function Shell(): ReactNode {
           <Text c="dimmed">
             {tenant_name ?? tenant ?? (name === 'HOOKLINE_ADMIN_KEY' ? 'Admin key' : name)}
           </Text>
-          {!IS_SCHEME_FORCED && <SchemeSwitch />}
+          {!FORCED_SCHEME && <SchemeSwitch />}
           {sessionState().name === 'in portal' ? (
             <BackToConsole />
           ) : (
