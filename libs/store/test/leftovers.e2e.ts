@@ -34,6 +34,7 @@ test('each small table loses what has expired, and nothing else', async () => {
     SELECT *, '', '', '{*}', '', false, 1, false, false
     FROM (VALUES (1, 'live', NULL, true), (2, 'recent', ago(29), false), (3, 'old', ago(31), false)) AS made;
     INSERT INTO subscriptions SELECT seq, 0, true, false, '{*}' FROM endpoints;
+    INSERT INTO recent_results SELECT seq, 0, 's' FROM endpoints;
     INSERT INTO audit_log (at, action, key_id, key_name) VALUES (ago(364), 'recent', '', ''), (ago(366), 'old', '', '');
     INSERT INTO api_keys (id, hash, role, expires_at, hint, name)
     VALUES ('admin', '1', 'admin', ago(2), '', ''), ('recent', '2', 'portal', ago(0.5), '', ''), ('old', '3', 'portal', ago(2), '', '');
@@ -53,6 +54,7 @@ test('each small table loses what has expired, and nothing else', async () => {
   const kept = {
     'id FROM endpoints': ['live', 'recent'],
     'endpoint_seq FROM subscriptions': [1, 2],
+    'endpoint_seq FROM recent_results': [1, 2],
     'action FROM audit_log': ['recent'],
     'id FROM api_keys': ['admin', 'recent'],
     'id FROM jobs': ['recent', 'running'],

@@ -70,6 +70,7 @@ const LEFTOVERS: [table: string, condition: string][] = [
        WHERE tenant = endpoints.tenant AND revision < extract(epoch FROM deleted_at + interval '1 minute') * 1e6
      )`,
   ],
+  ['recent_results', `NOT EXISTS (SELECT FROM endpoints WHERE seq = endpoint_seq)`],
   ['endpoint_changes', `revision < (SELECT max(revision) FROM endpoint_changes) - 86400e6::bigint`],
   // A process that is further behind than this loads every endpoint anew.
   [
