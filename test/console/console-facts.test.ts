@@ -37,9 +37,12 @@ async function show(page: Page, screen: string) {
   );
 }
 
-const isHeld = (endpoint: Endpoint, id: string, reason: string, next_attempt_at: unknown = null) =>
+const isHeld = (endpoint: Endpoint, id: string, reason: string, until: unknown = null) =>
   eventually(async () =>
-    expect(await endpoint.delivery(id)).toMatchObject({ hold: { reason }, next_attempt_at }),
+    expect(await endpoint.delivery(id)).toMatchObject({
+      hold: { reason, until },
+      next_attempt_at: reason === 'key' ? null : expect.any(String),
+    }),
   );
 
 const isIn = (endpoint: Endpoint, condition: string) =>
@@ -134,6 +137,7 @@ test.concurrent(
     const page = await open(`endpoints/${endpoint.id}`);
     await sees(page, 'What failed was given up');
     expect(await page.getByText('being retried').count()).toBe(0);
+    await sees(page, 'A test does not count');
 
     await answers(200);
     await isIn(endpoint, 'healthy');

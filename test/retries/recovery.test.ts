@@ -1,10 +1,12 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import type { Schemas } from '@hookline/sdk';
 import { cliFor } from '../harness/cli.js';
 import {
   byId,
   eventually,
   expectProblem,
   issuePortalToken,
+  never,
   startHookline,
   startReceiver,
   type Delivery,
@@ -245,6 +247,56 @@ test.concurrent(
     }
   },
 );
+
+test.concurrent(
+  "a cause's terms find just the dead letters that it counts, with or without a status",
+  async () => {
+    const { tenant, endpoint } = await answered(['400a', '404b', '500c', '500d', '503e']);
+    await endpoint.retry('500c');
+    await endpoint.reaches('500c', 'dead');
+    await endpoint.update({ url: (await startReceiver(never)).url, timeout: 0.1 });
+    await endpoint.retry('500d');
+    await endpoint.reaches('500d', 'dead');
+    await endpoint.update({ paused: true });
+    await tenant.post({ id: 'untried' });
+    await endpoint.update({ active: false });
+    await endpoint.allReach(['503e', 'untried'], 'dead');
+
+    const path = `/api/dead-letters/causes?tenant=${tenant.name}`;
+    const { data: causes } = await hookline.api.call<{ data: Schemas['Cause'][] }>(200, 'GET', path);
+
+    const found: string[] = [];
+    for (const { reason, response_status, last_error, count } of causes) {
+      const pages = await hookline.api.pages<Delivery>('/api/dead-letters', {
+        tenant: tenant.name,
+        reason,
+        ...(response_status !== null && { response_status: String(response_status) }),
+        ...(last_error !== null && { last_error }),
+      });
+      expect(pages.flat()).toHaveLength(count);
+      found.push(
+        pages
+          .flat()
+          .map(({ event_id }) => event_id)
+          .join(),
+      );
+    }
+    expect(found.sort()).toEqual(['400a', '404b', '500c', '500d', 'untried,503e']);
+  },
+);
+
+test.concurrent('the command gives a due time only if nothing holds the delivery', async () => {
+  const { tenant, endpoint } = await answered(['500a']);
+  const cli = await cliFor(hookline);
+  const show = () => cli.text('events', 'show', '500a', '--tenant', tenant.name);
+  expect(await show()).toContain('retrying, due at');
+
+  await endpoint.update({ paused: true });
+
+  const held = await show();
+  expect(held).toContain('retrying, held by the pause');
+  expect(held).not.toContain('due at');
+});
 
 test.concurrent('the command undoes a discard, and enables and recovers an endpoint', async () => {
   const subscriber = await answered(['400a', '404b']);

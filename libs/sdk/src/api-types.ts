@@ -983,7 +983,7 @@ export interface components {
             delivered_at: string | null;
             /**
              * Format: date-time
-             * @description Never in the past. Null once finished, and while `hold` has no known end.
+             * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
              */
             next_attempt_at: string | null;
             hold: components["schemas"]["Hold"] | null;
@@ -1006,6 +1006,11 @@ export interface components {
             summary: string;
             /** @description What would free it. */
             advice: string;
+            /**
+             * Format: date-time
+             * @description When it ends, if that is known. Never in the past.
+             */
+            until: string | null;
             /** @description For `key`, the event that is first in line for this webhook. */
             event_id: string | null;
         };
@@ -1172,7 +1177,7 @@ export interface components {
                 delivered_at: string | null;
                 /**
                  * Format: date-time
-                 * @description Never in the past. Null once finished, and while `hold` has no known end.
+                 * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
                  */
                 next_attempt_at: string | null;
                 hold: components["schemas"]["Hold"] | null;
@@ -2146,7 +2151,7 @@ export interface operations {
                             delivered_at: string | null;
                             /**
                              * Format: date-time
-                             * @description Never in the past. Null once finished, and while `hold` has no known end.
+                             * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
                              */
                             next_attempt_at: string | null;
                             hold: components["schemas"]["Hold"] | null;

@@ -28,7 +28,7 @@ import type {
   DeliveryView,
   Queued,
 } from './delivery.schemas.js';
-import { presentAttempt, presentWait, presenterOf } from './present.js';
+import { presentAttempt, presentHold, presenterOf } from './present.js';
 
 /** Every attempt is kept, so a tenant cannot add to one delivery's for ever. */
 const MOST_ATTEMPTS_TO_RETRY = 1000;
@@ -85,7 +85,7 @@ export class DeliveriesService {
     requireActive({ id, active: result !== 'disabled' });
     const [event = 0] = await findEventSeqs(this.db, eventId, endpoint.tenant);
     const [wait] = await readWaits(this.db, [{ event, endpoint: endpoint.seq }]);
-    const { hold } = presentWait(wait);
+    const hold = presentHold(wait);
     return hold && hold.reason !== 'queue' ? { status: 'queued', hold } : { status: 'queued' };
   }
 

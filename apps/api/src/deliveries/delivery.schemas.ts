@@ -54,6 +54,7 @@ const hold = z
     reason: z.enum(HOLD_REASONS),
     summary: z.string(),
     advice: z.string().describe('What would free it.'),
+    until: timestamp.nullable().describe('When it ends, if that is known. Never in the past.'),
     event_id: z.string().nullable().describe('For `key`, the event that is first in line for this webhook.'),
   })
   .meta({ id: 'Hold', description: 'What an open delivery waits for, other than its next retry.' });
@@ -76,7 +77,9 @@ export const deliveryView = z
     delivered_at: timestamp.nullable(),
     next_attempt_at: timestamp
       .nullable()
-      .describe('Never in the past. Null once finished, and while `hold` has no known end.'),
+      .describe(
+        'When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.',
+      ),
     hold: hold.nullable(),
     dead_lettered_at: timestamp.nullable(),
     dead_reason: z.enum(DEAD_REASONS).nullable(),

@@ -1,8 +1,8 @@
 import type { EntityManager } from 'typeorm';
-import { HOLD_WORDS, diagnose, outlookOf, type DeliveryStatus } from '#core';
+import { HOLD_WORDS, diagnose, holdOf, type DeliveryStatus } from '#core';
 import { readWaits, type Attempt, type Delivery, type StoredWait } from '#store';
 import { MASK } from '../webhooks/webhook.schemas.js';
-import type { AttemptView, DeliveryView } from './delivery.schemas.js';
+import type { AttemptView, DeliveryView, HoldView } from './delivery.schemas.js';
 
 /** Reads what the open ones wait for, and gives the function that presents any of these deliveries. */
 export async function presenterOf(
@@ -36,24 +36,25 @@ function presentDelivery(delivery: Delivery, wait: StoredWait | undefined): Deli
     diagnosis: diagnose({ responseStatus, error, failureCode, failureDetails, deadReason }),
     created_at: delivery.event.acceptedAt.toISOString(),
     delivered_at: finishedAs('delivered'),
-    ...presentWait(wait),
+    next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,
+    hold: presentHold(wait),
     dead_lettered_at: finishedAs('dead'),
     dead_reason: delivery.deadReason,
     cancel_reason: cancelReasonOf(delivery),
   };
 }
 
-export function presentWait(wait: StoredWait | undefined): Pick<DeliveryView, 'next_attempt_at' | 'hold'> {
-  if (!wait) return { next_attempt_at: null, hold: null };
-  const { hold: reason, nextAttemptAt } = outlookOf(wait, new Date());
+export function presentHold(wait: StoredWait | undefined): HoldView | null {
+  const hold = wait && holdOf(wait, new Date());
+  if (!hold) return null;
+  const { reason, until } = hold;
+  const [summary, advice] = HOLD_WORDS[reason];
   return {
-    next_attempt_at: nextAttemptAt?.toISOString() ?? null,
-    hold: reason && {
-      reason,
-      summary: HOLD_WORDS[reason][0],
-      advice: HOLD_WORDS[reason][1],
-      event_id: reason === 'key' ? wait.firstInLine : null,
-    },
+    reason,
+    summary,
+    advice,
+    until: until?.toISOString() ?? null,
+    event_id: reason === 'key' ? wait.firstInLine : null,
   };
 }
 

@@ -52,7 +52,7 @@ export function describeStatus(delivery: Schemas['Delivery']): string {
   const { status, dead_reason, cancel_reason, hold, next_attempt_at } = delivery;
   if (dead_reason) return `${status}: ${WHY_DEAD[dead_reason]}`;
   if (cancel_reason) return `${status}: ${WHY_CANCELLED[cancel_reason]}`;
-  const due = shortTime(next_attempt_at);
+  const due = shortTime(hold ? hold.until : next_attempt_at);
   return [status, hold && `${HOLDS[hold.reason]}${hold.event_id ?? ''}`, due && `due at ${due}`]
     .filter(Boolean)
     .join(', ');

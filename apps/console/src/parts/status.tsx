@@ -45,16 +45,22 @@ export function DeliveryStatus({ of }: { of: Pick<Delivery, 'status' | 'cancel_r
   return <Status tone={tone}>{of.cancel_reason ? CANCELLED[of.cancel_reason] : label}</Status>;
 }
 
+/** A held delivery may have been due long ago, so only the end of its hold tells when it goes. */
+export function nextAttemptOf({ hold, next_attempt_at }: Delivery): string | null {
+  return hold ? hold.until : next_attempt_at;
+}
+
 /** A status, over what an open delivery waits for. */
 export function DeliveryProgress({ of: delivery }: { of: Delivery }): ReactNode {
-  const { hold, next_attempt_at } = delivery;
+  const { hold } = delivery;
+  const nextAttempt = nextAttemptOf(delivery);
   return (
     <>
       <DeliveryStatus of={delivery} />
       {hold && <Detail>{HOLDS[hold.reason]}</Detail>}
-      {next_attempt_at && (
+      {nextAttempt && (
         <Detail>
-          due <DueTime of={next_attempt_at} />
+          due <DueTime of={nextAttempt} />
         </Detail>
       )}
     </>

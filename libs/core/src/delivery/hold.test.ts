@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { outlookOf, type Wait } from './hold.js';
+import { holdOf, type Wait } from './hold.js';
 
 const [past, now, soon, later] = [0, 1, 2, 3].map((hour) => new Date(hour * 3_600_000)) as [
   Date,
@@ -21,8 +21,8 @@ const due: Wait = {
 it.each<[Partial<Wait>, string | null, Date | null]>([
   [{}, 'queue', null],
   [{ rateLimit: 5 }, 'rate_limit', null],
-  [{ dueAt: soon, rateLimit: 5 }, null, soon],
-  [{ dueAt: later, heldUntil: soon }, null, later],
+  [{ dueAt: soon, rateLimit: 5 }, null, null],
+  [{ dueAt: later, heldUntil: soon }, null, null],
   [{ heldUntil: soon }, 'retry_after', soon],
   [{ state: 'deferred', dueAt: later, heldUntil: soon, isBreakerOpen: true }, 'retry_after', later],
   [{ state: 'deferred', dueAt: soon, heldUntil: later }, 'retry_after', later],
@@ -34,6 +34,6 @@ it.each<[Partial<Wait>, string | null, Date | null]>([
   [{ state: 'blocked', dueAt: null, paused: true }, 'pause', null],
   [{ dueAt: soon, paused: true }, 'pause', null],
   [{ paused: true, active: false }, 'disabled', null],
-])('%j is held by %s until %s', (wait, hold, nextAttemptAt) => {
-  expect(outlookOf({ ...due, ...wait }, now)).toEqual({ hold, nextAttemptAt });
+])('%j is held by %s until %s', (wait, reason, until) => {
+  expect(holdOf({ ...due, ...wait }, now)).toEqual(reason && { reason, until });
 });

@@ -27,11 +27,10 @@ export interface Wait {
   heldUntil: Date | null;
 }
 
-export interface Outlook {
-  /** Null if it only waits for its next retry. */
-  hold: HoldReason | null;
-  /** Null unless it is known and still to come. */
-  nextAttemptAt: Date | null;
+export interface Hold {
+  reason: HoldReason;
+  /** Null unless its end is known and still to come. */
+  until: Date | null;
 }
 
 /** What holds a delivery, and then what would free it. */
@@ -67,12 +66,12 @@ export const HOLD_WORDS: Record<HoldReason, Words> = {
   ],
 };
 
-export function outlookOf(wait: Wait, now: Date): Outlook {
+/** Null if it only waits for its next retry. */
+export function holdOf(wait: Wait, now: Date): Hold | null {
   const { state, dueAt, heldUntil } = wait;
-  const ahead = (time: Date | null): Date | null => (time && time > now ? time : null);
-  const held = (hold: HoldReason, until: Date | null = null): Outlook => ({
-    hold,
-    nextAttemptAt: ahead(until),
+  const held = (reason: HoldReason, until?: Date): Hold => ({
+    reason,
+    until: until && until > now ? until : null,
   });
   if (!wait.active) return held('disabled');
   if (wait.paused) return held('pause');
@@ -82,6 +81,6 @@ export function outlookOf(wait: Wait, now: Date): Outlook {
   if (state === 'deferred' && dueAt > now) return held('retry_after', isLaneHeldLonger ? heldUntil : dueAt);
   if (wait.isBreakerOpen) return held('breaker');
   if (isLaneHeldLonger) return held('retry_after', heldUntil);
-  if (dueAt > now) return { hold: null, nextAttemptAt: dueAt };
+  if (dueAt > now) return null;
   return held(wait.rateLimit === null ? 'queue' : 'rate_limit');
 }

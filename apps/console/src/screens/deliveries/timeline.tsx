@@ -1,7 +1,7 @@
 import type { Schemas } from '@hookline/sdk';
 import { Button, UnstyledButton } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { AttemptStatus, DELIVERY_STATUSES } from '../../parts/status.js';
+import { AttemptStatus, DELIVERY_STATUSES, nextAttemptOf } from '../../parts/status.js';
 import { Detail } from '../../parts/text-link.js';
 import { DueTime, ExactTime } from '../../parts/time.js';
 import { count, duration } from '../../text/format.js';
@@ -66,7 +66,7 @@ export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
 }
 
 function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
-  const { dead_reason, dead_lettered_at, cancel_reason, hold, next_attempt_at } = delivery;
+  const { dead_reason, dead_lettered_at, cancel_reason, hold } = delivery;
   if (cancel_reason) return <b>{CANCELLED[cancel_reason]}</b>;
   if (dead_reason && dead_lettered_at) {
     return (
@@ -78,10 +78,11 @@ function Outlook({ delivery }: { delivery: Delivery }): ReactNode {
       </div>
     );
   }
-  if (!next_attempt_at) return <div>{hold?.summary}</div>;
+  const nextAttempt = nextAttemptOf(delivery);
+  if (!nextAttempt) return <div>{hold?.summary}</div>;
   return (
     <b>
-      Next attempt due <DueTime of={next_attempt_at} />
+      Next attempt due <DueTime of={nextAttempt} />
     </b>
   );
 }

@@ -8,7 +8,10 @@ import { CONDITIONS, type Condition } from '../../parts/status.js';
 import { EndpointTable } from './endpoint-table.js';
 
 const TROUBLES: [Condition, about: string][] = [
-  ['failing', 'Their latest attempts all failed. One success takes them off this list.'],
+  [
+    'failing',
+    'Their latest attempts all failed. One delivered event takes them off this list, and a test does not.',
+  ],
   ['unreliable', 'Their attempts keep failing between successes.'],
   ['disabled', 'They get no events until they are enabled.'],
   ['paused', 'Their deliveries collect until they are resumed.'],

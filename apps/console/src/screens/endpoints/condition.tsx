@@ -83,7 +83,7 @@ function Failing({ webhook: { id, failing_since, breaker } }: OfEndpoint): React
           until you replay it.{' '}
         </>
       )}
-      It shows as active again as soon as a delivery succeeds.
+      It shows as active again as soon as an event is delivered. A test does not count.
     </Notice>
   );
 }

@@ -43,7 +43,8 @@ function Results({ q }: { q: string }): ReactNode {
         title="Nothing was found"
         action={<TextLink to={to.rejected()}>Look among the rejected records</TextLink>}
       >
-        An event is found by its whole id. One that was published but is not here may have been rejected.
+        An event is found by its whole id, and so is a tenant that has only events. An event that was
+        published but is not here may have been rejected.
       </Empty>
     );
   }
