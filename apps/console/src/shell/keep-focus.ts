@@ -4,21 +4,33 @@
  */
 export function keepFocus(): void {
   let focused: HTMLElement | undefined;
-  document.addEventListener('focusin', ({ target }) => (focused = target as HTMLElement));
+  let surroundings: HTMLElement[] = [];
+  document.addEventListener('focusin', (event) => {
+    focused = event.target as HTMLElement;
+    // Dialogs lie outside the root, so this stays with the button that opened one.
+    if (focused.closest('#root')) {
+      surroundings = event
+        .composedPath()
+        .filter((node) => node instanceof HTMLElement)
+        .slice(1);
+    }
+  });
   new MutationObserver((changes) => {
     // In a frame, the reader may have moved on to the page around it.
     const isDropped = document.activeElement === document.body && (self === top || document.hasFocus());
     if (!focused || !isDropped) return;
-    if (!focused.isConnected) passOn(focused, changes);
+    if (!focused.isConnected) passOn(focused, changes, surroundings);
     else if (changes.some(({ target, type }) => target === focused && type === 'attributes'))
       takeFocus(focused);
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ['disabled'] });
 }
 
-function passOn(lost: HTMLElement, changes: MutationRecord[]): void {
+function passOn(lost: HTMLElement, changes: MutationRecord[], surroundings: HTMLElement[]): void {
   const removal = changes.find(({ removedNodes }) => [...removedNodes].some((node) => node.contains(lost)));
   const place = document.querySelector('[role=dialog]') ?? (removal && placeOf(removal));
-  for (const candidate of [place, document.querySelector('main')]) {
+  // A dialog can go together with its button. An Enter that was meant for it must not press another.
+  const nearby = surroundings.find((element) => element.isConnected && element.closest('main'));
+  for (const candidate of [place, nearby, document.querySelector('main')]) {
     if (candidate instanceof HTMLElement && takeFocus(candidate)) return;
   }
 }
