@@ -4,6 +4,7 @@ import { expect, test } from '@jest/globals';
 import { HooklineError } from '@hookline/sdk';
 import ts from 'typescript';
 import { explain, nameOfField } from '../../apps/console/src/api/problems.js';
+import { bodyOf, callsIn, type OpenApi } from '../../apps/console/src/screens/reference/document.js';
 import { API_WORDS } from '../harness/api-words.js';
 
 /** What these say goes only to programs and operators. */
@@ -68,6 +69,12 @@ test('every field in the OpenAPI document has a name for the screen', () => {
 
   expect(fields).toContain('webhook_id');
   expect([...fields].map(nameOfField).filter((name) => API_WORDS.test(name))).toEqual([]);
+});
+
+test('the API reference offers only the fields that can be set', () => {
+  const document = JSON.parse(readFileSync('docs/openapi.json', 'utf8')) as OpenApi;
+  const call = callsIn(document).find(({ method, path }) => method === 'POST' && path === '/api/keys')!;
+  expect(bodyOf(document, call).map(({ name }) => name)).toEqual(['name', 'role', 'tenant', 'expires_at']);
 });
 
 const failure = (problem: Partial<HooklineError['problem']>) =>

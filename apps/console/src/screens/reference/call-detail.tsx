@@ -2,13 +2,13 @@ import { Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { DataTable } from '../../parts/table.js';
 import { RowTitle } from '../../parts/text-link.js';
-import { fieldsOfMessage, parametersOf, type Call, type Field, type OpenApi } from './document.js';
+import { bodyOf, fieldsOfMessage, parametersOf, type Call, type Field, type OpenApi } from './document.js';
 
 export function CallDetail({ document, call }: { document: OpenApi; call: Call }): ReactNode {
   const access = call['x-access'];
   const inputs = Object.entries({
     Parameters: parametersOf(document, call),
-    Body: fieldsOfMessage(document, call.requestBody),
+    Body: bodyOf(document, call),
   });
   return (
     <Stack gap="xs">

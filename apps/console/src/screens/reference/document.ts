@@ -4,6 +4,7 @@ export interface Schema {
   format?: string;
   description?: string;
   nullable?: boolean;
+  readOnly?: boolean;
   default?: unknown;
   enum?: unknown[];
   items?: Schema;
@@ -42,6 +43,7 @@ export interface Field {
   name: string;
   type: string;
   isRequired: boolean;
+  isReadOnly: boolean;
   description: string;
 }
 
@@ -68,9 +70,9 @@ function typeOf(document: OpenApi, given: Schema): string {
 }
 
 function fieldOf(document: OpenApi, name: string, given: Schema, isRequired: boolean): Field {
-  const { description = '', default: usual } = resolve(document, given);
+  const { description = '', default: usual, readOnly: isReadOnly = false } = resolve(document, given);
   const note = usual === undefined ? '' : ` Default: ${JSON.stringify(usual)}.`;
-  return { name, type: typeOf(document, given), isRequired, description: description + note };
+  return { name, type: typeOf(document, given), isRequired, isReadOnly, description: description + note };
 }
 
 function fieldsIn(document: OpenApi, given: Schema, prefix = ''): Field[] {
@@ -86,6 +88,11 @@ function fieldsIn(document: OpenApi, given: Schema, prefix = ''): Field[] {
 
 export function fieldsOfMessage(document: OpenApi, message: Message | undefined): Field[] {
   return fieldsIn(document, message?.content?.['application/json']?.schema ?? {});
+}
+
+/** A body may repeat what an answer showed, but only these fields can be set. */
+export function bodyOf(document: OpenApi, { requestBody }: Call): Field[] {
+  return fieldsOfMessage(document, requestBody).filter(({ isReadOnly }) => !isReadOnly);
 }
 
 export function parametersOf(document: OpenApi, { parameters = [] }: Call): Field[] {
