@@ -50,16 +50,25 @@ async function isInView(locator: Locator): Promise<boolean> {
   return x >= 0 && y >= 0 && x + width <= screen.width && y + height <= screen.height;
 }
 
-test("a small screen shows the menu's current place, a form's error and a new secret", async () => {
+test("on a phone, an operator's menu shows the current place, and Edit starts in its first field", async () => {
+  await hookline.api.call(200, 'PUT', '/api/event-types/order.paid');
+  const address = `${hookline.processes[0]!.url}/console/event-types#token=${hookline.adminKey}`;
+  const page = await visit(browser, address, { viewport: PHONE });
+  await eventually(async () => expect(await isInView(link(page, 'Event types'))).toBe(true));
+
+  await button(page, 'order.paid').press('Enter');
+  await button(page, 'Edit').press('Enter');
+  await page.getByLabel('Description').and(page.locator(':focus')).waitFor();
+});
+
+test("a small screen shows a customer's whole menu, a form's error and a new secret", async () => {
   const { tenant, receiver } = await hookline.subscriber();
   const page = await portalOf(tenant, 'endpoints');
   // A phone with its keyboard open.
   await page.setViewportSize({ ...PHONE, height: 300 });
   await page.getByRole('row').getByText('All events').waitFor();
-  await link(page, 'Event types').dispatchEvent('click');
-  await eventually(async () => expect(await isInView(link(page, 'Event types'))).toBe(true));
+  for (const place of ['Endpoints', 'Event types']) expect(await isInView(link(page, place))).toBe(true);
 
-  await page.goBack();
   await link(page, 'Add endpoint').press('Enter');
   const url = page.getByLabel('URL *');
   await url.fill('ftp://127.0.0.1/');
@@ -122,7 +131,31 @@ test('the focus passes to what takes the place of a button that removes itself',
   await eventually(async () => expect(await overview.locator('main :focus').count()).toBe(1));
 });
 
-test('it does so for a button that the console has never seen', async () => {
+test('the focus stays nearby when a dialog goes together with its button', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(422);
+  const id = await tenant.post();
+  await endpoint.reaches(id, 'dead');
+  const page = await portalOf(tenant, `deliveries/one?webhook_id=${endpoint.id}&event_id=${id}`);
+  await button(page, 'Discard').press('Enter');
+  await page.getByRole('dialog').waitFor();
+  await hookline.api.call(204, 'POST', `${endpoint.path}/deliveries/${id}/discard`);
+  await page.locator('main :focus', { has: button(page, 'Undo discard') }).waitFor();
+});
+
+test('a discard that someone else has done meanwhile says why it did nothing', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(422);
+  const id = await tenant.post();
+  await endpoint.reaches(id, 'dead');
+  const page = await portalOf(tenant, 'dead-letters');
+  await button(page, 'Discard all').press('Enter');
+  const dialog = page.getByRole('dialog');
+  await dialog.getByText('This will discard 1 delivery').waitFor();
+  await hookline.api.call(204, 'POST', `${endpoint.path}/deliveries/${id}/discard`);
+  await dialog.getByRole('button', { name: 'Discard' }).press('Enter');
+  await dialog.getByText('They had all changed meanwhile').waitFor();
+});
+
+test('the focus passes on from a button that the console has never seen', async () => {
   const page = await portalOf(hookline.tenant(), 'endpoints');
   await page.getByText('No endpoints yet').waitFor();
   await page.evaluate(`

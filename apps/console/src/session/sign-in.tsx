@@ -20,7 +20,7 @@ export function SignIn({ wasRefused = false }: { wasRefused?: boolean }): ReactN
       <Form onSubmit={() => check.mutate()}>
         <PasswordInput
           label="API key"
-          description="One whose role is admin or read."
+          description="Use one whose role is admin or read."
           required
           autoFocus
           autoComplete="current-password"

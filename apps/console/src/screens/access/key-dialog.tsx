@@ -9,8 +9,8 @@ import { useFields } from '../../parts/use-fields.js';
 import { useTenantField } from '../tenants/tenant-field.js';
 
 const ROLES = [
-  { value: 'publish', label: 'Publish: send events, and nothing else' },
-  { value: 'read', label: 'Read: see everything, payloads included' },
+  { value: 'publish', label: 'Publish: only send events' },
+  { value: 'read', label: 'Read: see all, even payloads' },
   { value: 'admin', label: 'Admin: do everything' },
 ] as const;
 

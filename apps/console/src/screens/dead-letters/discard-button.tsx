@@ -14,7 +14,7 @@ export function DiscardButton({ delivery: { status, restorable_until }, path }: 
   return status === 'dead' ? (
     <ConfirmButton
       label="Discard"
-      question="Give this delivery up?"
+      question="Discard this delivery?"
       consequence={`It leaves the dead letters, and a bulk replay no longer sends it. You can undo this until ${exactTime(restorable_until)}.`}
       call={() => api().post('/api/webhooks/{id}/deliveries/{eventId}/discard', { path })}
     />

@@ -28,7 +28,7 @@ export function OrderDialog({ verb, selection, unfinished, onClose }: Props): Re
       effect={
         undoUntil
           ? `They are cancelled, and a replay no longer sends them. You can undo this until ${exactTime(undoUntil)}.`
-          : 'Each starts its retries afresh. Disabled endpoints are passed by.'
+          : 'Each starts its retries afresh. Disabled endpoints are skipped.'
       }
       start={({ selection: { until }, total }) =>
         api().post(route, { body: { ...selection, all: true, until: String(until), max_total: total } })

@@ -74,7 +74,7 @@ export function EditEventType({ type, onClose }: Closable & { type: EventType })
 function EventTypeFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: Error | null }): ReactNode {
   return (
     <>
-      <Textarea label="Description" {...bind('description', error)} />
+      <Textarea label="Description" data-autofocus {...bind('description', error)} />
       <Textarea
         label="Example"
         description="The data of a test send, as JSON."

@@ -74,7 +74,7 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
           Recent events of this type
         </TextLink>
         {isOperator && (
-          <>
+          <Group gap="xs">
             <DialogButton label="Edit" size="xs">
               {(dialog) => <EditEventType type={type} {...dialog} />}
             </DialogButton>
@@ -85,7 +85,7 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
               consequence="Its events are still accepted and sent, but no longer checked against a schema."
               call={() => api().delete('/api/event-types/{name}', { path: { name } })}
             />
-          </>
+          </Group>
         )}
       </Group>
     </Stack>

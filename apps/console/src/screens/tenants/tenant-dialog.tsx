@@ -60,7 +60,7 @@ function EditTenant({ tenant, onClose }: Closable & { tenant: Schemas['Tenant'] 
 function TenantFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: Error | null }): ReactNode {
   return (
     <>
-      <TextInput label="Name" description="Shown in its portal." {...bind('name', error)} />
+      <TextInput label="Name" description="Shown in its portal." data-autofocus {...bind('name', error)} />
       <TextInput
         type="number"
         label="Endpoint limit"
