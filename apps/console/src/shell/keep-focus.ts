@@ -20,8 +20,9 @@ export function keepFocus(): void {
     const isDropped = document.activeElement === document.body && (self === top || document.hasFocus());
     if (!focused || !isDropped) return;
     if (!focused.isConnected) passOn(focused, changes, surroundings);
-    else if (changes.some(({ target, type }) => target === focused && type === 'attributes'))
+    else if (changes.some(({ target, type }) => target === focused && type === 'attributes')) {
       takeFocus(focused);
+    }
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ['disabled'] });
 }
 

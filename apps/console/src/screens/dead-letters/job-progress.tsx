@@ -79,8 +79,9 @@ function remarkOn({ status, kind, total, done, selection, error }: Job, isOperat
   }
   if (status !== 'done') return null;
   if (kind === 'restore' && total === 0) return 'They were restored, sent or removed already.';
-  if (total === 0 && Number(selection.max_total) > 0)
+  if (total === 0 && Number(selection.max_total) > 0) {
     return 'They had all changed meanwhile, and were left as they are.';
+  }
   return done < total ? 'The rest had changed meanwhile, and were left as they are.' : null;
 }
 
