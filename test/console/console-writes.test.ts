@@ -119,6 +119,13 @@ test('an endpoint is added once, and its secret lasts until it is said to be sav
 test('Pause pauses and a secret is made once, whatever is pressed after', async () => {
   const { endpoint } = await hookline.subscriber();
   const page = await open(`endpoints/${endpoint.id}`);
+  // Its answer comes after the secret's is lost, and must not make the next try a new request.
+  let answerPause = async () => {};
+  await page.route(`**${endpoint.path}`, async (route) => {
+    if (route.request().method() !== 'PATCH') return route.fallback();
+    const response = await route.fetch();
+    await new Promise<void>((resolve) => (answerPause = () => route.fulfill({ response }).then(resolve)));
+  });
   await button(page, 'Pause').press('Enter');
   await eventually(async () => expect(await endpoint.read()).toMatchObject({ paused: true }));
   await link(page, 'Settings').click();
@@ -126,6 +133,10 @@ test('Pause pauses and a secret is made once, whatever is pressed after', async 
   await loseAnswerTo(page, '/secret/stage');
   await button(page, 'Make a new secret').dblclick();
   await page.getByRole('dialog').getByRole('alert').waitFor();
+  const readAgain = page.waitForResponse((answer) => answer.request().method() === 'GET');
+  await answerPause();
+  await page.unroute(`**${endpoint.path}`);
+  await readAgain;
   await button(page, 'Make a new secret').dblclick();
   const secret = await codeIn(page, 'Signing secret');
   await page.keyboard.press('Escape');
@@ -172,4 +183,25 @@ test('a secret is not retired for a rotation that someone else began after the q
   await button(page, 'Retire the old secret').click();
   await retire.click();
   await eventually(async () => expect(await endpoint.read()).toMatchObject({ staged_secret: null }));
+});
+
+test('a rotation that is dropped takes its unsaved secret with it, and leaves the first', async () => {
+  const { tenant, receiver } = await hookline.subscriber();
+  const page = await open(`endpoints/new?tenant=${tenant.name}`);
+  await field(page, 'URL').fill(`${receiver.url}/dropped`);
+  await button(page, 'Add endpoint').click();
+  const first = await codeIn(page, 'Signing secret');
+  await page.goto(page.url().replace(/new\?.*added=([^&]+).*/, '$1/settings'));
+  await button(page, 'Rotate secret').click();
+  await button(page, 'Make a new secret').click();
+  await codeIn(page, 'New signing secret');
+  await page.reload();
+
+  await button(page, 'Drop the new secret').click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Drop the new secret' }).click();
+
+  await sees(page, 'A secret is shown only when it is made.');
+  await eventually(async () => expect(await button(page, 'Show it').count()).toBe(1));
+  await button(page, 'Show it').click();
+  expect(await codeIn(page, 'Signing secret')).toBe(first);
 });

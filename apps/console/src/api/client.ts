@@ -12,8 +12,9 @@ const REPEAT_WITHIN_MS = 15 * 60_000;
 /** The requests that may or may not have taken effect, each with the `Idempotency-Key` that it had. */
 const unanswered = new Map<string, { idempotencyKey: string; sentAt: number }>();
 
-export function forgetUnanswered(): void {
-  unanswered.clear();
+/** Once someone has gone on to another change, as to undo the first, the same request is a new wish too. */
+export function forgetUnansweredBefore(time: number): void {
+  for (const [request, { sentAt }] of unanswered) if (sentAt < time) unanswered.delete(request);
 }
 
 /** Someone who tries again after a lost answer gets that answer, and nothing is done twice. */

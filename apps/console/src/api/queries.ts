@@ -22,7 +22,7 @@ import {
 } from '@tanstack/react-query';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { dropKey, onKeyChange } from '../session/key-store.js';
-import { api, forgetUnanswered } from './client.js';
+import { api, forgetUnansweredBefore } from './client.js';
 import { EditConflict } from './edits.js';
 import { isTableInUse } from './use-held.js';
 
@@ -138,8 +138,11 @@ export function useChange<Result, Input = void>(
   const change = useMutation({
     mutationFn: async (input: Input) => {
       const presses = new Promise((resolve) => setTimeout(resolve, DOUBLE_PRESS_MS));
+      const startedAt = Date.now();
       try {
-        return await call(input);
+        const result = await call(input);
+        forgetUnansweredBefore(startedAt);
+        return result;
       } finally {
         await presses;
       }
@@ -147,7 +150,6 @@ export function useChange<Result, Input = void>(
     // Results hold secrets, which should not outlive the screen that shows them.
     gcTime: 0,
     onSuccess: (result) => {
-      forgetUnanswered();
       onSuccess?.(result);
     },
     onSettled: (_result, error) => {

@@ -6,7 +6,7 @@ import { FormDialog, type Closable } from '../../parts/form.js';
 import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
 import { Notice } from '../../parts/notice.js';
 import { Time } from '../../parts/time.js';
-import type { Secret } from '../../session/unsaved-secrets.js';
+import { forgetSecret, type Secret } from '../../session/unsaved-secrets.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
 const OVERLAPS = [
@@ -21,6 +21,11 @@ const OVERLAPS = [
 
 export function signingSecretOf({ id, url, secret }: { id: string; url: string; secret: string }): Secret {
   return { id, title: 'Signing secret', subject: url, text: secret };
+}
+
+/** The secret that a rotation makes is kept apart from the first, which is still needed if the rotation is dropped. */
+function stagedIdOf(id: string): string {
+  return `${id}/staged`;
 }
 
 /** Says that a rotation has begun and not ended. */
@@ -62,12 +67,14 @@ export function Rotation({ webhook }: OfEndpoint): ReactNode {
               question="Retire the old secret?"
               consequence="A server that has only the old secret will refuse requests from now on."
               call={() => api().post('/api/webhooks/{id}/secret/activate', asShown)}
+              onDone={() => forgetSecret(id)}
             />
             <ConfirmButton
               label="Drop the new secret"
               question="Drop the new secret?"
               consequence="Requests will be signed with the old secret alone."
               call={() => api().post('/api/webhooks/{id}/secret/cancel', asShown)}
+              onDone={() => forgetSecret(stagedIdOf(id))}
             />
           </>
         )}
@@ -80,9 +87,8 @@ function Rotate({ id, onClose }: Closable & { id: string }): ReactNode {
   const [choice, setChoice] = useState(0);
   const stage = useNewSecret(async () => {
     const body = { overlap: OVERLAPS[choice]?.overlap };
-    return signingSecretOf(
-      (await api().post('/api/webhooks/{id}/secret/stage', { path: { id }, body })).data,
-    );
+    const { data } = await api().post('/api/webhooks/{id}/secret/stage', { path: { id }, body });
+    return { ...signingSecretOf(data), id: stagedIdOf(id), title: 'New signing secret' };
   });
   if (stage.data) return <SecretDialog title="Your new secret" secret={stage.data} onClose={onClose} />;
   return (
