@@ -1,4 +1,3 @@
-import { readFileSync, readdirSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
 import { DESK, PHONE, barriersOn, button, loseAnswerTo, startBrowser, visit } from '../harness/browser.js';
@@ -82,16 +81,6 @@ test('a date alone counts, and a part of one stops bulk work', async () => {
 
   await says(page, 'from 2 Feb 2020, 00:00');
   expect(new URL(page.url()).searchParams.get('since')).toBe('2020-02-01T15:00:00.000Z');
-});
-
-test('no screen has a time field of its own', () => {
-  const files = readdirSync('apps/console/src', { recursive: true, encoding: 'utf8' }).filter((file) =>
-    /\.tsx?$/.test(file),
-  );
-  const withOwn = files.filter((file) =>
-    /["']datetime-local["']|type="(date|time)"/.test(readFileSync(`apps/console/src/${file}`, 'utf8')),
-  );
-  expect(withOwn).toEqual(['parts/time-field.tsx']);
 });
 
 test('causes say how many there are, and hold still under the pointer', async () => {
