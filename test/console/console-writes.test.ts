@@ -120,7 +120,7 @@ test('Pause pauses and a secret is made once, whatever is pressed after', async 
   const { endpoint } = await hookline.subscriber();
   const page = await open(`endpoints/${endpoint.id}`);
   // Its answer comes after the secret's is lost, and must not make the next try a new request.
-  let answerPause = async () => {};
+  let answerPause!: () => Promise<void>;
   await page.route(`**${endpoint.path}`, async (route) => {
     if (route.request().method() !== 'PATCH') return route.fallback();
     const response = await route.fetch();
