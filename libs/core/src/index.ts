@@ -29,6 +29,7 @@ export { jsonMembers } from './event/json-members.js';
 export { trimmed, whyNotJson } from './event/json.js';
 export * from './event/own-events.js';
 export * from './event/rejection.js';
+export * from './event/versions.js';
 export * from './ids.js';
 export * from './kafka-security.js';
 export * from './parse-json.js';

@@ -2,6 +2,7 @@ export type * from './destinations/destination.js';
 export * from './destinations/destinations.js';
 export * from './endpoints/endpoint-cache.js';
 export * from './endpoints/event-schema.js';
+export * from './endpoints/version-transforms.js';
 export * from './health/group-status.js';
 export * from './health/health.js';
 export * from './health/installation-stats.js';

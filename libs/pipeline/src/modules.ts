@@ -5,6 +5,7 @@ import { LagReader } from '#bus';
 import { SECOND } from '#core';
 import { Destinations } from './destinations/destinations.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
+import { VersionTransforms } from './endpoints/version-transforms.js';
 import { GroupStatus, HealthController } from './health/group-status.js';
 import { Health } from './health/health.js';
 import { InstallationStats } from './health/installation-stats.js';
@@ -22,7 +23,7 @@ import { TicketWriter } from './tickets/ticket-writer.js';
 import { Vault } from './destinations/vault.js';
 
 /** Keeps the endpoints and event schemas in memory. */
-@Module({ providers: [EndpointCache], exports: [EndpointCache] })
+@Module({ providers: [EndpointCache, VersionTransforms], exports: [EndpointCache, VersionTransforms] })
 export class EndpointsModule {}
 
 /** Tells lanes of their deliveries, through Kafka or within the process. */

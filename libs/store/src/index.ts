@@ -8,6 +8,7 @@ export * from './endpoints/encryption-keys.js';
 export * from './endpoints/endpoints.js';
 export * from './endpoints/notices.js';
 export * from './endpoints/subscriptions.js';
+export * from './endpoints/version-transforms.js';
 export * from './entities/api-key.js';
 export * from './entities/attempt.js';
 export * from './entities/audit-entry.js';

@@ -50,7 +50,7 @@ export function presentEventType({
   description,
   example,
   schema,
-}: Omit<EventType, 'seq'>): EventTypeView {
+}: Omit<EventType, 'seq' | 'versions'>): EventTypeView {
   return {
     name,
     description,

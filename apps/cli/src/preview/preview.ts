@@ -58,7 +58,7 @@ async function outcomeOf(
   if (event instanceof InvalidEvent) return rejectionOf(record, event, reader);
   const { tenant, id, type, key, body } = event;
   const content = new EventContent(type, body);
-  const problem = await endpoints?.schemaOf(type)?.check(content, tenant);
+  const problem = await endpoints?.schemaOf(event)?.check(content, tenant);
   if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), reader);
   const webhooks =
     endpoints && (await inTurns(tenant, subscribersOf(endpoints.ofTenant(tenant), content))).length;

@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { Any, EntityManager, IsNull, Not } from 'typeorm';
-import { CATALOGUE, Endpoint, EventType, endpointChangesFrom, latestEndpointRevision } from '#store';
-import { EventSchema } from './event-schema.js';
+import { Any, EntityManager } from 'typeorm';
+import type { Pin } from '#core';
+import {
+  CATALOGUE,
+  Endpoint,
+  EventType,
+  endpointChangesFrom,
+  latestEndpointRevision,
+  latestVersionsRevision,
+} from '#store';
+import type { EventSchema } from './event-schema.js';
+import { TypeSchemas } from './type-schemas.js';
 
 /** Every endpoint that is not deleted and every event schema, as of one revision. A change replaces the endpoint's object. */
 @Injectable()
@@ -10,9 +19,11 @@ export class EndpointCache {
   revision = -1;
   /** The cache holds every change that was committed before this time. */
   refreshedAt = 0;
+  /** The latest revision of the catalogue's transforms. */
+  versionsRevision = 0;
   private readonly bySeq = new Map<number, Endpoint>();
   private readonly byTenant = new Map<string, Set<Endpoint>>();
-  private schemas = new Map<string, EventSchema>();
+  private schemas = new Map<string, TypeSchemas>();
   private latestRefresh = Promise.resolve();
   private queuedRefresh: Promise<void> | undefined;
 
@@ -30,8 +41,13 @@ export class EndpointCache {
     return this.byTenant.get(tenant) ?? [];
   }
 
-  schemaOf(type: string): EventSchema | undefined {
-    return this.schemas.get(type);
+  schemaOf({ type, body }: { type: string; body: Buffer }): EventSchema | undefined {
+    return this.schemas.get(type)?.of(body);
+  }
+
+  /** What a delivery that is made now keeps of an endpoint's version. */
+  pinOf({ apiVersion }: { apiVersion: string | null }): Pin | null {
+    return apiVersion === null ? null : { version: apiVersion, revision: this.versionsRevision };
   }
 
   /** Takes in every change that was committed before this call. Calls that overlap share one query. */
@@ -69,16 +85,12 @@ export class EndpointCache {
   }
 
   private async loadSchemas(): Promise<void> {
-    const types = await this.db.find(EventType, {
-      select: { name: true, schema: true },
-      where: { schema: Not(IsNull()) },
-    });
+    const versionsRevision = await latestVersionsRevision(this.db);
+    const types = await this.db.find(EventType, { select: { name: true, schema: true, versions: true } });
     this.schemas = new Map(
-      types.map(({ name, schema }) => {
-        const known = this.schemas.get(name);
-        return [name, known?.text === schema ? known : new EventSchema(schema ?? 'true')];
-      }),
+      types.map((type) => [type.name, new TypeSchemas(type, this.schemas.get(type.name))]),
     );
+    this.versionsRevision = versionsRevision;
   }
 
   private replace(outdated: number[], current: Endpoint[], revision: number): void {

@@ -64,7 +64,7 @@ export class Router {
     const share = this.shareOf(event.tenant);
     share.budget.topUp(PER_EVENT.steps + PER_EVENT.stepsPerByte * event.body.length);
 
-    const schema = cache.schemaOf(event.type);
+    const schema = cache.schemaOf(event);
     if (schema) {
       const problem = known?.schema === schema ? known.problem : schema.attempt(content, share.budget);
       if (problem === TOO_COSTLY) return undefined;
@@ -87,7 +87,7 @@ export class Router {
   /** Checks the schema in the tenant's turns. It starts over if the schema is replaced meanwhile. */
   async routeSlowly(event: WebhookEvent, signal?: AbortSignal): Promise<Route> {
     for (;;) {
-      const schema = this.cache.schemaOf(event.type);
+      const schema = this.cache.schemaOf(event);
       const problem = await schema?.check(new EventContent(event.type, event.body), event.tenant, signal);
       const route = this.route(event, schema && { schema, problem });
       if (route) return route;

@@ -19,13 +19,13 @@ const pastVersions = (condition: string): string => `
 /** Keeps each version of what these endpoints subscribe to, so that it can be told why one was not sent an event. */
 export async function recordSubscriptions(transaction: EntityManager, endpoints: number[]): Promise<void> {
   await transaction.query(
-    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, filter, deliver_from, ordered, format)
+    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, filter, deliver_from, ordered, format, api_version)
      SELECT seq, (SELECT max(revision) FROM endpoint_changes), active, deleted_at IS NOT NULL, events, filter, deliver_from,
-       ordered, format
+       ordered, format, api_version
      FROM endpoints WHERE seq = ANY ($1) AND (
-       SELECT (active, is_deleted, events, filter, deliver_from, ordered, format) IS NOT DISTINCT FROM (
+       SELECT (active, is_deleted, events, filter, deliver_from, ordered, format, api_version) IS NOT DISTINCT FROM (
          endpoints.active, deleted_at IS NOT NULL, endpoints.events, endpoints.filter, endpoints.deliver_from,
-         endpoints.ordered, endpoints.format
+         endpoints.ordered, endpoints.format, endpoints.api_version
        )
        FROM subscriptions WHERE endpoint_seq = seq ORDER BY revision DESC LIMIT 1
      ) IS NOT TRUE`,
@@ -34,7 +34,7 @@ export async function recordSubscriptions(transaction: EntityManager, endpoints:
 }
 
 export type PastSubscription = { seq: number; id: string; url: string } & (
-  ({ existed: true; isForgotten: boolean } & Subscription) | { existed: null }
+  ({ existed: true; isForgotten: boolean; apiVersion: string | null } & Subscription) | { existed: null }
 );
 
 /** A tenant's endpoints as they were at a revision, but for those already deleted by then. */
@@ -44,7 +44,8 @@ export function subscriptionsAt(
   revision: number,
 ): Promise<PastSubscription[]> {
   return db.query(
-    `SELECT seq, id, url, existed, is_forgotten AS "isForgotten", past.active, past.events, past.filter, past.deliver_from AS "deliverFrom"
+    `SELECT seq, id, url, existed, is_forgotten AS "isForgotten", past.active, past.events, past.filter, past.deliver_from AS "deliverFrom",
+       past.api_version AS "apiVersion"
      FROM endpoints LEFT JOIN LATERAL (
        SELECT true AS existed, * FROM subscriptions WHERE endpoint_seq = seq AND revision <= $2 ORDER BY revision DESC LIMIT 1
      ) AS past ON true

@@ -32,6 +32,10 @@ export class Endpoint {
   @Column('text', { array: true })
   events!: string[];
 
+  /** The version that it gets events in. Null if it gets them as they are. */
+  @Column('text', { name: 'api_version', nullable: true })
+  apiVersion!: string | null;
+
   /** Sealed by `SecretBox`. */
   @Column('bytea')
   secret!: Buffer;

@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { TypeVersion } from '#core';
 
 /** An entry in the catalogue. */
 @Entity('event_types')
@@ -18,4 +19,8 @@ export class EventType {
 
   @Column('text', { nullable: true })
   schema!: string | null;
+
+  /** Its older shapes, newest first. Write them with `recordVersionTransforms`. */
+  @Column('jsonb')
+  versions!: TypeVersion[];
 }

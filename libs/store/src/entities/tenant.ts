@@ -19,6 +19,10 @@ export class Tenant {
   @Column('integer', { name: 'endpoint_limit', nullable: true })
   endpointLimit!: number | null;
 
+  /** The pin that its new endpoints take. */
+  @Column('text', { name: 'api_version', nullable: true })
+  apiVersion!: string | null;
+
   @Column({ type: 'timestamptz', name: 'created_at', insert: false })
   createdAt!: Date;
 }

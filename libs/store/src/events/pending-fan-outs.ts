@@ -21,6 +21,7 @@ export interface PastEndpoint extends Subscription {
   seq: number;
   ordered: boolean;
   format: RequestFormat | null;
+  apiVersion: string | null;
 }
 
 /** A tenant's oldest pending events, and the next endpoints to match them with. */
@@ -71,7 +72,8 @@ const NEXT_ENDPOINTS = `
     WHERE page.seq IS NOT NULL AND count < ${PER_STEP.endpoints} AND bytes < ${PER_STEP.bytes}
   )
   SELECT seq, ((past).active AND NOT (past).is_deleted) IS TRUE AS active, coalesce((past).events, '{}') AS events,
-    (past).filter, (past).deliver_from AS "deliverFrom", (past).ordered IS TRUE AS ordered, (past).format
+    (past).filter, (past).deliver_from AS "deliverFrom", (past).ordered IS TRUE AS ordered, (past).format,
+    (past).api_version AS "apiVersion"
   FROM page WHERE count > 0 ORDER BY count`;
 
 /** Undefined if the tenant has no pending event. It locks nothing, so `storeFanOut` checks that the step still holds. */

@@ -14,6 +14,7 @@ import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
 import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
+import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -32,4 +33,5 @@ export const MIGRATIONS = [
   KeepAnswers1799001100000,
   UndoDiscards1799001200000,
   KeepRecentResults1799001300000,
+  AddVersions1799001900000,
 ];
