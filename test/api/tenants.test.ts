@@ -44,7 +44,7 @@ test('a tenant comes into being with its first webhook, and is found by a part o
   for (const id of ['shop_1', 'shop-1']) await register(id);
 
   expect(await hookline.api.pages('/api/tenants', { search: 'OP_' })).toMatchObject([
-    [{ id: 'shop_1', metadata: {}, endpoint_limit: null }],
+    [{ id: 'shop_1', metadata: {}, endpoint_limit: null, api_version: null }],
   ]);
 });
 

@@ -1323,6 +1323,7 @@ export interface components {
             } | null;
             /** Format: date-time */
             deliver_from: string | null;
+            api_version: string | null;
             format: {
                 /** @default X-Webhook-Id */
                 id_header: string;
@@ -1476,6 +1477,7 @@ export interface components {
                 [key: string]: string;
             };
             endpoint_limit: number | null;
+            api_version: string | null;
             /** Format: date-time */
             created_at: string;
             /** @description Changes when its settings do. Give it as `If-Match`. */
@@ -1490,6 +1492,7 @@ export interface components {
                     [key: string]: string;
                 };
                 endpoint_limit: number | null;
+                api_version: string | null;
                 /** Format: date-time */
                 created_at: string;
                 /** @description Changes when its settings do. Give it as `If-Match`. */
@@ -3552,6 +3555,7 @@ export interface operations {
                             } | null;
                             /** Format: date-time */
                             deliver_from: string | null;
+                            api_version: string | null;
                             format: {
                                 /** @default X-Webhook-Id */
                                 id_header: string;
@@ -3914,6 +3918,11 @@ export interface operations {
                     };
                     /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
                     endpoint_limit?: number | null;
+                    /**
+                     * Format: date
+                     * @description The version that its new webhooks take, and that it sees the catalogue in.
+                     */
+                    api_version?: string | null;
                     /** @description What events give as `tenant`. */
                     id: string;
                     readonly created_at?: unknown;
@@ -4049,6 +4058,11 @@ export interface operations {
                     };
                     /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
                     endpoint_limit?: number | null;
+                    /**
+                     * Format: date
+                     * @description The version that its new webhooks take, and that it sees the catalogue in.
+                     */
+                    api_version?: string | null;
                     readonly id?: unknown;
                     readonly created_at?: unknown;
                     readonly etag?: unknown;
@@ -4266,6 +4280,11 @@ export interface operations {
                     } | null;
                     /** @description It gets only events whose `created_at` is this time or later. */
                     deliver_from?: (string | number) | null;
+                    /**
+                     * Format: date
+                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+                     */
+                    api_version?: string | null;
                     /** @description For a receiver that was written for another sender. */
                     format?: (("svix" | "github") | {
                         /** @default X-Webhook-Id */
@@ -4387,6 +4406,7 @@ export interface operations {
                             } | null;
                             /** Format: date-time */
                             deliver_from: string | null;
+                            api_version: string | null;
                             format: {
                                 /** @default X-Webhook-Id */
                                 id_header: string;
@@ -4515,6 +4535,11 @@ export interface operations {
                         } | null;
                         /** @description It gets only events whose `created_at` is this time or later. */
                         deliver_from?: (string | number) | null;
+                        /**
+                         * Format: date
+                         * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+                         */
+                        api_version?: string | null;
                         /** @description For a receiver that was written for another sender. */
                         format?: (("svix" | "github") | {
                             /** @default X-Webhook-Id */
@@ -4743,6 +4768,11 @@ export interface operations {
                     } | null;
                     /** @description It gets only events whose `created_at` is this time or later. */
                     deliver_from?: (string | number) | null;
+                    /**
+                     * Format: date
+                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+                     */
+                    api_version?: string | null;
                     /** @description For a receiver that was written for another sender. */
                     format?: (("svix" | "github") | {
                         /** @default X-Webhook-Id */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_ENDPOINT_LIMIT, name } from '#core';
+import { MAX_ENDPOINT_LIMIT, apiVersion, name } from '#core';
 import type { Tenant } from '#store';
 import { etag, etagOf } from '../http/etags.js';
 import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
@@ -12,6 +12,7 @@ export const tenantView = z
     name: z.string().nullable(),
     metadata: z.record(z.string(), z.string()),
     endpoint_limit: z.int().nullable(),
+    api_version: z.string().nullable(),
     created_at: timestamp,
     etag,
   })
@@ -37,6 +38,9 @@ const changeable = z.strictObject({
   endpoint_limit: wholeNumber(0, MAX_ENDPOINT_LIMIT)
     .nullish()
     .describe('How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null.'),
+  api_version: apiVersion
+    .nullish()
+    .describe('The version that its new webhooks take, and that it sees the catalogue in.'),
 });
 
 export const tenantChanges = takingBack(changeable, tenantView);
@@ -59,13 +63,21 @@ export const keyErasure = z.strictObject({
 });
 export type KeyErasure = z.infer<typeof keyErasure>;
 
-export function presentTenant({ id, name, metadata, endpointLimit, createdAt }: Tenant): TenantView {
+export function presentTenant({
+  id,
+  name,
+  metadata,
+  endpointLimit,
+  apiVersion,
+  createdAt,
+}: Tenant): TenantView {
   return {
     id,
     name,
     metadata,
     endpoint_limit: endpointLimit,
+    api_version: apiVersion,
     created_at: createdAt.toISOString(),
-    etag: etagOf([id, name, metadata, endpointLimit]),
+    etag: etagOf([id, name, metadata, endpointLimit, apiVersion]),
   };
 }

@@ -21,6 +21,7 @@ import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
+import { checkVersion } from '../versions/check-version.js';
 import {
   presentTenant,
   type KeyErasure,
@@ -41,8 +42,16 @@ export class TenantsService {
     private readonly settings: Settings,
   ) {}
 
-  async create(caller: Caller, { id, name, metadata = {}, endpoint_limit }: NewTenant): Promise<TenantView> {
-    const columns = { id: caller.scope(id), name, metadata, endpointLimit: endpoint_limit };
+  async create(caller: Caller, fields: NewTenant): Promise<TenantView> {
+    const { id, name, metadata = {}, endpoint_limit, api_version } = fields;
+    checkVersion(this.settings, api_version);
+    const columns = {
+      id: caller.scope(id),
+      name,
+      metadata,
+      endpointLimit: endpoint_limit,
+      apiVersion: api_version,
+    };
     const insert = this.db
       .createQueryBuilder()
       .insert()
@@ -86,10 +95,15 @@ export class TenantsService {
 
   async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
     checkUnchanged(changes, { id });
-    const { name, metadata, endpoint_limit } = changes;
+    const { name, metadata, endpoint_limit, api_version } = changes;
     return this.db.transaction(async (db) => {
       caller.preconditions.check('tenant', await lockedEtagOf(db, caller.scope(id)));
-      await db.update(Tenant, { id }, { id, name, metadata, endpointLimit: endpoint_limit });
+      checkVersion(this.settings, api_version, (await db.findOneBy(Tenant, { id }))?.apiVersion);
+      await db.update(
+        Tenant,
+        { id },
+        { id, name, metadata, endpointLimit: endpoint_limit, apiVersion: api_version },
+      );
       return presentTenant(found(await db.findOneBy(Tenant, { id }), 'tenant'));
     });
   }

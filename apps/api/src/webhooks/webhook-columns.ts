@@ -11,6 +11,7 @@ export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Parti
     events: fields.events,
     filter: fields.filter,
     deliverFrom: fields.deliver_from,
+    apiVersion: fields.api_version,
     format: fields.format,
     description: fields.description,
     metadata: fields.metadata,

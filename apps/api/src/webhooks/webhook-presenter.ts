@@ -26,6 +26,7 @@ export class WebhookPresenter {
       events: endpoint.events,
       filter: endpoint.filter,
       deliver_from: endpoint.deliverFrom?.toISOString() ?? null,
+      api_version: endpoint.apiVersion,
       format: endpoint.format,
       headers: Object.fromEntries(Object.keys(headers ?? {}).map((name) => [name, MASK])),
       tls: { has_ca: Boolean(tls?.ca), has_client_certificate: Boolean(tls?.cert) },

@@ -44,7 +44,7 @@ export async function checkHistory(
   { tenant, extraBytes }: Endpoint,
   changed: Partial<Endpoint>,
 ): Promise<void> {
-  const addsVersion = ['events', 'filter', 'deliverFrom', 'active', 'ordered', 'format'].some(
+  const addsVersion = ['events', 'filter', 'deliverFrom', 'active', 'ordered', 'format', 'apiVersion'].some(
     (column) => column in changed,
   );
   if (extraBytes === 0 || !addsVersion || changed.active === false) return;

@@ -8,6 +8,7 @@ import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
+import { checkVersion } from '../versions/check-version.js';
 import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
 import { checkDeletions, checkGrowth, checkHistory, extraBytesOf, hasEnoughTopics } from './webhook-quota.js';
 import { WebhookRules } from './webhook-rules.js';
@@ -50,6 +51,7 @@ export class WebhookWriter {
     const blank = { secret: fields.secret, nextSecret: null, headers: null, tls: null };
     const secrets = this.rules.check(caller, fields, blank);
     await checkSubscribedTypes(db, fields.events);
+    checkVersion(this.settings, fields.api_version);
     // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
     const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
     if (dedicated !== undefined) requireOperator(caller);
@@ -59,7 +61,8 @@ export class WebhookWriter {
       (await hasEnoughTopics(db, tenant));
     const topicNumber = mustShare ? null : await this.topicNumberFor(db, dedicated);
     await this.checkExternalId(db, tenant, fields.external_id);
-    const limit = (await ensureTenant(db, tenant)).endpointLimit ?? this.settings.endpointLimit;
+    const { endpointLimit, apiVersion } = await ensureTenant(db, tenant);
+    const limit = endpointLimit ?? this.settings.endpointLimit;
     if ((await db.countBy(Endpoint, { tenant })) >= limit) {
       throw new Problem(
         409,
@@ -69,7 +72,11 @@ export class WebhookWriter {
     if (caller.isBound) await checkDeletions(db, tenant);
 
     // Svix retries every failure, and its receivers count on that.
-    const defaults = { ...DEFAULTS, retry_client_errors: fields.format?.svix_headers ?? false };
+    const defaults = {
+      ...DEFAULTS,
+      api_version: apiVersion,
+      retry_client_errors: fields.format?.svix_headers ?? false,
+    };
     const columns = columnsOf({ ...defaults, ...fields });
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
@@ -90,6 +97,7 @@ export class WebhookWriter {
     const secretsBefore = this.vault.read(before);
     const secrets = this.rules.check(caller, changes, secretsBefore, before);
     await checkSubscribedTypes(db, changes.events, before.events);
+    checkVersion(this.settings, changes.api_version, before.apiVersion);
     if (changes.external_id !== before.externalId) {
       await this.checkExternalId(db, before.tenant, changes.external_id);
     }

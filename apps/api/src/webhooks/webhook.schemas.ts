@@ -4,6 +4,7 @@ import {
   FORMAT_PRESETS,
   MAX_TIMEOUT_MS,
   SECOND,
+  apiVersion,
   headerName,
   name,
   requestFormat,
@@ -66,6 +67,11 @@ const changeable = z.strictObject({
     .describe('Types, or patterns such as `order.*`, `*.failed` or `*`.'),
   filter: filter.nullish(),
   deliver_from: timeInput.nullish().describe('It gets only events whose `created_at` is this time or later.'),
+  api_version: apiVersion
+    .nullish()
+    .describe(
+      "The version that it gets events in, or null for as they are. A new webhook takes its tenant's.",
+    ),
   format: format.nullish().describe('For a receiver that was written for another sender.'),
   headers: dictionary(headerName, headerValue, 20)
     .nullish()
@@ -161,6 +167,7 @@ export const webhook = z
     events: z.array(z.string()),
     filter: z.record(z.string(), z.unknown()).nullable(),
     deliver_from: timestamp.nullable(),
+    api_version: z.string().nullable(),
     format: requestFormat.nullable(),
     headers: z.record(z.string(), z.string()).describe('With their values masked.'),
     tls: z.object({ has_ca: z.boolean(), has_client_certificate: z.boolean() }),

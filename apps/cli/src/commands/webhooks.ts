@@ -28,6 +28,7 @@ const WEBHOOK_FIELDS = [
     parseJsonObject,
   ),
   parsed('--deliver-from <time>', 'send only events created from this time on', parseTime),
+  new Option('--api-version <date>', "the version to send events in (a new webhook takes its tenant's)"),
   new Option('--format <preset>', "lay requests out as another sender's").choices(['svix', 'github']),
   parsed('--header <name:value>', 'a header to send; repeat it for more', pairsSplitBy(':')),
   parsed('--metadata <name=value>', 'a note of your own; repeat it for more', pairsSplitBy('=')),

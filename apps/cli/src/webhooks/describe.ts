@@ -28,6 +28,7 @@ export function describeWebhook(webhook: Webhook): string {
       .join(', '),
     Filter: webhook.filter && JSON.stringify(webhook.filter),
     'Deliver from': shortTime(webhook.deliver_from),
+    'API version': webhook.api_version,
     Format: webhook.format && JSON.stringify(webhook.format),
     Headers: Object.keys(webhook.headers).join(', '),
     TLS: listed(tls.has_ca && 'its own authorities', tls.has_client_certificate && 'a client certificate'),

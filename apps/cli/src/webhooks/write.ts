@@ -20,6 +20,7 @@ interface FieldOptions extends Pick<
   externalId?: string;
   contactEmail?: string;
   deliverFrom?: string;
+  apiVersion?: string;
   header?: Record<string, string>;
   rateLimit?: number;
   maxConcurrency?: number;
@@ -69,6 +70,7 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     contact_email: options.contactEmail,
     filter: options.filter,
     deliver_from: options.deliverFrom,
+    api_version: options.apiVersion,
     format: options.format,
     headers: options.header,
     metadata: options.metadata,
