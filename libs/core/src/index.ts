@@ -20,6 +20,7 @@ export * from './endpoint/request-format.js';
 export * from './endpoint/rotation.js';
 export * from './endpoint/secret-box.js';
 export * from './endpoint/secret.js';
+export { AUDIENCE_LIMITS, asSet, channel, channelList, tag } from './event/audience.js';
 export * from './event/batch.js';
 export * from './event/body.js';
 export * from './event/envelope.js';

@@ -22,6 +22,7 @@ export * from './entities/stored-event.js';
 export * from './entities/tenant.js';
 export * from './errors.js';
 export * from './events/earlier-events.js';
+export * from './events/erase-rejections.js';
 export * from './events/erasure.js';
 export { findEventSeqs } from './events/event-ids.js';
 export * from './events/feed-events.js';

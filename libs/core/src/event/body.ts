@@ -48,6 +48,7 @@ export class EventContent {
   constructor(
     readonly type: string,
     readonly body: Buffer,
+    readonly channels?: string[] | null,
   ) {}
 
   get createdAt(): number {

@@ -117,6 +117,6 @@ describe('an event with the id of an earlier one', () => {
     [{ created_at: 1782907200, key: 'k' }, undefined, undefined],
   ])('and %j, when that was stored with the version %s, has %s', (fields, earlierVersion, difference) => {
     const { body } = eventWith({}, earlierVersion);
-    expect(differenceFromEarlier(eventWith(fields, 'newer default'), body)).toBe(difference);
+    expect(differenceFromEarlier(eventWith(fields, 'newer default'), { body })).toBe(difference);
   });
 });

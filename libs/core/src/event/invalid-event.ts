@@ -9,8 +9,8 @@ export function describeProblems(problems: FieldProblem[]): string {
 
 /** Why some bytes are not an event. It never quotes them, so it is safe to log. */
 export class InvalidEvent {
-  /** The tenant, id and key, as far as they could be read, so that erasure can find the rejected record. */
-  subject: { tenant?: string; id?: string; key?: Buffer | null } = {};
+  /** These fields of the event, as far as they could be read, so that erasure can find the rejected record. */
+  subject: { tenant?: string; tenants?: string[]; id?: string; key?: Buffer | null; tags?: string[] } = {};
 
   constructor(
     readonly reason: string,

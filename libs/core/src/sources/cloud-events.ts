@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { isListField, jsonListIn, jsonListOf, splitAtCommas } from '../event/audience.js';
 import { fieldValue, type FieldReader } from '../event/envelope.js';
 import { FieldNames, choose, type Candidate, type Written } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
@@ -16,6 +17,10 @@ const ATTRIBUTES = {
   created_at: ['time'],
   api_version: ['apiversion'],
   datacontenttype: ['datacontenttype'],
+  tenants: ['tenants'],
+  channels: ['channels'],
+  tags: ['tags'],
+  deliver_at: ['deliverat'],
 };
 type Attribute = keyof typeof ATTRIBUTES;
 
@@ -70,16 +75,17 @@ export function cloudEventFields(
     if (view.value.kind !== 'object') {
       throw Unreadable.because('a structured CloudEvent must be one JSON object');
     }
-    const tenants = inHeaders.filter(({ field }) => field === 'tenant');
+    const outside = inHeaders.filter(({ field }) => field === 'tenant' || isAudience(field));
     // A library's own object, written as JSON, has its extensions in one member.
     const extensions = view.value.member('extensions');
     if (extensions) {
-      tenants.push(
+      outside.push(
+        ...ATTRIBUTE_NAMES.candidatesIn(extensions, 'extensions.').filter(({ field }) => isAudience(field)),
         ...tenantsIn(extensions, 'extensions.').map((tenant) => ({ ...tenant, isRespelt: false })),
       );
     }
     const data = (): Written => ({ name: 'data', found: structuredData(view.value) });
-    return fieldsOf(view, [...ATTRIBUTE_NAMES.candidatesIn(view.value), ...tenants], data);
+    return fieldsOf(view, [...ATTRIBUTE_NAMES.candidatesIn(view.value), ...outside], data);
   }
   const type = inHeaders.find(({ field }) => field === 'type');
   if (!type) return undefined;
@@ -94,7 +100,7 @@ function headerAttributes(headers: RecordHeaders, decode: AttributeDecoder): Can
   for (const [name, value] of headers) {
     const meaning =
       HEADER_PREFIX.test(name) && ATTRIBUTE_NAMES.meaningOf(name.replace(HEADER_PREFIX, '').toLowerCase());
-    if (!meaning || !value || (value.length === 0 && meaning.field !== 'tenant')) continue;
+    if (!meaning || !value || (value.length === 0 && !meaning.field.startsWith('tenant'))) continue;
     attributes.push({ ...meaning, name, found: decode(value.toString(), name) });
   }
   return attributes;
@@ -121,10 +127,27 @@ function fieldsOf(
         return tenantOf(view, attributes);
       case 'data':
         return data();
+      case 'tenants':
+      case 'channels':
+      case 'tags':
+        return asList(choose(attributes, field));
       default:
         return choose(attributes, field);
     }
   };
+}
+
+/** These are taken wherever they stand, since the event would otherwise go to the wrong receivers, or early. */
+function isAudience(attribute: Attribute): boolean {
+  return isListField(attribute) || attribute === 'deliver_at';
+}
+
+/** An attribute cannot be a list, so its text holds one: with commas between the items, or as JSON. */
+function asList(written: Written | undefined): Written | undefined {
+  if (!written) return undefined;
+  const { name, found } = written;
+  const isText = typeof found === 'string' || found.kind === 'string';
+  return isText ? { name, found: jsonListIn(found) ?? jsonListOf(splitAtCommas(found)) } : written;
 }
 
 /** A CloudEvent's id is unique only within its source. */

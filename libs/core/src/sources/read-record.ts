@@ -1,3 +1,4 @@
+import { isListField } from '../event/audience.js';
 import {
   assembleEvent,
   fieldValue,
@@ -13,6 +14,7 @@ import { matchesType } from '../patterns.js';
 import { hasCloudEventHeaders } from './cloud-events.js';
 import { FORMATS } from './formats.js';
 import type { Location } from './location.js';
+import { joinedList } from './placed-lists.js';
 import { RecordView, type Decode, type SourceRecord } from './record-view.js';
 import { placesOf, type Source } from './source.js';
 
@@ -37,6 +39,13 @@ export function readRecord(
   const read: FieldReader = (field) => {
     if (field === 'data' && source.data) return { name: field, found: dataOf(view, source.data) };
     const places = field === 'data' ? undefined : source.fields[field];
+    if (places && isListField(field)) return joinedList(view, field, places);
+    // A source that places one of these two leaves the other to the producer's own use.
+    if (
+      (field === 'tenant' && source.fields.tenants?.length) ||
+      (field === 'tenants' && source.fields.tenant)
+    )
+      return undefined;
     const written = places
       ? firstOf(view, field, places)
       : (usualFields ??= format.fieldsOf(view, source))(field);

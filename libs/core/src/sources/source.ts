@@ -5,6 +5,7 @@ import { isOwnId } from '../event/own-events.js';
 import { typePattern } from '../patterns.js';
 import { KEY_FORMATS, type KeyFormat } from './key-formats.js';
 import { location, type Location } from './location.js';
+import type { ListPlace } from './placed-lists.js';
 
 export const SOURCE_FORMATS = ['envelope', 'json', 'debezium-outbox', 'spring'] as const;
 export type SourceFormat = (typeof SOURCE_FORMATS)[number];
@@ -19,8 +20,8 @@ export interface Source {
   topic: string;
   fromBeginning: boolean;
   format: SourceFormat;
-  /** For each field, the places to look in turn. */
-  fields: Partial<Record<MappedField, Location[]>>;
+  /** For each field, the places to look in turn. Those of a list are all joined. */
+  fields: Partial<Record<MappedField, ListPlace[]>>;
   /** One place, or the members of an object to make. */
   data?: Location | [name: string, from: Location][];
   keyFormat?: KeyFormat;
@@ -36,6 +37,27 @@ const places = z.union([location.transform((one) => [one]), z.array(location).mi
   error:
     'must be a place such as value.some.field, header.name, key, topic or {constant: text}, or a list of places',
 });
+
+/** An empty list places a field nowhere, for a producer that has one of its own by that name. */
+const placesOrNone = z.union([location.transform((one) => [one]), z.array(location)], {
+  error: 'must be a place such as value.some.field, header.name or {constant: text}, or a list of places',
+});
+
+const labelledPlaces = z.union(
+  [
+    location.transform((one) => [one]),
+    z.array(location),
+    z
+      .record(z.string().regex(/^[\w.-]{1,64}$/), location)
+      .transform((labelled) =>
+        Object.entries(labelled).map(([label, place]): ListPlace => ({ ...place, label })),
+      ),
+  ],
+  {
+    error:
+      'must be a place, a list of places, or labels with a place for each, as in {customer: value.customer_id}',
+  },
+);
 
 const namedByLastStep = location
   .refine((place) => 'path' in place && place.path.length > 0, {
@@ -90,6 +112,14 @@ const writtenSource = z.strictObject({
   key: places.optional().describe('Where the ordering key stands. Otherwise it is the Kafka key.'),
   created_at: places.optional().describe("Where the time stands. Otherwise it is the record's."),
   api_version: places.optional().describe('Where the API version stands.'),
+  tenants: placesOrNone.optional().describe('In place of tenant: the places of all who get the event.'),
+  channels: labelledPlaces
+    .optional()
+    .describe('The places of its channels. [] ignores those of an envelope.'),
+  tags: labelledPlaces
+    .optional()
+    .describe('The places of its tags. {customer: value.id} gives customer:cus_9.'),
+  deliver_at: placesOrNone.optional().describe('Where the time stands before which nothing is sent.'),
   data: data.optional().describe('One place, a list of fields to keep, or names with a place for each.'),
   key_format: z
     .enum(KEY_FORMATS)
@@ -151,6 +181,10 @@ const source = writtenSource
       error: 'is required for plain JSON; or set format: envelope',
     },
   )
+  .refine(({ tenant, tenants }) => !tenant || !tenants?.length, {
+    path: ['tenants'],
+    error: 'cannot be given with tenant; list every place under tenants',
+  })
   .transform(
     ({
       topic,

@@ -216,9 +216,7 @@ export class Acceptor {
         turnDown(arrival, violation);
         return [];
       }
-      const difference = earlier.isErased
-        ? undefined
-        : differenceFromEarlier(arrival.content, Buffer.from(earlier.body));
+      const difference = earlier.isErased ? undefined : differenceFromEarlier(arrival.content, earlier);
       arrival.isRepeat = difference === undefined;
       if (difference === undefined) return earlier.tickets;
       const message = `is already taken by an event with ${difference}`;

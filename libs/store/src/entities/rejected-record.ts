@@ -1,5 +1,8 @@
 import { Column, DeleteDateColumn, Entity, PrimaryColumn } from 'typeorm';
 
+/** The `tenant` of a record that has `tenants`. It is no tenant's name, and lets the index by tenant find them. */
+export const SEVERAL_TENANTS = '';
+
 /** A Kafka record that Hookline could not use. */
 @Entity('rejected_records')
 export class RejectedRecord {
@@ -34,6 +37,16 @@ export class RejectedRecord {
   /** As far as the record could be read, so that erasure can find it. */
   @Column('text', { nullable: true })
   tenant!: string | null;
+
+  @Column('text', { array: true, nullable: true })
+  tenants!: string[] | null;
+
+  /** Those of `tenants` that it has been erased for. Reprocessing leaves them out. */
+  @Column('text', { name: 'erased_for', array: true, nullable: true })
+  erasedFor!: string[] | null;
+
+  @Column('text', { array: true, nullable: true })
+  tags!: string[] | null;
 
   @Column('text', { name: 'event_id', nullable: true })
   eventId!: string | null;

@@ -25,6 +25,16 @@ export class StoredEvent {
   @Column('bytea', { nullable: true })
   key!: Buffer | null;
 
+  @Column('text', { array: true, nullable: true })
+  channels!: string[] | null;
+
+  /** No tenant may see them. */
+  @Column('text', { array: true, nullable: true })
+  tags!: string[] | null;
+
+  @Column('timestamptz', { name: 'deliver_at', nullable: true })
+  deliverAt!: Date | null;
+
   /** The endpoints' revision when the event was matched with them. Null for a test, which goes to one endpoint. */
   @Column('bigint', { nullable: true })
   revision!: number | null;

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { Ticket, WebhookEvent } from '#core';
+import type { ComparedEvent, Ticket, WebhookEvent } from '#core';
 import { seqOfEvent } from './event-ids.js';
 
 /** More than the fields before `data` can take. */
@@ -7,7 +7,7 @@ const LONGEST_HEAD = 4096;
 /** A repeat must not cost what a wide fan-out does. The sweeper finds any lost tickets beyond these. */
 const TICKETS = { perEvent: 10, perBatch: 1000 };
 
-export interface EarlierEvent {
+export interface EarlierEvent extends ComparedEvent {
   type: string;
   /** Cut short if it is too long to have the same data. */
   body: string;
@@ -23,6 +23,7 @@ export async function findEarlierEvents(
 ): Promise<(EarlierEvent | null)[]> {
   const rows = await db.query<(EarlierEvent | { type: null })[]>(
     `SELECT earlier.type, substring(earlier.body FOR wanted.bytes + ${LONGEST_HEAD}) AS body,
+       earlier.channels, earlier.tags, earlier.deliver_at AS "deliverAt",
        earlier.erased_at IS NOT NULL AS "isErased", (
        SELECT coalesce(json_agg(json_build_object(
          'endpoint', endpoint_seq, 'event', event_seq, 'serial', serial, 'bytes', open.bytes

@@ -1,23 +1,11 @@
 import type { EntityManager } from 'typeorm';
 import { lockErasure } from '../sql/locks.js';
 import { eraseDeliveries } from '../transitions/close.js';
+import { eraseRejectionsOf } from './erase-rejections.js';
 import type { Candidate, Step } from './recovery.js';
-
-const ERASE_REJECTIONS = `
-  UPDATE rejected_records SET
-    value = '', key = NULL, headers = '[]', reason = '', tenant = NULL, event_id = NULL, event_key = NULL,
-    copy_due_at = NULL, erased_at = now()`;
 
 /** The row stays, so that a repeat of its call still does nothing. */
 const ERASE_ANSWERS = `UPDATE kept_answers SET answer = NULL, tenant = NULL, event_id = NULL`;
-
-export async function eraseRejection(db: EntityManager, seq: number): Promise<void> {
-  await db.query(`${ERASE_REJECTIONS} WHERE seq = $1`, [seq]);
-}
-
-export async function eraseRejectionsWithKey(db: EntityManager, tenant: string, key: Buffer): Promise<void> {
-  await db.query(`${ERASE_REJECTIONS} WHERE tenant = $1 AND event_key = $2`, [tenant, key]);
-}
 
 /** A tenant's next events, marking those that have this key, if one is given. */
 export function nextToErase(
@@ -39,15 +27,18 @@ export async function eraseEvents(transaction: EntityManager, events: number[]):
   // In this order, since retention may be moving an event from the first to the second.
   for (const table of ['recent_events', 'lasting_events']) {
     await transaction.query(
-      `UPDATE ${table} SET body = '', key = NULL, trace = NULL, erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
+      `UPDATE ${table} SET body = '', key = NULL, trace = NULL, channels = NULL, tags = NULL,
+         erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
       [events],
     );
   }
-  for (const erase of [ERASE_REJECTIONS, ERASE_ANSWERS]) {
-    await transaction.query(
-      `${erase} WHERE (tenant, event_id) IN (SELECT tenant, id FROM events WHERE seq = ANY ($1))`,
-      [events],
-    );
+  const named = await transaction.query<{ tenant: string; ids: string[] }[]>(
+    `SELECT tenant, array_agg(id) AS ids FROM events WHERE seq = ANY ($1) GROUP BY tenant`,
+    [events],
+  );
+  for (const { tenant, ids } of named) {
+    await eraseRejectionsOf(transaction, tenant, 'event_id = ANY ($2)', [ids]);
+    await transaction.query(`${ERASE_ANSWERS} WHERE tenant = $1 AND event_id = ANY ($2)`, [tenant, ids]);
   }
   await transaction.query(`DELETE FROM pending_fan_outs WHERE event_seq = ANY ($1)`, [events]);
   await eraseDeliveries(transaction, events);
@@ -55,11 +46,11 @@ export async function eraseEvents(transaction: EntityManager, events: number[]):
 
 /** Removes what a tenant has besides events, and gives the endpoints that it deleted. Call it in `changeEndpoints`. */
 export async function eraseTenant(transaction: EntityManager, tenant: string): Promise<{ seq: number }[]> {
+  await eraseRejectionsOf(transaction, tenant);
   const [endpoints] = await transaction.query<[{ seq: number }[]]>(
     `WITH owned AS (SELECT seq, id FROM endpoints WHERE tenant = $1),
      no_tenant AS (DELETE FROM tenants WHERE id = $1),
      no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
-     no_rejections AS (${ERASE_REJECTIONS} WHERE tenant = $1),
      no_answers AS (${ERASE_ANSWERS}, owner = NULL WHERE tenant = $1 OR owner = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
@@ -69,7 +60,7 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      UPDATE endpoints SET
        active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
        external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
-       secret = '', next_secret = NULL, headers = NULL, tls = NULL
+       channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL
      WHERE tenant = $1 RETURNING seq`,
     [tenant],
   );

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import type { Rejection } from '#core';
+import type { InvalidEvent, Rejection } from '#core';
+import { SEVERAL_TENANTS } from '../entities/rejected-record.js';
 import { CLAIM } from '../upkeep/claim.js';
 import { seqOfEvent } from './event-ids.js';
 
@@ -11,13 +12,22 @@ export interface StoredRejection extends Rejection {
 /** A reason can name a member of the record, with a zero byte or half a surrogate pair, which Postgres refuses. */
 const storable = (text: string): string => text.replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
 
-/** A record that is read again is stored once. One that names an erased event is stored without its bytes. */
+/** The columns that say whose a rejected record is. */
+export function tenantColumnsOf({ tenant, tenants }: InvalidEvent['subject']): {
+  tenant?: string;
+  tenants?: string[];
+} {
+  return tenants ? { tenant: SEVERAL_TENANTS, tenants } : { tenant };
+}
+
+/** A record that is read again is stored once. One that names only erased events is stored without its bytes. */
 export async function storeRejections(db: EntityManager, rejections: Rejection[]): Promise<void> {
   if (rejections.length === 0) return;
   const rows = rejections.map(({ key, value, headers = [], subject = {}, reason, ...facts }) => ({
     ...facts,
     reason: storable(reason),
-    tenant: subject.tenant,
+    ...tenantColumnsOf(subject),
+    tags: subject.tags,
     event_id: subject.id,
     event_key: subject.key?.toString('base64'),
     // As text, since a header's name can be what jsonb refuses.
@@ -28,16 +38,22 @@ export async function storeRejections(db: EntityManager, rejections: Rejection[]
     value: value.toString('base64'),
   }));
   await db.query(
-    `INSERT INTO rejected_records (topic, partition, "offset", "timestamp", reason, tenant, event_id, headers, event_key, key, value)
-     SELECT topic, partition, "offset", "timestamp", reason, tenant, event_id, coalesce(kept.headers, '[]'),
+    `INSERT INTO rejected_records (
+       topic, partition, "offset", "timestamp", reason, tenant, tenants, erased_for, event_id, tags, headers, event_key, key, value
+     )
+     SELECT topic, partition, "offset", "timestamp", reason, tenant, tenants, CASE WHEN tenants IS NOT NULL THEN erased_for END,
+       event_id, kept.tags, coalesce(kept.headers, '[]'),
        decode(kept.event_key, 'base64'), decode(kept.key, 'base64'), decode(coalesce(kept.value, ''), 'base64')
      FROM json_to_recordset($1) AS rejection (
        topic text, partition int, "offset" bigint, "timestamp" bigint, reason text,
-       tenant text, event_id text, headers text, event_key text, key text, value text
+       tenant text, tenants text[], event_id text, tags text[], headers text, event_key text, key text, value text
      )
+     CROSS JOIN LATERAL (
+       SELECT array_agg(owner) AS erased_for FROM unnest(coalesce(tenants, ARRAY[tenant])) AS owner
+       WHERE (SELECT erased_at FROM events WHERE seq = ${seqOfEvent('owner', 'event_id')} FOR SHARE) IS NOT NULL
+     ) AS erased
      LEFT JOIN LATERAL (
-       SELECT headers, event_key, key, value
-       WHERE (SELECT erased_at FROM events WHERE seq = ${seqOfEvent('rejection.tenant', 'event_id')} FOR SHARE) IS NULL
+       SELECT tags, headers, event_key, key, value WHERE (coalesce(tenants, ARRAY[tenant]) <@ erased_for) IS NOT TRUE
      ) AS kept ON true
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(rows)],

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import type { BodyShape, Ticket, WebhookEvent } from '#core';
-import { Columns } from '../sql/columns.js';
+import { Columns, arrayLiteral } from '../sql/columns.js';
 import { Routine } from '../sql/routine.js';
 import { openDeliveries } from '../transitions/open-deliveries.js';
 import { inOrder, releaseNext, type Line } from '../transitions/ordering.js';
@@ -49,15 +49,19 @@ const INCOMING = new Columns<EventToStore>({
   bytes: ['int', ({ event }) => event.body.length],
   published: ['bigint', ({ event }) => event.publishedAt],
   trace: ['text', ({ event }) => event.trace],
+  channels: ['text', ({ event }) => event.channels && arrayLiteral(event.channels)],
+  tags: ['text', ({ event }) => event.tags && arrayLiteral(event.tags)],
+  deliver_at: ['bigint', ({ event }) => event.deliverAt],
   endpoints: ['text', ({ endpoints, isPending }) => (isPending ? null : `{${endpoints.join()}}`)],
   ordered: ['text', ({ ordered }) => (ordered.length > 0 ? `{${ordered.join()}}` : null)],
 });
 const [POSITIONS, BODIES, REVISION, CHECKS_REVISION, SHAPES, NOW] = INCOMING.nextParameters();
 
 const insertEvents = (table: string, condition: string): string => `
-  INSERT INTO ${table} (seq, revision, published_at, trace, tenant, id, type, key, body)
+  INSERT INTO ${table} (seq, revision, published_at, trace, tenant, id, type, key, body, channels, tags, deliver_at)
   SELECT seq, ${REVISION}, to_timestamp(published / 1000::float8), trace, tenant, id, type,
-    decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8')
+    decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8'),
+    channels::text[], tags::text[], to_timestamp(deliver_at / 1000::float8)
   FROM fresh WHERE ${condition} RETURNING seq`;
 
 // Null for an event with no key. A tenant's name has no zero byte.

@@ -15,6 +15,7 @@ import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
 import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
+import { AddAudiences1799001400000 } from './1799001400000-add-audiences.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -33,5 +34,6 @@ export const MIGRATIONS = [
   KeepAnswers1799001100000,
   UndoDiscards1799001200000,
   KeepRecentResults1799001300000,
+  AddAudiences1799001400000,
   AddVersions1799001900000,
 ];

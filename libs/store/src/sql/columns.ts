@@ -26,9 +26,13 @@ export class Columns<Row> {
       const values = rows.map(valueOf);
       // Trailing nulls are left out, since `unnest` pads a short array to the length of the longest.
       values.length = values.findLastIndex((value) => value !== null && value !== undefined) + 1;
-      return `{${values.map(literalOf).join()}}`;
+      return arrayLiteral(values);
     });
   }
+}
+
+export function arrayLiteral(values: Value[]): string {
+  return `{${values.map(literalOf).join()}}`;
 }
 
 function literalOf(value: Value): string | number | boolean {
