@@ -60,6 +60,7 @@ class UpkeepModule {
     scheduler.every(SECOND, 'write dead letters', () => letters.writeDeadLetters());
     scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
     scheduler.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
+    scheduler.every(SECOND, "cancel internal types' deliveries", () => closer.withdrawSome());
     scheduler.every(SECOND, 'keep the floors of scans', () => floors.keep());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));

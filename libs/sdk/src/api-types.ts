@@ -356,7 +356,7 @@ export interface paths {
         /** Add an event type to the catalogue, or replace it */
         put: operations["EventTypesController_put"];
         post?: never;
-        /** Take an event type out of the catalogue. It can still be published */
+        /** Take a public event type out of the catalogue. It can still be published */
         delete: operations["EventTypesController_delete"];
         options?: never;
         head?: never;
@@ -992,7 +992,7 @@ export interface components {
             /** @enum {string|null} */
             dead_reason: "exhausted" | "refused" | "disabled" | null;
             /** @enum {string|null} */
-            cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
+            cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
         };
         /** @description What went wrong and what to do, for whoever owns the receiver. */
         Diagnosis: {
@@ -1102,6 +1102,8 @@ export interface components {
         EventType: {
             name: string;
             description: string;
+            /** @enum {string} */
+            visibility: "public" | "internal";
             /** @description The example as text, so that its numbers stay exact. */
             example_json: string | null;
             schema: {
@@ -1153,6 +1155,8 @@ export interface components {
              * @description An erased event has no key, payload or deliveries.
              */
             erased_at: string | null;
+            /** @description Whether its type is internal, or was when it was accepted. Only operators see it then. */
+            internal: boolean;
             /** @description Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list. */
             matching: boolean;
             /** @description Past 4 MiB of attempts in all, the oldest are left out. */
@@ -1186,7 +1190,7 @@ export interface components {
                 /** @enum {string|null} */
                 dead_reason: "exhausted" | "refused" | "disabled" | null;
                 /** @enum {string|null} */
-                cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
+                cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
                 attempts: components["schemas"]["Attempt"][];
             }[];
             /** @description The tenant's other webhooks, and why each has no delivery of it. */
@@ -1194,7 +1198,7 @@ export interface components {
                 webhook_id: string;
                 url: string;
                 /** @enum {string} */
-                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "test" | "expired" | "unknown";
+                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "internal" | "test" | "expired" | "unknown";
                 explanation: string;
             }[];
         };
@@ -2163,7 +2167,7 @@ export interface operations {
                             /** @enum {string|null} */
                             dead_reason: "exhausted" | "refused" | "disabled" | null;
                             /** @enum {string|null} */
-                            cancel_reason: "discarded" | "webhook_deleted" | "test_failed" | null;
+                            cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
                             payload: string;
                             /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
@@ -2467,6 +2471,11 @@ export interface operations {
                 "application/json": {
                     /** @default  */
                     description?: string;
+                    /**
+                     * @description No tenant gets an `internal` type or learns of it. Left out, it stays as it is, and a new type is `public`.
+                     * @enum {string}
+                     */
+                    visibility?: "public" | "internal";
                     /** @description The `data` of a test send. Its bytes are kept. */
                     example?: unknown;
                     /** @description The example as text. Beside an edited `example`, it must be as stored. */
@@ -2643,7 +2652,7 @@ export interface operations {
                     id?: string;
                     /** @description Another name for `id`. */
                     event_id?: string;
-                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+                    /** @description Required, unless `tenants` is given or HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
                     type: string;
                     api_version?: string;
@@ -2652,12 +2661,20 @@ export interface operations {
                     key?: string;
                     /** @description Any JSON. Receivers get these very bytes. */
                     data: unknown;
+                    /** @description In place of `tenant`. Each gets its own event with this id, and all are stored or none. */
+                    tenants?: string[];
+                    /** @description A webhook with channels gets only the events that share one. */
+                    channels?: string[];
+                    /** @description To find or erase the event by, such as `customer:cus_9`. No tenant sees them. */
+                    tags?: string[];
+                    /** @description Nothing is sent before this time, which may be 90 days ahead. */
+                    deliver_at?: string | number;
                 } | {
                     /** @description Unique within the tenant. Made for you if left out. */
                     id?: string;
                     /** @description Another name for `id`. */
                     event_id?: string;
-                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+                    /** @description Required, unless `tenants` is given or HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
                     type: string;
                     api_version?: string;
@@ -2666,6 +2683,14 @@ export interface operations {
                     key?: string;
                     /** @description Any JSON. Receivers get these very bytes. */
                     data: unknown;
+                    /** @description In place of `tenant`. Each gets its own event with this id, and all are stored or none. */
+                    tenants?: string[];
+                    /** @description A webhook with channels gets only the events that share one. */
+                    channels?: string[];
+                    /** @description To find or erase the event by, such as `customer:cus_9`. No tenant sees them. */
+                    tags?: string[];
+                    /** @description Nothing is sent before this time, which may be 90 days ahead. */
+                    deliver_at?: string | number;
                 }[];
             };
         };

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { KeyRole } from '#store';
+import type { KeyRole, Sight } from '#store';
 import { Preconditions } from '../http/etags.js';
 import { Problem } from '../http/problem.js';
 
@@ -27,6 +27,11 @@ export class Caller {
 
   get isBound(): boolean {
     return this.key.tenant !== null;
+  }
+
+  /** Give it to every lookup of events, deliveries or types, so that no tenant learns of internal ones. */
+  get sight(): Sight {
+    return { publicOnly: this.isBound };
   }
 
   /** The tenant to look within: the one asked for, or the key's own. Undefined means all of them. */

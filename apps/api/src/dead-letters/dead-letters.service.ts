@@ -90,7 +90,7 @@ export class DeadLettersService {
     if (endpoint) requireUndeleted(endpoint);
     if (endpoint && kind === 'replay') requireActive(endpoint);
     const { webhook_id, type, reason, response_status, last_error, since, until, max_total, dry_run } = order;
-    await checkSearchedType(this.db, { type, tenant });
+    await checkSearchedType(this.db, { type, tenant, ...caller.sight });
     return this.jobs.start(kind, tenant, {
       webhook_id,
       type,
@@ -107,7 +107,7 @@ export class DeadLettersService {
   async recover(caller: Caller, id: string, { enable, ...order }: RecoveryOrder): Promise<JobView> {
     const endpoint = await findEndpoint(this.db, caller, id);
     if (!enable) requireActive(endpoint);
-    await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant });
+    await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant, ...caller.sight });
     if (!endpoint.active && !order.dry_run) {
       // A recovery that is refused must leave it disabled.
       await this.jobs.requireRoom(endpoint.tenant);

@@ -1,5 +1,5 @@
 import type { EntityManager, SelectQueryBuilder } from 'typeorm';
-import { Attempt, Delivery, findEventSeqs, type DeliveryKey, type Endpoint } from '#store';
+import { Attempt, Delivery, findEventSeqs, type DeliveryKey, type Endpoint, type Sight } from '#store';
 import { Problem } from '../http/problem.js';
 
 export const NO_SUCH_DELIVERY = 'this endpoint has no delivery of an event with this id';
@@ -40,8 +40,9 @@ export async function findDelivery(
   db: EntityManager,
   { seq, tenant }: Endpoint,
   eventId: string,
+  sight: Sight,
 ): Promise<Delivery> {
-  const [eventSeq = 0] = await findEventSeqs(db, eventId, tenant);
+  const [eventSeq = 0] = await findEventSeqs(db, eventId, tenant, sight);
   const delivery = await selectDeliveries(db)
     .addSelect('event.body')
     .where({ eventSeq, endpointSeq: seq })

@@ -5,6 +5,7 @@ import {
   Attempt,
   discardDeadLetters,
   findEventSeqs,
+  isInternalEvent,
   mostStepsUsed,
   readWaits,
   replayDeliveries,
@@ -44,14 +45,14 @@ export class DeliveriesService {
     const { event_id: eventId, response_status: responseStatus, retry_step: step, ...terms } = query;
     const { tenant, endpoint } = await findOwners(this.db, caller, query);
     const search = { ...terms, ...more, eventId, responseStatus, tenant, endpoint: endpoint?.seq };
-    await checkSearchedType(this.db, { type: query.type, tenant });
+    await checkSearchedType(this.db, { type: query.type, tenant, ...caller.sight });
     // From one snapshot, so that what is shown is what was found.
     return this.db.transaction('REPEATABLE READ', async (db) => {
       const stepsUsed =
         step === undefined
           ? undefined
           : stepsUsedAt(step, this.settings.retrySchedule, await mostStepsUsed(db));
-      const { keys, cursor } = await searchDeliveries(db, { ...search, stepsUsed });
+      const { keys, cursor } = await searchDeliveries(db, { ...search, stepsUsed, ...caller.sight });
       const deliveries = await loadDeliveries(db, keys);
       return {
         data: deliveries.map(await presenterOf(db, deliveries)),
@@ -63,7 +64,12 @@ export class DeliveriesService {
   /** From one snapshot, so that the status and the attempts agree. */
   get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
     return this.db.transaction('REPEATABLE READ', async (db) => {
-      const delivery = await findDelivery(db, await findAnyEndpoint(db, caller, path.id), path.eventId);
+      const delivery = await findDelivery(
+        db,
+        await findAnyEndpoint(db, caller, path.id),
+        path.eventId,
+        caller.sight,
+      );
       const { eventSeq, endpointSeq, event, bodyShape } = delivery;
       const attempts = await loadAttempts(db, eventSeq, endpointSeq);
       const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
@@ -79,11 +85,14 @@ export class DeliveriesService {
 
   async retry(caller: Caller, { id, eventId }: DeliveryPath): Promise<Queued> {
     const endpoint = await findEndpoint(this.db, caller, id);
-    if (caller.isBound) await this.checkAttemptCount(endpoint, eventId);
+    const [event] = await findEventSeqs(this.db, eventId, endpoint.tenant, caller.sight);
+    if (event === undefined) throw new Problem(404, NO_SUCH_DELIVERY);
+    if (caller.isBound) await this.checkAttemptCount(endpoint, event);
+    else if (await isInternalEvent(this.db, event))
+      throw new Problem(409, 'the event is internal, so no webhook can get it');
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
     requireActive({ id, active: result !== 'disabled' });
-    const [event = 0] = await findEventSeqs(this.db, eventId, endpoint.tenant);
     const [wait] = await readWaits(this.db, [{ event, endpoint: endpoint.seq }]);
     const hold = presentHold(wait);
     return hold && hold.reason !== 'queue' ? { status: 'queued', hold } : { status: 'queued' };
@@ -102,7 +111,12 @@ export class DeliveriesService {
   }
 
   private async findKey(caller: Caller, { id, eventId }: DeliveryPath): Promise<DeliveryKey> {
-    const delivery = await findDelivery(this.db, await findEndpoint(this.db, caller, id), eventId);
+    const delivery = await findDelivery(
+      this.db,
+      await findEndpoint(this.db, caller, id),
+      eventId,
+      caller.sight,
+    );
     return { event: delivery.eventSeq, endpoint: delivery.endpointSeq };
   }
 
@@ -113,8 +127,7 @@ export class DeliveriesService {
     return cancelReason === 'discarded' && finishedAt ? keptFrom(finishedAt) : null;
   }
 
-  private async checkAttemptCount({ seq, tenant }: Endpoint, eventId: string): Promise<void> {
-    const [eventSeq = 0] = await findEventSeqs(this.db, eventId, tenant);
+  private async checkAttemptCount({ seq }: Endpoint, eventSeq: number): Promise<void> {
     if ((await this.db.countBy(Attempt, { eventSeq, endpointSeq: seq })) < MOST_ATTEMPTS_TO_RETRY) return;
     throw new Problem(
       409,

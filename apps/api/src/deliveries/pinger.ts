@@ -2,9 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Settings, bodyShapeOf, buildBody, newTestId } from '#core';
 import { Destinations } from '#pipeline';
-import { Attempt, EventType, type Endpoint, recordAttempts, storeEvents } from '#store';
+import { Attempt, type Endpoint, recordAttempts, storeEvents } from '#store';
 import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
+import { findEventType } from '../event-types/find-event-type.js';
 import { Problem } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
 import type { TestOrder, TestResult } from './delivery.schemas.js';
@@ -89,7 +90,7 @@ export class Pinger {
   }
 
   private async exampleOf(name: string): Promise<string> {
-    const example = (await this.db.findOneBy(EventType, { name }))?.example;
+    const example = (await findEventType(this.db, name, { publicOnly: true }))?.example;
     if (!example) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
     return example;
   }

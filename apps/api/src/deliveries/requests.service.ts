@@ -26,7 +26,7 @@ export class RequestsService {
 
   async sent(caller: Caller, path: DeliveryPath, attemptedAt: Date): Promise<SentRequest> {
     const endpoint = await findAnyEndpoint(this.db, caller, path.id);
-    const delivery = await findDelivery(this.db, endpoint, path.eventId);
+    const delivery = await findDelivery(this.db, endpoint, path.eventId, caller.sight);
     const { eventSeq, endpointSeq } = delivery;
     const attempt = found(
       await this.db.findOneBy(Attempt, { eventSeq, endpointSeq, attemptedAt }),
@@ -40,7 +40,7 @@ export class RequestsService {
 
   async signNow(caller: Caller, path: DeliveryPath): Promise<SentRequest> {
     const endpoint = await findEndpoint(this.db, caller, path.id);
-    const delivery = await findDelivery(this.db, endpoint, path.eventId);
+    const delivery = await findDelivery(this.db, endpoint, path.eventId, caller.sight);
     const headers = this.destinations.headersAt(endpoint, outgoing(delivery), Date.now());
     if (!headers) throw new Problem(409, UNDECRYPTABLE);
     return present(delivery, endpoint.url, { headers, exact: true });

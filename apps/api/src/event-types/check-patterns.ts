@@ -1,8 +1,9 @@
 // A pattern such as "invoice.paid invoice.sent" is almost always a mistake, but a type can have any name.
 import type { EntityManager } from 'typeorm';
 import { doubtAboutPattern, matchesType } from '#core';
-import { EventType, hasEventOfType } from '#store';
+import { EventType, hasEventOfType, type Sight } from '#store';
 import { Problem } from '../http/problem.js';
+import { typesInSight } from './find-event-type.js';
 
 /** Refuses a doubtful pattern, unless it fits a name in the catalogue or the webhook has it already. */
 export async function checkSubscribedTypes(
@@ -14,7 +15,7 @@ export async function checkSubscribedTypes(
   for (const [index, pattern] of patterns.entries()) {
     const doubt = doubtAboutPattern(pattern);
     if (!doubt || before.includes(pattern)) continue;
-    names ??= await catalogueNames(db);
+    names ??= await catalogueNames(db, { publicOnly: true });
     if (!names.some((name) => matchesType(pattern, name))) throw refusalOf(`events.${index}`, doubt);
   }
 }
@@ -22,15 +23,17 @@ export async function checkSubscribedTypes(
 /** Refuses a doubtful pattern, unless it fits a name in the catalogue or an event that is being searched. */
 export async function checkSearchedType(
   db: EntityManager,
-  { type, tenant }: { type?: string; tenant?: string },
+  { type, tenant, ...sight }: Sight & { type?: string; tenant?: string },
 ): Promise<void> {
   const doubt = type && doubtAboutPattern(type);
-  if (!doubt || (await catalogueNames(db)).some((name) => matchesType(type, name))) return;
-  if (!(await hasEventOfType(db, type, tenant))) throw refusalOf('type', doubt);
+  if (!doubt || (await catalogueNames(db, sight)).some((name) => matchesType(type, name))) return;
+  if (!(await hasEventOfType(db, type, { tenant, ...sight }))) throw refusalOf('type', doubt);
 }
 
-async function catalogueNames(db: EntityManager): Promise<string[]> {
-  return (await db.find(EventType, { select: { name: true } })).map(({ name }) => name);
+async function catalogueNames(db: EntityManager, sight: Sight): Promise<string[]> {
+  return (await db.find(EventType, { select: { name: true }, where: typesInSight(sight) })).map(
+    ({ name }) => name,
+  );
 }
 
 function refusalOf(field: string, doubt: string): Problem {

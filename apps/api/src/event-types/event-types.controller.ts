@@ -45,18 +45,21 @@ export class EventTypesController {
 
   @Get()
   @Route('List the catalogue, which all tenants share', { access: 'read', answer: listOf(eventTypeView) })
-  list(@Query({ schema: pageQuery }) page: PageQuery): Promise<Page<EventTypeView>> {
-    return this.types.list(page);
+  list(@Who() caller: Caller, @Query({ schema: pageQuery }) page: PageQuery): Promise<Page<EventTypeView>> {
+    return this.types.list(caller, page);
   }
 
   @Get(':name')
   @Route('Get an event type', { access: 'read', answer, hasEtag: true })
-  get(@Param({ schema: typePath }) { name }: TypePath): Promise<Resource<EventTypeView>> {
-    return wrap(this.types.get(name));
+  get(
+    @Who() caller: Caller,
+    @Param({ schema: typePath }) { name }: TypePath,
+  ): Promise<Resource<EventTypeView>> {
+    return wrap(this.types.get(caller, name));
   }
 
   @Delete(':name')
-  @Route('Take an event type out of the catalogue. It can still be published', {
+  @Route('Take a public event type out of the catalogue. It can still be published', {
     access: 'operate',
     audit: 'event_type.delete',
     status: 204,

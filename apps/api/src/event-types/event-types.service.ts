@@ -3,13 +3,14 @@ import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { EventContent, jsonMembers, parseJson, trimmed } from '#core';
 import { EventSchema } from '#pipeline';
-import { CATALOGUE, EventType, changeEndpoints } from '#store';
+import { CATALOGUE, EventType, changeEndpoints, recordVisibility } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkStorable } from '../http/input.pipe.js';
 import { findPage, type Page, type PageQuery } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import { presentEventType, type EventTypeFields, type EventTypeView } from './event-type.schemas.js';
+import { findEventType, typesInSight } from './find-event-type.js';
 
 const LONG_INTEGERS = /(?<![\d.])\d{16,}/g;
 
@@ -27,48 +28,79 @@ export class EventTypesService {
   ): Promise<EventTypeView> {
     checkUnchanged(fields, { name });
     const stored = await this.db.findOneBy(EventType, { name });
-    const schemaText = textOf('schema', fields, body, stored);
-    const schema = schemaText === null ? undefined : new EventSchema(schemaText);
+    const draft = {
+      name,
+      description: fields.description,
+      schema: textOf('schema', fields, body, stored),
+      example: textOf('example', fields, body, stored),
+    };
+    await this.check(draft);
+    return this.change(caller, name, async (db, before) => {
+      // A script that knows nothing of visibility must not publish a type by updating it.
+      const row = { ...draft, visibility: fields.visibility ?? before?.visibility ?? 'public' };
+      await saveEventType(db, row);
+      return presentEventType(row);
+    });
+  }
+
+  /** Refuses a type whose parts do not fit one another. */
+  async check({ name, example, ...draft }: Pick<EventType, 'name' | 'schema' | 'example'>): Promise<void> {
+    const schema = draft.schema === null ? undefined : new EventSchema(draft.schema);
     const fault = await schema?.fault();
     if (fault) throw Problem.inFields([{ field: 'schema', message: `cannot be used: ${fault}` }]);
-    const example = textOf('example', fields, body, stored);
     const violation =
       example && (await schema?.check(new EventContent(name, Buffer.from(`{"data":${example}}`)), ''));
     if (violation) {
       throw Problem.inFields([{ ...violation, field: violation.field.replace('data', 'example') }]);
     }
-
-    const row = { name, description: fields.description, example, schema: schemaText };
-    await this.change(caller, name, (db) => db.upsert(EventType, row, ['name']));
-    return presentEventType(row);
   }
 
-  list(page: PageQuery): Promise<Page<EventTypeView>> {
+  list(caller: Caller, page: PageQuery): Promise<Page<EventTypeView>> {
     const bytes = 'coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)';
-    return findPage(this.db, EventType, { where: {}, bytes, ...page }, presentEventType);
+    return findPage(
+      this.db,
+      EventType,
+      { where: typesInSight(caller.sight), bytes, ...page },
+      presentEventType,
+    );
   }
 
-  async get(name: string): Promise<EventTypeView> {
-    return presentEventType(found(await this.db.findOneBy(EventType, { name }), 'event type'));
+  async get(caller: Caller, name: string): Promise<EventTypeView> {
+    return presentEventType(found(await findEventType(this.db, name, caller.sight), 'event type'));
   }
 
   async delete(caller: Caller, name: string): Promise<void> {
-    await this.get(name);
-    await this.change(caller, name, (db) => db.delete(EventType, { name }));
-  }
-
-  private async change(
-    caller: Caller,
-    name: string,
-    write: (db: EntityManager) => Promise<unknown>,
-  ): Promise<void> {
-    await changeEndpoints(this.db, async (db) => {
-      const before = await db.findOneBy(EventType, { name });
-      caller.preconditions.check('event type', before ? presentEventType(before).etag : undefined);
-      await write(db);
-      return [CATALOGUE];
+    await this.get(caller, name);
+    await this.change(caller, name, (db, before) => {
+      if (before?.visibility !== 'internal') return db.delete(EventType, { name });
+      throw new Problem(
+        409,
+        'the type is internal, and one that is not in the catalogue is sent to tenants; if you mean that, make it public first',
+      );
     });
   }
+
+  private async change<Result>(
+    caller: Caller,
+    name: string,
+    write: (db: EntityManager, before: EventType | null) => Promise<Result>,
+  ): Promise<Result> {
+    const [{ result }] = await changeEndpoints<[{ seq: number; result: Result }]>(this.db, async (db) => {
+      const before = await db.findOneBy(EventType, { name });
+      caller.preconditions.check('event type', before ? presentEventType(before).etag : undefined);
+      return [{ ...CATALOGUE, result: await write(db, before) }];
+    });
+    return result;
+  }
+}
+
+/** Call it within `changeEndpoints`. */
+export async function saveEventType(
+  db: EntityManager,
+  row: Omit<EventType, 'seq' | 'versions'>,
+): Promise<void> {
+  await db.upsert(EventType, row, ['name']);
+  await recordVisibility(db, row.name, row.visibility);
 }
 
 /** A field as JSON text, so that its numbers stay exact. It can be given as a value, as text or as both. */

@@ -48,6 +48,7 @@ export const OMISSIONS = {
   type: 'The endpoint did not subscribe to this type at the time.',
   deliver_from: 'The event is from before the time when the endpoint was set to start.',
   filter: "The event did not pass the endpoint's filter as it was at the time.",
+  internal: 'The event is internal, so no endpoint gets it.',
   test: 'The event was a test of another endpoint.',
   expired: 'It had a delivery, which is too old to be kept.',
   unknown:
@@ -60,6 +61,9 @@ export const eventStory = eventView
     key: z.string().nullable(),
     payload: payload.nullable(),
     erased_at: timestamp.nullable().describe('An erased event has no key, payload or deliveries.'),
+    internal: z
+      .boolean()
+      .describe('Whether its type is internal, or was when it was accepted. Only operators see it then.'),
     matching: z
       .boolean()
       .describe(

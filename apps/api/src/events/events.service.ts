@@ -21,9 +21,10 @@ export class EventsService {
   constructor(private readonly db: EntityManager) {}
 
   async search(caller: Caller, { id, tenant, ...terms }: EventSearch): Promise<Page<EventView>> {
-    await checkSearchedType(this.db, { type: terms.type, tenant: caller.scope(tenant) });
+    await checkSearchedType(this.db, { type: terms.type, tenant: caller.scope(tenant), ...caller.sight });
     const { keys, cursor } = await searchEvents(this.db, {
       ...terms,
+      ...caller.sight,
       eventId: id,
       tenant: caller.scope(tenant),
     });
@@ -36,7 +37,12 @@ export class EventsService {
   }
 
   async feed(caller: Caller, { tenant, cursor, limit }: FeedQuery): Promise<EventFeed> {
-    const fed = await feedEvents(this.db, { tenant: caller.scope(tenant), after: cursor?.event, limit });
+    const fed = await feedEvents(this.db, {
+      tenant: caller.scope(tenant),
+      after: cursor?.event,
+      limit,
+      ...caller.sight,
+    });
     return {
       data: fed.events.map((event) => ({ ...presentEvent(event), payload: event.body })),
       next_cursor: cursorOf({ event: fed.cursor, endpoint: 0 }),
@@ -65,7 +71,7 @@ async function findEvent(
   id: string,
   tenant: string | undefined,
 ): Promise<StoredEvent> {
-  const [seq, another] = await findEventSeqs(db, id, caller.where(tenant).tenant);
+  const [seq, another] = await findEventSeqs(db, id, caller.where(tenant).tenant, caller.sight);
   if (another) {
     throw Problem.inFields(
       [{ field: 'tenant', message: 'is needed, since several have an event with this id' }],

@@ -9,7 +9,13 @@ import {
   matching,
   type Steps,
 } from '#core';
-import { fanOutProgress, subscriptionsAt, type PastSubscription, type StoredEvent } from '#store';
+import {
+  fanOutProgress,
+  isInternalEvent,
+  subscriptionsAt,
+  type PastSubscription,
+  type StoredEvent,
+} from '#store';
 import { loadAttempts, selectDeliveries } from '../deliveries/deliveries-query.js';
 import { presentAttempt, presenterOf } from '../deliveries/present.js';
 import { OMISSIONS, presentEvent, type EventStory, type Omission } from './event.schemas.js';
@@ -19,6 +25,7 @@ export interface StoredStory {
   event: StoredEvent;
   deliveries: EventStory['deliveries'];
   isMatching: boolean;
+  isInternal: boolean;
   /** The webhooks that have no delivery, as they were at the time. It leaves out any that may still get one. */
   omitted: PastSubscription[];
 }
@@ -40,6 +47,7 @@ export async function readStory(db: EntityManager, event: StoredEvent): Promise<
       attempts: (attemptsByEndpoint.get(delivery.endpointSeq) ?? []).map(presentAttempt),
     })),
     isMatching: matchedTo !== undefined,
+    isInternal: await isInternalEvent(db, seq),
     omitted: subscriptions.filter((past) => !reached.has(past.seq) && past.seq <= (matchedTo ?? Infinity)),
   };
 }
@@ -49,15 +57,16 @@ export async function tellStory({
   event,
   deliveries,
   isMatching,
+  isInternal,
   omitted,
 }: StoredStory): Promise<EventStory> {
   const content = new EventContent(event.type, Buffer.from(event.body));
   const forFilters = new Budget(STEPS_PER_REQUEST);
   const notSent: EventStory['not_sent'] = [];
+  const sharedReason = event.revision === null ? 'test' : isInternal ? 'internal' : undefined;
   function* explain(): Steps<void> {
     for (const past of omitted.slice(notSent.length)) {
-      const reason =
-        event.revision === null ? 'test' : yield* omissionOf(past, content, !forFilters.isUsedUp);
+      const reason = sharedReason ?? (yield* omissionOf(past, content, !forFilters.isUsedUp));
       notSent.push({ webhook_id: past.id, url: past.url, reason, explanation: OMISSIONS[reason] });
     }
   }
@@ -69,6 +78,7 @@ export async function tellStory({
     key: event.key?.toString() ?? null,
     payload: event.erasedAt ? null : event.body,
     erased_at: event.erasedAt?.toISOString() ?? null,
+    internal: isInternal,
     matching: isMatching,
     deliveries,
     not_sent: notSent,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { EntityManager, IsNull, Not } from 'typeorm';
+import { And, EntityManager, Equal, IsNull, Not, type FindOperator } from 'typeorm';
 import { SECOND, Settings } from '#core';
 import { JobRunner, ending } from '#pipeline';
 import { Job, removeJobParts, trimJobs, type JobKind, type Selection } from '#store';
@@ -50,19 +50,18 @@ export class JobsService {
   }
 
   list(caller: Caller, { tenant, status, kind, dry_run, ...page }: JobQuery): Promise<Page<JobView>> {
-    const where = { ...caller.where(tenant), status, kind, isDryRun: dry_run };
+    const where = { ...caller.where(tenant), status, ...kindInSight(caller, kind), isDryRun: dry_run };
     return findPage(this.db, Job, { where, ...page }, (job) => presentJob(job, this.settings.retentionMs));
   }
 
   async get(caller: Caller, id: string): Promise<JobView> {
-    const job = found(await this.db.findOneBy(Job, { id, ...caller.where() }), 'job');
+    const job = found(await this.db.findOneBy(Job, { id, ...caller.where(), ...kindInSight(caller) }), 'job');
     caller.scope(job.tenant ?? undefined);
     return presentJob(job, this.settings.retentionMs);
   }
 
   async cancel(caller: Caller, id: string): Promise<JobView> {
-    const { kind } = await this.get(caller, id);
-    if (kind === 'erase' && caller.isBound) throw new Problem(403, 'only the operator can cancel an erasure');
+    await this.get(caller, id);
     await this.db.update(Job, { id, stepDueAt: Not(IsNull()) }, ending('cancelled'));
     await removeJobParts(this.db, id);
     return this.get(caller, id);
@@ -75,4 +74,11 @@ export class JobsService {
     if (!dry_run) await this.cancel(caller, id);
     return this.start('restore', job.tenant ?? undefined, { job_id: id, dry_run });
   }
+}
+
+/** An erasure counts internal events too, so no tenant sees one. */
+function kindInSight({ isBound }: Caller, asked?: JobKind): { kind?: JobKind | FindOperator<JobKind> } {
+  if (!isBound) return asked ? { kind: asked } : {};
+  const shown = Not<JobKind>('erase');
+  return { kind: asked ? And(Equal(asked), shown) : shown };
 }

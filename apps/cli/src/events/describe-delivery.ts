@@ -18,6 +18,7 @@ const WHY_DEAD = {
 const WHY_CANCELLED = {
   discarded: 'it was discarded',
   webhook_deleted: 'the webhook was deleted',
+  internal: 'its type was made internal',
   test_failed: 'the test failed, and a test is not retried',
 };
 

@@ -26,6 +26,7 @@ export const DELIVERY_STATUSES: Record<Delivery['status'], { tone: Tone; label: 
 const CANCELLED: Record<NonNullable<Delivery['cancel_reason']>, string> = {
   discarded: 'Discarded',
   webhook_deleted: 'Endpoint deleted',
+  internal: 'Type withdrawn',
   test_failed: 'Test failed',
 };
 

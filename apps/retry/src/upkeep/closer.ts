@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { MINUTE } from '#core';
-import { StepLimit, closeAbandoned } from '#store';
+import { StepLimit, closeAbandoned, withdrawInternalEvents } from '#store';
 
 const DELIVERIES_PER_STATEMENT = 2000;
+const EVENTS_PER_STATEMENT = 1000;
 
-/** Closes the open deliveries of deleted and disabled endpoints, so that the call which did that need not wait. */
+/** Closes the deliveries of deleted and disabled endpoints and of internal types, so that no call need wait for that. */
 @Injectable()
 export class Closer {
   private readonly limit = new StepLimit(DELIVERIES_PER_STATEMENT);
+  private readonly eventLimit = new StepLimit(EVENTS_PER_STATEMENT);
   private lastFullPassAt = 0;
 
   constructor(private readonly db: EntityManager) {}
@@ -22,5 +24,10 @@ export class Closer {
     const hasMore = (await this.limit.run((limit) => closeAbandoned(this.db, { since, limit }))) > 0;
     if (isFullPass && !hasMore) this.lastFullPassAt = now;
     return hasMore;
+  }
+
+  /** Tells whether there is more to withdraw. */
+  withdrawSome(): Promise<boolean> {
+    return this.eventLimit.run((limit) => withdrawInternalEvents(this.db, limit));
   }
 }

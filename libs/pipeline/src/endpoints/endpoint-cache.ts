@@ -8,6 +8,7 @@ import {
   endpointChangesFrom,
   latestEndpointRevision,
   latestVersionsRevision,
+  publicFromRevisions,
 } from '#store';
 import type { EventSchema } from './event-schema.js';
 import { TypeSchemas } from './type-schemas.js';
@@ -24,6 +25,7 @@ export class EndpointCache {
   private readonly bySeq = new Map<number, Endpoint>();
   private readonly byTenant = new Map<string, Set<Endpoint>>();
   private schemas = new Map<string, TypeSchemas>();
+  private publicFrom = new Map<string, number>();
   private latestRefresh = Promise.resolve();
   private queuedRefresh: Promise<void> | undefined;
 
@@ -43,6 +45,11 @@ export class EndpointCache {
 
   schemaOf({ type, body }: { type: string; body: Buffer }): EventSchema | undefined {
     return this.schemas.get(type)?.of(body);
+  }
+
+  /** The catalogue may have been read later than `revision`, so a type that has turned public since is still internal. */
+  isInternal(type: string): boolean {
+    return this.revision < (this.publicFrom.get(type) ?? -Infinity);
   }
 
   /** What a delivery that is made now keeps of an endpoint's version. */
@@ -87,6 +94,7 @@ export class EndpointCache {
   private async loadSchemas(): Promise<void> {
     const versionsRevision = await latestVersionsRevision(this.db);
     const types = await this.db.find(EventType, { select: { name: true, schema: true, versions: true } });
+    this.publicFrom = await publicFromRevisions(this.db);
     this.schemas = new Map(
       types.map((type) => [type.name, new TypeSchemas(type, this.schemas.get(type.name))]),
     );

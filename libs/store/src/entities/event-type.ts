@@ -1,6 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { TypeVersion } from '#core';
 
+export type Visibility = 'public' | 'internal';
+
 /** An entry in the catalogue. */
 @Entity('event_types')
 export class EventType {
@@ -12,6 +14,9 @@ export class EventType {
 
   @Column('text')
   description!: string;
+
+  @Column('text')
+  visibility!: Visibility;
 
   /** JSON as it was written, so that its numbers stay exact. */
   @Column('text', { nullable: true })

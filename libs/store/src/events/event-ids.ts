@@ -2,6 +2,7 @@
 // are found by the index of `lasting_events`.
 import type { EntityManager } from 'typeorm';
 import { Parameters } from '../sql/parameters.js';
+import { isInSight, type Sight } from './internal-events.js';
 
 /** SQL for the `seq` of each event that has this id, in one tenant or in all. */
 export function seqsWithId(id: string, tenant?: string): string {
@@ -22,8 +23,15 @@ export function freeIds(events: string): string {
 }
 
 /** The seqs of up to two events with this id, which is enough to tell whether it is ambiguous. */
-export async function findEventSeqs(db: EntityManager, id: string, tenant?: string): Promise<number[]> {
+export async function findEventSeqs(
+  db: EntityManager,
+  id: string,
+  tenant?: string,
+  sight: Sight = {},
+): Promise<number[]> {
   const parameters = new Parameters();
   const named = seqsWithId(parameters.add(id), tenant === undefined ? undefined : parameters.add(tenant));
-  return (await db.query<{ seq: number }[]>(`${named} LIMIT 2`, parameters.values)).map(({ seq }) => seq);
+  const sql = `SELECT seq FROM (${named}) AS named
+    WHERE (SELECT ${isInSight('events', sight)} FROM events WHERE seq = named.seq LIMIT 1) LIMIT 2`;
+  return (await db.query<{ seq: number }[]>(sql, parameters.values)).map(({ seq }) => seq);
 }

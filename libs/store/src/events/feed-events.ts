@@ -3,6 +3,7 @@ import { Parameters } from '../sql/parameters.js';
 import { SESSION_SETTINGS } from '../connection/session-settings.js';
 import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
 import { firstSeqFrom } from '../search/scan.js';
+import { isInSight, type Sight } from './internal-events.js';
 
 export interface FedEvent {
   seq: number;
@@ -22,7 +23,7 @@ const FEED_BYTES = 4 * 1024 * 1024;
  */
 export async function feedEvents(
   db: EntityManager,
-  { tenant, after, limit }: { tenant?: string; after?: number; limit: number },
+  { tenant, after, limit, ...sight }: Sight & { tenant?: string; after?: number; limit: number },
 ): Promise<{ events: FedEvent[]; cursor: number }> {
   const [{ horizon }] = await db.query<[{ horizon: Date }]>(
     `SELECT least(min(xact_start), now()) - interval '1 second' AS horizon FROM pg_stat_activity
@@ -44,6 +45,7 @@ export async function feedEvents(
       SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM (
         SELECT * FROM events
         WHERE ${own} AND seq > ${parameters.add(after)} AND seq <= ${parameters.add(settled)} AND erased_at IS NULL
+          AND ${isInSight('events', sight)}
         ORDER BY ${order} LIMIT ${limit}
       ) AS next
     ) AS sized WHERE bytes_before < ${FEED_BYTES} ORDER BY seq`;

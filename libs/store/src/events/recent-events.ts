@@ -21,7 +21,7 @@ interface Sample {
   types?: string[];
 }
 
-/** A tenant's latest events, newest first, without tests and erased ones. */
+/** A tenant's latest events, newest first, without tests, or internal or erased ones. */
 export async function recentEvents(
   db: EntityManager,
   tenant: string,
@@ -48,7 +48,7 @@ async function latestSeqs(
 ): Promise<number[]> {
   const paths = (await eventIndexesFor(db, terms)).map(pathThrough);
   const test = (parameters: Parameters): string =>
-    `revision IS NOT NULL AND erased_at IS NULL AND ${eventConditions(parameters, terms)}`;
+    `revision IS NOT NULL AND erased_at IS NULL AND ${eventConditions(parameters, { ...terms, publicOnly: true })}`;
   return inIndexOrder(db, async (transaction) => {
     const seqs: number[] = [];
     let cursor: DeliveryKey | undefined;

@@ -4,6 +4,7 @@ import { Parameters } from '../sql/parameters.js';
 import { NEVER, type DeliveryKey } from '../transitions/open-deliveries.js';
 import { deliveryTest, type DeliveryTerms } from '../search/search-deliveries.js';
 import { eventTest } from '../search/search-events.js';
+import { isInternal } from './internal-events.js';
 
 const BODY_BYTES_PER_STEP = 8 * 1024 * 1024;
 
@@ -97,7 +98,7 @@ export function nextRecoverable(
            WHEN 'waiting' THEN revision IS NOT NULL
            WHEN 'delivered' THEN finished_at <= $7 AND accepted_at >= $3 AND revision IS NOT NULL
            ELSE false
-         END AS matches,
+         END AND NOT ${isInternal('next')} AS matches,
          CASE WHEN $4 AND status IS NULL THEN body END AS body,
          sum(octet_length(body)) OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
        FROM (SELECT * FROM events WHERE tenant <= $1 AND (tenant, seq) > ($1, $5) ORDER BY tenant, seq LIMIT $6) AS next

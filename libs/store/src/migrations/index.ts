@@ -14,8 +14,9 @@ import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
 import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
-import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 import { AddAudiences1799001400000 } from './1799001400000-add-audiences.js';
+import { KeepTypesInternal1799001700000 } from './1799001700000-keep-types-internal.js';
+import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -35,5 +36,6 @@ export const MIGRATIONS = [
   UndoDiscards1799001200000,
   KeepRecentResults1799001300000,
   AddAudiences1799001400000,
+  KeepTypesInternal1799001700000,
   AddVersions1799001900000,
 ];

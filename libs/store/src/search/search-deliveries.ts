@@ -39,12 +39,12 @@ export const IS_REPLAYABLE =
 export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
   const owners = await ownersOf(db, terms);
   if (owners?.length === 0) return { keys: [], cursor: null };
-  const { type, since, until } = terms;
+  const { type, since, until, publicOnly } = terms;
   // The event costs a lookup, so it comes last. `CASE` stops at a null, which `AND` would not.
   const test = (parameters: Parameters): string => `
     CASE WHEN endpoint_seq IS NOT NULL AND ${parameters.where({ 'endpoint_seq = ANY (?)': owners })}
       AND ${deliveryTest(parameters, terms)}
-    THEN ${eventTest(parameters, { type, since, until })} END`;
+    THEN ${eventTest(parameters, { type, since, until, publicOnly })} END`;
   return inIndexOrder(db, async (transaction) =>
     scan(transaction, { paths: await pathsFor(transaction, terms, owners), test }, terms),
   );

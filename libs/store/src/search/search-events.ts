@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { seqsWithId } from '../events/event-ids.js';
+import { isInternal, type Sight } from '../events/internal-events.js';
 import type { Parameters } from '../sql/parameters.js';
 import { inIndexOrder, leadingColumnIs } from './index-order.js';
 import { scan, type Found, type AccessPath, type Window } from './scan.js';
@@ -8,7 +9,7 @@ import { typeConditions, typesFitting } from './type-patterns.js';
 /** A pattern that fits more types than this is likely to fit events often enough for another index. */
 const MOST_TYPES_MERGED = 100;
 
-export interface EventTerms extends Pick<Window, 'since' | 'until'> {
+export interface EventTerms extends Sight, Pick<Window, 'since' | 'until'> {
   tenant?: string;
   eventId?: string;
   /** A type or a pattern. */
@@ -74,10 +75,10 @@ function eventsNamed(id: string): EventIndex {
     ) AS next, LATERAL (SELECT * FROM events WHERE seq = next.seq OFFSET 0) AS whole`;
 }
 
-/** SQL that tests a row of `events`. */
+/** SQL that tests a `candidate`, which is a row of `events`. */
 export function eventConditions(
   parameters: Parameters,
-  { tenant, eventId, type, since, until }: EventTerms,
+  { tenant, eventId, type, since, until, publicOnly }: EventTerms,
 ): string {
   return parameters.where({
     'tenant = ?': tenant,
@@ -85,11 +86,14 @@ export function eventConditions(
     ...typeConditions(type),
     'accepted_at >= ?': since,
     'accepted_at < ?': until,
+    [`${isInternal('candidate')} = ?`]: publicOnly ? false : undefined,
   });
 }
 
 /** SQL that looks up and tests the event of a `candidate`. */
 export function eventTest(parameters: Parameters, terms: EventTerms): string {
   const test = eventConditions(parameters, terms);
-  return test === 'true' ? test : `(SELECT ${test} FROM events WHERE seq = candidate.event)`;
+  return test === 'true'
+    ? test
+    : `(SELECT ${test} FROM (SELECT * FROM events WHERE seq = candidate.event) AS candidate)`;
 }

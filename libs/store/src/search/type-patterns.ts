@@ -1,6 +1,7 @@
 // Type patterns in SQL. These agree with `matchesType`.
 import type { EntityManager } from 'typeorm';
 import { matchesType, reachesOwnTypes } from '#core';
+import { isInSight, type Sight } from '../events/internal-events.js';
 import { Parameters } from '../sql/parameters.js';
 
 /** Each costs one step in the index. */
@@ -35,13 +36,16 @@ export async function typesFitting(db: EntityManager, pattern: string): Promise<
   return rows.map(({ type }) => type).filter((type) => matchesType(pattern, type));
 }
 
-export async function hasEventOfType(db: EntityManager, pattern: string, tenant?: string): Promise<boolean> {
+export async function hasEventOfType(
+  db: EntityManager,
+  pattern: string,
+  { tenant, ...sight }: Sight & { tenant?: string },
+): Promise<boolean> {
   const parameters = new Parameters();
   const where = parameters.where({
     'type = ANY (?)': (await typesFitting(db, pattern)) ?? [],
     'tenant = ?': tenant,
   });
-  return (
-    (await db.query<unknown[]>(`SELECT FROM events WHERE ${where} LIMIT 1`, parameters.values)).length > 0
-  );
+  const sql = `SELECT FROM events WHERE ${where} AND ${isInSight('events', sight)} LIMIT 1`;
+  return (await db.query<unknown[]>(sql, parameters.values)).length > 0;
 }

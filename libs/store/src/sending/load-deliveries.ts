@@ -1,7 +1,9 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape, Exemption, Message, Ticket } from '#core';
+import { isInternal } from '../events/internal-events.js';
 import { Columns } from '../sql/columns.js';
 import { Routine } from '../sql/routine.js';
+import { withdrawEvents } from '../transitions/withdraw.js';
 
 export interface DeliveryToLoad {
   ticket: Ticket;
@@ -34,6 +36,7 @@ interface Row {
   published: number;
   trace: string | null;
   body: string | null;
+  is_internal: boolean | null;
 }
 
 const WANTED = new Columns<DeliveryToLoad>({
@@ -46,12 +49,14 @@ const WANTED = new Columns<DeliveryToLoad>({
 });
 const [NOW] = WANTED.nextParameters();
 
+const HAS_INTERNAL_TYPES = '(SELECT true FROM internal_periods LIMIT 1)';
+
 // LIMIT in the lateral joins holds the planner to index lookups, whatever it believes about a young table.
 const LOAD_DELIVERIES = new Routine<Row>({
   name: 'load_deliveries',
   takes: [...WANTED.types, 'timestamptz'],
   gives:
-    '"position" int, steps_used int, is_ordered boolean, body_shape text, id text, published float8, trace text, body text',
+    '"position" int, steps_used int, is_ordered boolean, body_shape text, id text, published float8, trace text, body text, is_internal boolean',
   sql: `
   SELECT position, steps_used, is_ordered, body_shape, event.*
   FROM (
@@ -63,12 +68,16 @@ const LOAD_DELIVERIES = new Routine<Row>({
       AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
   ) AS live
   LEFT JOIN LATERAL (
-    SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, body
-    FROM events WHERE live.copy = 1 AND NOT has_message AND seq = live.event LIMIT 1
+    SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, CASE WHEN NOT has_message THEN body END,
+      ${isInternal('events')}
+    FROM events WHERE live.copy = 1 AND (NOT has_message OR ${HAS_INTERNAL_TYPES}) AND seq = live.event LIMIT 1
   ) AS event ON true`,
 });
 
-/** In the same order, with undefined for each stale ticket. An event's body is read once, however many want it. */
+/**
+ * In the same order, with undefined for each stale ticket. An event's body is read once, however many want it. Every
+ * delivery passes here, so this is where one of an internal event is stopped, however it came to be open.
+ */
 export async function loadDeliveries(
   db: EntityManager,
   wanted: DeliveryToLoad[],
@@ -81,6 +90,11 @@ export async function loadDeliveries(
     if (body === null) continue;
     messages.set(eventAt(position), { id, body: Buffer.from(body), publishedAt: published * 1000, trace });
   }
+  const internal = rows.flatMap(({ position, is_internal }) =>
+    is_internal ? (eventAt(position) ?? []) : [],
+  );
+  for (const event of internal) messages.delete(event);
+  if (internal.length > 0) await withdrawEvents(db, internal);
   const deliveries = new Array<LoadedDelivery | undefined>(wanted.length).fill(undefined);
   for (const { position, steps_used, is_ordered, body_shape } of rows) {
     const message = messages.get(eventAt(position));

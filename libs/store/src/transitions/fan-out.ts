@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape, Ticket } from '#core';
+import { isInternal } from '../events/internal-events.js';
 import { Columns } from '../sql/columns.js';
 import { excludeErasure, lockOrder } from '../sql/locks.js';
 import { TICKET_COLUMNS, openDeliveries, type DeliveryKey } from './open-deliveries.js';
@@ -35,7 +36,8 @@ const FAN_OUT = `
     FROM unnest($1::bigint[], $2::int[], $3::text[], $4::boolean[]) AS wanted (event, endpoint, shape, ordered)
   ), stored AS MATERIALIZED (
     SELECT * FROM unnest(${EVENTS}::bigint[]) AS event, LATERAL (
-      SELECT octet_length(body) AS bytes, sha256(nullif(key, '')) AS key FROM events WHERE seq = event LIMIT 1
+      SELECT octet_length(body) AS bytes, sha256(nullif(key, '')) AS key FROM events
+      WHERE seq = event AND NOT ${isInternal('events')} LIMIT 1
     ) AS stored
   ), advanced AS (
     UPDATE pending_fan_outs SET matched_to = ${TO} WHERE event_seq = ANY (${EVENTS}) AND ${TO}::int IS NOT NULL

@@ -28,6 +28,7 @@ const GIVEN_UP = {
 const CANCELLED = {
   discarded: 'Given up, and then discarded',
   webhook_deleted: 'Cancelled, since the endpoint was deleted',
+  internal: 'Cancelled, since its type was made internal',
   test_failed: 'The test failed, and a test is not retried',
 };
 
