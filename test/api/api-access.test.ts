@@ -84,6 +84,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/events': READERS,
   'GET /api/event-feed': READERS,
   'GET /api/events/{id}': READERS,
+  'POST /api/events/{id}/cancel': PUBLISHERS,
   'DELETE /api/events/{id}': OPERATOR,
   'GET /api/event-types': READERS,
   'GET /api/event-types/{name}': READERS,

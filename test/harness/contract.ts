@@ -8,6 +8,7 @@ export interface Event {
   api_version?: string;
   created_at?: string;
   key?: string;
+  deliver_at?: string;
 }
 
 /** What a caller may choose, besides the tenant and the secret. */

@@ -43,6 +43,7 @@ test('every call that changes something or shows a payload writes one audit entr
   await hookline.sql(
     `INSERT INTO source_gaps (topic, partition, cause, first_offset) VALUES ('a', 0, 'recreated', 0)`,
   );
+  const scheduled = await things.tenant.post({ deliver_at: new Date(Date.now() + 3_600_000).toISOString() });
   const bulk = { tenant, dry_run: true };
 
   const calls: [route: string, action: string, tenant: string | null, body?: object, id?: string][] = [
@@ -87,6 +88,7 @@ test('every call that changes something or shows a payload writes one audit entr
     ['POST /api/tenants', 'tenant.create', 'newcomer', { id: 'newcomer' }],
     ['PATCH /api/tenants/{tenant}', 'tenant.update', tenant, { name: 'Acme' }],
     ['POST /api/tenants/{tenant}/portal-tokens', 'portal_token.create', tenant],
+    ['POST /api/events/{id}/cancel', 'event.cancel', tenant, undefined, scheduled],
     ['DELETE /api/events/{id}', 'event.erase', tenant],
     ['POST /api/tenants/{tenant}/erase-key', 'event.erase_by_key', tenant, { key: 'ord_1' }],
     ['DELETE /api/webhooks/{id}', 'webhook.delete', tenant],

@@ -6,6 +6,7 @@ import { Lanes } from './partitions/lanes.js';
 import { Ownership } from './partitions/ownership.js';
 import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
 import { Dispatcher } from './scheduling/dispatcher.js';
+import { Timetable } from './scheduling/timetable.js';
 import { ConditionWriter } from './writers/condition-writer.js';
 import { HealthWriter } from './writers/health-writer.js';
 import { ParkingWriter } from './writers/parking-writer.js';
@@ -28,6 +29,7 @@ import { TraitsWriter } from './writers/traits-writer.js';
     ResultWriter,
     StatisticsWriter,
     TicketFeed,
+    Timetable,
     TraitsWriter,
   ],
 })

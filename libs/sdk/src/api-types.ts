@@ -433,6 +433,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/events/{id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Cancel a scheduled event before its time, so that it is never sent */
+        post: operations["EventsController_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/jobs": {
         parameters: {
             query?: never;
@@ -992,7 +1009,7 @@ export interface components {
             /** @enum {string|null} */
             dead_reason: "exhausted" | "refused" | "disabled" | null;
             /** @enum {string|null} */
-            cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
+            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
         };
         /** @description What went wrong and what to do, for whoever owns the receiver. */
         Diagnosis: {
@@ -1002,7 +1019,7 @@ export interface components {
         /** @description What an open delivery waits for, other than its next retry. */
         Hold: {
             /** @enum {string} */
-            reason: "disabled" | "pause" | "key" | "own_fault" | "retry_after" | "breaker" | "rate_limit" | "queue";
+            reason: "disabled" | "schedule" | "pause" | "key" | "own_fault" | "retry_after" | "breaker" | "rate_limit" | "queue";
             summary: string;
             /** @description What would free it. */
             advice: string;
@@ -1138,6 +1155,16 @@ export interface components {
             test: boolean;
             /** Format: date-time */
             accepted_at: string;
+            /**
+             * Format: date-time
+             * @description The time that it was scheduled for, if any.
+             */
+            deliver_at: string | null;
+            /**
+             * Format: date-time
+             * @description A cancelled event was never sent, and never will be.
+             */
+            cancelled_at: string | null;
         };
         EventStory: {
             id: string;
@@ -1147,6 +1174,16 @@ export interface components {
             test: boolean;
             /** Format: date-time */
             accepted_at: string;
+            /**
+             * Format: date-time
+             * @description The time that it was scheduled for, if any.
+             */
+            deliver_at: string | null;
+            /**
+             * Format: date-time
+             * @description A cancelled event was never sent, and never will be.
+             */
+            cancelled_at: string | null;
             key: string | null;
             /** @description The body, as a string so that its numbers stay exact. */
             payload: string | null;
@@ -1190,7 +1227,7 @@ export interface components {
                 /** @enum {string|null} */
                 dead_reason: "exhausted" | "refused" | "disabled" | null;
                 /** @enum {string|null} */
-                cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
+                cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
                 attempts: components["schemas"]["Attempt"][];
             }[];
             /** @description The tenant's other webhooks, and why each has no delivery of it. */
@@ -1198,7 +1235,7 @@ export interface components {
                 webhook_id: string;
                 url: string;
                 /** @enum {string} */
-                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "internal" | "test" | "expired" | "unknown";
+                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "internal" | "test" | "cancelled" | "expired" | "unknown";
                 explanation: string;
             }[];
         };
@@ -2167,7 +2204,7 @@ export interface operations {
                             /** @enum {string|null} */
                             dead_reason: "exhausted" | "refused" | "disabled" | null;
                             /** @enum {string|null} */
-                            cancel_reason: "discarded" | "webhook_deleted" | "internal" | "test_failed" | null;
+                            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
                             payload: string;
                             /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
@@ -2757,6 +2794,16 @@ export interface operations {
                             test: boolean;
                             /** Format: date-time */
                             accepted_at: string;
+                            /**
+                             * Format: date-time
+                             * @description The time that it was scheduled for, if any.
+                             */
+                            deliver_at: string | null;
+                            /**
+                             * Format: date-time
+                             * @description A cancelled event was never sent, and never will be.
+                             */
+                            cancelled_at: string | null;
                             /** @description The body, as a string so that its numbers stay exact. */
                             payload: string;
                         }[];
@@ -2834,6 +2881,52 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    EventsController_cancel: {
+        parameters: {
+            query?: {
+                /** @description Needed only if several tenants have an event with this id. */
+                tenant?: string;
+            };
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: {
+                            id: string;
+                            tenant: string;
+                            /** Format: date-time */
+                            deliver_at: string;
+                            /** Format: date-time */
+                            cancelled_at: string;
+                        };
+                    };
+                };
             };
             /** @description What went wrong */
             default: {

@@ -14,6 +14,7 @@ import { outage, outageSettings } from './outage.js';
 import { replayThroughRestart, replayUnlimited } from './replay.js';
 import { removeAged, removeDuringBurst } from './retention.js';
 import type { Figures, Rig } from './rig.js';
+import { schedule } from './schedule.js';
 import { SEARCH_SETTINGS, search } from './search/search.js';
 import { snapshot } from './snapshot.js';
 import { soak, soakSettings } from './soak.js';
@@ -99,6 +100,12 @@ export const STUDIES: Record<string, Study> = {
   tiers: {
     about: 'a million waiting retries, then 500 a second falling due',
     parts: [part('waiting and falling due', tiers, { events: 1_000_000, bytes: 1, rate: 500 })],
+  },
+  schedule: {
+    about: 'a million scheduled deliveries waiting, then 500 a second falling due through restarts',
+    parts: [
+      part('waiting and falling due', schedule, { events: 1_000_000, bytes: 1, rate: 500, seconds: 8 }),
+    ],
   },
   retention: {
     about: 'removing aged events, alone and during a burst',

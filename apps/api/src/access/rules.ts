@@ -7,6 +7,7 @@ import type { Key } from './caller.js';
 export const ACCESS = {
   any: { roles: ['admin', 'read', 'publish', 'portal'], bound: true },
   publish: { roles: ['admin', 'publish'], bound: true },
+  cancel: { roles: ['admin', 'publish'], bound: true },
   read: { roles: ['admin', 'read', 'portal'], bound: true },
   manage: { roles: ['admin', 'portal'], bound: true },
   administer: { roles: ['admin'], bound: true },
@@ -35,7 +36,7 @@ export function takesTurn({ access, isTestSend }: Rule): boolean {
 
 /** Publishing is left out, since its events' ids are what makes it safe to repeat. */
 export function isChange({ access, onlyReads }: Rule): boolean {
-  return !onlyReads && (access === 'manage' || access === 'administer' || access === 'operate');
+  return !onlyReads && ['cancel', 'manage', 'administer', 'operate'].includes(access);
 }
 
 export function checkAccess({ role, tenant }: Key, { access }: Rule): void {

@@ -92,6 +92,7 @@ export class DeliveriesService {
       throw new Problem(409, 'the event is internal, so no webhook can get it');
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
+    if (result === 'event cancelled') throw new Problem(409, 'the event was cancelled, so it is never sent');
     requireActive({ id, active: result !== 'disabled' });
     const [wait] = await readWaits(this.db, [{ event, endpoint: endpoint.seq }]);
     const hold = presentHold(wait);

@@ -83,7 +83,9 @@ export const deliveryView = z
     hold: hold.nullable(),
     dead_lettered_at: timestamp.nullable(),
     dead_reason: z.enum(DEAD_REASONS).nullable(),
-    cancel_reason: z.enum(['discarded', 'webhook_deleted', 'internal', 'test_failed']).nullable(),
+    cancel_reason: z
+      .enum(['discarded', 'webhook_deleted', 'event_cancelled', 'internal', 'test_failed'])
+      .nullable(),
   })
   .meta({ id: 'Delivery' });
 export type DeliveryView = z.infer<typeof deliveryView>;

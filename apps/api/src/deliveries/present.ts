@@ -20,6 +20,7 @@ export async function presenterOf(
 
 function presentDelivery(delivery: Delivery, wait: StoredWait | undefined): DeliveryView {
   const { responseStatus, lastError: error, failureCode, failureDetails, deadReason } = delivery;
+  const dueAt = wait?.state === 'scheduled' ? wait.dueAt : delivery.dueAt;
   const finishedAs = (status: DeliveryStatus): string | null =>
     delivery.status === status ? (delivery.finishedAt?.toISOString() ?? null) : null;
   return {
@@ -36,7 +37,7 @@ function presentDelivery(delivery: Delivery, wait: StoredWait | undefined): Deli
     diagnosis: diagnose({ responseStatus, error, failureCode, failureDetails, deadReason }),
     created_at: delivery.event.acceptedAt.toISOString(),
     delivered_at: finishedAs('delivered'),
-    next_attempt_at: delivery.dueAt instanceof Date ? delivery.dueAt.toISOString() : null,
+    next_attempt_at: dueAt instanceof Date ? dueAt.toISOString() : null,
     hold: presentHold(wait),
     dead_lettered_at: finishedAs('dead'),
     dead_reason: delivery.deadReason,

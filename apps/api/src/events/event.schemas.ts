@@ -33,9 +33,19 @@ export const eventView = z
     type: z.string(),
     test: z.boolean().describe('Whether Hookline made it up, to test one webhook.'),
     accepted_at: timestamp,
+    deliver_at: timestamp.nullable().describe('The time that it was scheduled for, if any.'),
+    cancelled_at: timestamp.nullable().describe('A cancelled event was never sent, and never will be.'),
   })
   .meta({ id: 'Event' });
 export type EventView = z.infer<typeof eventView>;
+
+export const cancelledEvent = z.object({
+  id: z.string(),
+  tenant: z.string(),
+  deliver_at: timestamp,
+  cancelled_at: timestamp,
+});
+export type CancelledEvent = z.infer<typeof cancelledEvent>;
 
 const payload = z.string().describe('The body, as a string so that its numbers stay exact.');
 
@@ -50,6 +60,7 @@ export const OMISSIONS = {
   filter: "The event did not pass the endpoint's filter as it was at the time.",
   internal: 'The event is internal, so no endpoint gets it.',
   test: 'The event was a test of another endpoint.',
+  cancelled: 'The event was cancelled.',
   expired: 'It had a delivery, which is too old to be kept.',
   unknown:
     'What the endpoint subscribed to at the time is no longer kept, since there have been many changes.',
@@ -92,6 +103,19 @@ export function presentEvent({
   type,
   revision,
   acceptedAt,
-}: Pick<StoredEvent, 'id' | 'tenant' | 'type' | 'revision' | 'acceptedAt'>): EventView {
-  return { id, tenant, type, test: revision === null, accepted_at: acceptedAt.toISOString() };
+  deliverAt,
+  cancelledAt,
+}: Pick<
+  StoredEvent,
+  'id' | 'tenant' | 'type' | 'revision' | 'acceptedAt' | 'deliverAt' | 'cancelledAt'
+>): EventView {
+  return {
+    id,
+    tenant,
+    type,
+    test: revision === null,
+    accepted_at: acceptedAt.toISOString(),
+    deliver_at: deliverAt?.toISOString() ?? null,
+    cancelled_at: cancelledAt?.toISOString() ?? null,
+  };
 }

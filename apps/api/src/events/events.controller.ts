@@ -8,12 +8,14 @@ import { openApiSchemaOf } from '../http/openapi.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import {
+  cancelledEvent,
   eventFeed,
   eventSearch,
   eventStory,
   eventView,
   feedQuery,
   whoseEvent,
+  type CancelledEvent,
   type EventFeed,
   type EventSearch,
   type EventStory,
@@ -94,6 +96,21 @@ export class EventsController {
     @Query({ schema: whoseEvent }) whose: WhoseEvent,
   ): Promise<Resource<EventStory>> {
     return wrap(this.events.story(caller, id, whose));
+  }
+
+  @Post('events/:id/cancel')
+  @Route('Cancel a scheduled event before its time, so that it is never sent', {
+    access: 'cancel',
+    audit: 'event.cancel',
+    status: 200,
+    answer: resourceOf(cancelledEvent),
+  })
+  cancel(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Query({ schema: whoseEvent }) whose: WhoseEvent,
+  ): Promise<Resource<CancelledEvent>> {
+    return wrap(this.events.cancel(caller, id, whose));
   }
 
   @Delete('events/:id')

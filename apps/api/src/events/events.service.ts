@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
-import { StoredEvent, eraseEvents, feedEvents, findEventSeqs, searchEvents } from '#store';
+import { StoredEvent, cancelEvent, eraseEvents, feedEvents, findEventSeqs, searchEvents } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import {
   presentEvent,
+  type CancelledEvent,
   type EventFeed,
   type EventSearch,
   type EventStory,
@@ -15,6 +16,12 @@ import {
   type WhoseEvent,
 } from './event.schemas.js';
 import { readStory, tellStory } from './story.js';
+
+const CANCEL_REFUSALS = {
+  gone: 'the event was erased, so nothing is left to cancel',
+  'not scheduled': 'the event has no deliver_at, and only a scheduled event can be cancelled',
+  'too late': "the event's deliver_at has passed, so it may have been sent and cannot be cancelled",
+};
 
 @Injectable()
 export class EventsService {
@@ -29,7 +36,15 @@ export class EventsService {
       tenant: caller.scope(tenant),
     });
     const events = await this.db.find(StoredEvent, {
-      select: { id: true, tenant: true, type: true, acceptedAt: true, revision: true },
+      select: {
+        id: true,
+        tenant: true,
+        type: true,
+        acceptedAt: true,
+        deliverAt: true,
+        cancelledAt: true,
+        revision: true,
+      },
       where: { seq: Any(keys.map(({ event }) => event)) },
       order: { seq: 'DESC' },
     });
@@ -55,6 +70,14 @@ export class EventsService {
       readStory(db, await findEvent(db, caller, id, tenant)),
     );
     return tellStory(stored);
+  }
+
+  async cancel(caller: Caller, id: string, whose: WhoseEvent): Promise<CancelledEvent> {
+    const { seq, tenant } = await findEvent(this.db, caller, id, whose.tenant);
+    const result = await cancelEvent(this.db, seq);
+    if (typeof result === 'string') throw new Problem(409, CANCEL_REFUSALS[result]);
+    const { deliverAt, cancelledAt } = result;
+    return { id, tenant, deliver_at: deliverAt.toISOString(), cancelled_at: cancelledAt.toISOString() };
   }
 
   erase(caller: Caller, id: string, whose: WhoseEvent): Promise<void> {

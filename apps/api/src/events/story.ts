@@ -66,7 +66,8 @@ export async function tellStory({
   const sharedReason = event.revision === null ? 'test' : isInternal ? 'internal' : undefined;
   function* explain(): Steps<void> {
     for (const past of omitted.slice(notSent.length)) {
-      const reason = sharedReason ?? (yield* omissionOf(past, content, !forFilters.isUsedUp));
+      const omission = sharedReason ?? (yield* omissionOf(past, content, !forFilters.isUsedUp));
+      const reason = omission === 'expired' && event.cancelledAt ? 'cancelled' : omission;
       notSent.push({ webhook_id: past.id, url: past.url, reason, explanation: OMISSIONS[reason] });
     }
   }

@@ -19,11 +19,13 @@ const WHY_CANCELLED = {
   discarded: 'it was discarded',
   webhook_deleted: 'the webhook was deleted',
   internal: 'its type was made internal',
+  event_cancelled: 'the event was cancelled',
   test_failed: 'the test failed, and a test is not retried',
 };
 
 const HOLDS = {
   disabled: 'about to be given up',
+  schedule: 'scheduled',
   pause: 'held by the pause',
   key: 'behind an earlier event with its key: ',
   own_fault: 'held by a fault of Hookline',

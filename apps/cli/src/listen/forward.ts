@@ -30,7 +30,11 @@ export async function forwardEvents(context: Context, url: string, options: List
   const signal = untilStopped();
   signal.addEventListener('abort', () => void server.close());
   for await (const event of followEvents(context.api, { tenant, signal, onOpen, ...outageNotes(note) })) {
-    if (!isWanted(event)) continue;
+    if (!isWanted(event) || event.cancelled_at) continue;
+    if (event.deliver_at && Date.parse(event.deliver_at) > Date.now()) {
+      note(`${event.id} is scheduled for ${event.deliver_at}, so it is not forwarded.`);
+      continue;
+    }
     const answer = await postUntilAnswered(server, event, signal);
     const { id, type, test, accepted_at } = event;
     const line = [shortTime(accepted_at), markedType(event), id, describeAnswer(answer)].join('  ');

@@ -27,11 +27,13 @@ const CANCELLED: Record<NonNullable<Delivery['cancel_reason']>, string> = {
   discarded: 'Discarded',
   webhook_deleted: 'Endpoint deleted',
   internal: 'Type withdrawn',
+  event_cancelled: 'Event cancelled',
   test_failed: 'Test failed',
 };
 
 const HOLDS: Record<Schemas['Hold']['reason'], string> = {
   disabled: 'endpoint is disabled',
+  schedule: 'scheduled',
   pause: 'endpoint is paused',
   key: 'behind an earlier event',
   own_fault: 'held by our own fault',

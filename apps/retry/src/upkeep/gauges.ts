@@ -54,8 +54,13 @@ export class Gauges {
     );
     metrics.gauge(
       'oldest_open_delivery_age_seconds',
-      'Time since the event of the oldest open delivery was accepted.',
+      'Time since the event of the oldest open delivery was accepted, or its scheduled time came.',
       async () => (await stats.stored())?.oldestOpenSeconds,
+    );
+    metrics.gauge(
+      'scheduled_deliveries',
+      "Deliveries that wait for their event's deliver_at, counted up to a million.",
+      async () => (await stats.stored())?.scheduled,
     );
     metrics.gauge(
       'matching_events',

@@ -24,6 +24,7 @@ it.each<[Partial<Wait>, string | null, Date | null]>([
   [{ dueAt: soon, rateLimit: 5 }, null, null],
   [{ dueAt: later, heldUntil: soon }, null, null],
   [{ heldUntil: soon }, 'retry_after', soon],
+  [{ state: 'scheduled', dueAt: later, paused: true, isBreakerOpen: true }, 'schedule', later],
   [{ state: 'deferred', dueAt: later, heldUntil: soon, isBreakerOpen: true }, 'retry_after', later],
   [{ state: 'deferred', dueAt: soon, heldUntil: later }, 'retry_after', later],
   [{ state: 'deferred', isBreakerOpen: true }, 'breaker', null],

@@ -3,6 +3,7 @@ import type { FailureCode } from './failure.js';
 
 export const HOLD_REASONS = [
   'disabled',
+  'schedule',
   'pause',
   'key',
   'own_fault',
@@ -15,8 +16,8 @@ export type HoldReason = (typeof HOLD_REASONS)[number];
 
 /** What is stored of an open delivery and its endpoint. */
 export interface Wait {
-  state: 'ticketed' | 'parked' | 'deferred' | 'blocked';
-  /** Null while it is blocked. */
+  state: 'ticketed' | 'parked' | 'deferred' | 'blocked' | 'scheduled';
+  /** Null while it is blocked. For one that is scheduled, its event's time. */
   dueAt: Date | null;
   failureCode: FailureCode | null;
   active: boolean;
@@ -38,6 +39,10 @@ export const HOLD_WORDS: Record<HoldReason, Words> = {
   disabled: [
     'The endpoint was disabled or deleted.',
     'This delivery is about to be given up. It can be replayed if the endpoint is enabled again.',
+  ],
+  schedule: [
+    'The event is scheduled for a later time.',
+    'It goes when that time comes, and a retry does not send it sooner.',
   ],
   pause: ['The endpoint is paused.', 'Resume the endpoint, and this delivery goes on.'],
   key: [
@@ -74,6 +79,7 @@ export function holdOf(wait: Wait, now: Date): Hold | null {
     until: until && until > now ? until : null,
   });
   if (!wait.active) return held('disabled');
+  if (state === 'scheduled') return held('schedule', dueAt ?? undefined);
   if (wait.paused) return held('pause');
   if (!dueAt) return held('key');
   if (wait.failureCode?.startsWith('internal.')) return held('own_fault', dueAt);

@@ -6,6 +6,7 @@ import { Log, SharedReading, reasonOf } from '#runtime';
 import {
   FLOW_COUNT_LIMIT,
   countOpenGaps,
+  countScheduled,
   readBacklog,
   readFanOutBacklog,
   readFlow,
@@ -19,7 +20,7 @@ import {
 const LIMITS = { keepMs: 5 * SECOND, waitMs: 3 * SECOND };
 const LIVE_LIMITS = { ...LIMITS, keepMs: 2 * SECOND };
 
-export type StoredStats = Backlog & FanOutBacklog & Totals & { openGaps: number };
+export type StoredStats = Backlog & FanOutBacklog & Totals & { openGaps: number; scheduled: number };
 export type StoredFlow = Backlog & FanOutBacklog & Totals & Flow;
 
 /**
@@ -43,6 +44,7 @@ export class InstallationStats {
       ...(await readFanOutBacklog(db)),
       ...(await readTotals(db)),
       openGaps: await countOpenGaps(db),
+      scheduled: await countScheduled(db),
     }));
     this.postgresFlow = new SharedReading(LIVE_LIMITS, async () => {
       const [backlog, totals, flow] = await Promise.all([

@@ -23,7 +23,7 @@ export class Delivery {
   @Column('text')
   status!: DeliveryStatus;
 
-  /** Set for as long as the delivery is open, and only then. Infinite while it is blocked by an earlier one. */
+  /** Set for as long as the delivery is open, and only then. Infinite while it is blocked by an earlier one, or scheduled. */
   @Column('timestamptz', { name: 'due_at', nullable: true })
   dueAt!: Date | typeof Infinity | null;
 
@@ -48,7 +48,7 @@ export class Delivery {
 
   /** Null for a test that failed, and in rows from before reasons were kept. */
   @Column('text', { name: 'cancel_reason', nullable: true })
-  cancelReason!: 'discarded' | 'webhook_deleted' | 'internal' | null;
+  cancelReason!: 'discarded' | 'webhook_deleted' | 'event_cancelled' | 'internal' | null;
 
   /** Their count, and the URL of the latest. One column, since each reading of the view is slow to plan. */
   @VirtualColumn('json', {

@@ -39,6 +39,10 @@ export class StoredEvent {
   @Column('bigint', { nullable: true })
   revision!: number | null;
 
+  /** Only a scheduled event can be cancelled, and nothing sends it afterwards. */
+  @Column('timestamptz', { name: 'cancelled_at', nullable: true })
+  cancelledAt!: Date | null;
+
   /** An erased event keeps its id, so that reading its record again does not bring it back. */
   @Column('timestamptz', { name: 'erased_at', nullable: true })
   erasedAt!: Date | null;

@@ -11,6 +11,8 @@ export interface FedEvent {
   id: string;
   type: string;
   acceptedAt: Date;
+  deliverAt: Date | null;
+  cancelledAt: Date | null;
   revision: number | null;
   body: string;
 }
@@ -41,7 +43,7 @@ export async function feedEvents(
       ? ['true', 'seq']
       : [leadingColumnIs('tenant', parameters.add(tenant), 'text'), 'tenant, seq'];
   const sql = `
-    SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", revision, body FROM (
+    SELECT seq, tenant, id, type, accepted_at AS "acceptedAt", deliver_at AS "deliverAt", cancelled_at AS "cancelledAt", revision, body FROM (
       SELECT *, sum(octet_length(body)) OVER (ORDER BY seq) - octet_length(body) AS bytes_before FROM (
         SELECT * FROM events
         WHERE ${own} AND seq > ${parameters.add(after)} AND seq <= ${parameters.add(settled)} AND erased_at IS NULL

@@ -1,9 +1,10 @@
 import type { EntityManager } from 'typeorm';
 import type { RecoveryKind } from '../entities/job.js';
 import { Parameters } from '../sql/parameters.js';
-import { NEVER, type DeliveryKey } from '../transitions/open-deliveries.js';
+import type { DeliveryKey } from '../transitions/open-deliveries.js';
 import { deliveryTest, type DeliveryTerms } from '../search/search-deliveries.js';
 import { eventTest } from '../search/search-events.js';
+import { blockedOf } from '../upkeep/floors.js';
 import { isInternal } from './internal-events.js';
 
 const BODY_BYTES_PER_STEP = 8 * 1024 * 1024;
@@ -93,9 +94,9 @@ export function nextRecoverable(
     `SELECT * FROM (
        SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, accepted_at AS "acceptedAt",
          kind, CASE kind
-           WHEN 'unsent' THEN accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND NOT ${IS_PENDING}
+           WHEN 'unsent' THEN accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND cancelled_at IS NULL AND NOT ${IS_PENDING}
            WHEN 'dead' THEN finished_at <= $7
-           WHEN 'waiting' THEN revision IS NOT NULL
+           WHEN 'waiting' THEN revision IS NOT NULL AND (deliver_at > now()) IS NOT TRUE
            WHEN 'delivered' THEN finished_at <= $7 AND accepted_at >= $3 AND revision IS NOT NULL
            ELSE false
          END AND NOT ${isInternal('next')} AS matches,
@@ -120,9 +121,7 @@ export function nextRecoverable(
 export async function countWaiting(db: EntityManager, endpoint: number, most: number): Promise<number> {
   const [{ count }] = await db.query<[{ count: number }]>(
     `SELECT CASE WHEN count(*) = 0 THEN 0 ELSE count(*) + (
-       SELECT count(*) FROM (
-         SELECT FROM open_deliveries WHERE parked AND endpoint_seq = $1 AND due_at >= ${NEVER} ORDER BY due_at LIMIT $3
-       ) AS blocked
+       SELECT count(*) FROM (${blockedOf('$1')} LIMIT $3) AS blocked
      ) END AS count FROM (
        SELECT FROM open_deliveries WHERE parked AND endpoint_seq = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3
      ) AS due`,

@@ -57,11 +57,13 @@ const INCOMING = new Columns<EventToStore>({
 });
 const [POSITIONS, BODIES, REVISION, CHECKS_REVISION, SHAPES, NOW] = INCOMING.nextParameters();
 
+const DELIVER_AT = 'to_timestamp(deliver_at / 1000::float8)';
+
 const insertEvents = (table: string, condition: string): string => `
   INSERT INTO ${table} (seq, revision, published_at, trace, tenant, id, type, key, body, channels, tags, deliver_at)
   SELECT seq, ${REVISION}, to_timestamp(published / 1000::float8), trace, tenant, id, type,
     decode(key, 'hex'), convert_from(substring(${BODIES} FROM start FOR bytes), 'UTF8'),
-    channels::text[], tags::text[], to_timestamp(deliver_at / 1000::float8)
+    channels::text[], tags::text[], ${DELIVER_AT}
   FROM fresh WHERE ${condition} RETURNING seq`;
 
 // Null for an event with no key. A tenant's name has no zero byte.
@@ -129,10 +131,10 @@ const storeEventsRoutine = ({
   ), deferred AS (${mayDefer ? DEFER : 'SELECT NULL::bigint AS event_seq WHERE false'}
   ), fanned_out AS (${openDeliveries(
     `SELECT *, ${SHAPES} ->> endpoint::text AS shape FROM (
-       SELECT seq AS event, unnest(endpoints::int[]) AS endpoint, bytes, NULL::bytea AS key, NULL::bigint AS place
+       SELECT seq AS event, unnest(endpoints::int[]) AS endpoint, bytes, NULL::bytea AS key, NULL::bigint AS place, ${DELIVER_AT} AS deliver_at
        FROM fresh WHERE NOT is_pending
        UNION ALL
-       SELECT seq, unnest(ordered::int[]), bytes, sha256(decode(key, 'hex')), place
+       SELECT seq, unnest(ordered::int[]), bytes, sha256(decode(key, 'hex')), place, ${DELIVER_AT}
        FROM fresh WHERE ordered IS NOT NULL AND NOT is_pending
      ) AS fanned`,
     NOW,
@@ -163,10 +165,11 @@ export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<St
       const pendingTenants: string[] = [];
       const tickets: Ticket[] = [];
       const lines: Line[] = [];
-      events.forEach(({ event: { tenant, body, key }, endpoints, ordered }, index) => {
+      events.forEach(({ event: { tenant, body, key, deliverAt }, endpoints, ordered }, index) => {
         const event = seqs[index];
         if (!event) return;
         if (pending.has(event)) return void pendingTenants.push(tenant);
+        if (deliverAt !== undefined && deliverAt > batch.now) return;
         for (const endpoint of endpoints) tickets.push({ endpoint, event, serial: 0, bytes: body.length });
         for (const endpoint of ordered) lines.push({ endpoint, key: key && hash('sha256', key) });
       });

@@ -24,7 +24,7 @@ export async function endpointsWithBacklog(db: EntityManager): Promise<number[]>
   return seqs.sort((a, b) => a - b);
 }
 
-/** Pending and retrying deliveries. */
+/** Pending and retrying deliveries, without the scheduled. */
 export function countOpen(
   db: EntityManager,
   endpoints: number[],

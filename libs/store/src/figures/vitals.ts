@@ -2,7 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { MOST_ROWS_COUNTED } from './endpoint-counts.js';
 import { inIndexOrder } from '../search/index-order.js';
 import { IS_REPLAYABLE } from '../search/search-deliveries.js';
-import { firstDueOfEach } from '../upkeep/floors.js';
+import { SCHEDULE_FLOOR, firstDueOfEach, firstScheduled } from '../upkeep/floors.js';
 
 /** What keeps a due delivery from going out. `nothing` leaves only Hookline to blame. */
 const HOLDS = ['pause', 'breaker', 'receiver', 'rate_limit', 'nothing'] as const;
@@ -11,7 +11,7 @@ export type Hold = (typeof HOLDS)[number];
 export interface Backlog {
   /** How long ago the longest-waiting delivery fell due. */
   overdueSeconds: Record<Hold, number>;
-  /** Since the event of the oldest open delivery was accepted. */
+  /** Since the event of the oldest open delivery was accepted, or its scheduled time came. */
   oldestOpenSeconds: number;
 }
 
@@ -24,11 +24,16 @@ export interface Totals {
   rejectedRecords: number;
 }
 
-// Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait.
+/** How many of the earliest events are looked at, since one that was scheduled is younger than its seq says. */
+const OLDEST_IN_VIEW = 100;
+
+// Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait. Scheduled ones are not ahead.
 const RECEIVER_IS_SLOW = `(
   SELECT true FROM (
-    SELECT event_seq FROM deliveries
-    WHERE endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq ORDER BY event_seq DESC LIMIT 2
+    SELECT event_seq FROM (
+      SELECT event_seq, due_at FROM deliveries
+      WHERE endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq ORDER BY event_seq DESC LIMIT 200
+    ) AS earlier WHERE due_at IS DISTINCT FROM 'infinity' LIMIT 2
   ) AS ahead, LATERAL (
     SELECT FROM attempts
     WHERE event_seq = ahead.event_seq AND endpoint_seq = head.endpoint_seq AND attempted_at > now() - interval '10 minutes'
@@ -57,17 +62,21 @@ const BACKLOG = `
     WHERE active AND isfinite(due_at)
   ), overdue AS (
     -- The end of a pause or of an open breaker is a change, and the wait before it was not Hookline's doing.
-    SELECT hold, min(greatest(due_at, CASE WHEN hold = 'nothing' THEN changed_at END)) AS since FROM heads GROUP BY hold
+    SELECT hold, min(since) AS since FROM (
+      SELECT hold, greatest(due_at, CASE WHEN hold = 'nothing' THEN changed_at END) AS since FROM heads
+      UNION ALL SELECT 'nothing', ${firstScheduled()}
+    ) AS waits GROUP BY hold
   )
   SELECT (
     SELECT json_object_agg(hold, greatest(extract(epoch FROM now() - since), 0))
     FROM unnest($1::text[]) AS hold LEFT JOIN overdue USING (hold)
   ) AS "overdueSeconds", greatest((
     -- Pending deliveries fall due in the order of their events, and retries have an index in that order.
-    SELECT extract(epoch FROM now() - accepted_at) FROM events WHERE seq = least(
-      (SELECT min(event_seq) FROM heads),
-      (SELECT min(event_seq) FROM open_deliveries WHERE status = 'retrying')
-    )
+    SELECT extract(epoch FROM now() - min(since)) FROM (
+      (SELECT event_seq FROM heads ORDER BY event_seq LIMIT ${OLDEST_IN_VIEW})
+      UNION ALL
+      (SELECT event_seq FROM open_deliveries WHERE status = 'retrying' ORDER BY event_seq LIMIT ${OLDEST_IN_VIEW})
+    ) AS earliest, LATERAL (SELECT greatest(accepted_at, deliver_at) AS since FROM events WHERE seq = event_seq LIMIT 1) AS event
   ), 0)::float8 AS "oldestOpenSeconds"`;
 
 const TOTALS = `
@@ -87,10 +96,22 @@ const TOTALS = `
     ) AS rejected) AS "rejectedRecords"
   FROM endpoints WHERE deleted_at IS NULL`;
 
-/** Deliveries that are blocked behind an earlier one have no due time, and are never overdue. */
+/** Deliveries that are blocked behind an earlier one have no due time, and are never overdue. Nor is a scheduled one before its time. */
 export async function readBacklog(db: EntityManager): Promise<Backlog> {
   const [backlog] = await inIndexOrder(db, (transaction) => transaction.query<[Backlog]>(BACKLOG, [HOLDS]));
   return backlog;
+}
+
+/** Deliveries that wait for their event's `deliver_at`. They are no part of any backlog. */
+export async function countScheduled(db: EntityManager): Promise<number> {
+  const [{ count }] = await inIndexOrder(db, (transaction) =>
+    transaction.query<[{ count: number }]>(
+      `SELECT count(*) FROM (
+         SELECT FROM open_deliveries WHERE scheduled_for >= ${SCHEDULE_FLOOR} ORDER BY scheduled_for LIMIT ${MOST_ROWS_COUNTED}
+       ) AS scheduled`,
+    ),
+  );
+  return count;
 }
 
 export async function readTotals(db: EntityManager, limit = MOST_ROWS_COUNTED): Promise<Totals> {

@@ -9,7 +9,7 @@ export interface StoredWait extends Wait, DeliveryKey {
 }
 
 const WAITS = `
-  SELECT line.event, line.endpoint, state, nullif(due_at, 'infinity') AS "dueAt", failure_code AS "failureCode",
+  SELECT line.event, line.endpoint, state, coalesce(scheduled_for, nullif(due_at, 'infinity')) AS "dueAt", failure_code AS "failureCode",
     active, paused, breaker_opened_at IS NOT NULL AS "isBreakerOpen", rate_limit AS "rateLimit",
     (SELECT held_until FROM recent_results WHERE endpoint_seq = line.endpoint) AS "heldUntil",
     CASE WHEN state = 'blocked' THEN (
@@ -18,7 +18,7 @@ const WAITS = `
       )
     ) END AS "firstInLine"
   FROM json_to_recordset($1) AS wanted (event bigint, endpoint int), LATERAL (
-    SELECT event_seq AS event, endpoint_seq AS endpoint, encode(order_key, 'hex') AS key, state, due_at, failure_code
+    SELECT event_seq AS event, endpoint_seq AS endpoint, encode(order_key, 'hex') AS key, state, due_at, scheduled_for, failure_code
     FROM open_deliveries WHERE event_seq = wanted.event AND endpoint_seq = wanted.endpoint OFFSET 0
   ) AS line JOIN endpoints ON seq = line.endpoint`;
 

@@ -15,6 +15,7 @@ export interface DeliveryToLoad {
 }
 
 export interface StoredMessage extends Message {
+  /** What its delay is counted from. For a scheduled event, that is its time. */
   publishedAt: number;
   trace: string | null;
 }
@@ -68,7 +69,7 @@ const LOAD_DELIVERIES = new Routine<Row>({
       AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
   ) AS live
   LEFT JOIN LATERAL (
-    SELECT id, date_part('epoch', coalesce(published_at, accepted_at)), trace, CASE WHEN NOT has_message THEN body END,
+    SELECT id, date_part('epoch', greatest(coalesce(published_at, accepted_at), CASE WHEN deliver_at > accepted_at THEN deliver_at END)), trace, CASE WHEN NOT has_message THEN body END,
       ${isInternal('events')}
     FROM events WHERE live.copy = 1 AND (NOT has_message OR ${HAS_INTERNAL_TYPES}) AND seq = live.event LIMIT 1
   ) AS event ON true`,

@@ -36,7 +36,7 @@ const FAN_OUT = `
     FROM unnest($1::bigint[], $2::int[], $3::text[], $4::boolean[]) AS wanted (event, endpoint, shape, ordered)
   ), stored AS MATERIALIZED (
     SELECT * FROM unnest(${EVENTS}::bigint[]) AS event, LATERAL (
-      SELECT octet_length(body) AS bytes, sha256(nullif(key, '')) AS key FROM events
+      SELECT octet_length(body) AS bytes, sha256(nullif(key, '')) AS key, deliver_at FROM events
       WHERE seq = event AND NOT ${isInternal('events')} LIMIT 1
     ) AS stored
   ), advanced AS (
@@ -45,11 +45,11 @@ const FAN_OUT = `
     DELETE FROM pending_fan_outs WHERE event_seq = ANY (${EVENTS}) AND ${TO}::int IS NULL
   )
   ${openDeliveries(
-    `SELECT event, endpoint, bytes, shape, CASE WHEN ordered THEN key END AS key, CASE WHEN key IS NOT NULL THEN place END AS place
+    `SELECT event, endpoint, bytes, shape, deliver_at, CASE WHEN ordered THEN key END AS key, CASE WHEN key IS NOT NULL THEN place END AS place
      FROM wanted JOIN stored USING (event)`,
     `${NOW}::timestamptz`,
   )}
-  RETURNING ${TICKET_COLUMNS}, encode(order_key, 'hex') AS key`;
+  RETURNING ${TICKET_COLUMNS}, encode(order_key, 'hex') AS key, state`;
 
 /**
  * Makes some deliveries of pending events and notes the progress, in one transaction. Gives the tickets of those that
@@ -71,13 +71,15 @@ export function storeFanOut(
       deliveries.flatMap(({ endpoint, ordered }) => (ordered ? endpoint : [])),
     );
     const now = new Date();
-    const made = await transaction.query<(Ticket & Line)[]>(FAN_OUT, [
+    const made = await transaction.query<(Ticket & Line & { state: string })[]>(FAN_OUT, [
       ...WANTED.of(deliveries),
       events,
       to,
       now,
     ]);
-    const tickets = made.flatMap(({ key, ...ticket }) => (key === null ? ticket : []));
+    const tickets = made.flatMap(({ endpoint, event, serial, bytes, state }) =>
+      state === 'ticketed' ? { endpoint, event, serial, bytes } : [],
+    );
     return tickets.concat(await releaseNext(transaction, made, 'ticketed', now.getTime()));
   });
 }

@@ -10,27 +10,40 @@
 //   parked     Its lane pulls it from Postgres when it is due.
 //   deferred   The same, but its receiver asked for the wait, so nothing sends it early.
 //   blocked    An earlier delivery with its key is still open. It is never due.
+//   scheduled  Its event's `deliver_at`, kept in `scheduled_for`, is still to come. It is never due, and in no line.
 //
 // The column `parked` is true in all but the first. Each result raises `serial`, which makes older tickets stale.
 import type { Ticket } from '#core';
 
 export type DeliveryKey = Pick<Ticket, 'endpoint' | 'event'>;
 
-/** The due time of a blocked delivery. No lane pulls it, and the sweeper passes it by. */
+/** The due time of a blocked or scheduled delivery. No lane pulls it, and the sweeper passes it by. */
 export const NEVER = `'infinity'::timestamptz`;
 
 /** SQL that makes a `Ticket` of a row of `open_deliveries`. */
 export const TICKET_COLUMNS = 'endpoint_seq AS endpoint, event_seq AS event, serial, bytes';
 
+/** The columns that say what an open delivery waits for. */
+export const WAITING_COLUMNS = 'scheduled_for, order_key, order_place, state, due_at';
+
 /**
- * SQL that makes the deliveries of new events. `made` has `event`, `endpoint`, `bytes` and `shape`, and a `key` and a
- * `place` for one that joins a line, which is blocked until `releaseNext`.
+ * SQL for those columns of a delivery that opens, from a row with its event's `deliver_at`, and a `key` and a `place` if
+ * it joins a line. That one is blocked until `releaseNext`. `ready` is the state of one that waits for nothing.
  */
+export function waitingValues(ready: 'ticketed' | 'parked', now: string): string {
+  const isAhead = `deliver_at > ${now}`;
+  return `
+    CASE WHEN ${isAhead} THEN deliver_at END,
+    CASE WHEN ${isAhead} THEN NULL ELSE key END, CASE WHEN ${isAhead} THEN NULL ELSE place END,
+    CASE WHEN ${isAhead} THEN 'scheduled'::waiting_state WHEN key IS NULL THEN '${ready}' ELSE 'blocked' END,
+    CASE WHEN ${isAhead} OR key IS NOT NULL THEN ${NEVER} ELSE ${now} END`;
+}
+
+/** SQL that makes the deliveries of new events. `made` has `event`, `endpoint`, `bytes`, `shape` and what `waitingValues` reads. */
 export function openDeliveries(made: string, now: string): string {
   return `
-    INSERT INTO open_deliveries (event_seq, endpoint_seq, bytes, body_shape, order_key, order_place, state, due_at)
-    SELECT event, endpoint, bytes, shape, key, place,
-      CASE WHEN key IS NULL THEN 'ticketed'::waiting_state ELSE 'blocked' END, CASE WHEN key IS NULL THEN ${now} ELSE ${NEVER} END
+    INSERT INTO open_deliveries (event_seq, endpoint_seq, bytes, body_shape, ${WAITING_COLUMNS})
+    SELECT event, endpoint, bytes, shape, ${waitingValues('ticketed', now)}
     FROM (${made}) AS made`;
 }
 

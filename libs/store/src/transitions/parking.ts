@@ -39,7 +39,7 @@ export async function parkOverdue(
   return count;
 }
 
-/** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked or deferred. */
+/** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked, deferred or scheduled. */
 export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
 
 // Each becomes due at its event's time, so that they go first and in order. A step that is cut short is not counted, or an
@@ -50,7 +50,7 @@ const RELEASE = `
     state = 'parked',
     steps_used = steps_used - (due_at > $2 AND steps_used > 0)::int,
     due_at = least($2, CASE WHEN ${HAS_FLOORS} THEN due_at ELSE (
-      SELECT accepted_at FROM events WHERE seq = open_deliveries.event_seq
+      SELECT greatest(accepted_at, deliver_at) FROM events WHERE seq = open_deliveries.event_seq
     ) END)
   WHERE endpoint_seq = $1 AND event_seq = ANY (ARRAY(SELECT event_seq FROM batch)) AND ${MAY_GO_NOW} IS TRUE`;
 

@@ -5,7 +5,8 @@ import { seqOfEvent } from '../events/event-ids.js';
 import { excludeErasure, lockOrder, lockRecovery } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { holdPartitions } from '../upkeep/partitions.js';
-import { NEVER, type DeliveryKey } from './open-deliveries.js';
+import { excludeCancelling } from './cancel-event.js';
+import { WAITING_COLUMNS, waitingValues, type DeliveryKey } from './open-deliveries.js';
 import { releaseNext, sortLines, type Line } from './ordering.js';
 
 export interface Replay {
@@ -15,10 +16,12 @@ export interface Replay {
   serial?: number;
 }
 
-export type ReplayResult = 'queued' | 'already replayed' | 'no such delivery' | 'disabled';
+export type ReplayResult =
+  'queued' | 'already replayed' | 'no such delivery' | 'disabled' | 'event cancelled';
 
 const FIND = `
-  SELECT request.serial, endpoints.active, endpoints.ordered, found.*
+  SELECT request.serial, endpoints.active, endpoints.ordered, found.*,
+    (SELECT cancelled_at IS NOT NULL FROM events WHERE seq = found.event LIMIT 1) AS "isCancelled"
   FROM json_to_recordset($1) AS request (position int, "webhookId" text, "eventId" text, serial int)
   LEFT JOIN endpoints ON endpoints.id = "webhookId" AND deleted_at IS NULL
   LEFT JOIN LATERAL (
@@ -34,12 +37,12 @@ const FIND = `
 const MAKE_DUE = `
   UPDATE open_deliveries SET due_at = least(due_at, $2), state = 'parked'
   FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int, kind text)
-  WHERE event_seq = event AND endpoint_seq = endpoint AND state <> 'blocked'
+  WHERE event_seq = event AND endpoint_seq = endpoint AND state NOT IN ('blocked', 'scheduled')
     AND (wanted.serial IS NULL OR (kind = 'waiting' AND open_deliveries.serial = wanted.serial AND due_at > $2))`;
 
-const WANTED = '"position", endpoint, event, bytes, key, place';
+const WANTED = '"position", endpoint, event, bytes, key, place, deliver_at';
 
-// A finished one starts its schedule afresh, at the tail of its line.
+// A finished one starts its schedule afresh, at the tail of its line, or waits again for its event's time.
 const REOPEN = new Routine<Line & { position: number }>({
   name: 'reopen',
   takes: ['json', 'timestamptz'],
@@ -49,8 +52,8 @@ const REOPEN = new Routine<Line & { position: number }>({
   WITH wanted AS MATERIALIZED (
     SELECT *, CASE WHEN key IS NOT NULL THEN nextval('acceptance_order') END AS place
     FROM json_to_recordset($1) AS wanted (position int, endpoint int, event bigint, serial int, kind text, ordered boolean), LATERAL (
-      SELECT octet_length(body) AS bytes, CASE WHEN ordered AND key <> '' THEN sha256(key) END AS key
-      FROM events WHERE seq = event LIMIT 1
+      SELECT octet_length(body) AS bytes, CASE WHEN ordered AND key <> '' THEN sha256(key) END AS key, deliver_at
+      FROM events WHERE seq = event AND cancelled_at IS NULL LIMIT 1
     ) AS stored
   ), succeeded AS (
     DELETE FROM first_successes AS delivery USING wanted
@@ -69,17 +72,17 @@ const REOPEN = new Routine<Line & { position: number }>({
     TABLE finished UNION ALL SELECT ${WANTED}, 1, response_status, NULL, NULL, NULL, body_shape FROM succeeded
   ), opened AS (
     INSERT INTO open_deliveries (
-      event_seq, endpoint_seq, serial, bytes, response_status, last_error, failure_code, failure_details, body_shape, order_key, order_place,
-      state, due_at
+      event_seq, endpoint_seq, serial, bytes, response_status, last_error, failure_code, failure_details, body_shape,
+      ${WAITING_COLUMNS}
     )
-    SELECT event, endpoint, last_serial + 1, bytes, response_status, last_error, failure_code, failure_details, body_shape, key, place,
-      CASE WHEN key IS NULL THEN 'parked'::waiting_state ELSE 'blocked' END, CASE WHEN key IS NULL THEN $2 ELSE ${NEVER} END
+    SELECT event, endpoint, last_serial + 1, bytes, response_status, last_error, failure_code, failure_details, body_shape,
+      ${waitingValues('parked', '$2')}
     FROM reopened
   )
   SELECT position, endpoint, encode(key, 'hex') FROM reopened`,
 });
 
-type Found = { serial: number | null; active: boolean; ordered: boolean } & (
+type Found = { serial: number | null; active: boolean; ordered: boolean; isCancelled: boolean | null } & (
   DeliveryKey | { endpoint: null }
 );
 
@@ -94,8 +97,9 @@ export async function replayDeliveries(db: EntityManager, replays: Replay[]): Pr
     );
     return { found, reopened: await reopenDeliveries(transaction, wanted) };
   });
-  return found.map(({ endpoint, active, serial }, position) => {
+  return found.map(({ endpoint, active, serial, isCancelled }, position) => {
     if (endpoint === null) return 'no such delivery';
+    if (isCancelled) return 'event cancelled';
     if (!active) return 'disabled';
     return serial === null || reopened.has(position) ? 'queued' : 'already replayed';
   });
@@ -117,6 +121,10 @@ export async function reopenDeliveries(
 ): Promise<Set<number>> {
   const ordered = wanted.filter((row) => row.ordered).map(({ endpoint }) => endpoint);
   await excludeErasure(transaction);
+  await excludeCancelling(
+    transaction,
+    wanted.map(({ event }) => event),
+  );
   await lockOrder(transaction, ordered);
   const now = new Date();
   const parameters = [JSON.stringify(wanted), now];
@@ -137,6 +145,10 @@ export async function addUnsentDeliveries(
 ): Promise<void> {
   if (deliveries.length === 0) return;
   await excludeErasure(transaction);
+  await excludeCancelling(
+    transaction,
+    deliveries.map(({ event }) => event),
+  );
   await lockRecovery(
     transaction,
     deliveries.map(({ endpoint }) => endpoint),
@@ -145,7 +157,7 @@ export async function addUnsentDeliveries(
     `INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
      SELECT event, endpoint, 'dead', 'disabled', now(), shape
      FROM json_to_recordset($1) AS unsent (event bigint, endpoint int, shape text)
-     WHERE (SELECT erased_at IS NULL AND seq = ${seqOfEvent('events.tenant', 'events.id')} FROM events WHERE seq = event)
+     WHERE (SELECT erased_at IS NULL AND cancelled_at IS NULL AND seq = ${seqOfEvent('events.tenant', 'events.id')} FROM events WHERE seq = event)
        AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint) IS NULL`,
     [JSON.stringify(deliveries)],
   );

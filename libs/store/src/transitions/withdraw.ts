@@ -1,4 +1,4 @@
-// When a type turns internal, what its earlier events are still owed is cancelled, so that nothing sends or counts it.
+// When an event is cancelled, or its type turns internal, what it is still owed is cancelled, so that nothing sends or counts it.
 import type { EntityManager } from 'typeorm';
 import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
 import { excludeErasure, lockOrder } from '../sql/locks.js';
@@ -15,7 +15,7 @@ const CANCEL_OPEN = `
       status, cancel_reason
     )
     SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
-      'cancelled', 'internal'
+      'cancelled', $3
     FROM closed
   )
   SELECT ${LINE_COLUMNS} FROM closed`;
@@ -23,12 +23,16 @@ const CANCEL_OPEN = `
 // A discarded one too, or undoing its discard would make it a dead letter again.
 const CANCEL_DEAD = `
   UPDATE finished_deliveries SET
-    status = 'cancelled', cancel_reason = 'internal', finished_at = now(), dead_reason = NULL, dead_letter_due_at = NULL,
+    status = 'cancelled', cancel_reason = $2, finished_at = now(), dead_reason = NULL, dead_letter_due_at = NULL,
     discarded_by = NULL, former_dead_reason = NULL, former_finished_at = NULL, former_letter_due_at = NULL
   WHERE event_seq = ANY ($1) AND coalesce(dead_reason, former_dead_reason) IS NOT NULL`;
 
 /** Cancels these events' open and dead deliveries. */
-export function withdrawEvents(db: EntityManager, events: number[]): Promise<void> {
+export function withdrawEvents(
+  db: EntityManager,
+  events: number[],
+  reason: 'internal' | 'event_cancelled' = 'internal',
+): Promise<void> {
   return db.transaction(async (transaction) => {
     await excludeErasure(transaction);
     const lines = await transaction.query<{ endpoint: number }[]>(
@@ -38,8 +42,8 @@ export function withdrawEvents(db: EntityManager, events: number[]): Promise<voi
     );
     const ordered = lines.map(({ endpoint }) => endpoint);
     await lockOrder(transaction, ordered);
-    await releaseNext(transaction, await transaction.query<Line[]>(CANCEL_OPEN, [events, ordered]));
-    await transaction.query(CANCEL_DEAD, [events]);
+    await releaseNext(transaction, await transaction.query<Line[]>(CANCEL_OPEN, [events, ordered, reason]));
+    await transaction.query(CANCEL_DEAD, [events, reason]);
   });
 }
 

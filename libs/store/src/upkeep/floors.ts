@@ -3,7 +3,7 @@
 // has a floor: a due time that none of its open deliveries is below, where scans start. Otherwise there are none.
 //
 // The newest row of `scan_floors` holds them: one floor for most endpoints, and an earlier one for each that is behind.
-// Blocked deliveries have no due time, so their floor is a place.
+// Blocked deliveries have no due time, so their floor is a place. Scheduled ones share a floor of their own.
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 import { inIndexOrder } from '../search/index-order.js';
@@ -28,7 +28,14 @@ const floorOf = (column: string, type: string, endpoint: string, lowest: string)
 export const dueFloorOf = (endpoint: string): string =>
   floorOf('due_at', 'timestamptz', endpoint, `'-infinity'`);
 
-/** SQL for an endpoint's parked or ticketed deliveries, by due time and without the blocked. Run it in index order. */
+/** SQL for a time that no delivery is scheduled before. */
+export const SCHEDULE_FLOOR = `coalesce(${latest('scheduled_for')}, '-infinity')`;
+
+/** SQL for the time of the delivery that is scheduled first. */
+export const firstScheduled = (from = SCHEDULE_FLOOR): string =>
+  `(SELECT scheduled_for FROM open_deliveries WHERE scheduled_for >= ${from} ORDER BY scheduled_for LIMIT 1)`;
+
+/** SQL for an endpoint's parked or ticketed deliveries that have a due time, by that time. Run it in index order. */
 export const byDueTime = (
   parked: boolean | string,
   endpoint: string,
@@ -81,8 +88,8 @@ const RAISE = `
     SELECT seq, least(${firstDue(true)}, ${firstDue(false)}) AS due_at, (${blockedOf('endpoints.seq')} LIMIT 1) AS place
     FROM endpoints
   ), replaced AS (DELETE FROM scan_floors WHERE seq = ${latest('seq')})
-  INSERT INTO scan_floors (due_at, place, earlier_due_at, earlier_place)
-  SELECT due_at, place,
+  INSERT INTO scan_floors (due_at, place, scheduled_for, earlier_due_at, earlier_place)
+  SELECT due_at, place, least(due_at, ${firstScheduled(`least(${SCHEDULE_FLOOR}, $2)`)}),
     (SELECT coalesce(jsonb_object_agg(seq, due_at), '{}') FROM first WHERE due_at < usual.due_at),
     (SELECT coalesce(jsonb_object_agg(seq, place), '{}') FROM first WHERE place < usual.place)
   FROM usual`;

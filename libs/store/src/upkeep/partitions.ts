@@ -62,7 +62,7 @@ export async function addPartition(db: EntityManager, retentionMs: number): Prom
 }
 
 const EVENT_COLUMNS =
-  'seq, accepted_at, revision, published_at, erased_at, tenant, id, type, key, trace, body, channels, tags, deliver_at';
+  'seq, accepted_at, revision, published_at, erased_at, tenant, id, type, key, trace, body, channels, tags, deliver_at, cancelled_at';
 
 /** In each of these, `$1` and `$2` are the first seq of a range and the one after its last. */
 const inRange = (column: string): string => `${column} >= $1 AND ${column} < $2`;

@@ -76,7 +76,9 @@ interface Props {
 }
 
 function Actions({ delivery, path, retry }: Props & { retry: () => Promise<void> }): ReactNode {
-  const { status } = delivery;
+  const { status, hold, cancel_reason } = delivery;
+  // Both would send the event, early or after it was cancelled.
+  if (hold?.reason === 'schedule' || cancel_reason === 'event_cancelled') return null;
   return (
     <>
       <DialogButton label="Copy as curl">{(dialog) => <CurlDialog path={path} {...dialog} />}</DialogButton>

@@ -35,7 +35,7 @@ export function Hold({ delivery, attemptsAtRetry }: Props): ReactNode {
         <Notice
           // A new notice, so that a screen reader says it.
           key={String(isAwaited)}
-          tone={isInTurn ? 'info' : 'warn'}
+          tone={isInTurn || hold.reason === 'schedule' ? 'info' : 'warn'}
           title={isAwaited ? `${asked} ${hold.summary}` : hold.summary}
           action={<Remedy delivery={delivery} />}
           isNews={isAwaited}

@@ -29,6 +29,7 @@ const CANCELLED = {
   discarded: 'Given up, and then discarded',
   webhook_deleted: 'Cancelled, since the endpoint was deleted',
   internal: 'Cancelled, since its type was made internal',
+  event_cancelled: 'The event was cancelled before its time',
   test_failed: 'The test failed, and a test is not retried',
 };
 

@@ -15,13 +15,18 @@ import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
 import { TenantLink } from '../tenants/tenant-link.js';
+import { CancelButton } from './cancel-button.js';
 
 export function Event(): ReactNode {
   const [{ id = '', tenant }] = useTerms(['id', 'tenant']);
   const query = useRead('/api/events/{id}', { path: { id }, query: { tenant } });
   useProgress({ event_id: id, tenant }, query.refetch);
   return (
-    <Page title={query.data?.data.type ?? 'Event'} back={{ to: to.events(), label: 'Events' }}>
+    <Page
+      title={query.data?.data.type ?? 'Event'}
+      back={{ to: to.events(), label: 'Events' }}
+      actions={query.data && <CancelButton event={query.data.data} />}
+    >
       <Loaded query={query}>{({ data }) => <Story event={data} />}</Loaded>
     </Page>
   );
@@ -40,6 +45,8 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
             Tenant: isOperator && <TenantLink id={tenant} />,
             'Ordering key': key,
             Accepted: <ExactTime of={accepted_at} />,
+            'Scheduled for': event.deliver_at && <ExactTime of={event.deliver_at} />,
+            Cancelled: event.cancelled_at && <ExactTime of={event.cancelled_at} />,
             Status: matching && 'Still being matched with endpoints, so more may get it',
             Erased: erased_at && <ExactTime of={erased_at} />,
           }}
