@@ -15,6 +15,8 @@ export * from './process/postgres-health.js';
 export * from './process/prefix-claim.js';
 export * from './process/process.module.js';
 export * from './process/scheduler.js';
+export * from './sandbox/sandbox.js';
+export * from './sandbox/script.js';
 export * from './tickets/read-tickets.js';
 export * from './tickets/shortcut.js';
 export * from './tickets/ticket-writer.js';

@@ -18,6 +18,7 @@ import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/work.js';
 import { Scheduler } from './process/scheduler.js';
+import { Sandbox } from './sandbox/sandbox.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
 import { Vault } from './destinations/vault.js';
@@ -39,6 +40,10 @@ export class TicketsModule implements OnApplicationShutdown {
     return this.tickets.drain();
   }
 }
+
+/** Runs customers' JavaScript. */
+@Module({ providers: [Sandbox], exports: [Sandbox] })
+export class SandboxModule {}
 
 /** Makes events of source records. */
 @Module({ providers: [RecordReader], exports: [RecordReader] })
