@@ -9,6 +9,7 @@ import {
   PositionWentBack,
   RecordReader,
   TicketWriter,
+  tenantsOf,
   type Arrival,
 } from '#pipeline';
 import { Batcher, Log, retryUntilDone, reasonOf } from '#runtime';
@@ -41,8 +42,9 @@ interface SourceArrival extends Arrival {
 /** Stores each tenant's source records in order. While Postgres or the schema registry is down it waits, and its topics pause. */
 @Injectable()
 export class SourceIntake {
-  private readonly arrivals = new Batcher<SourceArrival>({ ...ARRIVALS_PER_BATCH, tenantOf }, (batch) =>
-    this.accept(batch),
+  private readonly arrivals = new Batcher<SourceArrival>(
+    { ...ARRIVALS_PER_BATCH, tenantOf: tenantsOf },
+    (batch) => this.accept(batch),
   );
   private readonly intakes = new Map<AssignedPartition, PartitionIntake>();
   /** The weight of the records that wait for a check, and so are not queued yet. */
@@ -126,11 +128,11 @@ export class SourceIntake {
       }
       const read = this.reader.read(record);
       const decodedBytes = read instanceof Skipped || read instanceof InvalidEvent ? 0 : read.body.length;
-      const { content, route, weight } = this.acceptor.arrivalOf(
+      const { content, routes, weight } = this.acceptor.arrivalOf(
         read instanceof Skipped ? null : read,
         Math.max(record.value?.length ?? 0, decodedBytes),
       );
-      this.add({ content, route, weight, record, intake, version: 0, passed: undefined });
+      this.add({ content, routes, weight, record, intake, version: 0, passed: undefined });
     }
     // Move the position past a transaction marker too. Otherwise the marker's expiry would look like a lost record.
     if (hiddenTail) {
@@ -197,11 +199,6 @@ export class SourceIntake {
     );
     for (const partition of this.intakes.keys()) partition.rejoin();
   }
-}
-
-/** The records that are no events take their turns together. */
-function tenantOf({ content }: SourceArrival): string {
-  return content === null || content instanceof InvalidEvent ? '' : content.tenant;
 }
 
 /**

@@ -14,8 +14,8 @@ export interface BatchLimit<Item> {
   items: number;
   bytes?: number;
   bytesOf?: (item: Item) => number;
-  /** If given, tenants take turns at the places in a batch. Each one's items stay in order. */
-  tenantOf?: (item: Item) => string;
+  /** If given, tenants take turns at the places in a batch. Each one's items stay in order, also those that it shares. */
+  tenantOf?: (item: Item) => string | string[];
 }
 
 /** Removes and returns the leading items that fit the limit: always at least one, however large. */
@@ -37,11 +37,18 @@ function countFitting<Item>(items: Item[], limit: BatchLimit<Item>): number {
   return count;
 }
 
-/** Reorders the items: the first of each tenant, then the second of each, and so on. */
-function interleave<Item>(items: Item[], tenantOf: (item: Item) => string): void {
-  let lines = [...groupBy(items, tenantOf).values()];
-  for (let place = 0, at = 0; at < items.length; place++) {
-    if (lines.some(({ length }) => length === place)) lines = lines.filter(({ length }) => length > place);
-    for (const line of lines) items[at++] = line[place] as Item;
+/** Reorders the items into rounds, in which each tenant has one. A shared item takes a turn of each of its tenants. */
+function interleave<Item>(items: Item[], tenantOf: (item: Item) => string | string[]): void {
+  const nextRounds = new Map<string, number>();
+  const rounds: Item[][] = [];
+  for (const item of items) {
+    const owner = tenantOf(item);
+    const tenants = typeof owner === 'string' ? [owner] : owner;
+    let round = 0;
+    for (const tenant of tenants) round = Math.max(round, nextRounds.get(tenant) ?? 0);
+    for (const tenant of tenants) nextRounds.set(tenant, round + 1);
+    (rounds[round] ??= []).push(item);
   }
+  let at = 0;
+  for (const round of rounds) for (const item of round) items[at++] = item;
 }

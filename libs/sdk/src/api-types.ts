@@ -1342,8 +1342,10 @@ export interface components {
             partition: number;
             offset: number;
             reason: string;
-            /** @description If it could be read. */
+            /** @description If it could be read, and the record has only one. */
             tenant: string | null;
+            /** @description All that could be read, but for those that it has been erased for. */
+            tenants: string[];
             event_id: string | null;
             /** Format: date-time */
             rejected_at: string;
@@ -3523,8 +3525,10 @@ export interface operations {
                             partition: number;
                             offset: number;
                             reason: string;
-                            /** @description If it could be read. */
+                            /** @description If it could be read, and the record has only one. */
                             tenant: string | null;
+                            /** @description All that could be read, but for those that it has been erased for. */
+                            tenants: string[];
                             event_id: string | null;
                             /** Format: date-time */
                             rejected_at: string;

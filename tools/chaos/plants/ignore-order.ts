@@ -5,7 +5,7 @@ import { replaceAccept } from './replace-accept.js';
 replaceAccept((batch, accept) => {
   for (const arrival of batch) {
     if (arrival.content && !(arrival.content instanceof InvalidEvent)) arrival.content.key = null;
-    arrival.route = undefined;
+    arrival.routes = undefined;
   }
   return accept(batch);
 });

@@ -7,7 +7,7 @@ import {
   type BatchLimit,
   type RecordHeaders,
 } from '#core';
-import { Acceptor, ConflictingEvent, type Arrival } from '#pipeline';
+import { Acceptor, ConflictingEvent, tenantsOf, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
@@ -20,7 +20,7 @@ const PER_WRITE: BatchLimit<HttpArrival> = {
   items: 500,
   bytes: 512 * 1024,
   bytesOf: ({ weight }) => weight,
-  tenantOf: ({ tenant }) => tenant,
+  tenantOf: tenantsOf,
 };
 
 /**
@@ -36,7 +36,6 @@ export interface Call {
 }
 
 interface HttpArrival extends Arrival {
-  tenant: string;
   call: Call;
   onAccepted: () => void;
   onFailed: (error: unknown) => void;
@@ -71,19 +70,18 @@ export class HttpIntake {
       call.headers,
     );
     if (content instanceof InvalidEvent) throw problemOf(content);
-    if (caller.isBound) caller.scope(content.tenant);
+    if (caller.isBound) for (const tenant of content.tenants ?? [content.tenant]) caller.scope(tenant);
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
-    const { tenant } = content;
-    if (!call.failure) call.leave ??= this.room.enter(tenant, call.bytes);
+    if (!call.failure) call.leave ??= this.room.enter(content.tenant, call.bytes);
     if (!call.leave) {
       throw (call.failure ??= new Problem(
         503,
         "too many of this tenant's events are waiting to be stored; try again",
       ));
     }
-    const { route, weight } = this.acceptor.arrivalOf(content, bytes.length);
+    const { routes, weight } = this.acceptor.arrivalOf(content, bytes.length);
     await new Promise<void>((onAccepted, onFailed) => {
-      const arrival = { content, route, weight, tenant, call, onAccepted, onFailed };
+      const arrival = { content, routes, weight, call, onAccepted, onFailed };
       const checked = this.acceptor.untilChecked(arrival);
       if (checked) void checked.then(() => this.arrivals.add(arrival));
       else this.arrivals.add(arrival);

@@ -14,7 +14,10 @@ export const rejectedView = z
     partition: z.int(),
     offset: z.int(),
     reason: z.string(),
-    tenant: z.string().nullable().describe('If it could be read.'),
+    tenant: z.string().nullable().describe('If it could be read, and the record has only one.'),
+    tenants: z
+      .array(z.string())
+      .describe('All that could be read, but for those that it has been erased for.'),
     event_id: z.string().nullable(),
     rejected_at: timestamp,
   })
@@ -39,6 +42,8 @@ export function presentRejected({
   offset,
   reason,
   tenant,
+  tenants,
+  erasedFor,
   eventId,
   rejectedAt,
 }: RejectedRecord): RejectedView {
@@ -48,7 +53,8 @@ export function presentRejected({
     partition,
     offset,
     reason,
-    tenant,
+    tenant: tenants ? null : tenant,
+    tenants: (tenants ?? [tenant]).filter((one): one is string => one !== null && !erasedFor?.includes(one)),
     event_id: eventId,
     rejected_at: rejectedAt.toISOString(),
   };

@@ -3,7 +3,7 @@ import { EntityManager } from 'typeorm';
 import { HeaderList, InvalidEvent, Settings, Skipped, Topics, readReplayRequest, sourceOf } from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
-import { RejectedRecord, eraseRejection, replayDeliveries } from '#store';
+import { RejectedRecord, aloneOrShared, eraseRejection, replayDeliveries, tenantColumnsOf } from '#store';
 import type { Caller } from '../access/caller.js';
 import { findPage, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
@@ -22,6 +22,8 @@ const WITHOUT_BYTES = {
   offset: true,
   reason: true,
   tenant: true,
+  tenants: true,
+  erasedFor: true,
   eventId: true,
   rejectedAt: true,
 };
@@ -40,7 +42,7 @@ export class RejectedService {
     return findPage(
       this.db,
       RejectedRecord,
-      { where: { topic, tenant }, select: WITHOUT_BYTES, ...page },
+      { where: { topic, tenant: tenant && aloneOrShared(tenant) }, select: WITHOUT_BYTES, ...page },
       presentRejected,
     );
   }
@@ -63,7 +65,11 @@ export class RejectedService {
     if (outcome instanceof InvalidEvent) {
       // Store the tenant if this reading has found it, such as from a new default, since erasure finds records by
       // tenant.
-      const learnt = { reason: outcome.reason, tenant: outcome.subject.tenant };
+      const learnt = {
+        reason: outcome.reason,
+        tags: outcome.subject.tags,
+        ...tenantColumnsOf(outcome.subject),
+      };
       await this.db.update(RejectedRecord, { seq: record.seq }, learnt);
       throw new Problem(422, `it is still rejected: ${outcome.reason}`, outcome.fields);
     }
@@ -105,7 +111,12 @@ export class RejectedService {
     const read = this.reader.read(fetched);
     if (read instanceof Skipped) return new InvalidEvent(`it would be skipped, since ${read.reason}`);
     if (read instanceof InvalidEvent) return read;
-    const arrival = this.acceptor.arrivalOf(read, value.length);
+    const [tenant, ...others] = (read.tenants ?? [read.tenant]).filter(
+      (one) => !record.erasedFor?.includes(one),
+    );
+    if (tenant === undefined) return new InvalidEvent('it has been erased for its tenant');
+    const event = { ...read, tenant, tenants: others.length > 0 ? [tenant, ...others] : undefined };
+    const arrival = this.acceptor.arrivalOf(event, value.length);
     await this.acceptor.accept([arrival]);
     return arrival.content instanceof InvalidEvent ? arrival.content : read.id;
   }
@@ -123,7 +134,7 @@ export class RejectedService {
   private async find(caller: Caller, id: string): Promise<RejectedRecord> {
     const seq = Number(/^rej_(\d{1,15})$/.exec(id)?.[1] ?? 0);
     const record = found(await this.db.findOneBy(RejectedRecord, { seq }), 'rejected record');
-    caller.scope(record.tenant ?? undefined);
+    if (!record.tenants) caller.scope(record.tenant ?? undefined);
     return record;
   }
 }

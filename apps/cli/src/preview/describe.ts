@@ -34,10 +34,13 @@ function describe(preview: Preview): string {
     );
     return [`${place}: rejected: ${preview.reason}`, ...parts].join('\n');
   }
-  const { type, tenant, key, webhooks, payload } = preview;
+  const { type, tenant, tenants, channels, tags, deliver_at, key, webhooks, payload } = preview;
   const facts = [
-    `${type} for tenant ${tenant}`,
+    `${type} for ${tenants ? `tenants ${tenants.join(' and ')}` : `tenant ${tenant}`}`,
     key === null ? [] : `key ${key}`,
+    channels ? `channels ${channels.join(' and ')}` : [],
+    tags ? `tags ${tags.join(' and ')}` : [],
+    deliver_at ? `not before ${deliver_at}` : [],
     webhooks === undefined ? [] : `matches ${counted(webhooks, 'webhook')}`,
   ];
   return `${place}: ${facts.flat().join(', ')}\n${payload}`;

@@ -19,7 +19,12 @@ export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
 } & (
     | {
         result: 'event';
+        /** The first of `tenants`, if there are several. */
         tenant: string;
+        tenants?: string[];
+        channels?: string[];
+        tags?: string[];
+        deliver_at?: string;
         id: string;
         type: string;
         key: string | null;
@@ -56,17 +61,21 @@ async function outcomeOf(
   const event = reader.read(record);
   if (event instanceof Skipped) return { partition, offset, result: 'skipped', reason: event.reason };
   if (event instanceof InvalidEvent) return rejectionOf(record, event, reader);
-  const { tenant, id, type, key, body } = event;
-  const content = new EventContent(type, body);
+  const { tenant, tenants, channels, tags, deliverAt, id, type, key, body } = event;
+  const content = new EventContent(type, body, channels);
   const problem = await endpoints?.schemaOf(event)?.check(content, tenant);
   if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), reader);
-  const webhooks =
-    endpoints && (await inTurns(tenant, subscribersOf(endpoints.ofTenant(tenant), content))).length;
+  const candidates = endpoints && (tenants ?? [tenant]).flatMap((one) => [...endpoints.ofTenant(one)]);
+  const webhooks = candidates && (await inTurns(tenant, subscribersOf(candidates, content))).length;
   return {
     partition,
     offset,
     result: 'event',
     tenant,
+    tenants,
+    channels,
+    tags,
+    deliver_at: deliverAt === undefined ? undefined : new Date(deliverAt).toISOString(),
     id,
     type,
     key: key && keyText(key),

@@ -16,7 +16,7 @@ export function listRejected(
     columns: {
       id: (record) => record.id,
       topic: (record) => record.topic,
-      tenant: (record) => record.tenant,
+      tenant: (record) => record.tenants.join(', ') || null,
       rejected: (record) => shortTime(record.rejected_at),
       reason: (record) => record.reason,
     },
@@ -29,7 +29,7 @@ export async function showRejected(context: Context, id: string): Promise<void> 
     Record: data.id,
     Reason: data.reason,
     From: positionOf(data),
-    Tenant: data.tenant,
+    Tenant: data.tenants.join(', ') || null,
     Event: data.event_id,
     Key: decoded(data.key_base64),
     Rejected: shortTime(data.rejected_at),

@@ -23,6 +23,15 @@ test("an event's own fields come before the defaults", () => {
   expect(JSON.parse(json)).toMatchObject({ tenant: 'acme', api_version: 'v2' });
 });
 
+test('tenants take the place of the default tenant', () => {
+  const fields = { tenants: ['a', 'b'], channels: ['eu'], tags: ['t'], deliver_at: '2026-07-01T12:00:00Z' };
+  const written: unknown = JSON.parse(
+    encodeEvent({ type: 'a', data: 1, ...fields }, { tenant: 'other' }).json,
+  );
+  expect(written).toMatchObject(fields);
+  expect(written).not.toHaveProperty('tenant');
+});
+
 test.each<object>([{ created_at: 1782907200 }, { created_at: 1782907200000 }])(
   'reads the epoch in %j in the unit that Hookline would',
   (fields) => expect(encodeEvent({ ...valid, ...fields }, {}).json).toContain('"2026-07-01T12:00:00.000Z"'),
@@ -33,6 +42,8 @@ test.each<object>([
   { key: '' },
   { key: 'ключ\0' },
   { data: null },
+  { tenant: undefined, tenants: ['a', 'b'], channels: ['eu'], tags: ['customer:é'], deliver_at: new Date() },
+  { tenants: [], channels: [], tags: [] },
   { created_at: new Date(0) },
   { created_at: '2028-02-29T12:00:00.123456+02:00' },
 ])('Hookline takes what is encoded from case %#', (fields) => {
@@ -50,6 +61,15 @@ test.each<object>([
   { key: {} },
   { created_at: '2026-07-01T12:00:00' },
   { created_at: '2026-02-30T12:00:00Z' },
+  { tenants: ['a'] },
+  { tenant: undefined, tenants: [] },
+  { tenant: undefined, tenants: [...Array(101).keys()].map(String) },
+  { tenant: undefined, tenants: [...Array(100).keys()].map(String), data: 'x'.repeat(170_000) },
+  { channels: 'eu' },
+  { channels: ['eu.*'] },
+  { tags: ['a '] },
+  { tags: [...Array(11).keys()].map(String) },
+  { deliver_at: '9999-01-01T00:00:00Z' },
   { data: undefined },
   { data: 'é'.repeat(600_000) },
 ])('refuses case %#, as Hookline does', (fields) => {

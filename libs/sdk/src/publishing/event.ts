@@ -15,6 +15,14 @@ export interface EventFields extends EventDefaults {
   key?: string;
   /** Now, if left out. Text is RFC 3339 with a zone. */
   created_at?: Date | string;
+  /** In place of `tenant`: up to 100. Each gets its own event with this id, and all are stored or none. */
+  tenants?: readonly string[];
+  /** Up to 10. A webhook with channels gets only the events that share one. */
+  channels?: readonly string[];
+  /** Up to 10, such as `customer:cus_9`, to find or erase the event by. No tenant sees them. */
+  tags?: readonly string[];
+  /** Nothing is sent before this time, which may be 90 days ahead. */
+  deliver_at?: Date | string;
 }
 
 /** An event of any type in `Events`, with the data of that type. */

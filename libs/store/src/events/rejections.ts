@@ -1,7 +1,8 @@
-import type { EntityManager } from 'typeorm';
+import { Raw, type EntityManager, type FindOperator } from 'typeorm';
 import type { InvalidEvent, Rejection } from '#core';
 import { SEVERAL_TENANTS } from '../entities/rejected-record.js';
 import { CLAIM } from '../upkeep/claim.js';
+import { isSharedWith } from './erase-rejections.js';
 import { seqOfEvent } from './event-ids.js';
 
 export interface StoredRejection extends Rejection {
@@ -12,12 +13,21 @@ export interface StoredRejection extends Rejection {
 /** A reason can name a member of the record, with a zero byte or half a surrogate pair, which Postgres refuses. */
 const storable = (text: string): string => text.replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
 
+/** For the `tenant` of a search of rejected records: it also finds those that the tenant shares. */
+export function aloneOrShared(tenant: string): FindOperator<string> {
+  return Raw((column) => `(${column} = :tenant OR ${isSharedWith(':tenant')})`, {
+    tenant,
+  }) as FindOperator<string>;
+}
+
 /** The columns that say whose a rejected record is. */
 export function tenantColumnsOf({ tenant, tenants }: InvalidEvent['subject']): {
   tenant?: string;
-  tenants?: string[];
+  tenants?: string[] | null;
 } {
-  return tenants ? { tenant: SEVERAL_TENANTS, tenants } : { tenant };
+  return tenants
+    ? { tenant: SEVERAL_TENANTS, tenants }
+    : { tenant, tenants: tenant === undefined ? undefined : null };
 }
 
 /** A record that is read again is stored once. One that names only erased events is stored without its bytes. */

@@ -13,7 +13,7 @@ import { Loaded } from '../../parts/loaded.js';
 import { Notice } from '../../parts/notice.js';
 import { Card, Page } from '../../parts/page.js';
 import { ExactTime } from '../../parts/time.js';
-import { TenantLink } from '../tenants/tenant-link.js';
+import { TenantLinks } from '../tenants/tenant-link.js';
 
 function textOf(base64: string | null): string {
   return new TextDecoder().decode(Uint8Array.from(atob(base64 ?? ''), (byte) => byte.charCodeAt(0)));
@@ -63,7 +63,7 @@ export function RejectedRecord(): ReactNode {
 }
 
 function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{id}'>['data'] }): ReactNode {
-  const { reason, topic, partition, offset, tenant, event_id, rejected_at, headers, value } = record;
+  const { reason, topic, partition, offset, tenants, event_id, rejected_at, headers, value } = record;
   const headerLines = headers.map(({ name, value_base64 }) => `${name}: ${textOf(value_base64)}`);
   return (
     <>
@@ -75,7 +75,7 @@ function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{
         <Facts
           of={{
             From: `${topic}, partition ${partition}, offset ${offset}`,
-            Tenant: tenant && <TenantLink id={tenant} />,
+            Tenant: tenants.length > 0 && <TenantLinks ids={tenants} />,
             'Event id': event_id,
             Key: textOf(record.key_base64),
             Rejected: <ExactTime of={rejected_at} />,
