@@ -205,3 +205,16 @@ test('a rotation that is dropped takes its unsaved secret with it, and leaves th
   await button(page, 'Show it').click();
   expect(await codeIn(page, 'Signing secret')).toBe(first);
 });
+
+test('a scheduled event shows its time, and can be cancelled', async () => {
+  const { endpoint, tenant } = await hookline.subscriber();
+  const id = await tenant.post({ deliver_at: new Date(Date.now() + 3_600_000).toISOString() });
+  const page = await open(`events/one?id=${id}&tenant=${tenant.name}`);
+  await sees(page, 'Scheduled for');
+
+  await button(page, 'Cancel event').click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Cancel event' }).click();
+
+  await sees(page, 'Event cancelled');
+  expect(await endpoint.delivery(id)).toMatchObject({ cancel_reason: 'event_cancelled' });
+});

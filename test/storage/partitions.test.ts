@@ -53,11 +53,13 @@ test.concurrent(
     await endpoint.reaches(await tenant.post({ id: 'dead' }), 'dead');
     await tenant.deadLetters(1);
     const waiting = await paused.tenant.post();
+    const deliver_at = new Date(Date.now() + 3_600_000).toISOString();
+    await tenant.post({ id: 'scheduled', deliver_at });
     const counts = {
-      recent_events: 202,
+      recent_events: 203,
       lasting_events: 0,
-      event_ids: 202,
-      open_deliveries: 1,
+      event_ids: 203,
+      open_deliveries: 2,
       first_successes: 200,
       finished_deliveries: 1,
       separate_attempts: 1,
@@ -73,8 +75,8 @@ test.concurrent(
     expect(await rowsByTable(hookline)).toEqual({
       ...counts,
       recent_events: 0,
-      lasting_events: 2,
-      event_ids: 2,
+      lasting_events: 3,
+      event_ids: 3,
       first_successes: 0,
     });
     expect(await hookline.metric('hookline_expired_events_total')).toBe(200);
@@ -88,6 +90,9 @@ test.concurrent(
     expect(receiver.requests.at(-1)!.body).toEqual(refused.body);
     await paused.endpoint.update({ paused: false });
     await paused.endpoint.reaches(waiting, 'delivered');
+    expect(await api.call(200, 'POST', `/api/events/scheduled/cancel?tenant=${tenant.name}`)).toMatchObject({
+      data: { deliver_at },
+    });
   },
 );
 

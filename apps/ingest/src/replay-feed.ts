@@ -27,7 +27,7 @@ export class ReplayFeed implements Feed {
         topics: [this.topics.replay],
         readAhead: { records: 8192, bytes: 16 * 1024 * 1024 },
         fetchBytesPerPartition: 1024 * 1024,
-        maxWaitMs: 1000,
+        maxWaitMs: 250,
       },
     ];
   }

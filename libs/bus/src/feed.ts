@@ -50,7 +50,7 @@ export interface Subscription {
   /** How much may be read and unfinished, shared among the busy partitions. One that is over its share is paused. */
   readAhead: { records: number; bytes: number };
   fetchBytesPerPartition: number;
-  /** How long the broker may hold a fetch. A resumed partition can wait this long for the next one. */
+  /** How long the broker may hold a fetch. A resumed partition can wait this long for the next one, and so can a stop. */
   maxWaitMs: number;
 }
 

@@ -26,6 +26,11 @@ export class PeriodicTask {
     this.running ??= this.repeat();
   }
 
+  /** Starts the next run now, if it is resting. */
+  hurry(): void {
+    this.wake?.();
+  }
+
   /** Waits for the run in progress. */
   async stop(): Promise<void> {
     this.stopped = true;

@@ -54,8 +54,12 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
 
   /** Resolves once the partitions' last owners have released their leases. */
   async adopt(partitions: AssignedPartition[]): Promise<void> {
-    await this.ownership.acquire(partitions);
+    const acquired = this.ownership.acquire(partitions);
+    // Nobody sends for these partitions meanwhile, so neither task waits for its turn.
+    this.leaseKeeper.hurry();
+    await acquired;
     this.reviewAll();
+    this.reviewer.hurry();
   }
 
   take(batch: RecordBatch): void {

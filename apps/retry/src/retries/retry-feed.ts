@@ -36,7 +36,7 @@ export class RetryFeed implements Feed {
         topics: [...new Set([...scheduled, ...existing])].sort(),
         readAhead: { records: 32_768, bytes: Infinity },
         fetchBytesPerPartition: 32 * 1024,
-        maxWaitMs: 1000,
+        maxWaitMs: 250,
       },
     ];
   }
