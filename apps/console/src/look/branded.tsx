@@ -6,9 +6,9 @@ import { FORCED_SCHEME } from '../session/address.js';
 import { BrandingContext, PLAIN_BRANDING } from './branding.js';
 import { lookOf } from './theme.js';
 
-const NONCE = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? '';
+export const STYLE_NONCE = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? '';
 // The scroll lock behind dialogs looks for its nonce under this name.
-Object.assign(window, { __webpack_nonce__: NONCE });
+Object.assign(window, { __webpack_nonce__: STYLE_NONCE });
 
 /** Gives its children the operator's name, logo and colour. */
 export function Branded({ children }: { children: ReactNode }): ReactNode {
@@ -25,7 +25,7 @@ export function Branded({ children }: { children: ReactNode }): ReactNode {
       {...look}
       defaultColorScheme="auto"
       forceColorScheme={FORCED_SCHEME}
-      getStyleNonce={() => NONCE}
+      getStyleNonce={() => STYLE_NONCE}
     >
       <BrandingContext value={branding}>{children}</BrandingContext>
     </MantineProvider>

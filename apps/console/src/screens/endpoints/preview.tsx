@@ -28,15 +28,18 @@ interface Preview {
   panel: ReactNode;
 }
 
+/** A subscription's own types, if they are few enough to look for. */
+export function typesToSearch(events: string[]): string[] | undefined {
+  return !events.includes('*') && events.length > 0 && events.length <= MOST_TYPES ? events : undefined;
+}
+
 /** Tries a subscription on the latest events of its own types, or of a type that the reader names. */
 export function usePreview(tenant: string, draft: Draft): Preview {
   const [type, setType] = useState('');
   const [typed] = useDebouncedValue(type.trim(), 300);
   const [events] = useDebouncedValue(draft.events, 300);
   const [filter] = useDebouncedValue(draft.filter, 300);
-  const isNarrow = !events.includes('*') && events.length > 0 && events.length <= MOST_TYPES;
-  const ownTypes = isNarrow ? events : undefined;
-  const types = typed ? [typed] : ownTypes;
+  const types = typed ? [typed] : typesToSearch(events);
   const syntaxFault = faultOfJson(filter);
   const query = useQuery({
     queryKey: ['preview', tenant, events, filter, types],
