@@ -58,6 +58,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'PATCH /api/tenants/{tenant}': OPERATOR,
   'DELETE /api/tenants/{tenant}': OPERATOR,
   'POST /api/tenants/{tenant}/erase-key': OPERATOR,
+  'POST /api/tenants/{tenant}/erase-tag': OPERATOR,
+  'GET /api/tenants/{tenant}/export-tag': INSPECTORS,
   'POST /api/tenants/{tenant}/portal-tokens': ADMINS,
 
   'GET /api/webhooks': READERS,
@@ -118,10 +120,12 @@ const BODIES: Record<string, object> = {
   'POST /api/webhook-preview': { events: ['*'] },
   'POST /api/webhooks/{id}/recover': { since: '2020-01-01' },
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
+  'POST /api/tenants/{tenant}/erase-tag': { tag: 'customer:1' },
 };
 
 const QUERIES: Record<string, string> = {
   'GET /api/webhooks/{id}/deliveries/{eventId}/request': '?attempted_at=2020-01-01',
+  'GET /api/tenants/{tenant}/export-tag': '?tag=customer:1',
 };
 
 let hookline: Hookline;

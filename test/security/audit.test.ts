@@ -91,6 +91,7 @@ test('every call that changes something or shows a payload writes one audit entr
     ['POST /api/events/{id}/cancel', 'event.cancel', tenant, undefined, scheduled],
     ['DELETE /api/events/{id}', 'event.erase', tenant],
     ['POST /api/tenants/{tenant}/erase-key', 'event.erase_by_key', tenant, { key: 'ord_1' }],
+    ['POST /api/tenants/{tenant}/erase-tag', 'event.erase_by_tag', tenant, { tag: 'customer:1' }],
     ['DELETE /api/webhooks/{id}', 'webhook.delete', tenant],
     ['DELETE /api/tenants/{tenant}', 'tenant.erase', tenant],
   ];

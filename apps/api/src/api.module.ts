@@ -32,6 +32,7 @@ import { RejectedService } from './rejected/rejected.service.js';
 import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
 import { StatisticsController, WebhookHealthController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
+import { ExportService } from './tenants/export.service.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
 import { Importer } from './webhooks/importer.js';
@@ -75,6 +76,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     EncryptionService,
     EventTypesService,
     EventsService,
+    ExportService,
     HttpIntake,
     Importer,
     JobsService,

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { BatchTransport } from '#bus';
-import { SECOND, Settings } from '#core';
+import { MINUTE, SECOND, Settings } from '#core';
 import {
   EndpointCache,
   EndpointsModule,
@@ -21,6 +21,7 @@ import { Closer } from './upkeep/closer.js';
 import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
 import { FloorKeeper } from './upkeep/floor-keeper.js';
 import { Gauges } from './upkeep/gauges.js';
+import { KeyIndexer } from './upkeep/key-indexer.js';
 import { Retention } from './upkeep/retention.js';
 import { Sweeper } from './upkeep/sweeper.js';
 
@@ -41,7 +42,7 @@ class RetriesModule {
 /** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
 @Module({
   imports: [EndpointsModule, JobsModule, StatsModule],
-  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, Retention, Sweeper],
+  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, KeyIndexer, Retention, Sweeper],
 })
 class UpkeepModule {
   constructor(
@@ -51,6 +52,7 @@ class UpkeepModule {
     closer: Closer,
     floors: FloorKeeper,
     retention: Retention,
+    keys: KeyIndexer,
     jobs: JobRunner,
     endpoints: EndpointCache,
     db: EntityManager,
@@ -64,6 +66,7 @@ class UpkeepModule {
     scheduler.every(SECOND, 'keep the floors of scans', () => floors.keep());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));
+    scheduler.every(MINUTE, 'index earlier keys', () => keys.buildIfNeeded());
     scheduler.every(SECOND, 'refresh endpoints', () => endpoints.refresh());
     scheduler.every(SECOND, 'run jobs', () => jobs.work());
     scheduler.every(10 * SECOND, 'retire old secrets', () => retireOldSecrets(db));

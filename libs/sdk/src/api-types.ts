@@ -863,6 +863,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/tenants/{tenant}/erase-tag": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase all of a tenant's events and rejected records that have one tag */
+        post: operations["TenantsController_eraseTag"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tenants/{tenant}/export-tag": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export a tenant's events that have one tag, with their deliveries and attempts, and then its rejected records */
+        get: operations["TenantsController_exportTag"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/webhook-health": {
         parameters: {
             query?: never;
@@ -1185,6 +1219,8 @@ export interface components {
              */
             cancelled_at: string | null;
             key: string | null;
+            /** @description Null for a tenant's key or portal. */
+            tags: string[] | null;
             /** @description The body, as a string so that its numbers stay exact. */
             payload: string | null;
             /**
@@ -1548,6 +1584,38 @@ export interface components {
             /** @description How many it may have, by its own limit or the installation's. */
             endpoint_limit: number;
         };
+        ExportedItem: {
+            /** @enum {string} */
+            kind: "event";
+            event: components["schemas"]["EventStory"];
+            /** @description The event's key, which need not be text. */
+            key_base64: string | null;
+        } | {
+            /** @enum {string} */
+            kind: "rejected_record";
+            rejected_record: {
+                id: string;
+                topic: string;
+                partition: number;
+                offset: number;
+                reason: string;
+                /** @description If it could be read, and the record has only one. */
+                tenant: string | null;
+                /** @description All that could be read, but for those that it has been erased for. */
+                tenants: string[];
+                event_id: string | null;
+                /** Format: date-time */
+                rejected_at: string;
+                key_base64: string | null;
+                value_base64: string;
+                /** @description The value as UTF-8, with U+FFFD for each byte that is not. */
+                value: string;
+                headers: {
+                    name: string;
+                    value_base64: string | null;
+                }[];
+            };
+        };
         WebhookHealth: {
             webhook_id: string;
             /** @description The deliveries that are pending or retrying now. */
@@ -1785,6 +1853,10 @@ export interface operations {
                 response_status?: number | string;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
+                /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                tag?: string;
+                /** @description The event's `key`, whole. */
+                key?: string;
                 reason?: "exhausted" | "refused" | "disabled";
                 /** @description The whole text, as a cause gives it. */
                 last_error?: string;
@@ -1888,6 +1960,10 @@ export interface operations {
                     response_status?: number | string;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
+                    /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                    tag?: string;
+                    /** @description The event's `key`, whole. */
+                    key?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
                     /** @description The whole text, as a cause gives it. */
@@ -1953,6 +2029,10 @@ export interface operations {
                     response_status?: number | string;
                     /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                     type?: string;
+                    /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                    tag?: string;
+                    /** @description The event's `key`, whole. */
+                    key?: string;
                     /** @enum {string} */
                     reason?: "exhausted" | "refused" | "disabled";
                     /** @description The whole text, as a cause gives it. */
@@ -2068,6 +2148,10 @@ export interface operations {
                 event_id?: string;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
+                /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                tag?: string;
+                /** @description The event's `key`, whole. */
+                key?: string;
                 /** @description From this time on. */
                 since?: string | number;
                 /** @description Before this time. */
@@ -2120,6 +2204,10 @@ export interface operations {
                 event_id?: string;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
+                /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                tag?: string;
+                /** @description The event's `key`, whole. */
+                key?: string;
                 /** @description From this time on. */
                 since?: string | number;
                 /** @description Before this time. */
@@ -2638,6 +2726,10 @@ export interface operations {
                 tenant?: string;
                 /** @description A type, or a pattern such as `order.*` or `*.failed`. */
                 type?: string;
+                /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+                tag?: string;
+                /** @description The event's `key`, whole. */
+                key?: string;
                 /** @description From this time on. */
                 since?: string | number;
                 /** @description Before this time. */
@@ -4283,6 +4375,94 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Job"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    TenantsController_eraseTag: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                tenant: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description One of the events' `tags`. */
+                    tag: string;
+                    /**
+                     * @description Tell what would be done, and do nothing.
+                     * @default false
+                     */
+                    dry_run?: boolean;
+                };
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Job"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    TenantsController_exportTag: {
+        parameters: {
+            query: {
+                limit?: number;
+                /** @description The previous page's `next_cursor`. */
+                cursor?: string;
+                tag: string;
+            };
+            header?: never;
+            path: {
+                tenant: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["ExportedItem"][];
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+                        next_cursor: string | null;
                     };
                 };
             };

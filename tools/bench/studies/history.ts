@@ -6,6 +6,8 @@ import { HOUR, MINUTE, SECOND } from '#core';
 export interface History {
   /** Gives `seq`, `at`, `tenant`, `id`, `type` and `body`. */
   events: string;
+  /** Whether `events` gives `key` and `tags` too. The first release had no tags. */
+  hasSubjects?: true;
   /**
    * Gives `event_seq`, `endpoint_seq`, `status`, `response_status`, `last_error`, `dead_reason`, `finished_at`,
    * `due_at`, `steps_used`, `bytes`, `attempted_at`, `duration_ms` and `url`.
@@ -36,9 +38,13 @@ const IS_OPEN = `status IN ('pending', 'retrying')`;
 const IS_FIRST_SUCCESS = `(status = 'delivered' AND ${inPartition('event_seq')})`;
 const SERIAL = `(status <> 'pending')::int`;
 
-const insertEvents = (table: string, { events }: History, condition = 'true'): string => `
-  INSERT INTO ${table} (seq, accepted_at, revision, tenant, id, type, body)
-  SELECT seq, at, 0, tenant, id, type, body FROM (${events}) AS event WHERE ${condition}`;
+function insertEvents(table: string, { events, hasSubjects }: History, condition = 'true'): string {
+  const subjects = table === 'events' ? ', key' : ', key, tags';
+  const columns = `tenant, id, type, body${hasSubjects ? subjects : ''}`;
+  return `
+    INSERT INTO ${table} (seq, accepted_at, revision, ${columns})
+    SELECT seq, at, 0, ${columns} FROM (${events}) AS event WHERE ${condition}`;
+}
 
 const insertAttempts = (table: string, { deliveries }: History, condition = 'true'): string => `
   INSERT INTO ${table} (event_seq, endpoint_seq, attempted_at, duration_ms, response_status, truncated, url, failure, error)

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DEAD_REASONS, name } from '#core';
 import { MOST_DEAD_LETTERS_GROUPED, RECOVERY_KINDS } from '#store';
 import { diagnosis } from '../deliveries/delivery.schemas.js';
+import { subjectTerms } from '../events/subject-terms.js';
 import { dryRun, statusTerm, text, timeInput, timestamp, typeTerm, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
@@ -16,6 +17,7 @@ const whose = {
 const which = {
   ...whose,
   type: typeTerm,
+  ...subjectTerms,
   reason: z.enum(DEAD_REASONS).optional(),
   last_error: text(1000).optional().describe('The whole text, as a cause gives it.'),
 };

@@ -6,6 +6,7 @@ import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
 import type { DeliveryView } from '../deliveries/delivery.schemas.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
+import { hashesOf } from '../events/subject-terms.js';
 import type { Page } from '../http/paging.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
@@ -94,6 +95,7 @@ export class DeadLettersService {
     return this.jobs.start(kind, tenant, {
       webhook_id,
       type,
+      ...hashesOf(caller, order),
       reason,
       response_status,
       last_error,

@@ -18,6 +18,7 @@ import {
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSearchedType } from '../event-types/check-patterns.js';
+import { termsOf } from '../events/subject-terms.js';
 import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findAnyEndpoint, findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
@@ -44,7 +45,15 @@ export class DeliveriesService {
   async search(caller: Caller, query: DeliverySearch, more: DeliveryTerms = {}): Promise<Page<DeliveryView>> {
     const { event_id: eventId, response_status: responseStatus, retry_step: step, ...terms } = query;
     const { tenant, endpoint } = await findOwners(this.db, caller, query);
-    const search = { ...terms, ...more, eventId, responseStatus, tenant, endpoint: endpoint?.seq };
+    const search = {
+      ...terms,
+      ...termsOf(caller, query),
+      ...more,
+      eventId,
+      responseStatus,
+      tenant,
+      endpoint: endpoint?.seq,
+    };
     await checkSearchedType(this.db, { type: query.type, tenant, ...caller.sight });
     // From one snapshot, so that what is shown is what was found.
     return this.db.transaction('REPEATABLE READ', async (db) => {

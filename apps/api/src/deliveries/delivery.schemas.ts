@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DEAD_REASONS, DELIVERY_STATUSES, FAILURE_KINDS, HOLD_REASONS, durationText, name } from '#core';
+import { subjectTerms } from '../events/subject-terms.js';
 import { idPath, period, statusTerm, timeInput, timestamp, typeTerm } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 
@@ -17,6 +18,7 @@ export const deliveryQuery = pageQuery.extend({
     .describe('Only retrying deliveries at this step of the schedule, such as `2m`.'),
   event_id: name.optional(),
   type: typeTerm,
+  ...subjectTerms,
   ...period,
 });
 export type DeliveryQuery = z.infer<typeof deliveryQuery>;

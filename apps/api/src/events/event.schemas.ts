@@ -4,11 +4,13 @@ import type { StoredEvent } from '#store';
 import { attemptView, deliveryView } from '../deliveries/delivery.schemas.js';
 import { period, timestamp, typeTerm } from '../http/fields.js';
 import { cursorInput, pageQuery } from '../http/paging.js';
+import { subjectTerms } from './subject-terms.js';
 
 export const eventSearch = pageQuery.extend({
   id: name.optional(),
   tenant: name.optional(),
   type: typeTerm,
+  ...subjectTerms,
   ...period,
 });
 export type EventSearch = z.infer<typeof eventSearch>;
@@ -70,6 +72,7 @@ export type Omission = keyof typeof OMISSIONS;
 export const eventStory = eventView
   .extend({
     key: z.string().nullable(),
+    tags: z.array(z.string()).nullable().describe("Null for a tenant's key or portal."),
     payload: payload.nullable(),
     erased_at: timestamp.nullable().describe('An erased event has no key, payload or deliveries.'),
     internal: z

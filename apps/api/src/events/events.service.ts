@@ -16,6 +16,7 @@ import {
   type WhoseEvent,
 } from './event.schemas.js';
 import { readStory, tellStory } from './story.js';
+import { termsOf } from './subject-terms.js';
 
 const CANCEL_REFUSALS = {
   gone: 'the event was erased, so nothing is left to cancel',
@@ -32,6 +33,7 @@ export class EventsService {
     const { keys, cursor } = await searchEvents(this.db, {
       ...terms,
       ...caller.sight,
+      ...termsOf(caller, terms),
       eventId: id,
       tenant: caller.scope(tenant),
     });
@@ -69,7 +71,7 @@ export class EventsService {
     const stored = await this.db.transaction('REPEATABLE READ', async (db) =>
       readStory(db, await findEvent(db, caller, id, tenant)),
     );
-    return tellStory(stored);
+    return { ...(await tellStory(stored)), tags: caller.isBound ? null : (stored.event.tags ?? []) };
   }
 
   async cancel(caller: Caller, id: string, whose: WhoseEvent): Promise<CancelledEvent> {

@@ -59,7 +59,7 @@ export async function tellStory({
   isMatching,
   isInternal,
   omitted,
-}: StoredStory): Promise<EventStory> {
+}: StoredStory): Promise<Omit<EventStory, 'tags'>> {
   const content = new EventContent(event.type, Buffer.from(event.body));
   const forFilters = new Budget(STEPS_PER_REQUEST);
   const notSent: EventStory['not_sent'] = [];

@@ -51,13 +51,19 @@ export class JobsService {
 
   list(caller: Caller, { tenant, status, kind, dry_run, ...page }: JobQuery): Promise<Page<JobView>> {
     const where = { ...caller.where(tenant), status, ...kindInSight(caller, kind), isDryRun: dry_run };
-    return findPage(this.db, Job, { where, ...page }, (job) => presentJob(job, this.settings.retentionMs));
+    return findPage(this.db, Job, { where, ...page }, (job) => this.presentTo(caller, job));
   }
 
   async get(caller: Caller, id: string): Promise<JobView> {
     const job = found(await this.db.findOneBy(Job, { id, ...caller.where(), ...kindInSight(caller) }), 'job');
     caller.scope(job.tenant ?? undefined);
-    return presentJob(job, this.settings.retentionMs);
+    return this.presentTo(caller, job);
+  }
+
+  /** With a tag's hash, a tenant could test guesses at the tag. */
+  private presentTo({ isBound }: Caller, job: Job): JobView {
+    const selection = isBound ? { ...job.selection, tag_sha256: undefined } : job.selection;
+    return presentJob({ ...job, selection }, this.settings.retentionMs);
   }
 
   async cancel(caller: Caller, id: string): Promise<JobView> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { MAX_ENDPOINT_LIMIT, apiVersion, name } from '#core';
+import { MAX_ENDPOINT_LIMIT, apiVersion, name, tag } from '#core';
 import type { Tenant } from '#store';
+import { eventKey } from '../events/subject-terms.js';
 import { etag, etagOf } from '../http/etags.js';
 import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
@@ -58,10 +59,16 @@ export const tenantQuery = pageQuery.extend({
 export type TenantQuery = z.infer<typeof tenantQuery>;
 
 export const keyErasure = z.strictObject({
-  key: z.string().min(1, 'must not be empty').describe("The events' `key`."),
+  key: eventKey.describe("The events' `key`."),
   dry_run: dryRun,
 });
 export type KeyErasure = z.infer<typeof keyErasure>;
+
+export const tagErasure = z.strictObject({
+  tag: tag.describe("One of the events' `tags`."),
+  dry_run: dryRun,
+});
+export type TagErasure = z.infer<typeof tagErasure>;
 
 export function presentTenant({
   id,

@@ -4,15 +4,19 @@ import { tenantPath, type TenantPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import { STARTS_JOB, type JobView } from '../jobs/job.schemas.js';
+import { exportQuery, exportedItem, type ExportQuery, type ExportedItem } from './export.schemas.js';
+import { ExportService } from './export.service.js';
 import {
   keyErasure,
   newTenant,
+  tagErasure,
   tenantChanges,
   tenantOverview,
   tenantQuery,
   tenantView,
   type KeyErasure,
   type NewTenant,
+  type TagErasure,
   type TenantChanges,
   type TenantOverview,
   type TenantQuery,
@@ -24,7 +28,10 @@ const answer = resourceOf(tenantView);
 
 @ApiController('tenants', 'Tenants')
 export class TenantsController {
-  constructor(private readonly tenants: TenantsService) {}
+  constructor(
+    private readonly tenants: TenantsService,
+    private readonly exports: ExportService,
+  ) {}
 
   @Post()
   @Route('Create a tenant. Its first webhook or key does that too', {
@@ -104,5 +111,36 @@ export class TenantsController {
     @Body({ schema: keyErasure }) erasure: KeyErasure,
   ): Promise<Resource<JobView>> {
     return wrap(this.tenants.eraseKey(caller, tenant, erasure));
+  }
+
+  @Post(':tenant/erase-tag')
+  @Route("Erase all of a tenant's events and rejected records that have one tag", {
+    access: 'operate',
+    audit: 'event.erase_by_tag',
+    ...STARTS_JOB,
+  })
+  eraseTag(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+    @Body({ schema: tagErasure }) erasure: TagErasure,
+  ): Promise<Resource<JobView>> {
+    return wrap(this.tenants.eraseTag(caller, tenant, erasure));
+  }
+
+  @Get(':tenant/export-tag')
+  @Route(
+    "Export a tenant's events that have one tag, with their deliveries and attempts, and then its rejected records",
+    {
+      access: 'inspect',
+      audit: 'event.export_by_tag',
+      answer: listOf(exportedItem),
+    },
+  )
+  exportTag(
+    @Who() caller: Caller,
+    @Param({ schema: tenantPath }) { tenant }: TenantPath,
+    @Query({ schema: exportQuery }) query: ExportQuery,
+  ): Promise<Page<ExportedItem>> {
+    return this.exports.page(caller, tenant, query);
   }
 }

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { EntityManager, Raw } from 'typeorm';
 import { Settings } from '#core';
@@ -8,14 +7,17 @@ import {
   RejectedRecord,
   StoredEvent,
   Tenant,
+  aloneOrShared,
   changeEndpoints,
   eraseRejectionsWithKey,
+  eraseRejectionsWithTag,
   eraseTenant,
   recentEvents,
   type Job,
 } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Keyring } from '../access/keyring.js';
+import { hashesOf } from '../events/subject-terms.js';
 import { findPage, likePattern, type Page } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
@@ -26,6 +28,7 @@ import {
   presentTenant,
   type KeyErasure,
   type NewTenant,
+  type TagErasure,
   type TenantChanges,
   type TenantOverview,
   type TenantQuery,
@@ -87,7 +90,7 @@ export class TenantsService {
         tenant !== null ||
         id === this.settings.defaultTenant ||
         (await recentEvents(this.db, id, { limit: 1, maxBodyBytes: 0 })).length > 0 ||
-        (await this.db.existsBy(RejectedRecord, { tenant: id })),
+        (await this.db.existsBy(RejectedRecord, { tenant: aloneOrShared(id) })),
       webhooks: await this.db.countBy(Endpoint, { tenant: id }),
       endpoint_limit: tenant?.endpointLimit ?? this.settings.endpointLimit,
     };
@@ -125,14 +128,20 @@ export class TenantsService {
   async eraseKey(caller: Caller, id: string, { key, dry_run }: KeyErasure): Promise<JobView> {
     const tenant = await this.findTraces(caller.scope(id));
     if (!dry_run) await eraseRejectionsWithKey(this.db, tenant, Buffer.from(key));
-    return this.jobs.start('erase', tenant, { key_sha256: hash('sha256', key), dry_run });
+    return this.jobs.start('erase', tenant, { ...hashesOf(caller, { key }), dry_run });
+  }
+
+  async eraseTag(caller: Caller, id: string, { tag, dry_run }: TagErasure): Promise<JobView> {
+    const tenant = await this.findTraces(caller.scope(id));
+    if (!dry_run) await eraseRejectionsWithTag(this.db, tenant, tag);
+    return this.jobs.start('erase', tenant, { ...hashesOf(caller, { tag }), dry_run });
   }
 
   /** A tenant can have events and no row in `tenants`, so the events are looked at too. */
-  private async findTraces(tenant: string): Promise<string> {
+  async findTraces(tenant: string): Promise<string> {
     const isKnown =
       (await this.db.existsBy(Tenant, { id: tenant })) ||
-      (await this.db.existsBy(RejectedRecord, { tenant })) ||
+      (await this.db.existsBy(RejectedRecord, { tenant: aloneOrShared(tenant) })) ||
       (await this.db.existsBy(StoredEvent, { tenant }));
     return found(isKnown ? tenant : null, 'tenant');
   }

@@ -1,6 +1,17 @@
 import { Option, type Command } from 'commander';
 import { defineApiCommands, defineCommand } from './define.js';
-import { LISTING, TENANT, TYPE, YES, eventTypes, parsed, period } from './options.js';
+import {
+  BULK,
+  JOB_NOTES,
+  LISTING,
+  SUBJECT,
+  TENANT,
+  TYPE,
+  YES,
+  eventTypes,
+  parsed,
+  period,
+} from './options.js';
 import { wholeNumber } from './parsers.js';
 
 export function registerListen(program: Command): void {
@@ -48,6 +59,8 @@ Examples:
 
 const WHOSE = new Option('--tenant <tenant>', 'needed if several tenants have an event with this id');
 
+const WHOSE_TAG = new Option('--tenant <tenant>', 'whose events to look among').makeOptionMandatory();
+
 export function registerEvents(program: Command): void {
   defineApiCommands(
     program.command('events').description('find events, and see what happened to them'),
@@ -58,6 +71,7 @@ export function registerEvents(program: Command): void {
         TENANT,
         TYPE,
         new Option('--id <id>', 'only those with this id'),
+        ...SUBJECT,
         ...period('only those'),
         ...LISTING,
       ],
@@ -74,6 +88,19 @@ export function registerEvents(program: Command): void {
       summary: 'erase an event, with its deliveries and attempts',
       options: [WHOSE, YES],
       load: async () => (await import('../events/events.js')).eraseEvent,
+    },
+    {
+      usage: 'erase-tag <tag>',
+      summary: "erase a tenant's events and rejected records that have a tag",
+      options: [WHOSE_TAG, ...BULK],
+      notes: JOB_NOTES,
+      load: async () => (await import('../events/by-tag.js')).eraseTag,
+    },
+    {
+      usage: 'export-tag <tag>',
+      summary: "print all that is held of a tenant's events that have a tag, as JSON Lines",
+      options: [WHOSE_TAG],
+      load: async () => (await import('../events/by-tag.js')).exportTag,
     },
   );
 

@@ -15,6 +15,11 @@ export const TYPE = new Option(
   '--type <type>',
   "only events of this type, or of a pattern such as 'order.*'",
 );
+// `--key` is the API key.
+export const SUBJECT = [
+  new Option('--tag <tag>', 'only events with this tag'),
+  new Option('--ordering-key <key>', 'only events with this key'),
+];
 export const RESPONSE = parsed(
   '--response <status>',
   'only those last answered with this HTTP status, or a class such as 5xx',

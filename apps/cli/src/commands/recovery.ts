@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { defineApiCommands } from './define.js';
-import { BULK, JOB_NOTES, LISTING, RESPONSE, TENANT, TYPE, period } from './options.js';
+import { BULK, JOB_NOTES, LISTING, RESPONSE, SUBJECT, TENANT, TYPE, period } from './options.js';
 
 const WHOSE = [
   TENANT,
@@ -12,6 +12,7 @@ const WHOSE = [
 const WHICH = [
   ...WHOSE,
   TYPE,
+  ...SUBJECT,
   new Option('--reason <reason>', 'only those that died of this').choices([
     'exhausted',
     'refused',

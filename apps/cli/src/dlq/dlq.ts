@@ -11,18 +11,22 @@ import { counted, paragraphs, section, shortTime } from '../terminal/words.js';
 
 type Terms = Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
 
-export interface Selection extends Pick<Terms, 'tenant' | 'type' | 'reason' | 'since' | 'until'> {
+export interface Selection extends Pick<Terms, 'tenant' | 'type' | 'tag' | 'reason' | 'since' | 'until'> {
   webhook?: string;
   response?: string;
   error?: string;
+  orderingKey?: string;
 }
 
 /** The options that choose dead letters, by the API's names. */
-function termsOf({ tenant, webhook, type, reason, response, error, since, until }: Selection): Terms {
+function termsOf(selection: Selection): Terms {
+  const { tenant, webhook, type, tag, orderingKey, reason, response, error, since, until } = selection;
   return {
     tenant,
     webhook_id: webhook,
     type,
+    tag,
+    key: orderingKey,
     reason,
     response_status: response,
     last_error: error,

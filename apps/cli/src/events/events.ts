@@ -11,11 +11,15 @@ interface Whose {
   tenant?: string;
 }
 
-export function listEvents(context: Context, options: ListOptions & QueryOf<'/api/events'>): Promise<void> {
-  const { id, tenant, type, since, until } = options;
+export function listEvents(
+  context: Context,
+  options: ListOptions & QueryOf<'/api/events'> & { orderingKey?: string },
+): Promise<void> {
+  const { id, tenant, type, tag, orderingKey: key, since, until } = options;
   return printList(context, options, {
     of: 'events',
-    rows: (limit) => context.api.list('/api/events', { query: { id, tenant, type, since, until, limit } }),
+    rows: (limit) =>
+      context.api.list('/api/events', { query: { id, tenant, type, tag, key, since, until, limit } }),
     columns: {
       id: (event) => event.id,
       tenant: (event) => event.tenant,
@@ -54,6 +58,7 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
       Event: event.id,
       Tenant: event.tenant,
       Type: markedType(event),
+      Tags: event.tags?.join(', '),
       Key: event.key,
       Accepted: shortTime(event.accepted_at),
       Erased: shortTime(event.erased_at),

@@ -13,6 +13,8 @@ export interface BulkOptions extends ConfirmOptions {
   until?: string;
   /** It is started even with nothing to send, since it also enables its webhook. */
   enable?: boolean;
+  /** It is started even with a count of 0, since it does more than is counted. */
+  evenIfNone?: true;
 }
 
 type Start = (terms: {
@@ -25,7 +27,7 @@ type Start = (terms: {
 export async function runInBulk(context: Context, options: BulkOptions, start: Start): Promise<void> {
   const count = await watchJob(context.api, (await start({ dry_run: true, until: options.until })).data);
   requireDone(count);
-  if (count.total === 0 && !options.enable) {
+  if (count.total === 0 && !options.enable && !options.evenIfNone) {
     const { noun, verb } = JOB_WORDS[count.kind];
     printResult(context, count, `There are no ${noun}s to ${verb}.`);
     return;

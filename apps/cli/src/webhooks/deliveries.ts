@@ -14,18 +14,19 @@ import { table, type Columns } from '../terminal/table.js';
 import { shortTime } from '../terminal/words.js';
 
 interface Search
-  extends ListOptions, Pick<QueryOf<'/api/deliveries'>, 'status' | 'type' | 'since' | 'until'> {
+  extends ListOptions, Pick<QueryOf<'/api/deliveries'>, 'status' | 'type' | 'tag' | 'since' | 'until'> {
   response?: string;
+  orderingKey?: string;
 }
 
 export function listDeliveries(context: Context, id: string, options: Search): Promise<void> {
-  const { status, type, since, until, response: response_status } = options;
+  const { status, type, tag, orderingKey: key, since, until, response: response_status } = options;
   return printList(context, options, {
     of: 'deliveries',
     rows: (limit) =>
       context.api.list('/api/webhooks/{id}/deliveries', {
         path: { id },
-        query: { status, type, since, until, response_status, limit },
+        query: { status, type, tag, key, since, until, response_status, limit },
       }),
     columns: {
       event: (delivery) => delivery.event_id,

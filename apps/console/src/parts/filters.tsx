@@ -18,6 +18,10 @@ export interface Filter {
 }
 
 export const TENANT_FILTER: Filter = { name: 'tenant', label: 'Tenant', isForOperators: true };
+export const SUBJECT_FILTERS: Filter[] = [
+  { name: 'tag', label: 'Tag', isForOperators: true },
+  { name: 'key', label: 'Event key' },
+];
 export const PERIOD_FILTERS: Filter[] = [
   { name: 'since', label: 'From', control: 'time' },
   { name: 'until', label: 'Until', control: 'time' },

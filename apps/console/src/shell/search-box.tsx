@@ -26,7 +26,7 @@ export function SearchBox(): ReactNode {
       <TextInput
         ref={input}
         aria-label="Search"
-        placeholder="Find an event id, tenant or URL"
+        placeholder="Find an id, tag, key, tenant or URL"
         leftSection={<Search size={15} />}
         rightSection={<Kbd size="xs">/</Kbd>}
       />

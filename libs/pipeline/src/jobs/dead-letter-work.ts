@@ -79,6 +79,8 @@ async function nextOf(
   const terms = {
     endpoint,
     type: selection.type,
+    tagSha256: selection.tag_sha256,
+    keySha256: selection.key_sha256,
     deadReason: selection.reason,
     responseStatus: selection.response_status,
     lastError: selection.last_error,

@@ -1,4 +1,4 @@
-import { Endpoint, eraseEvents, nextToErase } from '#store';
+import { Endpoint, eraseEvents, nextTaggedToErase, nextToErase } from '#store';
 import type { Work } from './work.js';
 
 const DELIVERIES_PER_STEP = 10_000;
@@ -18,7 +18,10 @@ export const ERASE_WORK: Work = {
       // Events are stamped by Postgres, whose clock may be ahead of the API's.
       until: new Date(Math.max(Date.parse(selection.until), createdAt.getTime())),
     };
-    const candidates = await nextToErase(db, wanted, { after: cursor, limit });
+    const step = { after: cursor, limit };
+    const candidates = await (selection.tag_sha256
+      ? nextTaggedToErase(db, { ...wanted, tagSha256: selection.tag_sha256 }, step)
+      : nextToErase(db, wanted, step));
     return { candidates, isLast: candidates.length < limit };
   },
 

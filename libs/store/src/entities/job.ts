@@ -25,8 +25,9 @@ export interface Selection {
   /** The discard that a restore undoes. */
   job_id?: string;
   include?: RecoveryKind[];
-  /** A hash, since the key itself may be personal data that is to be erased. */
+  /** Hashes, since a key or a tag may itself be personal data that is to be erased. */
   key_sha256?: string;
+  tag_sha256?: string;
 }
 
 /** Bulk work. It goes over its selection twice: to count, and then to act. */

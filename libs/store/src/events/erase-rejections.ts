@@ -33,6 +33,10 @@ export async function eraseRejectionsOf(
   }
 }
 
+export function eraseRejectionsWithTag(db: EntityManager, tenant: string, tag: string): Promise<void> {
+  return eraseRejectionsOf(db, tenant, '$2 = ANY (tags)', [tag]);
+}
+
 export function eraseRejectionsWithKey(db: EntityManager, tenant: string, key: Buffer): Promise<void> {
   return eraseRejectionsOf(db, tenant, 'event_key = $2', [key]);
 }

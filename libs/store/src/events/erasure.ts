@@ -2,6 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { lockErasure } from '../sql/locks.js';
 import { eraseDeliveries } from '../transitions/close.js';
 import { eraseRejectionsOf } from './erase-rejections.js';
+import { freeTags, seqsWithTag } from './event-tags.js';
 import type { Candidate, Step } from './recovery.js';
 
 /** The row stays, so that a repeat of its call still does nothing. */
@@ -21,13 +22,28 @@ export function nextToErase(
   );
 }
 
+/** The next events that have a tag, marking the tenant's. */
+export function nextTaggedToErase(
+  db: EntityManager,
+  { tenant, tagSha256, until }: { tenant: string; tagSha256: string; until: Date },
+  { after, limit }: Step,
+): Promise<Candidate[]> {
+  return db.query(
+    `SELECT seq AS event, 0 AS endpoint, 0 AS serial,
+       (SELECT tenant = $1 AND accepted_at < $3 FROM events WHERE seq = next.seq) IS TRUE AS matches
+     FROM (${seqsWithTag('$2')} AND seq > $4 ORDER BY seq LIMIT $5) AS next ORDER BY seq`,
+    [tenant, tagSha256, until, after, limit],
+  );
+}
+
 /** Empties events and the rejected records that name them, and removes their deliveries and attempts. */
 export async function eraseEvents(transaction: EntityManager, events: number[]): Promise<void> {
   await lockErasure(transaction);
   // In this order, since retention may be moving an event from the first to the second.
   for (const table of ['recent_events', 'lasting_events']) {
     await transaction.query(
-      `UPDATE ${table} SET body = '', key = NULL, trace = NULL, channels = NULL, tags = NULL,
+      `WITH untagged AS (${freeTags(`(SELECT * FROM ${table} WHERE seq = ANY ($1))`)})
+       UPDATE ${table} SET body = '', key = NULL, trace = NULL, channels = NULL, tags = NULL,
          erased_at = coalesce(erased_at, now()) WHERE seq = ANY ($1)`,
       [events],
     );

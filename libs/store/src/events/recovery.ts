@@ -41,12 +41,13 @@ export async function endpointsWithDeliveries(
 /** An endpoint's next dead deliveries, oldest first. */
 export function nextDeadLetters(
   db: EntityManager,
-  { endpoint, type, ...terms }: DeliveryTerms & { endpoint: number },
+  { endpoint, ...terms }: DeliveryTerms & { endpoint: number },
   { after, limit }: Step,
 ): Promise<Candidate[]> {
+  const { type, tagSha256, keySha256 } = terms;
   const parameters = new Parameters();
   return db.query(
-    `SELECT event, endpoint, serial, (${deliveryTest(parameters, terms)} AND ${eventTest(parameters, { type })}) IS TRUE AS matches
+    `SELECT event, endpoint, serial, (${deliveryTest(parameters, terms)} AND ${eventTest(parameters, { tagSha256, keySha256, type })}) IS TRUE AS matches
      FROM (
        SELECT event_seq AS event, endpoint_seq AS endpoint, * FROM deliveries
        WHERE endpoint_seq = ${parameters.add(endpoint)} AND status = 'dead' AND event_seq > ${parameters.add(after)}

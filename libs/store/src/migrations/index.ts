@@ -15,6 +15,7 @@ import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
 import { AddAudiences1799001400000 } from './1799001400000-add-audiences.js';
+import { IndexTagsAndKeys1799001500000 } from './1799001500000-index-tags-and-keys.js';
 import { ScheduleDeliveries1799001600000 } from './1799001600000-schedule-deliveries.js';
 import { KeepTypesInternal1799001700000 } from './1799001700000-keep-types-internal.js';
 import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
@@ -37,6 +38,7 @@ export const MIGRATIONS = [
   UndoDiscards1799001200000,
   KeepRecentResults1799001300000,
   AddAudiences1799001400000,
+  IndexTagsAndKeys1799001500000,
   ScheduleDeliveries1799001600000,
   KeepTypesInternal1799001700000,
   AddVersions1799001900000,

@@ -22,6 +22,9 @@ export interface Mark {
   condition?: string;
 }
 
+export const INDEXED_STATUSES = ['retrying', 'dead', 'cancelled'] as const;
+type IndexedStatus = (typeof INDEXED_STATUSES)[number];
+
 export const LOWEST_INDEXED_RESPONSE = 300;
 
 export function ofAllEndpoints(mark?: Mark): AccessPath {
@@ -109,14 +112,18 @@ export function ofSeveralEndpoints(endpoints: number[], pageSize: number, mark?:
   };
 }
 
-/** An event that does not fit or has no delivery is a candidate too, with no row, so that a step is bounded. */
-export function ofEvents(index: EventIndex, terms: EventTerms): AccessPath {
+/**
+ * An event that does not fit or has no delivery is a candidate too, with no row, so that a step is bounded. With a
+ * status, each event costs one probe of that status's small index, and its other deliveries are not read.
+ */
+export function ofEvents(index: EventIndex, terms: EventTerms, status?: IndexedStatus): AccessPath {
   return {
     candidates: (parameters, cursor, size) => `
       SELECT seq AS event, coalesce(endpoint_seq, 0) AS endpoint, made.*
-      FROM (${index(parameters, cursor.event, size)}) AS events LEFT JOIN LATERAL (
+      FROM (${index(parameters, cursor.event, size)}) AS candidate LEFT JOIN LATERAL (
         SELECT * FROM deliveries
         WHERE ${eventConditions(parameters, terms)} AND event_seq = seq AND (${isBefore(parameters, cursor)}) IS TRUE
+          AND ${parameters.where({ 'status = ?': status })}
         ORDER BY endpoint_seq DESC OFFSET 0
       ) AS made ON true
       LIMIT ${size}`,

@@ -2,6 +2,7 @@ import type { EntityManager } from 'typeorm';
 import { statusesOf, type DeadReason, type DeliveryStatus, type StatusTerm } from '#core';
 import type { Parameters } from '../sql/parameters.js';
 import {
+  INDEXED_STATUSES,
   LOWEST_INDEXED_RESPONSE,
   ofAllEndpoints,
   ofCause,
@@ -39,12 +40,12 @@ export const IS_REPLAYABLE =
 export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
   const owners = await ownersOf(db, terms);
   if (owners?.length === 0) return { keys: [], cursor: null };
-  const { type, since, until, publicOnly } = terms;
+  const { type, tagSha256, key, since, until, publicOnly } = terms;
   // The event costs a lookup, so it comes last. `CASE` stops at a null, which `AND` would not.
   const test = (parameters: Parameters): string => `
     CASE WHEN endpoint_seq IS NOT NULL AND ${parameters.where({ 'endpoint_seq = ANY (?)': owners })}
       AND ${deliveryTest(parameters, terms)}
-    THEN ${eventTest(parameters, { type, since, until, publicOnly })} END`;
+    THEN ${eventTest(parameters, { type, tagSha256, key, since, until, publicOnly })} END`;
   return inIndexOrder(db, async (transaction) =>
     scan(transaction, { paths: await pathsFor(transaction, terms, owners), test }, terms),
   );
@@ -83,15 +84,18 @@ async function pathsFor(
   terms: DeliveryTerms & Window,
   owners: number[] | undefined,
 ): Promise<AccessPath[]> {
-  const byEvent = (await eventIndexesFor(db, terms)).map((index) => ofEvents(index, terms));
+  const byEvent = (await eventIndexesFor(db, terms)).map((index) =>
+    ofEvents(index, terms, indexedStatusOf(terms)),
+  );
   if (terms.eventId !== undefined) return byEvent;
 
   const marked = await ofMarks(db, terms, (mark) => ofOwners(owners, terms.limit, mark));
   const byRow = marked.length > 0 ? marked : ofOwners(owners, terms.limit);
-  const isTypeTelling = terms.type !== undefined && marked.length === 0;
+  const isEventTelling =
+    (terms.tagSha256 ?? terms.key) !== undefined || (terms.type !== undefined && marked.length === 0);
   return [
     ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
-    ...(isTypeTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
+    ...(isEventTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
     ...(terms.status === 'pending' || terms.status === 'waiting' ? await ofFewOpen(db, owners) : []),
     ...(terms.status === 'dead' ? await ofDeaths(db, terms) : []),
   ];
@@ -114,17 +118,23 @@ async function ofDeaths(
   ];
 }
 
+function indexedStatusOf({ status }: DeliveryTerms): (typeof INDEXED_STATUSES)[number] | undefined {
+  return INDEXED_STATUSES.find((indexed) => indexed === status);
+}
+
 /** These are the conditions of the partial indexes. */
 async function ofMarks(
   db: EntityManager,
-  { status, responseStatus }: DeliveryTerms,
+  terms: DeliveryTerms,
   pathsOf: (mark: Mark) => AccessPath[],
 ): Promise<AccessPath[]> {
+  const { responseStatus } = terms;
+  const status = indexedStatusOf(terms);
   const responses = responseStatus ? statusesOf(responseStatus) : [];
   const paths = responses.some((response) => response >= LOWEST_INDEXED_RESPONSE)
     ? await ofResponses(db, responses, pathsOf)
     : [];
-  if (status === 'retrying' || status === 'dead' || status === 'cancelled') {
+  if (status) {
     paths.push(...pathsOf({ column: 'status', type: 'text', value: (parameters) => parameters.add(status) }));
   }
   return paths;

@@ -1,8 +1,10 @@
 import type { EntityManager } from 'typeorm';
 import { seqsWithId } from '../events/event-ids.js';
+import { hasTag, seqsWithTag } from '../events/event-tags.js';
 import { isInternal, type Sight } from '../events/internal-events.js';
 import type { Parameters } from '../sql/parameters.js';
 import { inIndexOrder, leadingColumnIs } from './index-order.js';
+import { indexedKey, keyIndexState } from './key-index.js';
 import { scan, type Found, type AccessPath, type Window } from './scan.js';
 import { typeConditions, typesFitting } from './type-patterns.js';
 
@@ -14,6 +16,11 @@ export interface EventTerms extends Sight, Pick<Window, 'since' | 'until'> {
   eventId?: string;
   /** A type or a pattern. */
   type?: string;
+  /** In hex. */
+  tagSha256?: string;
+  key?: string;
+  /** In hex, for a job. No index has it. */
+  keySha256?: string;
 }
 
 /** SQL for the `size` newest events of one index, up to and including `seq`. */
@@ -33,11 +40,17 @@ export function pathThrough(index: EventIndex): AccessPath {
   };
 }
 
-export async function eventIndexesFor(
-  db: EntityManager,
-  { eventId, tenant, type }: EventTerms,
-): Promise<EventIndex[]> {
+export async function eventIndexesFor(db: EntityManager, terms: EventTerms): Promise<EventIndex[]> {
+  const { eventId, tagSha256, key } = terms;
   if (eventId !== undefined) return [eventsNamed(eventId)];
+  return [
+    ...(key !== undefined && (await keyIndexState(db)) === 'ready' ? [eventsWithKey(key)] : []),
+    ...(tagSha256 === undefined ? [] : [eventsWithTag(tagSha256)]),
+    ...(await broadIndexesFor(db, terms)),
+  ];
+}
+
+async function broadIndexesFor(db: EntityManager, { tenant, type }: EventTerms): Promise<EventIndex[]> {
   const byTenant = tenant === undefined ? [] : [eventsWith('tenant', tenant)];
   if (type === undefined) return byTenant;
   if (!type.includes('*')) return [...byTenant, eventsWith('type', type)];
@@ -52,6 +65,21 @@ function eventsWith(column: string, value: string): EventIndex {
   return (parameters, seq, size) => `
     SELECT * FROM events WHERE ${leadingColumnIs(column, parameters.add(value), 'text')} AND seq <= ${parameters.add(seq)}
     ORDER BY ${column} DESC, seq DESC LIMIT ${size}`;
+}
+
+function eventsWithKey(key: string): EventIndex {
+  return (parameters, seq, size) => {
+    const wanted = indexedKey(`${parameters.add(Buffer.from(key))}::bytea`);
+    return `
+      SELECT * FROM events
+      WHERE key IS NOT NULL AND ${leadingColumnIs(indexedKey('key'), wanted, 'bytea')} AND seq <= ${parameters.add(seq)}
+      ORDER BY ${indexedKey('key')} DESC, seq DESC LIMIT ${size}`;
+  };
+}
+
+function eventsWithTag(sha256: string): EventIndex {
+  return (parameters, seq, size) =>
+    newestAmong(seqsWithTag(parameters.add(sha256)), parameters.add(seq), size);
 }
 
 /** Merges the newest of each type from the index alone, and only then reads rows. */
@@ -69,21 +97,28 @@ function eventsOfTypes(types: string[]): EventIndex {
 
 /** Each tenant has at most one event with an id, so they are few enough to sort. */
 function eventsNamed(id: string): EventIndex {
-  return (parameters, seq, size) => `
+  return (parameters, seq, size) => newestAmong(seqsWithId(parameters.add(id)), parameters.add(seq), size);
+}
+
+function newestAmong(seqs: string, last: string, size: number): string {
+  return `
     SELECT whole.* FROM (
-      SELECT seq FROM (${seqsWithId(parameters.add(id))}) AS named WHERE seq <= ${parameters.add(seq)} ORDER BY seq DESC LIMIT ${size}
+      SELECT seq FROM (${seqs}) AS named WHERE seq <= ${last} ORDER BY seq DESC LIMIT ${size}
     ) AS next, LATERAL (SELECT * FROM events WHERE seq = next.seq OFFSET 0) AS whole`;
 }
 
 /** SQL that tests a `candidate`, which is a row of `events`. */
 export function eventConditions(
   parameters: Parameters,
-  { tenant, eventId, type, since, until, publicOnly }: EventTerms,
+  { tenant, eventId, type, tagSha256, key, keySha256, since, until, publicOnly }: EventTerms,
 ): string {
   return parameters.where({
     'tenant = ?': tenant,
     'id = ?': eventId,
     ...typeConditions(type),
+    [hasTag('?')]: tagSha256,
+    'key = ?': key && Buffer.from(key),
+    "sha256(key) = decode(?, 'hex')": keySha256,
     'accepted_at >= ?': since,
     'accepted_at < ?': until,
     [`${isInternal('candidate')} = ?`]: publicOnly ? false : undefined,

@@ -3,6 +3,7 @@
 import type { EntityManager } from 'typeorm';
 import { HOUR, MINUTE, SECOND } from '#core';
 import { freeIds } from '../events/event-ids.js';
+import { freeTags } from '../events/event-tags.js';
 import { asRetentionStep } from '../sql/locks.js';
 
 const SEQ_EPOCH = `'2026-01-01Z'::timestamptz`;
@@ -89,13 +90,15 @@ const KEEP_NEEDED_EVENTS = `
   )
   INSERT INTO lasting_events (${EVENT_COLUMNS}) TABLE needed`;
 
+const EXPIRING = `(SELECT * FROM recent_events WHERE ${inRange('seq')})`;
+
 // A request that was repeated leaves an attempt beside a first success.
 const CLEAR = `
   WITH repeats AS (
     DELETE FROM separate_attempts AS attempt WHERE ${inRange('event_seq')}
       AND (SELECT true FROM first_successes WHERE event_seq = attempt.event_seq AND endpoint_seq = attempt.endpoint_seq)
-  )
-  ${freeIds(`(SELECT * FROM recent_events WHERE ${inRange('seq')})`)}`;
+  ), untagged AS (${freeTags(EXPIRING)})
+  ${freeIds(EXPIRING)}`;
 
 // A database that was filled by logical replication lists the partitions, but has their rows in a default one.
 const DELETE_ROWS = `

@@ -1,6 +1,7 @@
 // What retention removes row by row. Most of the history goes with its partition instead.
 import type { EntityManager } from 'typeorm';
 import { freeIds } from '../events/event-ids.js';
+import { freeTags } from '../events/event-tags.js';
 import { firstSeqFrom } from '../search/scan.js';
 import { asRetentionStep } from '../sql/locks.js';
 import { expireDeliveries } from '../transitions/close.js';
@@ -35,8 +36,8 @@ const EXPIRE_EVENTS = `
     DELETE FROM lasting_events
     WHERE seq > $1 AND seq <= $2 AND accepted_at < $3 AND (SELECT true FROM deliveries WHERE event_seq = seq LIMIT 1) IS NULL
       AND (SELECT true FROM pending_fan_outs WHERE event_seq = seq) IS NULL
-    RETURNING seq, id, tenant
-  ), freed AS (${freeIds('expired')})
+    RETURNING seq, id, tenant, tags
+  ), freed AS (${freeIds('expired')}), untagged AS (${freeTags('expired')})
   SELECT count(*) AS removed FROM expired`;
 
 /** Looks at the next old events in the lasting tables. While another process is doing so, it does nothing. */

@@ -1,7 +1,7 @@
 import { someOf } from './chance.js';
 import { ROUTES, type Route } from './routes.js';
 import type { Subjects } from './subjects.js';
-import { pageSize, tenant, webhookId, type Query, type Term } from './terms.js';
+import { pageSize, tag, tenant, webhookId, type Query, type Term } from './terms.js';
 
 export interface Call {
   path: string;
@@ -25,7 +25,9 @@ export const KINDS: Kind[] = ROUTES.flatMap((route) => [
 ]);
 
 function kindsOf(route: Route, isBound: boolean): Kind[] {
-  const terms = Object.entries(route.terms ?? {}).filter(([, term]) => !isBound || term !== tenant);
+  const terms = Object.entries(route.terms ?? {}).filter(
+    ([, term]) => !isBound || (term !== tenant && term !== tag),
+  );
   // A tenant's key and an id in the path each narrow a search, as a term does.
   const isNarrowed = isBound || route.pathOf !== undefined;
   const kind = (name: string, isDirect: boolean, choose: () => Term[]): Kind => ({

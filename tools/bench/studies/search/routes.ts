@@ -19,13 +19,13 @@ export interface Route {
   isEndless?: true;
 }
 
-const { tenant, type, status, period, webhookId: webhook_id, response: response_status } = term;
+const { tenant, type, tag, key, status, period, webhookId: webhook_id, response: response_status } = term;
 
-const OF_DELIVERY = { event_id: term.eventId, type, status, response_status, period };
+const OF_DELIVERY = { event_id: term.eventId, type, tag, key, status, response_status, period };
 const storyOf = ({ eventId }: Subject): string => `events/${eventId}`;
 
 export const ROUTES: Route[] = [
-  { name: 'events', terms: { id: term.id, tenant, type, period } },
+  { name: 'events', terms: { id: term.id, tenant, type, tag, key, period } },
   { name: 'events/:id', pathOf: storyOf, always: [] },
   {
     name: 'events/:id, the widest fan-out',
@@ -50,6 +50,8 @@ export const ROUTES: Route[] = [
       tenant,
       webhook_id,
       type,
+      tag,
+      key,
       reason: term.reason,
       last_error: term.lastError,
       response_status: term.failure,

@@ -28,13 +28,19 @@ function drawEvents(deliveries: number): string {
       SELECT *, now() - interval '1 minute' - (1 - place / count(*) OVER ()::float8) * interval '${HISTORY_DAYS} days' AS at
       FROM routed WHERE made - coalesce(cardinality(endpoints), 0) < ${deliveries}
     )
-    SELECT place + ${clockPartOfSeq('at')} AS seq, at, tenant, type, endpoints,
+    SELECT place + ${clockPartOfSeq('at')} AS seq, place, at, tenant, type, endpoints,
       'evt_' || lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5(place::text), 20) AS id
     FROM timed`;
 }
 
+// A payment has about three events. Half of all events have tags: one customer's, whose share falls with the number,
+// and a region that a sixth of all events share.
 const EVENTS = `
   SELECT seq, at, 'tenant-' || tenant AS tenant, id, 'kind.' || type AS type,
+    convert_to(CASE WHEN place % 10 = 0 THEN 'account_' || tenant ELSE 'pay_' || place / 3 END, 'UTF8') AS key,
+    CASE WHEN place % 2 = 0 THEN ARRAY[
+      'customer:cus_' || floor(1e6::float8 ^ ((hashint4(place) & 1048575) / 1048576::float8)), 'region:' || place % 3
+    ] END AS tags,
     '{"id":"' || id || '","type":"kind.' || type || '","created_at":' || to_json(at) || ',"data":{"amount":1999}}' AS body
   FROM seed.events`;
 
@@ -94,6 +100,6 @@ export async function seedHistory(db: pg.Pool, deliveries: number, layout: Layou
   await run(ROUTES);
   await run(drawEvents(deliveries));
   await run(`${DRAW_DELIVERIES}; ANALYZE seed.deliveries`);
-  const inserts = layout.inserts({ events: EVENTS, deliveries: DELIVERIES });
+  const inserts = layout.inserts({ events: EVENTS, hasSubjects: true, deliveries: DELIVERIES });
   await Promise.all([...inserts, rollUp('minute', 2), rollUp('hour', HISTORY_DAYS)].map(run));
 }

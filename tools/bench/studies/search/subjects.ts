@@ -10,6 +10,8 @@ export interface Subject {
   eventSeq: number;
   eventId: string;
   type: string;
+  key: string;
+  tags: string[] | null;
   status: string;
   response: number | null;
   reason: string | null;
@@ -75,7 +77,7 @@ async function load(db: pg.Pool, keys: string): Promise<Subject[]> {
   const { rows } = await db.query<Subject>(`
     SELECT events.tenant, endpoints.id AS "webhookId", external_id AS "externalId", url, event_seq::float8 AS "eventSeq",
       events.id AS "eventId", type, status, response_status AS response, dead_reason AS reason, last_error AS error,
-      accepted_at AS at
+      accepted_at AS at, convert_from(key, 'UTF8') AS key, tags
     FROM (${keys}) AS chosen JOIN deliveries USING (event_seq, endpoint_seq)
     JOIN events ON events.seq = event_seq JOIN endpoints ON endpoints.seq = endpoint_seq
     WHERE deleted_at IS NULL`);

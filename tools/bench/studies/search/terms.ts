@@ -28,6 +28,10 @@ export const webhookId = named('webhook_id', (subject) => subject.webhookId);
 export const eventId = named('event_id', (subject) => orAbsent(subject.eventId));
 export const id = named('id', (subject) => orAbsent(subject.eventId));
 export const type = named('type', (subject) => orAbsent(subject.type));
+export const key = named('key', (subject) => orAbsent(subject.key));
+export const tag = named('tag', ({ tags }) =>
+  orAbsent(oneOf(tags ?? ['customer:cus_1', 'customer:cus_5000'])),
+);
 export const status = named('status', (subject) =>
   happens(0.5) ? subject.status : oneOf(DELIVERY_STATUSES),
 );

@@ -31,7 +31,7 @@ export function useCount(
 
 interface Props extends Closable {
   title: string;
-  verb: 'Replay' | 'Discard' | 'Send';
+  verb: 'Replay' | 'Discard' | 'Send' | 'Erase';
   /** The words on the button, if it does more than the verb says. It then works with a total of 0 too. */
   label?: string;
   count: UseQueryResult<Job>;
@@ -69,16 +69,17 @@ export function BulkDialog(props: Props): ReactNode {
     );
   }
 
+  const [one, many] = verb === 'Erase' ? ['event', 'events'] : ['delivery', 'deliveries'];
   const summary = total
-    ? `This will ${verb.toLowerCase()} ${counted(total, 'delivery', 'deliveries')}.`
-    : `There is nothing to ${verb.toLowerCase()}.`;
+    ? `This will ${verb.toLowerCase()} ${counted(total, one, many)}.`
+    : `There is ${verb === 'Erase' ? 'no event' : 'nothing'} to ${verb.toLowerCase()}.`;
   return (
     <FormDialog
       title={title}
       verb={label ?? verb}
       change={{ ...run, mutate: () => count.data && run.mutate(count.data) }}
       isBlocked={!count.data || !(total || label)}
-      isDangerous={verb === 'Discard'}
+      isDangerous={verb === 'Discard' || verb === 'Erase'}
       onClose={onClose}
     >
       {children}

@@ -1,7 +1,13 @@
 import { useState, type ReactNode } from 'react';
 import { useRows } from '../../api/queries.js';
 import { DialogButton } from '../../parts/action.js';
-import { PERIOD_FILTERS, TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
+import {
+  PERIOD_FILTERS,
+  SUBJECT_FILTERS,
+  TENANT_FILTER,
+  useFilters,
+  type Filter,
+} from '../../parts/filters.js';
 import { Empty } from '../../parts/loaded.js';
 import { Page, Section } from '../../parts/page.js';
 import { DeliveryTable } from '../deliveries/delivery-list.js';
@@ -20,8 +26,12 @@ const FILTERS: Filter[] = [
   TENANT_FILTER,
   { name: 'response_status', label: 'HTTP status' },
   { name: 'webhook_id', label: 'Endpoint', control: 'chip' },
+  ...SUBJECT_FILTERS,
   ...CAUSE_FILTERS,
 ];
+
+/** Causes cannot be grouped under these. */
+const NARROW_FILTERS = [...SUBJECT_FILTERS, ...CAUSE_FILTERS];
 
 export function DeadLetters(): ReactNode {
   const { terms, unfinished, bar, noMatch } = useFilters(FILTERS);
@@ -54,7 +64,7 @@ export function DeadLetters(): ReactNode {
     >
       {bar}
       <RunningJobs />
-      {hasAny && !CAUSE_FILTERS.some(({ name }) => terms[name]) ? (
+      {hasAny && !NARROW_FILTERS.some(({ name }) => terms[name]) ? (
         <>
           <Section title="By cause">
             <Causes key={JSON.stringify(terms)} terms={terms} onOrder={setOrder} />

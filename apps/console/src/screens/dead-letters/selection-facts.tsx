@@ -20,6 +20,8 @@ export function SelectionFacts({ of: selection }: { of: Selection }): ReactNode 
         Tenant: useSession().tenant ?? tenant ?? (id ? webhook?.tenant : 'All tenants'),
         Endpoint: webhook?.url ?? id ?? 'All endpoints',
         'Event type': type,
+        Tag: selection.tag,
+        'Event key': selection.key,
         Cause: cause.filter(Boolean).join(' · ') || 'Any cause',
         Period: `Given up ${period.filter(Boolean).join(', ') || 'at any time'}`,
       }}

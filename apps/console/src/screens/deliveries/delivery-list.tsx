@@ -1,7 +1,13 @@
 import type { Schemas } from '@hookline/sdk';
 import type { ReactNode } from 'react';
 import { useRows, type Rows } from '../../api/queries.js';
-import { PERIOD_FILTERS, TENANT_FILTER, useFilters, type Filter } from '../../parts/filters.js';
+import {
+  PERIOD_FILTERS,
+  SUBJECT_FILTERS,
+  TENANT_FILTER,
+  useFilters,
+  type Filter,
+} from '../../parts/filters.js';
 import { to } from '../../parts/links.js';
 import { Empty } from '../../parts/loaded.js';
 import { DELIVERY_STATUSES, DeliveryProgress, labelsOf } from '../../parts/status.js';
@@ -21,6 +27,7 @@ const FILTERS: Filter[] = [
   },
   { name: 'type', label: 'Event type' },
   { name: 'event_id', label: 'Event id' },
+  ...SUBJECT_FILTERS,
   { name: 'response_status', label: 'HTTP status' },
   ...PERIOD_FILTERS,
   { name: 'retry_step', label: 'Retry step', control: 'chip' },

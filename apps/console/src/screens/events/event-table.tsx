@@ -7,11 +7,15 @@ import { RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
-export function EventTable(props: { rows: Rows<Schemas['Event']>; empty: ReactNode }): ReactNode {
+export function EventTable(props: {
+  label?: string;
+  rows: Rows<Schemas['Event']>;
+  empty: ReactNode;
+}): ReactNode {
   return (
     <PagedTable
-      {...props}
       label="Events"
+      {...props}
       opens
       keyOf={({ tenant, id }) => `${tenant}\n${id}`}
       columns={[

@@ -44,6 +44,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
             Test: test && 'Sent by hand to one endpoint, with made-up data',
             Tenant: isOperator && <TenantLink id={tenant} />,
             'Ordering key': key,
+            Tags: event.tags?.join(', '),
             Accepted: <ExactTime of={accepted_at} />,
             'Scheduled for': event.deliver_at && <ExactTime of={event.deliver_at} />,
             Cancelled: event.cancelled_at && <ExactTime of={event.cancelled_at} />,

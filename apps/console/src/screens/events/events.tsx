@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useRows } from '../../api/queries.js';
-import { PERIOD_FILTERS, TENANT_FILTER, useFilters } from '../../parts/filters.js';
+import { PERIOD_FILTERS, SUBJECT_FILTERS, TENANT_FILTER, useFilters } from '../../parts/filters.js';
 import { Empty } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { EventTable } from './event-table.js';
@@ -8,6 +8,7 @@ import { EventTable } from './event-table.js';
 const FILTERS = [
   { name: 'type', label: 'Event type' },
   { name: 'id', label: 'Event id' },
+  ...SUBJECT_FILTERS,
   ...PERIOD_FILTERS,
   TENANT_FILTER,
 ];

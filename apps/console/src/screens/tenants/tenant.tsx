@@ -15,6 +15,7 @@ import { useTerms } from '../../parts/use-terms.js';
 import { count } from '../../text/format.js';
 import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { Health } from '../health/health.js';
+import { PersonDialog } from './person-dialog.js';
 import { TenantDialog } from './tenant-dialog.js';
 
 export function Tenant(): ReactNode {
@@ -27,6 +28,11 @@ export function Tenant(): ReactNode {
         <DialogButton label="Edit">{(dialog) => <TenantDialog tenant={tenant} {...dialog} />}</DialogButton>
       ) : (
         <ChangeButton label="Add tenant" call={() => api().post('/api/tenants', { body: { id } })} />
+      )}
+      {known && (
+        <DialogButton label="Export or erase a person">
+          {(dialog) => <PersonDialog tenant={id} {...dialog} />}
+        </DialogButton>
       )}
       {known && (
         <DialogButton label="Make a portal link" variant="filled">
