@@ -157,6 +157,15 @@ test('looking for work reads no finished delivery, and finds every open one', as
   expect(reads).toBeLessThan(2500);
 });
 
+test('judging why a delivery is overdue does not read those that its endpoint has finished', async () => {
+  const endpoints = [await addEndpoint()];
+  await deliver(db, await store(db, { count: 5000, endpoints }, { now: Date.now() - 5 * MINUTE }));
+  await store(db, { endpoints }, { now: Date.now() - MINUTE });
+  await keepFloors(db, 2 * MINUTE);
+
+  expect(await readsOf(readBacklog)).toBeLessThan(2500);
+});
+
 test('a delivery that was stored below the floor is found by looking back', async () => {
   const endpoint = await addEndpoint();
   await keepFloors(db, 0);

@@ -27,13 +27,19 @@ export interface Totals {
 /** How many of the earliest events are looked at, since one that was scheduled is younger than its seq says. */
 const OLDEST_IN_VIEW = 100;
 
-// Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait. Scheduled ones are not ahead.
+const IS_AHEAD = 'endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq';
+
+// Whether the receiver was lately slow with the deliveries just ahead, or asked for a wait. Of the open ones only
+// retries are read, since a held snapshot keeps an entry for every delivery that was ever pending.
 const RECEIVER_IS_SLOW = `(
   SELECT true FROM (
-    SELECT event_seq FROM (
-      SELECT event_seq, due_at FROM deliveries
-      WHERE endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq ORDER BY event_seq DESC LIMIT 200
-    ) AS earlier WHERE due_at IS DISTINCT FROM 'infinity' LIMIT 2
+    (SELECT event_seq FROM first_successes WHERE ${IS_AHEAD} ORDER BY event_seq DESC LIMIT 2)
+    UNION ALL
+    (SELECT event_seq FROM finished_deliveries WHERE ${IS_AHEAD} ORDER BY event_seq DESC LIMIT 2)
+    UNION ALL
+    (SELECT event_seq FROM open_deliveries WHERE ${IS_AHEAD} AND status = ANY (ARRAY['retrying'])
+     ORDER BY status DESC, event_seq DESC LIMIT 2)
+    ORDER BY event_seq DESC LIMIT 2
   ) AS ahead, LATERAL (
     SELECT FROM attempts
     WHERE event_seq = ahead.event_seq AND endpoint_seq = head.endpoint_seq AND attempted_at > now() - interval '10 minutes'
