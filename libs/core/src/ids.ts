@@ -21,7 +21,11 @@ function sortable(time: number): string {
 
 /** The same id however often the record is read. It starts with the time, so that it indexes like `newId`'s. */
 export function derivedEventId({ topic, partition, offset, timestamp }: RecordPosition): string {
-  return `evt_${sortable(timestamp)}${hash('sha256', `${topic}/${partition}/${offset}/${timestamp}`).slice(0, 20)}`;
+  return stableEventId(timestamp, `${topic}/${partition}/${offset}/${timestamp}`);
+}
+
+export function stableEventId(time: number, identity: string): string {
+  return `evt_${sortable(time)}${hash('sha256', identity).slice(0, 20)}`;
 }
 
 /** The same id however often a request is repeated with its `Idempotency-Key`. */

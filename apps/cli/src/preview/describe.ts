@@ -1,3 +1,4 @@
+import { groupBy } from '#core';
 import { counted } from '../terminal/words.js';
 import type { Preview } from './preview.js';
 
@@ -8,10 +9,13 @@ export function describePreviews(previews: Preview[]): string {
 }
 
 /** A place that only some records lack is ordinary. One that they all lack is probably misspelt. */
-function unmatchedIn(previews: Preview[]): string[] {
-  const [first = [], ...others] = previews.flatMap(({ unmatched }) => (unmatched ? [unmatched] : []));
-  const places = first.filter((place) => others.every((unmatched) => unmatched.includes(place)));
-  return places.length > 0 ? [`These places matched nothing in any record: ${places.join(', ')}`] : [];
+export function unmatchedIn(previews: Preview[]): string[] {
+  return [...groupBy(previews, ({ mapping }) => mapping)].flatMap(([mapping, group]) => {
+    const [first = [], ...others] = group.flatMap(({ unmatched }) => (unmatched ? [unmatched] : []));
+    const places = first.filter((place) => others.every((unmatched) => unmatched.includes(place)));
+    const records = mapping === undefined ? 'any record' : `any record of ${mapping}`;
+    return places.length > 0 ? `These places matched nothing in ${records}: ${places.join(', ')}` : [];
+  });
 }
 
 function summaryOf(previews: Preview[]): string {
@@ -26,11 +30,16 @@ function describe(preview: Preview): string {
   if (preview.result === 'skipped') return `${place}: skipped: ${preview.reason}`;
   if (preview.result === 'rejected') {
     const headers = Object.entries(preview.headers).map(([name, text]) => [`header.${name}`, text] as const);
-    const parts = [['key', preview.key] as const, ...headers, ['value', preview.value] as const].flatMap(
-      ([name, text]) =>
-        text === null
-          ? []
-          : `  ${name}: ${text.slice(0, SHOWN_CHARACTERS)}${text.length > SHOWN_CHARACTERS ? '…' : ''}`,
+    const places = ['it has', preview.places?.length ? preview.places.join(', ') : null] as const;
+    const parts = [
+      ['key', preview.key] as const,
+      ...headers,
+      ['value', preview.value] as const,
+      places,
+    ].flatMap(([name, text]) =>
+      text === null
+        ? []
+        : `  ${name}: ${text.slice(0, SHOWN_CHARACTERS)}${text.length > SHOWN_CHARACTERS ? '…' : ''}`,
     );
     return [`${place}: rejected: ${preview.reason}`, ...parts].join('\n');
   }

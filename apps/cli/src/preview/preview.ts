@@ -5,18 +5,20 @@ import {
   Skipped,
   inTurns,
   keyText,
+  mappingFit,
+  omitsFields,
+  placesIn,
   subscribersOf,
   unlessUnreadable,
-  unmatchedPlaces,
+  type MappingFit,
   type Source,
 } from '#core';
 import type { EndpointCache, RecordReader } from '#pipeline';
 
 /** What ingest would make of one record. */
-export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
-  /** The source's places at which the record has nothing. Left out if it is skipped. */
-  unmatched?: string[];
-} & (
+export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> &
+  MappingFit &
+  (
     | {
         result: 'event';
         /** The first of `tenants`, if there are several. */
@@ -37,6 +39,8 @@ export type Preview = Pick<KafkaRecord, 'partition' | 'offset'> & {
         key: string | null;
         headers: Record<string, string | null>;
         value: string | null;
+        /** In place of the key, headers and value, if the source leaves fields out. */
+        places?: string[];
       }
     | { result: 'skipped'; reason: string }
   );
@@ -47,24 +51,25 @@ export async function previewOf(
   reader: RecordReader,
   endpoints: EndpointCache | undefined,
 ): Promise<Preview> {
-  const preview = await outcomeOf(record, reader, endpoints);
+  const preview = await outcomeOf(record, source, reader, endpoints);
   if (preview.result === 'skipped') return preview;
-  return { ...preview, unmatched: source ? unmatchedPlaces(record, source, reader.decode) : [] };
+  return { ...preview, ...(source ? mappingFit(record, source, reader.decode) : { unmatched: [] }) };
 }
 
 async function outcomeOf(
   record: KafkaRecord,
+  source: Source | undefined,
   reader: RecordReader,
   endpoints: EndpointCache | undefined,
 ): Promise<Preview> {
   const { partition, offset } = record;
   const event = reader.read(record);
   if (event instanceof Skipped) return { partition, offset, result: 'skipped', reason: event.reason };
-  if (event instanceof InvalidEvent) return rejectionOf(record, event, reader);
+  if (event instanceof InvalidEvent) return rejectionOf(record, event, source, reader);
   const { tenant, tenants, channels, tags, deliverAt, id, type, key, body } = event;
   const content = new EventContent(type, body, channels);
   const problem = await endpoints?.schemaOf(event)?.check(content, tenant);
-  if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), reader);
+  if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), source, reader);
   const candidates = endpoints && (tenants ?? [tenant]).flatMap((one) => [...endpoints.ofTenant(one)]);
   const webhooks = candidates && (await inTurns(tenant, subscribersOf(candidates, content))).length;
   return {
@@ -84,9 +89,18 @@ async function outcomeOf(
   };
 }
 
-/** Includes the record's key, headers and value, which the user needs in order to correct the source. */
-function rejectionOf(record: KafkaRecord, { reason }: InvalidEvent, reader: RecordReader): Preview {
+/** Includes as much of the record as may be shown, which the user needs in order to correct the source. */
+function rejectionOf(
+  record: KafkaRecord,
+  { reason }: InvalidEvent,
+  source: Source | undefined,
+  reader: RecordReader,
+): Preview {
   const { partition, offset, key, headers, value } = record;
+  if (source && omitsFields(source)) {
+    const places = placesIn(record, source, reader.decode);
+    return { partition, offset, result: 'rejected', reason, key: null, headers: {}, value: null, places };
+  }
   const decoded = (bytes: Buffer, part: 'key' | 'value'): Buffer =>
     unlessUnreadable(() => reader.decode(bytes, part, record)) ?? bytes;
   return {

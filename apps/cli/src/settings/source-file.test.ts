@@ -21,6 +21,11 @@ const published = JSON.parse(
 const validate = new Ajv({ allowUnionTypes: true, strictTypes: false }).compile(published);
 const editorAccepts = (text: string) => validate(parse(text, { merge: true }));
 const withSource = (...lines: string[]) => `sources:\n  - ${lines.join('\n    ')}\n`;
+const mapped = (...lines: string[]) =>
+  withSource('topic: a', 'type: topic', 'data:', ...lines.map((line) => `  ${line}`));
+/** Its `lines` start at line 7. */
+const changes = (...lines: string[]) =>
+  withSource('topic: a', 'format: debezium', 'tenant: row.t', 'data: [row.id]', 'changes:', ...lines);
 
 it('has its schema in the docs; `npm run config-schema` writes it', () => {
   expect(published).toEqual(configJsonSchema());
@@ -55,16 +60,43 @@ it.each([
     withSource('topic: a', 'type: [header.type, topic]', 'data: [value.id, key.region]'),
     {
       format: 'json',
-      data: [
-        ['id', { in: 'value' }],
-        ['region', { in: 'key' }],
-      ],
+      data: {
+        members: [
+          { name: 'id', mapping: { from: { in: 'value' } } },
+          { name: 'region', mapping: { from: { in: 'key' } } },
+        ],
+      },
     },
   ],
   [
     'named fields',
     withSource('topic: a', 'format: spring', 'data: {n: value.id}'),
-    { data: [['n', { path: ['id'] }]] },
+    { data: { members: [{ name: 'n', mapping: { from: { path: ['id'] } } }] } },
+  ],
+  [
+    'a mapping that nests, omits and takes from items',
+    mapped(
+      'a: {b: [value.c], d: {constant: 1}}',
+      'e: {$from: value.e, $omit: [f.g]}',
+      'h: {$each: value.h, $take: [item.i]}',
+    ),
+    {
+      data: {
+        members: [
+          { mapping: { form: 'object' } },
+          { mapping: { form: 'omit' } },
+          { mapping: { form: 'each' } },
+        ],
+      },
+    },
+  ],
+  [
+    'changes of tables that fit a pattern',
+    changes('- {type: paid, table: payments, became: {status: [paid, 2], is_live: true}}').replace(
+      'topic: a',
+      'topic: a.*',
+    ),
+    { changes: { rules: [{ operations: ['insert', 'update'] }], missingValues: 'reject' } },
   ],
   [
     'a merge',
@@ -95,6 +127,16 @@ it.each([
   [withSource('topic: a.*', 'types: ["*"]'), '3: sources.0.types must list the public types'],
   [withSource('format: spring'), '2: sources.0.topic is required'],
   [withSource('orders'), '2: sources.0 must be fields, as in name: value'],
+  [mapped('a:', '  b:', '    - value.c', '    - nowhere'), '8: sources.0.data.a.b.1 must be'],
+  [mapped('a:', '  $each: value.a'), '6: sources.0.data.a.$each needs $take'],
+  [mapped('$omit: [a]'), '5: sources.0.data.$omit needs $from'],
+  [mapped('$from: value', '$omitt: [a]'), '6: sources.0.data.$omitt.0 must be'],
+  [withSource('topic: a', 'format: debezium'), '2: sources.0.changes is required'],
+  [changes('- type: a', '  operation: upsert'), '8: sources.0.changes.0.operation must be one or more of'],
+  [
+    withSource('topic: a', 'mappings:', '  b:', '    dta: value'),
+    '5: sources.0.mappings.b.dta is not a known',
+  ],
   ['', '1: sources is required'],
 ])('names the line at fault in %j, which an editor refuses too', (text, problem) => {
   expect(() => read(text)).toThrow(`hookline.yaml:${problem}`);
@@ -106,6 +148,36 @@ it.each([
   ['sources:\n  - topic: a\n  - topic: a', '3: sources.1.topic is already a source'],
   [withSource('topic: *.orders'), '2: a value that starts with * must be in quotes'],
   [withSource('topic: a', 'topic: b'), '3: Map keys must be unique'],
+  [withSource('topic: a', 'type: topic', 'data: &a {b: *a}'), '4: *a stands within itself'],
+  [mapped('a:', '  - value.b', '  - item.c'), '7: sources.0.data.a.1 can name an item only within $take'],
+  [mapped('a: row.b'), '5: sources.0.data.a can name row only with format: debezium'],
+  [
+    mapped('$from: value', '$omit:', '  - a', '  - value.b'),
+    '8: sources.0.data.$omit.1 is within $from already',
+  ],
+  [mapped('$from: value', '$omit: [a.0.b]'), '6: sources.0.data.$omit.0 must name a field, with no *'],
+  [mapped('$from: value', 'a: value.a'), '6: sources.0.data.a cannot stand beside $from'],
+  [withSource('topic: a', 'rename: {B: b}', 'mappings:', '  B: {}'), '5: sources.0.mappings.B is renamed'],
+  [changes('- type: a'), '7: sources.0.changes.0.operation is required'],
+  [
+    changes('- {type: a, operation: update}', '- {type: b, changed: c}'),
+    '8: sources.0.changes.1 comes too late',
+  ],
+  [changes('- {type: a, changed: c}', 'mappings:', '  b: {}'), '9: sources.0.mappings.b fits no type'],
+  [
+    changes('- {type: a, changed: c}', 'id: value.after.id'),
+    '8: sources.0.id must name a column as row.name',
+  ],
+  [
+    changes('- {type: a, changed: c}').replace('topic: a', 'topic: a.*'),
+    '7: sources.0.changes.0 must name its table',
+  ],
+  [changes('- {type: a, changed: c}').replace('data', 'key'), '7: sources.0.changes.0 has no data'],
+  [changes('- {type: a, changed: c}').replace('tenant', 'key'), '7: sources.0.changes.0 has no tenant'],
+  [
+    changes('- {type: a, changed: c}').replace('format: debezium', 'key: key'),
+    '6: sources.0.changes needs format',
+  ],
   [withSource('topic: a', '<<: b'), '3: << must be given fields'],
   [withSource('topic: a', 'id_prefix: hookline_'), '3: sources.0.id_prefix starts as only'],
   [

@@ -23,10 +23,10 @@ export function readSourceFile(variables: Record<string, string | undefined>): S
     `${file}:${lineCounter.linePos(offset).line}: ${problem}`;
   const mistakes = document.errors.map(({ pos, message }) => at(pos[0], message));
   visit(document, {
-    Alias(_, alias) {
-      if (!alias.resolve(document)) {
-        mistakes.push(at(alias.range?.[0] ?? 0, 'a value that starts with * must be in quotes'));
-      }
+    Alias(_, alias, holders) {
+      const [target, start = 0] = [alias.resolve(document), alias.range?.[0]];
+      if (!target) mistakes.push(at(start, 'a value that starts with * must be in quotes'));
+      else if (holders.includes(target)) mistakes.push(at(start, `*${alias.source} stands within itself`));
     },
     // YAML joins two items into one if the comma or the dash between them is missing.
     Seq(_, { flow, items }) {

@@ -2,8 +2,9 @@ import type { FieldReader } from '../event/envelope.js';
 import { choose, FieldNames, isNull, textOf, type Candidate, type Written } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import type { Json } from '../event/json.js';
+import { usesIn } from './data-mapping.js';
 import type { RecordView } from './record-view.js';
-import { dataPlacesOf, type Source } from './source.js';
+import type { Source } from './source.js';
 import { tenantOf, tenantsIn } from './tenant.js';
 
 /** The columns that outbox tables usually have. */
@@ -72,9 +73,8 @@ function isEnvelope(value: Json, inner: Json, inHeaders: Candidate<Column>[], so
   const hasOnlyColumns = columns.length > 0 && columns.length === value.members.length - 1;
   if (hasOnlyColumns) return isPayloadFirst || givesType || inner.wasQuoted;
   if (!givesType || !inner.isContainer) return false;
-  if (source.data) {
-    return dataPlacesOf(source).some((place) => place.in === 'value' && place.path[0] === 'payload');
-  }
+  const uses = [source, ...(source.mappings ?? [])].flatMap(({ data }) => usesIn(data));
+  if (uses.length > 0) return uses.some(({ place }) => place.in === 'value' && place.path[0] === 'payload');
   throw Unreadable.inField(
     'value',
     "could be Debezium's envelope, or a payload with its own payload and type; say which with data: value.payload or data: value",

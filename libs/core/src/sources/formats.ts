@@ -57,6 +57,8 @@ function springType(typeId: string | undefined): Written {
 export const FORMATS: Record<SourceFormat, Format> = {
   envelope: { fieldsOf: (view) => envelopeFields(view) },
   json: { fieldsOf: plainFields },
+  // Its fields depend on which of the source's `changes` fits, so `readChange` gives them.
+  debezium: { fieldsOf: () => () => undefined, unwrap: unwrapConnect, quotesText: true },
   'debezium-outbox': { fieldsOf: debeziumFields, unwrap: unwrapConnect, quotesText: true },
   spring: { fieldsOf: springFields, quotesText: true },
 };

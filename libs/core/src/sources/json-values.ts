@@ -3,7 +3,7 @@
 const MOST_DECIMAL_BYTES = 512;
 const MOST_SCALE = 1000;
 /** More than an event may be, since a source can keep just a few of a record's fields. */
-const MOST_JSON_LENGTH = 8 * 1024 * 1024;
+export const MOST_JSON_LENGTH = 8 * 1024 * 1024;
 
 /** A few bytes can stand for a long value, so a small record could fill the memory. */
 export function checkLength(jsonLength: number): void {

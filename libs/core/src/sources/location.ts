@@ -1,8 +1,11 @@
 import { z } from 'zod';
 
+/** `row` and `before` are a change event's, and `item` is that of the nearest `$each`. */
+type Root = 'value' | 'key' | 'row' | 'before' | 'item';
+
 /** Where in a Kafka record something stands. */
 export type Location = (
-  | { in: 'value' | 'key'; path: string[] }
+  | { in: Root; path: string[] }
   | { in: 'header'; name: string }
   | { in: 'topic' }
   | { in: 'constant'; text: string }
@@ -11,18 +14,23 @@ export type Location = (
   written: string;
 };
 
-const FORMS = 'must be value, value.some.field, key, key.field, header.name, topic or {constant: text}';
+const FORMS =
+  'must be value, value.some.field, key, key.field, header.name, topic, row.column, before.column, item.field or {constant: text}';
 /** What other path languages use to pick items. Taken as part of a name, it would silently match nothing. */
-const SELECTOR = /\*|^(value|key).*[[\]]/;
+const SELECTOR = /\*|^(?!header\.).*[[\]]/;
 const NO_SELECTORS =
-  'must name one place, with no * or []: a whole list as value.lines, or an item as value.lines.0.sku. Quote a name that has them, as in value."a*"';
+  'must name one place, with no * or []: a whole list as value.lines, an item as value.lines.0.sku, or fields of every item with $each. Quote a name that has them, as in value."a*"';
 const STEP = /\.(?:"([^"]+)"|([^."]+))/g;
 
 function parseLocation(written: string): Location {
   if (written === 'topic') return { in: 'topic', written };
   if (written.startsWith('header.')) return { in: 'header', name: written.slice('header.'.length), written };
-  const path = Array.from(written.matchAll(STEP), ([, quoted, plain]) => quoted ?? plain ?? '');
-  return { in: written.startsWith('key') ? 'key' : 'value', path, written };
+  return { in: written.split('.', 1)[0] as Root, path: stepsOf(written), written };
+}
+
+/** The names that follow each dot. */
+export function stepsOf(written: string): string[] {
+  return Array.from(written.matchAll(STEP), ([, quoted, plain]) => quoted ?? plain ?? '');
 }
 
 export const location = z
@@ -30,7 +38,7 @@ export const location = z
     [
       z
         .string()
-        .regex(/^(topic|header\..+|(value|key)(\.("[^"]+"|[^."]+))*)$/, FORMS)
+        .regex(/^(topic|header\..+|(value|key|row|before|item)(\.("[^"]+"|[^."]+))*)$/, FORMS)
         .transform(parseLocation),
       z.strictObject({ constant: z.string() }).transform(({ constant }): Location => ({
         in: 'constant',

@@ -7,23 +7,22 @@ import {
   type FieldReader,
   type WebhookEvent,
 } from '../event/envelope.js';
-import { agreed, isNull, type Found, type Written } from '../event/field-names.js';
+import { agreed, isNull, textOf, type Written } from '../event/field-names.js';
 import { InvalidEvent, Unreadable, unlessUnreadable } from '../event/invalid-event.js';
-import { Json } from '../event/json.js';
 import { matchesType } from '../patterns.js';
 import { hasCloudEventHeaders } from './cloud-events.js';
+import { omissionName } from './data-mapping.js';
+import { readChange, type ChangeEvent } from './debezium/read-change.js';
 import { FORMATS } from './formats.js';
 import type { Location } from './location.js';
+import { DataMapper } from './map-data.js';
+import { mappingOf, usesOf, type Mapping, type TypeMapping } from './mapping.js';
 import { joinedList } from './placed-lists.js';
 import { RecordView, type Decode, type SourceRecord } from './record-view.js';
-import { placesOf, type Source } from './source.js';
+import { Skipped, TOMBSTONE } from './skipped.js';
+import type { Source } from './source.js';
 
-/** A record that is left out on purpose. */
-export class Skipped {
-  constructor(readonly reason: string) {}
-}
-
-const TOMBSTONE = new Skipped('its value is null');
+export { Skipped };
 
 export function readRecord(
   record: SourceRecord,
@@ -31,20 +30,90 @@ export function readRecord(
   defaults: EventDefaults,
   decode: Decode,
 ): WebhookEvent | InvalidEvent | Skipped {
+  const reading = readingOf(record, source, decode);
+  if (reading instanceof Skipped || reading instanceof InvalidEvent) return reading;
+  const { read, change } = reading;
+  if (!change) return assembleEvent(read, defaults, source.idPrefix);
+  // The Kafka key holds columns, which the source may leave out.
+  const key = change.fields('key');
+  return assembleEvent(
+    read,
+    { ...defaults, key: key ? Buffer.from(textOf(key.found)) : null },
+    source.idPrefix,
+  );
+}
+
+/** How a record fits the mapping for its type. */
+export interface MappingFit {
+  /** Its name under `mappings`, unless it is the source's own. */
+  mapping?: string;
+  /** The places and omissions at which the record has nothing. Left out if no mapping could be chosen. */
+  unmatched?: string[];
+}
+
+export function mappingFit(record: SourceRecord, source: Source, decode: Decode): MappingFit {
+  const reading = readingOf(record, source, decode);
+  if (reading instanceof Skipped || reading instanceof InvalidEvent) return {};
+  const { view, ofType } = reading;
+  const mapping = ofType ?? source;
+  const mapper = new DataMapper((place) => unlessUnreadable(() => view.find(place)));
+  const { data } = mapping;
+  if (data) unlessUnreadable(() => mapper.textOf(data));
+  const unmatched = usesOf(mapping).flatMap(({ place, omissions }) => {
+    const isFound =
+      mapper.matched.has(place.written) || unlessUnreadable(() => view.find(place)) !== undefined;
+    // An insert has no old values.
+    if (!isFound) return place.in === 'before' && !view.rows.before ? [] : place.written;
+    return omissions
+      .map((omission) => omissionName(place, omission))
+      .filter((name) => !mapper.matched.has(name));
+  });
+  return { mapping: ofType?.type, unmatched: [...new Set(unmatched)] };
+}
+
+/** The places of a record's outermost fields, or of its columns. They can be shown where its values cannot. */
+export function placesIn(record: SourceRecord, source: Source, decode: Decode): string[] {
+  const view = new RecordView(record, FORMATS[source.format], decode, source.keyFormat);
+  const inValue = unlessUnreadable(() => {
+    const { value } = view;
+    const rows = source.changes ? [value.member('after'), value.member('before')] : [];
+    const row = rows.find((json) => json?.kind === 'object');
+    return (row ?? value).members.map(({ name }) => `${row ? 'row' : 'value'}.${name}`);
+  });
+  return [...Array.from(record.headers, ([name]) => `header.${name}`), ...(inValue ?? [])];
+}
+
+interface Reading {
+  view: RecordView;
+  read: FieldReader;
+  ofType?: TypeMapping;
+  change?: ChangeEvent;
+}
+
+/** The type comes first, since it chooses the mapping, and a record that is skipped need have nothing else. */
+function readingOf(record: SourceRecord, source: Source, decode: Decode): Reading | InvalidEvent | Skipped {
   // A CloudEvent in binary mode may have no data.
   if (!record.value && !hasCloudEventHeaders(record.headers)) return TOMBSTONE;
   const format = FORMATS[source.format];
   const view = new RecordView(record, format, decode, source.keyFormat);
-  let usualFields: FieldReader | undefined;
-  const read: FieldReader = (field) => {
-    if (field === 'data' && source.data) return { name: field, found: dataOf(view, source.data) };
-    const places = field === 'data' ? undefined : source.fields[field];
+  let change: ChangeEvent | Skipped | undefined;
+  try {
+    change = source.changes && readChange(view, source, source.changes);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    return error.invalid;
+  }
+  if (change instanceof Skipped) return change;
+
+  let usualFields = change?.fields;
+  const readBy = ({ fields, data }: Mapping, field: EventField): Written | undefined => {
+    if (field === 'data' && data) {
+      return { name: field, found: new DataMapper((place) => view.find(place)).dataOf(data) };
+    }
+    const places = field === 'data' ? undefined : fields[field];
     if (places && isListField(field)) return joinedList(view, field, places);
     // A source that places one of these two leaves the other to the producer's own use.
-    if (
-      (field === 'tenant' && source.fields.tenants?.length) ||
-      (field === 'tenants' && source.fields.tenant)
-    )
+    if ((field === 'tenant' && fields.tenants?.length) || (field === 'tenants' && fields.tenant))
       return undefined;
     const written = places
       ? firstOf(view, field, places)
@@ -52,25 +121,25 @@ export function readRecord(
     return written ?? (field === 'key' && source.keyFormat ? view.orderingKey() : undefined);
   };
 
-  // The type comes first, since a record that is skipped need have nothing else.
-  const type = typeOf(read, source);
+  const type = typeOf((field) => readBy(source, field), source);
   if (type instanceof Skipped) return type;
-  const readPublic: FieldReader = (field) => (field === 'type' && type !== undefined ? type : read(field));
-  return assembleEvent(readPublic, defaults, source.idPrefix);
+  const ofType = type && mappingOf(source, textOf(type.found));
+  // Otherwise a producer's new type would go out whole.
+  const isUnmapped = type && source.mappings && !ofType && !source.data;
+  const problem = isUnmapped
+    ? Unreadable.inField('type', 'fits nothing under mappings; add it there, or list it under skip')
+    : change?.problem;
+  const read: FieldReader = (field) => {
+    if (field === 'type' && type) return type;
+    if (field === 'data' && problem) throw problem;
+    return readBy(ofType ?? source, field);
+  };
+  return { view, read, ofType, change };
 }
 
-/** The places of a source at which this record has nothing. */
-export function unmatchedPlaces(record: SourceRecord, source: Source, decode: Decode): string[] {
-  const view = new RecordView(record, FORMATS[source.format], decode, source.keyFormat);
-  const unmatched = placesOf(source).filter(
-    (place) => unlessUnreadable(() => view.find(place)) === undefined,
-  );
-  return [...new Set(unmatched.map((place) => place.written))];
-}
-
-/** Applies the source's `rename`, `skip` and `types`. Undefined if it has none of them, or the type cannot be read. */
-function typeOf(read: FieldReader, { rename, skip, types }: Source): Written | Skipped | undefined {
-  if (!rename && !skip && !types) return undefined;
+/** Applies the source's `rename`, `skip` and `types`. Undefined if nothing depends on the type, or it cannot be read. */
+function typeOf(read: FieldReader, { rename, skip, types, mappings }: Source): Written | Skipped | undefined {
+  if (!rename && !skip && !types && !mappings) return undefined;
   const written = unlessUnreadable(() => read('type'));
   const value = fieldValue('type', written?.found);
   if (!written || (typeof value !== 'string' && typeof value !== 'number')) return undefined;
@@ -110,22 +179,4 @@ function writtenAt(view: RecordView, field: EventField, place: Location): Writte
   // Of a repeated header the last counts, but two tenants leave it open whose event this is.
   if (field === 'tenant' && place.in === 'header') return agreed(view.headersNamed(place.name));
   return { name: place.written, found };
-}
-
-/** Builds `data` from one place or from a list of fields. Fields that the record lacks are left out. */
-function dataOf(view: RecordView, data: NonNullable<Source['data']>): Found {
-  if (!Array.isArray(data)) {
-    const found = view.find(data);
-    if (found === undefined) {
-      throw Unreadable.inField('data', `is missing: there is nothing at ${data.written}`);
-    }
-    return found;
-  }
-  const members = data.flatMap(([name, place]) => {
-    const found = view.find(place);
-    if (found === undefined) return [];
-    return `${JSON.stringify(name)}:${typeof found === 'string' ? JSON.stringify(found) : found.bytes.toString()}`;
-  });
-  if (members.length === 0) throw Unreadable.inField('data', 'is missing: the record has none of its fields');
-  return Json.read(Buffer.from(`{${members.join()}}`), 'the data');
 }

@@ -58,6 +58,8 @@ const SCHEMA_PREFIX_BYTES = 5;
 
 /** Finds things in a record. Its value is read only if something is wanted from it. */
 export class RecordView {
+  /** A change event's, once it has been read. */
+  rows: { row?: Json; before?: Json } = {};
   private decoded: Buffer | null | undefined;
   private wholeValue: Json | undefined;
 
@@ -125,9 +127,20 @@ export class RecordView {
         const { key } = this.record;
         if (!key) return undefined;
         if (location.path.length === 0) return this.keyAsJson() ?? this.plainKey(key);
-        return this.follow(this.parse(this.decode(key, 'key', this.record), 'the key'), location.path);
+        return this.follow(this.parsedKey(), location.path);
       }
+      case 'row':
+      case 'before':
+        return within(this.rows[location.in], location.path);
+      case 'item':
+        return undefined;
     }
+  }
+
+  /** @throws Unreadable unless the key is JSON, or names a schema. */
+  parsedKey(): Json {
+    const { key } = this.record;
+    return this.parse(key && this.decode(key, 'key', this.record), 'the key');
   }
 
   private get decodedValue(): Buffer | null {
@@ -180,6 +193,11 @@ export class RecordView {
   private unquote(text: string): string {
     return this.dialect.quotesText ? withoutJsonQuotes(text) : text;
   }
+}
+
+/** A path goes into JSON that is written as a string, as a JSON column is. A string at its end stays one. */
+export function within(root: Json | undefined, path: string[]): Json | undefined {
+  return path.reduce((json, step) => json?.unquoted().member(step), root);
 }
 
 export function withoutJsonQuotes(text: string): string {

@@ -1,29 +1,27 @@
 import { z } from 'zod';
-import type { EventField } from '../event/envelope.js';
 import { name } from '../event/fields.js';
 import { isOwnId } from '../event/own-events.js';
 import { typePattern } from '../patterns.js';
+import { changeRule, type ChangeReading } from './debezium/change-rule.js';
+import { USUAL_PLACEHOLDER, placeholderForms } from './debezium/rows.js';
 import { KEY_FORMATS, type KeyFormat } from './key-formats.js';
-import { location, type Location } from './location.js';
-import type { ListPlace } from './placed-lists.js';
+import { mappingProblems, sourceProblems } from './mapping-problems.js';
+import { inherited, places, usesOf, writtenMapping, type Mapping, type TypeMapping } from './mapping.js';
 
-export const SOURCE_FORMATS = ['envelope', 'json', 'debezium-outbox', 'spring'] as const;
+export const SOURCE_FORMATS = ['envelope', 'json', 'debezium', 'debezium-outbox', 'spring'] as const;
 export type SourceFormat = (typeof SOURCE_FORMATS)[number];
 
 const PROTOBUF_INDEXES = ['with-maps', 'without-maps'] as const;
 
-type MappedField = Exclude<EventField, 'data'>;
-
 /** Topics to read, and how their records become events. */
-export interface Source {
+export interface Source extends Mapping {
   /** A name, or a pattern in which `*` stands for anything. */
   topic: string;
   fromBeginning: boolean;
   format: SourceFormat;
-  /** For each field, the places to look in turn. Those of a list are all joined. */
-  fields: Partial<Record<MappedField, ListPlace[]>>;
-  /** One place, or the members of an object to make. */
-  data?: Location | [name: string, from: Location][];
+  mappings?: TypeMapping[];
+  /** Set if the format is `debezium`. */
+  changes?: ChangeReading;
   keyFormat?: KeyFormat;
   protobufIndexes?: (typeof PROTOBUF_INDEXES)[number];
   idPrefix?: string;
@@ -32,60 +30,6 @@ export interface Source {
   /** If given, other types are skipped. */
   types?: string[];
 }
-
-const places = z.union([location.transform((one) => [one]), z.array(location).min(1, 'must name a place')], {
-  error:
-    'must be a place such as value.some.field, header.name, key, topic or {constant: text}, or a list of places',
-});
-
-/** An empty list places a field nowhere, for a producer that has one of its own by that name. */
-const placesOrNone = z.union([location.transform((one) => [one]), z.array(location)], {
-  error: 'must be a place such as value.some.field, header.name or {constant: text}, or a list of places',
-});
-
-const labelledPlaces = z.union(
-  [
-    location.transform((one) => [one]),
-    z.array(location),
-    z
-      .record(z.string().regex(/^[\w.-]{1,64}$/), location)
-      .transform((labelled) =>
-        Object.entries(labelled).map(([label, place]): ListPlace => ({ ...place, label })),
-      ),
-  ],
-  {
-    error:
-      'must be a place, a list of places, or labels with a place for each, as in {customer: value.customer_id}',
-  },
-);
-
-const namedByLastStep = location
-  .refine((place) => 'path' in place && place.path.length > 0, {
-    error: 'must be a field, such as value.order_id',
-    abort: true,
-  })
-  .transform((place): [string, Location] => [('path' in place ? place.path.at(-1) : undefined) ?? '', place]);
-
-const data = z.union(
-  [
-    location,
-    z
-      .array(namedByLastStep)
-      .min(1, 'must name a field')
-      .refine(
-        (members) => new Set(members.map(([member]) => member)).size === members.length,
-        'has two fields with the same name; name them, as in {order_id: value.order.id}',
-      ),
-    z
-      .record(z.string(), location)
-      .refine((members) => Object.keys(members).length > 0, 'must name a field')
-      .meta({ minProperties: 1 })
-      .transform((members) => Object.entries(members)),
-  ],
-  {
-    error: 'must be a place such as value or value.payload, a list of fields, or names with a place for each',
-  },
-);
 
 const NO_STAR = /^[^*]*$/;
 const ONE_TYPE = 'must be one type, with no *';
@@ -107,20 +51,28 @@ const writtenSource = z.strictObject({
     .optional()
     .describe('json if type or data is given. Otherwise envelope, which takes CloudEvents too.'),
   type: places.optional().describe('Where the type stands: a place, or places to try in turn.'),
-  tenant: places.optional().describe('Where the tenant stands. A record with none there is rejected.'),
-  id: places.optional().describe("Where the event's id stands. A record with none there is rejected."),
-  key: places.optional().describe('Where the ordering key stands. Otherwise it is the Kafka key.'),
-  created_at: places.optional().describe("Where the time stands. Otherwise it is the record's."),
-  api_version: places.optional().describe('Where the API version stands.'),
-  tenants: placesOrNone.optional().describe('In place of tenant: the places of all who get the event.'),
-  channels: labelledPlaces
+  ...writtenMapping.shape,
+  mappings: z
+    .record(typePattern, writtenMapping)
+    .refine((mappings) => Object.keys(mappings).length > 0, 'must name a type')
     .optional()
-    .describe('The places of its channels. [] ignores those of an envelope.'),
-  tags: labelledPlaces
+    .describe("For each public type or pattern, the places that differ from the source's."),
+  changes: z
+    .array(changeRule)
+    .min(1, 'must name a type')
     .optional()
-    .describe('The places of its tags. {customer: value.id} gives customer:cus_9.'),
-  deliver_at: placesOrNone.optional().describe('Where the time stands before which nothing is sent.'),
-  data: data.optional().describe('One place, a list of fields to keep, or names with a place for each.'),
+    .describe('With format: debezium. The first that fits a change gives its type.'),
+  missing_values: z
+    .enum(['reject', 'send'])
+    .optional()
+    .describe(
+      'With format: debezium. What to do with a change that lacks a value. By default it is rejected.',
+    ),
+  unavailable_value: z
+    .string()
+    .regex(/^.{1,100}$/, 'must be 1 to 100 characters')
+    .optional()
+    .describe("With format: debezium. The connector's unavailable.value.placeholder, if it sets one."),
   key_format: z
     .enum(KEY_FORMATS)
     .optional()
@@ -151,11 +103,11 @@ const writtenSource = z.strictObject({
 });
 
 const source = writtenSource
-  // The same two rules as below, for editors.
+  // The plainest of the rules below, for editors.
   .meta({
     allOf: [
       {
-        if: { properties: { topic: { type: 'string', pattern: '\\*' } } },
+        if: { properties: { topic: { type: 'string', pattern: '\\*' } }, not: { required: ['changes'] } },
         then: {
           required: ['types'],
           properties: { types: { not: { contains: { type: 'string', pattern: ANY_TYPE.source } } } },
@@ -168,50 +120,73 @@ const source = writtenSource
         },
         then: { required: ['type'] },
       },
+      {
+        if: { properties: { format: { const: 'debezium' } }, required: ['format'] },
+        then: { required: ['changes'] },
+      },
     ],
   })
-  .refine(({ topic, types }) => !isPattern(topic) || types?.every((type) => !ANY_TYPE.test(type)), {
-    path: ['types'],
-    error: 'must list the public types, since a pattern also matches topics that do not exist yet',
-  })
   .refine(
-    ({ format, type, data }) => type !== undefined || (format ?? (data ? 'json' : 'envelope')) !== 'json',
+    ({ topic, types, changes }) =>
+      !isPattern(topic) || changes !== undefined || types?.every((type) => !ANY_TYPE.test(type)),
+    {
+      path: ['types'],
+      error: 'must list the public types, since a pattern also matches topics that do not exist yet',
+    },
+  )
+  .refine(
+    ({ format, type, data, changes }) =>
+      (type ?? changes) !== undefined || (format ?? (data ? 'json' : 'envelope')) !== 'json',
     {
       path: ['type'],
       error: 'is required for plain JSON; or set format: envelope',
     },
   )
-  .refine(({ tenant, tenants }) => !tenant || !tenants?.length, {
-    path: ['tenants'],
-    error: 'cannot be given with tenant; list every place under tenants',
-  })
-  .transform(
-    ({
+  .transform((written, context): Source => {
+    const {
       topic,
       from,
       format,
       data,
-      key_format,
-      protobuf_indexes,
-      id_prefix,
-      rename,
-      skip,
-      types,
-      ...fields
-    }): Source => ({
+      mappings = {},
+      changes,
+      missing_values,
+      unavailable_value,
+      ...rest
+    } = written;
+    const { key_format, protobuf_indexes, id_prefix, rename, skip, types, ...fields } = rest;
+    const ofTypes = Object.entries(mappings).map(([type, { data, ...fields }]) => ({ type, fields, data }));
+    const read: Source = {
       topic,
       fromBeginning: from === 'beginning',
       format: format ?? ((fields.type ?? data) ? 'json' : 'envelope'),
       fields,
       data,
+      mappings: written.mappings && ofTypes.map((own) => ({ ...own, ...inherited({ fields, data }, own) })),
+      changes: changes && {
+        rules: changes,
+        missingValues: missing_values ?? 'reject',
+        placeholders: placeholderForms(unavailable_value ?? USUAL_PLACEHOLDER),
+      },
       keyFormat: key_format,
       protobufIndexes: protobuf_indexes,
       idPrefix: id_prefix,
       rename: rename && new Map(Object.entries(rename)),
       skip,
       types,
-    }),
-  );
+    };
+    const ofSource = sourceProblems(read, Object.keys(written), isPattern(topic));
+    // A wrong format would make every place look wrong.
+    const problems =
+      ofSource.length > 0
+        ? ofSource
+        : [
+            ...mappingProblems(read, read.format, []),
+            ...ofTypes.flatMap((own) => mappingProblems(own, read.format, ['mappings', own.type])),
+          ];
+    for (const problem of problems) context.addIssue({ code: 'custom', ...problem });
+    return read;
+  });
 
 /** What `hookline.yaml` holds. */
 export const configFile = z
@@ -229,19 +204,18 @@ export function envelopeSource(topic: string, fromBeginning = false): Source {
   return { topic, fromBeginning, format: 'envelope', fields: {} };
 }
 
-export function dataPlacesOf({ data = [] }: Source): Location[] {
-  return Array.isArray(data) ? data.map(([, place]) => place) : [data];
-}
-
-/** Every place that a source names. */
-export function placesOf(source: Source): Location[] {
-  return [...Object.values(source.fields).flat(), ...dataPlacesOf(source)];
+/** Whether a part of a record may be private. If so, no copy of a rejected one is kept or shown. */
+export function omitsFields(source: Source): boolean {
+  const takesAll = ({ data }: Mapping): boolean =>
+    !data || (data.form === 'place' && data.from.in === 'value' && data.from.path.length === 0);
+  return source.format === 'debezium' || source.mappings !== undefined || !takesAll(source);
 }
 
 /** Whether reading a record can need the schema that its key names. */
 export function decodesKey(source: Source): boolean {
   if (source.keyFormat) return false;
-  return source.format === 'debezium-outbox' || placesOf(source).some((place) => place.in === 'key');
+  if (source.format === 'debezium' || source.format === 'debezium-outbox') return true;
+  return [source, ...(source.mappings ?? [])].flatMap(usesOf).some(({ place }) => place.in === 'key');
 }
 
 export function isPattern(topic: string): boolean {

@@ -1,0 +1,90 @@
+// Mistakes in a source that show only when its parts are seen together.
+import { matchesType } from '../patterns.js';
+import type { PathProblem } from '../plain-message.js';
+import type { PlaceUse } from './data-mapping.js';
+import { shadows, type ChangeRule } from './debezium/change-rule.js';
+import { mappingOf, usesOf, type Mapping } from './mapping.js';
+import type { Source, SourceFormat } from './source.js';
+
+const ONLY_DEBEZIUM = ['changes', 'missing_values', 'unavailable_value'];
+const NOT_DEBEZIUM = ['type', 'rename', 'key_format'];
+
+/** `given` names the settings that the file has for this source. */
+export function sourceProblems(source: Source, given: string[], isPattern: boolean): PathProblem[] {
+  const isDebezium = source.format === 'debezium';
+  const misplaced = given.filter((setting) => (isDebezium ? NOT_DEBEZIUM : ONLY_DEBEZIUM).includes(setting));
+  if (misplaced.length > 0) {
+    const message = isDebezium ? 'cannot be given with format: debezium' : 'needs format: debezium';
+    return misplaced.map((setting) => ({ path: [setting], message }));
+  }
+  const rules = source.changes?.rules;
+  if (isDebezium && !rules) return [{ path: ['changes'], message: 'is required with format: debezium' }];
+
+  const canOccur = (pattern: string): boolean =>
+    rules?.some(({ type }) => matchesType(pattern, type)) ?? !source.rename?.has(pattern);
+  const unused = (source.mappings ?? []).filter(
+    ({ type }) => !canOccur(type) && ![...(source.rename?.values() ?? [])].includes(type),
+  );
+  const message = rules ? 'fits no type under changes' : 'is renamed; give its public name';
+  return [
+    ...unused.map(({ type }) => ({ path: ['mappings', type], message })),
+    ...(rules ?? []).flatMap((rule, index, all) => {
+      const message = ruleProblem(
+        rule,
+        all.slice(0, index),
+        mappingOf(source, rule.type) ?? source,
+        isPattern,
+      );
+      return message ? { path: ['changes', index], message } : [];
+    }),
+  ];
+}
+
+function ruleProblem(
+  rule: ChangeRule,
+  earlier: ChangeRule[],
+  { fields, data }: Mapping,
+  isPattern: boolean,
+): string | undefined {
+  if (isPattern && rule.table === undefined) {
+    return 'must name its table, since a pattern also matches the topics of tables that do not exist yet';
+  }
+  if (!data) return 'has no data; choose its columns, as in data: [row.id, row.status]';
+  if (!fields.tenant && !fields.tenants?.length) {
+    return 'has no tenant; place it, as in tenant: row.merchant_id or tenant: {constant: acme}';
+  }
+  for (const operation of rule.operations) {
+    const first = earlier.find((other) => shadows(other, rule, operation));
+    if (first)
+      return `comes too late, since ${first.type} takes every ${operation}; the first that fits counts`;
+  }
+  return undefined;
+}
+
+export function mappingProblems(
+  mapping: Mapping,
+  format: SourceFormat,
+  within: PropertyKey[],
+): PathProblem[] {
+  const problems = usesOf(mapping).flatMap((use): PathProblem | PathProblem[] => {
+    const message = placeProblem(use, format);
+    return message ? { path: [...within, ...use.path], message } : [];
+  });
+  if (mapping.fields.tenant && mapping.fields.tenants?.length) {
+    const message = 'cannot be given with tenant; list every place under tenants';
+    problems.push({ path: [...within, 'tenants'], message });
+  }
+  return problems;
+}
+
+function placeProblem({ place, isInTake }: PlaceUse, format: SourceFormat): string | undefined {
+  if (place.in === 'item' && !isInTake) return 'can name an item only within $take';
+  if (format !== 'debezium') {
+    return place.in === 'row' || place.in === 'before'
+      ? `can name ${place.in} only with format: debezium`
+      : undefined;
+  }
+  // These would go round the checks for values that the database did not give.
+  const holdsRows = place.in === 'value' && ['after', 'before', 'payload'].includes(place.path[0] ?? 'after');
+  return holdsRows ? 'must name a column as row.name, or its old value as before.name' : undefined;
+}
