@@ -22,7 +22,7 @@ beforeAll(async () => {
       value: `{"kind":"paid","shop":"${subscriber.tenant.name}","n":1,"total":1.10}`,
       timestamp: '2000',
     },
-    { value: '{"kind":"paid","n":2}', timestamp: '1000', headers: { shop: 'a\u001b' } },
+    { value: '{"kind":"paid","n":2}', timestamp: '1000', headers: { shop: 'a', '\u001b': 'b' } },
     '{"kind":"audit"}',
     { value: null },
   ]);
@@ -38,7 +38,7 @@ test.concurrent('it shows events, rejections and skips, and stores and commits n
     `partition 0, offset 0: paid for tenant ${subscriber.tenant.name}, key k, matches 1 webhook\n` +
       '{"id":"1","type":"paid","created_at":"1970-01-01T00:00:02.000Z","data":{"total":1.10}}',
     'partition 0, offset 1: rejected: tenant is missing: there is nothing at value.shop\n' +
-      '  header.shop: a\\u001b\n  value: {"kind":"paid","n":2}',
+      '  it has: header.shop, header.\\u001b, value.kind, value.n',
     'partition 0, offset 2: skipped: audit is listed under skip',
     'partition 0, offset 3: skipped: its value is null',
     '1 event, 1 rejected, 2 skipped. Nothing was sent.',

@@ -25,6 +25,11 @@ export const rejectedView = z
 export type RejectedView = z.infer<typeof rejectedView>;
 
 export const rejectedDetail = rejectedView.extend({
+  withheld: z
+    .boolean()
+    .describe(
+      'True if its source leaves fields out. Its key, value and headers are then empty here, and `reprocess` reads them from its topic.',
+    ),
   key_base64: z.string().nullable(),
   value_base64: z.string(),
   value: z.string().describe('The value as UTF-8, with U+FFFD for each byte that is not.'),

@@ -1,6 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { HeaderList, InvalidEvent, Settings, Skipped, Topics, readReplayRequest, sourceOf } from '#core';
+import { recordAt } from '#bus';
+import {
+  HeaderList,
+  InvalidEvent,
+  Settings,
+  Skipped,
+  Topics,
+  readReplayRequest,
+  sourceOf,
+  type SourceRecord,
+} from '#core';
 import { Acceptor, REPLAY_REFUSALS, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
 import { RejectedRecord, aloneOrShared, eraseRejection, replayDeliveries, tenantColumnsOf } from '#store';
@@ -51,6 +61,7 @@ export class RejectedService {
     const record = await this.find(caller, id);
     return {
       ...presentRejected(record),
+      withheld: record.isWithheld,
       key_base64: record.key?.toString('base64') ?? null,
       value_base64: record.value.toString('base64'),
       value: record.value.toString(),
@@ -81,30 +92,12 @@ export class RejectedService {
     await eraseRejection(this.db, (await this.find(caller, id)).seq);
   }
 
-  private async accept({
-    topic,
-    partition,
-    offset,
-    timestamp,
-    key,
-    value,
-    ...record
-  }: RejectedRecord): Promise<string | InvalidEvent> {
+  private async accept(record: RejectedRecord): Promise<string | InvalidEvent> {
+    const { topic } = record;
     // Read as an envelope, it could go to the default tenant and not its own.
     if (!sourceOf(this.settings, topic)) return new InvalidEvent(`no source of this process names ${topic}`);
-    const headers = new HeaderList(
-      record.headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
-    );
-    const fetched = {
-      topic,
-      partition,
-      offset,
-      timestamp,
-      key,
-      // An erased record has no value and no headers. An empty value with a schema's id in a header is a valid message.
-      value: value.length > 0 || record.headers.length > 0 ? value : null,
-      headers,
-    };
+    const fetched = record.isWithheld ? await this.fetch(record) : copyIn(record);
+    if (!fetched) throw new Problem(422, `${topic} no longer holds it, and no copy was kept`);
     await this.reader.prepareFor([fetched]).catch((error: unknown) => {
       throw new Problem(503, reasonOf(error));
     });
@@ -116,9 +109,15 @@ export class RejectedService {
     );
     if (tenant === undefined) return new InvalidEvent('it has been erased for its tenant');
     const event = { ...read, tenant, tenants: others.length > 0 ? [tenant, ...others] : undefined };
-    const arrival = this.acceptor.arrivalOf(event, value.length);
+    const arrival = this.acceptor.arrivalOf(event, fetched.value?.length ?? 0);
     await this.acceptor.accept([arrival]);
     return arrival.content instanceof InvalidEvent ? arrival.content : read.id;
+  }
+
+  private fetch(record: RejectedRecord): Promise<SourceRecord | undefined> {
+    return recordAt(this.settings, record).catch((error: unknown) => {
+      throw new Problem(503, `it cannot be read from ${record.topic}: ${reasonOf(error)}`);
+    });
   }
 
   private async replay({ value }: RejectedRecord): Promise<string | InvalidEvent> {
@@ -137,4 +136,19 @@ export class RejectedService {
     if (!record.tenants) caller.scope(record.tenant ?? undefined);
     return record;
   }
+}
+
+function copyIn({ topic, partition, offset, timestamp, key, value, headers }: RejectedRecord): SourceRecord {
+  return {
+    topic,
+    partition,
+    offset,
+    timestamp,
+    key,
+    // An erased record has no value and no headers. An empty value with a schema's id in a header is a valid message.
+    value: value.length > 0 || headers.length > 0 ? value : null,
+    headers: new HeaderList(
+      headers.map(([name, base64]) => [name, base64 === null ? null : Buffer.from(base64, 'base64')]),
+    ),
+  };
 }

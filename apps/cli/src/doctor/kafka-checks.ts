@@ -5,6 +5,7 @@ import type { PartialSettings } from '../settings/partial-settings.js';
 import { failed, ok, promptly, runChecks, skipped, warning, type Finding, type Verdict } from './finding.js';
 import { checkLag, checkMembers, groupsOf, hasCoordinators, readLag } from './group-checks.js';
 import { checkLeaders, checkPrefix, checkReplication, checkRetention } from './log-checks.js';
+import { checkMappings } from './mapping-checks.js';
 import { checkRights } from './rights-checks.js';
 import { checkOwnTopics, checkSources, topicsOf } from './topic-checks.js';
 
@@ -120,6 +121,10 @@ function checkContents(
   return runChecks(
     {
       'kafka.source_topics': async () => checkSources(settings, await topics),
+      'kafka.source_mappings': async () =>
+        partial.using('HOOKLINE_SCHEMA_REGISTRY_URL', 'HOOKLINE_DEFAULT_TENANT', 'HOOKLINE_API_VERSION')
+          ? checkMappings(settings, await topics)
+          : skipped('Needs the settings for reading sources'),
       'kafka.own_topics': async () => checkOwnTopics(settings, await topics, inspector),
       'kafka.topic_rights': async () => checkRights(settings, 'topic', await topics),
       'kafka.group_rights': async () => checkRights(settings, 'group', await groups),

@@ -32,6 +32,7 @@ export async function showRejected(context: Context, id: string): Promise<void> 
     Tenant: data.tenants.join(', ') || null,
     Event: data.event_id,
     Key: decoded(data.key_base64),
+    Value: data.withheld ? 'not kept, since its source leaves fields out' : null,
     Rejected: shortTime(data.rejected_at),
   });
   const headers = data.headers.map(({ name, value_base64 }) => `${name}: ${decoded(value_base64)}`);

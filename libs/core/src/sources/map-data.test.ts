@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { read, rejected } from '../../test/records.js';
+import { eventOf, read, rejected } from '../../test/records.js';
 
 const mapped = (data: unknown, value: string | object) => read({ type: 'topic', data }, { value });
 const omitting = (value: string | object, ...$omit: string[]) => mapped({ $from: 'value', $omit }, value);
@@ -13,6 +13,11 @@ it('nests, and keeps the bytes of what it takes', () => {
   expect(mapped(data, '{"id":9007199254740993,"n":[1.10, "\\u00e9"],"secret":1}')).toMatchObject({
     data: '{"a":{"id":9007199254740993,"more":{"n":[1.10, "\\u00e9"]}},"v":"1"}',
   });
+});
+
+it('a Kafka key that the source replaces is not kept of a rejected record', () => {
+  const source = { type: 'topic', tenant: 'value.none', key: 'value.id', data: ['value.id'] };
+  expect(eventOf(source, { key: 'SECRET', value: { id: 1 } })).toMatchObject({ subject: { key: null } });
 });
 
 describe('$omit', () => {

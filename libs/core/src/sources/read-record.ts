@@ -20,7 +20,7 @@ import { mappingOf, usesOf, type Mapping, type TypeMapping } from './mapping.js'
 import { joinedList } from './placed-lists.js';
 import { RecordView, type Decode, type SourceRecord } from './record-view.js';
 import { Skipped, TOMBSTONE } from './skipped.js';
-import type { Source } from './source.js';
+import { omitsFields, type Source } from './source.js';
 
 export { Skipped };
 
@@ -32,8 +32,14 @@ export function readRecord(
 ): WebhookEvent | InvalidEvent | Skipped {
   const reading = readingOf(record, source, decode);
   if (reading instanceof Skipped || reading instanceof InvalidEvent) return reading;
-  const { read, change } = reading;
-  if (!change) return assembleEvent(read, defaults, source.idPrefix);
+  const { read, change, ofType } = reading;
+  if (!change) {
+    const event = assembleEvent(read, defaults, source.idPrefix);
+    // Reading may have stopped before the key that the source places, and the Kafka key may be private.
+    const hasKafkaKey = event instanceof InvalidEvent && event.subject.key === defaults.key;
+    if (hasKafkaKey && (ofType ?? source).fields.key && omitsFields(source)) event.subject.key = null;
+    return event;
+  }
   // The Kafka key holds columns, which the source may leave out.
   const key = change.fields('key');
   return assembleEvent(

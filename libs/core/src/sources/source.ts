@@ -53,7 +53,7 @@ const writtenSource = z.strictObject({
   type: places.optional().describe('Where the type stands: a place, or places to try in turn.'),
   ...writtenMapping.shape,
   mappings: z
-    .record(typePattern, writtenMapping)
+    .record(typePattern.describe('A public type, or a pattern.'), writtenMapping)
     .refine((mappings) => Object.keys(mappings).length > 0, 'must name a type')
     .optional()
     .describe("For each public type or pattern, the places that differ from the source's."),

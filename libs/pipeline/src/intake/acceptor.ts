@@ -3,9 +3,13 @@ import { EntityManager } from 'typeorm';
 import { markOf, type KafkaRecord } from '#bus';
 import {
   InvalidEvent,
+  Settings,
   copiesOf,
   differenceFromEarlier,
   groupBy,
+  omitsFields,
+  sourceOf,
+  withheld,
   type BatchLimit,
   type Rejection,
   type Ticket,
@@ -107,6 +111,7 @@ export class Acceptor {
     private readonly tickets: TicketWriter,
     private readonly postgres: PostgresHealth,
     private readonly metrics: Metrics,
+    private readonly settings: Settings,
   ) {}
 
   /** `bytes` is the size of what the content was read from. */
@@ -317,12 +322,14 @@ export class Acceptor {
     const rejections: Rejection[] = [];
     for (const { content, record } of arrivals) {
       if (content instanceof InvalidEvent && record) {
-        rejections.push({
+        const rejection = {
           ...record,
           value: record.value ?? Buffer.alloc(0),
           reason: content.reason,
           subject: content.subject,
-        });
+        };
+        const source = sourceOf(this.settings, record.topic);
+        rejections.push(source && omitsFields(source) ? withheld(rejection) : rejection);
       }
     }
     return storeRejections(this.db, rejections);

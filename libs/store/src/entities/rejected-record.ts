@@ -31,6 +31,10 @@ export class RejectedRecord {
   @Column('simple-json')
   headers!: [string, string | null][];
 
+  /** True if its key, headers and value were not kept, and must be read from its topic. */
+  @Column('boolean', { name: 'is_withheld' })
+  isWithheld!: boolean;
+
   @Column('text')
   reason!: string;
 

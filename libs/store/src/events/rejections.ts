@@ -49,21 +49,25 @@ export async function storeRejections(db: EntityManager, rejections: Rejection[]
   }));
   await db.query(
     `INSERT INTO rejected_records (
-       topic, partition, "offset", "timestamp", reason, tenant, tenants, erased_for, event_id, tags, headers, event_key, key, value
+       topic, partition, "offset", "timestamp", reason, tenant, tenants, erased_for, event_id, tags, headers, event_key, key, value,
+       is_withheld
      )
      SELECT topic, partition, "offset", "timestamp", reason, tenant, tenants, CASE WHEN tenants IS NOT NULL THEN erased_for END,
        event_id, kept.tags, coalesce(kept.headers, '[]'),
-       decode(kept.event_key, 'base64'), decode(kept.key, 'base64'), decode(coalesce(kept.value, ''), 'base64')
+       decode(kept.event_key, 'base64'), decode(kept.key, 'base64'), decode(coalesce(kept.value, ''), 'base64'),
+       kept."isWithheld" IS TRUE
      FROM json_to_recordset($1) AS rejection (
        topic text, partition int, "offset" bigint, "timestamp" bigint, reason text,
-       tenant text, tenants text[], event_id text, tags text[], headers text, event_key text, key text, value text
+       tenant text, tenants text[], event_id text, tags text[], headers text, event_key text, key text, value text,
+       "isWithheld" boolean
      )
      CROSS JOIN LATERAL (
        SELECT array_agg(owner) AS erased_for FROM unnest(coalesce(tenants, ARRAY[tenant])) AS owner
        WHERE (SELECT erased_at FROM events WHERE seq = ${seqOfEvent('owner', 'event_id')} FOR SHARE) IS NOT NULL
      ) AS erased
      LEFT JOIN LATERAL (
-       SELECT tags, headers, event_key, key, value WHERE (coalesce(tenants, ARRAY[tenant]) <@ erased_for) IS NOT TRUE
+       SELECT tags, headers, event_key, key, value, "isWithheld"
+       WHERE (coalesce(tenants, ARRAY[tenant]) <@ erased_for) IS NOT TRUE
      ) AS kept ON true
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(rows)],
@@ -81,7 +85,8 @@ export function claimRejections(db: EntityManager, limit: number): Promise<Store
      ), claimed AS (
        UPDATE rejected_records SET copy_due_at = now() + ${CLAIM.interval}
        WHERE seq IN (SELECT seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
-       RETURNING seq, topic, partition, "offset", "timestamp", key, value, reason, rejected_at AS "rejectedAt"
+       RETURNING seq, topic, partition, "offset", "timestamp", key, value, reason, rejected_at AS "rejectedAt",
+         is_withheld AS "isWithheld"
      )
      SELECT * FROM claimed ORDER BY seq`,
   );

@@ -83,7 +83,14 @@ function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{
         />
       </Card>
       {headers.length > 0 && <Code title="Headers" text={headerLines.join('\n')} />}
-      <Code title="Value" text={value} mayBeJson />
+      {record.withheld ? (
+        <Card>
+          Its contents are not kept, since its source leaves fields out. It can be read again for as long as
+          its topic holds it.
+        </Card>
+      ) : (
+        <Code title="Value" text={value} mayBeJson />
+      )}
       {value.includes('\uFFFD') && (
         <Code title="Value in base64, since it is not all UTF-8" text={record.value_base64} />
       )}
