@@ -1606,6 +1606,8 @@ export interface components {
                 event_id: string | null;
                 /** Format: date-time */
                 rejected_at: string;
+                /** @description True if its source leaves fields out. Its key, value and headers are then empty here, and `reprocess` reads them from its topic. */
+                withheld: boolean;
                 key_base64: string | null;
                 value_base64: string;
                 /** @description The value as UTF-8, with U+FFFD for each byte that is not. */

@@ -19,6 +19,7 @@ import { IndexTagsAndKeys1799001500000 } from './1799001500000-index-tags-and-ke
 import { ScheduleDeliveries1799001600000 } from './1799001600000-schedule-deliveries.js';
 import { KeepTypesInternal1799001700000 } from './1799001700000-keep-types-internal.js';
 import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
+import { WithholdRejections1799002000000 } from './1799002000000-withhold-rejections.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -42,4 +43,5 @@ export const MIGRATIONS = [
   ScheduleDeliveries1799001600000,
   KeepTypesInternal1799001700000,
   AddVersions1799001900000,
+  WithholdRejections1799002000000,
 ];
