@@ -25,6 +25,7 @@ export interface WebhookOptions {
   metadata: Record<string, string>;
   external_id: string | null;
   contact_email: string | null;
+  channels: string[] | null;
   filter: Record<string, unknown> | null;
   deliver_from: string | null;
   format: 'svix' | 'github' | Record<string, unknown> | null;

@@ -1221,6 +1221,7 @@ export interface components {
             key: string | null;
             /** @description Null for a tenant's key or portal. */
             tags: string[] | null;
+            channels: string[];
             /** @description The body, as a string so that its numbers stay exact. */
             payload: string | null;
             /**
@@ -1271,7 +1272,7 @@ export interface components {
                 webhook_id: string;
                 url: string;
                 /** @enum {string} */
-                reason: "created_later" | "disabled" | "type" | "deliver_from" | "filter" | "internal" | "test" | "cancelled" | "expired" | "unknown";
+                reason: "created_later" | "disabled" | "type" | "channel" | "deliver_from" | "filter" | "internal" | "test" | "cancelled" | "expired" | "unknown";
                 explanation: string;
             }[];
         };
@@ -1361,6 +1362,7 @@ export interface components {
         PreviewedEvent: {
             id: string;
             type: string;
+            channels: string[];
             /** Format: date-time */
             accepted_at: string;
             /** @description The body that the filter reads. Null above 32 kB. */
@@ -1370,7 +1372,7 @@ export interface components {
              * @description What keeps it out.
              * @enum {string|null}
              */
-            reason: "type" | "filter" | null;
+            reason: "type" | "channel" | "filter" | null;
         };
         RejectedRecord: {
             id: string;
@@ -1397,6 +1399,7 @@ export interface components {
             };
             contact_email: string | null;
             events: string[];
+            channels: string[] | null;
             filter: {
                 [key: string]: unknown;
             } | null;
@@ -3521,6 +3524,8 @@ export interface operations {
                     tenant?: string;
                     /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events: string[];
+                    /** @description It gets only events that share one of these. With none, it gets all. */
+                    channels?: string[] | null;
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;
@@ -3768,6 +3773,7 @@ export interface operations {
                             };
                             contact_email: string | null;
                             events: string[];
+                            channels: string[] | null;
                             filter: {
                                 [key: string]: unknown;
                             } | null;
@@ -4580,6 +4586,8 @@ export interface operations {
                     url: string;
                     /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events: string[];
+                    /** @description It gets only events that share one of these. With none, it gets all. */
+                    channels?: string[] | null;
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;
@@ -4707,6 +4715,7 @@ export interface operations {
                             };
                             contact_email: string | null;
                             events: string[];
+                            channels: string[] | null;
                             filter: {
                                 [key: string]: unknown;
                             } | null;
@@ -4835,6 +4844,8 @@ export interface operations {
                         url: string;
                         /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                         events: string[];
+                        /** @description It gets only events that share one of these. With none, it gets all. */
+                        channels?: string[] | null;
                         /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                         filter?: {
                             [key: string]: unknown;
@@ -5068,6 +5079,8 @@ export interface operations {
                     url?: string;
                     /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events?: string[];
+                    /** @description It gets only events that share one of these. With none, it gets all. */
+                    channels?: string[] | null;
                     /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
                     filter?: {
                         [key: string]: unknown;

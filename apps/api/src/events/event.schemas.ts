@@ -58,6 +58,7 @@ export const OMISSIONS = {
   created_later: 'The endpoint was created after the event was accepted.',
   disabled: 'The endpoint was disabled at the time.',
   type: 'The endpoint did not subscribe to this type at the time.',
+  channel: 'The event is in none of the channels that the endpoint had at the time.',
   deliver_from: 'The event is from before the time when the endpoint was set to start.',
   filter: "The event did not pass the endpoint's filter as it was at the time.",
   internal: 'The event is internal, so no endpoint gets it.',
@@ -73,6 +74,7 @@ export const eventStory = eventView
   .extend({
     key: z.string().nullable(),
     tags: z.array(z.string()).nullable().describe("Null for a tenant's key or portal."),
+    channels: z.array(z.string()),
     payload: payload.nullable(),
     erased_at: timestamp.nullable().describe('An erased event has no key, payload or deliveries.'),
     internal: z

@@ -60,7 +60,7 @@ export async function tellStory({
   isInternal,
   omitted,
 }: StoredStory): Promise<Omit<EventStory, 'tags'>> {
-  const content = new EventContent(event.type, Buffer.from(event.body));
+  const content = new EventContent(event.type, Buffer.from(event.body), event.channels);
   const forFilters = new Budget(STEPS_PER_REQUEST);
   const notSent: EventStory['not_sent'] = [];
   const sharedReason = event.revision === null ? 'test' : isInternal ? 'internal' : undefined;
@@ -77,6 +77,7 @@ export async function tellStory({
   return {
     ...presentEvent(event),
     key: event.key?.toString() ?? null,
+    channels: event.channels ?? [],
     payload: event.erasedAt ? null : event.body,
     erased_at: event.erasedAt?.toISOString() ?? null,
     internal: isInternal,

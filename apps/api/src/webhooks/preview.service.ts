@@ -15,6 +15,7 @@ import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import { Problem } from '../http/problem.js';
 import type { PreviewOrder, PreviewedEvent } from './preview.schemas.js';
+import { channelsOf } from './webhook-columns.js';
 import { checkFilter } from './webhook-rules.js';
 import { WebhookWriter } from './webhook-writer.js';
 
@@ -35,7 +36,13 @@ export class PreviewService {
     const tenant = this.writer.tenantOf(caller, order.tenant);
     checkFilter(filter);
     await checkSubscribedTypes(this.db, events);
-    const subscription = { active: true, events, filter, deliverFrom: null };
+    const subscription = {
+      active: true,
+      events,
+      channels: channelsOf(order.channels ?? []),
+      filter,
+      deliverFrom: null,
+    };
     const previewed: PreviewedEvent[] = [];
     const budget = new Budget(STEPS_PER_REQUEST);
     for (const event of await recentEvents(this.db, tenant, {
@@ -48,10 +55,11 @@ export class PreviewService {
       previewed.push({
         id: event.id,
         type: event.type,
+        channels: event.channels ?? [],
         accepted_at: event.acceptedAt.toISOString(),
         payload: event.body,
         matches: mismatch === undefined,
-        reason: mismatch === 'type' || mismatch === 'filter' ? mismatch : null,
+        reason: mismatch === 'type' || mismatch === 'channel' || mismatch === 'filter' ? mismatch : null,
       });
     }
     return previewed;
@@ -61,11 +69,11 @@ export class PreviewService {
   private async judge(
     tenant: string,
     subscription: Subscription,
-    { seq, type, body }: RecentEvent,
+    { seq, type, body, channels }: RecentEvent,
     budget: Budget,
   ): Promise<Mismatch | 'erased' | undefined> {
     const decide = async (conditions: Subscription, text = ''): Promise<Mismatch | undefined> => {
-      const work = matching(conditions, new EventContent(type, Buffer.from(text)));
+      const work = matching(conditions, new EventContent(type, Buffer.from(text), channels));
       const mismatch = await attemptInTurns(tenant, work, budget);
       if (mismatch !== TOO_COSTLY) return mismatch;
       throw Problem.inFields([{ field: 'filter', message: TOO_COSTLY_TO_PREVIEW }]);

@@ -9,6 +9,7 @@ export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Parti
   return {
     url: fields.url,
     events: fields.events,
+    channels: fields.channels && channelsOf(fields.channels),
     filter: fields.filter,
     deliverFrom: fields.deliver_from,
     apiVersion: fields.api_version,
@@ -25,6 +26,11 @@ export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Parti
     paused: fields.paused,
     ...(active !== undefined && { active, disabledReason: active ? null : 'manual' }),
   };
+}
+
+/** An empty list is stored as null, since both mean every event. */
+export function channelsOf(channels: string[]): string[] | null {
+  return channels.length > 0 ? [...new Set(channels)] : null;
 }
 
 /** TypeORM's type for a write cannot express a column of arbitrary JSON. */

@@ -24,6 +24,7 @@ export class WebhookPresenter {
       metadata: endpoint.metadata,
       contact_email: endpoint.contactEmail,
       events: endpoint.events,
+      channels: endpoint.channels,
       filter: endpoint.filter,
       deliver_from: endpoint.deliverFrom?.toISOString() ?? null,
       api_version: endpoint.apiVersion,

@@ -44,9 +44,16 @@ export async function checkHistory(
   { tenant, extraBytes }: Endpoint,
   changed: Partial<Endpoint>,
 ): Promise<void> {
-  const addsVersion = ['events', 'filter', 'deliverFrom', 'active', 'ordered', 'format', 'apiVersion'].some(
-    (column) => column in changed,
-  );
+  const addsVersion = [
+    'events',
+    'channels',
+    'filter',
+    'deliverFrom',
+    'active',
+    'ordered',
+    'format',
+    'apiVersion',
+  ].some((column) => column in changed);
   if (extraBytes === 0 || !addsVersion || changed.active === false) return;
   if ((await pastSubscriptionBytes(db, tenant)) < MOST_HISTORY_BYTES) return;
   const detail = `over ${MOST_HISTORY_BYTES / MIB} MiB of subscriptions were replaced lately; try again later`;

@@ -10,6 +10,7 @@ import {
   requestFormat,
   signingSecret,
   type RequestFormat,
+  channelList,
 } from '#core';
 import { CONDITIONS, DISABLED_REASONS } from '#store';
 import { etag } from '../http/etags.js';
@@ -65,6 +66,9 @@ const changeable = z.strictObject({
     .min(1, 'must name at least one type, or all events with *')
     .max(1000, 'must name at most 1000 types')
     .describe('Types, or patterns such as `order.*`, `*.failed` or `*`.'),
+  channels: channelList
+    .nullish()
+    .describe('It gets only events that share one of these. With none, it gets all.'),
   filter: filter.nullish(),
   deliver_from: timeInput.nullish().describe('It gets only events whose `created_at` is this time or later.'),
   api_version: apiVersion
@@ -165,6 +169,7 @@ export const webhook = z
     metadata: z.record(z.string(), z.string()),
     contact_email: z.string().nullable(),
     events: z.array(z.string()),
+    channels: z.array(z.string()).nullable(),
     filter: z.record(z.string(), z.unknown()).nullable(),
     deliver_from: timestamp.nullable(),
     api_version: z.string().nullable(),

@@ -12,7 +12,7 @@ import {
   parsed,
   period,
 } from './options.js';
-import { wholeNumber } from './parsers.js';
+import { parseComingTime, repeated, wholeNumber } from './parsers.js';
 
 export function registerListen(program: Command): void {
   defineCommand(program, {
@@ -46,7 +46,14 @@ export function registerPublish(program: Command): void {
       new Option('-d, --data <json>', "the event's data; @path reads a file, and @- standard input"),
       new Option('--id <id>', "the event's id, which makes publishing it again harmless"),
       new Option('--ordering-key <key>', "the event's key, for ordered webhooks"),
-      new Option('--tenant <tenant>', 'the tenant of each event that names none'),
+      parsed('--tenant <tenant>', 'the tenant of each event that names none; repeat it for more', repeated),
+      parsed('--channel <name>', 'a channel of the event; repeat it for more', repeated),
+      parsed('--tag <tag>', 'to find the event by, such as customer:cus_9; repeat it for more', repeated),
+      parsed(
+        '--deliver-at <time>',
+        'send nothing before this time, or for this long, such as 2h',
+        parseComingTime,
+      ),
     ],
     notes: `A file holds whole events: one, a JSON array or JSON Lines.
 

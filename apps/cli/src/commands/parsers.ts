@@ -41,6 +41,23 @@ export function parseTime(text: string): string {
   );
 }
 
+/** Like `parseTime`, but a duration counts from now on. */
+export function parseComingTime(text: string): string {
+  const duration = text.replace(/^in /, '');
+  if (DURATION.test(duration))
+    return new Date(Date.now() + Math.min(parseSeconds(duration), 1e10) * 1000).toISOString();
+  const { utc, fault } = readTime(text, 'dates and times');
+  if (utc !== undefined) return utc;
+  throw new InvalidArgumentError(
+    `Give how long from now (30m, 2h, 7d), or a date (2026-07-01). Otherwise it ${fault}.`,
+  );
+}
+
+/** Gathers an option that may be repeated. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 function relativeTime(text: string): string | undefined {
   const duration = text === 'now' ? '0s' : text.replace(/ ago$/, '');
   if (!DURATION.test(duration)) return undefined;

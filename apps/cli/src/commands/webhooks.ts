@@ -23,6 +23,7 @@ const WEBHOOK_FIELDS = [
   new Option('--description <text>', 'what it is for'),
   new Option('--external-id <id>', 'your own id for it'),
   new Option('--contact-email <address>', 'who is told when it fails, recovers or is disabled'),
+  parsed('--channels <names>', "send only events in one of these, separated by commas; '' for all", listOf),
   parsed(
     '--filter <json>',
     'conditions on the body, such as {"data.total": {"$gte": 1000}}',
@@ -96,7 +97,7 @@ function registerUpkeep(webhooks: Command): void {
         eventTypes('the types to send'),
         ...WEBHOOK_FIELDS,
       ],
-      notes: '--events, --header and --metadata each replace the whole set that the webhook has.',
+      notes: '--events, --channels, --header and --metadata each replace the whole set that the webhook has.',
       load: async () => (await import('../webhooks/write.js')).updateWebhook,
     },
     {

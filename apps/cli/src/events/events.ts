@@ -60,6 +60,7 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
       Type: markedType(event),
       Tags: event.tags?.join(', '),
       Key: event.key,
+      Channels: event.channels.join(', '),
       Accepted: shortTime(event.accepted_at),
       Erased: shortTime(event.erased_at),
     }),

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { withTenant } from './envelope.js';
 
-const withAcme = (event: string): string => withTenant(Buffer.from(event), 'acme').toString();
+const withAcme = (event: string): string => withTenant(Buffer.from(event), ['acme']).toString();
 
 test.each([
   ['{"data":{"tenant":"é"}}', '{"tenant":"acme","data":{"tenant":"é"}}'],
@@ -10,8 +10,13 @@ test.each([
   expect(withAcme(event)).toBe(expected);
 });
 
+test('several tenants are given as a list', () => {
+  expect(String(withTenant(Buffer.from('{"data":1}'), ['a', 'b']))).toBe('{"tenants":["a","b"],"data":1}');
+});
+
 test.each([
   '{"tenant":"other"}',
+  '{"tenants":["other"]}',
   '{"tenantId":"other"}',
   '{"tenant":null,"tenantid":"other"}',
   '{"tenant":"null"}',

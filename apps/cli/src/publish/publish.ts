@@ -8,30 +8,39 @@ import { describePlace, splitJson, type Item, type Place } from '../input/split-
 import { outputTaken, print, printLine } from '../terminal/output.js';
 import { withProgress, type Progress } from '../terminal/progress.js';
 import { counted } from '../terminal/words.js';
-import { eventOf, withTenant } from './envelope.js';
+import { eventOf, tenantFieldsOf, withTenant } from './envelope.js';
 
 interface PublishOptions {
   data?: string;
   id?: string;
   orderingKey?: string;
-  tenant?: string;
+  tenant?: string[];
+  channel?: string[];
+  tag?: string[];
+  deliverAt?: string;
 }
 
 /** With `--data`, the argument is the event's type. Without, it is a file of whole events. */
 export async function publish(
   context: Context,
   argument: string | undefined,
-  { data, id, orderingKey, tenant }: PublishOptions,
+  { data, id, orderingKey, tenant, channel, tag, deliverAt }: PublishOptions,
 ): Promise<void> {
   if (data === undefined) {
     if ((id ?? orderingKey) !== undefined) {
       throw new UsageError('--id and --ordering-key are for one event, so give its type and --data too.');
     }
+    if ((channel ?? tag ?? deliverAt) !== undefined) {
+      throw new UsageError(
+        '--channel, --tag and --deliver-at are for one event. In a file, give each event its own.',
+      );
+    }
     return publishFile(context, fileNamedBy(argument), tenant);
   }
   if (argument === undefined) throw new UsageError('--data is for one event, so give its type too.');
 
-  const json = eventOf({ type: argument, id, tenant, key: orderingKey }, await bytesOfOption(data));
+  const audience = { ...tenantFieldsOf(tenant), channels: channel, tags: tag, deliver_at: deliverAt };
+  const json = eventOf({ type: argument, id, key: orderingKey, ...audience }, await bytesOfOption(data));
   for await (const outcomes of sendEvents(context.api, [[{ place: { position: 1 }, json }]])) {
     for (const outcome of outcomes) {
       if ('error' in outcome) throw new Failure(`The event was refused: ${outcome.error}`);
@@ -50,7 +59,7 @@ function fileNamedBy(argument: string | undefined): string {
 }
 
 /** Publishes every event of a file or of standard input. One that is refused does not stop the rest. */
-async function publishFile({ api, json }: Context, path: string, tenant?: string): Promise<void> {
+async function publishFile({ api, json }: Context, path: string, tenant?: string[]): Promise<void> {
   const total = process.stderr.isTTY && (await isFile(path)) ? await countEvents(path) : undefined;
   let published = 0;
   let refused = 0;
@@ -86,7 +95,7 @@ async function publishFile({ api, json }: Context, path: string, tenant?: string
   if (refused > 0) process.exitCode = EXIT.failed;
 }
 
-async function* eventsIn(path: string, tenant?: string): AsyncGenerator<Item[], void> {
+async function* eventsIn(path: string, tenant?: string[]): AsyncGenerator<Item[], void> {
   for await (const items of splitJson(chunksOf(path))) {
     yield items.map(({ place, json }) => ({ place, json: withTenant(json, tenant) }));
   }

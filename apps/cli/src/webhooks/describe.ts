@@ -26,6 +26,7 @@ export function describeWebhook(webhook: Webhook): string {
     Metadata: Object.entries(webhook.metadata)
       .map((pair) => pair.join('='))
       .join(', '),
+    Channels: webhook.channels?.join(', '),
     Filter: webhook.filter && JSON.stringify(webhook.filter),
     'Deliver from': shortTime(webhook.deliver_from),
     'API version': webhook.api_version,

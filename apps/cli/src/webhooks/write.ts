@@ -14,7 +14,7 @@ type Changes = BodyOf<'patch', '/api/webhooks/{id}'>;
 
 interface FieldOptions extends Pick<
   Changes,
-  'events' | 'description' | 'filter' | 'format' | 'metadata' | 'timeout' | 'ordered'
+  'events' | 'channels' | 'description' | 'filter' | 'format' | 'metadata' | 'timeout' | 'ordered'
 > {
   newUrl?: string;
   externalId?: string;
@@ -65,6 +65,7 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     tenant: options.tenant,
     secret: options.secret,
     events: options.events,
+    channels: options.channels,
     description: options.description,
     external_id: options.externalId,
     contact_email: options.contactEmail,

@@ -7,7 +7,13 @@ const mismatchOf = (subscription: Subscription, event: EventContent) =>
   new Budget().attempt(matching(subscription, event));
 
 const CREATED_AT = '2026-07-01T12:00:00Z';
-const everything: Subscription = { active: true, events: ['*'], filter: null, deliverFrom: null };
+const everything: Subscription = {
+  active: true,
+  events: ['*'],
+  channels: null,
+  filter: null,
+  deliverFrom: null,
+};
 
 function eventOf(type: string, data = '{"total":5}') {
   const fields = { id: 'evt_1', type, apiVersion: undefined, createdAt: CREATED_AT };
@@ -25,6 +31,17 @@ test.each([
 
   expect(mismatchOf(subscription, eventOf(matched))).toBeUndefined();
   expect(mismatchOf(subscription, eventOf(unmatched))).toBe('type');
+});
+
+test.each([
+  [null, undefined, undefined],
+  [null, ['eu'], undefined],
+  [['us', 'eu'], ['eu', 'uk'], undefined],
+  [['us'], ['eu'], 'channel'],
+  [['us'], undefined, 'channel'],
+])('an endpoint with the channels %j and an event with %j: %s', (channels, ofEvent, mismatch) => {
+  const event = new EventContent('order.paid', Buffer.alloc(0), ofEvent);
+  expect(mismatchOf({ ...everything, channels }, event)).toBe(mismatch);
 });
 
 test('the first reason that holds is the one given', () => {

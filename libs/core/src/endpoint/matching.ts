@@ -7,11 +7,13 @@ import { passesFilter, type Filter } from './filter.js';
 export interface Subscription {
   active: boolean;
   events: string[];
+  /** Null if it gets events whatever their channels. */
+  channels: string[] | null;
   filter: Filter | null;
   deliverFrom: Date | null;
 }
 
-export type Mismatch = 'disabled' | 'type' | 'deliver_from' | 'filter';
+export type Mismatch = 'disabled' | 'type' | 'channel' | 'deliver_from' | 'filter';
 
 /** Gives undefined if the endpoint gets the event. */
 export function* matching(subscription: Subscription, event: EventContent): Steps<Mismatch | undefined> {
@@ -41,12 +43,18 @@ export function* subscribersOf<Endpoint extends Subscription>(
 
 /** The longest list of patterns takes a few milliseconds, so this needs no pause. */
 function mismatchBeforeFilter(
-  { active, events, deliverFrom }: Subscription,
+  { active, events, channels, deliverFrom }: Subscription,
   event: EventContent,
 ): Mismatch | undefined {
   if (!active) return 'disabled';
   if (!events.some((pattern) => reachesType(pattern, event.type))) return 'type';
+  if (channels && !sharesChannel(channels, event)) return 'channel';
   return deliverFrom && event.createdAt < deliverFrom.getTime() ? 'deliver_from' : undefined;
+}
+
+function sharesChannel(channels: string[], event: EventContent): boolean {
+  spend(channels.length);
+  return channels.some((channel) => event.channels?.includes(channel));
 }
 
 function reachesType(pattern: string, type: string): boolean {

@@ -108,9 +108,9 @@ export class FanOut implements BeforeApplicationShutdown {
 
 /** The first of a step's endpoints, each with its deliveries. */
 function* match({ events, endpoints }: FanOutStep): Steps<MatchedEndpoint[]> {
-  const contents = events.map(({ seq, type, body }) => ({
+  const contents = events.map(({ seq, type, body, channels }) => ({
     event: seq,
-    content: new EventContent(type, Buffer.from(body)),
+    content: new EventContent(type, Buffer.from(body), channels),
   }));
   let endsAt: number | undefined;
   const matched: MatchedEndpoint[] = [];

@@ -60,7 +60,7 @@ export class Router {
   route(event: WebhookEvent, known?: Verdict): Route | undefined {
     const { cache } = this;
     const route: Route = { event, endpoints: [], ordered: [], revision: cache.revision };
-    const content = new EventContent(event.type, event.body);
+    const content = new EventContent(event.type, event.body, event.channels);
     const share = this.shareOf(event.tenant);
     share.budget.topUp(PER_EVENT.steps + PER_EVENT.stepsPerByte * event.body.length);
 

@@ -120,8 +120,8 @@ export class RecoverWork implements Work {
   private async judge(events: Recoverable[], endpoint: Endpoint): Promise<Recoverable[]> {
     const { paused } = this;
     // A dry run counts for a disabled endpoint what it would get once it is enabled.
-    const { events: types, filter, deliverFrom } = endpoint;
-    const enabled = { active: true, events: types, filter, deliverFrom };
+    const { events: types, channels, filter, deliverFrom } = endpoint;
+    const enabled = { active: true, events: types, channels, filter, deliverFrom };
     const judged: Recoverable[] = [];
     let current: [key: string, work: Matching] | undefined;
     function* judgeAll(): Steps<void> {
@@ -129,7 +129,8 @@ export class RecoverWork implements Work {
         if (event.matches && event.kind === 'unsent') {
           const key = `${endpoint.seq}:${event.event}`;
           const work =
-            paused.get(key) ?? matching(enabled, new EventContent(event.type, Buffer.from(event.body ?? '')));
+            paused.get(key) ??
+            matching(enabled, new EventContent(event.type, Buffer.from(event.body ?? ''), event.channels));
           paused.delete(key);
           current = [key, work];
           event.matches = (yield* work) === undefined;

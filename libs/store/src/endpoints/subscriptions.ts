@@ -5,7 +5,8 @@ import { asRetentionStep } from '../sql/locks.js';
 const PAST_BYTES_KEPT_PER_TENANT = 2 * 1024 * 1024;
 
 /** A version's size as stored, with a charge for its row. */
-const BYTES = '512 + pg_column_size(version.events) + coalesce(pg_column_size(version.filter), 0)';
+const BYTES =
+  '512 + pg_column_size(version.events) + coalesce(pg_column_size(version.filter), 0) + coalesce(pg_column_size(version.channels), 0)';
 
 /** The versions that a later one has replaced, of the endpoints that fit a condition. */
 const pastVersions = (condition: string): string => `
@@ -19,12 +20,12 @@ const pastVersions = (condition: string): string => `
 /** Keeps each version of what these endpoints subscribe to, so that it can be told why one was not sent an event. */
 export async function recordSubscriptions(transaction: EntityManager, endpoints: number[]): Promise<void> {
   await transaction.query(
-    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, filter, deliver_from, ordered, format, api_version)
-     SELECT seq, (SELECT max(revision) FROM endpoint_changes), active, deleted_at IS NOT NULL, events, filter, deliver_from,
+    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version)
+     SELECT seq, (SELECT max(revision) FROM endpoint_changes), active, deleted_at IS NOT NULL, events, channels, filter, deliver_from,
        ordered, format, api_version
      FROM endpoints WHERE seq = ANY ($1) AND (
-       SELECT (active, is_deleted, events, filter, deliver_from, ordered, format, api_version) IS NOT DISTINCT FROM (
-         endpoints.active, deleted_at IS NOT NULL, endpoints.events, endpoints.filter, endpoints.deliver_from,
+       SELECT (active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version) IS NOT DISTINCT FROM (
+         endpoints.active, deleted_at IS NOT NULL, endpoints.events, endpoints.channels, endpoints.filter, endpoints.deliver_from,
          endpoints.ordered, endpoints.format, endpoints.api_version
        )
        FROM subscriptions WHERE endpoint_seq = seq ORDER BY revision DESC LIMIT 1
@@ -44,7 +45,7 @@ export function subscriptionsAt(
   revision: number,
 ): Promise<PastSubscription[]> {
   return db.query(
-    `SELECT seq, id, url, existed, is_forgotten AS "isForgotten", past.active, past.events, past.filter, past.deliver_from AS "deliverFrom",
+    `SELECT seq, id, url, existed, is_forgotten AS "isForgotten", past.active, past.events, past.channels, past.filter, past.deliver_from AS "deliverFrom",
        past.api_version AS "apiVersion"
      FROM endpoints LEFT JOIN LATERAL (
        SELECT true AS existed, * FROM subscriptions WHERE endpoint_seq = seq AND revision <= $2 ORDER BY revision DESC LIMIT 1
@@ -81,7 +82,7 @@ const TRIM = `
     DELETE FROM subscriptions USING excess
     WHERE endpoint_seq = endpoint AND revision > first_revision AND revision <= last_revision
   )
-  UPDATE subscriptions SET is_forgotten = true, events = '{}', filter = NULL
+  UPDATE subscriptions SET is_forgotten = true, events = '{}', channels = NULL, filter = NULL
   FROM excess WHERE endpoint_seq = endpoint AND revision = first_revision`;
 
 /**

@@ -114,6 +114,10 @@ export class Endpoint {
   @Column('text', { name: 'contact_email', nullable: true })
   contactEmail!: string | null;
 
+  /** Never empty. */
+  @Column('text', { array: true, nullable: true })
+  channels!: string[] | null;
+
   @Column('jsonb', { nullable: true })
   filter!: Filter | null;
 

@@ -12,6 +12,7 @@ export interface PendingEvent {
   seq: number;
   type: string;
   body: string;
+  channels: string[] | null;
   revision: number;
   matchedTo: number;
 }
@@ -49,10 +50,10 @@ export async function tenantsWithPendingFanOuts(db: EntityManager): Promise<stri
 }
 
 const NEXT_EVENTS = `
-  SELECT seq, type, body, revision, matched_to AS "matchedTo" FROM (
+  SELECT seq, type, body, channels, revision, matched_to AS "matchedTo" FROM (
     SELECT *, sum(octet_length(body)) OVER (ORDER BY place) - octet_length(body) AS bytes_before
     FROM (SELECT * FROM pending_fan_outs WHERE tenant = $1 ORDER BY place LIMIT ${PER_STEP.events}) AS pending,
-      LATERAL (SELECT seq, type, body FROM events WHERE seq = event_seq LIMIT 1) AS event
+      LATERAL (SELECT seq, type, body, channels FROM events WHERE seq = event_seq LIMIT 1) AS event
   ) AS sized WHERE bytes_before < ${PER_STEP.bytes} ORDER BY place`;
 
 // Recursive, so that it reads no subscription past the limit on bytes. Its last row has no seq if no endpoint is left.
@@ -72,7 +73,7 @@ const NEXT_ENDPOINTS = `
     WHERE page.seq IS NOT NULL AND count < ${PER_STEP.endpoints} AND bytes < ${PER_STEP.bytes}
   )
   SELECT seq, ((past).active AND NOT (past).is_deleted) IS TRUE AS active, coalesce((past).events, '{}') AS events,
-    (past).filter, (past).deliver_from AS "deliverFrom", (past).ordered IS TRUE AS ordered, (past).format,
+    (past).channels, (past).filter, (past).deliver_from AS "deliverFrom", (past).ordered IS TRUE AS ordered, (past).format,
     (past).api_version AS "apiVersion"
   FROM page WHERE count > 0 ORDER BY count`;
 

@@ -9,6 +9,7 @@ export interface RecentEvent {
   seq: number;
   id: string;
   type: string;
+  channels: string[] | null;
   acceptedAt: Date;
   /** Null above `maxBodyBytes`. */
   body: string | null;
@@ -33,7 +34,7 @@ export async function recentEvents(
   }
   const seqs = new Set(ranked.sort((a, b) => a.rank - b.rank).map(({ seq }) => seq));
   return db.query(
-    `SELECT seq, id, type, accepted_at AS "acceptedAt", CASE WHEN octet_length(body) <= $2 THEN body END AS body
+    `SELECT seq, id, type, channels, accepted_at AS "acceptedAt", CASE WHEN octet_length(body) <= $2 THEN body END AS body
      FROM unnest($1::bigint[]) AS wanted, LATERAL (SELECT * FROM events WHERE seq = wanted OFFSET 0) AS event
      WHERE erased_at IS NULL ORDER BY seq DESC`,
     [[...seqs].slice(0, limit), maxBodyBytes],

@@ -74,6 +74,7 @@ export function nextDiscarded(
 export interface Recoverable extends Candidate {
   kind: RecoveryKind;
   type: string;
+  channels: string[] | null;
   acceptedAt: Date;
   /** Only if it was asked for, and the event has no delivery here. */
   body: string | null;
@@ -93,7 +94,7 @@ export function nextRecoverable(
 ): Promise<Recoverable[]> {
   return db.query(
     `SELECT * FROM (
-       SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, accepted_at AS "acceptedAt",
+       SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, channels, accepted_at AS "acceptedAt",
          kind, CASE kind
            WHEN 'unsent' THEN accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND cancelled_at IS NULL AND NOT ${IS_PENDING}
            WHEN 'dead' THEN finished_at <= $7

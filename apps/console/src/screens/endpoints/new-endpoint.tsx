@@ -12,6 +12,7 @@ import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
 import { forgetSecret, useUnsavedSecrets, type Secret } from '../../session/unsaved-secrets.js';
 import { useTenantField } from '../tenants/tenant-field.js';
+import { ChannelsField, channelsIn } from './channels-field.js';
 import { EventPicker } from './event-picker.js';
 import { signingSecretOf } from './rotation.js';
 import { SendTest } from './send-test.js';
@@ -27,11 +28,13 @@ export default function NewEndpoint(): ReactNode {
     url: '',
     description: '',
     events: ['*'],
+    channels: '',
   });
   const owner = useTenantField(values.tenant);
   const create = useNewSecret(async () => {
     await owner.check();
-    const { data } = await api().post('/api/webhooks', { body: { ...values, tenant: values.tenant.trim() } });
+    const body = { ...values, tenant: values.tenant.trim(), channels: channelsIn(values.channels) };
+    const { data } = await api().post('/api/webhooks', { body });
     return signingSecretOf(data);
   });
   const { error } = create;
@@ -57,6 +60,7 @@ export default function NewEndpoint(): ReactNode {
             onChange={(events) => set({ events })}
             error={bind('events', error).error}
           />
+          <ChannelsField {...bind('channels', error)} />
           <Failure error={error} />
           <Group>
             <Button type="submit" loading={create.isPending}>

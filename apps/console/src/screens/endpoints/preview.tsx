@@ -10,16 +10,18 @@ import { Loaded } from '../../parts/loaded.js';
 import { Status } from '../../parts/status.js';
 import { Time } from '../../parts/time.js';
 import { counted } from '../../text/format.js';
+import { channelsIn } from './channels-field.js';
 
 type Previewed = Schemas['PreviewedEvent'];
 
-const LEFT_OUT = { type: 'Other type', filter: 'Filtered out' };
+const LEFT_OUT = { type: 'Other type', channel: 'Other channel', filter: 'Filtered out' };
 
 /** The API searches for no more than this many. */
 const MOST_TYPES = 20;
 
 interface Draft {
   events: string[];
+  channels: string;
   filter: string;
 }
 
@@ -38,13 +40,14 @@ export function usePreview(tenant: string, draft: Draft): Preview {
   const [type, setType] = useState('');
   const [typed] = useDebouncedValue(type.trim(), 300);
   const [events] = useDebouncedValue(draft.events, 300);
+  const [channels] = useDebouncedValue(draft.channels, 300);
   const [filter] = useDebouncedValue(draft.filter, 300);
   const types = typed ? [typed] : typesToSearch(events);
   const syntaxFault = faultOfJson(filter);
   const query = useQuery({
-    queryKey: ['preview', tenant, events, filter, types],
+    queryKey: ['preview', tenant, events, channels, filter, types],
     queryFn: async ({ signal }) => {
-      const body = bodyWithJson({ tenant, events, types }, { filter });
+      const body = bodyWithJson({ tenant, events, channels: channelsIn(channels), types }, { filter });
       return { types, tried: (await api().post('/api/webhook-preview', { body, signal })).data };
     },
     enabled: !syntaxFault,
@@ -52,6 +55,7 @@ export function usePreview(tenant: string, draft: Draft): Preview {
   });
   const faults = {
     events: faultIn(query.error, 'events'),
+    channels: faultIn(query.error, 'channels'),
     filter: syntaxFault ?? faultIn(query.error, 'filter'),
   };
   const typeFault = faultIn(query.error, 'types');
@@ -66,7 +70,7 @@ export function usePreview(tenant: string, draft: Draft): Preview {
         onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
         error={typed && typeFault}
       />
-      {!faults.events && !faults.filter && !typeFault && (
+      {!faults.events && !faults.channels && !faults.filter && !typeFault && (
         <Loaded query={query}>{(sample) => <Sample {...sample} />}</Loaded>
       )}
     </>
@@ -96,7 +100,7 @@ function Sample({ tried, types }: { tried: Previewed[]; types?: string[] }): Rea
 }
 
 function PreviewedEvent({
-  event: { id, type, reason, accepted_at, payload },
+  event: { id, type, channels, reason, accepted_at, payload },
 }: {
   event: Previewed;
 }): ReactNode {
@@ -106,7 +110,7 @@ function PreviewedEvent({
       <summary>
         <Status tone={reason ? 'quiet' : 'good'}>{reason ? LEFT_OUT[reason] : 'Would be sent'}</Status> {type}{' '}
         <span className="muted">
-          · <Time of={accepted_at} />
+          {channels.length > 0 && `· ${channels.join(', ')} `}· <Time of={accepted_at} />
         </span>
       </summary>
       {isOpen &&

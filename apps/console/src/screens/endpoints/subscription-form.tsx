@@ -2,6 +2,7 @@ import { Textarea } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { bodyWithJson } from '../../api/client.js';
 import { SettingsForm } from '../../parts/settings-form.js';
+import { ChannelsField, channelsIn } from './channels-field.js';
 import { EventPicker } from './event-picker.js';
 import { usePreview } from './preview.js';
 import { useEndpointEdit } from './use-endpoint-edit.js';
@@ -9,8 +10,16 @@ import type { OfEndpoint } from './with-endpoint.js';
 
 export function SubscriptionForm({ webhook }: OfEndpoint): ReactNode {
   const edit = useEndpointEdit(webhook, {
-    valuesOf: ({ events, filter }) => ({ events, filter: filter ? JSON.stringify(filter, null, 2) : '' }),
-    bodyOf: ({ events, filter }) => bodyWithJson({ events }, filter === undefined ? {} : { filter }),
+    valuesOf: ({ events, channels, filter }) => ({
+      events,
+      channels: channels?.join(', ') ?? '',
+      filter: filter ? JSON.stringify(filter, null, 2) : '',
+    }),
+    bodyOf: ({ events, channels, filter }) =>
+      bodyWithJson(
+        { events, channels: channels === undefined ? undefined : channelsIn(channels) },
+        filter === undefined ? {} : { filter },
+      ),
   });
   const { values, set, bind } = edit;
   const { faults, panel } = usePreview(webhook.tenant, values);
@@ -18,6 +27,7 @@ export function SubscriptionForm({ webhook }: OfEndpoint): ReactNode {
   return (
     <SettingsForm edit={edit}>
       <EventPicker value={values.events} onChange={(events) => set({ events })} error={faults.events} />
+      <ChannelsField {...bind('channels', null)} error={faults.channels} />
       <Textarea
         label="Filter"
         description="Optional conditions on the event. Operators: $eq $ne $gt $gte $lt $lte $in $nin $all $exists $size $startsWith $not $elemMatch $and $or $nor."

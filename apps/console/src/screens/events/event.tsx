@@ -45,6 +45,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
             Tenant: isOperator && <TenantLink id={tenant} />,
             'Ordering key': key,
             Tags: event.tags?.join(', '),
+            Channels: event.channels.join(', '),
             Accepted: <ExactTime of={accepted_at} />,
             'Scheduled for': event.deliver_at && <ExactTime of={event.deliver_at} />,
             Cancelled: event.cancelled_at && <ExactTime of={event.cancelled_at} />,
