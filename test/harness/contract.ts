@@ -29,6 +29,7 @@ export interface WebhookOptions {
   filter: Record<string, unknown> | null;
   deliver_from: string | null;
   format: 'svix' | 'github' | Record<string, unknown> | null;
+  transform: string | null;
   headers: Record<string, string> | null;
   tls: { ca?: string; cert?: string; key?: string } | null;
 }
@@ -121,7 +122,7 @@ export interface DeadLetter {
   event_id: string;
   event_type: string;
   serial: number;
-  reason: 'exhausted' | 'refused' | 'disabled';
+  reason: 'exhausted' | 'refused' | 'disabled' | 'transform';
   last_error: string | null;
   dead_lettered_at: string;
   attempts: Pick<Attempt, 'attempted_at' | 'url' | 'response_status' | 'duration_ms' | 'error'>[];

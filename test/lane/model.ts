@@ -200,7 +200,16 @@ export class Calls {
   }
 }
 
-export const CALLS = ['load', 'record', 'park', 'hand over', 'pull', 'health', 'write ticket'] as const;
+export const CALLS = [
+  'load',
+  'run script',
+  'record',
+  'park',
+  'hand over',
+  'pull',
+  'health',
+  'write ticket',
+] as const;
 export type CallsByKind = Record<(typeof CALLS)[number], Calls>;
 
 /** Stands in for `ParkingWriter`. */

@@ -34,6 +34,9 @@ const SETTINGS = {
   disableAfterMs: Infinity,
 };
 
+/** What a script makes. It is large enough to need room of its own. */
+const ENLARGED = { kind: 'body', body: Buffer.alloc(200_000) };
+
 export class Simulation {
   readonly clock = new ManualClock();
   readonly table = new Table(this.clock.now);
@@ -236,7 +239,7 @@ export class Simulation {
       ({
         message,
         item,
-        shape: null,
+        shape: ticket.event % 4 === 2 ? '||script' : null,
         stepsUsed: row.stepsUsed,
         isOrdered: row.key !== undefined,
       } as unknown as LoadedDelivery)
@@ -275,6 +278,7 @@ export class Simulation {
       log: { error: ({ err }: { err: unknown }) => receiver.onLogged(err) },
       destinations: {
         timeoutOf: () => SECOND,
+        prepare: () => new Promise((resolve) => calls['run script'].add(() => ENLARGED, resolve)),
         send: (_: Endpoint, { item }: { item: WorkItem }) =>
           receiver.request(item, this.context, this.lane.breaker.isOpen),
       },

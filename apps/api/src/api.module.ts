@@ -14,6 +14,7 @@ import { DeadLettersController } from './dead-letters/dead-letters.controller.js
 import { DeadLettersService } from './dead-letters/dead-letters.service.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
 import { DeliveriesService } from './deliveries/deliveries.service.js';
+import { DeliveryBodies } from './deliveries/delivery-bodies.js';
 import { Pinger } from './deliveries/pinger.js';
 import { RequestsService } from './deliveries/requests.service.js';
 import { EventTypesController } from './event-types/event-types.controller.js';
@@ -38,8 +39,11 @@ import { TenantsService } from './tenants/tenants.service.js';
 import { Importer } from './webhooks/importer.js';
 import { PreviewController } from './webhooks/preview.controller.js';
 import { PreviewService } from './webhooks/preview.service.js';
+import { ScriptChecks } from './webhooks/script-checks.js';
 import { SecretsController } from './webhooks/secrets.controller.js';
 import { SecretsService } from './webhooks/secrets.service.js';
+import { TransformPreviewController } from './webhooks/transform-preview.controller.js';
+import { TransformPreviewService } from './webhooks/transform-preview.service.js';
 import { WebhookPresenter } from './webhooks/webhook-presenter.js';
 import { WebhookRules } from './webhooks/webhook-rules.js';
 import { WebhookWriter } from './webhooks/webhook-writer.js';
@@ -65,6 +69,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     SourceGapsController,
     StatisticsController,
     TenantsController,
+    TransformPreviewController,
     WebhookHealthController,
     WebhooksController,
   ],
@@ -73,6 +78,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     CallRates,
     DeadLettersService,
     DeliveriesService,
+    DeliveryBodies,
     EncryptionService,
     EventTypesService,
     EventsService,
@@ -89,9 +95,11 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     QueryTurns,
     RejectedService,
     RequestsService,
+    ScriptChecks,
     SecretsService,
     StatisticsService,
     TenantsService,
+    TransformPreviewService,
     WebhookPresenter,
     WebhookRules,
     WebhookWriter,

@@ -1,3 +1,5 @@
+export * from './bodies/bodies.js';
+export * from './bodies/version-bodies.js';
 export type * from './destinations/destination.js';
 export * from './destinations/destinations.js';
 export * from './endpoints/endpoint-cache.js';

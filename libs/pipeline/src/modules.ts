@@ -3,6 +3,8 @@
 import { Module, type OnApplicationShutdown } from '@nestjs/common';
 import { LagReader } from '#bus';
 import { SECOND } from '#core';
+import { Bodies } from './bodies/bodies.js';
+import { VersionBodies } from './bodies/version-bodies.js';
 import { Destinations } from './destinations/destinations.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
 import { VersionTransforms } from './endpoints/version-transforms.js';
@@ -45,6 +47,14 @@ export class TicketsModule implements OnApplicationShutdown {
 @Module({ providers: [Sandbox], exports: [Sandbox] })
 export class SandboxModule {}
 
+/** Makes the bodies that are sent of the stored ones. */
+@Module({
+  imports: [EndpointsModule, SandboxModule],
+  providers: [Bodies, VersionBodies],
+  exports: [Bodies, SandboxModule, VersionBodies],
+})
+export class BodiesModule {}
+
 /** Makes events of source records. */
 @Module({ providers: [RecordReader], exports: [RecordReader] })
 export class ReaderModule {}
@@ -62,7 +72,11 @@ export class IntakeModule {
 }
 
 /** Prepares and sends one attempt. */
-@Module({ providers: [Destinations, Vault], exports: [Destinations, Vault] })
+@Module({
+  imports: [BodiesModule],
+  providers: [Destinations, Vault],
+  exports: [BodiesModule, Destinations, Vault],
+})
 export class DestinationsModule {}
 
 /** Runs the API's bulk jobs: replay, recover, discard and erase. */

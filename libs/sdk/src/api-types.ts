@@ -897,6 +897,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/transform-preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a script on an event and give what would be sent, without sending or saving anything */
+        post: operations["TransformPreviewController_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/webhook-health": {
         parameters: {
             query?: never;
@@ -1041,9 +1058,9 @@ export interface components {
             /** Format: date-time */
             dead_lettered_at: string | null;
             /** @enum {string|null} */
-            dead_reason: "exhausted" | "refused" | "disabled" | null;
+            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
             /** @enum {string|null} */
-            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
+            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
         };
         /** @description What went wrong and what to do, for whoever owns the receiver. */
         Diagnosis: {
@@ -1067,7 +1084,7 @@ export interface components {
         };
         Cause: {
             /** @enum {string} */
-            reason: "exhausted" | "refused" | "disabled";
+            reason: "exhausted" | "refused" | "disabled" | "transform";
             response_status: number | null;
             last_error: string | null;
             diagnosis: components["schemas"]["Diagnosis"] | null;
@@ -1124,7 +1141,7 @@ export interface components {
              * @description Why there was no answer.
              * @enum {string|null}
              */
-            failure: "timeout" | "dns" | "connection" | "tls" | "blocked" | null;
+            failure: "timeout" | "dns" | "connection" | "tls" | "blocked" | "transform" | null;
             error: string | null;
             diagnosis: components["schemas"]["Diagnosis"] | null;
             /** @description Up to 8 KiB of them, for an attempt that failed and for a test. */
@@ -1262,9 +1279,9 @@ export interface components {
                 /** Format: date-time */
                 dead_lettered_at: string | null;
                 /** @enum {string|null} */
-                dead_reason: "exhausted" | "refused" | "disabled" | null;
+                dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
                 /** @enum {string|null} */
-                cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
+                cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
                 attempts: components["schemas"]["Attempt"][];
             }[];
             /** @description The tenant's other webhooks, and why each has no delivery of it. */
@@ -1443,6 +1460,7 @@ export interface components {
                  */
                 body: "envelope" | "data";
             } | null;
+            transform: string | null;
             /** @description With their values masked. */
             headers: {
                 [key: string]: string;
@@ -1620,6 +1638,22 @@ export interface components {
                     value_base64: string | null;
                 }[];
             };
+        };
+        TransformPreview: {
+            /** @enum {string} */
+            result: "done" | "cancelled" | "failed";
+            /** @description What the script was given. Null if a version's transform failed. */
+            input: string | null;
+            /** @description What would be sent, as a string so that its numbers stay exact. */
+            body: string | null;
+            /** @description Those of the script's headers that would be sent. */
+            headers: {
+                [key: string]: string;
+            };
+            /** @description Why it failed. */
+            error: string | null;
+            /** @description Where in the script it failed, if that is known. */
+            line: number | null;
         };
         WebhookHealth: {
             webhook_id: string;
@@ -1862,7 +1896,7 @@ export interface operations {
                 tag?: string;
                 /** @description The event's `key`, whole. */
                 key?: string;
-                reason?: "exhausted" | "refused" | "disabled";
+                reason?: "exhausted" | "refused" | "disabled" | "transform";
                 /** @description The whole text, as a cause gives it. */
                 last_error?: string;
             };
@@ -1970,7 +2004,7 @@ export interface operations {
                     /** @description The event's `key`, whole. */
                     key?: string;
                     /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled";
+                    reason?: "exhausted" | "refused" | "disabled" | "transform";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
                     /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
@@ -2039,7 +2073,7 @@ export interface operations {
                     /** @description The event's `key`, whole. */
                     key?: string;
                     /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled";
+                    reason?: "exhausted" | "refused" | "disabled" | "transform";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
                     /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
@@ -2297,9 +2331,9 @@ export interface operations {
                             /** Format: date-time */
                             dead_lettered_at: string | null;
                             /** @enum {string|null} */
-                            dead_reason: "exhausted" | "refused" | "disabled" | null;
+                            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
                             /** @enum {string|null} */
-                            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "test_failed" | null;
+                            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
                             payload: string;
                             /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
@@ -3817,6 +3851,7 @@ export interface operations {
                                  */
                                 body: "envelope" | "data";
                             } | null;
+                            transform: string | null;
                             /** @description With their values masked. */
                             headers: {
                                 [key: string]: string;
@@ -4487,6 +4522,95 @@ export interface operations {
             };
         };
     };
+    TransformPreviewController_preview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+                    tenant?: string;
+                    /** @description For a receiver that was written for another sender. */
+                    format?: (("svix" | "github") | {
+                        /** @default X-Webhook-Id */
+                        id_header?: string;
+                        /** @default X-Webhook-Timestamp */
+                        timestamp_header?: string;
+                        /** @default X-Webhook-Signature */
+                        signature_header?: string;
+                        /**
+                         * @description A header for the event's type.
+                         * @default null
+                         */
+                        type_header?: string | null;
+                        /**
+                         * @default timestamp.body
+                         * @enum {string}
+                         */
+                        signed?: "timestamp.body" | "body";
+                        /**
+                         * @default hex
+                         * @enum {string}
+                         */
+                        encoding?: "hex" | "base64";
+                        /** @default sha256= */
+                        prefix?: string;
+                        /**
+                         * @description Repeat the webhook-* headers as svix-*.
+                         * @default false
+                         */
+                        svix_headers?: boolean;
+                        /** @default id */
+                        id_field?: string;
+                        /**
+                         * @default envelope
+                         * @enum {string}
+                         */
+                        body?: "envelope" | "data";
+                    }) | null;
+                    /**
+                     * Format: date
+                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+                     */
+                    api_version?: string | null;
+                    /** @description The script to try. The webhook's own if left out. */
+                    transform?: string | null;
+                    /** @description Gives the tenant, and whichever of `transform`, `format` and `api_version` are left out. */
+                    webhook_id?: string;
+                    /** @description One of the tenant's events. */
+                    event_id?: string;
+                    /** @description In place of `event_id`: a type whose example is used. With neither, `test.ping` is. */
+                    type?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["TransformPreview"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     WebhookHealthController_read: {
         parameters: {
             query: {
@@ -4637,6 +4761,8 @@ export interface operations {
                          */
                         body?: "envelope" | "data";
                     }) | null;
+                    /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+                    transform?: string | null;
                     /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
                     headers?: {
                         [key: string]: string;
@@ -4759,6 +4885,7 @@ export interface operations {
                                  */
                                 body: "envelope" | "data";
                             } | null;
+                            transform: string | null;
                             /** @description With their values masked. */
                             headers: {
                                 [key: string]: string;
@@ -4895,6 +5022,8 @@ export interface operations {
                              */
                             body?: "envelope" | "data";
                         }) | null;
+                        /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+                        transform?: string | null;
                         /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
                         headers?: {
                             [key: string]: string;
@@ -5130,6 +5259,8 @@ export interface operations {
                          */
                         body?: "envelope" | "data";
                     }) | null;
+                    /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+                    transform?: string | null;
                     /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
                     headers?: {
                         [key: string]: string;

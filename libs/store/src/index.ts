@@ -7,6 +7,8 @@ export * from './endpoints/condition.js';
 export * from './endpoints/encryption-keys.js';
 export * from './endpoints/endpoints.js';
 export * from './endpoints/notices.js';
+export * from './endpoints/present-shapes.js';
+export * from './endpoints/scripts.js';
 export * from './endpoints/subscriptions.js';
 export * from './endpoints/version-transforms.js';
 export * from './entities/api-key.js';

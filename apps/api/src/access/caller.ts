@@ -17,6 +17,8 @@ export interface Key {
 export class Caller {
   /** The tenant that the request has turned out to be about, for the audit log. */
   subject: string | undefined;
+  /** Gives up the call's turn while it waits for something other than Postgres. Not for use in a transaction. */
+  outOfTurn = <Result>(work: () => Promise<Result>): Promise<Result> => work();
 
   constructor(
     readonly key: Key,

@@ -36,7 +36,16 @@ export class TurnInterceptor implements NestInterceptor {
   }
 
   private async inTurn(request: CalledRequest, reply: FastifyReply, next: CallHandler): Promise<unknown> {
-    const place = this.enter(request);
+    let place = this.enter(request);
+    request.caller.outOfTurn = async (work) => {
+      place.leave();
+      try {
+        return await work();
+      } finally {
+        place = this.enter(request);
+        await place.admitted;
+      }
+    };
     // Work that has begun goes on without its caller, and still holds a connection.
     onceEnded(reply, () => place.stopWaiting());
     try {

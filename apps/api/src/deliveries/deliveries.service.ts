@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings, shapeBody, stepsUsedAt } from '#core';
+import { Settings, stepsUsedAt } from '#core';
 import {
   Attempt,
   discardDeadLetters,
@@ -23,6 +23,7 @@ import { cursorOf, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { findAnyEndpoint, findEndpoint, findOwners, requireActive } from '../webhooks/find-endpoint.js';
 import { NO_SUCH_DELIVERY, findDelivery, loadAttempts, loadDeliveries } from './deliveries-query.js';
+import { DeliveryBodies } from './delivery-bodies.js';
 import type {
   DeliveryDetail,
   DeliveryPath,
@@ -39,6 +40,7 @@ const MOST_ATTEMPTS_TO_RETRY = 1000;
 export class DeliveriesService {
   constructor(
     private readonly db: EntityManager,
+    private readonly bodies: DeliveryBodies,
     private readonly settings: Settings,
   ) {}
 
@@ -70,26 +72,20 @@ export class DeliveriesService {
     });
   }
 
-  /** From one snapshot, so that the status and the attempts agree. */
-  get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
-    return this.db.transaction('REPEATABLE READ', async (db) => {
-      const delivery = await findDelivery(
-        db,
-        await findAnyEndpoint(db, caller, path.id),
-        path.eventId,
-        caller.sight,
-      );
-      const { eventSeq, endpointSeq, event, bodyShape } = delivery;
-      const attempts = await loadAttempts(db, eventSeq, endpointSeq);
-      const payload = String(shapeBody(Buffer.from(event.body), bodyShape));
+  async get(caller: Caller, path: DeliveryPath): Promise<DeliveryDetail> {
+    // From one snapshot, so that the status and the attempts agree.
+    const { endpoint, delivery, view } = await this.db.transaction('REPEATABLE READ', async (db) => {
+      const endpoint = await findAnyEndpoint(db, caller, path.id);
+      const delivery = await findDelivery(db, endpoint, path.eventId, caller.sight);
+      const attempts = await loadAttempts(db, delivery.eventSeq, delivery.endpointSeq);
       const present = await presenterOf(db, [delivery]);
-      return {
-        ...present(delivery),
-        payload,
-        attempts: attempts.map(presentAttempt),
-        restorable_until: this.restorableUntil(delivery),
-      };
+      return { endpoint, delivery, view: { ...present(delivery), attempts: attempts.map(presentAttempt) } };
     });
+    return {
+      ...view,
+      payload: await this.bodies.payloadOf(caller, endpoint, delivery),
+      restorable_until: this.restorableUntil(delivery),
+    };
   }
 
   async retry(caller: Caller, { id, eventId }: DeliveryPath): Promise<Queued> {

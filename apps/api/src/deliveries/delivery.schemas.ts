@@ -86,7 +86,7 @@ export const deliveryView = z
     dead_lettered_at: timestamp.nullable(),
     dead_reason: z.enum(DEAD_REASONS).nullable(),
     cancel_reason: z
-      .enum(['discarded', 'webhook_deleted', 'event_cancelled', 'internal', 'test_failed'])
+      .enum(['discarded', 'webhook_deleted', 'event_cancelled', 'internal', 'transform', 'test_failed'])
       .nullable(),
   })
   .meta({ id: 'Delivery' });

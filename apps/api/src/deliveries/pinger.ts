@@ -1,17 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings, bodyShapeOf, buildBody, newTestId } from '#core';
+import { Settings } from '#core';
 import { Destinations } from '#pipeline';
-import { Attempt, type Endpoint, recordAttempts, storeEvents } from '#store';
+import { Attempt, type Endpoint, presentShape, recordAttempts, storeEvents } from '#store';
 import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
-import { findEventType } from '../event-types/find-event-type.js';
-import { Problem } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
 import type { TestOrder, TestResult } from './delivery.schemas.js';
 import { presentAttempt } from './present.js';
-
-const PING = 'test.ping';
+import { testEvent } from './test-event.js';
 
 /** The tests under way in one process. They are counted by the webhook's tenant, whichever key asks for them. */
 const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000, excessStatus: 429 };
@@ -31,7 +28,7 @@ export class Pinger {
   async ping(
     caller: Caller,
     webhookId: string,
-    { type = PING }: TestOrder,
+    { type }: TestOrder,
     callerLeft: AbortSignal,
   ): Promise<TestResult> {
     const { tenant } = await findEndpoint(this.db, caller, webhookId);
@@ -50,20 +47,11 @@ export class Pinger {
   private async send(
     caller: Caller,
     endpoint: Endpoint,
-    type: string,
+    wanted: string | undefined,
     signal: AbortSignal,
   ): Promise<TestResult> {
-    const data = type === PING ? JSON.stringify({ webhook_id: endpoint.id }) : await this.exampleOf(type);
-    const id = newTestId();
-    const body = buildBody({
-      id,
-      type,
-      apiVersion: this.settings.apiVersion,
-      createdAt: new Date().toISOString(),
-      test: true,
-      data: Buffer.from(data),
-    });
-    const shape = bodyShapeOf(endpoint.format);
+    const { id, type, body } = await testEvent(this.db, this.settings, endpoint.id, wanted);
+    const shape = await presentShape(this.db, endpoint);
     const attempt = await this.destinations.send(endpoint, { message: { id, body }, shape }, signal);
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
@@ -87,11 +75,5 @@ export class Pinger {
       const stored = await db.findOneByOrFail(Attempt, { eventSeq: ticket.event, endpointSeq: endpoint.seq });
       return { status: 'sent', event_id: id, attempt: presentAttempt(stored) };
     });
-  }
-
-  private async exampleOf(name: string): Promise<string> {
-    const example = (await findEventType(this.db, name, { publicOnly: true }))?.example;
-    if (!example) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
-    return example;
   }
 }

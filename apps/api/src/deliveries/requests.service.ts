@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { canRebuildRequest, shapeBody, unsignedHeaders, type Header } from '#core';
-import { Destinations, type OutgoingDelivery } from '#pipeline';
+import { canRebuildRequest, unsignedHeaders, type Header } from '#core';
+import { Destinations, type FinishedDelivery } from '#pipeline';
 import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem, found } from '../http/problem.js';
@@ -9,6 +9,7 @@ import { findAnyEndpoint, findEndpoint } from '../webhooks/find-endpoint.js';
 import { UNDECRYPTABLE } from '../webhooks/webhook-writer.js';
 import { MASK } from '../webhooks/webhook.schemas.js';
 import { findDelivery } from './deliveries-query.js';
+import { DeliveryBodies } from './delivery-bodies.js';
 import type { DeliveryPath, SentRequest } from './delivery.schemas.js';
 
 interface Headers {
@@ -21,6 +22,7 @@ interface Headers {
 export class RequestsService {
   constructor(
     private readonly db: EntityManager,
+    private readonly bodies: DeliveryBodies,
     private readonly destinations: Destinations,
   ) {}
 
@@ -32,32 +34,42 @@ export class RequestsService {
       await this.db.findOneBy(Attempt, { eventSeq, endpointSeq, attemptedAt }),
       'attempt',
     );
+    if (attempt.failure === 'transform')
+      throw new Problem(409, 'a script gave no body, so there was no request');
+    const finished = await this.finish(caller, endpoint, delivery);
     const headers = attempt.exchange
       ? { headers: attempt.exchange.request, exact: true }
-      : await this.rebuild(endpoint, delivery, attempt);
-    return present(delivery, attempt.url, headers);
+      : await this.rebuild(endpoint, finished, attempt);
+    return present(finished, attempt.url, headers);
   }
 
   async signNow(caller: Caller, path: DeliveryPath): Promise<SentRequest> {
     const endpoint = await findEndpoint(this.db, caller, path.id);
     const delivery = await findDelivery(this.db, endpoint, path.eventId, caller.sight);
-    const headers = this.destinations.headersAt(endpoint, outgoing(delivery), Date.now());
+    const finished = await this.finish(caller, endpoint, delivery);
+    const headers = this.destinations.headersAt(endpoint, finished, Date.now());
     if (!headers) throw new Problem(409, UNDECRYPTABLE);
-    return present(delivery, endpoint.url, { headers, exact: true });
+    return present(finished, endpoint.url, { headers, exact: true });
+  }
+
+  private async finish(caller: Caller, endpoint: Endpoint, delivery: Delivery): Promise<FinishedDelivery> {
+    const made = await this.bodies.make(caller, endpoint, delivery);
+    if (made.kind !== 'body') throw new Problem(409, `the delivery has no body. ${made.failure.message}`);
+    const { id, body } = delivery.event;
+    return { message: { id, body: Buffer.from(body) }, body: made.body, headers: made.headers };
   }
 
   private async rebuild(
     endpoint: Endpoint,
-    delivery: Delivery,
+    delivery: FinishedDelivery,
     { attemptedAt, failure }: Attempt,
   ): Promise<Headers> {
     const time = attemptedAt.getTime();
-    const { message, shape } = outgoing(delivery);
     const traits = await senderTraitsAt(this.db, attemptedAt);
     // One that could not be signed had no headers to keep.
     const isKnown = failure !== 'blocked' && canRebuildRequest(endpoint, time);
-    const signed = isKnown ? this.destinations.headersAt(endpoint, { message, shape }, time) : undefined;
-    const headers = (signed ?? Object.entries(unsignedHeaders(message, '', time))).flatMap(
+    const signed = isKnown ? this.destinations.headersAt(endpoint, delivery, time) : undefined;
+    const headers = (signed ?? Object.entries(unsignedHeaders(delivery.message, '', time))).flatMap(
       ([name, value]): Header[] => {
         if (name === 'Accept' && value !== null && !traits?.sendsAccept) return [];
         if (name !== 'User-Agent') return [[name, value]];
@@ -69,16 +81,12 @@ export class RequestsService {
   }
 }
 
-function outgoing({ event, bodyShape }: Delivery): OutgoingDelivery {
-  return { message: { id: event.id, body: Buffer.from(event.body) }, shape: bodyShape };
-}
-
-function present(delivery: Delivery, url: string, { headers, exact }: Headers): SentRequest {
+function present({ body }: FinishedDelivery, url: string, { headers, exact }: Headers): SentRequest {
   return {
     method: 'POST',
     url,
     headers: headers.map(([name, value]) => ({ name, value: value ?? MASK, masked: value === null })),
-    body: String(shapeBody(Buffer.from(delivery.event.body), delivery.bodyShape)),
+    body: String(body),
     exact,
   };
 }

@@ -11,6 +11,7 @@ import {
   type ImportedWebhook,
   type WebhookImport,
 } from './import.schemas.js';
+import { ScriptChecks } from './script-checks.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 /** Every tenant's changes to webhooks wait for one lock, so an import gives it up after this many rows. */
@@ -22,17 +23,19 @@ export class Importer {
   constructor(
     private readonly db: EntityManager,
     private readonly writer: WebhookWriter,
+    private readonly scripts: ScriptChecks,
   ) {}
 
   async import(caller: Caller, { webhooks, dry_run }: WebhookImport): Promise<ImportResult[]> {
     const results: ImportResult[] = [];
     const seen = new Map<string, Endpoint>();
+    const refusals = await this.checkScripts(caller, webhooks);
     const importRows = async (db: EntityManager, rows: unknown[]): Promise<Endpoint[]> => {
       const changed: Endpoint[] = [];
       for (const row of rows) {
         // A row that is refused makes no query, and so would let nothing else run.
         await nextTurn();
-        const outcome = await this.importOne(db, caller, row, seen).catch(refusalOf);
+        const outcome = refusals.get(row) ?? (await this.importOne(db, caller, row, seen).catch(refusalOf));
         results.push(outcome);
         const endpoint = outcome.result === 'unchanged' ? undefined : seen.get(outcome.id ?? '');
         if (endpoint) changed.push(endpoint);
@@ -52,6 +55,22 @@ export class Importer {
     }
     caller.subject = caller.key.tenant ?? undefined;
     return results.map((row) => (dry_run && row.result === 'created' ? { ...row, id: null } : row));
+  }
+
+  /** Gives the refusal of each row whose script cannot be used. No lock is held meanwhile. */
+  private async checkScripts(caller: Caller, rows: unknown[]): Promise<Map<unknown, ImportResult>> {
+    const refusals = new Map<unknown, ImportResult>();
+    for (const row of rows) {
+      if (!(row as { transform?: unknown } | null)?.transform) continue;
+      try {
+        const { tenant, transform } = parseInput(importedWebhook, row, 'webhook');
+        await this.scripts.check(caller, this.writer.tenantOf(caller, tenant), transform);
+      } catch (error) {
+        if (error instanceof Problem && error.status === 503) throw error;
+        refusals.set(row, refusalOf(error));
+      }
+    }
+    return refusals;
   }
 
   private async importOne(

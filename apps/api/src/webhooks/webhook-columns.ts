@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { QueryDeepPartialEntity } from 'typeorm';
 import { SECOND } from '#core';
-import type { Endpoint } from '#store';
+import { revisionOfScript, type Endpoint } from '#store';
 import type { WebhookChanges } from './webhook.schemas.js';
 
 /** TypeORM leaves a column alone when it is undefined. */
@@ -14,6 +14,8 @@ export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Parti
     deliverFrom: fields.deliver_from,
     apiVersion: fields.api_version,
     format: fields.format,
+    transform: fields.transform,
+    transformRevision: fields.transform && revisionOfScript(fields.transform),
     description: fields.description,
     metadata: fields.metadata,
     externalId: fields.external_id,

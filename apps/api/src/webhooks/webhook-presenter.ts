@@ -29,6 +29,7 @@ export class WebhookPresenter {
       deliver_from: endpoint.deliverFrom?.toISOString() ?? null,
       api_version: endpoint.apiVersion,
       format: endpoint.format,
+      transform: endpoint.transform,
       headers: Object.fromEntries(Object.keys(headers ?? {}).map((name) => [name, MASK])),
       tls: { has_ca: Boolean(tls?.ca), has_client_certificate: Boolean(tls?.cert) },
       staged_secret: isSecretStaged

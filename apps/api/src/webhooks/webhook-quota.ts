@@ -2,7 +2,7 @@
 import { IsNull, MoreThan, Not, type EntityManager } from 'typeorm';
 import { DAY, MINUTE, SECOND } from '#core';
 import type { ReadableSecrets } from '#pipeline';
-import { Endpoint, pastSubscriptionBytes } from '#store';
+import { Endpoint, pastSubscriptionBytes, replacedScriptBytes } from '#store';
 import { Problem } from '../http/problem.js';
 
 const KIB = 1024;
@@ -13,15 +13,18 @@ const FREE_BYTES = 8 * KIB;
 const EXTRA_BYTES_PER_TENANT = 16 * MIB;
 /** Far more than is kept in the end, since recent versions cannot be removed yet. */
 const MOST_HISTORY_BYTES = 16 * MIB;
+const MOST_REPLACED_SCRIPT_BYTES = 16 * MIB;
 const MOST_DELETED_PER_DAY = 5000;
 const TOPICS_PER_TENANT = 16;
 
 export function extraBytesOf(
-  { events, filter, metadata }: Partial<Endpoint>,
+  { events, filter, metadata, transform }: Partial<Endpoint>,
   { headers, tls }: ReadableSecrets,
 ): number {
   return Math.max(
-    Buffer.byteLength(JSON.stringify([events, filter, metadata, headers, tls])) - FREE_BYTES,
+    Buffer.byteLength(JSON.stringify([events, filter, metadata, headers, tls])) +
+      Buffer.byteLength(transform ?? '') -
+      FREE_BYTES,
     0,
   );
 }
@@ -33,7 +36,7 @@ export async function checkGrowth(db: EntityManager, tenant: string, addedBytes:
   if (usedBytes + addedBytes <= EXTRA_BYTES_PER_TENANT) return;
   throw new Problem(
     409,
-    `the endpoints' settings are too large: past ${FREE_BYTES / KIB} KiB each, their event types, filters, metadata, headers ` +
+    `the endpoints' settings are too large: past ${FREE_BYTES / KIB} KiB each, their event types, filters, scripts, metadata, headers ` +
       `and certificates may take ${EXTRA_BYTES_PER_TENANT / MIB} MiB in all. Shorten these, as with order.* in place of many types`,
   );
 }
@@ -53,11 +56,23 @@ export async function checkHistory(
     'ordered',
     'format',
     'apiVersion',
+    'transform',
   ].some((column) => column in changed);
   if (extraBytes === 0 || !addsVersion || changed.active === false) return;
   if ((await pastSubscriptionBytes(db, tenant)) < MOST_HISTORY_BYTES) return;
   const detail = `over ${MOST_HISTORY_BYTES / MIB} MiB of subscriptions were replaced lately; try again later`;
   throw new Problem(429, detail).retryAfter(MINUTE / SECOND);
+}
+
+/** A replaced script stays for as long as a delivery names it. Removing a webhook's script is always allowed. */
+export async function checkNewScript(
+  db: EntityManager,
+  tenant: string,
+  script: string | null | undefined,
+): Promise<void> {
+  if (!script || (await replacedScriptBytes(db, tenant)) < MOST_REPLACED_SCRIPT_BYTES) return;
+  const message = `cannot be saved while ${MOST_REPLACED_SCRIPT_BYTES / MIB} MiB of earlier scripts are kept. Each goes some time after its last delivery has expired`;
+  throw Problem.inFields([{ field: 'transform', message }], 409);
 }
 
 /** A deleted webhook's row stays for as long as its deliveries do. */

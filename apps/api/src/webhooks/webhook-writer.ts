@@ -10,7 +10,14 @@ import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { checkVersion } from '../versions/check-version.js';
 import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
-import { checkDeletions, checkGrowth, checkHistory, extraBytesOf, hasEnoughTopics } from './webhook-quota.js';
+import {
+  checkDeletions,
+  checkGrowth,
+  checkHistory,
+  checkNewScript,
+  extraBytesOf,
+  hasEnoughTopics,
+} from './webhook-quota.js';
 import { WebhookRules } from './webhook-rules.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
@@ -80,6 +87,7 @@ export class WebhookWriter {
     const columns = columnsOf({ ...defaults, ...fields });
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
+    await checkNewScript(db, tenant, columns.transform);
     const id = newId('wh');
     const seal = await this.vault.sealer(db);
     const made = { id, tenant, topicNumber, extraBytes, healthEpoch: 0, isAnnouncedFailing: false };
@@ -108,8 +116,8 @@ export class WebhookWriter {
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
-    const { events = before.events, filter = before.filter, metadata = before.metadata } = columns;
-    const extraBytes = extraBytesOf({ events, filter, metadata }, secrets);
+    const extraBytes = extraBytesOf({ ...before, ...columns }, secrets);
+    await checkNewScript(db, before.tenant, columns.transform);
     await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
     if (caller.isBound) await checkHistory(db, before, columns);
     return this.save(db, before, secrets, { ...columns, extraBytes, ...freshStart(before, columns) });

@@ -12,6 +12,7 @@ import {
   type RequestFormat,
   channelList,
 } from '#core';
+import { MAX_SCRIPT_BYTES } from '#pipeline';
 import { CONDITIONS, DISABLED_REASONS } from '#store';
 import { etag } from '../http/etags.js';
 import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
@@ -77,6 +78,17 @@ const changeable = z.strictObject({
       "The version that it gets events in, or null for as they are. A new webhook takes its tenant's.",
     ),
   format: format.nullish().describe('For a receiver that was written for another sender.'),
+  transform: z
+    .string()
+    .min(1, 'must be a script, or null for none')
+    .refine(
+      (script) => Buffer.byteLength(script) <= MAX_SCRIPT_BYTES,
+      `must be at most ${MAX_SCRIPT_BYTES} bytes`,
+    )
+    .nullish()
+    .describe(
+      'JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery.',
+    ),
   headers: dictionary(headerName, headerValue, 20)
     .nullish()
     .describe(
@@ -174,6 +186,7 @@ export const webhook = z
     deliver_from: timestamp.nullable(),
     api_version: z.string().nullable(),
     format: requestFormat.nullable(),
+    transform: z.string().nullable(),
     headers: z.record(z.string(), z.string()).describe('With their values masked.'),
     tls: z.object({ has_ca: z.boolean(), has_client_certificate: z.boolean() }),
     staged_secret: z.object({ activates_at: timestamp.nullable() }).nullable(),

@@ -8,6 +8,7 @@ import { containing, findPage, type Page } from '../http/paging.js';
 import { Problem } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import { findAnyEndpoint, findEndpoint } from './find-endpoint.js';
+import { ScriptChecks } from './script-checks.js';
 import { WebhookPresenter } from './webhook-presenter.js';
 import { WebhookWriter } from './webhook-writer.js';
 import type {
@@ -32,10 +33,12 @@ export class WebhooksService {
     private readonly db: EntityManager,
     private readonly writer: WebhookWriter,
     private readonly presenter: WebhookPresenter,
+    private readonly scripts: ScriptChecks,
     private readonly vault: Vault,
   ) {}
 
   async create(caller: Caller, { secret = newSecret(), ...fields }: NewWebhook): Promise<CreatedWebhook> {
+    await this.scripts.check(caller, this.writer.tenantOf(caller, fields.tenant), fields.transform);
     const endpoint = await this.changeOne(caller, (db) =>
       this.writer.create(db, caller, { ...fields, secret }),
     );
@@ -63,7 +66,11 @@ export class WebhooksService {
   }
 
   /** The body may hold `secret`, since the answer to a creation can be sent back as an update. */
-  update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
+  async update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
+    if (changes.transform) {
+      const { tenant, transform } = await findEndpoint(this.db, caller, id);
+      if (changes.transform !== transform) await this.scripts.check(caller, tenant, changes.transform);
+    }
     return this.change(caller, id, (db, before) => {
       if (caller.isBound) caller.scope(changes.tenant);
       checkUnchanged(changes, { id, tenant: before.tenant });
@@ -77,7 +84,14 @@ export class WebhooksService {
     await this.changeOne(caller, async (db) => {
       const endpoint = await this.findToChange(db, caller, id);
       const noSecrets = { secret: Buffer.alloc(0), nextSecret: null, headers: null, tls: null };
-      const nothingLarge = { events: [], filter: null, metadata: {}, extraBytes: 0 };
+      const nothingLarge = {
+        events: [],
+        filter: null,
+        metadata: {},
+        transform: null,
+        transformRevision: null,
+        extraBytes: 0,
+      };
       await db.update(
         Endpoint,
         { id },

@@ -17,6 +17,7 @@ const WHICH = [
     'exhausted',
     'refused',
     'disabled',
+    'transform',
   ]),
   new Option('--error <text>', 'only those with this last error, as `dlq causes` prints it'),
 ];

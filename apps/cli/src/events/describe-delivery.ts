@@ -13,6 +13,7 @@ const WHY_DEAD = {
   exhausted: 'every retry failed',
   refused: 'the receiver refused it',
   disabled: 'the webhook was disabled',
+  transform: 'a script failed',
 };
 
 const WHY_CANCELLED = {
@@ -20,6 +21,7 @@ const WHY_CANCELLED = {
   webhook_deleted: 'the webhook was deleted',
   internal: 'its type was made internal',
   event_cancelled: 'the event was cancelled',
+  transform: "the webhook's script cancelled it",
   test_failed: 'the test failed, and a test is not retried',
 };
 

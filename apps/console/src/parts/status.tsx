@@ -28,6 +28,7 @@ const CANCELLED: Record<NonNullable<Delivery['cancel_reason']>, string> = {
   webhook_deleted: 'Endpoint deleted',
   internal: 'Type withdrawn',
   event_cancelled: 'Event cancelled',
+  transform: 'Cancelled by script',
   test_failed: 'Test failed',
 };
 
@@ -96,6 +97,7 @@ const FAILURES = {
   connection: 'No connection',
   tls: 'TLS error',
   blocked: 'Blocked',
+  transform: 'Stopped by script',
 };
 
 export function AttemptStatus({ of: attempt }: { of: Schemas['Attempt'] }): ReactNode {

@@ -1,4 +1,4 @@
-import { EndpointHealth, isOwnId, type SendResult, type Settings } from '#core';
+import { EndpointHealth, isOwnId, isScriptsDoing, type SendResult, type Settings } from '#core';
 import type { DisabledReason, Endpoint, HealthReport } from '#store';
 import type { HealthWriter } from '../writers/health-writer.js';
 
@@ -49,7 +49,7 @@ export class Breaker {
   }
 
   onResult(result: SendResult, event: { seq: number; id: string }, endpoint: Endpoint, now: number): void {
-    if (result.kind === 'own fault' || this.hasGivenUp || this.isClosing) return;
+    if (result.kind === 'own fault' || isScriptsDoing(result) || this.hasGivenUp || this.isClosing) return;
     const before = this.health.stored;
     if (result.kind !== 'delivered') {
       this.health.onFailure(event.seq, now);

@@ -1,13 +1,16 @@
+import { setMaxListeners } from 'node:events';
 import {
   SECOND,
   failureKindOf,
+  hasScripts,
   isChangingSecrets,
+  isScriptsDoing,
   type AttemptReport,
   type PacedWorker,
   type Ticket,
 } from '#core';
 import type { Endpoint, LoadedDelivery } from '#store';
-import { Share } from '../scheduling/capacity.js';
+import { Share, type ReadyDelivery } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';
 import { Breaker } from './breaker.js';
 import type { LaneContext, LaneServices } from './lane-services.js';
@@ -38,6 +41,8 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private readonly share: Share;
   private readonly work: WorkQueue;
   private timer: unknown;
+  /** Ends the wait of the scripts that the lane has asked to have run. */
+  private scripts: AbortController | undefined;
 
   constructor(
     public context: LaneContext,
@@ -140,7 +145,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
 
   takeSlot(): WorkItem | undefined {
     const { next } = this.work;
-    const item = next && this.hasRoomFor(next.ticket) ? next : undefined;
+    const item = next && this.hasRoomFor(next.ticket, next) ? next : undefined;
     if (item) this.work.move(item, 'loading');
     this.puller.pullIfRoom();
     return item;
@@ -149,7 +154,9 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void {
     // If the lane has started over since the load began, it has let go of the item.
     if (item.phase !== 'loading') return;
-    item.delivery = delivery && this.share.withSharedBody(item, delivery);
+    const shared = delivery && this.share.withSharedBody(item, delivery);
+    if (shared && hasScripts(shared.shape)) return void this.prepare(item, shared);
+    item.delivery = shared;
     if (delivery) this.work.move(item, 'loaded');
     else this.letGo(item, 'settled');
     this.resume();
@@ -160,7 +167,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const { loaded } = this.work;
     for (let item = loaded.peekFront(); item?.delivery; item = loaded.peekFront()) {
       if (!this.admits(item)) this.letGo(item, 'open');
-      else if (this.maySendNow(item.ticket)) void this.send(item, item.delivery);
+      else if (this.maySendNow(item)) void this.send(item, item.delivery);
       else break;
     }
     if (this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock)) {
@@ -171,8 +178,19 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     this.services.dispatcher.notify(this);
   }
 
-  private hasRoomFor(ticket: Ticket): boolean {
-    return this.share.mayTake(ticket) && this.services.results.hasRoomFor(this.tenant);
+  /** Scripts can wait long, so they run before the lease and the limits are checked for the request. */
+  private async prepare(item: WorkItem, delivery: LoadedDelivery): Promise<void> {
+    if (!this.scripts) setMaxListeners(0, (this.scripts = new AbortController()).signal);
+    const made = await this.services.destinations.prepare(this.endpoint, delivery, this.scripts.signal);
+    if (item.phase !== 'loading') return;
+    const prepared = made.kind === 'body' ? this.share.withRoomFor(item, delivery.shape, made) : made;
+    item.delivery = prepared && { ...delivery, prepared };
+    this.work.move(item, prepared ? 'loaded' : 'queued');
+    this.resume();
+  }
+
+  private hasRoomFor(ticket: Ticket, item?: WorkItem): boolean {
+    return this.share.mayTake(ticket, item?.madeSize) && this.services.results.hasRoomFor(this.tenant);
   }
 
   /** An open breaker admits only its probes and last attempts, and a closed one only the rest. */
@@ -186,12 +204,12 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     return this.work.live.length >= (isCrowded ? this.depth : SHARED.ticketsPerLane);
   }
 
-  private maySendNow({ bytes }: Ticket): boolean {
+  private maySendNow({ ticket, madeSize }: WorkItem): boolean {
     const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.context.handedOver.length);
     const now = this.services.clock.now();
     if (this.work.inFlight >= limit || now > this.context.trustedUntil) return false;
     const waitMs = this.throttle.waitMs(this.endpoint, now);
-    const cost = Math.max(bytes, SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
+    const cost = Math.max(madeSize?.bytes ?? ticket.bytes, SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
     if (waitMs <= 0) return this.services.pacer.mayRun(this, cost);
     this.timer ??= this.services.clock.setTimeout(() => {
       this.timer = undefined;
@@ -200,17 +218,19 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     return false;
   }
 
-  private async send(item: WorkItem, delivery: LoadedDelivery): Promise<void> {
+  private async send(item: WorkItem, delivery: ReadyDelivery): Promise<void> {
     const { endpoint, breaker } = this;
     const { ticket, exemption } = item;
-    const { message, stepsUsed, isOrdered } = delivery;
+    const { message, stepsUsed, isOrdered, prepared } = delivery;
     const { clock, destinations, log, results, retryPolicy } = this.services;
     this.work.move(item, 'sending');
     try {
       item.sentAt = clock.now();
       item.timeoutMs = destinations.timeoutOf(endpoint);
-      this.throttle.onRequest(endpoint, item.sentAt);
-      if (exemption === 'probe') breaker.onProbe(item.sentAt);
+      if (!prepared || !isScriptsDoing(prepared)) {
+        this.throttle.onRequest(endpoint, item.sentAt);
+        if (exemption === 'probe') breaker.onProbe(item.sentAt);
+      }
       const attempt = await destinations.send(endpoint, delivery);
       const now = clock.now();
       this.learnPace(attempt, now);
@@ -244,7 +264,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
 
   private learnPace({ result, durationMs }: AttemptReport, now: number): void {
     this.throttle.onResult(result, this.endpoint, { wasFull: this.work.inFlight >= this.concurrency, now });
-    if (result.kind === 'own fault') return;
+    if (result.kind === 'own fault' || isScriptsDoing(result)) return;
     if (result.failure && failureKindOf(result.failure) === 'timeout') this.share.pace = 'hanging';
     else this.share.pace = durationMs > SLOW_ANSWER_MS ? 'slow' : 'quick';
   }
@@ -280,6 +300,8 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     if (lease && lease !== before.lease) this.throttle.onTakeOver(lease.since);
     this.throttle.startOver();
     this.breaker = this.newBreaker();
+    this.scripts?.abort();
+    this.scripts = undefined;
     const loading = [...this.work.held.values()].filter(({ phase }) => phase === 'loading');
     for (const item of [...this.work.loaded.toArray(), ...loading]) this.letGo(item, 'open');
   }

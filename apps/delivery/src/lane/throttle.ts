@@ -1,4 +1,4 @@
-import { MINUTE, OWN_FAULT_WAIT_MS, SECOND, type SendResult } from '#core';
+import { MINUTE, OWN_FAULT_WAIT_MS, SECOND, isScriptsDoing, type SendResult } from '#core';
 import type { Endpoint } from '#store';
 
 const FIRST_WINDOW = 4;
@@ -46,6 +46,7 @@ export class Throttle {
     { maxConcurrency }: Limits,
     { wasFull, now }: { wasFull: boolean; now: number },
   ): void {
+    if (isScriptsDoing(result)) return;
     if (result.kind === 'own fault') {
       if (++this.ownFaultsInARow >= OWN_FAULTS_TO_HOLD) this.holdUntil(now + OWN_FAULT_WAIT_MS);
       return;

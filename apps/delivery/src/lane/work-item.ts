@@ -1,7 +1,7 @@
 import type { AssignedPartition, KafkaRecord } from '#bus';
 import type { Exemption, Ticket } from '#core';
-import type { LoadedDelivery, StoredMessage } from '#store';
-import type { SharedBody, SlotHolder } from '../scheduling/capacity.js';
+import type { StoredMessage } from '#store';
+import type { MadeSize, ReadyDelivery, SharedBody, SlotHolder } from '../scheduling/capacity.js';
 
 /**
  * How a delivery reached its lane.
@@ -17,7 +17,7 @@ export type Arrival = 'ticket' | 'retry' | 'shortcut' | 'parked' | 'unblocked' |
 /**
  * - `new`: the lane has yet to decide whether it can take it.
  * - `queued`: it waits for a slot.
- * - `loading`: it has a slot, and its body is being read.
+ * - `loading`: it has a slot, and its body is being read, or its scripts are running.
  * - `loaded`: it waits for the endpoint's limits to allow a request.
  * - `sending`: its request is in flight.
  * - `recording`: its slot is given back, and its result is being stored.
@@ -29,7 +29,7 @@ export type Phase = 'new' | 'queued' | 'loading' | 'loaded' | 'sending' | 'recor
 export const NEXT_PHASES: Record<Phase, readonly Phase[]> = {
   new: ['queued', 'loading', 'parking', 'done'],
   queued: ['loading', 'parking', 'done'],
-  loading: ['loaded', 'parking', 'done'],
+  loading: ['loaded', 'queued', 'parking', 'done'],
   loaded: ['sending', 'queued', 'parking', 'done'],
   sending: ['recording', 'parking', 'done'],
   recording: ['done', 'parking'],
@@ -52,8 +52,9 @@ export class WorkItem implements SlotHolder {
   /** There is more than one if the ticket was written or fetched twice. */
   receipts = NO_RECEIPTS;
   /** It is set only in the phase `loaded`. */
-  delivery: LoadedDelivery | undefined;
+  delivery: ReadyDelivery | undefined;
   bodies: SharedBody[] | undefined;
+  madeSize: MadeSize | undefined;
   sentAt = 0;
   timeoutMs = 0;
 

@@ -122,3 +122,28 @@ it('holds and counts a large body once for each shape, until its last slot is gi
   for (const holder of holders) share.giveBack(holder);
   expect([capacity.all.slots, capacity.all.bytes, share.tenant.bodies.size]).toEqual([0, 0, 0]);
 });
+
+it('counts the bodies that scripts enlarge, and holds a slot back until there is room for its body', () => {
+  const capacity = new Capacity();
+  const share = lane(capacity, 'acme', 'slow');
+  const made = { kind: 'body', body: Buffer.alloc(2 * MIB) } as const;
+  const holders = Array.from({ length: 100 }, (): SlotHolder => ({
+    ticket: ticketOf(100),
+    bodies: undefined,
+  }));
+  for (const holder of holders) share.take(holder);
+
+  const refused = holders.filter((holder) => !share.withRoomFor(holder, '||a', made));
+  for (const holder of refused) share.giveBack(holder);
+  const [waiting, first] = [refused[0], holders[0]] as [SlotHolder, SlotHolder];
+
+  expect(capacity.all.bytes).toBe(31 * (2 * MIB + 100));
+  expect(share.mayTake(waiting.ticket, waiting.madeSize)).toBe(false);
+  expect(slotsFor(lane(capacity, 'other', 'quick'))).toBe(32);
+  share.giveBack(first);
+  expect(share.mayTake(waiting.ticket, waiting.madeSize)).toBe(true);
+  share.take(waiting);
+  expect(share.withRoomFor(waiting, '||a', made)).toBe(made);
+  for (const holder of holders.slice(1, 32)) share.giveBack(holder);
+  expect([share.tenant.bytes, share.tenant.bodies.size]).toEqual([0, 0]);
+});

@@ -1,4 +1,5 @@
-import { shapeBody } from '#core';
+import { hasScripts, layOut } from '#core';
+import type { MadeBody, OutgoingDelivery } from '#pipeline';
 import type { LoadedDelivery, StoredMessage } from '#store';
 
 /** A slot covers a delivery from the loading of its body to its answer, so these bound sockets and memory. */
@@ -34,13 +35,22 @@ export interface SharedBody {
   holders: number;
   /** Undefined until it is loaded. */
   message?: StoredMessage;
+  /** In place of `message`, for one that scripts make. */
+  made?: MadeBody;
 }
+
+/** The room that a large body takes once its scripts have run. */
+export type MadeSize = Pick<SharedBody, 'key' | 'bytes'>;
+
+export type ReadyDelivery = LoadedDelivery & Pick<OutgoingDelivery, 'prepared'>;
 
 /** A work item, as its lane's share sees it. */
 export interface SlotHolder {
   readonly ticket: { event: number; bytes: number };
-  /** While it has a slot for a large body: that body as stored, and then any copy of it in another shape. */
+  /** The large bodies of its slot: the stored one first, and then any in another shape. */
   bodies: SharedBody[] | undefined;
+  /** Set once its scripts have made a large body. Any later slot is taken with room for that. */
+  madeSize?: MadeSize;
 }
 
 class Usage {
@@ -93,31 +103,44 @@ export class Share {
     this.tenant = capacity.of(tenant);
   }
 
-  mayTake({ event, bytes }: SlotHolder['ticket']): boolean {
+  mayTake({ event, bytes }: SlotHolder['ticket'], madeSize?: MadeSize): boolean {
     const isNewBody = bytes > BYTES_PER_SLOT && !this.tenant.bodies.has(String(event));
-    const needed = Math.min(bytes, BYTES_PER_SLOT) + (isNewBody ? bytes : 0);
-    const held = this.tenant.partWith(needed);
-    const ceilings = CEILINGS.find(({ holdsUpTo }) => held < holdsUpTo) ?? HEAVY_TENANTS_CEILING;
-    return this.capacity.all.partWith(needed) < ceilings[this.claim];
+    return this.hasRoomFor(
+      Math.min(bytes, BYTES_PER_SLOT) + (isNewBody ? bytes : 0) + this.addedBy(madeSize),
+    );
   }
 
   take(holder: SlotHolder): void {
-    const { event, bytes } = holder.ticket;
-    this.add(1, Math.min(bytes, BYTES_PER_SLOT));
-    if (bytes > BYTES_PER_SLOT) holder.bodies = [this.hold(String(event), bytes)];
+    const { ticket, madeSize } = holder;
+    this.add(1, Math.min(ticket.bytes, BYTES_PER_SLOT));
+    if (ticket.bytes > BYTES_PER_SLOT) this.hold(holder, { key: String(ticket.event), bytes: ticket.bytes });
+    if (madeSize) this.hold(holder, madeSize);
   }
 
   /** Gives the delivery with the body that all its event's slots share, in place of its own. */
-  withSharedBody({ ticket, bodies }: SlotHolder, delivery: LoadedDelivery): LoadedDelivery {
-    if (!bodies?.[0]) return delivery;
+  withSharedBody(holder: SlotHolder, delivery: LoadedDelivery): LoadedDelivery {
+    const { event, bytes } = holder.ticket;
+    const stored = bytes > BYTES_PER_SLOT ? holder.bodies?.[0] : undefined;
+    if (!stored) return delivery;
     const { shape } = delivery;
-    const message = (bodies[0].message ??= delivery.message);
-    // These two shapes need no copy.
-    if (shape === null || shape === 'data') return { ...delivery, message };
-    const copy = this.hold(`${ticket.event} ${shape}`, ticket.bytes);
-    bodies.push(copy);
-    copy.message ??= { ...message, body: shapeBody(message.body, shape) };
+    const message = (stored.message ??= delivery.message);
+    // The first two need no copy, and what scripts make is counted once its size is known.
+    if (shape === null || shape === 'data' || hasScripts(shape)) return { ...delivery, message };
+    const copy = this.hold(holder, { key: `${event} ${shape}`, bytes });
+    copy.message ??= { ...message, body: layOut(message.body, shape) };
     return { ...delivery, message: copy.message, shape: null };
+  }
+
+  /**
+   * Counts a body that scripts have made, and gives the copy that all slots with its event and shape share. Undefined
+   * if there is no room for it, and the holder must wait for another slot.
+   */
+  withRoomFor(holder: SlotHolder, shape: LoadedDelivery['shape'], made: MadeBody): MadeBody | undefined {
+    if (made.body.length <= BYTES_PER_SLOT) return made;
+    const size = (holder.madeSize = { key: `${holder.ticket.event} ${shape}`, bytes: made.body.length });
+    const added = this.addedBy(size);
+    if (added > 0 && !this.hasRoomFor(added)) return undefined;
+    return (this.hold(holder, size).made ??= made);
   }
 
   giveBack(holder: SlotHolder): void {
@@ -136,10 +159,21 @@ export class Share {
     return this.pace === 'slow' && this.slots === 0 ? 'trial' : 'slow';
   }
 
-  private hold(key: string, bytes: number): SharedBody {
+  private hasRoomFor(bytes: number): boolean {
+    const held = this.tenant.partWith(bytes);
+    const ceilings = CEILINGS.find(({ holdsUpTo }) => held < holdsUpTo) ?? HEAVY_TENANTS_CEILING;
+    return this.capacity.all.partWith(bytes) < ceilings[this.claim];
+  }
+
+  private addedBy(size: MadeSize | undefined): number {
+    return size && !this.tenant.bodies.has(size.key) ? size.bytes : 0;
+  }
+
+  private hold(holder: SlotHolder, { key, bytes }: MadeSize): SharedBody {
     const body = this.tenant.bodies.get(key) ?? { key, bytes, holders: 0 };
     this.tenant.bodies.set(key, body);
     if (body.holders++ === 0) this.add(0, bytes);
+    (holder.bodies ??= []).push(body);
     return body;
   }
 

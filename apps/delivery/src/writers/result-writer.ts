@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { SECOND, groupBy, type Ticket } from '#core';
+import { SECOND, groupBy, isScriptsDoing, type Ticket } from '#core';
 import { PostgresHealth, TicketWriter } from '#pipeline';
 import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
 import { writeInParts, recordAttempts, type AttemptResult, type Endpoint } from '#store';
@@ -101,7 +101,18 @@ export class ResultWriter {
       retries.push({ ticket: next, tier: outcome.tier });
     }
     void this.tickets.postpone(retries);
-    this.report(results.filter(({ attempt }) => attempt.result.kind !== 'own fault'));
+    this.report(
+      results.filter(({ attempt: { result } }) => result.kind !== 'own fault' && !isScriptsDoing(result)),
+    );
+    for (const { endpoint, eventId, attempt } of results) {
+      if (attempt.result.kind !== 'script failed') continue;
+      // Its reason may quote the event.
+      const { code } = attempt.result.failure;
+      this.log.info(
+        { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: eventId, code },
+        'a script failed',
+      );
+    }
   }
 
   /** Postgres could refuse only the text of a receiver's answer, so a refused attempt is stored without it. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Publisher, isTooLarge } from '#bus';
-import { Settings, Topics, deadLetterLine, isOwnId, rejectionLine, shapeBody } from '#core';
+import { Settings, Topics, deadLetterLine, isOwnId, layOut, rejectionLine } from '#core';
 import { Log, Metrics } from '#runtime';
 import {
   StepLimit,
@@ -47,9 +47,11 @@ export class DeadLetterWriter {
     if (owed.length === 0) return false;
     await this.write(
       this.topics.deadLetter,
-      owed.map(({ letter, shape }) => ({
+      owed.map(({ letter, shape, plainError }) => ({
         ...letter,
-        payload: String(shapeBody(Buffer.from(letter.payload), shape)),
+        last_error: this.settings.deadLetterPayloads ? letter.last_error : plainError,
+        // No script runs here, where one tenant's would hold up every tenant's letters.
+        payload: String(layOut(Buffer.from(letter.payload), shape)),
       })),
       deadLetterLine,
     );
@@ -57,10 +59,10 @@ export class DeadLetterWriter {
       // A notice that cannot be delivered causes no further notice, or they could cause each other for ever.
       const deaths = (await markDeadLettersWritten(db, owed))
         .filter(({ letter }) => !isOwnId(letter.event_id))
-        .map(({ endpoint, letter }) => ({
+        .map(({ endpoint, letter, plainError }) => ({
           endpoint,
           eventId: letter.event_id,
-          lastError: letter.last_error,
+          lastError: plainError,
         }));
       await gatherDeaths(db, deaths, this.settings.noticeWindowMs);
     });

@@ -8,11 +8,13 @@ import {
   expireLasting,
   expireLeftovers,
   expirePartition,
+  expireScript,
   type Expiry,
 } from '#store';
 
 const MOST_ROWS_PER_STATEMENT = 5000;
 const MOST_LEFTOVERS_PER_STATEMENT = 2000;
+const SCRIPT_STEPS_PER_ROUND = 25;
 
 /** A pass through the events in their order, for one kind of work. */
 interface Walk {
@@ -30,6 +32,7 @@ export class Retention {
   private readonly limits = {
     lasting: new StepLimit(MOST_ROWS_PER_STATEMENT),
     partition: new StepLimit(MOST_ROWS_PER_STATEMENT),
+    scripts: new StepLimit(MOST_ROWS_PER_STATEMENT),
     leftovers: new StepLimit(MOST_LEFTOVERS_PER_STATEMENT),
   };
 
@@ -59,12 +62,20 @@ export class Retention {
     const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
     const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
     hasMore ||= await this.limits.leftovers.run((limit) => expireLeftovers(this.db, before, limit));
+    await this.removeUnusedScripts();
     // Last, since it fails while something such as a backup keeps it from dropping a table.
     const partition = await this.limits.partition.run((limit) =>
       expirePartition(this.db, { before: before.finished, limit }),
     );
     this.metrics.expired.inc(partition.removed);
     return hasMore || partition.hasMore;
+  }
+
+  /** A tenant can cause this work by editing a script, so a round does only so much of it. */
+  private async removeUnusedScripts(): Promise<void> {
+    for (let step = 0; step < SCRIPT_STEPS_PER_ROUND; step++) {
+      if (!(await this.limits.scripts.run((limit) => expireScript(this.db, limit)))) return;
+    }
   }
 
   private async advance(walk: Walk, now: number): Promise<boolean> {

@@ -20,6 +20,15 @@ const PROXY_CANNOT_REACH: Words = ["The sender's proxy could not connect to the 
 export const FAILURE_DIAGNOSES = {
   'internal.undecryptable': ['The request could not be signed, so nothing was sent.', NOT_YOURS],
   'internal.error': ['The request could not be prepared, so nothing was sent.', NOT_YOURS],
+  'transform.script': [
+    '{message}',
+    "Nothing was sent. Correct the endpoint's script, then retry: a delivery that was never sent takes the new script.",
+  ],
+  'transform.version': ['{message}', NOT_YOURS],
+  'transform.cancelled': [
+    "The endpoint's script cancelled this delivery, so nothing was sent.",
+    'If such events should be sent, change the script. That affects later events only.',
+  ],
   'blocked.private_address': [
     'The URL leads to {address}, which is not a public address, so nothing was sent.',
     'Use a URL that can be reached from the internet, or ask whoever runs this service to allow that network.',

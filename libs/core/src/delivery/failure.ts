@@ -1,6 +1,6 @@
 import type { FAILURE_DIAGNOSES } from './failure-diagnoses.js';
 
-export const FAILURE_KINDS = ['timeout', 'dns', 'connection', 'tls', 'blocked'] as const;
+export const FAILURE_KINDS = ['timeout', 'dns', 'connection', 'tls', 'blocked', 'transform'] as const;
 export type FailureKind = (typeof FAILURE_KINDS)[number];
 
 /** Codes are stored, so one is never renamed or given another meaning. `http.status` is any answer but a 2xx. */

@@ -9,7 +9,7 @@ export const OWN_FAULT_WAIT_MS = 5 * SECOND;
 export const DELIVERY_STATUSES = ['pending', 'retrying', 'delivered', 'dead', 'cancelled'] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
-export const DEAD_REASONS = ['exhausted', 'refused', 'disabled'] as const;
+export const DEAD_REASONS = ['exhausted', 'refused', 'disabled', 'transform'] as const;
 export type DeadReason = (typeof DEAD_REASONS)[number];
 
 /** A partition of a backoff step's topic. Each has one fixed delay, so its tickets fall due in order. */
@@ -49,6 +49,8 @@ export class RetryPolicy {
     { exemption, isOrdered, stepsUsed, retryClientErrors, isChangingSecrets, now }: RetryContext,
   ): Outcome {
     if (result.kind === 'delivered') return { status: 'delivered' };
+    if (result.kind === 'cancelled') return { status: 'cancelled' };
+    if (result.kind === 'script failed') return { status: 'dead', reason: 'transform' };
     if (result.kind === 'gone') return { status: 'dead', reason: 'refused' };
     const isExcused = retryClientErrors || (isChangingSecrets === true && result.isUnauthorized === true);
     const isFinal = result.kind === 'refused' && !isExcused;

@@ -12,14 +12,23 @@ export interface FailedSend {
    * - `refused`: the receiver turned this delivery down, so sending it again would not help.
    * - `gone`: the receiver wants no more deliveries.
    * - `own fault`: Hookline could not send it, which says nothing about the receiver.
+   * - `script failed`, `cancelled`: a script gave no body, so nothing was sent.
    */
-  kind: 'retry' | 'throttled' | 'refused' | 'gone' | 'own fault';
+  kind: 'retry' | 'throttled' | 'refused' | 'gone' | 'own fault' | 'script failed' | 'cancelled';
   failure: Failure;
   /** How long the receiver asked us to wait, or 0. */
   waitMs: number;
   /** The refusal was of the signature or the credentials. */
   isUnauthorized?: boolean;
 }
+
+/** Whether a script kept the delivery from being sent. That says nothing about the receiver. */
+export function isScriptsDoing({ kind }: { kind: string }): boolean {
+  return kind === 'script failed' || kind === 'cancelled';
+}
+
+/** What a script's failure is called wherever an event's data must not go, since its own reason may quote that. */
+export const SCRIPT_FAILED = "The endpoint's script failed.";
 
 /** What a destination tells of one delivery. It is stored as an `Attempt`. */
 export interface AttemptReport {

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { BodyShape } from '../event/body.js';
 
 export const headerName = z
   .string()
@@ -66,9 +65,4 @@ export function clashingHeader(format: RequestFormat | null, customNames: string
 export function hasOwnSignature(format: RequestFormat): boolean {
   const parts = ['signature_header', 'signed', 'encoding', 'prefix'] as const;
   return parts.some((part) => format[part] !== DEFAULT_FORMAT[part]);
-}
-
-export function bodyShapeOf(format: RequestFormat | null): BodyShape {
-  if (format?.body === 'data') return 'data';
-  return format && format.id_field !== 'id' ? `id:${format.id_field}` : null;
 }

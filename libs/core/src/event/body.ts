@@ -30,16 +30,6 @@ export function headOf(body: Buffer): { type: string; created_at: string } {
   return JSON.parse(`${body.toString('utf8', 0, body.indexOf(DATA_MEMBER))}}`) as ReturnType<typeof headOf>;
 }
 
-/** How one delivery's body differs from the stored one: not at all, `data` alone, or another name for `id`. */
-export type BodyShape = null | 'data' | `id:${string}`;
-
-export function shapeBody(body: Buffer, shape: BodyShape): Buffer {
-  if (shape === null) return body;
-  if (shape === 'data') return dataOf(body);
-  const idField = JSON.stringify(shape.slice('id:'.length));
-  return Buffer.concat([Buffer.from(`{${idField}`), body.subarray('{"id"'.length)]);
-}
-
 /** An event's body, parsed once, and only if a filter or a schema asks. */
 export class EventContent {
   private time: number | undefined;

@@ -1,10 +1,18 @@
 import type { AttemptReport, BodyShape, Header, Message } from '#core';
+import type { Made, MadeBody } from '../bodies/bodies.js';
 
 /** One delivery, as it is stored. */
 export interface OutgoingDelivery {
   message: Message & { trace?: string | null };
   shape: BodyShape;
+  /** Set if `Destinations.prepare` has run its scripts already. */
+  prepared?: Prepared;
 }
+
+export type Prepared = Made | { kind: 'own fault'; error: unknown };
+
+/** One delivery, with the bytes to send. Its `message` is still the stored event. */
+export type FinishedDelivery = Pick<OutgoingDelivery, 'message'> & Pick<MadeBody, 'body' | 'headers'>;
 
 /**
  * Where one endpoint's deliveries go. One is made for each version of an endpoint, so it can keep keys, tokens and
@@ -15,7 +23,7 @@ export interface Destination {
    * Settles within the endpoint's timeout, or as `signal` aborts. Whatever the receiver or the network does is a
    * result, and only a fault of Hookline's own is thrown.
    */
-  send(delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport>;
+  send(delivery: FinishedDelivery, signal?: AbortSignal): Promise<AttemptReport>;
   /** The headers of a request made at `time`, with secret values masked, for the API to show. It sends nothing. */
-  headersAt(delivery: OutgoingDelivery, time: number): Header[];
+  headersAt(delivery: FinishedDelivery, time: number): Header[];
 }

@@ -3,6 +3,7 @@ import { SecretBox, newSecret, type Settings } from '#core';
 import { Metrics, NO_TRACING, type Log } from '#runtime';
 import type { Sender } from '#sender';
 import type { Endpoint } from '#store';
+import type { Bodies } from '../bodies/bodies.js';
 import { Vault } from './vault.js';
 import { Destinations } from './destinations.js';
 
@@ -14,6 +15,7 @@ it('gives an error that is thrown while preparing as its own fault, counts each 
   const log = { error: (line: unknown) => lines.push(line) } as unknown as Log;
   const metrics = new Metrics();
   const destinations = new Destinations(
+    {} as Bodies,
     {} as Sender,
     new Vault(box),
     NO_TRACING,

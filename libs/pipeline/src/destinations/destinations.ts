@@ -1,10 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import { MINUTE, Settings, type AttemptReport, type Failure, type Header } from '#core';
+import {
+  MINUTE,
+  Settings,
+  hasScripts,
+  layOut,
+  type AttemptReport,
+  type FailedSend,
+  type Failure,
+  type Header,
+} from '#core';
 import { Log, Metrics, Tracing, reasonOf } from '#runtime';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
+import { Bodies } from '../bodies/bodies.js';
 import { Vault } from './vault.js';
-import type { Destination, OutgoingDelivery } from './destination.js';
+import type { Destination, FinishedDelivery, OutgoingDelivery, Prepared } from './destination.js';
 import { HttpDestination } from './http-destination.js';
 
 const OWN_FAULTS = {
@@ -19,6 +29,11 @@ const OWN_FAULTS = {
   },
 };
 
+const CALLER_LEFT: Failure = {
+  code: 'connection.caller_left',
+  message: 'The test ended before its scripts had run.',
+};
+
 /** Sends a delivery to its endpoint's destination. It is all that a lane knows of sending. */
 @Injectable()
 export class Destinations {
@@ -27,6 +42,7 @@ export class Destinations {
   private readonly faultLoggedAt = new WeakMap<Endpoint, number>();
 
   constructor(
+    private readonly bodies: Bodies,
     private readonly sender: Sender,
     private readonly vault: Vault,
     private readonly tracing: Tracing,
@@ -35,24 +51,40 @@ export class Destinations {
     private readonly log: Log,
   ) {}
 
-  /** The longest that `send` takes. */
+  /** The longest that `send` takes for a delivery that is prepared, or has no scripts. */
   timeoutOf({ timeoutMs }: Endpoint): number {
     return timeoutMs ?? this.settings.timeoutMs;
+  }
+
+  /** Runs a delivery's scripts, which can wait long for their tenant's turn. Never throws or rejects. */
+  prepare(endpoint: Endpoint, { message, shape }: OutgoingDelivery, signal?: AbortSignal): Promise<Prepared> {
+    return this.bodies
+      .make(endpoint, { tenant: endpoint.tenant, body: message.body, shape }, signal)
+      .catch((error: unknown) => ({ kind: 'own fault', error }));
   }
 
   /** Never throws or rejects. */
   async send(endpoint: Endpoint, delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport> {
     try {
+      const { message, shape } = delivery;
+      const made: Prepared = hasScripts(shape)
+        ? (delivery.prepared ?? (await this.prepare(endpoint, delivery, signal)))
+        : { kind: 'body', body: layOut(message.body, shape) };
+      if (made.kind === 'own fault') {
+        if (!signal?.aborted) throw made.error;
+        return unsent(endpoint, 'retry', CALLER_LEFT);
+      }
+      if (made.kind !== 'body') return unsent(endpoint, made.kind, made.failure);
       const destination = this.open(endpoint);
-      if (destination) return await destination.send(delivery, signal);
-      return this.ownFault('internal.undecryptable', endpoint, delivery);
+      if (!destination) return this.ownFault('internal.undecryptable', endpoint, delivery);
+      return await destination.send({ message, body: made.body, headers: made.headers }, signal);
     } catch (error) {
       return this.ownFault('internal.error', endpoint, delivery, error);
     }
   }
 
   /** The headers of a request made at `time`, with custom values masked. Undefined if it cannot be signed. */
-  headersAt(endpoint: Endpoint, delivery: OutgoingDelivery, time: number): Header[] | undefined {
+  headersAt(endpoint: Endpoint, delivery: FinishedDelivery, time: number): Header[] | undefined {
     return this.open(endpoint)?.headersAt(delivery, time);
   }
 
@@ -83,12 +115,10 @@ export class Destinations {
       const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, reason };
       this.log.error(line, OWN_FAULTS[code].advice);
     }
-    const failure: Failure = { code, message: OWN_FAULTS[code].message };
-    return {
-      url: endpoint.url,
-      startedAt: now,
-      durationMs: 0,
-      result: { kind: 'own fault', failure, waitMs: 0 },
-    };
+    return unsent(endpoint, 'own fault', { code, message: OWN_FAULTS[code].message });
   }
+}
+
+function unsent({ url }: Endpoint, kind: FailedSend['kind'], failure: Failure): AttemptReport {
+  return { url, startedAt: Date.now(), durationMs: 0, result: { kind, failure, waitMs: 0 } };
 }

@@ -9,9 +9,10 @@ import {
   keptResponseHeaders,
   maskCustom,
   maskExcerpt,
-  shapeBody,
+  scriptHeadersSent,
   signedHeaders,
   signingKeysOf,
+  withHeaders,
   type AttemptReport,
   type Header,
   type Signer,
@@ -20,7 +21,7 @@ import type { Tracing } from '#runtime';
 import type { OutboundRequest, Sender } from '#sender';
 import type { Endpoint } from '#store';
 import type { Secrets } from './vault.js';
-import type { Destination, OutgoingDelivery } from './destination.js';
+import type { Destination, FinishedDelivery } from './destination.js';
 
 /** POSTs each delivery to the endpoint's URL, signed. */
 export class HttpDestination implements Destination {
@@ -48,7 +49,7 @@ export class HttpDestination implements Destination {
     this.echoes = echoesOf(headers);
   }
 
-  async send(delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport> {
+  async send(delivery: FinishedDelivery, signal?: AbortSignal): Promise<AttemptReport> {
     const { endpoint, echoes } = this;
     const { url } = endpoint;
     const { id, trace } = delivery.message;
@@ -80,15 +81,22 @@ export class HttpDestination implements Destination {
     return { url, startedAt, durationMs, result, response, exchange };
   }
 
-  headersAt(delivery: OutgoingDelivery, time: number): Header[] {
+  headersAt(delivery: FinishedDelivery, time: number): Header[] {
     return maskCustom(this.prepare(delivery, time).headers, this.secrets.headers);
   }
 
-  private prepare({ message, shape }: OutgoingDelivery, time: number, signal?: AbortSignal): OutboundRequest {
+  private prepare(
+    { message, body, headers: ofScript }: FinishedDelivery,
+    time: number,
+    signal?: AbortSignal,
+  ): OutboundRequest {
     const { endpoint, secrets } = this;
-    const body = shapeBody(message.body, shape);
     const signer = isStaged(endpoint, time) ? this.signerWhileStaged : this.signer;
-    const headers = signedHeaders({ id: message.id, body }, signer, time);
+    let headers = signedHeaders({ id: message.id, body }, signer, time);
+    if (ofScript) {
+      const custom = Object.keys(secrets.headers ?? {});
+      headers = withHeaders(headers, scriptHeadersSent(ofScript, endpoint.format, custom));
+    }
     if (endpoint.format?.type_header) headers[endpoint.format.type_header] = headOf(message.body).type;
     if (secrets.headers) Object.assign(headers, secrets.headers);
     return {

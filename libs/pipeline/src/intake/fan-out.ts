@@ -84,7 +84,7 @@ export class FanOut implements BeforeApplicationShutdown {
     if (!step) return false;
     // A ticket is written only for an endpoint that the cache knows.
     if (this.endpoints.revision < step.revision) await this.endpoints.refresh();
-    const matched = await inTurns(tenant, match(step), this.stopping.signal);
+    const matched = await inTurns(tenant, match(step, this.endpoints), this.stopping.signal);
 
     const events = step.events.map(({ seq }) => seq);
     const writes: Promise<void>[] = [];
@@ -107,7 +107,7 @@ export class FanOut implements BeforeApplicationShutdown {
 }
 
 /** The first of a step's endpoints, each with its deliveries. */
-function* match({ events, endpoints }: FanOutStep): Steps<MatchedEndpoint[]> {
+function* match({ events, endpoints }: FanOutStep, cache: EndpointCache): Steps<MatchedEndpoint[]> {
   const contents = events.map(({ seq, type, body, channels }) => ({
     event: seq,
     content: new EventContent(type, Buffer.from(body), channels),
@@ -116,8 +116,8 @@ function* match({ events, endpoints }: FanOutStep): Steps<MatchedEndpoint[]> {
   const matched: MatchedEndpoint[] = [];
   let count = 0;
   for (const endpoint of endpoints) {
-    const { seq, ordered, format } = endpoint;
-    const shape = bodyShapeOf(format);
+    const { seq, ordered } = endpoint;
+    const shape = bodyShapeOf(endpoint, cache.pinOf(endpoint));
     const deliveries: NewDelivery[] = [];
     for (const { event, content } of contents) {
       if (!(yield* matching(endpoint, content))) deliveries.push({ event, endpoint: seq, shape, ordered });

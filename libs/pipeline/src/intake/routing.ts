@@ -72,6 +72,8 @@ export class Router {
       if (problem) return { ...route, violation: InvalidEvent.inFields([problem]) };
     }
 
+    if (cache.isInternal(event.type)) return route;
+
     const subscribers = share.budget.attempt(subscribersOf(cache.ofTenant(event.tenant), content));
     if (subscribers === TOO_COSTLY || !this.takeDeliveries(share, subscribers.length)) {
       return { ...route, isPending: true };
@@ -79,7 +81,8 @@ export class Router {
     for (const endpoint of subscribers) {
       // An event with no key is never ordered.
       (endpoint.ordered && event.key?.length ? route.ordered : route.endpoints).push(endpoint.seq);
-      if (endpoint.format) (route.shapes ??= {})[endpoint.seq] = bodyShapeOf(endpoint.format);
+      const shape = bodyShapeOf(endpoint, cache.pinOf(endpoint));
+      if (shape !== null) (route.shapes ??= {})[endpoint.seq] = shape;
     }
     return route;
   }

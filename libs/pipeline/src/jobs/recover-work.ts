@@ -104,11 +104,10 @@ export class RecoverWork implements Work {
     const unsent = selected.filter(({ kind }) => kind === 'unsent');
     await addUnsentDeliveries(
       db,
-      unsent.map(({ endpoint, event }) => ({
-        endpoint,
-        event,
-        shape: bodyShapeOf(this.endpoints.get(endpoint)?.format ?? null),
-      })),
+      unsent.map(({ endpoint, event }) => {
+        const cached = this.endpoints.get(endpoint);
+        return { endpoint, event, shape: cached ? bodyShapeOf(cached, this.endpoints.pinOf(cached)) : null };
+      }),
     );
     // Sorting a line ends its head's wait, so that is done only when the waiting ones were asked for.
     const place = selection.include?.includes('waiting') ? 'by event' : undefined;

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { lockChangesBy, lockEndpointChanges } from '../sql/locks.js';
 import { HAS_OPEN_DELIVERY } from '../transitions/open-deliveries.js';
+import { recordScripts } from './scripts.js';
 import { recordSubscriptions } from './subscriptions.js';
 
 export interface EndpointChange {
@@ -24,17 +25,16 @@ export function changeEndpoints<Changed extends { seq: number }[]>(
     await lockChangesBy(transaction, by);
     await lockEndpointChanges(transaction);
     const endpoints = await change(transaction);
+    const seqs = endpoints.map(({ seq }) => seq);
     await transaction.query(
       `INSERT INTO endpoint_changes (revision, endpoint_seq)
        SELECT greatest(latest, extract(epoch FROM statement_timestamp()) * 1e6) + place, seq
        FROM unnest($1::int[]) WITH ORDINALITY AS changed (seq, place),
             (SELECT max(revision) AS latest FROM endpoint_changes) AS changes`,
-      [endpoints.map(({ seq }) => seq)],
+      [seqs],
     );
-    await recordSubscriptions(
-      transaction,
-      endpoints.map(({ seq }) => seq),
-    );
+    await recordSubscriptions(transaction, seqs);
+    await recordScripts(transaction, seqs);
     return endpoints;
   });
 }

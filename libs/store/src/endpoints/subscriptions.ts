@@ -20,13 +20,13 @@ const pastVersions = (condition: string): string => `
 /** Keeps each version of what these endpoints subscribe to, so that it can be told why one was not sent an event. */
 export async function recordSubscriptions(transaction: EntityManager, endpoints: number[]): Promise<void> {
   await transaction.query(
-    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version)
+    `INSERT INTO subscriptions (endpoint_seq, revision, active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version, transform_revision)
      SELECT seq, (SELECT max(revision) FROM endpoint_changes), active, deleted_at IS NOT NULL, events, channels, filter, deliver_from,
-       ordered, format, api_version
+       ordered, format, api_version, transform_revision
      FROM endpoints WHERE seq = ANY ($1) AND (
-       SELECT (active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version) IS NOT DISTINCT FROM (
+       SELECT (active, is_deleted, events, channels, filter, deliver_from, ordered, format, api_version, transform_revision) IS NOT DISTINCT FROM (
          endpoints.active, deleted_at IS NOT NULL, endpoints.events, endpoints.channels, endpoints.filter, endpoints.deliver_from,
-         endpoints.ordered, endpoints.format, endpoints.api_version
+         endpoints.ordered, endpoints.format, endpoints.api_version, endpoints.transform_revision
        )
        FROM subscriptions WHERE endpoint_seq = seq ORDER BY revision DESC LIMIT 1
      ) IS NOT TRUE`,

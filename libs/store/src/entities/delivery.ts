@@ -48,7 +48,7 @@ export class Delivery {
 
   /** Null for a test that failed, and in rows from before reasons were kept. */
   @Column('text', { name: 'cancel_reason', nullable: true })
-  cancelReason!: 'discarded' | 'webhook_deleted' | 'event_cancelled' | 'internal' | null;
+  cancelReason!: 'discarded' | 'webhook_deleted' | 'event_cancelled' | 'internal' | 'transform' | null;
 
   /** Their count, and the URL of the latest. One column, since each reading of the view is slow to plan. */
   @VirtualColumn('json', {

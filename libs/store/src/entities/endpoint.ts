@@ -127,6 +127,14 @@ export class Endpoint {
   @Column('jsonb', { nullable: true })
   format!: RequestFormat | null;
 
+  /** Its own script. */
+  @Column('text', { nullable: true })
+  transform!: string | null;
+
+  /** What deliveries call that script. */
+  @Column('text', { name: 'transform_revision', nullable: true })
+  transformRevision!: string | null;
+
   /** Sealed JSON, as is `tls`. */
   @Column('bytea', { nullable: true })
   headers!: Buffer | null;

@@ -70,13 +70,14 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      no_answers AS (${ERASE_ANSWERS}, owner = NULL WHERE tenant = $1 OR owner = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),
      no_history AS (DELETE FROM subscriptions WHERE endpoint_seq IN (SELECT seq FROM owned)),
+     no_scripts AS (DELETE FROM scripts WHERE tenant = $1),
      scopes AS (SELECT 'webhook:' || id FROM owned UNION ALL SELECT 'tenant:' || $1),
      no_statistics AS (DELETE FROM statistics WHERE scope = ANY (ARRAY(SELECT * FROM scopes))),
      no_peaks AS (DELETE FROM backlog_peaks WHERE scope = ANY (ARRAY(SELECT * FROM scopes)))
      UPDATE endpoints SET
        active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
        external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
-       channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL
+       channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL, transform = NULL, transform_revision = NULL
      WHERE tenant = $1 RETURNING seq`,
     [tenant],
   );

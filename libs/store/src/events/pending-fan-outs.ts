@@ -23,6 +23,7 @@ export interface PastEndpoint extends Subscription {
   ordered: boolean;
   format: RequestFormat | null;
   apiVersion: string | null;
+  transformRevision: string | null;
 }
 
 /** A tenant's oldest pending events, and the next endpoints to match them with. */
@@ -74,7 +75,7 @@ const NEXT_ENDPOINTS = `
   )
   SELECT seq, ((past).active AND NOT (past).is_deleted) IS TRUE AS active, coalesce((past).events, '{}') AS events,
     (past).channels, (past).filter, (past).deliver_from AS "deliverFrom", (past).ordered IS TRUE AS ordered, (past).format,
-    (past).api_version AS "apiVersion"
+    (past).api_version AS "apiVersion", (past).transform_revision AS "transformRevision"
   FROM page WHERE count > 0 ORDER BY count`;
 
 /** Undefined if the tenant has no pending event. It locks nothing, so `storeFanOut` checks that the step still holds. */

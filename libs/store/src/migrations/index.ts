@@ -14,6 +14,7 @@ import { KeepFloors1799000800000 } from './1799000800000-keep-floors.js';
 import { KeepAnswers1799001100000 } from './1799001100000-keep-answers.js';
 import { UndoDiscards1799001200000 } from './1799001200000-undo-discards.js';
 import { KeepRecentResults1799001300000 } from './1799001300000-keep-recent-results.js';
+import { KeepScripts1799001800000 } from './1799001800000-keep-scripts.js';
 import { AddAudiences1799001400000 } from './1799001400000-add-audiences.js';
 import { IndexTagsAndKeys1799001500000 } from './1799001500000-index-tags-and-keys.js';
 import { ScheduleDeliveries1799001600000 } from './1799001600000-schedule-deliveries.js';
@@ -42,6 +43,7 @@ export const MIGRATIONS = [
   IndexTagsAndKeys1799001500000,
   ScheduleDeliveries1799001600000,
   KeepTypesInternal1799001700000,
+  KeepScripts1799001800000,
   AddVersions1799001900000,
   WithholdRejections1799002000000,
 ];

@@ -1,17 +1,22 @@
 import type { EntityManager } from 'typeorm';
-import type { BodyShape, DeadLetter } from '#core';
+import { SCRIPT_FAILED, type BodyShape, type DeadLetter } from '#core';
 import { CLAIM } from '../upkeep/claim.js';
 
 export interface OwedDeadLetter {
   endpoint: number;
   event: number;
-  /** Its payload is the stored body, which has yet to be given this shape. */
+  /** Its payload is the stored body, which has yet to be given this shape's layout. */
   letter: DeadLetter;
   shape: BodyShape;
+  /** Its last error, unless that is a script's, which may quote the event. */
+  plainError: string | null;
 }
 
 const isoText = (time: string): string =>
   `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+const plain = (error: string): string =>
+  `CASE WHEN failure_code = 'transform.script' THEN $1 ELSE ${error} END`;
 
 /** Tenants take turns among this many of the oldest letters. */
 const LETTERS_IN_VIEW = 10_000;
@@ -41,7 +46,7 @@ export function claimDeadLetters(db: EntityManager, limit: number): Promise<Owed
        WHERE (event_seq, endpoint_seq) IN (SELECT event_seq, endpoint_seq FROM sized WHERE bytes_before < ${CLAIM.bytes})
        RETURNING *
      )
-     SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, json_build_object(
+     SELECT dead.endpoint_seq AS endpoint, dead.event_seq AS event, body_shape AS shape, ${plain('last_error')} AS "plainError", json_build_object(
        'tenant', endpoints.tenant,
        'webhook_id', endpoints.id,
        'url', endpoints.url,
@@ -57,7 +62,7 @@ export function claimDeadLetters(db: EntityManager, limit: number): Promise<Owed
            'url', url,
            'response_status', response_status,
            'duration_ms', duration_ms,
-           'error', error
+           'error', ${plain('error')}
          ) ORDER BY attempted_at), '[]')
          FROM attempts WHERE event_seq = dead.event_seq AND endpoint_seq = dead.endpoint_seq
        ),
@@ -67,6 +72,7 @@ export function claimDeadLetters(db: EntityManager, limit: number): Promise<Owed
      JOIN endpoints ON endpoints.seq = dead.endpoint_seq
      JOIN LATERAL (SELECT * FROM events WHERE seq = dead.event_seq LIMIT 1) AS events ON true
      ORDER BY dead.finished_at, dead.event_seq`,
+    [SCRIPT_FAILED],
   );
 }
 

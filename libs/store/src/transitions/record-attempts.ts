@@ -102,10 +102,10 @@ const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
   ), finished AS (
     INSERT INTO finished_deliveries (
       event_seq, endpoint_seq, serial, status, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
-      dead_reason, dead_letter_due_at
+      dead_reason, dead_letter_due_at, cancel_reason
     )
     SELECT event, endpoint, serial + 1, status, ended_at, response, error, code, details::json, body_shape,
-      reason, CASE WHEN status = 'dead' THEN now() END
+      reason, CASE WHEN status = 'dead' THEN now() END, CASE WHEN code = 'transform.cancelled' THEN 'transform' END
     FROM closed WHERE NOT is_first_success
   ), of_retried AS (${storeAttempts('retried WHERE NOT own_fault')}), of_closed AS (${storeAttempts('closed WHERE NOT is_first_success')})
   SELECT (SELECT count(*) FROM retried) + count(*),

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { BodyShape } from '#core';
+import { presentShapes } from '../endpoints/present-shapes.js';
 import type { RecoveryKind } from '../entities/job.js';
 import { seqOfEvent } from '../events/event-ids.js';
 import { excludeErasure, lockOrder, lockRecovery } from '../sql/locks.js';
@@ -42,10 +43,17 @@ const MAKE_DUE = `
 
 const WANTED = '"position", endpoint, event, bytes, key, place, deliver_at';
 
+// A delivery that its script kept from ever having a body has no bytes to keep to, so it takes the present scripts.
+const SHAPE_ON_REOPENING = `
+  CASE WHEN coalesce(dead_reason, former_dead_reason) = 'transform' AND (
+    SELECT true FROM separate_attempts AS attempt
+    WHERE attempt.event_seq = event AND attempt.endpoint_seq = endpoint AND attempt.failure IS DISTINCT FROM 'transform' LIMIT 1
+  ) IS NULL THEN $3 ->> endpoint::text ELSE body_shape END`;
+
 // A finished one starts its schedule afresh, at the tail of its line, or waits again for its event's time.
 const REOPEN = new Routine<Line & { position: number }>({
   name: 'reopen',
-  takes: ['json', 'timestamptz'],
+  takes: ['json', 'timestamptz', 'jsonb'],
   gives: '"position" int, endpoint int, key text',
   joinsByKey: true,
   sql: `
@@ -67,7 +75,8 @@ const REOPEN = new Routine<Line & { position: number }>({
     DELETE FROM finished_deliveries AS delivery USING wanted
     WHERE event_seq = event AND endpoint_seq = endpoint
       AND (wanted.serial IS NULL OR (delivery.serial = wanted.serial AND status = CASE kind WHEN 'delivered' THEN kind ELSE 'dead' END))
-    RETURNING ${WANTED}, delivery.serial AS last_serial, response_status, last_error, failure_code, failure_details, body_shape
+    RETURNING ${WANTED}, delivery.serial AS last_serial, response_status, last_error, failure_code, failure_details,
+      ${SHAPE_ON_REOPENING} AS body_shape
   ), reopened AS (
     TABLE finished UNION ALL SELECT ${WANTED}, 1, response_status, NULL, NULL, NULL, body_shape FROM succeeded
   ), opened AS (
@@ -129,7 +138,8 @@ export async function reopenDeliveries(
   const now = new Date();
   const parameters = [JSON.stringify(wanted), now];
   await transaction.query(MAKE_DUE, parameters);
-  const reopened = await REOPEN.run(transaction, parameters);
+  const shapes = await presentShapes(transaction, [...new Set(wanted.map(({ endpoint }) => endpoint))]);
+  const reopened = await REOPEN.run(transaction, [...parameters, JSON.stringify(shapes)]);
   if (place === 'by event') await sortLines(transaction, reopened, now);
   await releaseNext(transaction, reopened);
   return new Set(reopened.map(({ position }) => position));

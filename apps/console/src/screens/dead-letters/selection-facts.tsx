@@ -5,7 +5,12 @@ import { useSession } from '../../session/session.js';
 import { exactTime, localInputOf } from '../../text/format.js';
 import type { Selection } from './bulk-buttons.js';
 
-const REASONS = { exhausted: 'Out of retries', refused: 'Refused', disabled: 'Endpoint disabled' };
+const REASONS = {
+  exhausted: 'Out of retries',
+  refused: 'Refused',
+  disabled: 'Endpoint disabled',
+  transform: 'Script failed',
+};
 
 /** Says which dead letters a selection takes, including where it takes all. */
 export function SelectionFacts({ of: selection }: { of: Selection }): ReactNode {

@@ -139,8 +139,16 @@ function Story({ delivery, path }: Props): ReactNode {
             </Section>
           )}
           <Section title="Request">
-            {shown && <Request path={path} attemptedAt={shown.attempted_at} />}
-            <Code title="Request body" text={payload} mayBeJson />
+            {shown && shown.failure !== 'transform' && (
+              <Request path={path} attemptedAt={shown.attempted_at} />
+            )}
+            <Code
+              title={
+                delivery.attempts.at(-1)?.failure === 'transform' ? 'Event before any script' : 'Request body'
+              }
+              text={payload}
+              mayBeJson
+            />
           </Section>
         </Stack>
       </div>

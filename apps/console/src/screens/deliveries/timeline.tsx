@@ -23,6 +23,7 @@ const GIVEN_UP = {
   exhausted: 'Given up after the last retry',
   refused: 'Given up, since the answer was a refusal',
   disabled: 'Given up, since the endpoint was disabled',
+  transform: 'Given up, since a script failed',
 };
 
 const CANCELLED = {
@@ -30,6 +31,7 @@ const CANCELLED = {
   webhook_deleted: 'Cancelled, since the endpoint was deleted',
   internal: 'Cancelled, since its type was made internal',
   event_cancelled: 'The event was cancelled before its time',
+  transform: "Cancelled by the endpoint's script",
   test_failed: 'The test failed, and a test is not retried',
 };
 

@@ -1,0 +1,27 @@
+import type { EntityManager } from 'typeorm';
+import { buildBody, newTestId, type Message, type Settings } from '#core';
+import { findEventType } from '../event-types/find-event-type.js';
+import { Problem } from '../http/problem.js';
+
+const PING = 'test.ping';
+
+/** An event with a type's example for its data or, without a type, a ping. */
+export async function testEvent(
+  db: EntityManager,
+  { apiVersion }: Settings,
+  webhookId: string | null,
+  type = PING,
+): Promise<Message & { type: string }> {
+  const data =
+    type === PING
+      ? JSON.stringify({ webhook_id: webhookId })
+      : (await findEventType(db, type, { publicOnly: true }))?.example;
+  if (!data) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
+  const id = newTestId();
+  const createdAt = new Date().toISOString();
+  return {
+    id,
+    type,
+    body: buildBody({ id, type, apiVersion, createdAt, test: true, data: Buffer.from(data) }),
+  };
+}
