@@ -1,5 +1,8 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { expireScript, openDatabase } from '#store';
+import { cliFor } from '../harness/cli.js';
 import {
   columnsHolding,
   expectProblem,
@@ -230,4 +233,32 @@ test("a script is tried on a tenant's own events only, and nothing is sent", asy
     expectProblem(await attempt(fields), 404);
   }
   expect(receiver.requests).toEqual([]);
+});
+
+test('a scheduled delivery keeps the script that it was accepted with', async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { transform: says('then') });
+  const { json } = tenant.rawEvent('{}');
+  const deliver_at = new Date(Date.now() + 500).toISOString();
+  await hookline.api.call(202, 'POST', '/api/events', { ...JSON.parse(json), deliver_at });
+  await endpoint.update({ transform: says('now') });
+  expect(bodiesOf(await receiver.received(1))).toEqual(['{"word":"then"}']);
+});
+
+test('the command line saves, tries and removes a script', async () => {
+  const { endpoint } = await hookline.subscriber();
+  const cli = await cliFor(hookline);
+  const webhooks = (command: string, ...args: string[]) => cli.run('webhooks', command, endpoint.id, ...args);
+  await writeFile(join(cli.folder, 'saved.js'), says('saved'));
+
+  expect((await webhooks('update', '--transform', '@saved.js')).stdout).toContain('a script of');
+  const [saved, broken] = await Promise.all([
+    webhooks('preview-body'),
+    webhooks('preview-body', '--transform', script('webhook.no.such')),
+    webhooks('update', '--description', 'It keeps its script'),
+  ]);
+  expect(saved).toMatchObject({ code: 0, stdout: '{"word":"saved"}\n' });
+  expect(broken).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('line 2') });
+  expect(await endpoint.read()).toMatchObject({ transform: says('saved') });
+  await webhooks('update', '--no-transform');
+  expect(await endpoint.read()).toMatchObject({ transform: null });
 });

@@ -32,6 +32,7 @@ const WEBHOOK_FIELDS = [
   parsed('--deliver-from <time>', 'send only events created from this time on', parseTime),
   new Option('--api-version <date>', "the version to send events in (a new webhook takes its tenant's)"),
   new Option('--format <preset>', "lay requests out as another sender's").choices(['svix', 'github']),
+  new Option('--transform <script>', 'JavaScript that reshapes each request, or @ and its path'),
   parsed('--header <name:value>', 'a header to send; repeat it for more', pairsSplitBy(':')),
   parsed('--metadata <name=value>', 'a note of your own; repeat it for more', pairsSplitBy('=')),
   parsed('--rate-limit <count>', 'the most requests a second', wholeNumber(1)),
@@ -40,6 +41,7 @@ const WEBHOOK_FIELDS = [
   new Option('--ordered', 'send events with the same key one at a time, in order'),
   new Option('--retry-client-errors', 'retry 4xx answers too'),
   new Option('--fields <json>', "any of the API's fields, as a JSON object or @path; null clears one"),
+  new Option('--no-transform', 'send without a script'),
   new Option('--no-ordered', 'send events in any order'),
   new Option('--no-retry-client-errors', 'give up at a 4xx answer'),
 ];
@@ -142,6 +144,18 @@ function registerTraffic(webhooks: Command): void {
       summary: "send a test event now, and show the receiver's answer",
       options: [new Option('--type <type>', "send this type's example from the catalogue, not test.ping")],
       load: async () => (await import('../webhooks/deliveries.js')).sendTest,
+    },
+    {
+      usage: 'preview-body <id>',
+      summary: 'show the body that a webhook would be sent, and send nothing',
+      options: [
+        new Option('--event <id>', 'make it of this event, not test.ping').conflicts('type'),
+        new Option('--type <type>', "make it of this type's example from the catalogue"),
+        new Option('--transform <script>', "try this script, or @ and its path, in place of the webhook's"),
+        new Option('--no-transform', 'show what its script is given'),
+        new Option('--api-version <date>', "try this version in place of the webhook's"),
+      ],
+      load: async () => (await import('../webhooks/transform.js')).previewBody,
     },
     {
       usage: 'deliveries <id>',

@@ -31,6 +31,8 @@ export function describeWebhook(webhook: Webhook): string {
     'Deliver from': shortTime(webhook.deliver_from),
     'API version': webhook.api_version,
     Format: webhook.format && JSON.stringify(webhook.format),
+    Transform:
+      webhook.transform && `a script of ${Buffer.byteLength(webhook.transform)} bytes, which --json shows`,
     Headers: Object.keys(webhook.headers).join(', '),
     TLS: listed(tls.has_ca && 'its own authorities', tls.has_client_certificate && 'a client certificate'),
     'Staged secret': staged_secret && `activates ${shortTime(staged_secret.activates_at) ?? 'when told to'}`,

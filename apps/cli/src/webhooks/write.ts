@@ -9,6 +9,7 @@ import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { paragraphs } from '../terminal/words.js';
 import { describeWebhook } from './describe.js';
+import { scriptOf, type TransformOption } from './transform.js';
 
 type Changes = BodyOf<'patch', '/api/webhooks/{id}'>;
 
@@ -21,6 +22,7 @@ interface FieldOptions extends Pick<
   contactEmail?: string;
   deliverFrom?: string;
   apiVersion?: string;
+  transform?: TransformOption;
   header?: Record<string, string>;
   rateLimit?: number;
   maxConcurrency?: number;
@@ -73,6 +75,7 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     deliver_from: options.deliverFrom,
     api_version: options.apiVersion,
     format: options.format,
+    transform: await scriptOf(options.transform),
     headers: options.header,
     metadata: options.metadata,
     rate_limit: options.rateLimit,
