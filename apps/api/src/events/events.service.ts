@@ -20,8 +20,8 @@ import { termsOf } from './subject-terms.js';
 
 const CANCEL_REFUSALS = {
   gone: 'the event was erased, so nothing is left to cancel',
-  'not scheduled': 'the event has no deliver_at, and only a scheduled event can be cancelled',
-  'too late': "the event's deliver_at has passed, so it may have been sent and cannot be cancelled",
+  'not scheduled': 'the event is not scheduled, and only a scheduled event can be cancelled',
+  'too late': "the event's scheduled time has passed, so it may have been sent and cannot be cancelled",
 };
 
 @Injectable()
