@@ -153,6 +153,26 @@ test('a discard takes only what was counted, even when its period ends in the fu
   await hookline.api.call(204, 'DELETE', `/api/webhooks/${endpoint.id}`);
 });
 
+test("a customer previews an endpoint's channels, saves them and clears them", async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber();
+  for (const channel of ['eu', 'us']) await tenant.post({ channels: [channel] });
+  await receiver.received(2);
+  const page = await portalOf(tenant, `endpoints/${endpoint.id}/settings`);
+  const save = page.getByRole('region', { name: 'Subscription' }).getByRole('button', { name: 'Save' });
+
+  await page.getByLabel('Channels').fill('eu.*');
+  await sees(page, '1 to 128 letters');
+  await page.getByLabel('Channels').fill('eu, uk');
+  await sees(page, '1 of the last 2 events would be sent');
+  await save.click();
+  await endpoint.shows({ channels: ['eu', 'uk'] });
+  await sees(page, 'Saved');
+
+  await page.getByLabel('Channels').fill('');
+  await save.click();
+  await endpoint.shows({ channels: null });
+});
+
 test('a customer previews a filter, pauses, and rotates the secret', async () => {
   const { tenant, receiver, endpoint } = await hookline.subscriber();
   for (const total of [5, 50, 500]) await tenant.post({ data: { total } });

@@ -8,6 +8,7 @@ export interface Event {
   api_version?: string;
   created_at?: string;
   key?: string;
+  channels?: string[];
   deliver_at?: string;
 }
 

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { HttpPublisher } from '@hookline/sdk';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import {
   columnsHolding,
@@ -251,6 +252,45 @@ describe("a webhook's channels", () => {
     expect(await hookline.sql('TABLE deferred')).toContainEqual({ tenant: tenant.name });
   });
 });
+
+test.concurrent(
+  'the SDK and a CloudEvent give an event its audience, and receivers see none of it',
+  async () => {
+    const { tenant, receiver } = await hookline.subscriber(200, { channels: ['europe'] });
+    const other = hookline.tenant();
+    const { url } = hookline.processes[0]!;
+    const time = '2020-02-02T00:00:00Z';
+    const publisher = new HttpPublisher({ url, key: hookline.adminKey, defaults: { tenant: 'unused' } });
+    await publisher.publish(
+      eventFor([tenant, other], { channels: ['europe'], tags: ['k:1'], deliver_at: time }),
+    );
+    const answer = await fetch(`${url}/api/events`, {
+      method: 'POST',
+      body: '{}',
+      headers: {
+        authorization: `Bearer ${hookline.adminKey}`,
+        'content-type': 'application/json',
+        'ce-specversion': '1.0',
+        'ce-id': unique('evt'),
+        'ce-source': 'shop',
+        'ce-type': 'sale',
+        'ce-tenants': `${tenant.name},${other.name}`,
+        'ce-channels': 'europe',
+        'ce-tags': 'k:1',
+        'ce-deliverat': time,
+      },
+    });
+    expect(answer.status).toBe(202);
+
+    const stored = { channels: ['europe'], tags: ['k:1'], deliver_at: new Date(time) };
+    expect(
+      await hookline.sql('SELECT channels, tags, deliver_at FROM events WHERE tenant = $1', [other.name]),
+    ).toEqual([stored, stored]);
+    for (const { headers, body } of await receiver.received(2)) {
+      expect(JSON.stringify([headers, String(body)])).not.toMatch(/tenants|europe|k:1|2020-02-02/);
+    }
+  },
+);
 
 test.concurrent('the command line gives a webhook channels, and an event its audience', async () => {
   const [cli, { url }] = [await cliFor(hookline), await startReceiver()];
