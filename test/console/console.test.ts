@@ -197,7 +197,7 @@ test('a customer previews a filter, pauses, and rotates the secret', async () =>
     await route.continue();
   });
   await button(page, 'Make a new secret').click();
-  const secret = await copyFrom(page, 'Signing secret');
+  const secret = await copyFrom(page, 'New signing secret');
   await button(page, 'Done').click();
   await endpoint.ping();
   expectSigned(receiver.requests[3]!, secret);
