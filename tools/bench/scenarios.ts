@@ -89,6 +89,14 @@ const FILTER = {
   'data.lines': { $elemMatch: { quantity: { $in: [5, 10] }, amount: { $gte: 1000 } } },
 };
 
+/** It reads, rebuilds and writes the whole of an invoice. */
+export const TRANSFORM = `function handler(webhook) {
+  const { id, data: { ref, lines } } = webhook.payload;
+  const total = lines.reduce((sum, line) => sum + line.quantity * line.amount, 0);
+  webhook.payload = { id, kind: webhook.eventType, ref, total, items: lines };
+  return webhook;
+}`;
+
 /** These run when named, or all together as `extra`. */
 export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   // Its `bytes` only keeps a batch of the largest payloads within the broker's limit.
@@ -104,6 +112,7 @@ export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   broadcast: scenario('each event to 1,000 endpoints', { tenants: 1, fanout: 1000, events: 80 }),
   many: scenario('10,000 endpoints', { tenants: 10_000, events: 40_000 }),
   filters: scenario('a filter on every endpoint', { events: 40_000, fields: { filter: FILTER } }),
+  transformed: scenario('burst, with a transform on every endpoint', { fields: { transform: TRANSFORM } }),
   ordered: scenario('ordered endpoints and 10,000 keys', {
     events: 30_000,
     keys: 200,

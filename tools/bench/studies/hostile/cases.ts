@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '#core';
 import { MARKER } from '../../load/events.js';
-import { QUICK_RETRIES, type StudyPlan } from '../../scenarios.js';
+import { QUICK_RETRIES, TRANSFORM, type StudyPlan } from '../../scenarios.js';
 import { ORDER, type CostlyTenant } from './costly-tenant.js';
 
 /** One way for a tenant to be costly. */
@@ -11,6 +11,8 @@ export interface Case {
   plan?: Partial<StudyPlan>;
   /** For the API, on each of its webhooks. */
   webhook?: object;
+  /** The same for the other tenant's. */
+  otherWebhook?: object;
   /** For `serve`. */
   settings?: Record<string, string>;
   /** Without it, the other tenant publishes to the same Kafka partition as the costly one. */
@@ -54,6 +56,32 @@ const setSchema =
 
 async function* trickle(): AsyncIterable<string> {
   for (let byte = 0; byte < 20; byte++) yield await sleep(100, '.');
+}
+
+/** Every delivery but the warm-up's, which has no lines, must die of the script. The other has a transform too. */
+function failingScript(code: string, reason: string): Case {
+  return {
+    plan: { fanout: 10, events: 5 },
+    webhook: {
+      transform: `function handler(webhook) { if (webhook.payload.data.lines.length > 0) { ${code} } return webhook; }`,
+    },
+    otherWebhook: { transform: TRANSFORM },
+    async run(tenant) {
+      const { rig, plan } = tenant;
+      const expected = plan.events * plan.fanout;
+      await tenant.publish({ areInvalid: true });
+      await rig.waitFor(
+        'the dead letters',
+        async () => (await rig.countDeliveries('dead')) === expected,
+        250,
+      );
+      const explained = await rig.number(
+        "SELECT count(*) FROM deliveries WHERE dead_reason = 'transform' AND strpos(last_error, $1) > 0",
+        [reason],
+      );
+      if (explained !== expected) rig.faults.push(`${explained} of ${expected} dead letters say "${reason}"`);
+    },
+  };
 }
 
 export const CASES: Record<string, Case> = {
@@ -203,5 +231,28 @@ export const CASES: Record<string, Case> = {
     webhook: { ordered: true },
     settings: { HOOKLINE_TOPIC_BUDGET: '0' },
     run: publish,
+  },
+  'script-loops': failingScript('for (;;);', 'ran for too long'),
+  'script-allocates': failingScript(
+    'for (const all = []; ; ) all.push(new Uint8Array(1e6));',
+    'MiB of memory',
+  ),
+  'script-spins': failingScript('Array.prototype.indexOf.call({ length: 2 ** 50 }, 1);', 'ran for too long'),
+  'script-recurses': failingScript('handler(webhook);', 'recursed too deeply'),
+  'script-throws': failingScript('throw new Error("out of stock");', 'out of stock'),
+  'script-returns-100mb': failingScript('webhook.payload = "x".repeat(1e8);', 'MiB of memory'),
+  'script-swells': {
+    plan: { fanout: 100, events: 5 },
+    webhook: {
+      transform: `function handler(webhook) {
+        if (webhook.payload.data.lines.length > 0) webhook.payload.padding = '0123456789'.repeat(2e5);
+        return webhook;
+      }`,
+    },
+    otherWebhook: { transform: TRANSFORM },
+    run(tenant) {
+      tenant.plan.answerMs = 5 * SECOND;
+      return tenant.publish();
+    },
   },
 };

@@ -28,7 +28,7 @@ export interface Publishing {
   callsAtOnce?: number;
   /** Is laid over each event's invoice. */
   data?: object;
-  /** The events break their schema, so none should arrive. */
+  /** The events break their schema or their script, so none should arrive. */
   areInvalid?: boolean;
 }
 

@@ -18,7 +18,11 @@ export async function hostile(rig: Rig, name: string, theCase: Case): Promise<Fi
   const costly = new CostlyTenant(rig);
   await inTime(rig, "the costly tenant's warm-up", costly.register(theCase.webhook));
   const other = new Worker(new URL('other-tenant.js', import.meta.url), {
-    workerData: { ...rig.job, route: theCase.otherRoute ?? 'envelope' },
+    workerData: {
+      ...rig.job,
+      route: theCase.otherRoute ?? 'envelope',
+      plan: { ...rig.plan, fields: theCase.otherWebhook },
+    },
   });
   await inTime(rig, "the other's warm-up", once(other, 'message'));
   await inTime(rig, 'the preparation', theCase.prepare?.(costly));

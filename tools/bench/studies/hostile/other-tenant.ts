@@ -37,6 +37,7 @@ const noteError = (error: unknown): void => void errors.add(String(error));
 const capacity = WARM_UP_EVENTS + EVENTS_A_SECOND * (job.plan.seconds + (2 * job.deadlineMs) / SECOND);
 const cohort = await Cohort.register({ ...job, plan: BURST }, await connectTarget(job), {
   tenants: 1,
+  fields: job.plan.fields,
   capacity,
 });
 const [warmUp] = await Promise.all([cohort.measure(WARM_UP_EVENTS), sleep(job.settleMs)]);
