@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Browser, Page } from 'playwright-core';
-import { DESK, PHONE, barriersOn, startBrowser, visit } from '../harness/browser.js';
+import { DESK, PHONE, barriersOn, button, codeIn, link, startBrowser, visit } from '../harness/browser.js';
 import { eventually, issueKey, rejectedIds, reply, startHookline, type Hookline } from '../harness/index.js';
 
 let hookline: Hookline;
@@ -59,6 +59,7 @@ async function fillScreens(): Promise<[string, string][]> {
     endpoints: receiver.url,
     [`endpoints/${endpoint.id}`]: id,
     [`endpoints/${endpoint.id}/settings`]: 'would be sent',
+    [`endpoints/${endpoint.id}/transform`]: 'After the script',
     deliveries: id,
     [`deliveries/one?webhook_id=${endpoint.id}&event_id=${id}`]: 'webhook-signature',
     events: id,
@@ -125,4 +126,30 @@ test('the heaviest first load is under 300 kB', async () => {
   );
   expect(bytes).toBeGreaterThan(100_000);
   expect(bytes).toBeLessThan(300_000);
+});
+
+test('a script runs on a recent event as it is typed, and what it showed is what is sent', async () => {
+  const { endpoint, receiver, tenant } = await hookline.subscriber();
+  await endpoint.reaches(await tenant.post({ data: { total: 4200 } }), 'delivered');
+  const page = await visit(browser, `${home}endpoints/${endpoint.id}#token=${hookline.adminKey}`);
+  const script = page.getByRole('textbox', { name: 'Script' });
+  await link(page, 'Transform').click();
+  await script.fill('function handler(webhook) {\nreturn webhook.no.such;\n}');
+  await sees(page, "cannot read property 'such' of undefined, at line 2");
+  await script.fill('const nothing = 1;');
+  await button(page, 'Save').click();
+  await sees(page, 'cannot be used. The script has no function');
+
+  await button(page, 'Discord').click();
+  await sees(page, '"allowed_mentions"');
+  const shown: unknown = JSON.parse(await codeIn(page, 'After the script'));
+  expect(shown).toMatchObject({ content: expect.stringContaining('"total": 4200') });
+  await button(page, 'Save').click();
+  await page.getByText('Saved', { exact: true }).waitFor();
+  await endpoint.reaches(await tenant.post({ data: { total: 4200 } }), 'delivered');
+  expect(JSON.parse(String(receiver.requests[1]!.body))).toEqual(shown);
+
+  await script.fill('');
+  await button(page, 'Save').click();
+  await eventually(async () => expect(await endpoint.read()).toMatchObject({ transform: null }));
 });

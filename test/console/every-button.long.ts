@@ -71,7 +71,7 @@ async function fillFormOf(button: Locator) {
     await field.fill('x');
     isFilled = true;
   }
-  const field = form.locator('textarea, input:not([type]), input[type=text], input[type=number]').first();
+  const field = form.locator('textarea, [contenteditable], input:not([type]), input[type=text], input[type=number]').first();
   if (!isFilled && (await field.count()) > 0) await field.fill('7');
 }
 
@@ -130,6 +130,7 @@ test('the walk has found the buttons that change things', () => {
     expect.arrayContaining([
       'endpoints/:id: Pause',
       'endpoints/:id/settings: Save',
+      'endpoints/:id/transform: Save',
       'event-types: Edit',
       'tenants/one: Edit',
     ]),

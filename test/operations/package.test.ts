@@ -29,7 +29,7 @@ test("it holds its licence and the console's, and no test, source or map", async
   expect(await readFile(join(installed, 'dist/apps/console/licences.md'), 'utf8')).toContain('react-dom');
 });
 
-test('its `hookline dev` delivers a webhook and serves the console', async () => {
+test('its `hookline dev` delivers a webhook, runs a script and serves the console', async () => {
   const { settings, adminKey: key } = await installHookline();
   const cli = new Cli(project, settings, join(project, 'node_modules/.bin/hookline'));
   const dev = cli.start('dev');
@@ -42,6 +42,10 @@ test('its `hookline dev` delivers a webhook and serves the console', async () =>
   await cli.text('publish', 'order.completed', '--data', '"from the package"');
   await listener.says('verified');
   await listener.says('from the package');
+
+  const transform = 'const handler = (webhook) => ({ payload: [webhook.eventType] });';
+  const tried = await api.post('/api/transform-preview', { body: { transform } });
+  expect(tried.data).toMatchObject({ result: 'done', body: '["test.ping"]' });
 
   const page = await (await fetch(`${url}/console/`)).text();
   const script = await fetch(new URL(/<script[^>]* src="(.+?)"/.exec(page)![1]!, `${url}/console/`));

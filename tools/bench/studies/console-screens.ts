@@ -20,6 +20,7 @@ function screensOf(subjects: Subjects): Record<string, string> {
   return {
     ...Object.fromEntries([...lists, ...more].map((screen) => [screen, screen])),
     'one endpoint': `endpoints/${webhookId}?step=day`,
+    'its transform': `endpoints/${webhookId}/transform`,
     'its settings': `endpoints/${webhookId}/settings`,
     'one delivery': `deliveries/one?${query({ webhook_id: webhookId, event_id: eventId })}`,
     'one event': `events/one?${query({ id: eventId, tenant })}`,

@@ -14,6 +14,7 @@ export const to = {
   newEndpoint: (tenant?: string): string => withTerms('/endpoints/new', { tenant }),
   endpoint: (id: string): string => `/endpoints/${id}`,
   endpointSettings: (id: string): string => `/endpoints/${id}/settings`,
+  endpointTransform: (id: string): string => `/endpoints/${id}/transform`,
   deliveries: (terms: QueryOf<'/api/deliveries'> = {}): string => withTerms('/deliveries', terms),
   delivery: ({ webhook_id, event_id }: { webhook_id: string; event_id: string }): string =>
     withTerms('/deliveries/one', { webhook_id, event_id }),

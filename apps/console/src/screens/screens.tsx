@@ -29,6 +29,7 @@ const FOR_ALL: Record<string, ComponentType> = {
   'endpoints/new': onDemand('new-endpoint', () => import('./endpoints/new-endpoint.js'), <Loading />),
   'endpoints/:id': Endpoint,
   'endpoints/:id/settings': onDemand('settings', () => import('./endpoints/settings.js'), <Loading />),
+  'endpoints/:id/transform': onDemand('transform', () => import('./endpoints/transform.js'), <Loading />),
   deliveries: Deliveries,
   'deliveries/one': Delivery,
   events: Events,

@@ -39,7 +39,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
               <TenantLink id={tenant} /> ·{' '}
             </>
           )}
-          {[description, subscription].filter(Boolean).join(' · ')}
+          {[description, subscription, webhook.transform && 'changed by a script'].filter(Boolean).join(' · ')}
         </>
       }
       actions={
@@ -53,6 +53,9 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
           </DialogButton>
           {recovery.button('Recover')}
           {webhook.active && <PauseButton webhook={webhook} />}
+          <Button component={Link} to={to.endpointTransform(id)} variant="default">
+            Transform
+          </Button>
           <Button component={Link} to={to.endpointSettings(id)} variant="default">
             Settings
           </Button>

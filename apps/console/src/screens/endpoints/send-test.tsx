@@ -9,7 +9,7 @@ import { TextLink } from '../../parts/text-link.js';
 import { duration } from '../../text/format.js';
 import { Response } from '../deliveries/response.js';
 
-const PING = 'test.ping';
+export const PING = 'test.ping';
 
 export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
   const examples = useAll('/api/event-types').data?.filter(({ example_json }) => example_json) ?? [];
