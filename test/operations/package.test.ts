@@ -32,7 +32,7 @@ test("it holds its licence and the console's, and no test, source or map", async
 test('its `hookline dev` delivers a webhook, runs a script and serves the console', async () => {
   const { settings, adminKey: key } = await installHookline();
   const cli = new Cli(project, settings, join(project, 'node_modules/.bin/hookline'));
-  const dev = cli.start('dev');
+  const dev = cli.with({ NODE_DEBUG: 'esm' }).start('dev');
   await dev.says('Hookline is ready.');
   const url = /API +(\S+)/.exec(dev.stdout)![1]!;
   const api = new AdminClient({ url, key });
@@ -43,9 +43,12 @@ test('its `hookline dev` delivers a webhook, runs a script and serves the consol
   await listener.says('verified');
   await listener.says('from the package');
 
+  // Node names each module that it loads, and the script engine must wait for the first script.
+  expect(dev.stderr.includes('sandbox/engine.js')).toBe(false);
   const transform = 'const handler = (webhook) => ({ payload: [webhook.eventType] });';
   const tried = await api.post('/api/transform-preview', { body: { transform } });
   expect(tried.data).toMatchObject({ result: 'done', body: '["test.ping"]' });
+  await eventually(() => expect(dev.stderr.includes('sandbox/engine.js')).toBe(true));
 
   const page = await (await fetch(`${url}/console/`)).text();
   const script = await fetch(new URL(/<script[^>]* src="(.+?)"/.exec(page)![1]!, `${url}/console/`));
