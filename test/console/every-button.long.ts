@@ -71,7 +71,9 @@ async function fillFormOf(button: Locator) {
     await field.fill('x');
     isFilled = true;
   }
-  const field = form.locator('textarea, [contenteditable], input:not([type]), input[type=text], input[type=number]').first();
+  const field = form
+    .locator('textarea, [contenteditable], input:not([type]), input[type=text], input[type=number]')
+    .first();
   if (!isFilled && (await field.count()) > 0) await field.fill('7');
 }
 

@@ -37,11 +37,20 @@ const THEME = EditorView.theme({
   '.faulty-line': { boxShadow: 'inset 3px 0 var(--bad)', background: 'var(--hover)' },
 });
 
+// Chromium would give the new text the selection's colour in an inline style, which the security policy refuses.
+const TYPING_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== 'insertText' || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
+
 // Tab is left alone, so that the keyboard can leave the editor.
 const EDITING: Extension = [
   ...[history(), keymap.of([...defaultKeymap, ...historyKeymap]), indentOnInput(), bracketMatching()],
   ...[javascriptLanguage, syntaxHighlighting(COLOURS), lineNumbers(), placeholder('No script')],
-  ...[THEME, EditorView.lineWrapping, EditorView.cspNonce.of(STYLE_NONCE)],
+  ...[THEME, TYPING_OVER, EditorView.lineWrapping, EditorView.cspNonce.of(STYLE_NONCE)],
 ];
 
 const FAULT = Decoration.line({ class: 'faulty-line' });

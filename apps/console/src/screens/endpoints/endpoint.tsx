@@ -39,7 +39,9 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
               <TenantLink id={tenant} /> ·{' '}
             </>
           )}
-          {[description, subscription, webhook.transform && 'changed by a script'].filter(Boolean).join(' · ')}
+          {[description, subscription, webhook.transform && 'changed by a script']
+            .filter(Boolean)
+            .join(' · ')}
         </>
       }
       actions={
