@@ -36,6 +36,9 @@ import { StatisticsService } from './statistics/statistics.service.js';
 import { ExportService } from './tenants/export.service.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
+import { TypeVersions } from './versions/type-versions.js';
+import { VersionsController } from './versions/versions.controller.js';
+import { VersionsService } from './versions/versions.service.js';
 import { Importer } from './webhooks/importer.js';
 import { PreviewController } from './webhooks/preview.controller.js';
 import { PreviewService } from './webhooks/preview.service.js';
@@ -70,6 +73,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     StatisticsController,
     TenantsController,
     TransformPreviewController,
+    VersionsController,
     WebhookHealthController,
     WebhooksController,
   ],
@@ -100,6 +104,8 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     StatisticsService,
     TenantsService,
     TransformPreviewService,
+    TypeVersions,
+    VersionsService,
     WebhookPresenter,
     WebhookRules,
     WebhookWriter,

@@ -27,6 +27,7 @@ export * from './event/body.js';
 export * from './event/envelope.js';
 export * from './event/fields.js';
 export * from './event/invalid-event.js';
+export * from './event/json-changes.js';
 export { jsonMembers } from './event/json-members.js';
 export { trimmed, whyNotJson } from './event/json.js';
 export * from './event/own-events.js';

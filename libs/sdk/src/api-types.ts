@@ -914,6 +914,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the versions that a webhook can be pinned to */
+        get: operations["VersionsController_list"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/events/{id}/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an event in two versions, and what differs */
+        get: operations["VersionsController_compare"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/webhook-health": {
         parameters: {
             query?: never;
@@ -1179,6 +1213,23 @@ export interface components {
             } | null;
             /** @description The schema as text, so that its numbers stay exact. */
             schema_json: string | null;
+            /** @description The version that the schema and example are shown in, if any. */
+            api_version: string | null;
+            /** @description Newest first. Left out for a tenant's key, and with `api_version`. */
+            versions?: {
+                [key: string]: {
+                    /** @description The example as text, so that its numbers stay exact. */
+                    example_json: string | null;
+                    schema: {
+                        [key: string]: unknown;
+                    } | null;
+                    /** @description The schema as text, so that its numbers stay exact. */
+                    schema_json: string | null;
+                    transform: string;
+                    /** @description What the transform makes of the next newer example. */
+                    made_example_json: string | null;
+                };
+            };
             /** @description Changes when its settings do. Give it as `If-Match`. */
             etag: string;
         };
@@ -1654,6 +1705,47 @@ export interface components {
             error: string | null;
             /** @description Where in the script it failed, if that is known. */
             line: number | null;
+        };
+        Versions: {
+            /** @description HOOKLINE_API_VERSION, if it is a date. */
+            current: string | null;
+            /** @description The tenant's `api_version`, which its new webhooks take. */
+            pinned: string | null;
+            /** @description Newest first. */
+            versions: {
+                version: string;
+                /** @description The types whose shape differs in the next newer version. */
+                types: string[];
+            }[];
+        };
+        Comparison: {
+            id: string;
+            type: string;
+            from: {
+                /** @description What the body says. An older event keeps its own. */
+                api_version: string | null;
+                /** @description The body, before a webhook's format and transform. */
+                payload: string | null;
+                /** @description Why there is no payload. */
+                error: string | null;
+            };
+            to: {
+                /** @description What the body says. An older event keeps its own. */
+                api_version: string | null;
+                /** @description The body, before a webhook's format and transform. */
+                payload: string | null;
+                /** @description Why there is no payload. */
+                error: string | null;
+            };
+            /** @description The first 200 differences in `data`. Null if either side has no payload. */
+            changes: {
+                /** @description As a filter writes it. */
+                path: string;
+                /** @description JSON as text. Null if the field is added. */
+                before: string | null;
+                /** @description JSON as text. Null if the field is removed. */
+                after: string | null;
+            }[] | null;
         };
         WebhookHealth: {
             webhook_id: string;
@@ -2583,7 +2675,10 @@ export interface operations {
     };
     EventTypesController_get: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Show it in this version. A tenant's key gets its tenant's by default. */
+                api_version?: string;
+            };
             header?: never;
             path: {
                 name: string;
@@ -2652,7 +2747,26 @@ export interface operations {
                     } | null;
                     /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
                     schema_json?: string | null;
+                    /** @description Its older shapes, by date. Left out, they stay as they are. */
+                    versions?: {
+                        [key: string]: {
+                            /** @description The `data` of a test send. Its bytes are kept. */
+                            example?: unknown;
+                            /** @description The example as text. Beside an edited `example`, it must be as stored. */
+                            example_json?: string | null;
+                            /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
+                            schema?: {
+                                [key: string]: unknown;
+                            } | null;
+                            /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
+                            schema_json?: string | null;
+                            /** @description JavaScript that makes this version's `data` from the next newer one's. */
+                            transform: string;
+                            readonly made_example_json?: unknown;
+                        };
+                    } | null;
                     readonly name?: unknown;
+                    readonly api_version?: unknown;
                     readonly etag?: unknown;
                 };
             };
@@ -2724,6 +2838,8 @@ export interface operations {
                 limit?: number;
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
+                /** @description Show it in this version. A tenant's key gets its tenant's by default. */
+                api_version?: string;
             };
             header?: never;
             path?: never;
@@ -4597,6 +4713,79 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["TransformPreview"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    VersionsController_list: {
+        parameters: {
+            query?: {
+                tenant?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Versions"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    VersionsController_compare: {
+        parameters: {
+            query?: {
+                /** @description Needed if several tenants have an event with this id. */
+                tenant?: string;
+                /** @description The tenant's version if left out. */
+                from?: string;
+                /** @description The event as it was published if left out. */
+                to?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Comparison"];
                     };
                 };
             };

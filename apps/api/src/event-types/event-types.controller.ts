@@ -1,22 +1,18 @@
 import { Body, Delete, Get, Param, Put, Query, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { Who, type Caller } from '../access/caller.js';
-import {
-  listOf,
-  pageQuery,
-  resourceOf,
-  wrap,
-  type Page,
-  type PageQuery,
-  type Resource,
-} from '../http/paging.js';
+import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import {
+  catalogueQuery,
   eventTypeFields,
   eventTypeView,
+  inVersion,
   typePath,
+  type CatalogueQuery,
   type EventTypeFields,
   type EventTypeView,
+  type InVersion,
   type TypePath,
 } from './event-type.schemas.js';
 import { EventTypesService } from './event-types.service.js';
@@ -45,8 +41,11 @@ export class EventTypesController {
 
   @Get()
   @Route('List the catalogue, which all tenants share', { access: 'read', answer: listOf(eventTypeView) })
-  list(@Who() caller: Caller, @Query({ schema: pageQuery }) page: PageQuery): Promise<Page<EventTypeView>> {
-    return this.types.list(caller, page);
+  list(
+    @Who() caller: Caller,
+    @Query({ schema: catalogueQuery }) query: CatalogueQuery,
+  ): Promise<Page<EventTypeView>> {
+    return this.types.list(caller, query);
   }
 
   @Get(':name')
@@ -54,8 +53,9 @@ export class EventTypesController {
   get(
     @Who() caller: Caller,
     @Param({ schema: typePath }) { name }: TypePath,
+    @Query({ schema: inVersion }) { api_version }: InVersion,
   ): Promise<Resource<EventTypeView>> {
-    return wrap(this.types.get(caller, name));
+    return wrap(this.types.get(caller, name, api_version));
   }
 
   @Delete(':name')

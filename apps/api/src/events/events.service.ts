@@ -90,7 +90,7 @@ export class EventsService {
   }
 }
 
-async function findEvent(
+export async function findEvent(
   db: EntityManager,
   caller: Caller,
   id: string,

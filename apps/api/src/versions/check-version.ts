@@ -14,6 +14,6 @@ export function checkVersion(
   if (!version || version === before || (isVersion(current) && version <= current)) return;
   const message = isVersion(current)
     ? `must not be later than the current version, ${current}`
-    : 'cannot be used until the operator sets HOOKLINE_API_VERSION to a date';
+    : 'cannot be used until the operator names a current version, as a date';
   throw Problem.inFields([{ field, message }]);
 }

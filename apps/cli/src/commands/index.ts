@@ -3,6 +3,7 @@ import { registerEvents, registerListen, registerPublish } from './events.js';
 import { registerKeys } from './keys.js';
 import { registerDlq, registerJobs, registerRejected } from './recovery.js';
 import { registerSources } from './sources.js';
+import { registerVersions } from './versions.js';
 import { registerWebhooks } from './webhooks.js';
 
 /** The commands that talk to a running Hookline. This folder only describes them, and loads none. */
@@ -11,6 +12,7 @@ export function registerClientCommands(program: Command): void {
   registerPublish(program);
   registerWebhooks(program);
   registerEvents(program);
+  registerVersions(program);
   registerDlq(program);
   registerJobs(program);
   registerRejected(program);

@@ -39,3 +39,15 @@ export async function versionTransformsAt(
   const [row] = await db.query<{ transforms: Record<string, string> }[]>(AT_REVISION, [type, revision]);
   return row?.transforms ?? {};
 }
+
+/** Each version that the catalogue has now, with the types that have an entry for it. */
+export function catalogueVersions(
+  db: EntityManager,
+  { publicOnly }: { publicOnly: boolean },
+): Promise<{ version: string; types: string[] }[]> {
+  return db.query(
+    `SELECT entry ->> 'version' AS version, array_agg(name ORDER BY name) AS types
+     FROM event_types, jsonb_array_elements(versions) AS entry WHERE visibility = 'public' OR NOT $1 GROUP BY 1`,
+    [publicOnly],
+  );
+}
