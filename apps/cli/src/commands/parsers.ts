@@ -44,8 +44,9 @@ export function parseTime(text: string): string {
 /** Like `parseTime`, but a duration counts from now on. */
 export function parseComingTime(text: string): string {
   const duration = text.replace(/^in /, '');
-  if (DURATION.test(duration))
+  if (DURATION.test(duration)) {
     return new Date(Date.now() + Math.min(parseSeconds(duration), 1e10) * 1000).toISOString();
+  }
   const { utc, fault } = readTime(text, 'dates and times');
   if (utc !== undefined) return utc;
   throw new InvalidArgumentError(
