@@ -10,6 +10,7 @@ import {
   type Hookline,
   issuePortalToken,
   startHookline,
+  startReceiver,
 } from '../harness/index.js';
 import { jobIsDone, type Job, runJob } from '../harness/jobs.js';
 
@@ -261,4 +262,47 @@ test('the command line saves, tries and removes a script', async () => {
   expect(await endpoint.read()).toMatchObject({ transform: says('saved') });
   await webhooks('update', '--no-transform');
   expect(await endpoint.read()).toMatchObject({ transform: null });
+});
+
+test("a version's body is made once for all its endpoints, and its failure tells a tenant nothing of the script", async () => {
+  const define = (code: string) =>
+    hookline.api.call(200, 'PUT', '/api/event-types/payment.made', {
+      versions: {
+        '2026-06-01': { transform: script(code) },
+        '2026-01-01': { transform: script(`webhook.payload.data.steps.push('january')`) },
+      },
+    });
+  await define(
+    `if (!webhook.payload.data.steps) throw new Error('operators-only'); webhook.payload.data.steps.push('june')`,
+  );
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { api_version: '2026-01-01' });
+  const second = await startReceiver(200);
+  const transform = script('webhook.payload = webhook.payload.steps');
+  await tenant.subscribe(second.url, { api_version: '2026-01-01', format: 'svix', transform });
+  const runs = () => hookline.metric('hookline_transforms_total', { script: 'version' });
+
+  const before = await runs();
+  await tenant.post({ type: 'payment.made', data: { steps: [] } });
+  expect(JSON.parse(bodiesOf(await receiver.received(1))[0]!)).toMatchObject({
+    api_version: '2026-01-01',
+    data: { steps: ['june', 'january'] },
+  });
+  expect(bodiesOf(await second.received(1))).toEqual(['["june","january"]']);
+  expect((await runs()) - before).toBe(2);
+
+  const id = await tenant.post({ type: 'payment.made', data: {} });
+  const error = 'The event could not be converted to version 2026-06-01.';
+  const dead = await endpoint.reaches(id, 'dead');
+  expect(dead).toMatchObject({ dead_reason: 'transform', last_error: error });
+  expect(JSON.stringify(dead)).not.toContain('operators-only');
+  const trial = { webhook_id: endpoint.id, event_id: id };
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  expect(await api.call(200, 'POST', '/api/transform-preview', trial)).toMatchObject({ data: { error } });
+  expect(await hookline.api.call(200, 'POST', '/api/transform-preview', trial)).toMatchObject({
+    data: { error: expect.stringContaining('operators-only') },
+  });
+
+  await define(`webhook.payload.data.steps = ['mended']`);
+  await endpoint.retry(id);
+  expect(bodiesOf(await receiver.received(2))[1]).toContain('["mended","january"]');
 });

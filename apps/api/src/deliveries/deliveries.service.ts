@@ -93,8 +93,9 @@ export class DeliveriesService {
     const [event] = await findEventSeqs(this.db, eventId, endpoint.tenant, caller.sight);
     if (event === undefined) throw new Problem(404, NO_SUCH_DELIVERY);
     if (caller.isBound) await this.checkAttemptCount(endpoint, event);
-    else if (await isInternalEvent(this.db, event))
+    else if (await isInternalEvent(this.db, event)) {
       throw new Problem(409, 'the event is internal, so no endpoint can get it');
+    }
     const [result] = await replayDeliveries(this.db, [{ webhookId: id, eventId }]);
     if (result === 'no such delivery') throw new Problem(404, NO_SUCH_DELIVERY);
     if (result === 'event cancelled') throw new Problem(409, 'the event was cancelled, so it is never sent');

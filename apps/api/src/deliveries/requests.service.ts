@@ -34,8 +34,9 @@ export class RequestsService {
       await this.db.findOneBy(Attempt, { eventSeq, endpointSeq, attemptedAt }),
       'attempt',
     );
-    if (attempt.failure === 'transform')
+    if (attempt.failure === 'transform') {
       throw new Problem(409, 'a script gave no body, so there was no request');
+    }
     const finished = await this.finish(caller, endpoint, delivery);
     const headers = attempt.exchange
       ? { headers: attempt.exchange.request, exact: true }

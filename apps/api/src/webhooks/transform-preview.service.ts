@@ -68,10 +68,12 @@ export class TransformPreviewService {
     { event_id, type }: TransformTrial,
     endpoint?: Endpoint,
   ): Promise<Buffer> {
-    if (event_id === undefined)
+    if (event_id === undefined) {
       return (await testEvent(this.db, this.settings, endpoint?.id ?? null, type)).body;
-    if (type !== undefined)
+    }
+    if (type !== undefined) {
       throw Problem.inFields([{ field: 'type', message: 'cannot be given together with an event' }]);
+    }
     // No webhook can get an internal event, whoever asks.
     const [seq = 0] = await findEventSeqs(this.db, event_id, tenant, { publicOnly: true });
     const event = await this.db.findOne(StoredEvent, { where: { seq }, select: { seq: true, body: true } });

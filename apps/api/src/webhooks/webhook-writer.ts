@@ -116,7 +116,7 @@ export class WebhookWriter {
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
-    const extraBytes = extraBytesOf({ ...before, ...columns }, secrets);
+    const extraBytes = extraBytesOf(Object.assign({}, before, columns), secrets);
     await checkNewScript(db, before.tenant, columns.transform);
     await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
     if (caller.isBound) await checkHistory(db, before, columns);

@@ -70,8 +70,9 @@ export class Bodies {
     const { script: revision } = partsOf(source.shape);
     if (input.kind !== 'body' || revision === null) return input;
     const script = await this.scriptOf(owner, revision);
-    if (script === undefined)
+    if (script === undefined) {
       return failed('The script that this delivery was made with is no longer stored.');
+    }
     return this.run(script, input.body, source, signal);
   }
 

@@ -116,8 +116,9 @@ function dataIn(result: ScriptResult, head: Head): Buffer | string {
   if (result.kind === 'failed') return result.reason;
   if (result.kind === 'cancelled') return "The script set cancel, which only a webhook's own script may.";
   const { body, headers } = result;
-  if (Object.keys(headers).length > 0)
+  if (Object.keys(headers).length > 0) {
     return "The script set headers, which only a webhook's own script may.";
+  }
   const members = jsonMembers(body)?.members ?? [];
   const data = members.find(({ name }) => name === 'data');
   if (!data) return 'The script left no payload.data.';
