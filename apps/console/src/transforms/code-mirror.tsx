@@ -39,9 +39,13 @@ const THEME = EditorView.theme({
 
 // Chromium would give the new text the selection's colour in an inline style, which the security policy refuses.
 const TYPING_OVER = EditorView.domEventHandlers({
-  beforeinput({ inputType, data }, view) {
-    if (inputType !== 'insertText' || data === null || view.state.selection.main.empty) return false;
-    view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+  beforeinput(event, view) {
+    // The editor may not have heard of the latest selection yet.
+    const [range] = event.getTargetRanges();
+    if (event.inputType !== 'insertText' || event.data === null || !range || range.collapsed) return false;
+    const anchor = view.posAtDOM(range.startContainer, range.startOffset);
+    view.dispatch({ selection: { anchor, head: view.posAtDOM(range.endContainer, range.endOffset) } });
+    view.dispatch(view.state.replaceSelection(event.data), { userEvent: 'input.type', scrollIntoView: true });
     return true;
   },
 });

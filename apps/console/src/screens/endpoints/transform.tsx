@@ -1,11 +1,11 @@
 import { NativeSelect } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { faultIn } from '../../api/problems.js';
 import { useAll } from '../../api/queries.js';
 import { to } from '../../parts/links.js';
-import { Failure } from '../../parts/notice.js';
+import { Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { SettingsForm } from '../../parts/settings-form.js';
 import { ScriptEditor } from '../../transforms/script-editor.js';
@@ -44,7 +44,7 @@ function TransformForm({ webhook }: OfEndpoint): ReactNode {
     valuesOf: ({ transform }) => ({ transform: transform ?? '' }),
     bodyOf: ({ transform }) => ({ transform: transform?.trim() ? transform : null }),
   });
-  const { samples, error } = useSamples({ webhook });
+  const { samples, failed } = useSamples({ webhook });
   const [chosen, setChosen] = useState<string>();
   const { label, source } = samples.find((sample) => sample.label === chosen) ?? samples[0] ?? PING_SAMPLE;
 
@@ -72,14 +72,17 @@ function TransformForm({ webhook }: OfEndpoint): ReactNode {
           value={label}
           onChange={({ target }) => setChosen(target.value)}
         />
-        <Failure error={error} />
+        {failed && <Loaded query={failed}>{() => null}</Loaded>}
       </ScriptEditor>
     </SettingsForm>
   );
 }
 
 /** The latest events of the endpoint's types, then a ping and the catalogue's examples. */
-function useSamples({ webhook: { tenant, events } }: OfEndpoint): { samples: Sample[]; error: Error | null } {
+function useSamples({ webhook: { tenant, events } }: OfEndpoint): {
+  samples: Sample[];
+  failed?: UseQueryResult;
+} {
   const types = useAll('/api/event-types');
   const recent = useQuery({
     queryKey: ['recent events', tenant, events],
@@ -92,5 +95,8 @@ function useSamples({ webhook: { tenant, events } }: OfEndpoint): { samples: Sam
   const examples = (types.data ?? [])
     .filter(({ example_json, visibility }) => example_json && visibility !== 'internal')
     .map(({ name }) => ({ label: `Example of ${name}`, source: { type: name } }));
-  return { samples: [...latest, PING_SAMPLE, ...examples], error: recent.error ?? types.error };
+  return {
+    samples: [...latest, PING_SAMPLE, ...examples],
+    failed: [recent, types].find(({ error }) => error),
+  };
 }
