@@ -54,6 +54,7 @@ test('every call that changes something or shows a payload writes one audit entr
     ['GET /api/webhooks/{id}/deliveries/{eventId}/request', 'delivery.read_request', tenant],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/sign', 'delivery.sign', tenant],
     ['POST /api/webhook-preview', 'webhook.preview', tenant, { tenant, events: ['*'] }],
+    ['POST /api/transform-preview', 'webhook.preview_transform', tenant, { tenant }],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/discard', 'delivery.discard', tenant],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/restore', 'delivery.restore', tenant],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/retry', 'delivery.retry', tenant],
