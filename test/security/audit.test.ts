@@ -110,7 +110,8 @@ test('every call that changes something or shows a payload writes one audit entr
     const query = route.queryFields.includes('attempted_at')
       ? `?attempted_at=${attempts[0]!.attempted_at}`
       : '';
-    const { status, text } = await api.request(route.method, pathTo(route, things, id) + query, body);
+    const path = pathTo(route, { ...things, eventId: id ?? things.eventId }, id);
+    const { status, text } = await api.request(route.method, path + query, body);
     expect({ name, refusal: status < 300 ? undefined : text }).toEqual({ name });
     expected.unshift({ action, tenant, status, fields: Object.keys(body ?? {}), key_name: 'admin key' });
   }
