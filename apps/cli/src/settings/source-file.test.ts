@@ -211,3 +211,29 @@ it.each([[["skip: ['Order Completed']"]], [['skip:', '  - Order Completed']]])(
     expect(read(withSource('topic: a', ...lines))).toMatchObject([{ skip: ['Order Completed'] }]);
   },
 );
+
+it.each([
+  [mapped('$from: value.card', '$omit:', '- value.number'), 7, 'leave out "value."'],
+  [mapped('$from: value', '$omit:', '- card, pin'), 7, 'must be one field'],
+  [mapped('$from: value', '$omit:', '- /card/pin'), 7, 'must be one field'],
+  [mapped('$from: value', '$omit:', '- $.pin'), 7, 'must be one field'],
+  [mapped('from: value', 'omit: [value.card]'), 6, 'is probably meant as'],
+  [mapped('all: value', '$omitt: value.card'), 6, 'is probably meant as'],
+  [mapped('card: {$from: value.card, $omit: [pin]}', 'all: value'), 6, 'holds card.pin'],
+  [
+    changes(
+      '- {type: a, operation: update}',
+      'mappings:',
+      '  a:',
+      '    data:',
+      '      now: {$from: row, $omit: [card]}',
+      '      was: before',
+    ),
+    12,
+    'holds card',
+  ],
+  [changes('- type: a', '  operation: insert', '  table: a, b'), 9, 'must be one table'],
+])('refuses %j, which would send or skip what it does not mean to', (text, line, problem) => {
+  expect(() => read(text)).toThrow(`hookline.yaml:${line}: `);
+  expect(() => read(text)).toThrow(problem);
+});

@@ -24,7 +24,7 @@ export type Candidate<Field> = Written & Meaning<Field>;
 const LONGEST_NAME = 40;
 
 /** Makes `eventId`, `EVENT_ID` and `event-id` the same. */
-function plainSpelling(name: string): string {
+export function plainSpelling(name: string): string {
   return name.toLowerCase().replace(/[-_]/g, '');
 }
 

@@ -48,7 +48,19 @@ const omission = z
     (written) => !/[*[\]]|(^|\.)\d+(\.|$)/.test(written.replace(/"[^"]+"/g, '_')),
     'must name a field, with no *, [] or index: lines.cost leaves cost out of every item of lines',
   )
+  .refine(
+    (written) => !/[\s,;/]|^\$\./.test(written.replace(/"[^"]+"/g, '_')),
+    'must be one field, with dots between its steps, as in card.number. Quote an unusual name, as in card."exp/year"',
+  )
   .transform((written): Omission => ({ path: stepsOf(`.${written}`), written }));
+
+/** A place's start, where a path from `$from` belongs. */
+const PLACE_START = /^(value|row|before|after|item)\./;
+
+/** As an ordinary name, `omit: [value.card]` would send the very field that it lists. */
+function isMisspeltKeyword({ name, mapping }: MappedMember): boolean {
+  return /^\$(from|omit|each|take)/i.test(name) || (mapping.form === 'object' && /^(\$|omit$)/i.test(name));
+}
 
 const fieldMap = z
   .object({
@@ -63,27 +75,30 @@ const fieldMap = z
     dependencies: { $omit: ['$from'], $each: ['$take'], $take: ['$each'] },
   })
   .transform(({ $from, $omit, $each, $take, ...named }, context): DataMapping => {
-    const refuse = (message: string, ...path: string[]): never => {
+    const refuse = (message: string, ...path: PropertyKey[]): never => {
       context.addIssue({ code: 'custom', path, message });
       return z.NEVER;
     };
     if ($omit && !$from) return refuse('needs $from beside it', '$omit');
     if ($take && !$each) return refuse('needs $each beside it', '$take');
     const members = Object.entries(named).map(([name, mapping]) => ({ name, step: name, mapping }));
+    const misspelt = members.find(isMisspeltKeyword);
+    if (misspelt) return refuse('is probably meant as $from, $omit, $each or $take', misspelt.name);
     const from = $from ?? $each;
     if (!from) return members.length > 0 ? { form: 'object', members } : refuse('must name a field');
 
     const extra = $from && $each ? '$each' : members[0]?.name;
     if (extra !== undefined) return refuse(`cannot stand beside ${$from ? '$from' : '$each'}`, extra);
     if ($each) return $take ? { form: 'each', from, take: $take } : refuse('needs $take beside it', '$each');
-    const whole = ($omit ?? []).findIndex(({ written }) => written.startsWith(`${from.written}.`));
-    if (whole < 0) return { form: 'omit', from, omissions: $omit ?? [] };
-    context.addIssue({
-      code: 'custom',
-      path: ['$omit', whole],
-      message: `is within $from already, so leave out "${from.written}.", or quote a field of that name`,
-    });
-    return z.NEVER;
+    for (const [index, { written }] of ($omit ?? []).entries()) {
+      const start = written.startsWith(`${from.written}.`)
+        ? `${from.written}.`
+        : PLACE_START.exec(written)?.[0];
+      if (!start) continue;
+      const advice = `leave out "${start}", or quote a field of that name`;
+      return refuse(`is within $from already, so ${advice}`, '$omit', index);
+    }
+    return { form: 'omit', from, omissions: $omit ?? [] };
   });
 
 export const dataMapping: z.ZodType<DataMapping> = z

@@ -30,6 +30,8 @@ describe('$omit', () => {
     ['{"a":1,"s":2}', 's', '{"a":1}'],
     ['{"s":1,"\\u0073":2,"a":{"s":3}}', 's', '{"a":{"s":3}}'],
     ['{"s":1}', 's', '{}'],
+    ['{"s":1,"S":2}', 's', '{"S":2}'],
+    ['{"value":{"s":1}}', '"value".s', '{"value":{}}'],
     ['{"l":[{"s":1,"a":2},[{"s":3}],null,[ ]]}', 'l.s', '{"l":[{"a":2},[{}],null,[ ]]}'],
     ['{"j":"{\\"s\\":1,\\"a\\":2}"}', 'j.s', '{"j":"{\\"a\\":2}"}'],
     ['{"a.b":1,"a":{"b":2}}', '"a.b"', '{"a":{"b":2}}'],
@@ -39,12 +41,19 @@ describe('$omit', () => {
 
   it.each([
     [{ j: '{"s":"SECRET' }, 'broken JSON'],
+    [{ j: [{ S: 'SECRET' }] }, 'spells it S'],
+    [{ J: { s: 'SECRET' } }, 'spells it J'],
     ['"SECRET"', 'must be an object or a list'],
     [`{"j":${'['.repeat(40)}{"s":"SECRET"}${']'.repeat(40)}}`, 'nests over 32'],
   ])('refuses %j, from which it cannot be sure to omit', (value, reason) => {
     expect(omitting(value, 'j.s')).toEqual(rejected(reason));
     expect(JSON.stringify(omitting(value, 'j.s'))).not.toContain('SECRET');
   });
+});
+
+it('a field that is omitted can be moved, and omitted under two spellings', () => {
+  const data = { rest: { $from: 'value', $omit: ['a_b', 'aB', 'l'] }, moved: 'value.aB' };
+  expect(mapped(data, { aB: 1, c: 2 })).toMatchObject({ data: '{"rest":{"c":2},"moved":1}' });
 });
 
 describe('$each', () => {

@@ -1,4 +1,4 @@
-import type { Found } from '../event/field-names.js';
+import { plainSpelling, type Found } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
 import { omissionName, type DataMapping, type Omission } from './data-mapping.js';
@@ -8,6 +8,8 @@ import { within } from './record-view.js';
 
 /** Each level scans all the levels below it again. */
 const MOST_OMIT_DEPTH = 32;
+
+const MOST_NAME_SHOWN = 100;
 
 const STARTS_AS_JSON = /^"(\\["nrt]|\s)*[{[]/;
 
@@ -84,6 +86,7 @@ export class DataMapper {
       );
     }
     const isList = inner.kind === 'array';
+    if (!isList) refuseRespellings(inner, from, omissions, step);
     let start = 1;
     let text = '';
     for (const member of inner.members) {
@@ -100,6 +103,21 @@ export class DataMapper {
     text = `${isList ? '[' : '{'}${text}${inner.bytes.toString('utf8', start)}`;
     if (inner === json) return text;
     return text === inner.bytes.toString() ? written : JSON.stringify(text);
+  }
+}
+
+/** Otherwise an omission of `card_number` would let `cardNumber` through. @throws Unreadable */
+function refuseRespellings(object: Json, from: Location, omissions: Omission[], step: number): void {
+  for (const { path, written } of omissions) {
+    const wanted = path[step] ?? '';
+    if (object.members.some(({ name }) => name === wanted)) continue;
+    const plain = plainSpelling(wanted);
+    const alike = object.members.find(({ name }) => plainSpelling(name) === plain);
+    if (!alike || omissions.some((other) => other.path[step] === alike.name)) continue;
+    throw Unreadable.inField(
+      `${from.written}.${written}`,
+      `is in $omit, but the record spells it ${alike.name.slice(0, MOST_NAME_SHOWN)}; omit that too`,
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 // Mistakes in a source that show only when its parts are seen together.
 import { matchesType } from '../patterns.js';
 import type { PathProblem } from '../plain-message.js';
-import type { PlaceUse } from './data-mapping.js';
+import { usesIn, type PlaceUse } from './data-mapping.js';
 import { shadows, type ChangeRule } from './debezium/change-rule.js';
 import { mappingOf, usesOf, type Mapping } from './mapping.js';
 import type { Source, SourceFormat } from './source.js';
@@ -66,10 +66,16 @@ export function mappingProblems(
   format: SourceFormat,
   within: PropertyKey[],
 ): PathProblem[] {
-  const problems = usesOf(mapping).flatMap((use): PathProblem | PathProblem[] => {
-    const message = placeProblem(use, format);
-    return message ? { path: [...within, ...use.path], message } : [];
-  });
+  const problemsOf = (uses: PlaceUse[], problemOf: (use: PlaceUse) => string | undefined): PathProblem[] =>
+    uses.flatMap((use) => {
+      const message = problemOf(use);
+      return message ? { path: [...within, ...use.path], message } : [];
+    });
+  const inData = usesIn(mapping.data, ['data']);
+  const problems = [
+    ...problemsOf(usesOf(mapping), (use) => placeProblem(use, format)),
+    ...problemsOf(inData, (use) => leakProblem(use, inData)),
+  ];
   if (mapping.fields.tenant && mapping.fields.tenants?.length) {
     const message = 'cannot be given with tenant; list every place under tenants';
     problems.push({ path: [...within, 'tenants'], message });
@@ -87,4 +93,36 @@ function placeProblem({ place, isInTake }: PlaceUse, format: SourceFormat): stri
   // These would go round the checks for values that the database did not give.
   const holdsRows = place.in === 'value' && ['after', 'before', 'payload'].includes(place.path[0] ?? 'after');
   return holdsRows ? 'must name a column as row.name, or its old value as before.name' : undefined;
+}
+
+/** Taking a whole, such as `before`, would send what is omitted from it elsewhere. Naming the field itself moves it. */
+function leakProblem(use: PlaceUse, all: PlaceUse[]): string | undefined {
+  const taken = fullPath(use);
+  if (!taken || use.path.at(-1) === '$each') return undefined;
+  const own = omittedPaths(use);
+  const leaked = all
+    .flatMap(omittedPaths)
+    .find(
+      (path) =>
+        path.length > taken.length && startsWith(path, taken) && !own.some((one) => startsWith(path, one)),
+    );
+  return (
+    leaked &&
+    `holds ${leaked.slice(taken.length).join('.')}, which is omitted elsewhere; omit it here too, with $from and $omit`
+  );
+}
+
+/** A row has the same columns before a change and after it. Items of different lists cannot be compared. */
+function fullPath({ place }: PlaceUse): string[] | undefined {
+  if (!('path' in place) || place.in === 'item') return undefined;
+  return [place.in === 'before' ? 'row' : place.in, ...place.path];
+}
+
+function omittedPaths(use: PlaceUse): string[][] {
+  const from = fullPath(use);
+  return from ? use.omissions.map(({ path }) => [...from, ...path]) : [];
+}
+
+function startsWith(path: string[], start: string[]): boolean {
+  return start.every((step, index) => path[index] === step);
 }

@@ -31,14 +31,14 @@ function oneOrMore<Item>(item: z.ZodType<Item>, error: string): z.ZodType<Item[]
 
 const column = z
   .string()
-  .regex(/^(?!(row|before|value)\.)./, "must be a column's name alone, such as status");
+  .regex(/^(?!(row|before|after|value)\.)[^,]+$/, "must be a column's name alone, such as status");
 
 export const changeRule = z
   .strictObject({
     type: name.regex(/^[^*]*$/, 'must be one type, with no *'),
     table: z
       .string()
-      .regex(/^[^*]+$/, 'must be one table, such as payments or public.payments')
+      .regex(/^[^*,|]+$/, 'must be one table, such as payments or public.payments')
       .optional()
       .describe('Any, if left out.'),
     operation: oneOrMore(z.enum(OPERATIONS), `must be one or more of ${OPERATIONS.join(', ')}`)

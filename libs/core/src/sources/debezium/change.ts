@@ -83,10 +83,19 @@ export class Change {
   get id(): string | undefined {
     const { topic, key } = this.view.record;
     const position = LOG_POSITIONS.get(this.fact('connector') ?? '')?.map((name) => this.fact(name));
-    // The rows of a snapshot share a position, as do those of one COPY.
+    // The rows of a snapshot share a position.
     if (!position || position.includes(undefined) || !key || this.operation === 'snapshot') return undefined;
     const table = ['name', 'db', 'schema', 'table'].map((name) => this.fact(name));
-    const identity = [topic, table, position, this.operation, this.keyDigest()];
+    // So do those of one COPY, and with `message.key.columns` they can share a key too.
+    const row = this.isFromPostgres && this.operation === 'insert' && this.view.value.member('after');
+    const identity = [
+      topic,
+      table,
+      position,
+      this.operation,
+      this.keyDigest(),
+      row && hash('sha256', row.bytes),
+    ];
     return stableEventId(Number(this.time?.value ?? 0), JSON.stringify(identity));
   }
 

@@ -83,6 +83,37 @@ it('types go by table and by changed column, and old values can be sent', () => 
   expect(outcome(update({}, { status: 'x' }), settings)).toEqual(skipped('fits nothing'));
 });
 
+it.each([
+  ['True', false, true],
+  ['~', 0, null],
+])('a row of blanks that keeps its tenant is whole, and can become %s', (flag, old, now) => {
+  const settings = { data: ['row.id'], changes: [{ type: 'flagged', became: { flag } }] };
+  const [before, after] = [old, now].map((flag) => ({ id: 7, shop: 'acme', flag }));
+  expect(outcome(change('u', before!, after!), settings)).toMatchObject({ type: 'flagged' });
+});
+
+it('decimals and 64-bit numbers keep every digit, before a change and after it', () => {
+  const fields = [
+    { field: 'id', type: 'int64' },
+    {
+      field: 'total',
+      type: 'bytes',
+      name: 'org.apache.kafka.connect.data.Decimal',
+      parameters: { scale: '2' },
+    },
+  ];
+  const schema = {
+    type: 'struct',
+    fields: ['before', 'after'].map((field) => ({ field, type: 'struct', fields })),
+  };
+  const [before, after] = ['B88=', 'f/////////8='].map((total) => row({ id: 'ID', total }));
+  const value = JSON.stringify({ schema, payload: change('u', before!, after!).value });
+  const data = { id: 'row.id', total: 'row.total', was: 'before.total' };
+  expect(outcome({ value: value.replaceAll('"ID"', '9007199254740993') }, { data })).toMatchObject({
+    data: '{"id":9007199254740993,"total":92233720368547758.07,"was":19.99}',
+  });
+});
+
 it('only the chosen part of a JSON column counts, and text that looks like JSON stays text', () => {
   const settings = { data: { note: 'row.note', meta: { $from: 'row.card', $omit: ['pin'] } } };
   const card = (brand: string, pin: string) => ({ note: '[1]', card: JSON.stringify({ brand, pin }) });
@@ -123,6 +154,7 @@ it('a change that is sent again has the same id, and no other change has', () =>
       change('c', null, row(), origin),
     ),
     ...[insert, { ...insert, key: '{"id":8}' }, change('d', row(), null)],
+    change('c', null, row({ note: 'of the same COPY, under a key that is not unique' })),
   ];
   expect(new Set([...others.map(idOf), 'derived']).size).toBe(others.length + 1);
   // Rows with no key can share a position.

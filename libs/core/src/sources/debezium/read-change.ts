@@ -81,13 +81,14 @@ class Trial {
     const read = (name: 'before' | 'after'): Row | undefined =>
       rowIn(this.view.value, name, this.reading.placeholders);
     let before = read('before');
+    const after = operation === 'delete' ? undefined : read('after');
     if (before && isFromPostgres && this.view.record.key) {
       const tenantColumns = this.tenantUses().flatMap(({ place }) =>
         'path' in place && place.in !== 'value' ? place.path.slice(0, 1) : [],
       );
-      before = withoutFillers(before, keyColumns, tenantColumns);
+      before = withoutFillers(before, after, keyColumns, tenantColumns);
     }
-    const row = operation === 'delete' ? before : read('after');
+    const row = operation === 'delete' ? before : after;
     if (!row) {
       throw operation === 'delete'
         ? Unreadable.inField('value.before', `is missing from a delete. ${FULL_ROWS}`)
@@ -222,9 +223,9 @@ function isChosen(source: Source, column: string): boolean {
   );
 }
 
-/** A number is the same whatever zeros end its fraction. */
+/** A number is the same whatever zeros end its fraction, and YAML has several ways to write true and null. */
 function isValue(json: Json, text: string): boolean {
   if (json.kind === 'string') return textOf(json) === text;
   const plain = (number: string): string => number.replace(/(\.\d*[1-9])0+$|\.0+$/, '$1');
-  return plain(textOf(json)) === plain(text);
+  return plain(textOf(json).toLowerCase()) === plain(text === '~' ? 'null' : text.toLowerCase());
 }

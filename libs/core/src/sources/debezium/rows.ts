@@ -54,12 +54,21 @@ export function rowJson(row: Row): Json {
  * Without REPLICA IDENTITY FULL, Postgres gives only an old row's key. Debezium fills the other columns with blanks or
  * their defaults, and does not say so. This takes those out of a row that looks filled in.
  */
-export function withoutFillers(row: Row, keyColumns: string[], tenantColumns: string[]): Row {
+export function withoutFillers(
+  row: Row,
+  after: Row | undefined,
+  keyColumns: string[],
+  tenantColumns: string[],
+): Row {
   const isBlank = (column: string): boolean => {
     const value = row.get(column);
     return !value || BLANK.test(shortText(value));
   };
   const tenants = tenantColumns.filter((column) => !keyColumns.includes(column) && row.has(column));
+  // An update has an old row only if the identity is FULL or has changed, so one that keeps its tenant is whole.
+  const isKept = (column: string): boolean =>
+    after?.get(column)?.bytes.equals(row.get(column)?.bytes ?? Buffer.alloc(0)) ?? false;
+  if (tenants.some((column) => !isBlank(column)) && tenants.every(isKept)) return row;
   const others = [...row.keys()].filter(
     (column) => !keyColumns.includes(column) && !tenants.includes(column),
   );
