@@ -43,6 +43,7 @@ describe('$omit', () => {
     [{ j: '{"s":"SECRET' }, 'broken JSON'],
     [{ j: [{ S: 'SECRET' }] }, 'spells it S'],
     [{ J: { s: 'SECRET' } }, 'spells it J'],
+    [{ schema: {}, payload: { j: { s: 'SECRET' } } }, 'write $from: value.payload'],
     ['"SECRET"', 'must be an object or a list'],
     [`{"j":${'['.repeat(40)}{"s":"SECRET"}${']'.repeat(40)}}`, 'nests over 32'],
   ])('refuses %j, from which it cannot be sure to omit', (value, reason) => {

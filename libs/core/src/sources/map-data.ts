@@ -1,6 +1,7 @@
 import { plainSpelling, type Found } from '../event/field-names.js';
 import { Unreadable } from '../event/invalid-event.js';
 import { Json } from '../event/json.js';
+import { connectPayload } from './connect-json.js';
 import { omissionName, type DataMapping, type Omission } from './data-mapping.js';
 import { MOST_JSON_LENGTH } from './json-values.js';
 import type { Location } from './location.js';
@@ -52,6 +53,13 @@ export class DataMapper {
     if (mapping.form === 'omit') {
       if (!whole.isContainer)
         throw Unreadable.inField(from.written, 'must be an object or a list, for $from');
+      if (connectPayload(whole) && mapping.omissions.some(({ path }) => !whole.has(path[0] ?? ''))) {
+        const advice = `write $from: ${from.written}.payload`;
+        throw Unreadable.inField(
+          from.written,
+          `is Kafka Connect's schema and payload, so $omit misses; ${advice}`,
+        );
+      }
       return this.without(whole, from, mapping.omissions, 0, 0);
     }
     if (whole.kind !== 'array') throw Unreadable.inField(from.written, 'must be a list, for $each');

@@ -6,6 +6,7 @@ import { stableEventId } from '../../ids.js';
 import type { RecordView } from '../record-view.js';
 import { Skipped, TOMBSTONE } from '../skipped.js';
 import type { Operation } from './change-rule.js';
+import type { Row } from './rows.js';
 
 const OPERATION_CODES = new Map<string, Operation>([
   ['c', 'insert'],
@@ -62,6 +63,17 @@ export class Change {
 
   get keyColumns(): string[] {
     return this.key?.members.map(({ name }) => name) ?? [];
+  }
+
+  /** Also knows a key that was cut down to its value, or that StringConverter wrote as `Struct{id=7}`. */
+  keyColumnsIn(row: Row): string[] {
+    if (this.key) return this.keyColumns;
+    const key = unlessUnreadable(() => this.view.orderingKey());
+    const text = key ? textOf(key.found) : '';
+    const parts = /^Struct\{(.*)\}$/s.exec(text)?.[1]?.split(',') ?? [];
+    return [...row].flatMap(([name, value]) =>
+      value && (textOf(value) === text || parts.includes(`${name}=${textOf(value)}`)) ? name : [],
+    );
   }
 
   get isFromPostgres(): boolean {

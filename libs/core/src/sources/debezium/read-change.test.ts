@@ -170,6 +170,13 @@ describe('without REPLICA IDENTITY FULL', () => {
     ['a paid row', update(null, { status: 'paid' }), {}, { type: 'paid' }],
     ['an old row of fillers', change('u', filled, row({ status: 'paid' })), {}, { type: 'paid' }],
     ['a delete', change('d', filled, null), inKey, { type: 'deleted', data: '{"id":7}' }],
+    ['a delete under a bare key', { ...change('d', filled, null), key: '7' }, inKey, { data: '{"id":7}' }],
+    [
+      'a delete under a key in text',
+      { ...change('d', filled, null), key: 'Struct{id=7}' },
+      inKey,
+      { data: '{"id":7}' },
+    ],
     ['a delete by an index', change('d', { ...filled, shop: 'acme' }, null), {}, { data: '{"id":7}' }],
     ['a large value', update(null, { note: UNAVAILABLE }), {}, { data: '{"id":7,"status":"new"}' }],
   ])('%s is rejected, unless the source says to send', (_, written, settings, sent) => {

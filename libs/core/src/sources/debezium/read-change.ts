@@ -86,7 +86,7 @@ class Trial {
       const tenantColumns = this.tenantUses().flatMap(({ place }) =>
         'path' in place && place.in !== 'value' ? place.path.slice(0, 1) : [],
       );
-      before = withoutFillers(before, after, keyColumns, tenantColumns);
+      before = withoutFillers(before, after, this.change.keyColumnsIn(before), tenantColumns);
     }
     const row = operation === 'delete' ? before : after;
     if (!row) {
