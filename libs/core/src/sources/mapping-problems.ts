@@ -2,15 +2,22 @@
 import { matchesType } from '../patterns.js';
 import type { PathProblem } from '../plain-message.js';
 import { usesIn, type PlaceUse } from './data-mapping.js';
-import { shadows, type ChangeRule } from './debezium/change-rule.js';
-import { mappingOf, usesOf, type Mapping } from './mapping.js';
-import type { Source, SourceFormat } from './source.js';
+import { shadows, type ChangeReading, type ChangeRule } from './debezium/change-rule.js';
+import { mappingOf, usesOf, type Mapping, type TypeMapping } from './mapping.js';
+
+/** As much of a source as these checks need. */
+interface MappedSource extends Mapping {
+  format: string;
+  mappings?: TypeMapping[];
+  changes?: ChangeReading;
+  rename?: Map<string, string>;
+}
 
 const ONLY_DEBEZIUM = ['changes', 'missing_values', 'unavailable_value'];
 const NOT_DEBEZIUM = ['type', 'rename', 'key_format'];
 
 /** `given` names the settings that the file has for this source. */
-export function sourceProblems(source: Source, given: string[], isPattern: boolean): PathProblem[] {
+export function sourceProblems(source: MappedSource, given: string[], isPattern: boolean): PathProblem[] {
   const isDebezium = source.format === 'debezium';
   const misplaced = given.filter((setting) => (isDebezium ? NOT_DEBEZIUM : ONLY_DEBEZIUM).includes(setting));
   if (misplaced.length > 0) {
@@ -61,11 +68,7 @@ function ruleProblem(
   return undefined;
 }
 
-export function mappingProblems(
-  mapping: Mapping,
-  format: SourceFormat,
-  within: PropertyKey[],
-): PathProblem[] {
+export function mappingProblems(mapping: Mapping, format: string, within: PropertyKey[]): PathProblem[] {
   const problemsOf = (uses: PlaceUse[], problemOf: (use: PlaceUse) => string | undefined): PathProblem[] =>
     uses.flatMap((use) => {
       const message = problemOf(use);
@@ -83,7 +86,7 @@ export function mappingProblems(
   return problems;
 }
 
-function placeProblem({ place, isInTake }: PlaceUse, format: SourceFormat): string | undefined {
+function placeProblem({ place, isInTake }: PlaceUse, format: string): string | undefined {
   if (place.in === 'item' && !isInTake) return 'can name an item only within $take';
   if (format !== 'debezium') {
     return place.in === 'row' || place.in === 'before'
