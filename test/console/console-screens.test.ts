@@ -59,7 +59,6 @@ async function fillScreens(): Promise<[string, string][]> {
     endpoints: receiver.url,
     [`endpoints/${endpoint.id}`]: id,
     [`endpoints/${endpoint.id}/settings`]: 'would be sent',
-    [`endpoints/${endpoint.id}/transform`]: 'After the script',
     deliveries: id,
     [`deliveries/one?webhook_id=${endpoint.id}&event_id=${id}`]: 'webhook-signature',
     events: id,
@@ -70,6 +69,8 @@ async function fillScreens(): Promise<[string, string][]> {
     tenants: tenant.name,
     [`tenants/one?id=${tenant.name}`]: receiver.url,
     'event-types': 'Paid.',
+    // It reads the catalogue, which would then not be seen to load.
+    [`endpoints/${endpoint.id}/transform`]: 'After the script',
     keys: 'publish key',
     audit: 'key.create',
     reference: '/api/webhooks',
@@ -149,7 +150,8 @@ test('a script runs on a recent event as it is typed, and what it showed is what
   await endpoint.reaches(await tenant.post({ data: { total: 4200 } }), 'delivered');
   expect(JSON.parse(String(receiver.requests[1]!.body))).toEqual(shown);
 
-  await script.fill('');
+  await script.press('ControlOrMeta+a');
+  await script.press('Delete');
   await button(page, 'Save').click();
   await eventually(async () => expect(await endpoint.read()).toMatchObject({ transform: null }));
 });

@@ -66,14 +66,16 @@ async function buttonsOf(screen: string) {
 async function fillFormOf(button: Locator) {
   const form = button.locator('xpath=self::*[@type="submit"]/ancestor::form[1]');
   let isFilled = false;
+  for (const editor of await form.locator('[contenteditable]').all()) {
+    await editor.fill('const handler = (webhook) => webhook;');
+    isFilled = true;
+  }
   for (const field of await form.locator('input[required]').all()) {
     if (await field.inputValue()) continue;
     await field.fill('x');
     isFilled = true;
   }
-  const field = form
-    .locator('textarea, [contenteditable], input:not([type]), input[type=text], input[type=number]')
-    .first();
+  const field = form.locator('textarea, input:not([type]), input[type=text], input[type=number]').first();
   if (!isFilled && (await field.count()) > 0) await field.fill('7');
 }
 

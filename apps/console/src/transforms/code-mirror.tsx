@@ -41,7 +41,8 @@ const THEME = EditorView.theme({
 const TYPING_OVER = EditorView.domEventHandlers({
   beforeinput(event, view) {
     // The editor may not have heard of the latest selection yet.
-    const [range] = event.getTargetRanges();
+    const selection = getSelection();
+    const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
     if (event.inputType !== 'insertText' || event.data === null || !range || range.collapsed) return false;
     const anchor = view.posAtDOM(range.startContainer, range.startOffset);
     view.dispatch({ selection: { anchor, head: view.posAtDOM(range.endContainer, range.endOffset) } });
