@@ -66,7 +66,7 @@ async function buttonsOf(screen: string) {
 async function fillFormOf(button: Locator) {
   const form = button.locator('xpath=self::*[@type="submit"]/ancestor::form[1]');
   let isFilled = false;
-  for (const editor of await form.locator('[contenteditable]').all()) {
+  for (const editor of await form.locator('[contenteditable=true]').all()) {
     await editor.fill('const handler = (webhook) => webhook;');
     isFilled = true;
   }
