@@ -94,6 +94,8 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/event-types': READERS,
   'GET /api/event-types/{name}': READERS,
   'PUT /api/event-types/{name}': OPERATOR,
+  'GET /api/catalogue': READERS,
+  'POST /api/catalogue/import': OPERATOR,
   'DELETE /api/event-types/{name}': OPERATOR,
 
   'GET /api/deliveries': READERS,

@@ -71,6 +71,7 @@ test('every call that changes something or shows a payload writes one audit entr
     ['POST /api/webhooks/{id}/secret/cancel', 'secret.cancel', tenant],
     ['POST /api/webhooks/{id}/secret/stage', 'secret.stage', tenant],
     ['POST /api/webhooks/{id}/secret/activate', 'secret.activate', tenant],
+    ['POST /api/catalogue/import', 'event_type.import', null, { webhooks: {} }],
     ['PUT /api/event-types/{name}', 'event_type.put', null, {}, 'strict'],
     ['DELETE /api/event-types/{name}', 'event_type.delete', null, undefined, 'strict'],
     ['GET /api/rejected-records/{id}', 'rejected_record.read', tenant, undefined, erased],

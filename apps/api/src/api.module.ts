@@ -17,6 +17,9 @@ import { DeliveriesService } from './deliveries/deliveries.service.js';
 import { DeliveryBodies } from './deliveries/delivery-bodies.js';
 import { Pinger } from './deliveries/pinger.js';
 import { RequestsService } from './deliveries/requests.service.js';
+import { CatalogueExporter } from './event-types/catalogue-exporter.js';
+import { CatalogueImporter } from './event-types/catalogue-importer.js';
+import { CatalogueController } from './event-types/catalogue.controller.js';
 import { EventTypesController } from './event-types/event-types.controller.js';
 import { EventTypesService } from './event-types/event-types.service.js';
 import { EventsController } from './events/events.controller.js';
@@ -61,6 +64,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     BrandingController,
     DeadLettersController,
     DeliveriesController,
+    CatalogueController,
     EventTypesController,
     EventsController,
     JobsController,
@@ -84,6 +88,8 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     DeliveriesService,
     DeliveryBodies,
     EncryptionService,
+    CatalogueExporter,
+    CatalogueImporter,
     EventTypesService,
     EventsService,
     ExportService,

@@ -1,3 +1,7 @@
+export * from './catalogue/document-text.js';
+export * from './catalogue/read-openapi.js';
+export * from './catalogue/schema-walk.js';
+export * from './catalogue/write-openapi.js';
 export * from './collections.js';
 export * from './delivery/answer.js';
 export * from './delivery/dead-letter.js';

@@ -1,6 +1,17 @@
+import type { paths } from './api-types.js';
 import { HooklineError } from './hookline-error.js';
 import { jsonArrayOf } from './json-array.js';
-import type { AnswerOf, Arguments, ItemOf, ListPath, Method, Page, PathFor, Schemas } from './operations.js';
+import type {
+  AnswerOf,
+  Arguments,
+  ItemOf,
+  ListPath,
+  Method,
+  Page,
+  PathFor,
+  QueryOf,
+  Schemas,
+} from './operations.js';
 import { pause } from './pause.js';
 import { Transport, type Input } from './transport.js';
 
@@ -62,6 +73,21 @@ export class AdminClient {
   async publishAll(events: Uint8Array[], signal?: AbortSignal): Promise<Schemas['BatchResults']> {
     const body = jsonArrayOf(events);
     return (await this.call('post', '/api/events', { body, signal })) as Schemas['BatchResults'];
+  }
+
+  /** The public types as an OpenAPI document. It is text, so that its numbers stay exact. */
+  async exportCatalogue(query: QueryOf<'/api/catalogue'> = {}): Promise<string> {
+    return (await this.call('get', '/api/catalogue', { query, asText: true })) as string;
+  }
+
+  /** Takes an OpenAPI document's text, as JSON or YAML. */
+  async importCatalogue(
+    document: string,
+    query?: paths['/api/catalogue/import']['post']['parameters']['query'],
+  ): Promise<Schemas['ImportedEventType'][]> {
+    const body = new TextEncoder().encode(document);
+    const answer = await this.call('post', '/api/catalogue/import', { query, body });
+    return (answer as AnswerOf<'post', '/api/catalogue/import'>).data;
   }
 
   private callFor<M extends Method>(method: M): Call<M> {

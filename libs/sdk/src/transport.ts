@@ -11,6 +11,8 @@ export interface Input extends CallOptions {
   query?: Record<string, unknown>;
   /** Bytes go as they are, and anything else as JSON. */
   body?: unknown;
+  /** Gives the answer as it was written. */
+  asText?: true;
 }
 
 interface AnyOperation {
@@ -63,7 +65,8 @@ export class Transport {
         parseAs: 'text',
         signal: attempt.signal,
       });
-      return this.read(response, data, error);
+      const isDocument = /json|yaml/.test(response.headers.get('content-type') ?? '');
+      return input.asText && response.ok && isDocument ? data : this.read(response, data, error);
     } catch (error) {
       signal?.throwIfAborted();
       throw error instanceof HooklineError ? error : this.silence(error);

@@ -20,7 +20,7 @@ export function createHttpAdapter(): FastifyAdapter {
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   fastify.addHook('onRoute', (route) => {
-    if (route.url === '/api/events') route.bodyLimit = MAX_BATCH.bytes;
+    if (['/api/events', '/api/catalogue/import'].includes(route.url)) route.bodyLimit = MAX_BATCH.bytes;
     if (route.url.includes('/:')) route.preValidation = [route.preValidation ?? [], readDotIds].flat();
   });
   return adapter;

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { registerEventTypes } from './event-types.js';
 import { registerEvents, registerListen, registerPublish } from './events.js';
 import { registerKeys } from './keys.js';
 import { registerDlq, registerJobs, registerRejected } from './recovery.js';
@@ -13,6 +14,7 @@ export function registerClientCommands(program: Command): void {
   registerWebhooks(program);
   registerEvents(program);
   registerVersions(program);
+  registerEventTypes(program);
   registerDlq(program);
   registerJobs(program);
   registerRejected(program);

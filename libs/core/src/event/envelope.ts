@@ -22,6 +22,8 @@ export interface WebhookEvent {
   publishedAt: number;
   /** The API version that the publisher gave, where the body may hold the default. */
   statedApiVersion?: string;
+  /** Set if its tenant's own key published it, so that the answer must tell of nothing internal. */
+  isFromTenant?: true;
   /** The publisher's `traceparent`, while tracing is on. */
   trace?: string;
   /** Sorted, like `tags`, and never empty. */

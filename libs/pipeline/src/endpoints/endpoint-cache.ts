@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
-import type { Pin } from '#core';
+import type { Pin, WebhookEvent } from '#core';
 import {
   CATALOGUE,
   Endpoint,
@@ -43,8 +43,13 @@ export class EndpointCache {
     return this.byTenant.get(tenant) ?? [];
   }
 
-  schemaOf({ type, body }: { type: string; body: Buffer }): EventSchema | undefined {
-    return this.schemas.get(type)?.of(body);
+  /** A refusal would show a tenant that an internal type exists, and what it holds. */
+  schemaOf({
+    type,
+    body,
+    isFromTenant,
+  }: Pick<WebhookEvent, 'type' | 'body' | 'isFromTenant'>): EventSchema | undefined {
+    return isFromTenant && this.isInternal(type) ? undefined : this.schemas.get(type)?.of(body);
   }
 
   /** The catalogue may have been read later than `revision`, so a type that has turned public since is still internal. */

@@ -1,17 +1,10 @@
 // Schemas come from many generators and drafts. This rewrites what Ajv would refuse or misread into what it knows.
+import { ANNOTATIONS, schemasIn } from '#core';
 
 type Schema = Record<string, unknown>;
 
 export type Draft = '07' | '2019' | '2020';
 
-/** Keywords whose members have names that the author chose, so `id` or `nullable` there is not a keyword. */
-const SCHEMAS_BY_NAME = new Set([
-  ...['properties', 'patternProperties', 'definitions', '$defs', 'dependencies', 'dependentSchemas'],
-  'schemas',
-]);
-const DATA_KEYWORDS = new Set(['const', 'enum', 'dependentRequired']);
-/** Keywords that are removed, since they check nothing and Ajv could mistake an `$id` inside them for a schema's. */
-const ANNOTATIONS = ['example', 'examples', 'default'];
 const COMBINERS = ['$ref', 'allOf', 'anyOf', 'oneOf'];
 
 /** Changes the schema in place, and tells which draft's rules then apply. */
@@ -20,6 +13,7 @@ export function normalizeSchema(root: Schema): Draft {
   const schemas = [...schemasIn(root)];
   const ids = new Set<unknown>();
   for (const schema of schemas) {
+    // Ajv could mistake an `$id` inside an annotation for a schema's.
     for (const keyword of [...ANNOTATIONS, '$schema']) Reflect.deleteProperty(schema, keyword);
     moveDraft4Id(schema, /draft-0[45]/.test(declared));
     // Generators repeat the `$id` of a part that they copy. References go to the first.
@@ -36,16 +30,6 @@ export function normalizeSchema(root: Schema): Draft {
   // With no draft named, these two forms show that it was written for an older one.
   if (schemas.some(({ $id }) => typeof $id === 'string' && /#./.test($id))) return '07';
   return schemas.some(({ items }) => Array.isArray(items)) ? '2019' : '2020';
-}
-
-/** It looks under unknown keywords too, since a `$ref` can lead there, as to OpenAPI's `components`. */
-function* schemasIn(value: unknown): Generator<Schema> {
-  if (typeof value !== 'object' || value === null) return;
-  if (!Array.isArray(value)) yield value as Schema;
-  for (const [keyword, member] of Object.entries<unknown>(value as Schema)) {
-    if (DATA_KEYWORDS.has(keyword) || ANNOTATIONS.includes(keyword)) continue;
-    yield* schemasIn(SCHEMAS_BY_NAME.has(keyword) ? Object.values(member ?? {}) : member);
-  }
 }
 
 function hasLocalDefinitions(schema: Schema): boolean {

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { ComparedEvent, Ticket, WebhookEvent } from '#core';
 import { seqOfEvent } from './event-ids.js';
+import { isInternal } from './internal-events.js';
 
 /** More than the fields before `data` can take. */
 const LONGEST_HEAD = 4096;
@@ -12,6 +13,7 @@ export interface EarlierEvent extends ComparedEvent {
   /** Cut short if it is too long to have the same data. */
   body: string;
   isErased: boolean;
+  isInternal: boolean;
   /** For some of its deliveries that no attempt has been stored for. */
   tickets: Ticket[];
 }
@@ -24,7 +26,7 @@ export async function findEarlierEvents(
   const rows = await db.query<(EarlierEvent | { type: null })[]>(
     `SELECT earlier.type, substring(earlier.body FOR wanted.bytes + ${LONGEST_HEAD}) AS body,
        earlier.channels, earlier.tags, earlier.deliver_at AS "deliverAt",
-       earlier.erased_at IS NOT NULL AS "isErased", (
+       earlier.erased_at IS NOT NULL AS "isErased", ${isInternal('earlier')} AS "isInternal", (
        SELECT coalesce(json_agg(json_build_object(
          'endpoint', endpoint_seq, 'event', event_seq, 'serial', serial, 'bytes', open.bytes
        )), '[]')

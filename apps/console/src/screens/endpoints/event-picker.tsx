@@ -33,7 +33,13 @@ export function EventPicker({ value, onChange, error }: Props): ReactNode {
       </Radio.Group>
       {!isAll && (
         <Loaded query={catalogue}>
-          {(types) => <Choices types={types} value={value} onChange={onChange} />}
+          {(types) => (
+            <Choices
+              types={types.filter(({ visibility }) => visibility === 'public')}
+              value={value}
+              onChange={onChange}
+            />
+          )}
         </Loaded>
       )}
     </Stack>

@@ -12,7 +12,10 @@ import { Response } from '../deliveries/response.js';
 export const PING = 'test.ping';
 
 export function SendTest({ webhookId: id }: { webhookId: string }): ReactNode {
-  const examples = useAll('/api/event-types').data?.filter(({ example_json }) => example_json) ?? [];
+  const examples =
+    useAll('/api/event-types').data?.filter(
+      ({ example_json, visibility }) => example_json && visibility === 'public',
+    ) ?? [];
   const [type, setType] = useState(PING);
   const send = useChange(() => api().post('/api/webhooks/{id}/test', { path: { id }, body: { type } }));
   const sent = send.data;

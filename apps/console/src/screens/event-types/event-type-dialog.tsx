@@ -1,5 +1,5 @@
 import type { CallOptions, Schemas } from '@hookline/sdk';
-import { Textarea, TextInput } from '@mantine/core';
+import { NativeSelect, Textarea, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, bodyWithJson } from '../../api/client.js';
 import { statusOf } from '../../api/problems.js';
@@ -10,25 +10,39 @@ import { useFields, type Fields } from '../../parts/use-fields.js';
 import { indentJson } from '../../text/json-layout.js';
 
 type EventType = Schemas['EventType'];
-type Values = Record<'description' | 'example' | 'schema', string>;
+type Values = Record<'description' | 'visibility' | 'example' | 'schema', string>;
+
+const VISIBILITIES = [
+  { value: 'public', label: 'Public: tenants can get it' },
+  { value: 'internal', label: 'Internal: only operators see it' },
+];
 
 const JSON_FIELD = { classNames: { input: 'mono' }, rows: 6, resize: 'vertical', spellCheck: false } as const;
 
 function put(
   name: string,
-  { description, example, schema }: Values,
+  { description, visibility, example, schema }: Values,
   condition: CallOptions,
 ): Promise<{ data: EventType }> {
-  const body = bodyWithJson({ description }, example.trim() ? { example, schema } : { schema });
+  const body = bodyWithJson(
+    { description, visibility: visibility as EventType['visibility'] },
+    example.trim() ? { example, schema } : { schema },
+  );
   return api().put('/api/event-types/{name}', { path: { name }, body, ...condition });
 }
 
-function storedValuesOf({ description, example_json, schema_json }: EventType): Values {
-  return { description, example: example_json ?? '', schema: schema_json ?? '' };
+function storedValuesOf({ description, visibility, example_json, schema_json }: EventType): Values {
+  return { description, visibility, example: example_json ?? '', schema: schema_json ?? '' };
 }
 
 export function AddEventType({ onClose }: Closable): ReactNode {
-  const { values, bind } = useFields({ name: '', description: '', example: '', schema: '' });
+  const { values, bind } = useFields({
+    name: '',
+    description: '',
+    visibility: 'public',
+    example: '',
+    schema: '',
+  });
   const add = useChange(async () => {
     const name = values.name.trim();
     try {
@@ -75,6 +89,12 @@ function EventTypeFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error
   return (
     <>
       <Textarea label="Description" data-autofocus {...bind('description', error)} />
+      <NativeSelect
+        label="Visibility"
+        description="Making it internal hides its earlier events too, and cancels their waiting and dead deliveries. Events accepted while it is internal stay hidden for good."
+        data={VISIBILITIES}
+        {...bind('visibility', error)}
+      />
       <Textarea
         label="Example"
         description="The data of a test send, as JSON."

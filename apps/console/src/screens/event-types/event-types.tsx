@@ -48,6 +48,7 @@ function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
           <Accordion.Item key={type.name} value={encodeURIComponent(type.name)}>
             <Accordion.Control>
               <Text fw={500}>{type.name}</Text>
+              {type.visibility === 'internal' && <Text>Internal: no tenant gets or sees it</Text>}
               <Text c="dimmed">{type.description}</Text>
             </Accordion.Control>
             <Accordion.Panel>
@@ -78,13 +79,15 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
             <DialogButton label="Edit" size="xs">
               {(dialog) => <EditEventType type={type} {...dialog} />}
             </DialogButton>
-            <ConfirmButton
-              label="Remove"
-              size="xs"
-              question={`Remove ${name} from the catalogue?`}
-              consequence="Its events are still accepted and sent, but no longer checked against a schema."
-              call={() => api().delete('/api/event-types/{name}', { path: { name } })}
-            />
+            {type.visibility === 'public' && (
+              <ConfirmButton
+                label="Remove"
+                size="xs"
+                question={`Remove ${name} from the catalogue?`}
+                consequence="Its events are still accepted and sent, but no longer checked against a schema."
+                call={() => api().delete('/api/event-types/{name}', { path: { name } })}
+              />
+            )}
           </Group>
         )}
       </Group>

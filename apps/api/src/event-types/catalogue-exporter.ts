@@ -1,0 +1,34 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { Settings, asOfVersion, entryFor, inTurn, inTurns, openApiOf, writeJson, yamlWriting } from '#core';
+import { EventType, Tenant } from '#store';
+import type { Caller } from '../access/caller.js';
+import type { ExportQuery } from './catalogue.schemas.js';
+import { typesInSight } from './find-event-type.js';
+
+@Injectable()
+export class CatalogueExporter {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly settings: Settings,
+  ) {}
+
+  /** The document is made to be published, so it has no internal type, whoever asks. */
+  async export({ key }: Caller, { format, api_version }: ExportQuery): Promise<string> {
+    const tenant = key.tenant === null ? null : await this.db.findOneBy(Tenant, { id: key.tenant });
+    const version = api_version ?? tenant?.apiVersion;
+    const stored = await this.db.find(EventType, {
+      where: typesInSight({ publicOnly: true }),
+      order: { name: 'ASC' },
+    });
+    const types = stored.map((type) => ({ ...type, ...asOfVersion(type, version) }));
+    const isOlder = stored.some(({ versions }) => entryFor(versions, version));
+
+    const owner = key.tenant ?? key.id;
+    const apiVersion = version ?? this.settings.apiVersion;
+    const document = await inTurns(owner, openApiOf(types, { apiVersion, isOlder }));
+    return format === 'yaml'
+      ? inTurns(owner, await yamlWriting(document))
+      : inTurn(owner, () => `${writeJson(document, 2)}\n`);
+  }
+}

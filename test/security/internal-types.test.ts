@@ -1,0 +1,277 @@
+import { beforeAll, expect, test } from '@jest/globals';
+import {
+  type Api,
+  type Belongings,
+  eventually,
+  expectProblem,
+  type Hookline,
+  issueKey,
+  issuePortalToken,
+  type Page,
+  pathTo,
+  type Route,
+  routesOf,
+  startHookline,
+  tenantWithBelongings,
+} from '../harness/index.js';
+
+/** It is in the name, description, example and schema of each internal type, and in every part of their events. */
+const MARKER = 'covert';
+/** Put in the marker's place, it names something that never existed. */
+const UNKNOWN = 'absent';
+
+const TYPES = {
+  always: 'covert.always',
+  later: 'covert.later',
+  former: 'covert.former',
+  doubtful: 'covert.one,two',
+};
+const IDS = ['always', 'former', 'dead', 'delivered', 'retrying'].map((name) => `covert_${name}`);
+
+/** What is tried in each field of a path, a query or a body that has one of these names. */
+const PROBES: Record<string, unknown[]> = {
+  ...Object.fromEntries(
+    ['name', 'type', 'event_type'].map((field) => [field, [...Object.values(TYPES), 'covert.*']]),
+  ),
+  ...Object.fromEntries(['id', 'event_id', 'eventId'].map((field) => [field, IDS])),
+  events: [[TYPES.always], [TYPES.doubtful]],
+  types: [[TYPES.always, TYPES.later, TYPES.former]],
+  key: ['covert_key'],
+  tag: ['covert:tag'],
+};
+
+/** The least that these routes need to get past their checks of input. */
+const INPUTS: Record<string, { query?: Record<string, string>; body?: object }> = {
+  'GET /api/event-feed': { query: { cursor: Buffer.from('0').toString('base64url') } },
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': { query: { attempted_at: '2020-01-01' } },
+  'POST /api/webhooks': { body: { url: 'http://127.0.0.1:1/', events: ['never.sent'] } },
+  'POST /api/webhooks/import': {
+    body: { dry_run: true, webhooks: [{ url: 'http://127.0.0.1:1/', secret: 'existing' }] },
+  },
+  'POST /api/webhook-preview': { body: { events: ['*'] } },
+  'POST /api/webhooks/{id}/recover': {
+    body: { since: '2020-01-01', include: ['dead', 'unsent', 'delivered', 'waiting'] },
+  },
+  'POST /api/dead-letters/replay': { body: { all: true } },
+  'POST /api/dead-letters/discard': { body: { all: true } },
+};
+
+let hookline: Hookline;
+
+beforeAll(async () => {
+  hookline = await startHookline({ HOOKLINE_TENANT_RATE_LIMIT: '0', HOOKLINE_RETRY_SCHEDULE: '1h' });
+});
+
+function put(name: string, fields: object) {
+  return hookline.api.call(200, 'PUT', `/api/event-types/${encodeURIComponent(name)}`, fields);
+}
+
+async function count(api: Api, path: string, order: object): Promise<number> {
+  const { data } = await api.call<{ data: { id: string } }>(202, 'POST', path, order);
+  return eventually(async () => {
+    const job = await api.call<{ data: { status: string; total: number } }>(
+      200,
+      'GET',
+      `/api/jobs/${data.id}`,
+    );
+    expect(job.data.status).toBe('done');
+    return job.data.total;
+  });
+}
+
+/** A tenant with an event of each way of being internal, and one public dead letter. */
+async function tenantWithInternalEvents(): Promise<Belongings> {
+  const statuses: Record<string, number> = { covert_delivered: 200, covert_retrying: 500 };
+  const own = await tenantWithBelongings(hookline, {
+    answer: (response, { id }) => response.writeHead(statuses[id] ?? 400).end(),
+  });
+  const described = { description: MARKER, example: { [MARKER]: 1 }, schema: { required: [MARKER] } };
+  const post = (name: string, type: string) => {
+    const event = {
+      id: `covert_${name}`,
+      type,
+      key: 'covert_key',
+      tags: ['covert:tag'],
+      data: { covert: 1 },
+    };
+    return own.tenant.post(event);
+  };
+
+  for (const status of ['dead', 'delivered', 'retrying'] as const) {
+    await own.endpoint.reaches(await post(status, TYPES.later), status);
+  }
+  for (const type of Object.values(TYPES)) await put(type, { ...described, visibility: 'internal' });
+  await post('always', TYPES.always);
+  await post('former', TYPES.former);
+  await put(TYPES.former, { visibility: 'public' });
+  await hookline.api.call(204, 'DELETE', `/api/event-types/${TYPES.former}`);
+  await hookline.kafka.publish(hookline.source, [JSON.stringify(own.tenant.event({ type: TYPES.always }))]);
+  return own;
+}
+
+/** A call to the route as it is, and one for each probe that fits one of its fields. */
+function callsOf(route: Route, own: Belongings): { path: string; body?: object; probe?: unknown }[] {
+  const { query, body } = INPUTS[route.name] ?? {};
+  const pathOf = (path: string, more?: object) =>
+    `${pathTo({ ...route, path }, own)}?${String(new URLSearchParams({ ...query, ...more }))}`;
+  const each = (
+    fields: string[],
+    callOf: (field: string, probe: unknown) => { path: string; body?: object },
+  ) => fields.flatMap((field) => (PROBES[field] ?? []).map((probe) => ({ ...callOf(field, probe), probe })));
+  const pathFields = Array.from(route.path.matchAll(/{(\w+)}/g), ([, field]) => field!).slice(-1);
+  return [
+    { path: pathOf(route.path), body },
+    ...each(pathFields, (field, probe) => ({
+      path: pathOf(route.path.replace(`{${field}}`, encodeURIComponent(String(probe)))),
+      body,
+    })),
+    ...each(route.queryFields, (field, probe) => ({ path: pathOf(route.path, { [field]: probe }), body })),
+    ...each(route.bodyFields, (field, probe) => ({
+      path: pathOf(route.path),
+      body: { ...body, [field]: probe },
+    })),
+  ];
+}
+
+/** An answer without the ids, times and secrets that differ from call to call. */
+function outlineOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return typeof value;
+  return Object.entries(value).map(([name, member]) => [name, name === 'total' ? member : outlineOf(member)]);
+}
+
+test('no route shows an internal event or type to a key or a portal token of its tenant', async () => {
+  const own = await tenantWithInternalEvents();
+  const callers = [
+    await issueKey(hookline, 'admin', { tenant: own.tenant.name }),
+    await issuePortalToken(hookline, own.tenant.name),
+  ];
+  // Reads come first, since a change keeps what it was told, and deletions last. Publishing has its own test.
+  const rank = ({ method }: Route) => (method === 'GET' ? 0 : method === 'DELETE' ? 2 : 1);
+  const routes = (await routesOf(hookline))
+    .filter(({ name, path }) => path.startsWith('/api/') && name !== 'POST /api/events')
+    .sort((a, b) => rank(a) - rank(b));
+
+  // The same calls find them with an operator's key.
+  for (const path of [
+    'event-feed',
+    'events',
+    'events/{id}',
+    'deliveries',
+    'event-types',
+    'event-types/{name}',
+  ]) {
+    const calls = callsOf(
+      routes.find(({ name }) => name === `GET /api/${path}`)!,
+      own,
+    );
+    await eventually(async () => {
+      const answers = await Promise.all(calls.map((call) => hookline.api.request('GET', call.path)));
+      expect(answers.map(({ text }) => text).join()).toContain('covert.');
+    });
+  }
+  await own.endpoint.reaches('covert_dead', 'cancelled');
+  await own.endpoint.reaches('covert_retrying', 'cancelled');
+  const { api: portal } = callers[1]!;
+  expect(await portal.call(200, 'GET', '/api/dead-letters/causes')).toMatchObject({ total: 1 });
+  const everything = { ...INPUTS['POST /api/webhooks/{id}/recover']!.body, dry_run: true };
+  expect(await count(portal, `${own.endpoint.path}/recover`, everything)).toBe(1);
+
+  for (const route of routes) {
+    const statuses = new Set<number>();
+    for (const { api } of callers) {
+      for (const { probe, ...call } of callsOf(route, own)) {
+        const answer = await api.request(route.method, call.path, call.body);
+        statuses.add(answer.status);
+        if (answer.status === 403) break;
+        const place = `${route.method} ${call.path} ${JSON.stringify(call.body)}`;
+        expect([place, answer.status < 500]).toEqual([place, true]);
+        if (probe === undefined) {
+          expect([place, answer.text]).toEqual([place, expect.not.stringContaining(MARKER)]);
+          continue;
+        }
+        const twin = JSON.parse(JSON.stringify(call).replaceAll(MARKER, UNKNOWN)) as typeof call;
+        const other = await api.request(route.method, twin.path, twin.body);
+        const facts = ({ status, body, text }: typeof answer, word: string) => ({
+          place,
+          status,
+          body: status < 300 ? outlineOf(body) : text.replaceAll(word, ''),
+          // An answer may repeat what it was asked.
+          mentions: text.split(word).length,
+        });
+        expect(facts(answer, MARKER)).toEqual(facts(other, UNKNOWN));
+      }
+    }
+    // A new route that refuses all of these calls needs an entry in INPUTS.
+    expect([route.name, [...statuses]]).not.toEqual([route.name, [400]]);
+  }
+
+  const received = own.receiver.requests.map(({ id }) => id).filter((id) => id.includes(MARKER));
+  expect(received).toEqual(['covert_dead', 'covert_delivered', 'covert_retrying']);
+}, 120_000);
+
+test('a type that turns internal stops what waits, and lets the rest of a line go on', async () => {
+  const { tenant, receiver, endpoint } = await hookline.subscriber(200, { ordered: true, paused: true });
+  const early = await tenant.post({ type: 'risk.scored', key: 'k' });
+  const behind = await tenant.post({ key: 'k' });
+
+  await put('risk.scored', { visibility: 'internal' });
+  const meanwhile = await tenant.publish({ type: 'risk.scored' });
+  await hookline.api.call(200, 'PATCH', endpoint.path, { paused: false });
+
+  await endpoint.reaches(behind, 'delivered');
+  expect(await endpoint.reaches(early, 'cancelled')).toMatchObject({ cancel_reason: 'internal' });
+  expectProblem(await hookline.api.request('POST', `${endpoint.path}/deliveries/${early}/retry`), 409);
+  const story = `/api/events/${meanwhile}?tenant=${tenant.name}`;
+  expect(await eventually(() => hookline.api.call(200, 'GET', story))).toMatchObject({
+    data: { internal: true, deliveries: [], not_sent: [{ reason: 'internal' }] },
+  });
+
+  await put('risk.scored', { visibility: 'public' });
+  const late = await tenant.post({ type: 'risk.scored' });
+
+  await endpoint.reaches(late, 'delivered');
+  expect(await count(hookline.api, `${endpoint.path}/recover`, { since: '2020-01-01' })).toBe(0);
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const { data } = await api.call<Page<{ id: string }>>(200, 'GET', '/api/events');
+  expect(data.map(({ id }) => id)).toEqual([late, behind, early]);
+  expect(receiver.requests.map(({ id }) => id)).toEqual([behind, late]);
+});
+
+test('neither an update that leaves visibility out nor a deletion makes a type public', async () => {
+  await put('ledger.posted', { visibility: 'internal' });
+
+  expect(await put('ledger.posted', { description: 'New' })).toMatchObject({
+    data: { visibility: 'internal' },
+  });
+  expectProblem(await hookline.api.request('DELETE', '/api/event-types/ledger.posted'), 409);
+});
+
+test("a tenant does not see an erasure, whose count has the tenant's internal events", async () => {
+  const { tenant } = await hookline.subscriber();
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const path = `/api/tenants/${tenant.name}/erase-key`;
+  const { data } = await hookline.api.call<{ data: { id: string } }>(202, 'POST', path, { key: 'k' });
+
+  await api.call(404, 'GET', `/api/jobs/${data.id}`);
+  for (const query of ['', '?kind=erase']) {
+    expect(await api.call(200, 'GET', `/api/jobs${query}`)).toMatchObject({ data: [] });
+  }
+});
+
+test("a tenant's key that publishes learns nothing of an internal type or event", async () => {
+  const { tenant } = await hookline.subscriber();
+  const { api } = await issueKey(hookline, 'admin', { tenant: tenant.name });
+  await put('audit.done', { visibility: 'internal', schema: { required: [MARKER] } });
+  const theirs = { id: 'theirs', type: 'audit.done', data: {} };
+  const ours = await tenant.post({ type: 'audit.done', data: { [MARKER]: 1 } });
+
+  await hookline.api.call(400, 'POST', '/api/events', { ...theirs, tenant: tenant.name });
+  await api.call(202, 'POST', '/api/events', theirs);
+
+  await api.call(404, 'GET', '/api/events/theirs');
+  expect(await hookline.api.call(200, 'GET', '/api/events/theirs')).toMatchObject({
+    data: { internal: true, deliveries: [] },
+  });
+  const guess = (type: string) => api.call(409, 'POST', '/api/events', { id: ours, type, data: {} });
+  expect(await guess('audit.done')).toEqual(await guess('other'));
+});
