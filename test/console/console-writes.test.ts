@@ -91,6 +91,25 @@ test('adding or editing an event type keeps a schema that was saved meanwhile', 
   });
 });
 
+test('an event type is made internal, and an edit keeps it so', async () => {
+  const page = await open('event-types');
+  await button(page, 'Add event type').click();
+  await field(page, 'Name').fill('risk.scored');
+  await page.getByLabel('Visibility').selectOption('internal');
+  await button(page, 'Save').click();
+  await sees(page, 'Internal: no tenant gets or sees it');
+
+  await page.getByRole('button', { name: 'risk.scored' }).click();
+  await button(page, 'Edit').click();
+  await field(page, 'Description').fill('Ours');
+  await button(page, 'Save').click();
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+  expect(await hookline.api.call(200, 'GET', '/api/event-types/risk.scored')).toMatchObject({
+    data: { description: 'Ours', visibility: 'internal' },
+  });
+});
+
 test('an endpoint is added once, and its secret lasts until it is said to be saved', async () => {
   const { tenant, receiver } = await hookline.subscriber();
   const page = await open(`endpoints/new?tenant=${tenant.name}`);

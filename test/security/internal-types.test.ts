@@ -48,6 +48,8 @@ const INPUTS: Record<string, { query?: Record<string, string>; body?: object }> 
   'POST /api/webhooks/import': {
     body: { dry_run: true, webhooks: [{ url: 'http://127.0.0.1:1/', secret: 'existing' }] },
   },
+  'POST /api/transform-preview': { body: { transform: 'function handler(webhook) { return webhook; }' } },
+  'GET /api/tenants/{tenant}/export-tag': { query: { tag: 'other' } },
   'POST /api/webhook-preview': { body: { events: ['*'] } },
   'POST /api/webhooks/{id}/recover': {
     body: { since: '2020-01-01', include: ['dead', 'unsent', 'delivered', 'waiting'] },
@@ -59,7 +61,11 @@ const INPUTS: Record<string, { query?: Record<string, string>; body?: object }> 
 let hookline: Hookline;
 
 beforeAll(async () => {
-  hookline = await startHookline({ HOOKLINE_TENANT_RATE_LIMIT: '0', HOOKLINE_RETRY_SCHEDULE: '1h' });
+  hookline = await startHookline({
+    HOOKLINE_TENANT_RATE_LIMIT: '0',
+    HOOKLINE_RETRY_SCHEDULE: '1h',
+    HOOKLINE_NOTICE_WINDOW: '1h',
+  });
 });
 
 function put(name: string, fields: object) {
@@ -76,6 +82,25 @@ async function count(api: Api, path: string, order: object): Promise<number> {
     );
     expect(job.data.status).toBe('done');
     return job.data.total;
+  });
+}
+
+/** Ends the windows in which dead deliveries are gathered, and gives the `data` of a tenant's notices of them. */
+async function noticesOfDead(tenant: string): Promise<unknown[]> {
+  await hookline.sql(`UPDATE notices SET due_at = now() WHERE stage = 'gathering'`);
+  await eventually(async () => {
+    expect(await hookline.sql(`SELECT FROM notices WHERE stage IN ('gathering', 'event')`)).toEqual([]);
+  });
+  const rows = await hookline.sql<{ body: string }>(
+    `SELECT body FROM events WHERE tenant = $1 AND type = 'hookline.deliveries.dead'`,
+    [tenant],
+  );
+  return rows.map(({ body }) => (JSON.parse(body) as { data: unknown }).data);
+}
+
+function untilGathered(eventId: string): Promise<void> {
+  return eventually(async () => {
+    expect(await hookline.sql('SELECT FROM notices WHERE $1 = ANY (event_ids)', [eventId])).toHaveLength(1);
   });
 }
 
@@ -100,6 +125,7 @@ async function tenantWithInternalEvents(): Promise<Belongings> {
   for (const status of ['dead', 'delivered', 'retrying'] as const) {
     await own.endpoint.reaches(await post(status, TYPES.later), status);
   }
+  await untilGathered('covert_dead');
   for (const type of Object.values(TYPES)) await put(type, { ...described, visibility: 'internal' });
   await post('always', TYPES.always);
   await post('former', TYPES.former);
@@ -171,6 +197,7 @@ test('no route shows an internal event or type to a key or a portal token of its
   }
   await own.endpoint.reaches('covert_dead', 'cancelled');
   await own.endpoint.reaches('covert_retrying', 'cancelled');
+  expect(await noticesOfDead(own.tenant.name)).toMatchObject([{ count: 1, event_ids: [own.eventId] }]);
   const { api: portal } = callers[1]!;
   expect(await portal.call(200, 'GET', '/api/dead-letters/causes')).toMatchObject({ total: 1 });
   const everything = { ...INPUTS['POST /api/webhooks/{id}/recover']!.body, dry_run: true };
@@ -235,6 +262,16 @@ test('a type that turns internal stops what waits, and lets the rest of a line g
   const { data } = await api.call<Page<{ id: string }>>(200, 'GET', '/api/events');
   expect(data.map(({ id }) => id)).toEqual([late, behind, early]);
   expect(receiver.requests.map(({ id }) => id)).toEqual([behind, late]);
+});
+
+test('a notice that would tell only of internal events is not sent', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(400);
+  await endpoint.reaches(await tenant.post({ id: 'flagged', type: 'card.flagged' }), 'dead');
+  await untilGathered('flagged');
+
+  await put('card.flagged', { visibility: 'internal' });
+
+  expect(await noticesOfDead(tenant.name)).toEqual([]);
 });
 
 test('neither an update that leaves visibility out nor a deletion makes a type public', async () => {

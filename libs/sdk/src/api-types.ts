@@ -344,6 +344,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/catalogue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export the public event types as the webhooks of an OpenAPI 3.1 document, in JSON or YAML */
+        get: operations["CatalogueController_export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/catalogue/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add or update an event type for each of an OpenAPI document's webhooks: all of them, or none */
+        post: operations["CatalogueController_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/event-types/{name}": {
         parameters: {
             query?: never;
@@ -1200,6 +1234,13 @@ export interface components {
             body: string;
             /** @description False if headers that can no longer be known are left out. */
             exact: boolean;
+        };
+        ImportedEventType: {
+            name: string;
+            /** @enum {string} */
+            result: "created" | "updated" | "unchanged";
+            /** @enum {string} */
+            visibility: "public" | "internal";
         };
         EventType: {
             name: string;
@@ -2659,6 +2700,92 @@ export interface operations {
                         status: "sent";
                         event_id: string;
                         attempt: components["schemas"]["Attempt"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    CatalogueController_export: {
+        parameters: {
+            query?: {
+                format?: "json" | "yaml";
+                /** @description Describe the types in this version. Left out, it is that of the key's tenant, or else the current one. */
+                api_version?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    CatalogueController_import: {
+        parameters: {
+            query?: {
+                /** @description What a webhook's body is. With `auto`, one that has `type` and `data` is an envelope. */
+                body?: "auto" | "envelope" | "data";
+                /** @description Whether to take the document's examples. */
+                examples?: "take" | "skip";
+                /** @description Tell what would be done, and do nothing. */
+                dry_run?: "true" | "false";
+            };
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /** @description An OpenAPI 3.1 document, as JSON or YAML. */
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+                "application/yaml": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["ImportedEventType"][];
                     };
                 };
             };

@@ -70,7 +70,10 @@ export class HttpIntake {
       call.headers,
     );
     if (content instanceof InvalidEvent) throw problemOf(content);
-    if (caller.isBound) for (const tenant of content.tenants ?? [content.tenant]) caller.scope(tenant);
+    if (caller.isBound) {
+      for (const tenant of content.tenants ?? [content.tenant]) caller.scope(tenant);
+      content.isFromTenant = true;
+    }
     if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
     if (!call.failure) call.leave ??= this.room.enter(content.tenant, call.bytes);
     if (!call.leave) {

@@ -305,9 +305,11 @@ export class Acceptor {
         const earlier = earlierEvents.next().value;
         const difference = earlier && !earlier.isErased ? differenceFromEarlier(event, earlier) : undefined;
         if (!earlier) refusal ??= violation;
-        else if (difference)
-          refusal ??= conflict(difference, arrival.routes.length > 1 ? event.tenant : undefined);
-        else {
+        else if (difference) {
+          // Naming the field would let a tenant guess an internal event one field at a time.
+          const told = event.isFromTenant && earlier.isInternal ? 'other content' : difference;
+          refusal ??= conflict(told, arrival.routes.length > 1 ? event.tenant : undefined);
+        } else {
           repeats.routes.add(route);
           repeats.tickets.push(...earlier.tickets);
         }

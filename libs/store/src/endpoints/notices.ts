@@ -3,6 +3,8 @@
 import type { EntityManager } from 'typeorm';
 import type { NoticeKind } from '#core';
 import type { DisabledReason } from '../entities/endpoint.js';
+import { seqOfEvent } from '../events/event-ids.js';
+import { isInternal } from '../events/internal-events.js';
 import { CLAIM } from '../upkeep/claim.js';
 
 const MOST_EVENTS_NAMED = 1000;
@@ -59,15 +61,26 @@ export async function gatherDeaths(
   );
 }
 
-/** Each tenant's oldest notice comes before any tenant's second. Chance decides among the tenants. */
-function claim(
+// An event's type may have turned internal since its delivery died.
+const PUBLIC_EVENT_IDS = `ARRAY(
+  SELECT named.id FROM unnest(claimed.event_ids) WITH ORDINALITY AS named (id, place)
+  WHERE NOT EXISTS (SELECT FROM internal_periods) OR (
+    SELECT ${isInternal('events')} FROM events WHERE seq = ${seqOfEvent('endpoints.tenant', 'named.id')} LIMIT 1
+  ) IS NOT TRUE ORDER BY place
+)`;
+
+/**
+ * Each tenant's oldest notice comes before any tenant's second. Chance decides among the tenants. One that would tell
+ * only of internal events is dropped.
+ */
+async function claim(
   db: EntityManager,
   stage: string,
   due: string,
   limit: number,
   interval: string,
 ): Promise<Notice[]> {
-  return db.query(
+  const notices = await db.query<Notice[]>(
     `WITH claimed AS (
        UPDATE notices SET stage = '${stage}', due_at = now() + ${interval} WHERE seq = ANY (ARRAY(
          SELECT seq FROM notices JOIN (
@@ -78,11 +91,19 @@ function claim(
        )) RETURNING *
      )
      SELECT claimed.seq, claimed.id, endpoint_seq AS endpoint, kind, last_error AS "lastError", since,
-       claimed.created_at AS "createdAt", event_count AS "eventCount", event_ids AS "eventIds", tenant,
+       claimed.created_at AS "createdAt", shown.ids AS "eventIds", tenant,
+       event_count - cardinality(event_ids) + cardinality(shown.ids) AS "eventCount",
        endpoints.id AS "webhookId", coalesce(claimed.url, endpoints.url) AS url, reason AS "disabledReason",
        contact_email AS "contactEmail"
-     FROM claimed JOIN endpoints ON endpoints.seq = endpoint_seq ORDER BY claimed.seq`,
+     FROM claimed JOIN endpoints ON endpoints.seq = endpoint_seq,
+       LATERAL (SELECT ${PUBLIC_EVENT_IDS} AS ids OFFSET 0) AS shown
+     ORDER BY claimed.seq`,
   );
+  const emptied = notices.filter(({ kind, eventCount }) => kind === 'dead' && eventCount === 0);
+  if (emptied.length > 0) {
+    await db.query('DELETE FROM notices WHERE seq = ANY ($1)', [emptied.map(({ seq }) => seq)]);
+  }
+  return notices.filter((notice) => !emptied.includes(notice));
 }
 
 export function claimNoticesToPublish(db: EntityManager): Promise<Notice[]> {
