@@ -40,23 +40,33 @@ const PROBES: Record<string, unknown[]> = {
   tag: ['covert:tag'],
 };
 
+interface Owner extends Belongings {
+  /** When an event that has since turned internal was sent. */
+  attemptedAt: string;
+}
+
+interface Input {
+  query?: Record<string, string>;
+  body?: object;
+}
+
 /** The least that these routes need to get past their checks of input. */
-const INPUTS: Record<string, { query?: Record<string, string>; body?: object }> = {
+const inputsFor = ({ endpoint, attemptedAt }: Owner): Record<string, Input> => ({
   'GET /api/event-feed': { query: { cursor: Buffer.from('0').toString('base64url') } },
-  'GET /api/webhooks/{id}/deliveries/{eventId}/request': { query: { attempted_at: '2020-01-01' } },
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': { query: { attempted_at: attemptedAt } },
+  'GET /api/webhook-health': { query: { ids: endpoint.id } },
   'POST /api/webhooks': { body: { url: 'http://127.0.0.1:1/', events: ['never.sent'] } },
   'POST /api/webhooks/import': {
     body: { dry_run: true, webhooks: [{ url: 'http://127.0.0.1:1/', secret: 'existing' }] },
   },
   'POST /api/transform-preview': { body: { transform: 'function handler(webhook) { return webhook; }' } },
-  'GET /api/tenants/{tenant}/export-tag': { query: { tag: 'other' } },
   'POST /api/webhook-preview': { body: { events: ['*'] } },
   'POST /api/webhooks/{id}/recover': {
     body: { since: '2020-01-01', include: ['dead', 'unsent', 'delivered', 'waiting'] },
   },
   'POST /api/dead-letters/replay': { body: { all: true } },
   'POST /api/dead-letters/discard': { body: { all: true } },
-};
+});
 
 let hookline: Hookline;
 
@@ -105,7 +115,7 @@ function untilGathered(eventId: string): Promise<void> {
 }
 
 /** A tenant with an event of each way of being internal, and one public dead letter. */
-async function tenantWithInternalEvents(): Promise<Belongings> {
+async function tenantWithInternalEvents(): Promise<Owner> {
   const statuses: Record<string, number> = { covert_delivered: 200, covert_retrying: 500 };
   const own = await tenantWithBelongings(hookline, {
     answer: (response, { id }) => response.writeHead(statuses[id] ?? 400).end(),
@@ -126,18 +136,19 @@ async function tenantWithInternalEvents(): Promise<Belongings> {
     await own.endpoint.reaches(await post(status, TYPES.later), status);
   }
   await untilGathered('covert_dead');
+  const { attempts } = await own.endpoint.reaches('covert_dead', 'dead');
   for (const type of Object.values(TYPES)) await put(type, { ...described, visibility: 'internal' });
   await post('always', TYPES.always);
   await post('former', TYPES.former);
   await put(TYPES.former, { visibility: 'public' });
   await hookline.api.call(204, 'DELETE', `/api/event-types/${TYPES.former}`);
   await hookline.kafka.publish(hookline.source, [JSON.stringify(own.tenant.event({ type: TYPES.always }))]);
-  return own;
+  return { ...own, attemptedAt: attempts[0]!.attempted_at };
 }
 
 /** A call to the route as it is, and one for each probe that fits one of its fields. */
-function callsOf(route: Route, own: Belongings): { path: string; body?: object; probe?: unknown }[] {
-  const { query, body } = INPUTS[route.name] ?? {};
+function callsOf(route: Route, own: Owner): { path: string; body?: object; probe?: unknown }[] {
+  const { query, body } = inputsFor(own)[route.name] ?? {};
   const pathOf = (path: string, more?: object) =>
     `${pathTo({ ...route, path }, own)}?${String(new URLSearchParams({ ...query, ...more }))}`;
   const each = (
@@ -183,6 +194,8 @@ test('no route shows an internal event or type to a key or a portal token of its
     'events',
     'events/{id}',
     'deliveries',
+    'webhooks/{id}/deliveries/{eventId}/request',
+    'events/{id}/compare',
     'event-types',
     'event-types/{name}',
   ]) {
@@ -200,16 +213,17 @@ test('no route shows an internal event or type to a key or a portal token of its
   expect(await noticesOfDead(own.tenant.name)).toMatchObject([{ count: 1, event_ids: [own.eventId] }]);
   const { api: portal } = callers[1]!;
   expect(await portal.call(200, 'GET', '/api/dead-letters/causes')).toMatchObject({ total: 1 });
-  const everything = { ...INPUTS['POST /api/webhooks/{id}/recover']!.body, dry_run: true };
+  const everything = { ...inputsFor(own)['POST /api/webhooks/{id}/recover']!.body, dry_run: true };
   expect(await count(portal, `${own.endpoint.path}/recover`, everything)).toBe(1);
 
+  const untried: string[] = [];
   for (const route of routes) {
     const statuses = new Set<number>();
     for (const { api } of callers) {
       for (const { probe, ...call } of callsOf(route, own)) {
         const answer = await api.request(route.method, call.path, call.body);
         statuses.add(answer.status);
-        if (answer.status === 403) break;
+        if (answer.status === 403 && probe === undefined) break;
         const place = `${route.method} ${call.path} ${JSON.stringify(call.body)}`;
         expect([place, answer.status < 500]).toEqual([place, true]);
         if (probe === undefined) {
@@ -228,9 +242,10 @@ test('no route shows an internal event or type to a key or a portal token of its
         expect(facts(answer, MARKER)).toEqual(facts(other, UNKNOWN));
       }
     }
-    // A new route that refuses all of these calls needs an entry in INPUTS.
-    expect([route.name, [...statuses]]).not.toEqual([route.name, [400]]);
+    if ([...statuses].every((status) => status === 400)) untried.push(route.name);
   }
+  // A new route that refuses all of these calls needs an entry in `inputsFor`.
+  expect(untried).toEqual([]);
 
   const received = own.receiver.requests.map(({ id }) => id).filter((id) => id.includes(MARKER));
   expect(received).toEqual(['covert_dead', 'covert_delivered', 'covert_retrying']);

@@ -70,7 +70,8 @@ async function outcomeOf(
   const content = new EventContent(type, body, channels);
   const problem = await endpoints?.schemaOf(event)?.check(content, tenant);
   if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), source, reader);
-  const candidates = endpoints && (tenants ?? [tenant]).flatMap((one) => [...endpoints.ofTenant(one)]);
+  const audience = endpoints?.isInternal(type) ? [] : (tenants ?? [tenant]);
+  const candidates = endpoints && audience.flatMap((one) => [...endpoints.ofTenant(one)]);
   const webhooks = candidates && (await inTurns(tenant, subscribersOf(candidates, content))).length;
   return {
     partition,
