@@ -3,13 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { type Cli, cliFor } from '../harness/cli.js';
-import {
-  expectProblem,
-  type Hookline,
-  issuePortalToken,
-  startHookline,
-  startReceiver,
-} from '../harness/index.js';
+import { expectProblem, type Hookline, issueKey, startHookline, startReceiver } from '../harness/index.js';
 import { inCheckout } from '../harness/manual.js';
 
 const DOCUMENT = `
@@ -120,9 +114,11 @@ test('an import that is refused, or is a dry run, stores nothing and fetches not
   expect(server.requests).toEqual([]);
 });
 
-test('an export can be for one version, and an import keeps versions', async () => {
+test('an export and generated types can be for one version, and an import keeps versions', async () => {
   const transform = 'function handler(webhook) { webhook.payload.data = { cents: 100 }; return webhook; }';
-  const versions = { '2026-01-01': { transform, schema: { required: ['cents'] } } };
+  const versions = {
+    '2026-01-01': { transform, schema: { required: ['cents'], properties: { cents: { type: 'integer' } } } },
+  };
   await hookline.api.call(200, 'PUT', '/api/event-types/fee.taken', { example: { amount: 1 }, versions });
   await hookline.api.call(201, 'POST', '/api/tenants', { id: 'old', api_version: '2026-01-01' });
   await importing({ webhooks: { 'fee.taken': webhookOf({ required: ['amount'] }) } });
@@ -131,8 +127,16 @@ test('an export can be for one version, and an import keeps versions', async () 
 
   expect(old.body).toMatchObject({ components: { schemas: { 'fee.taken': { required: ['cents'] } } } });
   expect(old.text).not.toMatch(/amount|handler/);
-  const { api } = await issuePortalToken(hookline, 'old');
+  const { api, key } = await issueKey(hookline, 'read', { tenant: 'old' });
   expect((await api.request('GET', '/api/catalogue')).text).toBe(old.text);
+  const [chosen, own, current] = await Promise.all([
+    cli.text('event-types', 'generate', '--api-version', '2026-01-01'),
+    cli.text('event-types', 'generate', '--key', key),
+    cli.text('event-types', 'generate'),
+  ]);
+  expect(chosen).toContain('cents: number');
+  expect(own).toBe(chosen);
+  expect(current).not.toContain('cents');
   expect(await importing(old.text)).toMatchObject({
     status: 400,
     text: expect.stringContaining('older version'),

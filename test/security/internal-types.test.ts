@@ -20,6 +20,10 @@ const MARKER = 'covert';
 /** Put in the marker's place, it names something that never existed. */
 const UNKNOWN = 'absent';
 
+/** Only internal types have it. */
+const INTERNAL_VERSION = '2011-11-11';
+const SCRIPT = 'function handler(webhook) { return webhook; }';
+
 const TYPES = {
   always: 'covert.always',
   later: 'covert.later',
@@ -59,7 +63,7 @@ const inputsFor = ({ endpoint, attemptedAt }: Owner): Record<string, Input> => (
   'POST /api/webhooks/import': {
     body: { dry_run: true, webhooks: [{ url: 'http://127.0.0.1:1/', secret: 'existing' }] },
   },
-  'POST /api/transform-preview': { body: { transform: 'function handler(webhook) { return webhook; }' } },
+  'POST /api/transform-preview': { body: { transform: SCRIPT } },
   'POST /api/webhook-preview': { body: { events: ['*'] } },
   'POST /api/webhooks/{id}/recover': {
     body: { since: '2020-01-01', include: ['dead', 'unsent', 'delivered', 'waiting'] },
@@ -75,6 +79,7 @@ beforeAll(async () => {
     HOOKLINE_TENANT_RATE_LIMIT: '0',
     HOOKLINE_RETRY_SCHEDULE: '1h',
     HOOKLINE_NOTICE_WINDOW: '1h',
+    HOOKLINE_API_VERSION: '2027-01-01',
   });
 });
 
@@ -120,7 +125,12 @@ async function tenantWithInternalEvents(): Promise<Owner> {
   const own = await tenantWithBelongings(hookline, {
     answer: (response, { id }) => response.writeHead(statuses[id] ?? 400).end(),
   });
-  const described = { description: MARKER, example: { [MARKER]: 1 }, schema: { required: [MARKER] } };
+  const described = {
+    description: MARKER,
+    example: { [MARKER]: 1 },
+    schema: { required: [MARKER] },
+    versions: { [INTERNAL_VERSION]: { transform: SCRIPT } },
+  };
   const post = (name: string, type: string) => {
     const event = {
       id: `covert_${name}`,
@@ -196,6 +206,7 @@ test('no route shows an internal event or type to a key or a portal token of its
     'deliveries',
     'webhooks/{id}/deliveries/{eventId}/request',
     'events/{id}/compare',
+    'versions',
     'event-types',
     'event-types/{name}',
   ]) {
@@ -226,6 +237,7 @@ test('no route shows an internal event or type to a key or a portal token of its
         if (answer.status === 403 && probe === undefined) break;
         const place = `${route.method} ${call.path} ${JSON.stringify(call.body)}`;
         expect([place, answer.status < 500]).toEqual([place, true]);
+        expect([place, answer.text]).toEqual([place, expect.not.stringContaining(INTERNAL_VERSION)]);
         if (probe === undefined) {
           expect([place, answer.text]).toEqual([place, expect.not.stringContaining(MARKER)]);
           continue;

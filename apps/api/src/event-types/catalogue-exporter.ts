@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import { Settings, asOfVersion, entryFor, inTurn, inTurns, openApiOf, writeJson, yamlWriting } from '#core';
-import { EventType, Tenant } from '#store';
+import { EventType } from '#store';
 import type { Caller } from '../access/caller.js';
+import { tenantVersion } from '../versions/tenant-version.js';
 import type { ExportQuery } from './catalogue.schemas.js';
 import { typesInSight } from './find-event-type.js';
 
@@ -15,8 +16,7 @@ export class CatalogueExporter {
 
   /** The document is made to be published, so it has no internal type, whoever asks. */
   async export({ key }: Caller, { format, api_version }: ExportQuery): Promise<string> {
-    const tenant = key.tenant === null ? null : await this.db.findOneBy(Tenant, { id: key.tenant });
-    const version = api_version ?? tenant?.apiVersion;
+    const version = api_version ?? (await tenantVersion(this.db, key.tenant ?? undefined));
     const stored = await this.db.find(EventType, {
       where: typesInSight({ publicOnly: true }),
       order: { name: 'ASC' },
