@@ -178,7 +178,7 @@ test('the generated types compile against the SDK, whatever text the catalogue h
     part: { $ref: '#/$defs/Data' },
   };
   const schema = {
-    $id: 'urn:a',
+    $id: 'urn:example:a',
     title: 'Events',
     type: 'object',
     properties,
