@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import type { Api } from '../harness/api.js';
 import {
-  type Api,
   type Belongings,
   eventually,
   expectProblem,

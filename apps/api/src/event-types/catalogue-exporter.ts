@@ -21,7 +21,11 @@ export class CatalogueExporter {
       where: typesInSight({ publicOnly: true }),
       order: { name: 'ASC' },
     });
-    const types = stored.map((type) => ({ ...type, ...asOfVersion(type, version) }));
+    const types = stored.map((type) => ({
+      name: type.name,
+      description: type.description,
+      ...asOfVersion(type, version),
+    }));
     const isOlder = stored.some(({ versions }) => entryFor(versions, version));
 
     const owner = key.tenant ?? key.id;

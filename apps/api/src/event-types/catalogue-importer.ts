@@ -68,8 +68,9 @@ export class CatalogueImporter {
         problems.push(...problemsOf(error, `webhooks.${key.slice(0, 255)}`));
       }
       if (problems.length >= MOST_PROBLEMS_NAMED) break;
-      if (bytes > MOST_BYTES_STORED)
+      if (bytes > MOST_BYTES_STORED) {
         throw new Problem(413, 'the types take over 64 MiB; import them in parts');
+      }
     }
     if (problems.length > 0) throw Problem.inFields(problems);
     return [...changes.values()];
@@ -79,8 +80,9 @@ export class CatalogueImporter {
     // The rest holds marked numbers, so it is checked as it will be stored.
     checkStorable({ name, description }, [], 'body');
     parseInput(naming, { name, description }, 'body');
-    if (schema !== undefined && !isTree(schema))
+    if (schema !== undefined && !isTree(schema)) {
       throw new DocumentFault('has a schema that is not an object');
+    }
     const before = await this.db.findOneBy(EventType, { name });
     const after: Row = {
       name,
@@ -116,8 +118,9 @@ export class CatalogueImporter {
 async function documentIn(bytes: Buffer): Promise<WebhooksDocument> {
   try {
     const document = new WebhooksDocument(await readDocument(bytes, MOST_YAML_BYTES));
-    if (document.keys.length > MOST_WEBHOOKS)
+    if (document.keys.length > MOST_WEBHOOKS) {
       throw new DocumentFault(`it has over ${MOST_WEBHOOKS} webhooks`);
+    }
     return document;
   } catch (error) {
     const reason =

@@ -69,8 +69,9 @@ async function readYaml(text: string): Promise<unknown> {
       if (typeof value !== 'number') return;
       if (place === 'key') node.value = source;
       else if (JSON_NUMBER.test(source) && isChangedByDouble(source)) node.value = MARK + source;
-      else if (!Number.isFinite(value))
+      else if (!Number.isFinite(value)) {
         throw new DocumentFault(`it has ${source}, which JSON has no number for`);
+      }
     },
   });
   try {

@@ -28,7 +28,7 @@ export function isResource({ $id }: Tree): boolean {
 }
 
 /** Whether a `$ref` is a path from the root of its own document. */
-export function isPointer(reference: unknown): reference is string {
+export function isPointer(reference: unknown): reference is `#${string}` {
   return typeof reference === 'string' && /^#(\/|$)/.test(reference);
 }
 
