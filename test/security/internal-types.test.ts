@@ -183,7 +183,10 @@ function callsOf(route: Route, own: Owner): { path: string; body?: object; probe
 /** An answer without the ids, times and secrets that differ from call to call. */
 function outlineOf(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return typeof value;
-  return Object.entries(value).map(([name, member]) => [name, name === 'total' ? member : outlineOf(member)]);
+  return Object.entries(value as Record<string, unknown>).map(([name, member]) => [
+    name,
+    name === 'total' ? member : outlineOf(member),
+  ]);
 }
 
 test('no route shows an internal event or type to a key or a portal token of its tenant', async () => {

@@ -120,8 +120,9 @@ export class Acceptor {
     const routes = this.routesOf(content);
     const furtherTenants = (content.tenants?.length ?? 1) - 1;
     let weight = bytes + furtherTenants * (bytes + BYTES_PER_COPY);
-    for (const { endpoints, ordered } of routes ?? [])
+    for (const { endpoints, ordered } of routes ?? []) {
       weight += (endpoints.length + ordered.length) * BYTES_PER_DELIVERY;
+    }
     return { content, routes, weight };
   }
 
