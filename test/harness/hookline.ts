@@ -157,7 +157,7 @@ export class Hookline {
     }
   }
 
-  private running(): HooklineProcess[] {
+  running(): HooklineProcess[] {
     return this.processes.filter((process) => process.running);
   }
 

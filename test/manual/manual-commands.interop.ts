@@ -2,22 +2,21 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { type Certificates, issueCertificates } from '../harness/certificates.js';
-import { type Cli, cliFor, type CliProcess } from '../harness/cli.js';
-import { CLI, eventually, type Hookline, startHookline, type Subscriber } from '../harness/index.js';
+import { type Cli, cliFor } from '../harness/cli.js';
+import { eventually, type Hookline, startHookline, type Subscriber } from '../harness/index.js';
+import { expectSuccess, startBlock } from '../harness/manual-commands.js';
 import { codeBlocks, PAGES } from '../harness/manual.js';
 
 const CLIENT_COMMAND = /(^|\| *)(curl|kcat|(npx )?hookline(?! (dev|serve)\b)) /m;
-const PRELUDE = `set -eo pipefail
-  hookline() { '${process.execPath}' '${CLI}' "$@"; }
-  npx() { "$@"; }
-  curl() { command curl --silent --show-error --fail-with-body "$@"; }`;
 
 /** An exit code says nothing of what was written to Kafka, so these pages must also cause requests. */
 const REQUESTS_CAUSED: Record<string, number> = { 'docs/publishing.md': 4, 'docs/retries.md': 1 };
 
 const commandsOf = (page: string) => codeBlocks(page, 'sh').filter((block) => CLIENT_COMMAND.test(block));
-// The README has a test of its own, and test/sdk/examples.test.ts runs the examples.
-const pages = PAGES.filter((page) => page.startsWith('docs/') && commandsOf(page).length > 0);
+// The README and the guide to versioning have tests of their own, and test/sdk/examples.test.ts runs the examples.
+const pages = PAGES.filter(
+  (page) => page.startsWith('docs/') && page !== 'docs/versioning.md' && commandsOf(page).length > 0,
+);
 
 let hookline: Hookline;
 let certificates: Certificates;
@@ -59,37 +58,15 @@ async function terminalOf({ tenant, receiver, endpoint }: Subscriber): Promise<C
   });
 }
 
-/** Starts a block with the docs' addresses and names exchanged for the test's own. */
-function start(terminal: Cli, block: string, { tenant, receiver, endpoint }: Subscriber): CliProcess {
-  const script = block
-    .replace(/http:\/\/127\.0\.0\.1:3000|https:\/\/hookline\.example\.com/g, hookline.processes[0]!.url)
-    .replace(/https:\/\/example\.com|http:\/\/localhost:8080/g, receiver.url)
-    .replace(/(?<=-t )events|billing\.invoices/g, hookline.source)
-    .replace(/(?<=-t )hookline/g, hookline.prefix)
-    .replaceAll('acme', tenant.name)
-    .replaceAll('wh_…', endpoint.id);
-  const origins = script.match(/https?:\/\/[\w.:-]+/g) ?? [];
-  const own = [hookline.processes[0]!.url, new URL(receiver.url).origin];
-  expect(origins.filter((origin) => !own.includes(origin))).toEqual([]);
-  // With `exec`, ending the shell ends the listener.
-  const listening = script.replace(/^(npx )?hookline listen/, `exec '${process.execPath}' '${CLI}' listen`);
-  return terminal.startScript(`${PRELUDE}\n${listening}`);
-}
-
-async function expectSuccess(block: string, { ended }: CliProcess): Promise<void> {
-  const { code, stdout, stderr } = await ended;
-  if (code !== 0) throw new Error(`${block}exited with ${String(code)}:\n${stdout}${stderr}`);
-}
-
 test("the README's receiver verifies the README's event", async () => {
   const subscriber = await hookline.subscriber();
   const terminal = await terminalOf(subscriber);
   const [listen, publish, ...others] = commandsOf('README.md');
   expect(others).toEqual([]);
 
-  const listener = start(terminal, listen!, subscriber);
+  const listener = startBlock(hookline, terminal, listen!, subscriber);
   await listener.says('Ctrl-C');
-  await expectSuccess(publish!, start(terminal, publish!, subscriber));
+  await expectSuccess(publish!, startBlock(hookline, terminal, publish!, subscriber));
 
   await listener.says('verified');
   await listener.says('"order_id"');
@@ -105,7 +82,7 @@ test.each(pages)('the commands of %s work', async (page) => {
 
   for (const block of commandsOf(page)) {
     await eventually(async () => expect(await endpoint.deliveries('pending')).toEqual([]));
-    const running = start(terminal, block, subscriber);
+    const running = startBlock(hookline, terminal, block, subscriber);
     if (block.includes('--forward')) {
       await running.says('Ctrl-C');
       const id = await tenant.post({ id: 'forwarded', data: { total: 1 } });

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { cliFor } from '../harness/cli.js';
 import {
+  eventually,
   expectProblem,
   expectSigned,
   type Hookline,
@@ -141,6 +142,95 @@ test('versions are dates that exist, are taken back as given, keep their digits,
     '2026-01-01': { made_example_json: '1' },
   });
   expect((await put('kept', { versions: {} })).body.data.versions).toEqual({});
+});
+
+test('a filter reads the pinned shape when an event is accepted, previewed, explained or recovered', async () => {
+  const tenant = await customerOn('2025-01-01');
+  const filter = { 'data.total': { $gte: 1000 }, api_version: '2025-01-01' };
+  const { receiver, endpoint } = await subscribe(tenant, { filter });
+  const large = await tenant.post({ type: TYPE, data: { ...PAID, amount: 1000 } });
+  const small = await tenant.post({ type: TYPE, data: PAID });
+  const unversioned = await tenant.post({ type: 'other', data: { total: 1000 } });
+  await receiver.received(2);
+
+  const story = await eventually(async () => {
+    const { data } = await hookline.api.call<{ data: { matching: boolean } }>(
+      200,
+      'GET',
+      `/api/events/${small}?tenant=${tenant.name}`,
+    );
+    expect(data.matching).toBe(false);
+    return data;
+  });
+  expect(story).toMatchObject({ not_sent: [{ reason: 'filter' }] });
+  expect(await endpoint.eventIds()).toEqual([large, unversioned]);
+
+  const preview = (fields: object) =>
+    hookline.api.call(200, 'POST', '/api/webhook-preview', {
+      tenant: tenant.name,
+      events: [TYPE],
+      filter,
+      ...fields,
+    });
+  expect(await preview({})).toMatchObject({
+    data: [
+      { reason: 'type' },
+      { reason: 'filter', payload: expect.stringContaining('"total":500') },
+      { matches: true },
+    ],
+  });
+  expect(await preview({ api_version: null })).toMatchObject({
+    data: [{}, { reason: 'filter' }, { reason: 'filter' }],
+  });
+
+  const late = await subscribe(tenant, { filter });
+  await hookline.api.call(202, 'POST', `${late.endpoint.path}/recover`, { since: '2020-01-01' });
+  await late.receiver.received(2);
+  expect(await late.endpoint.eventIds()).toEqual([large, unversioned]);
+});
+
+test('filters on more versions than one step converts each read their own, and only their channels', async () => {
+  const tenant = await customerOn(CURRENT);
+  const receiver = await startReceiver();
+  const pins = ['2024-01-01', '2024-06-01', '2025-01-01', '2025-03-01', '2025-06-01', '2026-01-01', CURRENT];
+  const filter = { $or: [{ 'data.total': 500 }, { 'data.amount.value': 500 }] };
+  await tenant.subscribe(receiver.url, { api_version: '2023-01-01', filter, channels: ['us'] });
+  for (const api_version of pins)
+    await tenant.subscribe(receiver.url, { api_version, filter, channels: ['eu'] });
+
+  const id = await tenant.post({ type: TYPE, data: PAID, channels: ['eu'] });
+
+  expect((await bodiesAt(receiver, 6)).map(({ api_version }) => api_version).sort()).toEqual(
+    pins.slice(0, -1),
+  );
+  await eventually(async () =>
+    expect(await hookline.api.call(200, 'GET', `/api/events/${id}?tenant=${tenant.name}`)).toMatchObject({
+      data: { matching: false, not_sent: [{ reason: 'channel' }, { reason: 'filter' }] },
+    }),
+  );
+});
+
+test('a failing transform makes a dead letter even behind a filter, and only the operator is told why', async () => {
+  await put('payment.odd', PAYMENT_TYPE);
+  const tenant = await customerOn('2026-01-01');
+  const { receiver, endpoint } = await subscribe(tenant, { filter: { 'data.amount.value': 500 } });
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  const id = await tenant.post({ type: 'payment.odd', data: { ...PAID, status: 'odd' } });
+
+  expect(await endpoint.reaches(id, 'dead')).toMatchObject({ dead_reason: 'transform' });
+  const compare = `/api/events/${id}/compare?tenant=${tenant.name}`;
+  expect((await hookline.api.request('GET', compare)).text).toContain('no such status');
+  for (const { text } of [
+    await api.request('GET', compare),
+    await api.request('POST', '/api/webhook-preview', { events: ['*'] }),
+  ]) {
+    expect(text).toContain('could not be converted to version 2026-01-01');
+    expect(text).not.toContain('no such status');
+  }
+
+  await put('payment.odd', { versions: { '2026-01-01': { transform: changing('data.mended = true;') } } });
+  await endpoint.retry(id);
+  expect(await bodiesAt(receiver, 1)).toMatchObject([{ data: { mended: true } }]);
 });
 
 test('a customer sees the catalogue, and gets test sends, in their version and without the transforms', async () => {

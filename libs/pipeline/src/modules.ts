@@ -61,7 +61,7 @@ export class ReaderModule {}
 
 /** Reads events, matches them to endpoints and stores them. It also finishes the fan-outs that any process left pending. */
 @Module({
-  imports: [EndpointsModule, ReaderModule, TicketsModule],
+  imports: [BodiesModule, EndpointsModule, ReaderModule, TicketsModule],
   providers: [Acceptor, FanOut, Router],
   exports: [Acceptor, ReaderModule],
 })
@@ -81,7 +81,7 @@ export class DestinationsModule {}
 
 /** Runs the API's bulk jobs: replay, recover, discard and erase. */
 @Module({
-  imports: [EndpointsModule],
+  imports: [BodiesModule, EndpointsModule],
   providers: [JobRunner, RecoverWork, ReplayWork, Resender],
   exports: [JobRunner],
 })

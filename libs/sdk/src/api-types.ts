@@ -1476,6 +1476,8 @@ export interface components {
             accepted_at: string;
             /** @description The body that the filter reads. Null above 32 kB. */
             payload: string | null;
+            /** @description Set if it cannot be converted to the version. It would become a dead letter. */
+            error: string | null;
             matches: boolean;
             /**
              * @description What keeps it out.
@@ -3807,6 +3809,11 @@ export interface operations {
                     filter?: {
                         [key: string]: unknown;
                     } | null;
+                    /**
+                     * Format: date
+                     * @description The version to read events in. The tenant's if left out, and none if null.
+                     */
+                    api_version?: string | null;
                     /** @default 20 */
                     limit?: number;
                     /** @description Types or patterns, which share the limit. The latest events of any type if left out. */

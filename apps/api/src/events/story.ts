@@ -7,6 +7,7 @@ import {
   groupBy,
   inTurns,
   matching,
+  versionToMatchIn,
   type Steps,
 } from '#core';
 import {
@@ -88,9 +89,11 @@ export async function tellStory({
 }
 
 /** A filter that is not run is taken to be the reason if there is no other, since only retention could be instead. */
-function* omissionOf(past: PastSubscription, content: EventContent, runsFilter: boolean): Steps<Omission> {
+function* omissionOf(past: PastSubscription, content: EventContent, hasBudget: boolean): Steps<Omission> {
   if (!past.existed) return 'created_later';
   if (past.isForgotten) return 'unknown';
+  // The transforms that made what a pinned filter read may have been edited since.
+  const runsFilter = hasBudget && !versionToMatchIn(past, content);
   const mismatch = yield* matching(runsFilter ? past : { ...past, filter: null }, content);
   return mismatch ?? (past.filter && !runsFilter ? 'filter' : 'expired');
 }

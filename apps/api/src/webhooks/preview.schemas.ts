@@ -1,11 +1,14 @@
 import { z } from 'zod';
-import { name } from '#core';
+import { apiVersion, name } from '#core';
 import { timestamp, wholeNumber } from '../http/fields.js';
 import { newWebhook } from './webhook.schemas.js';
 
 export const previewOrder = newWebhook
   .pick({ tenant: true, events: true, channels: true, filter: true })
   .extend({
+    api_version: apiVersion
+      .nullish()
+      .describe("The version to read events in. The tenant's if left out, and none if null."),
     limit: wholeNumber(1, 50).default(20),
     types: z
       .array(name)
@@ -23,6 +26,10 @@ export const previewedEvent = z
     channels: z.array(z.string()),
     accepted_at: timestamp,
     payload: z.string().nullable().describe('The body that the filter reads. Null above 32 kB.'),
+    error: z
+      .string()
+      .nullable()
+      .describe('Set if it cannot be converted to the version. It would become a dead letter.'),
     matches: z.boolean(),
     reason: z.enum(['type', 'channel', 'filter']).nullable().describe('What keeps it out.'),
   })

@@ -4,6 +4,7 @@ type Fault = NonNullable<Schemas['Problem']['errors']>[number];
 
 /** What the screens call the API's fields. Any other field is called by its own words. */
 const FIELD_NAMES: Partial<Record<string, string>> = {
+  api_version: 'Version',
   body: 'What was entered',
   expires_at: 'Expires',
   headers: 'Custom headers',

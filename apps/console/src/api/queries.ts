@@ -108,12 +108,18 @@ export function useRows<Path extends ListPath>(route: Path, query: QueryOf<Path>
 }
 
 /** Every item of a list that is small. */
-export function useAll<Path extends ListPath>(route: Path): UseQueryResult<ItemOf<Path>[]> {
+export function useAll<Path extends ListPath>(
+  route: Path,
+  query?: QueryOf<Path>,
+): UseQueryResult<ItemOf<Path>[]> {
   return useQuery({
-    queryKey: [route, 'all'],
+    queryKey: [route, 'all', query ?? {}],
     queryFn: async ({ signal }) => {
       const items: ItemOf<Path>[] = [];
-      for await (const item of api().list(route, ...([{ query: { limit: 250 }, signal }] as never))) {
+      for await (const item of api().list(
+        route,
+        ...([{ query: { ...query, limit: 250 }, signal }] as never),
+      )) {
         items.push(item);
       }
       return items;

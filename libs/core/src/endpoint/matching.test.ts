@@ -13,6 +13,7 @@ const everything: Subscription = {
   channels: null,
   filter: null,
   deliverFrom: null,
+  apiVersion: null,
 };
 
 function eventOf(type: string, data = '{"total":5}') {

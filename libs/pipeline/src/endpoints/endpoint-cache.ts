@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager } from 'typeorm';
-import type { Pin, WebhookEvent } from '#core';
+import type { EventContent, InVersion, Pin, WebhookEvent } from '#core';
 import {
   CATALOGUE,
   Endpoint,
@@ -55,6 +55,11 @@ export class EndpointCache {
   /** The catalogue may have been read later than `revision`, so a type that has turned public since is still internal. */
   isInternal(type: string): boolean {
     return this.revision < (this.publicFrom.get(type) ?? -Infinity);
+  }
+
+  /** An event in the versions that no transform of its type stands before, where its data is the same. */
+  withoutTransforms(content: EventContent): InVersion {
+    return (version) => (this.schemas.get(content.type)?.hasVersionFrom(version) ? undefined : content);
   }
 
   /** What a delivery that is made now keeps of an endpoint's version. */

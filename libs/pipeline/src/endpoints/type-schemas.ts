@@ -16,6 +16,10 @@ export class TypeSchemas {
     this.versions = versions.map((entry) => ({ version: entry.version, schema: schemaOf(entry.schema) }));
   }
 
+  hasVersionFrom(version: string): boolean {
+    return entryFor(this.versions, version) !== undefined;
+  }
+
   /** The schema of the version that an event's body names. */
   of(body: Buffer): EventSchema | undefined {
     const entry = this.versions.length > 0 ? entryFor(this.versions, versionOf(body)) : undefined;

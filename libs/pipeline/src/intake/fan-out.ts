@@ -1,6 +1,16 @@
+import { setMaxListeners } from 'node:events';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { EventContent, TenantQueue, bodyShapeOf, inTurns, matching, type Steps } from '#core';
+import {
+  EventContent,
+  TenantQueue,
+  bodyShapeOf,
+  inTurns,
+  matching,
+  spend,
+  type Pin,
+  type Steps,
+} from '#core';
 import { Log, reasonOf } from '#runtime';
 import {
   nextFanOutStep,
@@ -10,13 +20,32 @@ import {
   type FanOutStep,
   type NewDelivery,
 } from '#store';
+import { ConvertedEvent } from '../bodies/converted-event.js';
+import { VersionBodies } from '../bodies/version-bodies.js';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { TicketWriter } from '../tickets/ticket-writer.js';
 
 /** A step goes on to no further endpoint once it has this many deliveries, or has matched for this long. */
 const PER_STEP = { deliveries: 500, matchingMs: 100 };
+/** How often a step converts its events to an older version, each of which it then holds too. */
+const CONVERSIONS_PER_STEP = 4;
 /** Each step holds its events in memory. With only one at a time, a costly filter would hold up the other tenants. */
 const STEPS_AT_ONCE = 16;
+
+interface StepEvent {
+  event: number;
+  converted: ConvertedEvent;
+}
+
+interface PinnedEndpoint {
+  endpoint: FanOutStep['endpoints'][number];
+  pin: Pin | null;
+}
+
+interface Conversion {
+  pin: Pin;
+  events: ConvertedEvent[];
+}
 
 interface MatchedEndpoint {
   seq: number;
@@ -40,8 +69,12 @@ export class FanOut implements BeforeApplicationShutdown {
     private readonly db: EntityManager,
     private readonly endpoints: EndpointCache,
     private readonly tickets: TicketWriter,
+    private readonly bodies: VersionBodies,
     private readonly log: Log,
-  ) {}
+  ) {
+    // Each event that is being converted listens.
+    setMaxListeners(0, this.stopping.signal);
+  }
 
   /** Call once these tenants have pending events. */
   wake(tenants: string[]): void {
@@ -84,7 +117,7 @@ export class FanOut implements BeforeApplicationShutdown {
     if (!step) return false;
     // A ticket is written only for an endpoint that the cache knows.
     if (this.endpoints.revision < step.revision) await this.endpoints.refresh();
-    const matched = await inTurns(tenant, match(step, this.endpoints), this.stopping.signal);
+    const matched = await this.match(tenant, step);
 
     const events = step.events.map(({ seq }) => seq);
     const writes: Promise<void>[] = [];
@@ -104,23 +137,48 @@ export class FanOut implements BeforeApplicationShutdown {
     await Promise.all(writes);
     return writes.length > 0;
   }
+
+  /** The first of a step's endpoints, each with its deliveries. */
+  private async match(tenant: string, step: FanOutStep): Promise<MatchedEndpoint[]> {
+    const { signal } = this.stopping;
+    const events = step.events.map(({ seq, type, body, channels }) => ({
+      event: seq,
+      converted: new ConvertedEvent(new EventContent(type, Buffer.from(body), channels)),
+    }));
+    // Taken once, so that a delivery is made by the same transforms as its filter read.
+    const endpoints = step.endpoints.map((endpoint) => ({ endpoint, pin: this.endpoints.pinOf(endpoint) }));
+    const matched: MatchedEndpoint[] = [];
+    for (let conversions = 0; ; conversions++) {
+      const needed = await inTurns(tenant, matchFurther(matched, endpoints, events), signal);
+      if (!needed || conversions === CONVERSIONS_PER_STEP) return matched;
+      await Promise.all(needed.events.map((event) => event.convert(this.bodies, needed.pin, tenant, signal)));
+    }
+  }
 }
 
-/** The first of a step's endpoints, each with its deliveries. */
-function* match({ events, endpoints }: FanOutStep, cache: EndpointCache): Steps<MatchedEndpoint[]> {
-  const contents = events.map(({ seq, type, body, channels }) => ({
-    event: seq,
-    content: new EventContent(type, Buffer.from(body), channels),
-  }));
+/** Adds to `matched` until the step has done enough, or until the next endpoint's filter needs events converted. */
+function* matchFurther(
+  matched: MatchedEndpoint[],
+  endpoints: PinnedEndpoint[],
+  events: StepEvent[],
+): Steps<Conversion | undefined> {
   let endsAt: number | undefined;
-  const matched: MatchedEndpoint[] = [];
-  let count = 0;
-  for (const endpoint of endpoints) {
+  let count = matched.reduce((sum, { deliveries }) => sum + deliveries.length, 0);
+  for (const { endpoint, pin } of endpoints.slice(matched.length)) {
+    if (pin && endpoint.filter) {
+      const lacking: ConvertedEvent[] = [];
+      for (const { converted } of events) {
+        if (spend(1)) yield;
+        if (converted.lacksVersionOf(endpoint)) lacking.push(converted);
+      }
+      if (lacking.length > 0) return { pin, events: lacking };
+    }
     const { seq, ordered } = endpoint;
-    const shape = bodyShapeOf(endpoint, cache.pinOf(endpoint));
+    const shape = bodyShapeOf(endpoint, pin);
     const deliveries: NewDelivery[] = [];
-    for (const { event, content } of contents) {
-      if (!(yield* matching(endpoint, content))) deliveries.push({ event, endpoint: seq, shape, ordered });
+    for (const { event, converted } of events) {
+      const mismatch = yield* matching(endpoint, converted.content, converted.inVersion);
+      if (!mismatch) deliveries.push({ event, endpoint: seq, shape, ordered });
     }
     matched.push({ seq, deliveries });
     count += deliveries.length;
@@ -128,5 +186,5 @@ function* match({ events, endpoints }: FanOutStep, cache: EndpointCache): Steps<
     endsAt ??= performance.now() + PER_STEP.matchingMs;
     if (count >= PER_STEP.deliveries || performance.now() > endsAt) break;
   }
-  return matched;
+  return undefined;
 }

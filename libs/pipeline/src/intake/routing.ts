@@ -41,7 +41,8 @@ export interface Route extends EventToStore {
 
 /**
  * Checks events against their schemas and matches them with endpoints, as far as each tenant's share of a batch
- * allows. An event that would cost more gets a route that is pending, and `FanOut` makes its deliveries later.
+ * allows. An event that would cost more, or that a filter must read in an older version, gets a route that is pending,
+ * and `FanOut` makes its deliveries later.
  */
 @Injectable()
 export class Router {
@@ -74,8 +75,10 @@ export class Router {
 
     if (cache.isInternal(event.type)) return route;
 
-    const subscribers = share.budget.attempt(subscribersOf(cache.ofTenant(event.tenant), content));
-    if (subscribers === TOO_COSTLY || !this.takeDeliveries(share, subscribers.length)) {
+    const subscribers = share.budget.attempt(
+      subscribersOf(cache.ofTenant(event.tenant), content, cache.withoutTransforms(content)),
+    );
+    if (!subscribers || subscribers === TOO_COSTLY || !this.takeDeliveries(share, subscribers.length)) {
       return { ...route, isPending: true };
     }
     for (const endpoint of subscribers) {

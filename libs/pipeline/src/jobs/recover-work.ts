@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { EntityManager } from 'typeorm';
@@ -11,6 +12,7 @@ import {
   matchesType,
   matching,
   type Steps,
+  type Subscription,
 } from '#core';
 import {
   Endpoint,
@@ -25,6 +27,8 @@ import {
   type Recoverable,
   type RecoveryKind,
 } from '#store';
+import { ConvertedEvent } from '../bodies/converted-event.js';
+import { VersionBodies } from '../bodies/version-bodies.js';
 import { EndpointCache } from '../endpoints/endpoint-cache.js';
 import { Resender, type CandidatePage, type Work } from './work.js';
 
@@ -32,6 +36,12 @@ import { Resender, type CandidatePage, type Work } from './work.js';
 const MATCHING_MS_PER_STEP = 250;
 
 const INCLUDED_BY_DEFAULT: RecoveryKind[] = ['dead', 'unsent'];
+
+/** Only an event that has to be matched has `converted`. */
+interface ReadyEvent {
+  event: Recoverable;
+  converted?: ConvertedEvent;
+}
 
 type Matching = ReturnType<typeof matching>;
 
@@ -44,6 +54,7 @@ export class RecoverWork implements Work {
   constructor(
     private readonly endpoints: EndpointCache,
     private readonly resender: Resender,
+    private readonly bodies: VersionBodies,
     private readonly settings: Settings,
   ) {}
 
@@ -119,17 +130,16 @@ export class RecoverWork implements Work {
   private async judge(events: Recoverable[], endpoint: Endpoint): Promise<Recoverable[]> {
     const { paused } = this;
     // A dry run counts for a disabled endpoint what it would get once it is enabled.
-    const { events: types, channels, filter, deliverFrom } = endpoint;
-    const enabled = { active: true, events: types, channels, filter, deliverFrom };
+    const { events: types, channels, filter, deliverFrom, apiVersion } = endpoint;
+    const enabled = { active: true, events: types, channels, filter, deliverFrom, apiVersion };
+    const ready = await this.convert(events, enabled, endpoint.tenant);
     const judged: Recoverable[] = [];
     let current: [key: string, work: Matching] | undefined;
     function* judgeAll(): Steps<void> {
-      for (const event of events) {
-        if (event.matches && event.kind === 'unsent') {
+      for (const { event, converted } of ready) {
+        if (converted) {
           const key = `${endpoint.seq}:${event.event}`;
-          const work =
-            paused.get(key) ??
-            matching(enabled, new EventContent(event.type, Buffer.from(event.body ?? ''), event.channels));
+          const work = paused.get(key) ?? matching(enabled, converted.content, converted.inVersion);
           paused.delete(key);
           current = [key, work];
           event.matches = (yield* work) === undefined;
@@ -144,5 +154,31 @@ export class RecoverWork implements Work {
       if (current) paused.set(...current);
     });
     return judged;
+  }
+
+  /** The first events, as many as can be brought to the version that the filter reads within a step's time. */
+  private async convert(
+    events: Recoverable[],
+    subscription: Subscription,
+    tenant: string,
+  ): Promise<ReadyEvent[]> {
+    const pin = subscription.filter && this.endpoints.pinOf(subscription);
+    const timeIsUp = AbortSignal.timeout(MATCHING_MS_PER_STEP);
+    const ended = once(timeIsUp, 'abort');
+    const ready: ReadyEvent[] = [];
+    for (const event of events) {
+      const converted =
+        event.matches && event.kind === 'unsent'
+          ? new ConvertedEvent(new EventContent(event.type, Buffer.from(event.body ?? ''), event.channels))
+          : undefined;
+      if (pin && converted?.lacksVersionOf(subscription)) {
+        // A slow conversion is left running, and a later step finds its result.
+        await Promise.race([converted.convert(this.bodies, pin, tenant), ended]);
+        if (converted.lacksVersionOf(subscription)) break;
+      }
+      ready.push({ event, converted });
+      if (timeIsUp.aborted) break;
+    }
+    return ready;
   }
 }

@@ -35,8 +35,11 @@ export function typesToSearch(events: string[]): string[] | undefined {
   return !events.includes('*') && events.length > 0 && events.length <= MOST_TYPES ? events : undefined;
 }
 
-/** Tries a subscription on the latest events of its own types, or of a type that the reader names. */
-export function usePreview(tenant: string, draft: Draft): Preview {
+/**
+ * Tries a subscription on the latest events of its own types, or of a type that the reader names. They are in the
+ * tenant's version, unless another is given.
+ */
+export function usePreview(tenant: string, draft: Draft, api_version?: string | null): Preview {
   const [type, setType] = useState('');
   const [typed] = useDebouncedValue(type.trim(), 300);
   const [events] = useDebouncedValue(draft.events, 300);
@@ -45,9 +48,12 @@ export function usePreview(tenant: string, draft: Draft): Preview {
   const types = typed ? [typed] : typesToSearch(events);
   const syntaxFault = faultOfJson(filter);
   const query = useQuery({
-    queryKey: ['preview', tenant, events, channels, filter, types],
+    queryKey: ['preview', tenant, events, channels, filter, types, api_version],
     queryFn: async ({ signal }) => {
-      const body = bodyWithJson({ tenant, events, channels: channelsIn(channels), types }, { filter });
+      const body = bodyWithJson(
+        { tenant, events, channels: channelsIn(channels), types, api_version },
+        { filter },
+      );
       return { types, tried: (await api().post('/api/webhook-preview', { body, signal })).data };
     },
     enabled: !syntaxFault,
@@ -100,7 +106,7 @@ function Sample({ tried, types }: { tried: Previewed[]; types?: string[] }): Rea
 }
 
 function PreviewedEvent({
-  event: { id, type, channels, reason, accepted_at, payload },
+  event: { id, type, channels, reason, accepted_at, payload, error },
 }: {
   event: Previewed;
 }): ReactNode {
@@ -114,7 +120,11 @@ function PreviewedEvent({
         </span>
       </summary>
       {isOpen &&
-        (payload === null ? 'It is too large to show here.' : <Code title={id} text={payload} mayBeJson />)}
+        (payload === null ? (
+          (error ?? 'It is too large to show here.')
+        ) : (
+          <Code title={id} text={payload} mayBeJson />
+        ))}
     </details>
   );
 }

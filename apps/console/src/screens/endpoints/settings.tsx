@@ -8,6 +8,7 @@ import { to } from '../../parts/links.js';
 import { Card, Page, Section } from '../../parts/page.js';
 import { ExactTime } from '../../parts/time.js';
 import { useSession } from '../../session/session.js';
+import { VersionSection } from '../versions/version-form.js';
 import { changeEndpoint } from './condition.js';
 import { DestinationForm } from './destination-form.js';
 import { FlowForm } from './flow-form.js';
@@ -27,6 +28,7 @@ export default function Settings(): ReactNode {
           <Section title="Subscription">
             <SubscriptionForm webhook={webhook} />
           </Section>
+          <VersionSection webhook={webhook} />
           <Section title="Signing secret">
             <Card>
               <Rotation webhook={webhook} />

@@ -22,7 +22,7 @@ export function SubscriptionForm({ webhook }: OfEndpoint): ReactNode {
       ),
   });
   const { values, set, bind } = edit;
-  const { faults, panel } = usePreview(webhook.tenant, values);
+  const { faults, panel } = usePreview(webhook.tenant, values, webhook.api_version);
 
   return (
     <SettingsForm edit={edit}>

@@ -17,7 +17,12 @@ const VISIBILITIES = [
   { value: 'internal', label: 'Internal: only operators see it' },
 ];
 
-const JSON_FIELD = { classNames: { input: 'mono' }, rows: 6, resize: 'vertical', spellCheck: false } as const;
+export const JSON_FIELD = {
+  classNames: { input: 'mono' },
+  rows: 6,
+  resize: 'vertical',
+  spellCheck: false,
+} as const;
 
 function put(
   name: string,

@@ -11,12 +11,23 @@ import { Empty, Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
+import { TypeVersions } from '../versions/type-versions.js';
+import { useVersions } from '../versions/version-field.js';
 import { AddEventType, EditEventType } from './event-type-dialog.js';
 
 export function EventTypes(): ReactNode {
   const { isOperator } = useSession();
-  const { terms, bar, noMatch } = useFilters([{ name: 'name', label: 'Name contains' }]);
-  const catalogue = useAll('/api/event-types');
+  const dates = useVersions()?.versions.map(({ version }) => [version, version] as const) ?? [];
+  const versionFilter = {
+    name: 'api_version',
+    label: 'Version',
+    control: { '': isOperator ? 'All' : 'Yours', ...Object.fromEntries(dates) },
+  };
+  const { terms, bar, noMatch } = useFilters([
+    { name: 'name', label: 'Name contains' },
+    ...(dates.length > 1 ? [versionFilter] : []),
+  ]);
+  const catalogue = useAll('/api/event-types', { api_version: terms.api_version });
   const add = isOperator && (
     <DialogButton label="Add event type" variant="filled">
       {(dialog) => <AddEventType {...dialog} />}
@@ -62,10 +73,11 @@ function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
 }
 
 function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
-  const { name, example_json, schema_json } = type;
+  const { name, example_json, schema_json, api_version, versions } = type;
   const { isOperator } = useSession();
   return (
     <Stack>
+      {api_version && <Text c="dimmed">In version {api_version}</Text>}
       <div className="columns">
         {example_json && <Code title="Example of its data" text={example_json} mayBeJson />}
         {schema_json && <Code title="JSON Schema" text={schema_json} mayBeJson />}
@@ -74,7 +86,7 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
         <TextLink to={to.events({ type: name })} mr="auto">
           Recent events of this type
         </TextLink>
-        {isOperator && (
+        {isOperator && versions && (
           <Group gap="xs">
             <DialogButton label="Edit" size="xs">
               {(dialog) => <EditEventType type={type} {...dialog} />}
@@ -84,13 +96,14 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
                 label="Remove"
                 size="xs"
                 question={`Remove ${name} from the catalogue?`}
-                consequence="Its events are still accepted and sent, but no longer checked against a schema."
+                consequence={`Its events are still accepted and sent, but no longer checked against a schema${Object.keys(versions).length > 0 ? ', or converted to older versions' : ''}.`}
                 call={() => api().delete('/api/event-types/{name}', { path: { name } })}
               />
             )}
           </Group>
         )}
       </Group>
+      {isOperator && versions && <TypeVersions type={type} />}
     </Stack>
   );
 }

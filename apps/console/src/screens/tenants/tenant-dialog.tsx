@@ -6,11 +6,20 @@ import { useChange } from '../../api/queries.js';
 import { FormDialog, type Closable } from '../../parts/form.js';
 import { useEdit } from '../../parts/use-edit.js';
 import { numberOrNull, textOrNull, useFields, type Fields } from '../../parts/use-fields.js';
+import { VersionField } from '../versions/version-field.js';
 
-type Values = Record<'name' | 'endpoint_limit', string>;
+type Values = Record<'name' | 'endpoint_limit' | 'api_version', string>;
 
-function bodyOf({ name, endpoint_limit }: Partial<Values>): BodyOf<'patch', '/api/tenants/{tenant}'> {
-  return { name: textOrNull(name), endpoint_limit: numberOrNull(endpoint_limit) };
+function bodyOf({
+  name,
+  endpoint_limit,
+  api_version,
+}: Partial<Values>): BodyOf<'patch', '/api/tenants/{tenant}'> {
+  return {
+    name: textOrNull(name),
+    endpoint_limit: numberOrNull(endpoint_limit),
+    api_version: textOrNull(api_version),
+  };
 }
 
 /** Edits `tenant`, or adds one. */
@@ -19,7 +28,7 @@ export function TenantDialog({ tenant, onClose }: Closable & { tenant?: Schemas[
 }
 
 function AddTenant({ onClose }: Closable): ReactNode {
-  const { values, bind } = useFields({ id: '', name: '', endpoint_limit: '' });
+  const { values, bind } = useFields({ id: '', name: '', endpoint_limit: '', api_version: '' });
   const add = useChange(
     () => api().post('/api/tenants', { body: { ...bodyOf(values), id: values.id.trim() } }),
     onClose,
@@ -41,7 +50,8 @@ function AddTenant({ onClose }: Closable): ReactNode {
 function EditTenant({ tenant, onClose }: Closable & { tenant: Schemas['Tenant'] }): ReactNode {
   const path = { tenant: tenant.id };
   const { bind, save } = useEdit(tenant, {
-    valuesOf: ({ name, endpoint_limit }) => ({
+    valuesOf: ({ name, endpoint_limit, api_version }) => ({
+      api_version: api_version ?? '',
       name: name ?? '',
       endpoint_limit: String(endpoint_limit ?? ''),
     }),
@@ -67,6 +77,7 @@ function TenantFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: E
         placeholder="Default"
         {...bind('endpoint_limit', error)}
       />
+      <VersionField description="Its new endpoints take it." none="None" {...bind('api_version', error)} />
     </>
   );
 }
