@@ -72,7 +72,9 @@ async function outcomeOf(
   if (problem) return rejectionOf(record, InvalidEvent.inFields([problem]), source, reader);
   const audience = endpoints?.isInternal(type) ? [] : (tenants ?? [tenant]);
   const candidates = endpoints && audience.flatMap((one) => [...endpoints.ofTenant(one)]);
-  const webhooks = candidates && (await inTurns(tenant, subscribersOf(candidates, content, endpoints.withoutTransforms(content))))?.length;
+  const webhooks =
+    candidates &&
+    (await inTurns(tenant, subscribersOf(candidates, content, endpoints.withoutTransforms(content))))?.length;
   return {
     partition,
     offset,
