@@ -195,8 +195,9 @@ test('filters on more versions than one step converts each read their own, and o
   const pins = ['2024-01-01', '2024-06-01', '2025-01-01', '2025-03-01', '2025-06-01', '2026-01-01', CURRENT];
   const filter = { $or: [{ 'data.total': 500 }, { 'data.amount.value': 500 }] };
   await tenant.subscribe(receiver.url, { api_version: '2023-01-01', filter, channels: ['us'] });
-  for (const api_version of pins)
+  for (const api_version of pins) {
     await tenant.subscribe(receiver.url, { api_version, filter, channels: ['eu'] });
+  }
 
   const id = await tenant.post({ type: TYPE, data: PAID, channels: ['eu'] });
 
@@ -254,8 +255,9 @@ test('a customer sees the catalogue, and gets test sends, in their version and w
     data: { schema: PAYMENT_TYPE.schema },
   });
   const unpinned = await issuePortalToken(hookline, hookline.tenant().name);
-  for (const client of [api, unpinned.api])
+  for (const client of [api, unpinned.api]) {
     expect((await client.request('GET', '/api/event-types')).text).not.toContain('handler');
+  }
   expect(await api.call(200, 'GET', '/api/versions')).toMatchObject({
     data: {
       current: CURRENT,

@@ -65,8 +65,9 @@ export class TypeVersions {
       const version = { ...draft, madeExample: made[0] ?? null };
       versions.push(version);
       bytes += Buffer.byteLength(JSON.stringify(version));
-      if (bytes > MOST_BYTES_OF_A_TYPE)
+      if (bytes > MOST_BYTES_OF_A_TYPE) {
         refuse('versions', 'must take at most 4 MiB, with the examples that they make');
+      }
       examples = [...new Set([draft.example ?? made[0], made.at(-1)])].filter(
         (example) => example !== undefined,
       );

@@ -30,8 +30,9 @@ export class VersionsService {
     const current = isVersion(this.settings.apiVersion) ? this.settings.apiVersion : null;
     const versions = await catalogueVersions(this.db, { publicOnly: caller.isBound });
     for (const version of [current, pinned]) {
-      if (version && !versions.some((listed) => listed.version === version))
+      if (version && !versions.some((listed) => listed.version === version)) {
         versions.push({ version, types: [] });
+      }
     }
     return { current, pinned, versions: versions.sort(newestFirst) };
   }
@@ -47,8 +48,9 @@ export class VersionsService {
             this.bodies.inVersion(stored, { version, revision }, tenant, signal),
           )
         : { body: stored };
-      if ('body' in made)
+      if ('body' in made) {
         return { api_version: versionOf(made.body) ?? null, payload: String(made.body), error: null };
+      }
       return {
         api_version: version ?? null,
         payload: null,

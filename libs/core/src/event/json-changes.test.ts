@@ -1,3 +1,4 @@
+import { expect, test } from '@jest/globals';
 import { inTurns } from '../work/in-turns.js';
 import { jsonChanges } from './json-changes.js';
 
