@@ -42,7 +42,7 @@ export default {
         pathNot: [
           '^(apps|libs)/',
           '^(node:)?(buffer|crypto|util)$',
-          '(^|/)node_modules/(@types/)?(ipaddr\\.js|lru-cache|ms|zod)/',
+          '(^|/)node_modules/(@types/)?(ipaddr\\.js|lru-cache|ms|yaml|zod)/',
         ],
       },
     },
