@@ -21,6 +21,20 @@ it('a Kafka key that the source replaces is not kept of a rejected record', () =
 });
 
 describe('$omit', () => {
+  it('refuses a second spelling, though the first is omitted', () => {
+    const value = { id: 1, cardNumber: 'SECRET', CardNumber: 'SECRET' };
+    expect(JSON.stringify(omitting(value, 'card_number', 'cardNumber'))).toContain('spells it CardNumber');
+  });
+
+  it.each(['card.number', 'card.number.full'])(
+    'refuses a path that the record has flattened to %s',
+    (name) => {
+      const value = { id: 1, [name]: 'SECRET' };
+      expect(JSON.stringify(omitting(value, 'card.number'))).toContain(`the record spells it \\"${name}\\"`);
+      expect(omitting(value, 'card.number', `"${name}"`)).toMatchObject({ data: '{"id":1}' });
+    },
+  );
+
   it.each([
     [
       '{"s":1,"\\u00e9": 1.10 , "n":18446744073709551615}',

@@ -114,17 +114,23 @@ export class DataMapper {
   }
 }
 
-/** Otherwise an omission of `card_number` would let `cardNumber` through. @throws Unreadable */
+/** Otherwise omitting `card_number` would let `cardNumber` through, and `card.number` a flattened name. @throws Unreadable */
 function refuseRespellings(object: Json, from: Location, omissions: Omission[], step: number): void {
   for (const { path, written } of omissions) {
     const wanted = path[step] ?? '';
     if (object.members.some(({ name }) => name === wanted)) continue;
     const plain = plainSpelling(wanted);
-    const alike = object.members.find(({ name }) => plainSpelling(name) === plain);
-    if (!alike || omissions.some((other) => other.path[step] === alike.name)) continue;
+    const flattened = `${path.slice(step).join('.')}.`;
+    const alike = object.members.find(
+      ({ name }) =>
+        (plainSpelling(name) === plain || `${name}.`.startsWith(flattened)) &&
+        !omissions.some((other) => other.path[step] === name),
+    );
+    if (!alike) continue;
+    const shown = alike.name.slice(0, MOST_NAME_SHOWN);
     throw Unreadable.inField(
       `${from.written}.${written}`,
-      `is in $omit, but the record spells it ${alike.name.slice(0, MOST_NAME_SHOWN)}; omit that too`,
+      `is in $omit, but the record spells it ${shown.includes('.') ? `"${shown}"` : shown}; omit that too`,
     );
   }
 }
