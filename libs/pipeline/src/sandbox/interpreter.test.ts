@@ -148,3 +148,13 @@ test('any numbers keep their digits', () => {
     { seed: 17, numRuns: 300 },
   );
 });
+
+test('a copy made through JSON keeps every digit', () => {
+  const payload =
+    '{"id":9007199254740993,"l":[-18446744073709551615,1234567890123456,12345678901234567.5],"s":"~bigint~9007199254740993"}';
+  const copy = 'webhook.payload = JSON.parse(JSON.stringify(webhook.payload)';
+  expect(bodyOf(`${copy})`, payload)).toBe(payload);
+  expect(bodyOf(`${copy}, (key, value) => key === "id" ? value + 1n : value).id`, payload)).toBe(
+    '9007199254740994',
+  );
+});

@@ -45,6 +45,22 @@ export const PRELUDE = String.raw`(() => {
     }
   });
 
+  // Otherwise a copy made with JSON.parse(JSON.stringify(payload)) would round its BigInts.
+  JSON.parse = (source, reviver) => {
+    const text = String(source);
+    if (!/\d{16}/.test(text)) return parse(text, reviver);
+    const unescaped = stringify(parse(text));
+    let mark = '~bigint~';
+    while (unescaped.includes(mark)) mark += mark;
+    const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+      /^-?\d{16,100}$/.test(token) && !Number.isSafeInteger(Number(token)) ? '"' + mark + token + '"' : token,
+    );
+    return parse(marked, function (key, value) {
+      const exact = typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value;
+      return typeof reviver === 'function' ? reviver.call(this, key, exact) : exact;
+    });
+  };
+
   const read = (text, bigIntegers) => {
     if (bigIntegers === '[]') return parse(text);
     const digits = new Map(parse(bigIntegers));
