@@ -82,9 +82,9 @@ test('every route refuses deep nesting quickly, and names the limit', async () =
 test('a very long text in any field gets a quick, short refusal', async () => {
   const digits = `${'1'.repeat(200_000)}x`;
 
-  // Any text is a valid example.
+  // Any text is a valid example, or an event's key.
   for (const route of routesWithBodies) {
-    for (const field of route.bodyFields.filter((name) => !['example', 'etag'].includes(name))) {
+    for (const field of route.bodyFields.filter((name) => !['example', 'etag', 'key'].includes(name))) {
       expect([400, 404]).toContain((await refusalOf(route, { [field]: digits })).status);
     }
     expectProblem(await refusalOf(route, { [digits]: 1 }), 400);

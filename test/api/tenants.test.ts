@@ -34,6 +34,7 @@ test('a tenant keeps its name and metadata until they are replaced', async () =>
       ...tenant,
       name: null,
       metadata: { region: 'eu' },
+      api_version: null,
       created_at: expect.any(String),
       etag: expect.any(String),
     },

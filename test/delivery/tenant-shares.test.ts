@@ -53,7 +53,7 @@ test("one tenant's many dead letters and notices do not go ahead of another's", 
       [endpoint.id, count],
     );
   }
-  const db = { query: (text: string) => hookline.sql(text) } as Parameters<typeof claimDeadLetters>[0];
+  const db = { query: hookline.sql.bind(hookline) } as Parameters<typeof claimDeadLetters>[0];
 
   const [letters, notices] = [await claimDeadLetters(db, 500), await claimNoticesToPublish(db)];
 

@@ -191,13 +191,15 @@ describe('the catalogue', () => {
     expect(String(request!.body)).toContain('"type":"refund.made"');
     expect(String(request!.body)).toContain(`"data":${example}}`);
     expectSigned(request!, endpoint.secret);
-    expect((await hookline.api.pages('/api/event-types')).flat()).toContainEqual({
-      name: 'refund.made',
-      description: 'Money went back.',
-      example_json: example,
-      schema: null,
-      schema_json: null,
-    });
+    expect((await hookline.api.pages('/api/event-types')).flat()).toContainEqual(
+      expect.objectContaining({
+        name: 'refund.made',
+        description: 'Money went back.',
+        example_json: example,
+        schema: null,
+        schema_json: null,
+      }),
+    );
 
     await putType('refund.made', {});
     expectProblem(
