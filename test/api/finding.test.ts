@@ -6,6 +6,7 @@ import {
   columnsHolding,
   eventually,
   type Hookline,
+  issueKey,
   issuePortalToken,
   rejectedIds,
   reply,
@@ -75,7 +76,7 @@ test.concurrent('a tenant finds its own keys, and neither sees nor searches tags
   const [id] = await post(tenant, { tags: [tag], key });
   await post(neighbour, { id: 'theirs', tags: [tag], key });
   await endpoint.reaches(id!, 'dead');
-  await runJob('/api/dead-letters/replay', { tenant: tenant.name, tag, dry_run: true });
+  const job = await runJob('/api/dead-letters/replay', { tenant: tenant.name, tag, dry_run: true });
   const { api } = await issuePortalToken(hookline, tenant.name);
 
   for (const path of ['/api/events', '/api/deliveries', '/api/dead-letters', `${endpoint.path}/deliveries`]) {
@@ -85,10 +86,30 @@ test.concurrent('a tenant finds its own keys, and neither sees nor searches tags
   await api.call(403, 'POST', '/api/dead-letters/replay', { tag, dry_run: true });
   expect(await api.call(200, 'GET', `/api/events/${id}`)).toMatchObject({ data: { tags: null } });
   expect(await api.call(200, 'GET', '/api/jobs')).toMatchObject({ data: [{ kind: 'replay' }] });
-  expect((await api.request('GET', '/api/jobs')).text).not.toContain(hash('sha256', tag));
+  for (const [method, path] of [
+    ['GET', ''],
+    ['GET', `/${job.id}`],
+    ['POST', `/${job.id}/cancel`],
+  ] as const) {
+    expect(JSON.stringify(await api.call(200, method, `/api/jobs${path}`))).not.toContain(
+      hash('sha256', tag),
+    );
+  }
   expect(await hookline.api.call(200, 'GET', `/api/events/${id}?tenant=${tenant.name}`)).toMatchObject({
     data: { tags: [tag] },
   });
+});
+
+test.concurrent('a tenant cannot test guesses at tags by publishing an event again', async () => {
+  const tenant = hookline.tenant();
+  const [tag, event] = [newName('customer:'), tenant.event({ data: {} })];
+  await hookline.api.call(202, 'POST', '/api/events', { ...event, tags: [tag] });
+  const { api } = await issueKey(hookline, 'admin', { tenant: tenant.name });
+
+  for (const tags of [[tag], ['wrong'], []]) await api.call(202, 'POST', '/api/events', { ...event, tags });
+
+  await hookline.api.call(409, 'POST', '/api/events', { ...event, tags: ['wrong'] });
+  expect(await idsAt('/api/events', { tag })).toEqual([event.id]);
 });
 
 test.concurrent('a person is exported exactly, and then erased from every table and no further', async () => {

@@ -248,7 +248,8 @@ export function differenceFromEarlier(event: WebhookEvent, earlier: ComparedEven
   if (head.type !== event.type) return 'another type';
   if (!dataOf(body).equals(dataOf(event.body))) return 'other data';
   if ((event.statedApiVersion ?? head.api_version) !== head.api_version) return 'another api_version';
-  for (const list of ['channels', 'tags'] as const) {
+  // A tenant could test guesses at the tags, which it must not see.
+  for (const list of event.isFromTenant ? (['channels'] as const) : (['channels', 'tags'] as const)) {
     if (event[list]?.join('\n') !== earlier[list]?.join('\n')) return `other ${list}`;
   }
   return event.deliverAt === earlier.deliverAt?.getTime() ? undefined : 'another deliver_at';
