@@ -342,3 +342,18 @@ test("a tenant's key that publishes learns nothing of an internal type or event"
   const guess = (type: string) => api.call(409, 'POST', '/api/events', { id: ours, type, data: {} });
   expect(await guess('audit.done')).toEqual(await guess('other'));
 });
+
+test("an operator's job cannot show a tenant the name of an internal type", async () => {
+  const { tenant, endpoint } = await hookline.subscriber();
+  const { api } = await issuePortalToken(hookline, tenant.name);
+  await put('risk.scored', { visibility: 'internal' });
+  const order = { type: 'risk.scored', since: '2026-01-01', dry_run: true };
+
+  for (const path of ['/api/dead-letters/replay', '/api/dead-letters/discard']) {
+    await hookline.api.call(400, 'POST', path, { ...order, tenant: tenant.name });
+  }
+  await hookline.api.call(400, 'POST', `${endpoint.path}/recover`, order);
+
+  expect(await api.call(200, 'GET', '/api/jobs')).toMatchObject({ data: [] });
+  await api.call(202, 'POST', `${endpoint.path}/recover`, order);
+});

@@ -5,7 +5,7 @@ import { MOST_DEAD_LETTERS_GROUPED, codesOfErrors, deadLetterCauses } from '#sto
 import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
 import type { DeliveryView } from '../deliveries/delivery.schemas.js';
-import { checkSearchedType } from '../event-types/check-patterns.js';
+import { checkJobType } from '../event-types/check-patterns.js';
 import { hashesOf } from '../events/subject-terms.js';
 import type { Page } from '../http/paging.js';
 import type { JobView } from '../jobs/job.schemas.js';
@@ -91,7 +91,7 @@ export class DeadLettersService {
     if (endpoint) requireUndeleted(endpoint);
     if (endpoint && kind === 'replay') requireActive(endpoint);
     const { webhook_id, type, reason, response_status, last_error, since, until, max_total, dry_run } = order;
-    await checkSearchedType(this.db, { type, tenant, ...caller.sight });
+    await checkJobType(this.db, { type, tenant, ...caller.sight });
     return this.jobs.start(kind, tenant, {
       webhook_id,
       type,
@@ -109,7 +109,7 @@ export class DeadLettersService {
   async recover(caller: Caller, id: string, { enable, ...order }: RecoveryOrder): Promise<JobView> {
     const endpoint = await findEndpoint(this.db, caller, id);
     if (!enable) requireActive(endpoint);
-    await checkSearchedType(this.db, { type: order.type, tenant: endpoint.tenant, ...caller.sight });
+    await checkJobType(this.db, { type: order.type, tenant: endpoint.tenant, ...caller.sight });
     if (!endpoint.active && !order.dry_run) {
       // A recovery that is refused must leave it disabled.
       await this.jobs.requireRoom(endpoint.tenant);

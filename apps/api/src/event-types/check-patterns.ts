@@ -30,6 +30,20 @@ export async function checkSearchedType(
   if (!(await hasEventOfType(db, type, { tenant, ...sight }))) throw refusalOf('type', doubt);
 }
 
+/** A tenant can read the terms of its jobs, whoever ordered them. */
+export async function checkJobType(
+  db: EntityManager,
+  terms: Sight & { type?: string; tenant?: string },
+): Promise<void> {
+  const { type: name, tenant, publicOnly } = terms;
+  if (name && tenant && !publicOnly && (await db.existsBy(EventType, { name, visibility: 'internal' }))) {
+    const message =
+      'is internal, so none of its events can be sent, and the tenant would see its name in the job';
+    throw Problem.inFields([{ field: 'type', message }]);
+  }
+  await checkSearchedType(db, terms);
+}
+
 async function catalogueNames(db: EntityManager, sight: Sight): Promise<string[]> {
   return (await db.find(EventType, { select: { name: true }, where: typesInSight(sight) })).map(
     ({ name }) => name,
