@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { HOUR } from '#core';
+import { cliFor } from '../harness/cli.js';
 import { type Hookline, eventually, issueKey, issuePortalToken, startHookline } from '../harness/index.js';
 
 let hookline: Hookline;
@@ -68,4 +69,33 @@ test("a publisher cancels one tenant's copy, twice if it likes, and a customer c
     },
   );
   expect(await other.endpoint.delivery('reminder')).toMatchObject({ status: 'pending' });
+});
+
+test('the command line cancels an event, and shows its times', async () => {
+  const [tenant, cli] = [hookline.tenant(), await cliFor(hookline)];
+  const whose = [await tenant.post({ deliver_at: inMs(HOUR) }), '--tenant', tenant.name];
+
+  expect(await cli.text('events', 'cancel', ...whose)).toBe(`Cancelled ${whose[0]!}.\n`);
+  expect(await cli.text('events', 'show', ...whose)).toMatch(/^Scheduled for +\d.*\nCancelled +\d/m);
+});
+
+test('a recovery from the start of an outage brings back what was scheduled before it', async () => {
+  const { tenant, endpoint } = await hookline.subscriber(400);
+  const time = inMs(HOUR);
+  const scheduled = await tenant.post({ deliver_at: time });
+  // A recovery also looks at the second before its `since`.
+  const aSecondLater = Date.now() + 1000;
+  const plain = await tenant.post();
+  await endpoint.reaches(plain, 'dead');
+  await eventually(() => expect(Date.now()).toBeGreaterThan(aSecondLater));
+  const since = new Date().toISOString();
+  await endpoint.update({ active: false });
+  await endpoint.reaches(scheduled, 'dead');
+
+  const order = { since, enable: true };
+  const { data } = await hookline.api.call<{ data: object }>(202, 'POST', `${endpoint.path}/recover`, order);
+
+  expect(await endpoint.reaches(scheduled, 'pending')).toMatchObject({ next_attempt_at: time });
+  expect(data).toMatchObject({ total: 1 });
+  expect(await endpoint.delivery(plain)).toMatchObject({ status: 'dead', attempt_count: 1 });
 });

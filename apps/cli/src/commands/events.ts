@@ -91,6 +91,12 @@ export function registerEvents(program: Command): void {
       load: async () => (await import('../events/events.js')).showEvent,
     },
     {
+      usage: 'cancel <id>',
+      summary: 'cancel a scheduled event before its time',
+      options: [WHOSE, YES],
+      load: async () => (await import('../events/events.js')).cancelEvent,
+    },
+    {
       usage: 'erase <id>',
       summary: 'erase an event, with its deliveries and attempts',
       options: [WHOSE, YES],

@@ -34,6 +34,19 @@ export async function showEvent(context: Context, id: string, query: Whose): Pro
   printResult(context, data, tellStory(data));
 }
 
+export async function cancelEvent(
+  context: Context,
+  id: string,
+  options: Whose & ConfirmOptions,
+): Promise<void> {
+  await confirm(options, `Cancel ${id}? It can never be sent afterwards.`);
+  const { data } = await context.api.post('/api/events/{id}/cancel', {
+    path: { id },
+    query: { tenant: options.tenant },
+  });
+  printResult(context, data, `Cancelled ${id}.`);
+}
+
 export async function eraseEvent(
   context: Context,
   id: string,
@@ -62,6 +75,8 @@ function tellStory({ deliveries, not_sent, payload, ...event }: Schemas['EventSt
       Key: event.key,
       Channels: event.channels.join(', '),
       Accepted: shortTime(event.accepted_at),
+      'Scheduled for': shortTime(event.deliver_at),
+      Cancelled: shortTime(event.cancelled_at),
       Erased: shortTime(event.erased_at),
     }),
     section('Body', payload),

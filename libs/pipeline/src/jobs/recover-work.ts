@@ -17,6 +17,7 @@ import {
 import {
   Endpoint,
   addUnsentDeliveries,
+  firstScheduledDeadSince,
   firstSeqFrom,
   hasPendingFanOut,
   holdPartitions,
@@ -59,9 +60,12 @@ export class RecoverWork implements Work {
   ) {}
 
   async plan(db: EntityManager, { selection }: Job): ReturnType<Work['plan']> {
-    const endpoints = await db.findBy(Endpoint, { id: selection.webhook_id ?? '' });
-    const first = await firstSeqFrom(db, Date.parse(selection.since ?? '') - SECOND);
-    return { endpoints: endpoints.map(({ seq }) => seq), after: first - 1 };
+    const found = await db.findOneBy(Endpoint, { id: selection.webhook_id ?? '' });
+    if (!found) return { endpoints: [], after: 0 };
+    const since = new Date(selection.since ?? '');
+    const first = await firstSeqFrom(db, since.getTime() - SECOND);
+    const scheduled = await firstScheduledDeadSince(db, { endpoint: found.seq, since, before: first });
+    return { endpoints: [found.seq], after: (scheduled ?? first) - 1 };
   }
 
   /** Until an event has all its deliveries, it cannot be told whether this endpoint lacks one. */
@@ -79,11 +83,12 @@ export class RecoverWork implements Work {
     const endpoint = this.endpoints.get(part.endpoint);
     if (!endpoint || !(endpoint.active || isDryRun)) return { candidates: [], isLast: true };
     const [since, until] = [Date.parse(selection.since ?? ''), Date.parse(selection.until)];
-    const isSelected = ({ matches, kind, type, acceptedAt }: Recoverable): boolean =>
+    const isSelected = ({ matches, kind, type, acceptedAt, scheduledDiedAt }: Recoverable): boolean =>
       matches &&
       (selection.include ?? INCLUDED_BY_DEFAULT).includes(kind) &&
       (selection.type === undefined || matchesType(selection.type, type)) &&
-      acceptedAt.getTime() >= since &&
+      // A scheduled event can be accepted long before the outage that ends its delivery.
+      (scheduledDiedAt ?? acceptedAt).getTime() >= since &&
       acceptedAt.getTime() < until;
 
     const events = await nextRecoverable(

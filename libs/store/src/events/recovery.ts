@@ -76,8 +76,25 @@ export interface Recoverable extends Candidate {
   type: string;
   channels: string[] | null;
   acceptedAt: Date;
+  /** When its delivery died, if the event was scheduled. */
+  scheduledDiedAt: Date | null;
   /** Only if it was asked for, and the event has no delivery here. */
   body: string | null;
+}
+
+/** The earliest scheduled event below `before` whose delivery to the endpoint has died since a time. */
+export async function firstScheduledDeadSince(
+  db: EntityManager,
+  { endpoint, since, before }: { endpoint: number; since: Date; before: number },
+): Promise<number | undefined> {
+  const [first] = await db.query<{ seq: number }[]>(
+    `SELECT event_seq AS seq FROM finished_deliveries
+     WHERE endpoint_seq = $1 AND status = 'dead' AND finished_at >= $2 AND event_seq < $3
+       AND (SELECT deliver_at FROM events WHERE seq = event_seq LIMIT 1) IS NOT NULL
+     ORDER BY event_seq LIMIT 1`,
+    [endpoint, since, before],
+  );
+  return first?.seq;
 }
 
 const IS_PENDING = `((SELECT true FROM pending_fan_outs WHERE event_seq = seq) IS TRUE)`;
@@ -95,6 +112,7 @@ export function nextRecoverable(
   return db.query(
     `SELECT * FROM (
        SELECT seq AS event, $2::int AS endpoint, coalesce(serial, 0) AS serial, type, channels, accepted_at AS "acceptedAt",
+         CASE WHEN kind = 'dead' AND deliver_at IS NOT NULL THEN finished_at END AS "scheduledDiedAt",
          kind, CASE kind
            WHEN 'unsent' THEN accepted_at >= $3 AND revision IS NOT NULL AND erased_at IS NULL AND cancelled_at IS NULL AND NOT ${IS_PENDING}
            WHEN 'dead' THEN finished_at <= $7
