@@ -150,7 +150,7 @@ test('any mix of terms, in small pages, finds what a plain filter does', async (
   const fits = (row: Record<string, unknown>, time: string, terms: Record<string, unknown>) =>
     Object.entries(terms).every(([name, value]) => {
       if (name === 'since') return time >= String(value);
-      if (String(value).endsWith('xx')) return String(row[name])[0] === String(value)[0];
+      if (String(value).endsWith('xx')) return String(row[name]).startsWith(String(value).charAt(0));
       return name === 'until' ? time < String(value) : row[name] === value;
     });
   const common = { tenant: tenants.map(({ name }) => name), type: types, since: times, until: times };

@@ -42,7 +42,7 @@ test('every change goes through useChange and the client that repeats it safely'
 });
 
 test('every edit goes through useEdit, but for the switches that set a state outright', () => {
-  expect(filesWith(/\.(patch|put)\(/, /\buseEdit\([^]*\bifMatch\b/)).toEqual([
+  expect(filesWith(/\.(patch|put)\(/, /^(?=[^]*\buseEdit\()(?=[^]*\bifMatch\b)/)).toEqual([
     'parts/notice.tsx',
     'screens/endpoints/condition.tsx',
   ]);

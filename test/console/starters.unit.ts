@@ -14,13 +14,13 @@ function run(name: keyof typeof STARTERS, payload: string) {
   return result;
 }
 
-const sent = <Body>(name: keyof typeof STARTERS, note: string) =>
-  JSON.parse(run(name, envelopeOf(note)).body) as Body;
+const sent = (name: keyof typeof STARTERS, note: string): unknown =>
+  JSON.parse(run(name, envelopeOf(note)).body);
 const LONG = '😀`'.repeat(9000);
 
 test('Slack gets plain text within its limits', () => {
   const blocksOf = (note: string) =>
-    sent<{ blocks: { text: { type: string; text: string } }[] }>('Slack', note).blocks;
+    (sent('Slack', note) as { blocks: { text: { type: string; text: string } }[] }).blocks;
   expect(blocksOf(MARKUP).map(({ text }) => text)).toMatchObject([
     { type: 'plain_text', text: 'order.paid' },
     { type: 'plain_text', text: `{\n  "id": 9007199254740993,\n  "note": "${MARKUP}"\n}` },
@@ -39,7 +39,7 @@ test('Teams gets a card of text runs, within 28 kB', () => {
 
 test('Discord gets one code block that mentions nobody', () => {
   for (const note of [MARKUP, LONG]) {
-    const message = sent<{ content: string }>('Discord', note);
+    const message = sent('Discord', note) as { content: string };
     expect(message).toEqual({
       content: expect.stringMatching(/^```json\n[^`]+\n```$/),
       allowed_mentions: { parse: [] },

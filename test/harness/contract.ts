@@ -58,6 +58,7 @@ export interface Diagnosis {
 
 export interface Delivery {
   diagnosis: Diagnosis | null;
+  hold: { reason: string } | null;
   event_id: string;
   event_type: string;
   status: DeliveryStatus;

@@ -40,6 +40,7 @@ async function terminalOf({ tenant, receiver, endpoint }: Subscriber): Promise<C
   };
   const files = {
     '.hookline/admin-key': hookline.adminKey,
+    'paid.js': codeBlocks('docs/transforms.md', 'js')[0]!,
     'order.json': '{"total": 4200}',
     'events.jsonl': `${JSON.stringify(event('line_1'))}\n${JSON.stringify(event('line_2'))}\n`,
     'export.json': JSON.stringify({ events: [event('exported')] }),
@@ -77,11 +78,14 @@ test.each(pages)('the commands of %s work', async (page) => {
   const subscriber = await hookline.subscriber(400);
   const { tenant, receiver, endpoint } = subscriber;
   const terminal = await terminalOf(subscriber);
-  await tenant.publish({ id: 'earlier', data: { total: 1 } });
+  await tenant.publish({ id: page === 'docs/transforms.md' ? 'evt_1' : 'earlier', data: { total: 1 } });
   await tenant.deadLetters(1);
 
   for (const block of commandsOf(page)) {
-    await eventually(async () => expect(await endpoint.deliveries('pending')).toEqual([]));
+    await eventually(async () => {
+      const pending = await endpoint.deliveries('pending');
+      expect(pending.filter(({ hold }) => hold?.reason !== 'schedule')).toEqual([]);
+    });
     const running = startBlock(hookline, terminal, block, subscriber);
     if (block.includes('--forward')) {
       await running.says('Ctrl-C');

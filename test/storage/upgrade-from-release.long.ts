@@ -103,7 +103,7 @@ test("the release's rows pass the checks that the migration did not validate", a
   for (const { validate } of checks) await hookline.sql(validate);
 });
 
-test('the API gives every answer that the release gave, apart from new fields', async () => {
+test('the API gives every answer that the release gave, apart from new fields and two sentences', async () => {
   await hookline.start(['api']);
 
   expect(await statuses()).toEqual({
@@ -118,7 +118,10 @@ test('the API gives every answer that the release gave, apart from new fields', 
   });
   const answers: Record<string, unknown> = {};
   for (const path of answersOfRelease.keys()) answers[path] = await hookline.api.call(200, 'GET', path);
-  expect(answers).toMatchObject(Object.fromEntries(answersOfRelease));
+  const reworded = JSON.stringify(Object.fromEntries(answersOfRelease))
+    .replaceAll('retries client errors', 'retries 4xx answers')
+    .replaceAll('The webhook did not subscribe', 'The endpoint did not subscribe');
+  expect(answers).toMatchObject(JSON.parse(reworded) as Record<string, unknown>);
 });
 
 test("the release's event ids still deduplicate and conflict", async () => {
@@ -236,7 +239,10 @@ test("retention removes the release's finished work and frees its ids, but keeps
       { tenant: stillFailing.tenant.name },
     ]),
   );
-  expect(await stillFailing.endpoint.delivery('evt_1')).toEqual(dead);
+  expect(await stillFailing.endpoint.delivery('evt_1')).toEqual({
+    ...dead,
+    restorable_until: expect.any(String),
+  });
   await delivered.tenant.post({ id: 'evt_1', data: 'other' });
   expect(String((await delivered.receiver.received(3))[2]!.body)).toContain('other');
 });

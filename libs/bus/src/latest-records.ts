@@ -17,8 +17,9 @@ export function latestRecords(
 ): Promise<KafkaRecord[] | undefined> {
   return withLeaders(settings, topic, async (leaders) => {
     const tails: KafkaRecord[][] = [];
-    for (const [partition, leader] of leaders)
+    for (const [partition, leader] of leaders) {
       tails.push(await tailOf(await leader(), { topic, partition }, count));
+    }
     return newestOf(tails, count);
   });
 }

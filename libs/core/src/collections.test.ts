@@ -10,7 +10,8 @@ it("gives a batch's places to tenants in turn, and goes on from there in the nex
 
 it('keeps an item that tenants share in the order of each', () => {
   const items = ['a1', 'a2', 'ab3', 'b4', 'c1', 'c2'];
-  const take = () => takeBatch(items, { items: 3, tenantOf: (item) => [...item.slice(0, -1)] }).join(' ');
+  const take = () =>
+    takeBatch(items, { items: 3, tenantOf: (item) => Array.from(item.slice(0, -1)) }).join(' ');
 
   expect([take(), take()]).toEqual(['a1 c1 a2', 'c2 ab3 b4']);
 });

@@ -116,8 +116,9 @@ async function fallDue(
   const start = performance.now();
   await during?.(rig);
   const restartMs = during ? performance.now() - start : null;
-  if (during && Date.now() > dueOf(count))
+  if (during && Date.now() > dueOf(count)) {
     rig.faults.push(`${name}: it outlasted the phase, so raise --seconds`);
+  }
   await rig.waitFor('the scheduled deliveries', () => cohort.received >= count);
 
   const early = ledger.delaysMs.filter((lateMs) => lateMs < 0).length;

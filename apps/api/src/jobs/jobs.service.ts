@@ -62,8 +62,9 @@ export class JobsService {
 
   /** With a tag's hash, a tenant could test guesses at the tag. */
   private presentTo({ isBound }: Caller, job: Job): JobView {
-    const selection = isBound ? { ...job.selection, tag_sha256: undefined } : job.selection;
-    return presentJob({ ...job, selection }, this.settings.retentionMs);
+    const view = presentJob(job, this.settings.retentionMs);
+    if (isBound) delete view.selection.tag_sha256;
+    return view;
   }
 
   async cancel(caller: Caller, id: string): Promise<JobView> {

@@ -68,8 +68,9 @@ export async function listCauses(context: Context, options: Selection): Promise<
   );
   printResult(context, data, total > 0 ? causes : 'No dead letters found.');
   if (!complete) note(`Only the first ${counted(total, 'dead letter')} were counted.`);
-  if (cause_count > data.length)
+  if (cause_count > data.length) {
     note(`These are the ${data.length} commonest of ${counted(cause_count, 'cause')}.`);
+  }
 }
 
 export async function showDeadLetter(context: Context, id: string, eventId: string): Promise<void> {
@@ -144,8 +145,9 @@ async function settleOne(
   }
   const result = { kind: way, webhook_id: id, event_id: eventId, dry_run: isDryRun };
   printResult(context, result, `${isDryRun ? `Would ${way}` : JOB_WORDS[way].did} ${eventId} for ${id}.`);
-  if (way === 'discard' && !isDryRun)
+  if (way === 'discard' && !isDryRun) {
     note('`hookline dlq restore` undoes that, for as long as deliveries are kept.');
+  }
 }
 
 export async function restoreDeadLetter(context: Context, id: string, eventId: string): Promise<void> {

@@ -28,8 +28,9 @@ export function progressOf(job: Job): string {
 
 /** What the totals leave out: the kinds that a recovery counted, and how a discard is undone. */
 export function remarkOn({ id, counts, done, restorable_until }: Job): string | undefined {
-  if (restorable_until && done > 0)
+  if (restorable_until && done > 0) {
     return `\`hookline jobs undo ${id}\` undoes it, until ${shortTime(restorable_until)}.`;
+  }
   const kinds = Object.entries(counts ?? {}).filter(([, count]) => count > 0);
   return kinds.length > 0
     ? `By kind: ${kinds.map(([kind, count]) => `${count} ${kind}`).join(', ')}.`

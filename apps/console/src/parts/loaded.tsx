@@ -12,12 +12,13 @@ interface Query<Data> {
 /** A query's loading and error states. Data that could not be refreshed stays, and is marked as old. */
 export function Loaded<Data>(props: { query: Query<Data>; children: (data: Data) => ReactNode }): ReactNode {
   const { data, error, refetch } = props.query;
-  if (error && statusOf(error) === 404)
+  if (error && statusOf(error) === 404) {
     return (
       <Empty title="Not found">
         <Explanation of={error} />
       </Empty>
     );
+  }
   const again = (
     <Button variant="default" size="xs" onClick={() => refetch()}>
       Try again

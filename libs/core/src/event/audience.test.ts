@@ -24,7 +24,12 @@ describe('an envelope', () => {
       deliverAt: Date.parse('2026-07-01T12:00:00.001Z'),
     });
     expect(copiesOf(event).map(({ tenant, tenants }) => tenants ?? tenant)).toEqual(['market', 'shop']);
-    expect(Object.keys(JSON.parse(String(event.body)))).toEqual(['id', 'type', 'created_at', 'data']);
+    expect(Object.keys(JSON.parse(String(event.body)) as object)).toEqual([
+      'id',
+      'type',
+      'created_at',
+      'data',
+    ]);
   });
 
   it.each([

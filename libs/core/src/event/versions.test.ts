@@ -1,3 +1,4 @@
+import { expect, test } from '@jest/globals';
 import { asOfVersion, isVersion, stepsBetween } from './versions.js';
 
 test.each([

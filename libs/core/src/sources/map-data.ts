@@ -51,8 +51,9 @@ export class DataMapper {
 
     const whole = json.unquoted();
     if (mapping.form === 'omit') {
-      if (!whole.isContainer)
+      if (!whole.isContainer) {
         throw Unreadable.inField(from.written, 'must be an object or a list, for $from');
+      }
       if (connectPayload(whole) && mapping.omissions.some(({ path }) => !whole.has(path[0] ?? ''))) {
         const advice = `write $from: ${from.written}.payload`;
         throw Unreadable.inField(

@@ -62,8 +62,9 @@ function ruleProblem(
   }
   for (const operation of rule.operations) {
     const first = earlier.find((other) => shadows(other, rule, operation));
-    if (first)
+    if (first) {
       return `comes too late, since ${first.type} takes every ${operation}; the first that fits counts`;
+    }
   }
   return undefined;
 }

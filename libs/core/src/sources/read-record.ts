@@ -119,8 +119,9 @@ function readingOf(record: SourceRecord, source: Source, decode: Decode): Readin
     const places = field === 'data' ? undefined : fields[field];
     if (places && isListField(field)) return joinedList(view, field, places);
     // A source that places one of these two leaves the other to the producer's own use.
-    if ((field === 'tenant' && fields.tenants?.length) || (field === 'tenants' && fields.tenant))
+    if ((field === 'tenant' && fields.tenants?.length) || (field === 'tenants' && fields.tenant)) {
       return undefined;
+    }
     const written = places
       ? firstOf(view, field, places)
       : (usualFields ??= format.fieldsOf(view, source))(field);

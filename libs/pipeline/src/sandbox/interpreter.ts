@@ -53,22 +53,19 @@ export class Interpreter {
   run(script: string, input?: TextInput, trialSteps = Infinity): Verdict {
     const { engine } = this;
     let isTrial = false;
-    const allow = (steps: number, trial: number): void => {
-      isTrial = trial < steps;
-      engine.allow(Math.min(steps, trial));
-    };
     try {
       const snapshot = this.loaded.get(script);
       engine.restore(snapshot ?? this.blank);
       if (!snapshot) {
-        allow(stepsAllowedFor(0), trialSteps + COMPILING_STEPS_PER_CHARACTER * script.length);
+        isTrial = this.allow(stepsAllowedFor(0), trialSteps + COMPILING_STEPS_PER_CHARACTER * script.length);
         engine.evaluate(script, SCRIPT_NAME);
-        if (engine.call(this.tasks, 'check') !== 'function')
+        if (engine.call(this.tasks, 'check') !== 'function') {
           return scriptFailed('has no function named "handler"');
+        }
         if (engine.heapBytes <= LARGEST_CACHED_HEAP) this.loaded.set(script, engine.snapshot());
       }
       if (!input) return { kind: 'sound' };
-      allow(stepsAllowedFor(input.payload.length), trialSteps);
+      isTrial = this.allow(stepsAllowedFor(input.payload.length), trialSteps);
       return this.callHandler(input);
     } catch (error) {
       const cause = error instanceof Thrown ? this.describe(error) : error;
@@ -76,6 +73,12 @@ export class Interpreter {
       if (!(cause instanceof Stopped)) throw cause;
       return isTrial && cause.limit === 'steps' ? { kind: 'costly' } : scriptFailed(REASONS[cause.limit]);
     }
+  }
+
+  /** True if the trial's steps are the lower limit. */
+  private allow(steps: number, trialSteps: number): boolean {
+    this.engine.allow(Math.min(steps, trialSteps));
+    return trialSteps < steps;
   }
 
   private callHandler({ eventType, payload }: TextInput): ScriptResult<string> {

@@ -22,16 +22,19 @@ export function resultOf(output: string, eventType: string): ScriptResult<string
   const lineEnd = output.indexOf('\n');
   const returned = parsed(output.slice(0, lineEnd));
   if (returned === 'promise') return scriptFailed('returned a promise, but its handler cannot be async');
-  if (returned === null)
+  if (returned === null) {
     return scriptFailed('did not return the webhook: end its handler with "return webhook"');
+  }
   if (!isObject(returned) || !Array.isArray(returned.names)) return UNREADABLE;
 
   const extra = returned.names.map(String).find((name) => !MEMBERS.includes(name));
   const other = extra ?? ((returned.eventType ?? eventType) === eventType ? undefined : 'eventType');
-  if (other !== undefined)
+  if (other !== undefined) {
     return scriptFailed(`set "${tidy(other)}", but may set only payload, headers and cancel`);
-  if (typeof (returned.cancel ?? false) !== 'boolean')
+  }
+  if (typeof (returned.cancel ?? false) !== 'boolean') {
     return scriptFailed('set cancel to neither true nor false');
+  }
   if (returned.cancel) return { kind: 'cancelled' };
 
   const headers = returned.headers ?? {};

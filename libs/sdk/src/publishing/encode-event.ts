@@ -94,8 +94,9 @@ function checkedList(
 
 function checkedTenants({ tenant, tenants }: EventOf): string[] | undefined {
   const names = checkedList('tenants', tenants, 100, NAME, NAME_IN_WORDS);
-  if (names && tenant)
+  if (names && tenant) {
     throw new InvalidEventError('tenants', 'cannot be given with tenant; give only one of them');
+  }
   // Otherwise an event that is meant for nobody would go to the default tenant.
   if (tenants && !names && !tenant) throw new InvalidEventError('tenants', 'must name a tenant');
   return names;

@@ -78,7 +78,7 @@ export function BulkDialog(props: Props): ReactNode {
       title={title}
       verb={label ?? verb}
       change={{ ...run, mutate: () => count.data && run.mutate(count.data) }}
-      isBlocked={!count.data || !(total || label)}
+      isBlocked={!count.data || (!total && !label)}
       isDangerous={verb === 'Discard' || verb === 'Erase'}
       onClose={onClose}
     >

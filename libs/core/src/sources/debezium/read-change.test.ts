@@ -54,7 +54,7 @@ it.each<[string, Written, object]>([
   ['is read by a snapshot', change('r', null, row({ status: 'paid' })), skipped('snapshot of payments')],
   ['lacks a column that decides', update({}, { status: undefined }), rejected('has no such column')],
 ])('a row that %s', (_, written, expected) => {
-  expect(outcome(written)).toMatchObject(expected as Record<string, unknown>);
+  expect(outcome(written)).toMatchObject(expected);
 });
 
 it.each<[Written['value'], object]>([
@@ -181,7 +181,7 @@ describe('without REPLICA IDENTITY FULL', () => {
     ['a large value', update(null, { note: UNAVAILABLE }), {}, { data: '{"id":7,"status":"new"}' }],
   ])('%s is rejected, unless the source says to send', (_, written, settings, sent) => {
     expect(outcome(written, settings)).toEqual(rejected('REPLICA IDENTITY FULL'));
-    expect(outcome(written, { ...settings, ...SEND })).toMatchObject(sent as Record<string, unknown>);
+    expect(outcome(written, { ...settings, ...SEND })).toMatchObject(sent);
   });
 
   it('a filler is never a tenant', () => {

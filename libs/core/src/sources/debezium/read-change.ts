@@ -120,8 +120,9 @@ class Trial {
     if (lacks === undefined && wanted.some(differs(before))) return true;
     const verdict = this.hasChanged(wanted.map(([column]) => column));
     // A move from one listed value to another is no change.
-    if (verdict === true)
+    if (verdict === true) {
       return lacks === undefined ? this.doubtAbout(wanted.map(([column]) => column)) : { lacks };
+    }
     return verdict;
   }
 
@@ -167,8 +168,9 @@ class Trial {
     for (const use of maySend ? this.tenantUses() : usesOf(this.mapping)) {
       const row = use.place.in === 'row' ? this.row : use.place.in === 'before' ? this.before : undefined;
       for (const [column, value] of row ?? []) {
-        if (!value && takes(use, column))
+        if (!value && takes(use, column)) {
           return missing(`${use.place.in}.${column}`, 'is missing from this change');
+        }
       }
     }
     if (doubted === undefined || maySend) return undefined;
@@ -178,12 +180,14 @@ class Trial {
 
   private fields(): FieldReader {
     const { change, rule, source } = this;
+    const read = (field: string): Json | string | undefined => {
+      if (field === 'type') return rule.type;
+      if (field === 'id') return change.id;
+      if (field === 'created_at') return change.time;
+      return field === 'key' ? change.orderingKey((column) => isChosen(source, column)) : undefined;
+    };
     return (field) => {
-      const found =
-        (field === 'type' && rule.type) ||
-        (field === 'id' && change.id) ||
-        (field === 'created_at' && change.time) ||
-        (field === 'key' && change.orderingKey((column) => isChosen(source, column)));
+      const found = read(field);
       return found ? { name: field, found } : undefined;
     };
   }
