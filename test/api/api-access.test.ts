@@ -62,6 +62,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/tenants/{tenant}/export-tag': INSPECTORS,
   'POST /api/tenants/{tenant}/portal-tokens': ADMINS,
 
+  'GET /api/delivery-options': READERS,
   'GET /api/webhooks': READERS,
   'POST /api/webhooks': MANAGERS,
   'POST /api/webhooks/import': ADMINS,

@@ -33,6 +33,11 @@ export interface WebhookOptions {
   transform: string | null;
   headers: Record<string, string> | null;
   tls: { ca?: string; cert?: string; key?: string } | null;
+  auth: Record<string, string> | null;
+  signature: 'hmac' | 'ed25519';
+  batch: { max_events?: number; max_wait?: number } | null;
+  retry_schedule: string[] | null;
+  destination: ({ type: string } & Record<string, unknown>) | null;
 }
 
 export interface Webhook extends WebhookOptions {
@@ -65,6 +70,7 @@ export interface Delivery {
   response_status: number | null;
   attempt_count: number;
   last_error: string | null;
+  dead_reason: string | null;
   delivered_at: string | null;
   next_attempt_at: string | null;
   dead_lettered_at: string | null;

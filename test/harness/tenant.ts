@@ -17,8 +17,8 @@ export class Tenant {
     readonly name = `tenant-${randomBytes(4).toString('hex')}`,
   ) {}
 
-  /** Registers an endpoint, for every type unless `fields` says otherwise. */
-  async subscribe(url: string, fields: WebhookFields = {}): Promise<Endpoint> {
+  /** Registers an endpoint, for every type unless `fields` says otherwise. One with a destination has no URL. */
+  async subscribe(url: string | undefined, fields: WebhookFields = {}): Promise<Endpoint> {
     const { api } = this.hookline;
     const webhook = { tenant: this.name, url, events: ['*'], ...fields };
     const { data } = await api.call<{ data: Webhook & { secret: string } }>(

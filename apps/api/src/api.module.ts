@@ -42,6 +42,8 @@ import { TenantsService } from './tenants/tenants.service.js';
 import { TypeVersions } from './versions/type-versions.js';
 import { VersionsController } from './versions/versions.controller.js';
 import { VersionsService } from './versions/versions.service.js';
+import { DeliveryOptionsController } from './webhooks/delivery-options.controller.js';
+import { DeliveryRules } from './webhooks/delivery-rules.js';
 import { Importer } from './webhooks/importer.js';
 import { PreviewController } from './webhooks/preview.controller.js';
 import { PreviewService } from './webhooks/preview.service.js';
@@ -50,6 +52,7 @@ import { SecretsController } from './webhooks/secrets.controller.js';
 import { SecretsService } from './webhooks/secrets.service.js';
 import { TransformPreviewController } from './webhooks/transform-preview.controller.js';
 import { TransformPreviewService } from './webhooks/transform-preview.service.js';
+import { UrlVerifier } from './webhooks/url-verifier.js';
 import { WebhookPresenter } from './webhooks/webhook-presenter.js';
 import { WebhookRules } from './webhooks/webhook-rules.js';
 import { WebhookWriter } from './webhooks/webhook-writer.js';
@@ -64,6 +67,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     BrandingController,
     DeadLettersController,
     DeliveriesController,
+    DeliveryOptionsController,
     CatalogueController,
     EventTypesController,
     EventsController,
@@ -87,6 +91,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     DeadLettersService,
     DeliveriesService,
     DeliveryBodies,
+    DeliveryRules,
     EncryptionService,
     CatalogueExporter,
     CatalogueImporter,
@@ -111,6 +116,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     TenantsService,
     TransformPreviewService,
     TypeVersions,
+    UrlVerifier,
     VersionsService,
     WebhookPresenter,
     WebhookRules,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DESTINATION_NAMES, type DestinationName } from './destinations/index.js';
 import { DAY, MINUTE, durationText, millisecondsOf } from './duration.js';
 import { name } from './event/fields.js';
 import { kafkaSecurityFrom, kafkaSecurityVariables, type KafkaSecurity } from './kafka-security.js';
@@ -29,12 +30,19 @@ export abstract class Settings {
   abstract readonly userAgent: string;
   abstract readonly retrySchedule: string[];
   abstract readonly retryJitter: { from: number; to: number };
+  /** What a webhook's own retry schedule must keep within. */
+  abstract readonly retryLimits: { steps: number; shortestStep: string; total: string };
   abstract readonly timeoutMs: number;
   abstract readonly allowNetworks: string[];
   abstract readonly allowHttp: boolean;
   abstract readonly dnsServers: string[];
   abstract readonly proxyUrl: string | undefined;
   abstract readonly caFile: string | undefined;
+  abstract readonly clientCertificate: { certFile: string; keyFile: string } | undefined;
+  abstract readonly egressAddresses: string[];
+  abstract readonly verifiesUrls: boolean;
+  abstract readonly destinations: DestinationName[];
+  abstract readonly awsPrincipal: string | undefined;
   abstract readonly endpointLimit: number;
   abstract readonly tenantRateLimit: number;
   abstract readonly email: { smtpUrl: string; from: string } | undefined;
@@ -104,6 +112,11 @@ const dnsServer = z
     'must be IP addresses, each with an optional port',
   );
 
+const destinationName = z.enum(
+  [...DESTINATION_NAMES, 'none'],
+  `must be none, or a list of ${DESTINATION_NAMES.join(', ')}`,
+);
+
 const jitter = z
   .string()
   .regex(/^\d{1,3}(-\d{1,3})?%?$/, 'must be a range of percent such as 10-30, or 0')
@@ -147,12 +160,24 @@ const environment = z.object({
     .refine(isNotEmpty, 'must name a step')
     .prefault('30s,2m,10m,1h,6h,24h'),
   HOOKLINE_RETRY_JITTER: jitter.prefault('10-30'),
+  HOOKLINE_RETRY_MAX_STEPS: wholeNumber(100).default(20),
+  HOOKLINE_RETRY_MIN_STEP: duration(DAY, '1d').default('1s'),
+  HOOKLINE_RETRY_MAX_TOTAL: duration(90 * DAY, '90d').default('7d'),
   HOOKLINE_TIMEOUT: duration(MAX_TIMEOUT_MS, '5m').default('30s'),
   HOOKLINE_ALLOW_NETWORKS: listOf(network).default([]),
   HOOKLINE_ALLOW_HTTP: flag.default(false),
   HOOKLINE_DNS_SERVERS: listOf(dnsServer).default([]),
   HOOKLINE_PROXY_URL: z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional(),
   HOOKLINE_CA_FILE: z.string().optional(),
+  HOOKLINE_CLIENT_CERT_FILE: z.string().optional(),
+  HOOKLINE_CLIENT_KEY_FILE: z.string().optional(),
+  HOOKLINE_EGRESS_ADDRESSES: listOf(network).default([]),
+  HOOKLINE_VERIFY_URLS: flag.default(false),
+  HOOKLINE_DESTINATIONS: listOf(destinationName).default(DESTINATION_NAMES),
+  HOOKLINE_AWS_PRINCIPAL: z
+    .string()
+    .regex(/^arn:aws[a-z-]*:iam::\d{12}:\S+$/, "must be the ARN of Hookline's own IAM role or user")
+    .optional(),
   HOOKLINE_ENDPOINT_LIMIT: wholeNumber(MAX_ENDPOINT_LIMIT).default(1000),
   HOOKLINE_TENANT_RATE_LIMIT: wholeNumber(1_000_000).default(100),
   HOOKLINE_PUBLIC_URL: baseUrl.optional(),
@@ -181,6 +206,10 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
   const env = parse(environment, variables);
   const { HOOKLINE_SMTP_URL: smtpUrl, HOOKLINE_EMAIL_FROM: from } = env;
   if (smtpUrl && !from) refuseSettings(['HOOKLINE_EMAIL_FROM is not set, and HOOKLINE_SMTP_URL needs it']);
+  const { HOOKLINE_CLIENT_CERT_FILE: certFile, HOOKLINE_CLIENT_KEY_FILE: keyFile } = env;
+  if (!certFile !== !keyFile) {
+    refuseSettings(['HOOKLINE_CLIENT_CERT_FILE and HOOKLINE_CLIENT_KEY_FILE must be set together']);
+  }
   const kafka = kafkaSecurityFrom(parse(kafkaSecurityVariables, variables));
   if (kafka.problems.length > 0) refuseSettings(kafka.problems);
   return {
@@ -206,12 +235,22 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
     apiVersion: env.HOOKLINE_API_VERSION,
     userAgent: env.HOOKLINE_USER_AGENT,
     retryJitter: env.HOOKLINE_RETRY_JITTER,
+    retryLimits: {
+      steps: env.HOOKLINE_RETRY_MAX_STEPS,
+      shortestStep: env.HOOKLINE_RETRY_MIN_STEP,
+      total: env.HOOKLINE_RETRY_MAX_TOTAL,
+    },
     timeoutMs: millisecondsOf(env.HOOKLINE_TIMEOUT),
     allowNetworks: env.HOOKLINE_ALLOW_NETWORKS,
     allowHttp: env.HOOKLINE_ALLOW_HTTP,
     dnsServers: env.HOOKLINE_DNS_SERVERS,
     proxyUrl: env.HOOKLINE_PROXY_URL,
     caFile: env.HOOKLINE_CA_FILE,
+    clientCertificate: certFile && keyFile ? { certFile, keyFile } : undefined,
+    egressAddresses: env.HOOKLINE_EGRESS_ADDRESSES,
+    verifiesUrls: env.HOOKLINE_VERIFY_URLS,
+    destinations: DESTINATION_NAMES.filter((name) => env.HOOKLINE_DESTINATIONS.includes(name)),
+    awsPrincipal: env.HOOKLINE_AWS_PRINCIPAL,
     endpointLimit: env.HOOKLINE_ENDPOINT_LIMIT,
     tenantRateLimit: env.HOOKLINE_TENANT_RATE_LIMIT,
     email: smtpUrl && from ? { smtpUrl, from } : undefined,

@@ -1,5 +1,6 @@
 export * from './bodies/bodies.js';
 export * from './bodies/version-bodies.js';
+export * from './destinations/aws/external-id.js';
 export type * from './destinations/destination.js';
 export * from './destinations/destinations.js';
 export * from './endpoints/endpoint-cache.js';

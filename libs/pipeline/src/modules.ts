@@ -6,6 +6,8 @@ import { SECOND } from '#core';
 import { Bodies } from './bodies/bodies.js';
 import { VersionBodies } from './bodies/version-bodies.js';
 import { Destinations } from './destinations/destinations.js';
+import { OAuthTokens } from './destinations/oauth-tokens.js';
+import { ServiceClients } from './destinations/services/service-clients.js';
 import { EndpointCache } from './endpoints/endpoint-cache.js';
 import { VersionTransforms } from './endpoints/version-transforms.js';
 import { GroupStatus, HealthController } from './health/group-status.js';
@@ -74,7 +76,7 @@ export class IntakeModule {
 /** Prepares and sends one attempt. */
 @Module({
   imports: [BodiesModule],
-  providers: [Destinations, Vault],
+  providers: [Destinations, OAuthTokens, ServiceClients, Vault],
   exports: [BodiesModule, Destinations, Vault],
 })
 export class DestinationsModule {}

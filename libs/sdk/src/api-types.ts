@@ -344,6 +344,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/delivery-options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what a webhook may use here, and the addresses that requests come from */
+        get: operations["DeliveryOptionsController_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/catalogue": {
         parameters: {
             query?: never;
@@ -1126,7 +1143,7 @@ export interface components {
             /** Format: date-time */
             dead_lettered_at: string | null;
             /** @enum {string|null} */
-            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
+            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
             /** @enum {string|null} */
             cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
         };
@@ -1152,7 +1169,7 @@ export interface components {
         };
         Cause: {
             /** @enum {string} */
-            reason: "exhausted" | "refused" | "disabled" | "transform";
+            reason: "exhausted" | "refused" | "disabled" | "transform" | "expired";
             response_status: number | null;
             last_error: string | null;
             diagnosis: components["schemas"]["Diagnosis"] | null;
@@ -1234,6 +1251,34 @@ export interface components {
             body: string;
             /** @description False if headers that can no longer be known are left out. */
             exact: boolean;
+        };
+        DeliveryOptions: {
+            destinations: {
+                /** @enum {string} */
+                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+                title: string;
+                /** @description Whether a webhook may be given this type. */
+                offered: boolean;
+                /** @description A JSON Schema of its `destination`. */
+                schema: {
+                    [key: string]: unknown;
+                };
+                access_steps: string[];
+            }[];
+            /** @description What a role's trust policy must name. Null if roles are not assumed. */
+            aws_role: {
+                principal: string;
+                external_id: string;
+            } | null;
+            /** @description The networks that requests come from, if the operator has said. */
+            egress_addresses: string[];
+            retry_schedule: {
+                default: string[];
+                max_steps: number;
+                min_step: string;
+                max_total: string;
+            };
+            verifies_urls: boolean;
         };
         ImportedEventType: {
             name: string;
@@ -1371,7 +1416,7 @@ export interface components {
                 /** Format: date-time */
                 dead_lettered_at: string | null;
                 /** @enum {string|null} */
-                dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
+                dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
                 /** @enum {string|null} */
                 cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
                 attempts: components["schemas"]["Attempt"][];
@@ -1503,7 +1548,20 @@ export interface components {
             id: string;
             tenant: string;
             external_id: string | null;
+            /** @description For a `destination`, its address. */
             url: string;
+            /** @description With its credentials masked. */
+            destination: ({
+                /** @enum {string} */
+                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+            } & {
+                [key: string]: unknown;
+            }) | null;
+            batch: {
+                max_events: number;
+                max_wait: number;
+            } | null;
+            retry_schedule: string[] | null;
             description: string;
             metadata: {
                 [key: string]: string;
@@ -2031,7 +2089,7 @@ export interface operations {
                 tag?: string;
                 /** @description The event's `key`, whole. */
                 key?: string;
-                reason?: "exhausted" | "refused" | "disabled" | "transform";
+                reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
                 /** @description The whole text, as a cause gives it. */
                 last_error?: string;
             };
@@ -2139,7 +2197,7 @@ export interface operations {
                     /** @description The event's `key`, whole. */
                     key?: string;
                     /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled" | "transform";
+                    reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
                     /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
@@ -2208,7 +2266,7 @@ export interface operations {
                     /** @description The event's `key`, whole. */
                     key?: string;
                     /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled" | "transform";
+                    reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
                     /** @description The whole text, as a cause gives it. */
                     last_error?: string;
                     /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
@@ -2466,7 +2524,7 @@ export interface operations {
                             /** Format: date-time */
                             dead_lettered_at: string | null;
                             /** @enum {string|null} */
-                            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | null;
+                            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
                             /** @enum {string|null} */
                             cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
                             /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
@@ -2702,6 +2760,40 @@ export interface operations {
                         status: "sent";
                         event_id: string;
                         attempt: components["schemas"]["Attempt"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    DeliveryOptionsController_get: {
+        parameters: {
+            query?: {
+                /** @description Needed for `aws_role`, unless the key is bound. */
+                tenant?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["DeliveryOptions"];
                     };
                 };
             };
@@ -4050,7 +4142,20 @@ export interface operations {
                             id: string;
                             tenant: string;
                             external_id: string | null;
+                            /** @description For a `destination`, its address. */
                             url: string;
+                            /** @description With its credentials masked. */
+                            destination: ({
+                                /** @enum {string} */
+                                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+                            } & {
+                                [key: string]: unknown;
+                            }) | null;
+                            batch: {
+                                max_events: number;
+                                max_wait: number;
+                            } | null;
+                            retry_schedule: string[] | null;
                             description: string;
                             metadata: {
                                 [key: string]: string;
@@ -5029,8 +5134,40 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
-                    url: string;
+                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                    url?: string;
+                    /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+                    destination?: ({
+                        /** @enum {string} */
+                        type: "pull";
+                    } | {
+                        /** @enum {string} */
+                        type: "sqs";
+                    } | {
+                        /** @enum {string} */
+                        type: "eventbridge";
+                    } | {
+                        /** @enum {string} */
+                        type: "s3";
+                    } | {
+                        /** @enum {string} */
+                        type: "kafka";
+                    } | {
+                        /** @enum {string} */
+                        type: "rabbitmq";
+                    }) | null;
+                    /** @description Sends several events in one request, as a JSON array. */
+                    batch?: {
+                        /** @default 100 */
+                        max_events?: number;
+                        /**
+                         * @description Seconds that an event waits for others.
+                         * @default 1
+                         */
+                        max_wait?: number;
+                    } | null;
+                    /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+                    retry_schedule?: string[] | null;
                     /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events: string[];
                     /** @description It gets only events that share one of these. With none, it gets all. */
@@ -5157,7 +5294,20 @@ export interface operations {
                             id: string;
                             tenant: string;
                             external_id: string | null;
+                            /** @description For a `destination`, its address. */
                             url: string;
+                            /** @description With its credentials masked. */
+                            destination: ({
+                                /** @enum {string} */
+                                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+                            } & {
+                                [key: string]: unknown;
+                            }) | null;
+                            batch: {
+                                max_events: number;
+                                max_wait: number;
+                            } | null;
+                            retry_schedule: string[] | null;
                             description: string;
                             metadata: {
                                 [key: string]: string;
@@ -5290,8 +5440,40 @@ export interface operations {
             content: {
                 "application/json": {
                     webhooks: {
-                        /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
-                        url: string;
+                        /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                        url?: string;
+                        /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+                        destination?: ({
+                            /** @enum {string} */
+                            type: "pull";
+                        } | {
+                            /** @enum {string} */
+                            type: "sqs";
+                        } | {
+                            /** @enum {string} */
+                            type: "eventbridge";
+                        } | {
+                            /** @enum {string} */
+                            type: "s3";
+                        } | {
+                            /** @enum {string} */
+                            type: "kafka";
+                        } | {
+                            /** @enum {string} */
+                            type: "rabbitmq";
+                        }) | null;
+                        /** @description Sends several events in one request, as a JSON array. */
+                        batch?: {
+                            /** @default 100 */
+                            max_events?: number;
+                            /**
+                             * @description Seconds that an event waits for others.
+                             * @default 1
+                             */
+                            max_wait?: number;
+                        } | null;
+                        /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+                        retry_schedule?: string[] | null;
                         /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                         events: string[];
                         /** @description It gets only events that share one of these. With none, it gets all. */
@@ -5527,8 +5709,40 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": {
-                    /** @description To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
                     url?: string;
+                    /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+                    destination?: ({
+                        /** @enum {string} */
+                        type: "pull";
+                    } | {
+                        /** @enum {string} */
+                        type: "sqs";
+                    } | {
+                        /** @enum {string} */
+                        type: "eventbridge";
+                    } | {
+                        /** @enum {string} */
+                        type: "s3";
+                    } | {
+                        /** @enum {string} */
+                        type: "kafka";
+                    } | {
+                        /** @enum {string} */
+                        type: "rabbitmq";
+                    }) | null;
+                    /** @description Sends several events in one request, as a JSON array. */
+                    batch?: {
+                        /** @default 100 */
+                        max_events?: number;
+                        /**
+                         * @description Seconds that an event waits for others.
+                         * @default 1
+                         */
+                        max_wait?: number;
+                    } | null;
+                    /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+                    retry_schedule?: string[] | null;
                     /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
                     events?: string[];
                     /** @description It gets only events that share one of these. With none, it gets all. */

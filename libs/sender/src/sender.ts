@@ -1,5 +1,6 @@
+import { isIPv6 } from 'node:net';
 import { Axios } from 'axios';
-import type { Answer, Failure } from '#core';
+import type { Answer, Failure, Server } from '#core';
 import { AddressGuard, refusalOfUrl } from './addresses/address-guard.js';
 import { Authorities } from './tls/authorities.js';
 import { ConnectionPool } from './connections/connection-pool.js';
@@ -38,6 +39,10 @@ export interface OutboundRequest {
   tenant?: string;
   /** Ends the attempt early. */
   signal?: AbortSignal;
+  /** POST unless given. */
+  method?: string;
+  /** For an answer that a program reads: its `excerpt` is then up to 64 KiB of the body, exactly as it came. */
+  keepsBody?: boolean;
 }
 
 /** The one guarded HTTP client. It follows no redirects and reads no proxy variables. */
@@ -66,17 +71,33 @@ export class Sender {
     return refusalOfUrl(url, this.guard);
   }
 
+  /** The same, for a server that does not speak HTTP. */
+  refusalOfServer({ host, port, secure }: Server): Failure | undefined {
+    return this.refusalOf(`${secure ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`);
+  }
+
   /** For registration: why these TLS settings can never be used, or undefined. */
   refusalOfTls(tls: TlsSettings): TlsRefusal | undefined {
     return refusalOfTls(tls);
   }
 
-  /** POSTs the request. Never rejects: a failure is an answer too. */
-  send({ url, headers, body, timeoutMs, tls, tenant = '', signal }: OutboundRequest): Promise<Answer> {
-    const data = new RequestData(headers, body, tls, tenant, signal);
+  /** Never rejects: a failure is an answer too. */
+  send(request: OutboundRequest): Promise<Answer> {
+    const {
+      url,
+      headers,
+      body,
+      timeoutMs,
+      tls,
+      tenant = '',
+      signal,
+      method = 'POST',
+      keepsBody = false,
+    } = request;
+    const data = new RequestData(headers, body, tls, tenant, signal, method, keepsBody);
     return this.axios
       .request<Answer>({ method: 'post', url, timeout: timeoutMs, data })
-      .then((response) => withReadableExcerpt(response.data, tenant), failedAnswer);
+      .then(({ data }) => (keepsBody ? data : withReadableExcerpt(data, tenant)), failedAnswer);
   }
 
   /** Closes every connection. Requests still in flight end at once, so wait for them first. */

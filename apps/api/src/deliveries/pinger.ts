@@ -52,7 +52,8 @@ export class Pinger {
   ): Promise<TestResult> {
     const { id, type, body } = await testEvent(this.db, this.settings, endpoint.id, wanted);
     const shape = await presentShape(this.db, endpoint);
-    const attempt = await this.destinations.send(endpoint, { message: { id, body }, shape }, signal);
+    const [attempt] = await this.destinations.send(endpoint, [{ message: { id, body }, shape }], signal);
+    if (!attempt) throw new Error('a test has no report');
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {

@@ -57,7 +57,12 @@ export class RequestsService {
     const made = await this.bodies.make(caller, endpoint, delivery);
     if (made.kind !== 'body') throw new Problem(409, `the delivery has no body. ${made.failure.message}`);
     const { id, body } = delivery.event;
-    return { message: { id, body: Buffer.from(body) }, body: made.body, headers: made.headers };
+    return {
+      message: { id, body: Buffer.from(body) },
+      shape: delivery.bodyShape,
+      body: made.body,
+      headers: made.headers,
+    };
   }
 
   private async rebuild(

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager, IsNull, Not, type FindOptionsWhere } from 'typeorm';
+import { destinationType } from '#core';
 import { Endpoint, changeEndpoints, tryEndpointChanges } from '#store';
 import type { Caller } from '../access/caller.js';
 import { parseInput } from '../http/input.pipe.js';
@@ -109,13 +110,15 @@ export class Importer {
 async function findEarlier(
   db: EntityManager,
   tenant: string,
-  { id, external_id: externalId, url }: ImportedWebhook,
+  { id, external_id: externalId, destination, url: givenUrl }: ImportedWebhook,
   seen: Map<string, Endpoint>,
 ): Promise<Endpoint[]> {
   const same = typeof id === 'string' ? await db.findBy(Endpoint, { tenant, id }) : [];
   if (same.length > 0) return same;
   const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
   if (named.length > 0) return named;
+  const url = destination ? destinationType(destination.type).addressOf(destination) : givenUrl;
+  if (url === undefined) return [];
   // Two are enough to tell that the URL is ambiguous.
   const atUrl = (where: FindOptionsWhere<Endpoint>): Promise<Endpoint[]> =>
     db.find(Endpoint, { where: { tenant, url, ...where }, take: 2 });

@@ -7,7 +7,8 @@ import type { WebhookChanges } from './webhook.schemas.js';
 /** TypeORM leaves a column alone when it is undefined. */
 export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Partial<Endpoint> {
   return {
-    url: fields.url,
+    batch: fields.batch,
+    retrySchedule: fields.retry_schedule,
     events: fields.events,
     channels: fields.channels && channelsOf(fields.channels),
     filter: fields.filter,
@@ -49,7 +50,7 @@ export function differing<Row extends object>(before: Row, columns: Partial<Row>
 }
 
 /** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */
-export function freshStart({ healthEpoch }: Endpoint, changed: Partial<Endpoint>): Partial<Endpoint> {
-  const isFresh = ['url', 'paused', 'active'].some((column) => column in changed);
+export function freshStart({ healthEpoch }: Endpoint, changed: object): Partial<Endpoint> {
+  const isFresh = ['url', 'destination', 'paused', 'active'].some((column) => column in changed);
   return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
 }

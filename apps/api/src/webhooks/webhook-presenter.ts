@@ -3,6 +3,7 @@ import { SECOND, Topics, isStaged } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import { etagOf } from '../http/etags.js';
+import { maskedDestination } from './webhook-destination.js';
 import { MASK, type Webhook } from './webhook.schemas.js';
 
 @Injectable()
@@ -13,13 +14,16 @@ export class WebhookPresenter {
   ) {}
 
   present(endpoint: Endpoint): Webhook {
-    const { headers, tls } = ((endpoint.headers ?? endpoint.tls) && this.vault.read(endpoint)) ?? {};
+    const { headers, tls, destination } = this.vault.read(endpoint);
     const isSecretStaged = isStaged(endpoint, Date.now());
     const settings = {
       id: endpoint.id,
       tenant: endpoint.tenant,
       external_id: endpoint.externalId,
       url: endpoint.url,
+      destination: maskedDestination(endpoint, destination),
+      batch: endpoint.batch,
+      retry_schedule: endpoint.retrySchedule,
       description: endpoint.description,
       metadata: endpoint.metadata,
       contact_email: endpoint.contactEmail,

@@ -19,10 +19,10 @@ const TOPICS_PER_TENANT = 16;
 
 export function extraBytesOf(
   { events, filter, metadata, transform }: Partial<Endpoint>,
-  { headers, tls }: ReadableSecrets,
+  { headers, tls, auth, destination }: ReadableSecrets,
 ): number {
   return Math.max(
-    Buffer.byteLength(JSON.stringify([events, filter, metadata, headers, tls])) +
+    Buffer.byteLength(JSON.stringify([events, filter, metadata, headers, tls, auth, destination])) +
       Buffer.byteLength(transform ?? '') -
       FREE_BYTES,
     0,

@@ -5,7 +5,6 @@ import {
   faultOfFilter,
   faultOfSecretIn,
   isStaged,
-  type FailureCode,
   type Filter,
   type RequestFormat,
 } from '#core';
@@ -14,37 +13,49 @@ import { Sender } from '#sender';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import { DeliveryRules } from './delivery-rules.js';
+import { addressAfter, destinationAfter } from './webhook-destination.js';
 import { credentialsAfter, requireGivenAgain } from './webhook-credentials.js';
 import type { WebhookChanges } from './webhook.schemas.js';
-
-/** In place of the refusals that name a setting, which only the operator can change. */
-const REFUSALS_FOR_TENANTS: Partial<Record<FailureCode, string>> = {
-  'blocked.private_address': 'The address is not public. Use one that can be reached from the internet.',
-  'blocked.plain_http': 'Plain HTTP is not allowed to this address. Use https://.',
-};
 
 /** The checks on a webhook that its schema cannot make. */
 @Injectable()
 export class WebhookRules {
-  constructor(private readonly sender: Sender) {}
+  constructor(
+    private readonly sender: Sender,
+    private readonly delivery: DeliveryRules,
+  ) {}
 
-  /** Gives the secrets as the changes leave them. A new webhook has no `before`. */
+  /** Gives the secrets and the address as the changes leave them. A new webhook has no `before`. */
   check(
     caller: Caller,
     changes: WebhookChanges,
     stored: ReadableSecrets,
     before?: Endpoint,
-  ): ReadableSecrets {
-    const { url, secret, format = before?.format ?? null } = changes;
-    if (url !== undefined && url !== before?.url) {
-      this.checkUrl(caller, url);
-      const isElsewhere = before && new URL(url).origin !== new URL(before.url).origin;
+  ): { secrets: ReadableSecrets; address: Pick<Endpoint, 'url' | 'destinationType'> } {
+    const { secret, format = before?.format ?? null } = changes;
+    const destination = destinationAfter(changes, stored.destination, caller);
+    const address = addressAfter(changes, destination, before);
+    if (destination && !isDeepStrictEqual(destination, stored.destination)) {
+      this.delivery.checkDestination(caller, destination, before);
+    }
+    if (destination === null && address.url !== before?.url) {
+      this.delivery.checkUrl(caller, 'url', address.url);
+      const isElsewhere =
+        before?.destinationType === null && new URL(address.url).origin !== new URL(before.url).origin;
       if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
     }
 
     if (!isDeepStrictEqual(changes.filter, before?.filter)) checkFilter(changes.filter);
 
-    const secrets = { ...stored, ...credentialsAfter(changes, stored), secret: secret ?? stored.secret };
+    const secrets = {
+      ...stored,
+      ...credentialsAfter(changes, stored),
+      destination,
+      secret: secret ?? stored.secret,
+    };
+    this.delivery.checkCombination(changes, secrets, before);
+    this.delivery.checkSchedule(changes, before);
     const tlsRefusal = changes.tls && secrets.tls && this.sender.refusalOfTls(secrets.tls);
     if (tlsRefusal) {
       throw Problem.inFields([{ field: `tls.${tlsRefusal.field}`, message: tlsRefusal.message }]);
@@ -60,16 +71,7 @@ export class WebhookRules {
 
     if (secret !== undefined) checkSecret(format, secret);
     if (before) checkSecretsStillFit(format, secrets, before);
-    return secrets;
-  }
-
-  private checkUrl({ isBound }: Caller, url: string): void {
-    const refusal = this.sender.refusalOf(url);
-    if (!refusal) return;
-    const message = (isBound ? REFUSALS_FOR_TENANTS[refusal.code] : undefined) ?? refusal.message;
-    throw new Problem(400, `url is refused. ${message}`, [{ field: 'url', message }]).because({
-      code: 'invalid_fields',
-    });
+    return { secrets, address };
   }
 }
 

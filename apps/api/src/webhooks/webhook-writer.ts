@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Settings, newId } from '#core';
-import { Vault, type ReadableSecrets } from '#pipeline';
+import { NO_SECRETS, Vault, type ReadableSecrets } from '#pipeline';
 import { Endpoint, freeTopicNumber } from '#store';
 import type { Caller } from '../access/caller.js';
 import { checkSubscribedTypes } from '../event-types/check-patterns.js';
@@ -55,8 +55,7 @@ export class WebhookWriter {
     fields: NewWebhook & { secret: string },
   ): Promise<Endpoint> {
     const tenant = this.tenantOf(caller, fields.tenant);
-    const blank = { secret: fields.secret, nextSecret: null, headers: null, tls: null };
-    const secrets = this.rules.check(caller, fields, blank);
+    const { secrets, address } = this.rules.check(caller, fields, { ...NO_SECRETS, secret: fields.secret });
     await checkSubscribedTypes(db, fields.events);
     checkVersion(this.settings, fields.api_version);
     // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
@@ -84,13 +83,21 @@ export class WebhookWriter {
       api_version: apiVersion,
       retry_client_errors: fields.format?.svix_headers ?? false,
     };
-    const columns = columnsOf({ ...defaults, ...fields });
+    const columns = { ...columnsOf({ ...defaults, ...fields }), ...address };
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
     await checkNewScript(db, tenant, columns.transform);
     const id = newId('wh');
     const seal = await this.vault.sealer(db);
-    const made = { id, tenant, topicNumber, extraBytes, healthEpoch: 0, isAnnouncedFailing: false };
+    const made = {
+      id,
+      tenant,
+      topicNumber,
+      extraBytes,
+      healthEpoch: 0,
+      isAnnouncedFailing: false,
+      isUnverified: false,
+    };
     await db.insert(Endpoint, asRow({ ...columns, ...seal(id, secrets), ...made }));
     return db.findOneByOrFail(Endpoint, { id });
   }
@@ -103,7 +110,7 @@ export class WebhookWriter {
     changes: WebhookChanges,
   ): Promise<Endpoint> {
     const secretsBefore = this.vault.read(before);
-    const secrets = this.rules.check(caller, changes, secretsBefore, before);
+    const { secrets, address } = this.rules.check(caller, changes, secretsBefore, before);
     await checkSubscribedTypes(db, changes.events, before.events);
     checkVersion(this.settings, changes.api_version, before.apiVersion);
     if (changes.external_id !== before.externalId) {
@@ -112,7 +119,7 @@ export class WebhookWriter {
     // Disabling it again would replace the reason that it was disabled for.
     const active = changes.active === before.active ? undefined : changes.active;
     const columns = {
-      ...differing(before, columnsOf({ ...changes, active })),
+      ...differing(before, { ...columnsOf({ ...changes, active }), ...address }),
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
@@ -120,7 +127,8 @@ export class WebhookWriter {
     await checkNewScript(db, before.tenant, columns.transform);
     await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
     if (caller.isBound) await checkHistory(db, before, columns);
-    return this.save(db, before, secrets, { ...columns, extraBytes, ...freshStart(before, columns) });
+    const health = freshStart(before, { ...columns, ...differing(secretsBefore, secrets) });
+    return this.save(db, before, secrets, { ...columns, extraBytes, ...health });
   }
 
   /** Writes only the secrets that change, so one that cannot be decrypted stays as it is until it is replaced. */
@@ -132,7 +140,8 @@ export class WebhookWriter {
   ): Promise<Endpoint> {
     const { id } = before;
     const changed = differing(this.vault.read(before), secrets);
-    const changesRequests = 'format' in columns || Object.keys(changed).some((part) => part !== 'tls');
+    const changesRequests =
+      'format' in columns || 'batch' in columns || Object.keys(changed).some((part) => part !== 'tls');
     const requestChangedAt = changesRequests ? new Date() : undefined;
     const seal = await this.vault.sealer(db);
     await db.update(

@@ -2,9 +2,13 @@ import { z } from 'zod';
 import {
   DAY,
   FORMAT_PRESETS,
+  DESTINATION_NAMES,
   MAX_TIMEOUT_MS,
+  MOST_IN_BATCH,
   SECOND,
   apiVersion,
+  destinationFields,
+  durationText,
   headerName,
   name,
   requestFormat,
@@ -47,6 +51,18 @@ const headerValue = text(8192)
     (value) => value === MASK || !value.includes(MASK),
     `must be the whole value, without the ${MASK} that stands for a stored one`,
   );
+const MAX_WAIT = `must be a number of seconds from 0 to ${MOST_IN_BATCH.waitSeconds}`;
+
+const batch = z.strictObject({
+  max_events: wholeNumber(1, MOST_IN_BATCH.events).default(100),
+  max_wait: z
+    .number(MAX_WAIT)
+    .min(0, MAX_WAIT)
+    .max(MOST_IN_BATCH.waitSeconds, MAX_WAIT)
+    .default(1)
+    .describe('Seconds that an event waits for others.'),
+});
+
 const pem = text(64 * 1024).optional();
 const kept = z.boolean().optional().describe('True keeps the one that is stored.');
 
@@ -59,9 +75,21 @@ const changeable = z.strictObject({
     .trim()
     .max(2048, 'must be at most 2048 characters')
     .refine((url) => !/[\s\p{C}]/u.test(url), 'must not hold spaces or control characters')
+    .optional()
     .describe(
-      "To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them.",
+      "Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them.",
     ),
+  destination: destinationFields
+    .nullish()
+    .describe(
+      'In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored.',
+    ),
+  batch: batch.nullish().describe('Sends several events in one request, as a JSON array.'),
+  retry_schedule: z
+    .array(durationText)
+    .max(100, 'must have at most 100 steps')
+    .nullish()
+    .describe('The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null.'),
   events: z
     .array(name)
     .min(1, 'must name at least one type, or all events with *')
@@ -176,7 +204,13 @@ export const webhook = z
     id: z.string(),
     tenant: z.string(),
     external_id: z.string().nullable(),
-    url: z.string(),
+    url: z.string().describe('For a `destination`, its address.'),
+    destination: z
+      .looseObject({ type: z.enum(DESTINATION_NAMES) })
+      .nullable()
+      .describe('With its credentials masked.'),
+    batch: z.object({ max_events: z.int(), max_wait: z.number() }).nullable(),
+    retry_schedule: z.array(z.string()).nullable(),
     description: z.string(),
     metadata: z.record(z.string(), z.string()),
     contact_email: z.string().nullable(),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager, IsNull, Not } from 'typeorm';
 import { isSameSecret, newSecret } from '#core';
-import { Vault } from '#pipeline';
+import { NO_SECRETS, Vault } from '#pipeline';
 import { Endpoint, changeEndpoints, succeedingBelow } from '#store';
 import type { Caller } from '../access/caller.js';
 import { containing, findPage, type Page } from '../http/paging.js';
@@ -83,7 +83,7 @@ export class WebhooksService {
   async delete(caller: Caller, id: string): Promise<void> {
     await this.changeOne(caller, async (db) => {
       const endpoint = await this.findToChange(db, caller, id);
-      const noSecrets = { secret: Buffer.alloc(0), nextSecret: null, headers: null, tls: null };
+      const noSecrets = { ...NO_SECRETS, secret: Buffer.alloc(0) };
       const nothingLarge = {
         events: [],
         filter: null,

@@ -14,6 +14,7 @@ const WHY_DEAD = {
   refused: 'the receiver refused it',
   disabled: 'the webhook was disabled',
   transform: 'a script failed',
+  expired: 'it was never fetched',
 };
 
 const WHY_CANCELLED = {

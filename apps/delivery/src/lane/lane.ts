@@ -67,7 +67,8 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
 
   get mayRun(): boolean {
     const { endpoint, lease } = this.context;
-    return endpoint.active && !endpoint.paused && !this.breaker.hasGivenUp && lease?.isHeld === true;
+    const isHeld = endpoint.paused || endpoint.isUnverified || endpoint.destinationType === 'pull';
+    return endpoint.active && !isHeld && !this.breaker.hasGivenUp && lease?.isHeld === true;
   }
 
   get concurrency(): number {
@@ -231,7 +232,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
         this.throttle.onRequest(endpoint, item.sentAt);
         if (exemption === 'probe') breaker.onProbe(item.sentAt);
       }
-      const attempt = await destinations.send(endpoint, delivery);
+      const [attempt] = (await destinations.send(endpoint, [delivery])) as [AttemptReport];
       const now = clock.now();
       this.learnPace(attempt, now);
       // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
@@ -242,6 +243,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
         exemption,
         isOrdered,
         stepsUsed,
+        schedule: endpoint.retrySchedule,
         retryClientErrors: endpoint.retryClientErrors,
         isChangingSecrets: isChangingSecrets(this.endpoint, now),
         now,

@@ -31,7 +31,7 @@ export class Puller {
   constructor(
     private readonly lane: PullingLane,
     private readonly work: WorkQueue,
-    private readonly services: Pick<LaneServices, 'clock' | 'parking'>,
+    private readonly services: Pick<LaneServices, 'clock' | 'parking' | 'retryPolicy'>,
   ) {}
 
   onParkedWork(): void {
@@ -86,7 +86,7 @@ export class Puller {
   }
 
   private pullExempt(breakerOpenedAt: Date): void {
-    const { clock, parking } = this.services;
+    const { clock, parking, retryPolicy } = this.services;
     const now = clock.now();
     const { probeDueAt } = this.lane.breaker;
     const wantsProbe = now >= probeDueAt && (!this.probe || this.probe.phase === 'done');
@@ -100,7 +100,8 @@ export class Puller {
     if (!isProbeNewlyDue && now - this.lastLookAt < LAST_ATTEMPT_INTERVAL_MS) return;
 
     const held = this.eventsToSkip(this.work.held.values());
-    const request = { endpoint: this.lane.seq, limit: 32, held, breakerOpenedAt, wantsProbe };
+    const remainingMs = retryPolicy.remainingMs(this.lane.context.endpoint.retrySchedule);
+    const request = { endpoint: this.lane.seq, limit: 32, held, breakerOpenedAt, wantsProbe, remainingMs };
     this.isPulling = true;
     this.lastLookAt = now;
     if (wantsProbe) this.lastProbeLookAt = now;

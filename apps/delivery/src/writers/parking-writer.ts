@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { RetryPolicy, Settings, groupBy, type Exemption, type Ticket } from '#core';
+import { groupBy, type Exemption, type Ticket } from '#core';
 import { PostgresHealth } from '#pipeline';
 import { Batcher, Log, retryUntilDone } from '#runtime';
 import {
@@ -43,13 +43,12 @@ export class ParkingWriter {
     pullParked(this.db, pulls),
   );
   readonly exemptPulls = this.finder<ExemptPull, Ticket & { exemption: Exemption }>('find probes', (pulls) =>
-    pullExempt(this.db, pulls, new RetryPolicy(this.settings).remainingMs()),
+    pullExempt(this.db, pulls),
   );
 
   constructor(
     private readonly db: EntityManager,
     private readonly postgres: PostgresHealth,
-    private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 

@@ -1,3 +1,6 @@
+import { PULL_DIAGNOSES } from './pull-diagnoses.js';
+import { SERVICE_DIAGNOSES } from './service-diagnoses.js';
+
 export type Words = [summary: string, advice: string];
 
 const NOT_YOURS = 'The receiver is not at fault. Tell whoever runs this service, then retry.';
@@ -149,4 +152,10 @@ export const FAILURE_DIAGNOSES = {
     "Check that the URL's scheme and port are those of an HTTP/1.1 server.",
   ],
   'connection.failed': ['The connection to the receiver failed.', OPEN_FIREWALL],
+  'http.batch_refused': [
+    'The receiver refused a batch of {events} events that held this one.',
+    'It goes again at once in a smaller batch, until the event that the receiver refuses is alone.',
+  ],
+  ...PULL_DIAGNOSES,
+  ...SERVICE_DIAGNOSES,
 } satisfies Record<string, Words>;

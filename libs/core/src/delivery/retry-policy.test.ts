@@ -71,7 +71,7 @@ it('lets Retry-After lengthen a wait up to a day but never shorten it, and parks
         const asked = NOW + Math.min(seconds * 1000, DAY);
 
         expect(policy.outcomeOf(answerOf(503, header), first)).toEqual(
-          asked > plain.dueAt ? { ...plain, dueAt: asked, tier: null } : plain,
+          asked > plain.dueAt ? { ...plain, dueAt: asked, tier: null, isDeferred: true } : plain,
         );
       },
     ),
@@ -117,7 +117,7 @@ it('uses no step for a fault of its own, and never gives up for one', () => {
   const fault = { kind: 'own fault', failure: { code: 'internal.error', message: '' }, waitMs: 0 } as const;
 
   for (const stepsUsed of [0, 1]) {
-    const waits = { status: 'retrying', stepsUsed, dueAt: NOW + 5000, tier: null };
+    const waits = { status: 'retrying', stepsUsed, dueAt: NOW + 5000, tier: null, isDeferred: true };
     expect(policy.outcomeOf(fault, { ...first, stepsUsed })).toEqual(waits);
     expect(policy.outcomeOf(fault, { ...first, stepsUsed, exemption: 'last attempt' })).toEqual(waits);
   }

@@ -10,11 +10,12 @@ export interface FailedSend {
    * - `retry`: it may work later.
    * - `throttled`: the receiver asked for fewer requests.
    * - `refused`: the receiver turned this delivery down, so sending it again would not help.
+   * - `split`: the receiver turned its batch down, so it goes again in a smaller one.
    * - `gone`: the receiver wants no more deliveries.
    * - `own fault`: Hookline could not send it, which says nothing about the receiver.
    * - `script failed`, `cancelled`: a script gave no body, so nothing was sent.
    */
-  kind: 'retry' | 'throttled' | 'refused' | 'gone' | 'own fault' | 'script failed' | 'cancelled';
+  kind: 'retry' | 'throttled' | 'refused' | 'split' | 'gone' | 'own fault' | 'script failed' | 'cancelled';
   failure: Failure;
   /** How long the receiver asked us to wait, or 0. */
   waitMs: number;
@@ -57,4 +58,19 @@ export function classifyAnswer(answer: Answer, now: number): SendResult {
     return { kind: 'refused', failure, waitMs, isUnauthorized: status === 401 || status === 403 };
   }
   return { kind: status === 429 || waitMs > 0 ? 'throttled' : 'retry', failure, waitMs };
+}
+
+/** These are about the sender or the URL, so a smaller batch would get the same. */
+const NOT_ABOUT_EVENTS = new Set([401, 403, 404]);
+
+/** What the result of a request means for each of the events in it. */
+export function resultInBatch(
+  result: SendResult,
+  status: number | null | undefined,
+  events: number,
+): SendResult {
+  if (events === 1 || result.kind !== 'refused' || NOT_ABOUT_EVENTS.has(status ?? 0)) return result;
+  const message = `The endpoint answered ${status} to a batch of ${events} events.`;
+  const failure: Failure = { code: 'http.batch_refused', message, details: { events: String(events) } };
+  return { kind: 'split', failure, waitMs: 0 };
 }

@@ -33,6 +33,11 @@ function standardSignature(keys: SigningKeys, timestamp: string, { id, body }: M
   return `v1,${createHmac('sha256', keys.standard).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
 }
 
+function standardSignatures({ keys, nextKeys }: Signer, timestamp: string, message: Message): string {
+  const next = nextKeys ? ` ${standardSignature(nextKeys, timestamp, message)}` : '';
+  return standardSignature(keys, timestamp, message) + next;
+}
+
 function timestampOf(time: number): string {
   return String(Math.floor(time / 1000));
 }
@@ -49,15 +54,22 @@ export function unsignedHeaders({ id }: Message, userAgent: string, now: number)
   return headers;
 }
 
-/** The headers of one attempt, made at `now`. */
-export function signedHeaders(
-  message: Message,
-  { keys, nextKeys, format, userAgent, hasOwnAccept }: Signer,
-  now: number,
-): Record<string, string> {
+/** The Standard Webhooks headers, for a destination that carries them as attributes. */
+export function standardHeaders(message: Message, signer: Signer, now: number): Record<string, string> {
   const timestamp = timestampOf(now);
-  const next = nextKeys ? ` ${standardSignature(nextKeys, timestamp, message)}` : '';
-  const standard = standardSignature(keys, timestamp, message) + next;
+  return {
+    'webhook-id': message.id,
+    'webhook-timestamp': timestamp,
+    'webhook-signature': standardSignatures(signer, timestamp, message),
+    ...(isTestId(message.id) && { 'webhook-test': 'true' }),
+  };
+}
+
+/** The headers of one attempt, made at `now`. */
+export function signedHeaders(message: Message, signer: Signer, now: number): Record<string, string> {
+  const { keys, nextKeys, format, userAgent, hasOwnAccept } = signer;
+  const timestamp = timestampOf(now);
+  const standard = standardSignatures(signer, timestamp, message);
   const headers = unsignedHeaders(message, userAgent, now);
   // Some firewalls refuse a request that has no Accept.
   if (!hasOwnAccept) headers.Accept = '*/*';

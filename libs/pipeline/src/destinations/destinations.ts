@@ -13,9 +13,13 @@ import { Log, Metrics, Tracing, reasonOf } from '#runtime';
 import { Sender } from '#sender';
 import type { Endpoint } from '#store';
 import { Bodies } from '../bodies/bodies.js';
-import { Vault } from './vault.js';
-import type { Destination, FinishedDelivery, OutgoingDelivery, Prepared } from './destination.js';
+import { Vault, type Secrets } from './vault.js';
+import type { Batch, Destination, FinishedDelivery, OutgoingDelivery, Prepared } from './destination.js';
 import { HttpDestination } from './http-destination.js';
+import { OAuthTokens } from './oauth-tokens.js';
+import { ServiceClients } from './services/service-clients.js';
+import { ServiceDestination } from './services/service-destination.js';
+import { signersOf } from './signers.js';
 
 const OWN_FAULTS = {
   'internal.undecryptable': {
@@ -34,6 +38,12 @@ const CALLER_LEFT: Failure = {
   message: 'The test ended before its scripts had run.',
 };
 
+/** Its receiver fetches its deliveries from the API, so no lane sends to it. */
+const PULLED: Destination = {
+  send: () => Promise.reject(new Error('Nothing is sent to a pull endpoint.')),
+  headersAt: () => [],
+};
+
 /** Sends a delivery to its endpoint's destination. It is all that a lane knows of sending. */
 @Injectable()
 export class Destinations {
@@ -44,6 +54,8 @@ export class Destinations {
   constructor(
     private readonly bodies: Bodies,
     private readonly sender: Sender,
+    private readonly tokens: OAuthTokens,
+    private readonly clients: ServiceClients,
     private readonly vault: Vault,
     private readonly tracing: Tracing,
     private readonly settings: Settings,
@@ -63,23 +75,32 @@ export class Destinations {
       .catch((error: unknown) => ({ kind: 'own fault', error }));
   }
 
-  /** Never throws or rejects. */
-  async send(endpoint: Endpoint, delivery: OutgoingDelivery, signal?: AbortSignal): Promise<AttemptReport> {
+  /** Sends the deliveries in one request, and gives a report for each, in order. Never throws or rejects. */
+  async send(
+    endpoint: Endpoint,
+    batch: Batch<OutgoingDelivery>,
+    signal?: AbortSignal,
+  ): Promise<AttemptReport[]> {
     try {
-      const { message, shape } = delivery;
-      const made: Prepared = hasScripts(shape)
-        ? (delivery.prepared ?? (await this.prepare(endpoint, delivery, signal)))
-        : { kind: 'body', body: layOut(message.body, shape) };
-      if (made.kind === 'own fault') {
-        if (!signal?.aborted) throw made.error;
-        return unsent(endpoint, 'retry', CALLER_LEFT);
+      // A delivery that has no body has its report already.
+      const unsent: (AttemptReport | undefined)[] = [];
+      const finished: FinishedDelivery[] = [];
+      for (const delivery of batch) {
+        const { message, shape } = delivery;
+        const made: Prepared = hasScripts(shape)
+          ? (delivery.prepared ?? (await this.prepare(endpoint, delivery, signal)))
+          : { kind: 'body', body: layOut(message.body, shape) };
+        if (made.kind === 'body') finished.push({ message, shape, body: made.body, headers: made.headers });
+        unsent.push(made.kind === 'body' ? undefined : this.withoutBody(endpoint, delivery, made, signal));
       }
-      if (made.kind !== 'body') return unsent(endpoint, made.kind, made.failure);
-      const destination = this.open(endpoint);
-      if (!destination) return this.ownFault('internal.undecryptable', endpoint, delivery);
-      return await destination.send({ message, body: made.body, headers: made.headers }, signal);
+      const sent = isBatch(finished) ? await this.open(endpoint)?.send(finished, signal) : [];
+      let next = 0;
+      return batch.map(
+        (delivery, index) =>
+          unsent[index] ?? sent?.[next++] ?? this.ownFault('internal.undecryptable', endpoint, delivery),
+      );
     } catch (error) {
-      return this.ownFault('internal.error', endpoint, delivery, error);
+      return batch.map((delivery) => this.ownFault('internal.error', endpoint, delivery, error));
     }
   }
 
@@ -88,16 +109,51 @@ export class Destinations {
     return this.open(endpoint)?.headersAt(delivery, time);
   }
 
-  /** The one place that chooses an endpoint's kind of destination. Undefined if its secrets cannot be decrypted. */
+  /** Undefined if its secrets cannot be decrypted. */
   private open(endpoint: Endpoint): Destination | undefined {
     const known = this.opened.get(endpoint);
     if (known) return known;
     const secrets = this.vault.open(endpoint);
     if (!secrets) return undefined;
-    const options = { userAgent: this.settings.userAgent, timeoutMs: this.timeoutOf(endpoint) };
-    const destination = new HttpDestination(endpoint, secrets, options, this.sender, this.tracing);
+    const destination = this.create(endpoint, secrets);
     this.opened.set(endpoint, destination);
     return destination;
+  }
+
+  /** The one place that chooses an endpoint's kind of destination. */
+  private create(endpoint: Endpoint, secrets: Secrets): Destination {
+    const { userAgent } = this.settings;
+    const { destination: fields } = secrets;
+    const timeoutMs = this.timeoutOf(endpoint);
+    if (!fields) {
+      return new HttpDestination(
+        endpoint,
+        secrets,
+        { userAgent, timeoutMs },
+        this.sender,
+        this.tokens,
+        this.tracing,
+      );
+    }
+    if (fields.type === 'pull') return PULLED;
+    return new ServiceDestination(
+      endpoint,
+      fields,
+      signersOf(endpoint, secrets, userAgent),
+      timeoutMs,
+      this.clients,
+    );
+  }
+
+  private withoutBody(
+    endpoint: Endpoint,
+    delivery: OutgoingDelivery,
+    made: Exclude<Prepared, { kind: 'body' }>,
+    signal?: AbortSignal,
+  ): AttemptReport {
+    if (made.kind !== 'own fault') return notSent(endpoint, made.kind, made.failure);
+    if (signal?.aborted) return notSent(endpoint, 'retry', CALLER_LEFT);
+    return this.ownFault('internal.error', endpoint, delivery, made.error);
   }
 
   /** Counts every fault, and logs one a minute for each endpoint. */
@@ -115,10 +171,14 @@ export class Destinations {
       const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, reason };
       this.log.error(line, OWN_FAULTS[code].advice);
     }
-    return unsent(endpoint, 'own fault', { code, message: OWN_FAULTS[code].message });
+    return notSent(endpoint, 'own fault', { code, message: OWN_FAULTS[code].message });
   }
 }
 
-function unsent({ url }: Endpoint, kind: FailedSend['kind'], failure: Failure): AttemptReport {
+function isBatch<Delivery>(deliveries: Delivery[]): deliveries is Batch<Delivery> {
+  return deliveries.length > 0;
+}
+
+function notSent({ url }: Endpoint, kind: FailedSend['kind'], failure: Failure): AttemptReport {
   return { url, startedAt: Date.now(), durationMs: 0, result: { kind, failure, waitMs: 0 } };
 }

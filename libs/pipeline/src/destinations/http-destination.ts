@@ -1,33 +1,32 @@
 import {
-  DEFAULT_FORMAT,
+  batchOf,
   classifyAnswer,
   echoesOf,
+  fitsInBatch,
   headOf,
-  isStaged,
   isTestId,
   isUnsettled,
   keptResponseHeaders,
   maskCustom,
   maskExcerpt,
+  resultInBatch,
   scriptHeadersSent,
   signedHeaders,
-  signingKeysOf,
   withHeaders,
   type AttemptReport,
   type Header,
-  type Signer,
 } from '#core';
 import type { Tracing } from '#runtime';
 import type { OutboundRequest, Sender } from '#sender';
 import type { Endpoint } from '#store';
 import type { Secrets } from './vault.js';
-import type { Destination, FinishedDelivery } from './destination.js';
+import type { OAuthTokens } from './oauth-tokens.js';
+import { signersOf, type SignerAt } from './signers.js';
+import type { Batch, Destination, FinishedDelivery } from './destination.js';
 
-/** POSTs each delivery to the endpoint's URL, signed. */
+/** POSTs each delivery, or each batch, to the endpoint's URL, signed. */
 export class HttpDestination implements Destination {
-  private readonly signer: Signer;
-  /** Signs with the old secret and the new one. */
-  private readonly signerWhileStaged: Signer;
+  private readonly signerAt: SignerAt;
   /** The custom headers' values, which are masked if an answer repeats them. */
   private readonly echoes: string[];
 
@@ -36,20 +35,32 @@ export class HttpDestination implements Destination {
     private readonly secrets: Secrets,
     private readonly options: { userAgent: string; timeoutMs: number },
     private readonly sender: Sender,
+    private readonly tokens: OAuthTokens,
     private readonly tracing: Tracing,
   ) {
-    const { secret, nextSecret, headers } = secrets;
-    this.signer = {
-      keys: signingKeysOf(nextSecret ?? secret),
-      format: endpoint.format ?? DEFAULT_FORMAT,
-      userAgent: options.userAgent,
-      hasOwnAccept: Object.keys(headers ?? {}).some((name) => name.toLowerCase() === 'accept'),
-    };
-    this.signerWhileStaged = { ...this.signer, keys: signingKeysOf(secret), nextKeys: this.signer.keys };
-    this.echoes = echoesOf(headers);
+    this.signerAt = signersOf(endpoint, secrets, options.userAgent);
+    this.echoes = echoesOf(secrets.headers);
   }
 
-  async send(delivery: FinishedDelivery, signal?: AbortSignal): Promise<AttemptReport> {
+  async send(batch: Batch<FinishedDelivery>, signal?: AbortSignal): Promise<AttemptReport[]> {
+    const report = await this.post(this.joined(batch), signal);
+    const result = resultInBatch(report.result, report.response?.status, batch.length);
+    return batch.map(() => (result === report.result ? report : { ...report, result }));
+  }
+
+  headersAt(delivery: FinishedDelivery, time: number): Header[] {
+    return maskCustom(this.prepare(this.joined([delivery]), time).headers, this.secrets.headers);
+  }
+
+  /** A webhook with `batch` gets an array, even of one event. */
+  private joined(batch: Batch<FinishedDelivery>): FinishedDelivery {
+    const [first] = batch;
+    if (!this.endpoint.batch || !fitsInBatch(first.shape)) return first;
+    const { id, body } = batchOf(batch.map(({ message, body }) => ({ id: message.id, body })));
+    return { message: { ...first.message, id }, shape: null, body };
+  }
+
+  private async post(delivery: FinishedDelivery, signal?: AbortSignal): Promise<AttemptReport> {
     const { endpoint, echoes } = this;
     const { url } = endpoint;
     const { id, trace } = delivery.message;
@@ -81,18 +92,13 @@ export class HttpDestination implements Destination {
     return { url, startedAt, durationMs, result, response, exchange };
   }
 
-  headersAt(delivery: FinishedDelivery, time: number): Header[] {
-    return maskCustom(this.prepare(delivery, time).headers, this.secrets.headers);
-  }
-
   private prepare(
     { message, body, headers: ofScript }: FinishedDelivery,
     time: number,
     signal?: AbortSignal,
   ): OutboundRequest {
     const { endpoint, secrets } = this;
-    const signer = isStaged(endpoint, time) ? this.signerWhileStaged : this.signer;
-    let headers = signedHeaders({ id: message.id, body }, signer, time);
+    let headers = signedHeaders({ id: message.id, body }, this.signerAt(time), time);
     if (ofScript) {
       const custom = Object.keys(secrets.headers ?? {});
       headers = withHeaders(headers, scriptHeadersSent(ofScript, endpoint.format, custom));

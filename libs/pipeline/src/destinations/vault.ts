@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { SecretBox } from '#core';
+import { SecretBox, type Auth, type DestinationFields } from '#core';
 import type { TlsSettings } from '#sender';
 import { currentEncryptionKey, type Endpoint } from '#store';
 
@@ -10,12 +10,18 @@ export interface Secrets {
   nextSecret: string | null;
   headers: Record<string, string> | null;
   tls: TlsSettings | null;
+  auth: Auth | null;
+  destination: DestinationFields | null;
 }
+
+/** The parts that an endpoint need not have. */
+export const NO_SECRETS = { nextSecret: null, headers: null, tls: null, auth: null, destination: null };
 
 /** A part that is damaged, or under a key that this process was not given, is undefined. */
 export type ReadableSecrets = Partial<Secrets>;
 
 type SealedSecrets = Pick<Endpoint, keyof Secrets>;
+type JsonPart = Exclude<keyof Secrets, 'secret' | 'nextSecret'>;
 
 /** Encrypts and decrypts an endpoint's secrets, each part by itself. */
 @Injectable()
@@ -23,13 +29,17 @@ export class Vault {
   constructor(private readonly box: SecretBox) {}
 
   read({ id, ...sealed }: SealedSecrets & { id: string }): ReadableSecrets {
-    const headers = sealed.headers && this.box.open(sealed.headers, `${id}/headers`);
-    const tls = sealed.tls && this.box.open(sealed.tls, `${id}/tls`);
+    const json = <Part extends JsonPart>(part: Part): ReadableSecrets[Part] => {
+      const text = sealed[part] && this.box.open(sealed[part], `${id}/${part}`);
+      return (text && JSON.parse(text)) as ReadableSecrets[Part];
+    };
     return {
       secret: this.box.open(sealed.secret, id),
       nextSecret: sealed.nextSecret && this.box.open(sealed.nextSecret, id),
-      headers: (headers && JSON.parse(headers)) as ReadableSecrets['headers'],
-      tls: (tls && JSON.parse(tls)) as ReadableSecrets['tls'],
+      headers: json('headers'),
+      tls: json('tls'),
+      auth: json('auth'),
+      destination: json('destination'),
     };
   }
 
@@ -44,11 +54,17 @@ export class Vault {
     transaction: EntityManager,
   ): Promise<(id: string, secrets: Partial<Secrets>) => Partial<SealedSecrets>> {
     const keyId = await currentEncryptionKey(transaction);
-    return (id, { secret, nextSecret, headers, tls }) => ({
-      secret: secret === undefined ? secret : this.box.seal(secret, id, keyId),
-      nextSecret: typeof nextSecret === 'string' ? this.box.seal(nextSecret, id, keyId) : nextSecret,
-      headers: headers && this.box.seal(JSON.stringify(headers), `${id}/headers`, keyId),
-      tls: tls && this.box.seal(JSON.stringify(tls), `${id}/tls`, keyId),
-    });
+    return (id, { secret, nextSecret, ...parts }) => {
+      const json = (part: JsonPart): Buffer | null | undefined =>
+        parts[part] && this.box.seal(JSON.stringify(parts[part]), `${id}/${part}`, keyId);
+      return {
+        secret: secret === undefined ? secret : this.box.seal(secret, id, keyId),
+        nextSecret: typeof nextSecret === 'string' ? this.box.seal(nextSecret, id, keyId) : nextSecret,
+        headers: json('headers'),
+        tls: json('tls'),
+        auth: json('auth'),
+        destination: json('destination'),
+      };
+    };
   }
 }

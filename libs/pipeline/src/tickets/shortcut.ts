@@ -33,9 +33,9 @@ export class Shortcut {
       bySeq ??= new Map(events.map((stored, index) => [seqs[index], stored]));
       const stored = bySeq.get(ticket.event);
       if (!stored || stored.ordered.includes(ticket.endpoint)) return undefined;
-      const { id, body, publishedAt, trace = null } = stored.event;
+      const { id, body, publishedAt, key, trace = null } = stored.event;
       const shape = shapes[ticket.endpoint] ?? null;
-      return { message: { id, body, publishedAt, trace }, shape, stepsUsed: 0, isOrdered: false };
+      return { message: { id, body, publishedAt, trace, key }, shape, stepsUsed: 0, isOrdered: false };
     };
     return this.handler?.({ tickets, storedFrom: now, deliveryOf }) ?? new Set();
   }

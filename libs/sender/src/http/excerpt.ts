@@ -30,17 +30,19 @@ export class Excerpt {
   /** How much of the body has arrived, kept or not. */
   bodyBytes = 0;
 
+  constructor(private readonly maxBytes = MAX_EXCERPT_BYTES) {}
+
   add(chunk: Buffer): void {
-    if (this.bodyBytes < MAX_EXCERPT_BYTES && chunk.length > 0) {
+    if (this.bodyBytes < this.maxBytes && chunk.length > 0) {
       // concat copies, so the excerpt does not keep the socket's whole buffer alive.
-      const length = Math.min(this.bodyBytes + chunk.length, MAX_EXCERPT_BYTES);
+      const length = Math.min(this.bodyBytes + chunk.length, this.maxBytes);
       this.bytes = Buffer.concat(this.bytes ? [this.bytes, chunk] : [chunk], length);
     }
     this.bodyBytes += chunk.length;
   }
 
   get truncated(): boolean {
-    return this.bodyBytes > MAX_EXCERPT_BYTES;
+    return this.bodyBytes > this.maxBytes;
   }
 }
 

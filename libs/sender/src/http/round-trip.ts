@@ -38,7 +38,7 @@ interface Response {
 /** One request and its answer, under one deadline. */
 export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   private connection: Connection;
-  private response: Response = { status: null, headers: undefined, excerpt: new Excerpt() };
+  private response: Response;
   /** What has arrived before undici found a body in it, in case it has to be read again. */
   private firstBytes: Buffer | undefined;
   /** Reads the answer if undici's parser has refused it. */
@@ -53,8 +53,11 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
     private readonly origin: Origin,
     private readonly user: TenantUse,
     private readonly request: Dispatcher.DispatchOptions,
+    keepsBody: boolean,
     private readonly onAnswer: (answer: Answer) => void,
   ) {
+    const excerpt = new Excerpt(keepsBody ? MAX_BODY_BYTES_READ : undefined);
+    this.response = { status: null, headers: undefined, excerpt };
     this.connection = pool.take(origin, user);
   }
 

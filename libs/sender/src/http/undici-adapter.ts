@@ -19,6 +19,8 @@ export class RequestData {
     readonly tls: TlsSettings | undefined,
     readonly tenant: string,
     readonly signal: AbortSignal | undefined,
+    readonly method: string,
+    readonly keepsBody: boolean,
   ) {}
 }
 
@@ -35,10 +37,10 @@ export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
   return (config) =>
     new Promise((resolve) => {
       const target = targetOf(config.url ?? '');
-      const { headers, body, tls, tenant, signal } = config.data as RequestData;
+      const { headers, body, tls, tenant, signal, method, keepsBody } = config.data as RequestData;
       const origin = tls ? withTls(target.origin, tls) : target.origin;
-      const request = { method: 'POST', path: target.path, headers, body };
-      new RoundTrip(pool, origin, pool.useOf(tenant), request, (answer) => {
+      const request = { method, path: target.path, headers, body };
+      new RoundTrip(pool, origin, pool.useOf(tenant), request, keepsBody, (answer) => {
         resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
       }).start(config.timeout ?? 0, signal);
     });

@@ -7,7 +7,7 @@ import {
   UpdateDateColumn,
   VirtualColumn,
 } from 'typeorm';
-import type { Filter, RequestFormat } from '#core';
+import type { BatchSettings, DestinationName, Filter, RequestFormat } from '#core';
 import { conditionOf, type Condition } from '../endpoints/condition.js';
 
 export const DISABLED_REASONS = ['manual', 'gone', 'failing'] as const;
@@ -26,8 +26,24 @@ export class Endpoint {
   @Column('text')
   tenant!: string;
 
+  /** For another destination, its address. Empty once its tenant is erased. */
   @Column('text')
   url!: string;
+
+  /** Null for a URL. */
+  @Column('text', { name: 'destination_type', nullable: true })
+  destinationType!: DestinationName | null;
+
+  /** Its URL has yet to echo the challenge, so its deliveries wait. */
+  @Column('boolean', { name: 'is_unverified' })
+  isUnverified!: boolean;
+
+  @Column('jsonb', { nullable: true })
+  batch!: BatchSettings | null;
+
+  /** Null for the operator's. */
+  @Column('text', { name: 'retry_schedule', array: true, nullable: true })
+  retrySchedule!: string[] | null;
 
   @Column('text', { array: true })
   events!: string[];
@@ -135,12 +151,18 @@ export class Endpoint {
   @Column('text', { name: 'transform_revision', nullable: true })
   transformRevision!: string | null;
 
-  /** Sealed JSON, as is `tls`. */
+  /** Sealed JSON, as are `tls`, `auth` and `destination`. */
   @Column('bytea', { nullable: true })
   headers!: Buffer | null;
 
   @Column('bytea', { nullable: true })
   tls!: Buffer | null;
+
+  @Column('bytea', { nullable: true })
+  auth!: Buffer | null;
+
+  @Column('bytea', { nullable: true })
+  destination!: Buffer | null;
 
   @Column('bytea', { name: 'next_secret', nullable: true })
   nextSecret!: Buffer | null;

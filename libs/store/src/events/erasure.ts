@@ -77,7 +77,8 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      UPDATE endpoints SET
        active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
        external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
-       channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL, transform = NULL, transform_revision = NULL
+       channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL, transform = NULL, transform_revision = NULL,
+       auth = NULL, destination = NULL
      WHERE tenant = $1 RETURNING seq`,
     [tenant],
   );

@@ -21,6 +21,7 @@ import { ScheduleDeliveries1799001600000 } from './1799001600000-schedule-delive
 import { KeepTypesInternal1799001700000 } from './1799001700000-keep-types-internal.js';
 import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 import { WithholdRejections1799002000000 } from './1799002000000-withhold-rejections.js';
+import { AddDestinations1799002100000 } from './1799002100000-add-destinations.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -46,4 +47,5 @@ export const MIGRATIONS = [
   KeepScripts1799001800000,
   AddVersions1799001900000,
   WithholdRejections1799002000000,
+  AddDestinations1799002100000,
 ];

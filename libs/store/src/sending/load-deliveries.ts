@@ -18,6 +18,8 @@ export interface StoredMessage extends Message {
   /** What its delay is counted from. For a scheduled event, that is its time. */
   publishedAt: number;
   trace: string | null;
+  /** Its ordering key. */
+  key: Buffer | null;
 }
 
 export interface LoadedDelivery {
@@ -25,6 +27,8 @@ export interface LoadedDelivery {
   shape: BodyShape;
   stepsUsed: number;
   isOrdered: boolean;
+  /** The size of the batch that held it, if its receiver has just refused that. */
+  refusedAmong?: number | null;
 }
 
 interface Row {
@@ -32,10 +36,12 @@ interface Row {
   steps_used: number;
   is_ordered: boolean;
   body_shape: BodyShape;
+  refused_among: number | null;
   /** The event's columns are filled only in the first row of each event. */
   id: string;
   published: number;
   trace: string | null;
+  key: Buffer | null;
   body: string | null;
   is_internal: boolean | null;
 }
@@ -57,11 +63,12 @@ const LOAD_DELIVERIES = new Routine<Row>({
   name: 'load_deliveries',
   takes: [...WANTED.types, 'timestamptz'],
   gives:
-    '"position" int, steps_used int, is_ordered boolean, body_shape text, id text, published float8, trace text, body text, is_internal boolean',
+    '"position" int, steps_used int, is_ordered boolean, body_shape text, refused_among int, id text, published float8, trace text, key bytea, body text, is_internal boolean',
   sql: `
-  SELECT position, steps_used, is_ordered, body_shape, event.*
+  SELECT position, steps_used, is_ordered, body_shape, refused_among, event.*
   FROM (
     SELECT position, steps_used, order_place IS NOT NULL AS is_ordered, body_shape, wanted.event, has_message,
+      CASE WHEN failure_code = 'http.batch_refused' THEN (failure_details->>'events')::int END AS refused_among,
       row_number() OVER (PARTITION BY wanted.event) AS copy
     FROM (${WANTED.select}, generate_series(0, cardinality($1) - 1) AS position) AS wanted,
     LATERAL (SELECT * FROM open_deliveries WHERE event_seq = wanted.event AND endpoint_seq = wanted.endpoint LIMIT 1) AS found
@@ -69,7 +76,7 @@ const LOAD_DELIVERIES = new Routine<Row>({
       AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
   ) AS live
   LEFT JOIN LATERAL (
-    SELECT id, date_part('epoch', greatest(coalesce(published_at, accepted_at), CASE WHEN deliver_at > accepted_at THEN deliver_at END)), trace, CASE WHEN NOT has_message THEN body END,
+    SELECT id, date_part('epoch', greatest(coalesce(published_at, accepted_at), CASE WHEN deliver_at > accepted_at THEN deliver_at END)), trace, key, CASE WHEN NOT has_message THEN body END,
       ${isInternal('events')}
     FROM events WHERE live.copy = 1 AND (NOT has_message OR ${HAS_INTERNAL_TYPES}) AND seq = live.event LIMIT 1
   ) AS event ON true`,
@@ -87,9 +94,15 @@ export async function loadDeliveries(
   for (const { ticket, message } of wanted) if (message) messages.set(ticket.event, message);
   const rows = await LOAD_DELIVERIES.run(db, [...WANTED.of(wanted), new Date()]);
   const eventAt = (position: number): number | undefined => wanted[position]?.ticket.event;
-  for (const { position, id, published, trace, body } of rows) {
+  for (const { position, id, published, trace, key, body } of rows) {
     if (body === null) continue;
-    messages.set(eventAt(position), { id, body: Buffer.from(body), publishedAt: published * 1000, trace });
+    messages.set(eventAt(position), {
+      id,
+      body: Buffer.from(body),
+      publishedAt: published * 1000,
+      trace,
+      key,
+    });
   }
   const internal = rows.flatMap(({ position, is_internal }) =>
     is_internal ? (eventAt(position) ?? []) : [],
@@ -97,13 +110,14 @@ export async function loadDeliveries(
   for (const event of internal) messages.delete(event);
   if (internal.length > 0) await withdrawEvents(db, internal);
   const deliveries = new Array<LoadedDelivery | undefined>(wanted.length).fill(undefined);
-  for (const { position, steps_used, is_ordered, body_shape } of rows) {
+  for (const { position, steps_used, is_ordered, body_shape, refused_among } of rows) {
     const message = messages.get(eventAt(position));
     deliveries[position] = message && {
       message,
       shape: body_shape,
       stepsUsed: steps_used,
       isOrdered: is_ordered,
+      refusedAmong: refused_among,
     };
   }
   return deliveries;

@@ -55,6 +55,8 @@ export function pullParked(db: EntityManager, pulls: ParkedPull[]): Promise<Tick
 export interface ExemptPull extends ParkedPull {
   breakerOpenedAt: Date;
   wantsProbe: boolean;
+  /** From the retry policy, for this endpoint's schedule. */
+  remainingMs: number[];
 }
 
 // A delivery's time runs out when the rest of its schedule has passed since it began to wait for the breaker.
@@ -63,8 +65,8 @@ const OUT_OF_TIME = `
   SELECT expired.* FROM (
     SELECT place::int - 1 AS steps, $2::timestamptz - ms * interval '1 millisecond' AS cutoff,
       -- The schedule may have been shortened.
-      CASE WHEN place = cardinality($3::float8[]) THEN 1000000 ELSE place::int - 1 END AS most_steps
-    FROM unnest($3::float8[]) WITH ORDINALITY AS remaining (ms, place)
+      CASE WHEN place = cardinality(pull."remainingMs") THEN 1000000 ELSE place::int - 1 END AS most_steps
+    FROM unnest(pull."remainingMs") WITH ORDINALITY AS remaining (ms, place)
   ) AS step, LATERAL (
     SELECT * FROM open_deliveries
     WHERE parked AND endpoint_seq = pull.endpoint AND (steps_used, due_at) >= (steps, ${FLOOR})
@@ -88,22 +90,21 @@ const PROBE = `
   WHERE pull."wantsProbe" AND ${MAY_GO_NOW} AND event_seq <> ALL (pull.held)
   ORDER BY status = 'retrying', random() LIMIT 1`;
 
-/** Tickets for the probes and last attempts of endpoints whose breakers are open. `remainingMs` comes from the retry policy. */
+/** Tickets for the probes and last attempts of endpoints whose breakers are open. */
 export function pullExempt(
   db: EntityManager,
   pulls: ExemptPull[],
-  remainingMs: number[],
 ): Promise<(Ticket & { exemption: Exemption })[]> {
   return db.query(
     `SELECT ${TICKET_COLUMNS}, exemption
      FROM json_to_recordset($1)
-       AS pull (endpoint int, "limit" int, held bigint[], "breakerOpenedAt" timestamptz, "wantsProbe" boolean),
+       AS pull (endpoint int, "limit" int, held bigint[], "breakerOpenedAt" timestamptz, "wantsProbe" boolean, "remainingMs" float8[]),
      LATERAL (
        SELECT *, 'last attempt' AS exemption FROM (${OUT_OF_TIME}) AS last
        UNION ALL
        SELECT *, 'probe' FROM (${PROBE}) AS probe
      ) AS found
      ORDER BY exemption`,
-    [JSON.stringify(pulls), new Date(), remainingMs],
+    [JSON.stringify(pulls), new Date()],
   );
 }

@@ -16,8 +16,10 @@ export interface AttemptResult {
 const retryOf = ({ outcome }: AttemptResult): Extract<Outcome, { status: 'retrying' }> | undefined =>
   outcome.status === 'retrying' ? outcome : undefined;
 
-function stateAfter(retry: ReturnType<typeof retryOf>): 'ticketed' | 'deferred' | undefined {
-  return retry && (retry.tier ? 'ticketed' : 'deferred');
+function stateAfter(retry: ReturnType<typeof retryOf>): 'ticketed' | 'parked' | 'deferred' | undefined {
+  if (!retry) return undefined;
+  if (retry.tier) return 'ticketed';
+  return retry.isDeferred ? 'deferred' : 'parked';
 }
 
 const RESULTS = new Columns<AttemptResult>({
