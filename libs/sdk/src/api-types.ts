@@ -5152,9 +5152,71 @@ export interface operations {
                     } | {
                         /** @enum {string} */
                         type: "kafka";
+                        /**
+                         * Bootstrap servers
+                         * @description Each as host:port.
+                         */
+                        brokers: string[];
+                        /**
+                         * Topic
+                         * @description It must exist already.
+                         */
+                        topic: string;
+                        /**
+                         * Use TLS
+                         * @default true
+                         */
+                        tls?: boolean;
+                        /**
+                         * Certificate authority
+                         * Format: includes
+                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                         */
+                        ca?: string;
+                        /**
+                         * SASL mechanism
+                         * @description Leave it out if the cluster asks for no password.
+                         * @enum {string}
+                         */
+                        sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+                        /** User name */
+                        username?: string;
+                        /**
+                         * Password
+                         * Format: password
+                         */
+                        password?: string;
                     } | {
                         /** @enum {string} */
                         type: "rabbitmq";
+                        /**
+                         * URL
+                         * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
+                         */
+                        url: string;
+                        /**
+                         * Exchange
+                         * @description It must exist already. Without one, messages go to the queue that the routing key names.
+                         */
+                        exchange?: string;
+                        /**
+                         * Routing key
+                         * @description Each event's type, unless one is given.
+                         */
+                        routing_key?: string;
+                        /** User name */
+                        username: string;
+                        /**
+                         * Password
+                         * Format: password
+                         */
+                        password: string;
+                        /**
+                         * Certificate authority
+                         * Format: includes
+                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                         */
+                        ca?: string;
                     }) | null;
                     /** @description Sends several events in one request, as a JSON array. */
                     batch?: {
@@ -5458,9 +5520,71 @@ export interface operations {
                         } | {
                             /** @enum {string} */
                             type: "kafka";
+                            /**
+                             * Bootstrap servers
+                             * @description Each as host:port.
+                             */
+                            brokers: string[];
+                            /**
+                             * Topic
+                             * @description It must exist already.
+                             */
+                            topic: string;
+                            /**
+                             * Use TLS
+                             * @default true
+                             */
+                            tls?: boolean;
+                            /**
+                             * Certificate authority
+                             * Format: includes
+                             * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                             */
+                            ca?: string;
+                            /**
+                             * SASL mechanism
+                             * @description Leave it out if the cluster asks for no password.
+                             * @enum {string}
+                             */
+                            sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+                            /** User name */
+                            username?: string;
+                            /**
+                             * Password
+                             * Format: password
+                             */
+                            password?: string;
                         } | {
                             /** @enum {string} */
                             type: "rabbitmq";
+                            /**
+                             * URL
+                             * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
+                             */
+                            url: string;
+                            /**
+                             * Exchange
+                             * @description It must exist already. Without one, messages go to the queue that the routing key names.
+                             */
+                            exchange?: string;
+                            /**
+                             * Routing key
+                             * @description Each event's type, unless one is given.
+                             */
+                            routing_key?: string;
+                            /** User name */
+                            username: string;
+                            /**
+                             * Password
+                             * Format: password
+                             */
+                            password: string;
+                            /**
+                             * Certificate authority
+                             * Format: includes
+                             * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                             */
+                            ca?: string;
                         }) | null;
                         /** @description Sends several events in one request, as a JSON array. */
                         batch?: {
@@ -5727,9 +5851,71 @@ export interface operations {
                     } | {
                         /** @enum {string} */
                         type: "kafka";
+                        /**
+                         * Bootstrap servers
+                         * @description Each as host:port.
+                         */
+                        brokers: string[];
+                        /**
+                         * Topic
+                         * @description It must exist already.
+                         */
+                        topic: string;
+                        /**
+                         * Use TLS
+                         * @default true
+                         */
+                        tls?: boolean;
+                        /**
+                         * Certificate authority
+                         * Format: includes
+                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                         */
+                        ca?: string;
+                        /**
+                         * SASL mechanism
+                         * @description Leave it out if the cluster asks for no password.
+                         * @enum {string}
+                         */
+                        sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+                        /** User name */
+                        username?: string;
+                        /**
+                         * Password
+                         * Format: password
+                         */
+                        password?: string;
                     } | {
                         /** @enum {string} */
                         type: "rabbitmq";
+                        /**
+                         * URL
+                         * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
+                         */
+                        url: string;
+                        /**
+                         * Exchange
+                         * @description It must exist already. Without one, messages go to the queue that the routing key names.
+                         */
+                        exchange?: string;
+                        /**
+                         * Routing key
+                         * @description Each event's type, unless one is given.
+                         */
+                        routing_key?: string;
+                        /** User name */
+                        username: string;
+                        /**
+                         * Password
+                         * Format: password
+                         */
+                        password: string;
+                        /**
+                         * Certificate authority
+                         * Format: includes
+                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
+                         */
+                        ca?: string;
                     }) | null;
                     /** @description Sends several events in one request, as a JSON array. */
                     batch?: {
