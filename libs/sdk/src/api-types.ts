@@ -5143,12 +5143,101 @@ export interface operations {
                     } | {
                         /** @enum {string} */
                         type: "sqs";
+                        /**
+                         * Queue URL
+                         * @description Or its ARN. The name of a FIFO queue ends in .fifo.
+                         */
+                        queue_url: string;
+                        /**
+                         * Region
+                         * @description Only if the URL does not name it.
+                         */
+                        region?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "eventbridge";
+                        /**
+                         * Event bus
+                         * @description Its name or its ARN.
+                         */
+                        event_bus: string;
+                        /**
+                         * Region
+                         * @description Not needed with an ARN.
+                         */
+                        region?: string;
+                        /**
+                         * Source
+                         * @description Each event's source, for your rules to match.
+                         * @default hookline
+                         */
+                        source?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "s3";
+                        /** Bucket */
+                        bucket: string;
+                        /**
+                         * Region
+                         * @description The bucket's, such as eu-west-1.
+                         */
+                        region: string;
+                        /**
+                         * Prefix
+                         * @description The folder to write in, such as webhooks/live.
+                         */
+                        prefix?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "kafka";
@@ -5511,12 +5600,101 @@ export interface operations {
                         } | {
                             /** @enum {string} */
                             type: "sqs";
+                            /**
+                             * Queue URL
+                             * @description Or its ARN. The name of a FIFO queue ends in .fifo.
+                             */
+                            queue_url: string;
+                            /**
+                             * Region
+                             * @description Only if the URL does not name it.
+                             */
+                            region?: string;
+                            /** Access key ID */
+                            access_key_id?: string;
+                            /**
+                             * Secret access key
+                             * Format: password
+                             */
+                            secret_access_key?: string;
+                            /**
+                             * Role ARN
+                             * @description A role to assume, in place of an access key.
+                             */
+                            role_arn?: string;
+                            /**
+                             * Endpoint
+                             * @description Only for a compatible service that is not AWS.
+                             */
+                            endpoint?: string;
                         } | {
                             /** @enum {string} */
                             type: "eventbridge";
+                            /**
+                             * Event bus
+                             * @description Its name or its ARN.
+                             */
+                            event_bus: string;
+                            /**
+                             * Region
+                             * @description Not needed with an ARN.
+                             */
+                            region?: string;
+                            /**
+                             * Source
+                             * @description Each event's source, for your rules to match.
+                             * @default hookline
+                             */
+                            source?: string;
+                            /** Access key ID */
+                            access_key_id?: string;
+                            /**
+                             * Secret access key
+                             * Format: password
+                             */
+                            secret_access_key?: string;
+                            /**
+                             * Role ARN
+                             * @description A role to assume, in place of an access key.
+                             */
+                            role_arn?: string;
+                            /**
+                             * Endpoint
+                             * @description Only for a compatible service that is not AWS.
+                             */
+                            endpoint?: string;
                         } | {
                             /** @enum {string} */
                             type: "s3";
+                            /** Bucket */
+                            bucket: string;
+                            /**
+                             * Region
+                             * @description The bucket's, such as eu-west-1.
+                             */
+                            region: string;
+                            /**
+                             * Prefix
+                             * @description The folder to write in, such as webhooks/live.
+                             */
+                            prefix?: string;
+                            /** Access key ID */
+                            access_key_id?: string;
+                            /**
+                             * Secret access key
+                             * Format: password
+                             */
+                            secret_access_key?: string;
+                            /**
+                             * Role ARN
+                             * @description A role to assume, in place of an access key.
+                             */
+                            role_arn?: string;
+                            /**
+                             * Endpoint
+                             * @description Only for a compatible service that is not AWS.
+                             */
+                            endpoint?: string;
                         } | {
                             /** @enum {string} */
                             type: "kafka";
@@ -5842,12 +6020,101 @@ export interface operations {
                     } | {
                         /** @enum {string} */
                         type: "sqs";
+                        /**
+                         * Queue URL
+                         * @description Or its ARN. The name of a FIFO queue ends in .fifo.
+                         */
+                        queue_url: string;
+                        /**
+                         * Region
+                         * @description Only if the URL does not name it.
+                         */
+                        region?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "eventbridge";
+                        /**
+                         * Event bus
+                         * @description Its name or its ARN.
+                         */
+                        event_bus: string;
+                        /**
+                         * Region
+                         * @description Not needed with an ARN.
+                         */
+                        region?: string;
+                        /**
+                         * Source
+                         * @description Each event's source, for your rules to match.
+                         * @default hookline
+                         */
+                        source?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "s3";
+                        /** Bucket */
+                        bucket: string;
+                        /**
+                         * Region
+                         * @description The bucket's, such as eu-west-1.
+                         */
+                        region: string;
+                        /**
+                         * Prefix
+                         * @description The folder to write in, such as webhooks/live.
+                         */
+                        prefix?: string;
+                        /** Access key ID */
+                        access_key_id?: string;
+                        /**
+                         * Secret access key
+                         * Format: password
+                         */
+                        secret_access_key?: string;
+                        /**
+                         * Role ARN
+                         * @description A role to assume, in place of an access key.
+                         */
+                        role_arn?: string;
+                        /**
+                         * Endpoint
+                         * @description Only for a compatible service that is not AWS.
+                         */
+                        endpoint?: string;
                     } | {
                         /** @enum {string} */
                         type: "kafka";
