@@ -65,3 +65,12 @@ export const kafka = {
       .flatMap((broker) => parseAddress(broker) ?? [])
       .map((address) => ({ ...address, secure: tls, field: 'brokers' })),
 } satisfies DestinationType<KafkaFields>;
+
+/** Whether one of `brokers`, each as `host:port`, is spelt as this server is. Its other names are found only by asking it. */
+export function isAmongBrokers({ host, port }: Pick<Server, 'host' | 'port'>, brokers: string[]): boolean {
+  const plain = (name: string): string =>
+    name.replace(/\.$/, '').replace(/^(127\.0\.0\.1|::1)$/, 'localhost');
+  return brokers
+    .map(parseAddress)
+    .some((broker) => broker?.port === port && plain(broker.host) === plain(host));
+}
