@@ -52,6 +52,9 @@ const steps = fc.oneof(
   step(3, 'others use up', [resource, seldom], (sim, ...args) => sim.neighbours.use(...args)),
   step(3, 'pass a turn', [], (sim) => sim.neighbours.passTurn()),
   step(2, 'pause', [seldom], (sim, paused) => sim.change({ paused })),
+  step(1, 'change batching', [fc.nat(4)], (sim, max_events) =>
+    sim.change({ batch: max_events === 0 ? null : { max_events, max_wait: 0.5 } }),
+  ),
   step(2, 'fresh start', [fc.boolean()], (sim, isBreakerOpen) => sim.freshStart(isBreakerOpen)),
   step(2, 'start a slow probe', [], (sim) => {
     sim.freshStart(true);
@@ -79,6 +82,7 @@ const setups = fc.record({
   maxConcurrency: fc.constantFrom(1, 2, 8),
   rateLimit: fc.constantFrom(null, null, 3, 20),
   topic: fc.constantFrom('own', 'shared', 'crowded'),
+  batch: fc.constantFrom(null, null, null, { max_events: 3, max_wait: 0 }, { max_events: 5, max_wait: 1 }),
 });
 
 // jest.spyOn would keep every call, and there are millions.

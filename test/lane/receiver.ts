@@ -1,4 +1,4 @@
-import { SECOND, type AttemptReport, type SendResult, type Ticket } from '#core';
+import { SECOND, resultInBatch, type AttemptReport, type SendResult, type Ticket } from '#core';
 import type { LaneContext } from '../../apps/delivery/src/lane/lane-services.js';
 import type { WorkItem } from '../../apps/delivery/src/lane/work-item.js';
 import type { Table } from './model.js';
@@ -74,15 +74,17 @@ export class Receiver {
     this.unrecorded.set(ticket.event, { serial: ticket.serial, by, isHandedOver: by === 'other' });
   }
 
-  request({ ticket, exemption }: WorkItem, context: LaneContext, isBreakerOpen: boolean) {
+  request(items: WorkItem[], context: LaneContext, isBreakerOpen: boolean) {
     const { endpoint, lease, trustedUntil } = context;
     const now = this.now();
-    this.begin(ticket, 'lane');
+    for (const { ticket } of items) this.begin(ticket, 'lane');
+    const isExempt = items.some(({ exemption }) => exemption);
+    this.require(items.length <= (isExempt ? 1 : (endpoint.batch?.max_events ?? 1)), 'limit: batch');
     this.sentAt.push(now);
     this.require(lease?.isHeld === true, 'it was sent without a lease');
     this.require(endpoint.active && !endpoint.paused, 'it was sent to a paused or disabled endpoint');
     this.require(now <= trustedUntil, 'it was sent by settings that may be outdated');
-    this.require(!isBreakerOpen || exemption !== undefined, 'it was sent through an open breaker');
+    this.require(!isBreakerOpen || isExempt, 'it was sent through an open breaker');
     this.require(now >= this.heldUntil, 'limit: Retry-After');
     this.require(
       this.inFlight + this.inFlightElsewhere.length < endpoint.maxConcurrency,
@@ -91,12 +93,13 @@ export class Receiver {
     const earlier = endpoint.rateLimit && this.sentAt.at(-1 - endpoint.rateLimit);
     this.require(!earlier || now - earlier >= SECOND, 'limit: rate');
 
-    return new Promise<AttemptReport>((resolve, reject) =>
+    return new Promise<AttemptReport[]>((resolve, reject) =>
       this.answers.push((reply) => {
-        const result = RESULTS[reply];
+        const result = RESULTS[reply] && resultInBatch(RESULTS[reply], 400, items.length);
         if (reply === 'throttled') this.heldUntil = this.now() + 3 * SECOND;
-        if (result) return resolve({ url: '', startedAt: now, durationMs: this.now() - now, result });
-        this.unrecorded.delete(ticket.event);
+        const durationMs = this.now() - now;
+        if (result) return resolve(items.map(() => ({ url: '', startedAt: now, durationMs, result })));
+        for (const { ticket } of items) this.unrecorded.delete(ticket.event);
         reject(BUG);
       }),
     );

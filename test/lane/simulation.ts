@@ -24,6 +24,7 @@ export interface Setup {
   maxConcurrency: number;
   rateLimit: number | null;
   topic: 'own' | 'shared' | 'crowded';
+  batch: Endpoint['batch'];
 }
 
 const SETTINGS = {
@@ -36,6 +37,8 @@ const SETTINGS = {
 
 /** What a script makes. It is large enough to need room of its own. */
 const ENLARGED = { kind: 'body', body: Buffer.alloc(200_000) };
+
+const BODY = Buffer.from('{}');
 
 export class Simulation {
   readonly clock = new ManualClock();
@@ -55,7 +58,7 @@ export class Simulation {
   private waiting: WorkItem[] = [];
 
   constructor(private readonly setup: Setup) {
-    const { maxConcurrency, rateLimit, topic } = setup;
+    const { maxConcurrency, rateLimit, topic, batch } = setup;
     const health = { healthEpoch: 0, failingSince: null, breakerOpenedAt: null };
     const topicNumber = topic === 'own' ? 0 : null;
     this.endpoint = {
@@ -66,6 +69,7 @@ export class Simulation {
       maxConcurrency,
       rateLimit,
       topicNumber,
+      batch,
       ...health,
     } as Endpoint;
     this.partition = this.assign();
@@ -108,16 +112,18 @@ export class Simulation {
     for (let granted = 0; granted < most && this.isNotified; granted++) {
       this.isNotified = this.lane.wantsSlot;
       const { lane } = this;
-      const item = this.isNotified && lane.takeSlot();
-      if (!item) return;
-      this.waiting = this.waiting.filter((other) => other === item || other.phase === 'queued');
-      assert(this.waiting.indexOf(item) <= 0, 'order: a ticket passed an earlier one');
-      if (this.waiting[0] === item) this.waiting.shift();
-      const { ticket, parked, exemption } = item;
-      this.calls.load.add(
-        () => this.load(item, { ticket, parked, exemption }),
-        (delivery) => lane.onLoaded(item, delivery),
-      );
+      const items = this.isNotified ? lane.takeSlots() : [];
+      if (items.length === 0) return;
+      this.waiting = this.waiting.filter((other) => items.includes(other) || other.phase === 'queued');
+      for (const item of items) {
+        assert(this.waiting.indexOf(item) <= 0, 'order: a ticket passed an earlier one');
+        if (this.waiting[0] === item) this.waiting.shift();
+        const { ticket, parked, exemption } = item;
+        this.calls.load.add(
+          () => this.load(item, { ticket, parked, exemption }),
+          (delivery) => lane.onLoaded(item, delivery),
+        );
+      }
     }
   }
 
@@ -233,7 +239,7 @@ export class Simulation {
     { ticket, parked, exemption }: Pick<WorkItem, 'ticket' | 'parked' | 'exemption'> = item,
   ) {
     const row = this.table.load(ticket, parked, exemption);
-    const message = { id: `evt_${ticket.event}` };
+    const message = { id: `evt_${ticket.event}`, body: BODY };
     return (
       row &&
       ({
@@ -279,8 +285,12 @@ export class Simulation {
       destinations: {
         timeoutOf: () => SECOND,
         prepare: () => new Promise((resolve) => calls['run script'].add(() => ENLARGED, resolve)),
-        send: (_: Endpoint, { item }: { item: WorkItem }) =>
-          receiver.request(item, this.context, this.lane.breaker.isOpen),
+        send: (_: Endpoint, batch: { item: WorkItem }[]) =>
+          receiver.request(
+            batch.map(({ item }) => item),
+            this.context,
+            this.lane.breaker.isOpen,
+          ),
       },
       results: {
         hasRoomFor: () => !neighbours.uses.has('results'),

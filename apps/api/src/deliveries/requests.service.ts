@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { canRebuildRequest, unsignedHeaders, type Header } from '#core';
+import {
+  batchOf,
+  canRebuildRequest,
+  fitsInBatch,
+  isBatchId,
+  unsignedHeaders,
+  type Header,
+  type Message,
+} from '#core';
 import { Destinations, type FinishedDelivery } from '#pipeline';
 import { Attempt, senderTraitsAt, type Delivery, type Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
@@ -38,10 +46,13 @@ export class RequestsService {
       throw new Problem(409, 'a script gave no body, so there was no request');
     }
     const finished = await this.finish(caller, endpoint, delivery);
-    const headers = attempt.exchange
-      ? { headers: attempt.exchange.request, exact: true }
-      : await this.rebuild(endpoint, finished, attempt);
-    return present(finished, attempt.url, headers);
+    if (!attempt.exchange)
+      return present(finished, attempt.url, await this.rebuild(endpoint, finished, attempt));
+    const headers = attempt.exchange.request;
+    const id = headers.find(([name]) => name === 'webhook-id')?.[1] ?? '';
+    if (!isBatchId(id)) return present(finished, attempt.url, { headers, exact: true });
+    const alone = batchOfOne(finished);
+    return present(alone, attempt.url, { headers, exact: id === alone.id });
   }
 
   async signNow(caller: Caller, path: DeliveryPath): Promise<SentRequest> {
@@ -50,7 +61,10 @@ export class RequestsService {
     const finished = await this.finish(caller, endpoint, delivery);
     const headers = this.destinations.headersAt(endpoint, finished, Date.now());
     if (!headers) throw new Problem(409, UNDECRYPTABLE);
-    return present(finished, endpoint.url, { headers, exact: true });
+    return present(isBatched(endpoint, finished) ? batchOfOne(finished) : finished, endpoint.url, {
+      headers,
+      exact: true,
+    });
   }
 
   private async finish(caller: Caller, endpoint: Endpoint, delivery: Delivery): Promise<FinishedDelivery> {
@@ -73,7 +87,9 @@ export class RequestsService {
     const time = attemptedAt.getTime();
     const traits = await senderTraitsAt(this.db, attemptedAt);
     // One that could not be signed had no headers to keep.
-    const isKnown = failure !== 'blocked' && canRebuildRequest(endpoint, time);
+    // Nor is it kept which other events a batch held.
+    const isKnown =
+      failure !== 'blocked' && !isBatched(endpoint, delivery) && canRebuildRequest(endpoint, time);
     const signed = isKnown ? this.destinations.headersAt(endpoint, delivery, time) : undefined;
     const headers = (signed ?? Object.entries(unsignedHeaders(delivery.message, '', time))).flatMap(
       ([name, value]): Header[] => {
@@ -87,7 +103,15 @@ export class RequestsService {
   }
 }
 
-function present({ body }: FinishedDelivery, url: string, { headers, exact }: Headers): SentRequest {
+function isBatched({ batch }: Endpoint, { shape }: FinishedDelivery): boolean {
+  return batch !== null && fitsInBatch(shape);
+}
+
+function batchOfOne({ message: { id }, body }: FinishedDelivery): Message {
+  return batchOf([{ id, body }]);
+}
+
+function present({ body }: { body: Buffer }, url: string, { headers, exact }: Headers): SentRequest {
   return {
     method: 'POST',
     url,

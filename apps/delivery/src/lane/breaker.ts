@@ -49,7 +49,8 @@ export class Breaker {
   }
 
   onResult(result: SendResult, event: { seq: number; id: string }, endpoint: Endpoint, now: number): void {
-    if (result.kind === 'own fault' || isScriptsDoing(result) || this.hasGivenUp || this.isClosing) return;
+    const saysNothing = result.kind === 'own fault' || result.kind === 'split' || isScriptsDoing(result);
+    if (saysNothing || this.hasGivenUp || this.isClosing) return;
     const before = this.health.stored;
     if (result.kind !== 'delivered') {
       this.health.onFailure(event.seq, now);

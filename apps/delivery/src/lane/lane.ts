@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
 import {
   SECOND,
@@ -12,10 +13,11 @@ import {
 import type { Endpoint, LoadedDelivery } from '#store';
 import { Share, type ReadyDelivery } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';
+import { Batches } from './batches.js';
 import { Breaker } from './breaker.js';
 import type { LaneContext, LaneServices } from './lane-services.js';
 import { Puller, type PullingLane } from './puller.js';
-import { Throttle } from './throttle.js';
+import { Throttle, moreTelling } from './throttle.js';
 import type { Arrival, Receipt, WorkItem } from './work-item.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -31,6 +33,11 @@ const BACKLOGGED_DEPTH = 4;
 /** So many bytes are signed in one turn of the event loop. A request costs as much as `least`, however small. */
 const SIGNED_BYTES = { perTurn: 512 * 1024, least: 8 * 1024 };
 
+interface SentItem {
+  item: WorkItem;
+  delivery: ReadyDelivery;
+}
+
 /** Takes one endpoint's deliveries through the phases of a `WorkItem`, within the endpoint's limits. */
 export class Lane implements WaitingLane, PullingLane, PacedWorker {
   readonly seq: number;
@@ -40,7 +47,10 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private readonly throttle = new Throttle();
   private readonly share: Share;
   private readonly work: WorkQueue;
-  private timer: unknown;
+  private batches: Batches;
+  /** Requests, each of which carries one item or a batch. */
+  private inFlight = 0;
+  private resumesAt = Infinity;
   /** Ends the wait of the scripts that the lane has asked to have run. */
   private scripts: AbortController | undefined;
 
@@ -53,6 +63,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     this.breaker = this.newBreaker();
     this.share = new Share(services.capacity, this.tenant);
     this.work = new WorkQueue(this.share);
+    this.batches = this.newBatches();
     this.puller = new Puller(this, this.work, services);
     if (context.lease) this.throttle.onTakeOver(context.lease.since);
   }
@@ -76,18 +87,26 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   }
 
   get depth(): number {
-    return Math.min(this.concurrency, this.share.tenant.isBacklogged ? BACKLOGGED_DEPTH : Infinity);
+    const requests = Math.min(this.concurrency, this.share.tenant.isBacklogged ? BACKLOGGED_DEPTH : Infinity);
+    return Math.max(requests, this.batches.limits.events);
   }
 
   get wantsSlot(): boolean {
-    return this.work.next !== undefined && this.share.slots < this.usefulSlots;
+    if (this.work.next === undefined || this.spareRequests() >= 0) return false;
+    const { dueAt } = this.batches;
+    return dueAt === 0 || dueAt <= this.services.clock.now();
+  }
+
+  /** How many more requests it holds slots for than it has use for. */
+  private spareRequests(leftOut?: WorkItem): number {
+    return this.inFlight + this.batches.upcoming(leftOut) - this.usefulRequests;
   }
 
   /** A quick lane loads the next bodies while its requests are out, so it never waits for Postgres. */
-  private get usefulSlots(): number {
+  private get usefulRequests(): number {
     if (this.throttle.isOnHold(this.services.clock)) return 0;
     const forConcurrency = this.share.pace === 'quick' ? 2 * this.concurrency : this.concurrency;
-    const forRate = this.work.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4);
+    const forRate = this.inFlight + Math.ceil((this.endpoint.rateLimit ?? Infinity) / 4);
     return Math.min(forConcurrency, forRate);
   }
 
@@ -101,7 +120,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
       this.letGo(item, 'open');
     } else {
       this.work.move(item, 'queued');
-      this.services.dispatcher.notify(this);
+      this.askForSlots();
     }
     return item;
   }
@@ -111,8 +130,9 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     // If the lease is newer than the delivery, another process may have sent it already.
     const isOnlyOwner = (this.context.lease?.since ?? Infinity) < storedFrom;
     if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
+    if (this.batches.limits.events > 1) return undefined;
     if (this.isIdle) this.throttle.onWaking(storedFrom);
-    if (this.share.slots >= this.usefulSlots || !this.hasRoomFor(ticket)) return undefined;
+    if (this.spareRequests() >= 0 || !this.hasRoomFor(ticket)) return undefined;
     const item = this.work.hold(ticket, 'shortcut', this.services.clock.now());
     if (item) this.work.move(item, 'loading');
     return item;
@@ -123,6 +143,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const { work, context: before } = this;
     const now = this.services.clock.now();
     this.context = context;
+    if (context.endpoint !== before.endpoint) this.batches = this.newBatches();
     // A restored database can give a seq to another endpoint.
     const isSameEndpoint =
       context.endpoint.id === before.endpoint.id && context.endpoint.healthEpoch === this.breaker.epoch;
@@ -138,18 +159,16 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     if (!this.mayRun) {
       while (work.next) this.letGo(work.next, 'open');
     } else if (this.breaker.isOpen || this.endpoint.topicNumber === null) {
-      const cutoff = this.breaker.isOpen ? Infinity : now - SHARED.waitMs;
+      const cutoff = this.breaker.isOpen ? Infinity : now - SHARED.waitMs - this.batches.limits.waitMs;
       for (let item; (item = work.live.peekFront()) && item.takenAt < cutoff;) this.letGo(item, 'open');
     }
     this.resume();
   }
 
-  takeSlot(): WorkItem | undefined {
-    const { next } = this.work;
-    const item = next && this.hasRoomFor(next.ticket, next) ? next : undefined;
-    if (item) this.work.move(item, 'loading');
+  takeSlots(): WorkItem[] {
+    const items = this.batches.load((item) => this.hasRoomFor(item.ticket, item));
     this.puller.pullIfRoom();
-    return item;
+    return items;
   }
 
   onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void {
@@ -168,15 +187,17 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const { loaded } = this.work;
     for (let item = loaded.peekFront(); item?.delivery; item = loaded.peekFront()) {
       if (!this.admits(item)) this.letGo(item, 'open');
-      else if (this.maySendNow(item)) void this.send(item, item.delivery);
+      else if (this.maySendNow(item)) void this.send(this.batches.sizeOfNext());
       else break;
     }
     if (this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock)) {
-      for (let spare; this.share.slots > this.usefulSlots && (spare = loaded.peekBack());) {
+      for (let spare; this.spareRequests() > 0 && (spare = loaded.peekBack());) {
+        // It would be loaded again at once.
+        if (this.spareRequests(spare) < 0) break;
         this.work.move(spare, 'queued');
       }
     }
-    this.services.dispatcher.notify(this);
+    this.askForSlots();
   }
 
   /** Scripts can wait long, so they run before the lease and the limits are checked for the request. */
@@ -205,67 +226,119 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     return this.work.live.length >= (isCrowded ? this.depth : SHARED.ticketsPerLane);
   }
 
-  private maySendNow({ ticket, madeSize }: WorkItem): boolean {
+  private maySendNow(first: WorkItem): boolean {
     const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.context.handedOver.length);
     const now = this.services.clock.now();
-    if (this.work.inFlight >= limit || now > this.context.trustedUntil) return false;
+    if (this.inFlight >= limit || now > this.context.trustedUntil || !this.batches.isNextComplete)
+      return false;
     const waitMs = this.throttle.waitMs(this.endpoint, now);
-    const cost = Math.max(madeSize?.bytes ?? ticket.bytes, SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
+    const cost = Math.max(this.batches.bytesOfNext(first), SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
     if (waitMs <= 0) return this.services.pacer.mayRun(this, cost);
-    this.timer ??= this.services.clock.setTimeout(() => {
-      this.timer = undefined;
-      this.resume();
-    }, waitMs);
+    this.resumeAt(now + waitMs);
     return false;
   }
 
-  private async send(item: WorkItem, delivery: ReadyDelivery): Promise<void> {
-    const { endpoint, breaker } = this;
-    const { ticket, exemption } = item;
-    const { message, stepsUsed, isOrdered, prepared } = delivery;
-    const { clock, destinations, log, results, retryPolicy } = this.services;
-    this.work.move(item, 'sending');
-    try {
+  private resumeAt(time: number): void {
+    if (time >= this.resumesAt) return;
+    const { clock } = this.services;
+    this.resumesAt = time;
+    clock.setTimeout(() => {
+      if (this.resumesAt === time) this.resumesAt = Infinity;
+      this.resume();
+    }, time - clock.now());
+  }
+
+  /** Has the queued items loaded, once they have stopped waiting for each other. */
+  private askForSlots(): void {
+    const { dueAt } = this.batches;
+    if (dueAt > 0 && dueAt > this.services.clock.now()) this.resumeAt(dueAt);
+    this.services.dispatcher.notify(this);
+  }
+
+  /** Sends the first so many of the loaded items in one request. */
+  private async send(size: number): Promise<void> {
+    const { endpoint, breaker, work } = this;
+    const { clock, destinations, log } = this.services;
+    const sent: SentItem[] = [];
+    for (let item; sent.length < size && (item = work.loaded.peekFront())?.delivery;) {
+      sent.push({ item, delivery: item.delivery });
+      work.move(item, 'sending');
       item.sentAt = clock.now();
       item.timeoutMs = destinations.timeoutOf(endpoint);
-      if (!prepared || !isScriptsDoing(prepared)) {
-        this.throttle.onRequest(endpoint, item.sentAt);
-        if (exemption === 'probe') breaker.onProbe(item.sentAt);
-      }
-      const [attempt] = (await destinations.send(endpoint, [delivery])) as [AttemptReport];
-      const now = clock.now();
-      this.learnPace(attempt, now);
-      // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
-      if (breaker === this.breaker && this.context.lease) {
-        breaker.onResult(attempt.result, { seq: ticket.event, id: message.id }, this.endpoint, now);
-      }
-      const outcome = retryPolicy.outcomeOf(attempt.result, {
-        exemption,
-        isOrdered,
-        stepsUsed,
-        schedule: endpoint.retrySchedule,
-        retryClientErrors: endpoint.retryClientErrors,
-        isChangingSecrets: isChangingSecrets(this.endpoint, now),
-        now,
-      });
-      const onStored = (unblocked: Ticket[] = []): void => {
-        // A failed probe leaves its delivery as it was, so a ticket that came for it meanwhile is still needed.
-        this.letGo(item, outcome.status === 'waiting' ? 'open' : 'settled');
-        this.puller.onUnblocked(unblocked);
-        this.services.dispatcher.notify(this);
-      };
-      const { id: eventId, publishedAt } = message;
-      this.work.move(item, 'recording');
-      results.add({ ticket, attempt, outcome, isOrdered, endpoint, eventId, publishedAt, onStored });
-    } catch (err) {
-      log.error({ err, webhook_id: endpoint.id, event_id: message.id }, 'could not finish an attempt');
-      this.letGo(item, 'open');
     }
+    this.inFlight++;
+    try {
+      const request = sent.find(({ delivery: { prepared } }) => !prepared || !isScriptsDoing(prepared));
+      if (request) this.throttle.onRequest(endpoint, request.item.sentAt);
+      if (request?.item.exemption === 'probe') breaker.onProbe(request.item.sentAt);
+      const reports = await destinations.send(
+        endpoint,
+        sent.map(({ delivery }) => delivery),
+      );
+      const now = clock.now();
+      this.learnPace(reports, now);
+      // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
+      const judge = breaker === this.breaker && this.context.lease ? breaker : undefined;
+      for (const [index, member] of sent.entries()) {
+        const attempt = reports[index];
+        assert(attempt, 'A destination gave too few reports.');
+        const event = { seq: member.item.ticket.event, id: member.delivery.message.id };
+        judge?.onResult(attempt.result, event, this.endpoint, now);
+        this.record(member, attempt, endpoint, now);
+      }
+    } catch (err) {
+      for (const { item, delivery } of sent.filter(({ item }) => item.phase === 'sending')) {
+        log.error(
+          { err, webhook_id: endpoint.id, event_id: delivery.message.id },
+          'could not finish an attempt',
+        );
+        this.letGo(item, 'open');
+      }
+    }
+    this.inFlight--;
     this.resume();
   }
 
-  private learnPace({ result, durationMs }: AttemptReport, now: number): void {
-    this.throttle.onResult(result, this.endpoint, { wasFull: this.work.inFlight >= this.concurrency, now });
+  private record(
+    { item, delivery }: SentItem,
+    attempt: AttemptReport,
+    endpoint: Endpoint,
+    now: number,
+  ): void {
+    const { ticket, exemption } = item;
+    const { message, stepsUsed, isOrdered } = delivery;
+    const outcome = this.services.retryPolicy.outcomeOf(attempt.result, {
+      exemption,
+      isOrdered,
+      stepsUsed,
+      schedule: endpoint.retrySchedule,
+      retryClientErrors: endpoint.retryClientErrors,
+      isChangingSecrets: isChangingSecrets(this.endpoint, now),
+      now,
+    });
+    const onStored = (unblocked: Ticket[] = []): void => {
+      // A failed probe leaves its delivery as it was, so a ticket that came for it meanwhile is still needed.
+      this.letGo(item, outcome.status === 'waiting' ? 'open' : 'settled');
+      this.puller.onUnblocked(unblocked);
+      this.services.dispatcher.notify(this);
+    };
+    const { id: eventId, publishedAt } = message;
+    this.services.results.add({
+      ticket,
+      attempt,
+      outcome,
+      isOrdered,
+      endpoint,
+      eventId,
+      publishedAt,
+      onStored,
+    });
+    this.work.move(item, 'recording');
+  }
+
+  private learnPace(reports: AttemptReport[], now: number): void {
+    const { result, durationMs } = reports.reduce(moreTelling);
+    this.throttle.onResult(result, this.endpoint, { wasFull: this.inFlight >= this.concurrency, now });
     if (result.kind === 'own fault' || isScriptsDoing(result)) return;
     if (result.failure && failureKindOf(result.failure) === 'timeout') this.share.pace = 'hanging';
     else this.share.pace = durationMs > SLOW_ANSWER_MS ? 'slow' : 'quick';
@@ -306,6 +379,11 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     this.scripts = undefined;
     const loading = [...this.work.held.values()].filter(({ phase }) => phase === 'loading');
     for (const item of [...this.work.loaded.toArray(), ...loading]) this.letGo(item, 'open');
+  }
+
+  private newBatches(): Batches {
+    const { length: steps } = this.services.retryPolicy.scheduleOf(this.endpoint.retrySchedule);
+    return new Batches(this.work, this.endpoint, steps);
   }
 
   private newBreaker(): Breaker {

@@ -1,4 +1,11 @@
-import { MINUTE, OWN_FAULT_WAIT_MS, SECOND, isScriptsDoing, type SendResult } from '#core';
+import {
+  MINUTE,
+  OWN_FAULT_WAIT_MS,
+  SECOND,
+  isScriptsDoing,
+  type AttemptReport,
+  type SendResult,
+} from '#core';
 import type { Endpoint } from '#store';
 
 const FIRST_WINDOW = 4;
@@ -84,6 +91,23 @@ export class Throttle {
   private holdUntil(time: number): void {
     this.heldUntil = Math.max(this.heldUntil, time);
   }
+}
+
+/** The results of one request, from the one that says most about how hard the receiver can be pushed. */
+const TELLING: SendResult['kind'][] = [
+  'throttled',
+  'retry',
+  'delivered',
+  'refused',
+  'split',
+  'gone',
+  'own fault',
+];
+
+export function moreTelling(one: AttemptReport, other: AttemptReport): AttemptReport {
+  if (isScriptsDoing(other.result)) return one;
+  if (isScriptsDoing(one.result)) return other;
+  return TELLING.indexOf(other.result.kind) < TELLING.indexOf(one.result.kind) ? other : one;
 }
 
 /** How long the whole lane waits because the receiver asked it to. */

@@ -25,7 +25,11 @@ export class WorkQueue {
   readonly loaded = new Denque<WorkItem>();
   /** The `sending` and `recording` items that have not been handed over, oldest first. */
   readonly started = new Set<WorkItem>();
-  inFlight = 0;
+  /** How many items are `loading`. */
+  loading = 0;
+  queuedBytes = 0;
+  /** Of the `loading` and `loaded` items. */
+  upcomingBytes = 0;
   /** Shortcuts that were finished before their tickets came, and when. */
   private readonly expected = new Map<WorkItem['key'], number>();
   /** The latest event that came other than by the shortcut. */
@@ -71,26 +75,25 @@ export class WorkQueue {
     if (hasSlot(to) && !hasSlot(from)) this.share.take(item);
     else if (hasSlot(from) && !hasSlot(to)) this.share.giveBack(item);
 
+    this.count(item, from, -1);
+    this.count(item, to, 1);
+
     if (from === 'queued') {
       assert.equal((this.live.peekFront() === item ? this.live : this.pulled).shift(), item);
-      this.share.tenant.queued--;
       if (to === 'loading') this.turn++;
     } else if (from === 'loaded') {
       assert.equal(to === 'queued' ? this.loaded.pop() : this.loaded.shift(), item);
       item.delivery = undefined;
-    } else if (from === 'sending') this.inFlight--;
+    }
     if (to !== 'recording' && (from === 'sending' || from === 'recording')) this.started.delete(item);
 
     if (to === 'queued') {
       const line = item.receipts.length > 0 || item.arrival === 'shortcut' ? this.live : this.pulled;
       if (from === 'loaded') line.unshift(item);
       else line.push(item);
-      this.share.tenant.queued++;
     } else if (to === 'loaded') this.loaded.push(item);
-    else if (to === 'sending') {
-      this.inFlight++;
-      this.started.add(item);
-    } else if (to === 'done') {
+    else if (to === 'sending') this.started.add(item);
+    else if (to === 'done') {
       this.held.delete(item.key);
       if (item.parked) this.parked.delete(item);
     }
@@ -106,5 +109,13 @@ export class WorkQueue {
       if (now - finishedAt < EXPECTED_FOR_MS) return;
       this.expected.delete(key);
     }
+  }
+
+  private count({ ticket: { bytes } }: WorkItem, phase: Phase, change: 1 | -1): void {
+    if (phase === 'queued') {
+      this.share.tenant.queued += change;
+      this.queuedBytes += change * bytes;
+    } else if (phase === 'loading' || phase === 'loaded') this.upcomingBytes += change * bytes;
+    if (phase === 'loading') this.loading += change;
   }
 }

@@ -34,8 +34,8 @@ export interface WaitingLane {
   readonly tenant: string;
   /** It has a queued item, and its own limits leave room for it. */
   readonly wantsSlot: boolean;
-  /** Undefined if the process has no room for its next item. */
-  takeSlot(): WorkItem | undefined;
+  /** The items of one request. None if the process has no room for its next item. */
+  takeSlots(): WorkItem[];
   /** `delivery` is undefined if the item's ticket was stale. */
   onLoaded(item: WorkItem, delivery: LoadedDelivery | undefined): void;
 }
@@ -112,23 +112,25 @@ export class Dispatcher {
       const lane = line.next();
       if (!lane) break;
       if (!lane.wantsSlot) continue;
-      const item = lane.takeSlot();
-      if (!item) {
+      const items = lane.takeSlots();
+      if (items.length === 0) {
         refused.push(lane);
         continue;
       }
-      grants.push({ lane, item });
-      bytes += item.ticket.bytes;
       this.turns.join(lane);
-      if (now - item.takenAt > BACKLOG_MS) this.backlogSeenAt = now;
 
       const { tenant } = lane;
       if (tenant !== this.lastTenant) this.contestEndsAt = now + CONTEST.lastsMs;
       this.lastTenant = tenant;
       const taken = takenByTenant.get(tenant) ?? { items: 0, bytes: 0 };
       takenByTenant.set(tenant, taken);
-      taken.items++;
-      taken.bytes += item.ticket.bytes;
+      for (const item of items) {
+        grants.push({ lane, item });
+        bytes += item.ticket.bytes;
+        taken.items++;
+        taken.bytes += item.ticket.bytes;
+        if (now - item.takenAt > BACKLOG_MS) this.backlogSeenAt = now;
+      }
       if (taken.bytes >= ROUND.bytesPerTenant) break;
       if (taken.items >= CONTEST.itemsPerTenant && now < this.contestEndsAt) break;
     }

@@ -1,5 +1,10 @@
 import { z } from 'zod';
-import type { BatchLimits } from '../delivery/batching.js';
+
+export interface BatchSize {
+  events: number;
+  /** Of the bodies, with a byte more for each. A body that is larger goes alone. */
+  bytes: number;
+}
 
 /** A server that a destination's settings name. */
 export interface Server {
@@ -18,7 +23,7 @@ export interface DestinationType<Fields> {
   /** What a customer does to let Hookline in. */
   accessSteps: string[];
   /** The most that its client is given at once. */
-  batch: Pick<BatchLimits, 'events' | 'bytes'>;
+  batch: BatchSize;
   /** Shown in place of a URL, and stored with each attempt, so it holds no credential. */
   addressOf(fields: Fields): string;
   /** Each with the field that names it, so that one that can never be reached is refused at once. */

@@ -10,11 +10,12 @@ import {
   type Header,
 } from '#core';
 import { Log, Metrics, Tracing, reasonOf } from '#runtime';
-import { Sender } from '#sender';
+import { Sender, type TlsSettings } from '#sender';
 import type { Endpoint } from '#store';
 import { Bodies } from '../bodies/bodies.js';
 import { Vault, type Secrets } from './vault.js';
 import type { Batch, Destination, FinishedDelivery, OutgoingDelivery, Prepared } from './destination.js';
+import { readClientCertificate, withClientCertificate } from './client-certificate.js';
 import { HttpDestination } from './http-destination.js';
 import { OAuthTokens } from './oauth-tokens.js';
 import { ServiceClients } from './services/service-clients.js';
@@ -50,6 +51,7 @@ export class Destinations {
   /** A change to an endpoint replaces its object, and so its destination. */
   private readonly opened = new WeakMap<Endpoint, Destination>();
   private readonly faultLoggedAt = new WeakMap<Endpoint, number>();
+  private readonly clientCertificate: TlsSettings | null;
 
   constructor(
     private readonly bodies: Bodies,
@@ -61,7 +63,9 @@ export class Destinations {
     private readonly settings: Settings,
     private readonly metrics: Metrics,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.clientCertificate = readClientCertificate(settings, sender);
+  }
 
   /** The longest that `send` takes for a delivery that is prepared, or has no scripts. */
   timeoutOf({ timeoutMs }: Endpoint): number {
@@ -76,11 +80,7 @@ export class Destinations {
   }
 
   /** Sends the deliveries in one request, and gives a report for each, in order. Never throws or rejects. */
-  async send(
-    endpoint: Endpoint,
-    batch: Batch<OutgoingDelivery>,
-    signal?: AbortSignal,
-  ): Promise<AttemptReport[]> {
+  async send(endpoint: Endpoint, batch: OutgoingDelivery[], signal?: AbortSignal): Promise<AttemptReport[]> {
     try {
       // A delivery that has no body has its report already.
       const unsent: (AttemptReport | undefined)[] = [];
@@ -126,9 +126,10 @@ export class Destinations {
     const { destination: fields } = secrets;
     const timeoutMs = this.timeoutOf(endpoint);
     if (!fields) {
+      const tls = withClientCertificate(secrets.tls, this.clientCertificate);
       return new HttpDestination(
         endpoint,
-        secrets,
+        { ...secrets, tls },
         { userAgent, timeoutMs },
         this.sender,
         this.tokens,
