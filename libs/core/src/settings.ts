@@ -43,6 +43,7 @@ export abstract class Settings {
   abstract readonly verifiesUrls: boolean;
   abstract readonly destinations: DestinationName[];
   abstract readonly awsPrincipal: string | undefined;
+  abstract readonly awsEndpoint: string | undefined;
   abstract readonly endpointLimit: number;
   abstract readonly tenantRateLimit: number;
   abstract readonly email: { smtpUrl: string; from: string } | undefined;
@@ -71,6 +72,7 @@ export class InvalidSettings extends Error {}
 
 const required = z.string({ error: 'is not set' });
 const secretKey = required.min(32, 'must be 32 characters or more; `openssl rand -hex 32` makes one');
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' });
 const flag = z.stringbool({ error: 'must be true or false' });
 
 function listOf<Item>(item: z.ZodType<Item, string>): z.ZodType<Item[], string> {
@@ -150,9 +152,7 @@ const environment = z.object({
     .regex(/^[\w.-]{1,200}$/, 'may hold only letters, digits, dots, dashes and underscores')
     .default('hookline'),
   HOOKLINE_SOURCE_TOPICS: listOf(sourceTopic).optional(),
-  HOOKLINE_SCHEMA_REGISTRY_URL: z
-    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })
-    .optional(),
+  HOOKLINE_SCHEMA_REGISTRY_URL: httpUrl.optional(),
   HOOKLINE_DEFAULT_TENANT: name.optional(),
   HOOKLINE_API_VERSION: name.optional(),
   HOOKLINE_USER_AGENT: name.default(`Hookline/${VERSION}`),
@@ -167,7 +167,7 @@ const environment = z.object({
   HOOKLINE_ALLOW_NETWORKS: listOf(network).default([]),
   HOOKLINE_ALLOW_HTTP: flag.default(false),
   HOOKLINE_DNS_SERVERS: listOf(dnsServer).default([]),
-  HOOKLINE_PROXY_URL: z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional(),
+  HOOKLINE_PROXY_URL: httpUrl.optional(),
   HOOKLINE_CA_FILE: z.string().optional(),
   HOOKLINE_CLIENT_CERT_FILE: z.string().optional(),
   HOOKLINE_CLIENT_KEY_FILE: z.string().optional(),
@@ -178,6 +178,7 @@ const environment = z.object({
     .string()
     .regex(/^arn:aws[a-z-]*:iam::\d{12}:\S+$/, "must be the ARN of Hookline's own IAM role or user")
     .optional(),
+  HOOKLINE_AWS_ENDPOINT: httpUrl.optional(),
   HOOKLINE_ENDPOINT_LIMIT: wholeNumber(MAX_ENDPOINT_LIMIT).default(1000),
   HOOKLINE_TENANT_RATE_LIMIT: wholeNumber(1_000_000).default(100),
   HOOKLINE_PUBLIC_URL: baseUrl.optional(),
@@ -251,6 +252,7 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
     verifiesUrls: env.HOOKLINE_VERIFY_URLS,
     destinations: DESTINATION_NAMES.filter((name) => env.HOOKLINE_DESTINATIONS.includes(name)),
     awsPrincipal: env.HOOKLINE_AWS_PRINCIPAL,
+    awsEndpoint: env.HOOKLINE_AWS_ENDPOINT,
     endpointLimit: env.HOOKLINE_ENDPOINT_LIMIT,
     tenantRateLimit: env.HOOKLINE_TENANT_RATE_LIMIT,
     email: smtpUrl && from ? { smtpUrl, from } : undefined,

@@ -7,13 +7,14 @@ import { rabbitmq } from './rabbitmq.js';
 import { s3 } from './s3.js';
 import { sqs } from './sqs.js';
 
+export * from './aws.js';
 export * from './destination-type.js';
-export type * from './eventbridge.js';
-export type * from './kafka.js';
-export type * from './pull.js';
-export type * from './rabbitmq.js';
-export type * from './s3.js';
-export type * from './sqs.js';
+export * from './eventbridge.js';
+export * from './kafka.js';
+export * from './pull.js';
+export * from './rabbitmq.js';
+export * from './s3.js';
+export * from './sqs.js';
 
 const TYPES = { pull, sqs, eventbridge, s3, kafka, rabbitmq };
 
