@@ -148,7 +148,7 @@ export function describeContract(name: string, counterpart: Counterpart): void {
       await counterpart.hookline().api.call(202, 'POST', '/api/events', events);
       const dead = await endpoint.reaches(events[1]!.id, 'dead');
       expect(dead.dead_reason).toBe('refused');
-      expect(dead.diagnosis!.summary).toMatch(/too (large|big)/i);
+      expect(dead.diagnosis!.summary).toMatch(/too large|larger than/i);
       await arrive([events[0]!.id, events[2]!.id]);
     });
 
