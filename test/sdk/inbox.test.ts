@@ -80,6 +80,20 @@ test('several workers process each id once, however often it is stored', async (
   expect(await effects()).toEqual(ids);
 });
 
+test('batches that overlap store each event once, with its own text', async () => {
+  const bodyOf = (id: string) => `{"id": "${id}", "data": [9007199254740993, "\\"{,}\\\\", null]}`;
+  const batch = Array.from({ length: 1000 }, (_, n) => `evt_${n}`).map((id) => ({ id, body: bodyOf(id) }));
+  await inbox.store(batch[7]!);
+
+  const added = await Promise.all(
+    [batch, batch.toReversed(), [...batch, ...batch]].map((one) => inbox.storeAll(one)),
+  );
+
+  expect(added.reduce((sum, count) => sum + count)).toBe(999);
+  const { rows } = await pool.query<{ id: string; body: string }>('SELECT id, body FROM hookline_inbox');
+  expect(rows.filter(({ id, body }) => body === bodyOf(id))).toHaveLength(1000);
+});
+
 test('work starts with no poll, a duplicate does not wait for it, and stopping does', async () => {
   const [started, finish] = [gate(), gate()];
   const seen: unknown[] = [];

@@ -3,16 +3,21 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
-import { webhookHandler as expressHandler, type ReceiverOptions, type Webhook } from '@hookline/sdk/express';
-import { webhookHandler as fetchHandler } from '@hookline/sdk/fetch';
-import { VerifiedWebhook, verifyWebhooks } from '@hookline/sdk/nest-receiver';
+import {
+  batchHandler,
+  webhookHandler as expressHandler,
+  type ReceiverOptions,
+  type Webhook,
+} from '@hookline/sdk/express';
+import { batchHandler as fetchBatchHandler, webhookHandler as fetchHandler } from '@hookline/sdk/fetch';
+import { VerifiedBatch, VerifiedWebhook, verifyWebhooks } from '@hookline/sdk/nest-receiver';
 import { BODY_LIMIT } from '@hookline/sdk/verify';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { Body, Controller, Module, Post } from '@nestjs/common';
+import { Body, Controller, Module, Post, Res } from '@nestjs/common';
 import { NestFactory, type AbstractHttpAdapter } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import express from 'express';
-import { newSecret } from '#core';
+import { DEFAULT_FORMAT, batchOf, newSecret, signedHeaders, signingKeysOf } from '#core';
 import { type Hookline, onCleanup, startHookline } from '../harness/index.js';
 import { FastifyAdapter } from '../harness/nest-fastify.js';
 
@@ -41,7 +46,9 @@ function serveFetch(handler: (request: Request) => Promise<Response>) {
     const body = Readable.toWeb(Readable.from(incoming, { objectMode: false })) as ReadableStream;
     void handler(
       new Request('http://127.0.0.1/hooks', { method: 'POST', headers, body, duplex: 'half' }),
-    ).then(async (response) => outgoing.writeHead(response.status).end(await response.text()));
+    ).then(async (response) =>
+      outgoing.writeHead(response.status, [...response.headers].flat()).end(await response.text()),
+    );
   });
 }
 
@@ -56,6 +63,17 @@ async function serveNest(
     @Post()
     async receive(@VerifiedWebhook() webhook: Webhook) {
       await handle(webhook);
+    }
+
+    @Post('batch')
+    async receiveAll(@VerifiedBatch() webhooks: Webhook[]) {
+      for (const webhook of webhooks) await handle(webhook);
+    }
+
+    @Post('own-response')
+    respond(@VerifiedWebhook() webhook: Webhook, @Res() response: { send(): void }) {
+      handle(webhook);
+      response.send();
     }
 
     @Post('echo')
@@ -93,6 +111,27 @@ async function expectRetriedFault(url: string, message: string) {
 const post = (url: string, body: string) =>
   fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
 
+function postSigned(url: string, { id, body }: { id: string; body: Buffer }, key = secret) {
+  const signer = { keys: signingKeysOf(key), format: DEFAULT_FORMAT, userAgent: 'test' };
+  return fetch(url, { method: 'POST', headers: signedHeaders({ id, body }, signer, Date.now()), body });
+}
+
+const envelope = (id: string, data = '9007199254740993') => ({
+  id,
+  body: Buffer.from(`{"id":"${id}","type":"a.b","created_at":"2027-01-15T08:00:00Z","data":${data}}`),
+});
+const postBatch = (url: string, ...ids: string[]) => postSigned(url, batchOf(ids.map((id) => envelope(id))));
+
+/** Notes each id, and fails for `bad`. */
+function recorder() {
+  const ids: string[] = [];
+  const handle = async ({ id }: Webhook) => {
+    await Promise.resolve(ids.push(id));
+    if (id === 'bad') throw new Error('private');
+  };
+  return { ids, handle };
+}
+
 describe.each<[string, Start]>([
   ['Express', (options, handle) => serve(express().post('/hooks', expressHandler(options, handle)))],
   ['Fetch', (options, handle) => serveFetch(fetchHandler(options, handle))],
@@ -119,6 +158,43 @@ describe.each<[string, Start]>([
     const { attempts } = await endpoint.reaches(id, 'delivered', 2);
     expect(attempts[0]).toMatchObject({ response_status: 500 });
     expect(JSON.stringify(attempts)).not.toContain('private');
+  });
+
+  test('each event of a batch is handled in turn, with its own id and bytes', async () => {
+    const steps: string[] = [];
+    const url = await start(quiet, async ({ id, body }) => {
+      steps.push(body);
+      await new Promise(setImmediate);
+      steps.push(id);
+    });
+
+    expect((await postBatch(url, 'b', 'a', 'c')).ok).toBe(true);
+    expect(steps).toEqual(['b', 'a', 'c'].flatMap((id) => [envelope(id).body.toString(), id]));
+  });
+
+  test('a failure stops a batch and has it halved, and is a 500 once it is alone', async () => {
+    const errors: unknown[] = [];
+    const { ids, handle } = recorder();
+    const url = await start({ secret, onError: (error) => errors.push(error) }, handle);
+
+    const response = await postBatch(url, 'a', 'bad', 'c');
+    expect([response.status, ids, errors]).toEqual([422, ['a', 'bad'], [new Error('private')]]);
+    expect(await response.text()).not.toContain('private');
+    expect((await postBatch(url, 'bad')).status).toBe(500);
+  });
+
+  test('the ownership challenge is echoed without the handler, and only if it is signed', async () => {
+    const { ids, handle } = recorder();
+    const url = await start(quiet, handle);
+    const outcomeOf = async (id: string, key?: string) => {
+      const { ok, headers } = await postSigned(url, envelope(id, '{"challenge":"abc"}'), key);
+      return [ok, headers.get('webhook-challenge-response')];
+    };
+
+    expect(await outcomeOf('hookline_test_challenge_1')).toEqual([true, 'abc']);
+    expect(await outcomeOf('hookline_test_challenge_1', newSecret())).toEqual([false, null]);
+    expect(await outcomeOf('evt_1')).toEqual([true, null]);
+    expect(ids).toEqual(['evt_1']);
   });
 
   test('another secret, no signature and an oversized body never reach the handler', async () => {
@@ -148,9 +224,38 @@ describe.each([
     expect((await post(url, JSON.stringify(['x'.repeat(1024 * 1024)]))).status).toBe(413);
   });
 
+  test('a method can take a whole batch', async () => {
+    const { ids, handle } = recorder();
+    const url = `${await serveNest(new Adapter(), quiet, handle, '/hooks/batch')}/batch`;
+
+    expect((await postBatch(url, 'a', 'b')).ok).toBe(true);
+    expect((await postBatch(url, 'c', 'bad')).status).toBe(422);
+    expect((await postBatch(url, 'bad')).status).toBe(500);
+    expect(ids).toEqual(['a', 'b', 'c', 'bad', 'bad']);
+  });
+
+  test('a method that sends its own response cannot acknowledge events that it has not seen', async () => {
+    const { ids, handle } = recorder();
+    const url = `${await serveNest(new Adapter(), quiet, handle, '/hooks/own-response')}/own-response`;
+
+    expect((await postBatch(url, 'a', 'b')).status).toBe(422);
+    expect((await postBatch(url, 'a')).ok).toBe(true);
+    expect(ids).toEqual(['a']);
+  });
+
   test('a missing secret fails at start', async () => {
     await expect(serveNest(new Adapter(), { secret: '' }, ignore)).rejects.toThrow('missing or empty');
   });
+});
+
+test('batchHandler gets the events of each request together', async () => {
+  const lists: string[][] = [];
+  const handle = (webhooks: Webhook[]) => lists.push(webhooks.map(({ id }) => id));
+
+  await postBatch(await serve(batchHandler(quiet, handle)), 'a', 'b');
+  await postSigned(await serveFetch(fetchBatchHandler(quiet, handle)), envelope('c'));
+
+  expect(lists).toEqual([['a', 'b'], ['c']]);
 });
 
 test('a body that Express has parsed is reported, and retried', async () => {

@@ -41,12 +41,15 @@ export class InboxTable {
     this.table = quoteTable(name);
   }
 
-  async insert(id: string, body: string): Promise<boolean> {
+  /** Gives the number of new ids. Rows go in by id, so that batches that overlap cannot deadlock. */
+  async insert(webhooks: readonly { id: string; body: string }[]): Promise<number> {
     const { rows } = await this.pool.query(
-      `INSERT INTO ${this.table} (id, body) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING RETURNING id`,
-      [id, body],
+      `INSERT INTO ${this.table} (id, body)
+       SELECT id, body FROM unnest($1::text[], $2::text[]) AS given (id, body) ORDER BY id
+       ON CONFLICT (id) DO NOTHING RETURNING id`,
+      [webhooks.map(({ id }) => id), webhooks.map(({ body }) => body)],
     );
-    return rows.length > 0;
+    return rows.length;
   }
 
   /**

@@ -34,10 +34,15 @@ export class Inbox<Client extends InboxClient = InboxClient> {
   }
 
   /** Resolves once the webhook is safe to acknowledge, with false if its id was known already. */
-  async store({ id, body }: Pick<Webhook, 'id' | 'body'>): Promise<boolean> {
-    const isNew = await this.table.insert(id, body);
-    if (isNew) this.wakeWorkers();
-    return isNew;
+  async store(webhook: Pick<Webhook, 'id' | 'body'>): Promise<boolean> {
+    return (await this.storeAll([webhook])) > 0;
+  }
+
+  /** Stores the events of a batch in one statement, and resolves with the number that were new. */
+  async storeAll(webhooks: readonly Pick<Webhook, 'id' | 'body'>[]): Promise<number> {
+    const added = await this.table.insert(webhooks);
+    if (added > 0) this.wakeWorkers();
+    return added;
   }
 
   /** Starts a worker. Any number of them, in any number of processes, can share a table. */

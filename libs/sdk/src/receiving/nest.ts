@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import { createParamDecorator, InternalServerErrorException, type INestApplication } from '@nestjs/common';
+import type { INestApplication } from '@nestjs/common';
+import { challengeHeaders } from './challenge.js';
+import { verifiedRequests } from './nest-parameters.js';
 import { refuse, verifyRequest } from './node-request.js';
 import { BODY_LIMIT } from './read-body.js';
 import type { ReceiverOptions } from './receiver-options.js';
@@ -9,6 +11,7 @@ import { requireSecrets } from './secrets.js';
 import type { Webhook, WebhookEvent } from './webhook.js';
 
 export type { Webhook, WebhookEvent };
+export { VerifiedBatch, VerifiedWebhook } from './nest-parameters.js';
 
 export interface NestReceiverOptions extends ReceiverOptions {
   /** The whole path of the POST route, with any global prefix and version. */
@@ -25,7 +28,7 @@ interface Express {
 interface FastifyReply {
   code(status: number): FastifyReply;
   headers(headers: Record<string, string>): FastifyReply;
-  send(text: string): unknown;
+  send(text?: string): unknown;
 }
 
 type PreParsingHook = (
@@ -47,8 +50,6 @@ interface Fastify {
   ): void;
 }
 
-const verified = new WeakMap<IncomingMessage, Webhook<unknown>>();
-
 /**
  * Verifies a route's requests ahead of Nest's body parser, whose limit is too low for Hookline, and leaves
  * other routes as they are. Call it before `app.init()` or `app.listen()`.
@@ -61,32 +62,31 @@ export function verifyWebhooks(app: INestApplication, options: NestReceiverOptio
   else verifyOnExpress(adapter.getInstance() as Express, rooted);
 }
 
-/** Gives a controller's method the `Webhook` that `verifyWebhooks` accepted. */
-export const VerifiedWebhook: () => ParameterDecorator = createParamDecorator((_data: unknown, context) => {
-  const request = context.switchToHttp().getRequest<IncomingMessage & { raw?: IncomingMessage }>();
-  const webhook = verified.get(request.raw ?? request);
-  if (webhook) return webhook;
-  throw new InternalServerErrorException(
-    "The request was not verified. Call verifyWebhooks(app, …) with this route's whole path, before app.listen().",
-  );
-});
-
-async function admit(request: IncomingMessage, { secret }: ReceiverOptions): Promise<void> {
-  verified.set(request, await verifyRequest(request, secret));
+/** Gives the headers to answer with if the request is the ownership challenge, which no controller gets. */
+async function admit(
+  request: IncomingMessage,
+  options: ReceiverOptions,
+): Promise<Record<string, string> | undefined> {
+  const webhooks = await verifyRequest(request, options.secret);
+  verifiedRequests.set(request, { webhooks, options });
+  return challengeHeaders(webhooks);
 }
 
 function verifyOnExpress(express: Express, options: NestReceiverOptions): void {
   express.post(options.path, (request, response, next) => {
     // Without this, the body parser of Express 4 would try to read the request again.
     Object.assign(request, { _body: true });
-    admit(request, options).then(next, (error: unknown) => refuse(response, error, options));
+    admit(request, options).then(
+      (echo) => (echo ? response.writeHead(204, echo).end() : next()),
+      (error: unknown) => refuse(response, error, options),
+    );
   });
 }
 
 function verifyOnFastify(fastify: Fastify, options: NestReceiverOptions): void {
   const verifyFirst: PreParsingHook = ({ raw }, reply, _payload, done) => {
     admit(raw, options).then(
-      () => done(null, emptyBodyFor(raw)),
+      (echo) => (echo ? reply.code(204).headers(echo).send() : done(null, emptyBodyFor(raw))),
       (error: unknown) => {
         const { status, headers, text } = refusalOf(error, options);
         reply.code(status).headers(headers).send(text);

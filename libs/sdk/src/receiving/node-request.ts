@@ -2,13 +2,13 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { readBody } from './read-body.js';
 import type { ReceiverOptions } from './receiver-options.js';
 import { refusalOf } from './refusal.js';
-import { verify, WebhookError, type Secrets, type Webhook } from './verify.js';
+import { verifyAll, WebhookError, type Secrets, type Webhook } from './verify.js';
 
 export async function verifyRequest<Event>(
   request: IncomingMessage,
   secret: Secrets,
-): Promise<Webhook<Event>> {
-  return verify({ secret, headers: request.headers, body: await rawBodyOf(request) });
+): Promise<Webhook<Event>[]> {
+  return verifyAll({ secret, headers: request.headers, body: await rawBodyOf(request) });
 }
 
 export function refuse(response: ServerResponse, error: unknown, options: ReceiverOptions): void {

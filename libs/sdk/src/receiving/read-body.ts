@@ -1,6 +1,6 @@
 import { WebhookError } from './webhook-error.js';
 
-/** An event is at most 1 MiB, and its envelope adds a little. */
+/** An event or a batch is at most 1 MiB, and an event's envelope adds a little. */
 export const BODY_LIMIT = 2 * 1024 * 1024;
 
 export async function readBody(stream: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<Buffer> {

@@ -1,10 +1,12 @@
-import { timingSafeEqual } from 'node:crypto';
+import { isBatchId, onlyEventOf, webhooksIn } from './batch.js';
 import { claimOf, type Claim, type RequestHeaders } from './schemes.js';
 import { requireSecrets, type Secrets } from './secrets.js';
+import { requireSigned } from './signatures.js';
 import { WebhookError } from './webhook-error.js';
 import { webhookOf, type Webhook, type WebhookEvent } from './webhook.js';
 
 export type { RequestHeaders, Secrets, Webhook, WebhookEvent };
+export { challengeHeaders } from './challenge.js';
 export { BODY_LIMIT } from './read-body.js';
 export { WebhookError, type WebhookErrorCode } from './webhook-error.js';
 
@@ -21,15 +23,21 @@ export interface VerifyOptions {
 
 /** Returns the webhook if the request is recent and authentic, and otherwise throws a `WebhookError`. */
 export function verify<Event = WebhookEvent>(options: VerifyOptions): Webhook<Event> {
-  const secrets = requireSecrets(options.secret);
+  return onlyEventOf(verifyAll<Event>(options));
+}
+
+/** As `verify`, but it also takes a batch, and returns each of its events in order. */
+export function verifyAll<Event = WebhookEvent>(options: VerifyOptions): Webhook<Event>[] {
+  const keys = requireSecrets(options.secret);
   const bytes = bytesOf(options.body);
   const claim = claimOf(options.headers);
   requireRecent(claim, options.now ?? Date.now());
-  requireSigned(claim, secrets, bytes);
+  requireSigned(claim, keys, bytes);
 
   const body = bytes.toString();
-  const event = parse(body);
-  return webhookOf(claim.signedId ?? envelopeId(event), event, body);
+  const parsed = parse(body);
+  if (isBatchId(claim.signedId)) return webhooksIn(parsed, body);
+  return [webhookOf(claim.signedId ?? envelopeId(parsed), parsed, body)];
 }
 
 function bytesOf(body: unknown): Buffer {
@@ -51,18 +59,6 @@ function requireRecent({ timestamp, timestampHeader }: Claim, now: number): void
   throw new WebhookError(
     'stale_timestamp',
     `${timestampHeader} is ${offBy} s from the receiver's clock, and at most ${WINDOW_SECONDS} s is allowed.`,
-  );
-}
-
-function requireSigned(claim: Claim, secrets: string[], body: Buffer): void {
-  const given = claim.signatures.map((signature) => Buffer.from(signature));
-  for (const secret of secrets) {
-    const expected = Buffer.from(claim.expected(secret, body));
-    if (given.some((one) => one.length === expected.length && timingSafeEqual(one, expected))) return;
-  }
-  throw new WebhookError(
-    'wrong_signature',
-    `${claim.signatureHeader} does not match: the secret is wrong, or the request was changed.`,
   );
 }
 

@@ -9,6 +9,9 @@ const STATUSES = {
   wrong_signature: 401,
   invalid_body: 400,
   body_too_large: 413,
+  // Hookline halves a batch that gets this status, whereas it would retry the whole of it after a 5xx.
+  unexpected_batch: 422,
+  batch_failed: 422,
 };
 
 export type WebhookErrorCode = keyof typeof STATUSES;
