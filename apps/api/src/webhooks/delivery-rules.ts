@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import {
   Settings,
   destinationType,
+  isAmongBrokers,
   millisecondsOf,
   type DestinationFields,
   type Failure,
@@ -20,6 +21,7 @@ const REFUSALS_FOR_TENANTS: Partial<Record<FailureCode, string>> = {
   'blocked.private_address': 'The address is not public. Use one that can be reached from the internet.',
   'blocked.plain_http': 'Plain HTTP is not allowed to this address. Use https://.',
 };
+const OWN_CLUSTER = "It is the sender's own Kafka cluster. Use a cluster of your own.";
 const NEEDS_TLS = 'A connection without TLS is not allowed to this address.';
 
 /** The checks on where a webhook's deliveries go, and on how they are batched and retried. */
@@ -47,11 +49,15 @@ export class DeliveryRules {
       throw Problem.inFields([{ field: 'destination.role_arn', message }]);
     }
     for (const { field, ...server } of destinationType(fields.type).serversOf(fields)) {
+      if (isAmongBrokers(server, this.settings.kafkaBrokers))
+        throw refusedAddress(`destination.${field}`, OWN_CLUSTER);
       const refusal = this.sender.refusalOfServer(server);
       if (!refusal) continue;
       const message = refusal.code === 'blocked.plain_http' ? NEEDS_TLS : wordsFor(caller, refusal);
       throw refusedAddress(`destination.${field}`, message);
     }
+    const tlsRefusal = 'ca' in fields && this.sender.refusalOfTls({ ca: fields.ca });
+    if (tlsRefusal) throw Problem.inFields([{ field: 'destination.ca', message: tlsRefusal.message }]);
   }
 
   /** Refuses settings that cannot go together, as the changes leave them. */

@@ -74,12 +74,10 @@ export class Batches {
     return size;
   }
 
-  /** A URL gives one response for a whole batch. A service gives a result for each event, so any can go together. */
   private largestBatchFor({ shape, stepsUsed, refusedAmong }: ReadyDelivery): number {
-    if (!this.endpoint.batch) return Infinity;
-    // The last attempt is made alone, so that none dies of another that always gets a 5xx.
+    // A URL gives one response for all. The last attempt is made alone, so that none dies of another's 5xx.
     const isLastRetry = stepsUsed > 0 && stepsUsed >= this.steps;
-    if (isLastRetry || !fitsInBatch(shape)) return 1;
+    if (this.endpoint.batch && (isLastRetry || !fitsInBatch(shape))) return 1;
     return refusedAmong ? Math.ceil(refusedAmong / 2) : Infinity;
   }
 }

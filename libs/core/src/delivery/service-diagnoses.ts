@@ -11,6 +11,10 @@ export const SERVICE_DIAGNOSES = {
     "Raise the service's limit if it can be raised, then retry. A transform can make later events smaller.",
   ],
   'service.refused': ['{message}', 'Correct what the service objects to, then retry.'],
+  'blocked.needs_tls': [
+    'A connection without TLS is not allowed to this address, so nothing was sent.',
+    'Turn TLS on for the destination, then retry.',
+  ],
   'blocked.own_cluster': [
     "The destination is the sender's own Kafka cluster, so nothing was sent.",
     'Use a cluster of your own.',

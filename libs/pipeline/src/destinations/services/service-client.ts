@@ -1,5 +1,6 @@
 // All that a queue's or a bucket's folder has to implement.
 import type { EntityManager } from 'typeorm';
+import type { Cluster } from '#bus';
 import type { FailedSend, Failure, FailureCode, SendResult, Settings } from '#core';
 import type { Sender } from '#sender';
 
@@ -34,6 +35,8 @@ export interface ClientContext {
   timeoutMs: number;
   /** Every connection must be made through it, since it holds the address guard. */
   sender: Sender;
+  /** Hookline's own Kafka cluster. */
+  cluster: Cluster;
   settings: Settings;
   db: EntityManager;
 }

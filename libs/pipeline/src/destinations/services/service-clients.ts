@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EntityManager } from 'typeorm';
+import { Cluster } from '#bus';
 import { MINUTE, Settings, type DestinationFields } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { Sender } from '#sender';
@@ -38,6 +39,7 @@ export class ServiceClients implements OnApplicationShutdown {
 
   constructor(
     private readonly sender: Sender,
+    private readonly cluster: Cluster,
     private readonly settings: Settings,
     private readonly db: EntityManager,
     private readonly log: Log,
@@ -71,7 +73,8 @@ export class ServiceClients implements OnApplicationShutdown {
 
   private async connect(owner: ClientOwner, fields: ServiceFields): Promise<ServiceClient> {
     const { connect } = (await FOLDERS[fields.type]()) as { connect: Connect<ServiceFields> };
-    return connect(fields, { ...owner, sender: this.sender, settings: this.settings, db: this.db });
+    const { sender, cluster, settings, db } = this;
+    return connect(fields, { ...owner, sender, cluster, settings, db });
   }
 
   private idleOf(tenant: string): LRUCache<string, Kept> {
