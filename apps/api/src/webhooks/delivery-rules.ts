@@ -70,6 +70,12 @@ export class DeliveryRules {
         { field: forUrls, message: 'is only for a url, so it must be null with a destination' },
       ]);
     }
+    const { rate_limit: rateLimit = before?.rateLimit } = changes;
+    if (rateLimit && destination?.type === 'pull') {
+      throw Problem.inFields([
+        { field: 'rate_limit', message: 'must be null with pulling, where the consumers set the pace' },
+      ]);
+    }
     if (!batch) return;
     const clash = [
       transform && "a webhook's own transform",

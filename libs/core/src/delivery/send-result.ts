@@ -40,6 +40,8 @@ export interface AttemptReport {
   /** What the receiver said, for people to read. */
   response?: Pick<Answer, 'status' | 'excerpt' | 'truncated'>;
   exchange?: Exchange;
+  /** A try just before this one, whose token the receiver rejected. It is stored too, and decides nothing. */
+  earlier?: AttemptReport;
 }
 
 const RETRIED_CLIENT_ERRORS = new Set([408, 425, 429]);
