@@ -44,6 +44,8 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
   /** Reads the answer if undici's parser has refused it. */
   private lenientReader: LenientReader | undefined;
   private deadline: NodeJS.Timeout | undefined;
+  /** One signal can serve many requests. */
+  private stopListening: (() => void) | undefined;
   private readonly read = { bytes: 0, pieces: 0 };
   private hasLongHead = false;
   private finished = false;
@@ -66,6 +68,7 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
     const onAbort = (): void =>
       this.abandon(new SendFailure('connection.caller_left', 'The caller left before the answer came.'));
     signal?.addEventListener('abort', onAbort);
+    if (signal) this.stopListening = () => signal.removeEventListener('abort', onAbort);
     if (signal?.aborted) onAbort();
     else this.connection.dispatch(this.request, this);
   }
@@ -178,6 +181,7 @@ export class RoundTrip implements Dispatcher.DispatchHandler, ResponseListener {
     if (this.finished) return;
     this.finished = true;
     clearTimeout(this.deadline);
+    this.stopListening?.();
     if (this.hasLongHead) this.user.longHeads--;
     this.onAnswer(this.response.status === null ? failedAnswer(cause) : answerOf(this.response, isWhole));
     if (reuse && !this.lenientReader) this.pool.release(this.connection);
