@@ -60,7 +60,7 @@ test.each([`${SECRET}\n`, `"${SECRET}"`, ` '${SECRET}'\r\n`])(
 );
 
 test.each([
-  ['a private key', `whsk_${KEY}`, null],
+  ['a private key that was cut short', `whsk_${KEY.slice(0, -4)}`, null],
   ['a public key', `whpk_${KEY}`, 'github'],
   ['bare base64', KEY, 'svix'],
   ['a secret that was cut short', SECRET.slice(0, -3), null],

@@ -59,6 +59,7 @@ test('every call that changes something or shows a payload writes one audit entr
     ['POST /api/webhooks/{id}/deliveries/{eventId}/restore', 'delivery.restore', tenant],
     ['POST /api/webhooks/{id}/deliveries/{eventId}/retry', 'delivery.retry', tenant],
     ['POST /api/webhooks/{id}/test', 'webhook.test', tenant],
+    ['POST /api/webhooks/{id}/verify', 'webhook.verify', tenant],
     ['POST /api/webhooks/{id}/recover', 'webhook.recover', tenant, { since: '2020-01-01', dry_run: true }],
     ['POST /api/dead-letters/replay', 'dead_letter.replay', tenant, bulk],
     ['POST /api/dead-letters/discard', 'dead_letter.discard', tenant, bulk],

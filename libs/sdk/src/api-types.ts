@@ -1070,6 +1070,23 @@ export interface paths {
         patch: operations["WebhooksController_update"];
         trace?: never;
     };
+    "/api/webhooks/{id}/verify": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send the challenge to a URL that is not verified. If it is echoed, the webhook's deliveries go */
+        post: operations["WebhooksController_verify"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1509,6 +1526,7 @@ export interface components {
                 paused: number;
                 disabled: number;
                 unreliable: number;
+                unverified: number;
             };
             /** @description Counts of deliveries and records stop at this. */
             count_limit: number;
@@ -1543,6 +1561,21 @@ export interface components {
             event_id: string | null;
             /** Format: date-time */
             rejected_at: string;
+        };
+        Auth: {
+            /** @enum {string} */
+            type: "basic";
+            username: string & (string);
+            password: string;
+        } | {
+            /** @enum {string} */
+            type: "oauth2";
+            token_url: string & (string);
+            client_id: string;
+            client_secret: string;
+            /** @description Several are separated by spaces. */
+            scope?: string | null;
+            audience?: string | null;
         };
         Webhook: {
             id: string;
@@ -1611,6 +1644,11 @@ export interface components {
                  * @enum {string}
                  */
                 body: "envelope" | "data";
+                /**
+                 * @description Named in `Content-Type`, for a receiver that needs it.
+                 * @enum {string|null}
+                 */
+                charset?: "utf-8" | "UTF-8" | null;
             } | null;
             transform: string | null;
             /** @description With their values masked. */
@@ -1621,10 +1659,22 @@ export interface components {
                 has_ca: boolean;
                 has_client_certificate: boolean;
             };
+            /** @description With its password or client secret masked. */
+            auth: components["schemas"]["Auth"] | null;
+            /** @enum {string} */
+            signature: "hmac" | "ed25519";
+            /** @description `whpk_…`, if the signature is `ed25519`. */
+            public_key: string | null;
             staged_secret: {
                 /** Format: date-time */
                 activates_at: string | null;
+                /** @enum {string} */
+                signature: "hmac" | "ed25519";
+                /** @description `whpk_…`, if the signature is `ed25519`. */
+                public_key: string | null;
             } | null;
+            /** @description False while its deliveries wait for its URL to echo the challenge. */
+            verified: boolean;
             active: boolean;
             /** @enum {string|null} */
             disabled_reason: "manual" | "gone" | "failing" | null;
@@ -1638,7 +1688,7 @@ export interface components {
              * @description The last of these that fits it. It follows the latest attempts within seconds.
              * @enum {string}
              */
-            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
             /**
              * @description While it is open, deliveries wait and only probes are sent.
              * @enum {string}
@@ -1886,6 +1936,12 @@ export interface components {
                 field: string;
                 message: string;
             }[];
+        };
+        Verification: {
+            verified: boolean;
+            /** @description Null if no challenge was needed, or it got no response. */
+            response_status: number | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
         };
     };
     responses: never;
@@ -4121,6 +4177,11 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": {
+                    /**
+                     * @description That of `secret`, or else the present one, unless set.
+                     * @enum {string}
+                     */
+                    signature?: "hmac" | "ed25519";
                     /** @description Made for you if left out. */
                     secret?: string;
                     /** @description Seconds after which it is activated. Without this, it waits for the call. */
@@ -4205,6 +4266,11 @@ export interface operations {
                                  * @enum {string}
                                  */
                                 body: "envelope" | "data";
+                                /**
+                                 * @description Named in `Content-Type`, for a receiver that needs it.
+                                 * @enum {string|null}
+                                 */
+                                charset?: "utf-8" | "UTF-8" | null;
                             } | null;
                             transform: string | null;
                             /** @description With their values masked. */
@@ -4215,10 +4281,22 @@ export interface operations {
                                 has_ca: boolean;
                                 has_client_certificate: boolean;
                             };
+                            /** @description With its password or client secret masked. */
+                            auth: components["schemas"]["Auth"] | null;
+                            /** @enum {string} */
+                            signature: "hmac" | "ed25519";
+                            /** @description `whpk_…`, if the signature is `ed25519`. */
+                            public_key: string | null;
                             staged_secret: {
                                 /** Format: date-time */
                                 activates_at: string | null;
+                                /** @enum {string} */
+                                signature: "hmac" | "ed25519";
+                                /** @description `whpk_…`, if the signature is `ed25519`. */
+                                public_key: string | null;
                             } | null;
+                            /** @description False while its deliveries wait for its URL to echo the challenge. */
+                            verified: boolean;
                             active: boolean;
                             /** @enum {string|null} */
                             disabled_reason: "manual" | "gone" | "failing" | null;
@@ -4232,7 +4310,7 @@ export interface operations {
                              * @description The last of these that fits it. It follows the latest attempts within seconds.
                              * @enum {string}
                              */
-                            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+                            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
                             /**
                              * @description While it is open, deliveries wait and only probes are sent.
                              * @enum {string}
@@ -4257,7 +4335,7 @@ export interface operations {
                             deleted_at: string | null;
                             /** @description Changes when its settings do. Give it as `If-Match`. */
                             etag: string;
-                            /** @description Shown only now. */
+                            /** @description What the receiver verifies with: an HMAC secret, which is shown only now, or the public key. */
                             secret: string;
                         };
                     };
@@ -4926,6 +5004,11 @@ export interface operations {
                          * @enum {string}
                          */
                         body?: "envelope" | "data";
+                        /**
+                         * @description Named in `Content-Type`, for a receiver that needs it.
+                         * @enum {string|null}
+                         */
+                        charset?: "utf-8" | "UTF-8" | null;
                     }) | null;
                     /**
                      * Format: date
@@ -5082,7 +5165,7 @@ export interface operations {
                 /** @description The previous page's `next_cursor`. */
                 cursor?: string;
                 tenant?: string;
-                condition?: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+                condition?: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
                 /** @description The last of these that fits it. Unlike `condition`, it is `failing` only once `failing_since` is set. */
                 state?: "healthy" | "failing" | "paused" | "disabled";
                 /** @description Those where a smaller share of attempts succeeded, over this clock hour and the last. */
@@ -5134,7 +5217,7 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": {
-                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
                     url?: string;
                     /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
                     destination?: ({
@@ -5371,6 +5454,11 @@ export interface operations {
                          * @enum {string}
                          */
                         body?: "envelope" | "data";
+                        /**
+                         * @description Named in `Content-Type`, for a receiver that needs it.
+                         * @enum {string|null}
+                         */
+                        charset?: "utf-8" | "UTF-8" | null;
                     }) | null;
                     /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
                     transform?: string | null;
@@ -5378,6 +5466,13 @@ export interface operations {
                     headers?: {
                         [key: string]: string;
                     } | null;
+                    /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+                    auth?: components["schemas"]["Auth"] | null;
+                    /**
+                     * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+                     * @enum {string}
+                     */
+                    signature?: "hmac" | "ed25519";
                     /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
                     tls?: {
                         ca?: string;
@@ -5415,10 +5510,12 @@ export interface operations {
                     dedicated_topic?: boolean;
                     /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
                     tenant?: string;
-                    /** @description A secret that the receiver already has. Made for you if left out. */
+                    /** @description A secret that the receiver already has, or an Ed25519 key as `whsk_…`. Made for you if left out. */
                     secret?: string;
                     readonly id?: unknown;
+                    readonly public_key?: unknown;
                     readonly staged_secret?: unknown;
+                    readonly verified?: unknown;
                     readonly disabled_reason?: unknown;
                     readonly condition?: unknown;
                     readonly breaker?: unknown;
@@ -5508,6 +5605,11 @@ export interface operations {
                                  * @enum {string}
                                  */
                                 body: "envelope" | "data";
+                                /**
+                                 * @description Named in `Content-Type`, for a receiver that needs it.
+                                 * @enum {string|null}
+                                 */
+                                charset?: "utf-8" | "UTF-8" | null;
                             } | null;
                             transform: string | null;
                             /** @description With their values masked. */
@@ -5518,10 +5620,22 @@ export interface operations {
                                 has_ca: boolean;
                                 has_client_certificate: boolean;
                             };
+                            /** @description With its password or client secret masked. */
+                            auth: components["schemas"]["Auth"] | null;
+                            /** @enum {string} */
+                            signature: "hmac" | "ed25519";
+                            /** @description `whpk_…`, if the signature is `ed25519`. */
+                            public_key: string | null;
                             staged_secret: {
                                 /** Format: date-time */
                                 activates_at: string | null;
+                                /** @enum {string} */
+                                signature: "hmac" | "ed25519";
+                                /** @description `whpk_…`, if the signature is `ed25519`. */
+                                public_key: string | null;
                             } | null;
+                            /** @description False while its deliveries wait for its URL to echo the challenge. */
+                            verified: boolean;
                             active: boolean;
                             /** @enum {string|null} */
                             disabled_reason: "manual" | "gone" | "failing" | null;
@@ -5535,7 +5649,7 @@ export interface operations {
                              * @description The last of these that fits it. It follows the latest attempts within seconds.
                              * @enum {string}
                              */
-                            condition: "healthy" | "unreliable" | "failing" | "paused" | "disabled";
+                            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
                             /**
                              * @description While it is open, deliveries wait and only probes are sent.
                              * @enum {string}
@@ -5560,7 +5674,7 @@ export interface operations {
                             deleted_at: string | null;
                             /** @description Changes when its settings do. Give it as `If-Match`. */
                             etag: string;
-                            /** @description Shown only now. */
+                            /** @description What the receiver verifies with: an HMAC secret, which is shown only now, or the public key. */
                             secret: string;
                         };
                     };
@@ -5591,7 +5705,7 @@ export interface operations {
             content: {
                 "application/json": {
                     webhooks: {
-                        /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                        /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
                         url?: string;
                         /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
                         destination?: ({
@@ -5828,6 +5942,11 @@ export interface operations {
                              * @enum {string}
                              */
                             body?: "envelope" | "data";
+                            /**
+                             * @description Named in `Content-Type`, for a receiver that needs it.
+                             * @enum {string|null}
+                             */
+                            charset?: "utf-8" | "UTF-8" | null;
                         }) | null;
                         /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
                         transform?: string | null;
@@ -5835,6 +5954,13 @@ export interface operations {
                         headers?: {
                             [key: string]: string;
                         } | null;
+                        /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+                        auth?: components["schemas"]["Auth"] | null;
+                        /**
+                         * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+                         * @enum {string}
+                         */
+                        signature?: "hmac" | "ed25519";
                         /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
                         tls?: {
                             ca?: string;
@@ -5876,7 +6002,9 @@ export interface operations {
                         secret?: string;
                         /** @description Names the webhook to update, if it is one of the tenant's. */
                         id?: unknown;
+                        readonly public_key?: unknown;
                         readonly staged_secret?: unknown;
+                        readonly verified?: unknown;
                         readonly disabled_reason?: unknown;
                         readonly condition?: unknown;
                         readonly breaker?: unknown;
@@ -6011,7 +6139,7 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": {
-                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them. */
+                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
                     url?: string;
                     /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
                     destination?: ({
@@ -6248,6 +6376,11 @@ export interface operations {
                          * @enum {string}
                          */
                         body?: "envelope" | "data";
+                        /**
+                         * @description Named in `Content-Type`, for a receiver that needs it.
+                         * @enum {string|null}
+                         */
+                        charset?: "utf-8" | "UTF-8" | null;
                     }) | null;
                     /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
                     transform?: string | null;
@@ -6255,6 +6388,13 @@ export interface operations {
                     headers?: {
                         [key: string]: string;
                     } | null;
+                    /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+                    auth?: components["schemas"]["Auth"] | null;
+                    /**
+                     * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+                     * @enum {string}
+                     */
+                    signature?: "hmac" | "ed25519";
                     /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
                     tls?: {
                         ca?: string;
@@ -6295,7 +6435,9 @@ export interface operations {
                     /** @description It cannot be changed here. Stage a new one. */
                     secret?: string;
                     readonly id?: unknown;
+                    readonly public_key?: unknown;
                     readonly staged_secret?: unknown;
+                    readonly verified?: unknown;
                     readonly disabled_reason?: unknown;
                     readonly condition?: unknown;
                     readonly breaker?: unknown;
@@ -6319,6 +6461,49 @@ export interface operations {
                 content: {
                     "application/json": {
                         data: components["schemas"]["Webhook"];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    WebhooksController_verify: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description Counts the URL as verified, with no challenge. For an operator's key. */
+                    force?: boolean;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Verification"];
                     };
                 };
             };

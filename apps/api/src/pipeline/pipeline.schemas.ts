@@ -43,7 +43,9 @@ export const pipelineView = z
       .describe("The schedule's steps, each once, and then those of an earlier one that still hold tickets."),
     dead_letters: z.object({ count: z.int(), per_second: rate('Deliveries that die') }),
     webhooks: z.object(byState).describe('By `state`.'),
-    conditions: z.object({ ...byState, unreliable: z.int() }).describe('The webhooks in each `condition`.'),
+    conditions: z
+      .object({ ...byState, unreliable: z.int(), unverified: z.int() })
+      .describe('The webhooks in each `condition`.'),
     count_limit: z.int().describe('Counts of deliveries and records stop at this.'),
   })
   .meta({ id: 'Pipeline' });

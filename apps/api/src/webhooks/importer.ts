@@ -13,6 +13,7 @@ import {
   type WebhookImport,
 } from './import.schemas.js';
 import { ScriptChecks } from './script-checks.js';
+import { UrlVerifier } from './url-verifier.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 /** Every tenant's changes to webhooks wait for one lock, so an import gives it up after this many rows. */
@@ -25,6 +26,7 @@ export class Importer {
     private readonly db: EntityManager,
     private readonly writer: WebhookWriter,
     private readonly scripts: ScriptChecks,
+    private readonly verifier: UrlVerifier,
   ) {}
 
   async import(caller: Caller, { webhooks, dry_run }: WebhookImport): Promise<ImportResult[]> {
@@ -49,10 +51,12 @@ export class Importer {
       // A dry run does the real work and undoes it, so the two cannot differ.
       await tryEndpointChanges(this.db, (db) => importRows(db, webhooks), by);
     } else {
+      const changed: Endpoint[] = [];
       for (let start = 0; start < webhooks.length; start += ROWS_PER_TRANSACTION) {
         const rows = webhooks.slice(start, start + ROWS_PER_TRANSACTION);
-        await changeEndpoints(this.db, (db) => importRows(db, rows), by);
+        changed.push(...(await changeEndpoints(this.db, (db) => importRows(db, rows), by)));
       }
+      await this.verifier.tryOnce(caller, changed);
     }
     caller.subject = caller.key.tenant ?? undefined;
     return results.map((row) => (dry_run && row.result === 'created' ? { ...row, id: null } : row));
@@ -89,18 +93,20 @@ export class Importer {
         'the tenant has several webhooks with this url; set an external_id on each, and give it here',
       );
     }
+    const options = { isUrlTrusted: !caller.isBound };
     if (!before || seen.has(before.id)) {
       const { secret } = fields;
       if (secret === undefined) throw Problem.inFields([{ field: 'secret', message: 'is required' }]);
       if (before) throw new Problem(409, `an earlier row has the same ${knownBy(before, fields)}`);
-      const created = await this.writer.create(db, caller, { ...fields, secret });
+      const created = await this.writer.create(db, caller, { ...fields, secret }, options);
       seen.set(created.id, created);
       return { result: 'created', id: created.id };
     }
 
     // Running an import again must not undo a rotation that the receiver has followed.
-    const secret = (before.secretActivatesAt ?? before.nextSecret) ? undefined : fields.secret;
-    const after = await this.writer.update(db, caller, before, { ...fields, secret });
+    const wasRotated = (before.secretActivatesAt ?? before.nextSecret) !== null;
+    const changes = wasRotated ? { ...fields, secret: undefined, signature: undefined } : fields;
+    const after = await this.writer.update(db, caller, before, changes, options);
     seen.set(after.id, after);
     return { result: after === before ? 'unchanged' : 'updated', id: after.id };
   }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { SECOND, isStaged, newSecret } from '#core';
+import { isStaged, newSecret, schemeOf } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import { receiversSecret } from './webhook-presenter.js';
+import { onlySecret, rotationTo } from './webhook-rotation.js';
 import { checkSecret } from './webhook-rules.js';
 import { UNDECRYPTABLE, WebhookWriter } from './webhook-writer.js';
 import type { CreatedWebhook, Staging, Webhook } from './webhook.schemas.js';
@@ -22,26 +24,17 @@ export class SecretsService {
   async stage(
     caller: Caller,
     id: string,
-    { secret: nextSecret = newSecret(), overlap }: Staging,
+    { secret: given, signature, overlap }: Staging,
   ): Promise<CreatedWebhook> {
+    let nextSecret = '';
     const webhook = await this.webhooks.change(caller, id, (db, before) => {
-      checkSecret(before.format, nextSecret);
       const stored = this.vault.read(before);
-      // A secret that cannot be decrypted signs nothing, so there is no overlap.
-      if (stored.secret === undefined || stored.nextSecret === undefined) {
-        return this.keepOnly(db, before, nextSecret);
-      }
-      if (isStaged(before, Date.now())) {
-        throw new Problem(
-          409,
-          'a rotation of the secret is under way; retire the old secret or drop the new one first',
-        );
-      }
-      const secretActivatesAt = overlap === undefined ? null : new Date(Date.now() + overlap * SECOND);
-      const secret = stored.nextSecret ?? stored.secret;
-      return this.writer.save(db, before, { secret, nextSecret }, { secretActivatesAt });
+      nextSecret = given ?? newSecret(signature ?? schemeOf(stored.nextSecret ?? stored.secret ?? ''));
+      checkSecret(before.format, nextSecret, signature);
+      const { secrets, columns } = rotationTo(nextSecret, stored, before, overlap);
+      return this.writer.save(db, before, secrets, columns);
     });
-    return { ...webhook, secret: nextSecret };
+    return { ...webhook, secret: receiversSecret(nextSecret) };
   }
 
   activate(caller: Caller, id: string): Promise<Webhook> {
@@ -63,7 +56,8 @@ export class SecretsService {
     secret: string | null | undefined,
   ): Promise<Endpoint> {
     if (!secret) throw new Problem(409, `${UNDECRYPTABLE}; make a new secret`);
-    return this.writer.save(db, before, { secret, nextSecret: null }, { secretActivatesAt: new Date() });
+    const { secrets, columns } = onlySecret(secret);
+    return this.writer.save(db, before, secrets, columns);
   }
 }
 

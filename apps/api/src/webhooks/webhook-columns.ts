@@ -49,8 +49,8 @@ export function differing<Row extends object>(before: Row, columns: Partial<Row>
   ) as Partial<Row>;
 }
 
-/** Failures at another URL, or from before a pause or a disabling, say nothing about the endpoint now. */
+/** Failures at another URL, with other credentials, or from before a pause or a disabling, say nothing about the endpoint now. */
 export function freshStart({ healthEpoch }: Endpoint, changed: object): Partial<Endpoint> {
-  const isFresh = ['url', 'destination', 'paused', 'active'].some((column) => column in changed);
+  const isFresh = ['url', 'destination', 'auth', 'paused', 'active'].some((column) => column in changed);
   return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
 }

@@ -65,7 +65,8 @@ function resolveTls(given: WebhookChanges['tls'], { tls }: Credentials): NonNull
   return pems;
 }
 
-function keep(field: string, stored: string | undefined): string {
+/** The stored value that a mask stands for. */
+export function keep(field: string, stored: string | undefined): string {
   if (stored !== undefined) return stored;
   throw Problem.inFields([
     { field, message: 'stands for a stored value, but there is none; give the value itself' },

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { SECOND, Topics, isStaged } from '#core';
+import { SECOND, Topics, isStaged, publicKeyOf, schemeOf } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import { etagOf } from '../http/etags.js';
+import { maskedAuth } from './webhook-auth.js';
 import { maskedDestination } from './webhook-destination.js';
 import { MASK, type Webhook } from './webhook.schemas.js';
 
@@ -14,7 +15,7 @@ export class WebhookPresenter {
   ) {}
 
   present(endpoint: Endpoint): Webhook {
-    const { headers, tls, destination } = this.vault.read(endpoint);
+    const { secret, nextSecret, headers, tls, auth, destination } = this.vault.read(endpoint);
     const isSecretStaged = isStaged(endpoint, Date.now());
     const settings = {
       id: endpoint.id,
@@ -36,8 +37,10 @@ export class WebhookPresenter {
       transform: endpoint.transform,
       headers: Object.fromEntries(Object.keys(headers ?? {}).map((name) => [name, MASK])),
       tls: { has_ca: Boolean(tls?.ca), has_client_certificate: Boolean(tls?.cert) },
+      auth: maskedAuth(auth),
+      ...signingWith(isSecretStaged ? secret : (nextSecret ?? secret)),
       staged_secret: isSecretStaged
-        ? { activates_at: endpoint.secretActivatesAt?.toISOString() ?? null }
+        ? { activates_at: endpoint.secretActivatesAt?.toISOString() ?? null, ...signingWith(nextSecret) }
         : null,
       active: endpoint.active,
       disabled_reason: endpoint.disabledReason,
@@ -54,6 +57,7 @@ export class WebhookPresenter {
     };
     return {
       ...settings,
+      verified: !endpoint.isUnverified,
       condition: endpoint.condition,
       breaker: endpoint.breakerOpenedAt ? 'open' : 'closed',
       failing_since: endpoint.failingSince?.toISOString() ?? null,
@@ -62,4 +66,13 @@ export class WebhookPresenter {
       etag: etagOf([settings, endpoint.requestChangedAt]),
     };
   }
+}
+
+/** A private key is never shown, since its receiver needs only the public one. */
+export function receiversSecret(secret: string): string {
+  return publicKeyOf(secret) ?? secret;
+}
+
+function signingWith(secret: string | null | undefined): Pick<Webhook, 'signature' | 'public_key'> {
+  return { signature: schemeOf(secret ?? ''), public_key: publicKeyOf(secret ?? '') };
 }

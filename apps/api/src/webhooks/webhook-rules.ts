@@ -5,8 +5,10 @@ import {
   faultOfFilter,
   faultOfSecretIn,
   isStaged,
+  schemeOf,
   type Filter,
   type RequestFormat,
+  type SignatureScheme,
 } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import { Sender } from '#sender';
@@ -14,6 +16,7 @@ import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { DeliveryRules } from './delivery-rules.js';
+import { authAfter, checkOneAuthorization } from './webhook-auth.js';
 import { addressAfter, destinationAfter } from './webhook-destination.js';
 import { credentialsAfter, requireGivenAgain } from './webhook-credentials.js';
 import type { WebhookChanges } from './webhook.schemas.js';
@@ -39,11 +42,17 @@ export class WebhookRules {
     if (destination && !isDeepStrictEqual(destination, stored.destination)) {
       this.delivery.checkDestination(caller, destination, before);
     }
-    if (destination === null && address.url !== before?.url) {
-      this.delivery.checkUrl(caller, 'url', address.url);
-      const isElsewhere =
-        before?.destinationType === null && new URL(address.url).origin !== new URL(before.url).origin;
-      if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
+    const isNewUrl = destination === null && address.url !== before?.url;
+    if (isNewUrl) this.delivery.checkUrl(caller, 'url', address.url);
+    const isElsewhere =
+      isNewUrl &&
+      before?.destinationType === null &&
+      new URL(address.url).origin !== new URL(before.url).origin;
+    if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
+
+    const auth = authAfter(changes, stored.auth, { isBound: caller.isBound, isElsewhere });
+    if (auth?.type === 'oauth2' && !isDeepStrictEqual(auth, stored.auth)) {
+      this.delivery.checkUrl(caller, 'auth.token_url', auth.token_url);
     }
 
     if (!isDeepStrictEqual(changes.filter, before?.filter)) checkFilter(changes.filter);
@@ -51,6 +60,7 @@ export class WebhookRules {
     const secrets = {
       ...stored,
       ...credentialsAfter(changes, stored),
+      auth,
       destination,
       secret: secret ?? stored.secret,
     };
@@ -69,7 +79,9 @@ export class WebhookRules {
       throw Problem.inFields([{ field, message: `cannot set ${clash}, which is reserved or already sent` }]);
     }
 
-    if (secret !== undefined) checkSecret(format, secret);
+    checkOneAuthorization(changes, secrets, format);
+
+    if (secret !== undefined) checkSecret(format, secret, changes.signature);
     if (before) checkSecretsStillFit(format, secrets, before);
     return { secrets, address };
   }
@@ -80,9 +92,18 @@ export function checkFilter(filter: Filter | null | undefined): void {
   if (message) throw Problem.inFields([{ field: 'filter', message }]);
 }
 
-export function checkSecret(format: RequestFormat | null, secret: string): void {
+export function checkSecret(format: RequestFormat | null, secret: string, wanted?: SignatureScheme): void {
+  const scheme = schemeOf(secret);
+  if (wanted && wanted !== scheme) {
+    throw Problem.inFields([{ field: 'signature', message: `must be ${scheme}, as the secret is` }]);
+  }
   const message = faultOfSecretIn(format, secret);
-  if (message) throw Problem.inFields([{ field: 'secret', message }]);
+  if (!message) return;
+  throw Problem.inFields([
+    wanted === 'ed25519'
+      ? { field: 'signature', message: 'must be hmac in a format that has its own signature header' }
+      : { field: 'secret', message },
+  ]);
 }
 
 /** A stored secret that did not fit the former format either is left alone. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Settings, newId } from '#core';
+import { OPERATOR_TENANT, Settings, newId } from '#core';
 import { NO_SECRETS, Vault, type ReadableSecrets } from '#pipeline';
 import { Endpoint, freeTopicNumber } from '#store';
 import type { Caller } from '../access/caller.js';
@@ -19,6 +19,7 @@ import {
   hasEnoughTopics,
 } from './webhook-quota.js';
 import { WebhookRules } from './webhook-rules.js';
+import { changeOver } from './webhook-rotation.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
 export const UNDECRYPTABLE = "the endpoint's secrets cannot be decrypted with this server's keys";
@@ -31,6 +32,11 @@ const DEFAULTS = {
   description: '',
   metadata: {},
 };
+
+interface WriteOptions {
+  /** Its URL needs no challenge, since an operator brings it in from another sender. */
+  isUrlTrusted?: boolean;
+}
 
 /** Writes webhooks, within `changeEndpoints`. It throws any `Problem` before it writes, so an import can go on. */
 @Injectable()
@@ -53,6 +59,7 @@ export class WebhookWriter {
     db: EntityManager,
     caller: Caller,
     fields: NewWebhook & { secret: string },
+    options: WriteOptions = {},
   ): Promise<Endpoint> {
     const tenant = this.tenantOf(caller, fields.tenant);
     const { secrets, address } = this.rules.check(caller, fields, { ...NO_SECRETS, secret: fields.secret });
@@ -96,7 +103,7 @@ export class WebhookWriter {
       extraBytes,
       healthEpoch: 0,
       isAnnouncedFailing: false,
-      isUnverified: false,
+      isUnverified: this.needsChallenge(tenant, address, options),
     };
     await db.insert(Endpoint, asRow({ ...columns, ...seal(id, secrets), ...made }));
     return db.findOneByOrFail(Endpoint, { id });
@@ -108,9 +115,14 @@ export class WebhookWriter {
     caller: Caller,
     before: Endpoint,
     changes: WebhookChanges,
+    options: WriteOptions = {},
   ): Promise<Endpoint> {
     const secretsBefore = this.vault.read(before);
-    const { secrets, address } = this.rules.check(caller, changes, secretsBefore, before);
+    const { secrets: given, address } = this.rules.check(caller, changes, secretsBefore, before);
+    const rotation = changeOver(changes, given, before);
+    const secrets = { ...given, ...rotation?.secrets };
+    const isSameAddress = address.url === before.url && address.destinationType === before.destinationType;
+    const isUnverified = isSameAddress ? undefined : this.needsChallenge(before.tenant, address, options);
     await checkSubscribedTypes(db, changes.events, before.events);
     checkVersion(this.settings, changes.api_version, before.apiVersion);
     if (changes.external_id !== before.externalId) {
@@ -119,7 +131,8 @@ export class WebhookWriter {
     // Disabling it again would replace the reason that it was disabled for.
     const active = changes.active === before.active ? undefined : changes.active;
     const columns = {
-      ...differing(before, { ...columnsOf({ ...changes, active }), ...address }),
+      ...differing(before, { ...columnsOf({ ...changes, active }), ...address, isUnverified }),
+      ...rotation?.columns,
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
@@ -150,6 +163,16 @@ export class WebhookWriter {
       { ...asRow({ ...columns, ...seal(id, changed), requestChangedAt }), updatedAt: () => 'now()' },
     );
     return db.findOneByOrFail(Endpoint, { id });
+  }
+
+  private needsChallenge(
+    tenant: string,
+    { destinationType }: Pick<Endpoint, 'destinationType'>,
+    { isUrlTrusted = false }: WriteOptions,
+  ): boolean {
+    return (
+      this.settings.verifiesUrls && destinationType === null && tenant !== OPERATOR_TENANT && !isUrlTrusted
+    );
   }
 
   private async checkExternalId(

@@ -6,7 +6,9 @@ import {
   MAX_TIMEOUT_MS,
   MOST_IN_BATCH,
   SECOND,
+  SIGNATURE_SCHEMES,
   apiVersion,
+  auth,
   destinationFields,
   durationText,
   headerName,
@@ -18,6 +20,7 @@ import {
 } from '#core';
 import { MAX_SCRIPT_BYTES } from '#pipeline';
 import { CONDITIONS, DISABLED_REASONS } from '#store';
+import { diagnosis } from '../deliveries/delivery.schemas.js';
 import { etag } from '../http/etags.js';
 import { dictionary, metadata, text, timeInput, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
@@ -27,7 +30,7 @@ const TIMEOUT = `must be a number of seconds from 0.1 to ${MAX_TIMEOUT_MS / SECO
 
 const SHARE = 'must be a number from 0 to 1';
 
-/** Shown in place of a custom header's value. */
+/** Shown in place of a credential. */
 export const MASK = '********';
 
 const MAX_FILTER_LENGTH = 32 * 1024;
@@ -69,6 +72,9 @@ const kept = z.boolean().optional().describe('True keeps the one that is stored.
 /** A secret that a caller chooses. An import accepts a shorter one, since its receiver already uses it. */
 const chosenSecret = signingSecret.min(16, 'must be 16 characters or more');
 
+const signature = z.enum(SIGNATURE_SCHEMES, 'must be hmac or ed25519');
+const publicKey = z.string().nullable().describe('`whpk_…`, if the signature is `ed25519`.');
+
 const changeable = z.strictObject({
   url: z
     .string()
@@ -77,7 +83,7 @@ const changeable = z.strictObject({
     .refine((url) => !/[\s\p{C}]/u.test(url), 'must not hold spaces or control characters')
     .optional()
     .describe(
-      "Required, unless it has a `destination`. To change its origin, a tenant's key must give `headers` and a client certificate again, or remove them.",
+      "Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them.",
     ),
   destination: destinationFields
     .nullish()
@@ -122,6 +128,16 @@ const changeable = z.strictObject({
     .describe(
       'Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored.',
     ),
+  auth: auth
+    .nullish()
+    .describe(
+      "Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again.",
+    ),
+  signature: signature
+    .optional()
+    .describe(
+      'A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.',
+    ),
   tls: z
     .strictObject({ ca: pem, cert: pem, key: pem, has_ca: kept, has_client_certificate: kept })
     .nullish()
@@ -164,12 +180,30 @@ const changeable = z.strictObject({
 });
 
 export const staging = z.strictObject({
+  signature: signature.optional().describe('That of `secret`, or else the present one, unless set.'),
   secret: chosenSecret.optional().describe('Made for you if left out.'),
   overlap: wholeNumber(0, (90 * DAY) / SECOND)
     .optional()
     .describe('Seconds after which it is activated. Without this, it waits for the call.'),
 });
 export type Staging = z.infer<typeof staging>;
+
+export const verifying = z.strictObject({
+  force: z
+    .boolean()
+    .optional()
+    .describe("Counts the URL as verified, with no challenge. For an operator's key."),
+});
+export type Verifying = z.infer<typeof verifying>;
+
+export const verification = z
+  .object({
+    verified: z.boolean(),
+    response_status: z.int().nullable().describe('Null if no challenge was needed, or it got no response.'),
+    diagnosis: diagnosis.nullable(),
+  })
+  .meta({ id: 'Verification' });
+export type Verification = z.infer<typeof verification>;
 
 export const webhookLookup = z.object({
   include_deleted: z
@@ -223,7 +257,13 @@ export const webhook = z
     transform: z.string().nullable(),
     headers: z.record(z.string(), z.string()).describe('With their values masked.'),
     tls: z.object({ has_ca: z.boolean(), has_client_certificate: z.boolean() }),
-    staged_secret: z.object({ activates_at: timestamp.nullable() }).nullable(),
+    auth: auth.nullable().describe('With its password or client secret masked.'),
+    signature,
+    public_key: publicKey,
+    staged_secret: z
+      .object({ activates_at: timestamp.nullable(), signature, public_key: publicKey })
+      .nullable(),
+    verified: z.boolean().describe('False while its deliveries wait for its URL to echo the challenge.'),
     active: z.boolean(),
     disabled_reason: z.enum(DISABLED_REASONS).nullable(),
     retry_client_errors: z.boolean(),
@@ -251,7 +291,11 @@ export const webhook = z
   .meta({ id: 'Webhook' });
 export type Webhook = z.infer<typeof webhook>;
 
-export const createdWebhook = webhook.extend({ secret: z.string().describe('Shown only now.') });
+export const createdWebhook = webhook.extend({
+  secret: z
+    .string()
+    .describe('What the receiver verifies with: an HMAC secret, which is shown only now, or the public key.'),
+});
 export type CreatedWebhook = z.infer<typeof createdWebhook>;
 
 export const newWebhook = takingBack(
@@ -259,7 +303,9 @@ export const newWebhook = takingBack(
     tenant: name.optional().describe('Required, unless HOOKLINE_DEFAULT_TENANT is set.'),
     secret: chosenSecret
       .optional()
-      .describe('A secret that the receiver already has. Made for you if left out.'),
+      .describe(
+        'A secret that the receiver already has, or an Ed25519 key as `whsk_…`. Made for you if left out.',
+      ),
   }),
   webhook,
 );

@@ -1,19 +1,25 @@
-import { Body, Delete, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { Who, type Caller } from '../access/caller.js';
+import { Body, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Who, onceEnded, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import { importResult, webhookImport, type ImportResult, type WebhookImport } from './import.schemas.js';
 import { Importer } from './importer.js';
+import { UrlVerifier } from './url-verifier.js';
 import {
   createdWebhook,
   newWebhook,
+  verification,
+  verifying,
   webhook,
   webhookChanges,
   webhookLookup,
   webhookQuery,
   type CreatedWebhook,
   type NewWebhook,
+  type Verification,
+  type Verifying,
   type Webhook,
   type WebhookChanges,
   type WebhookLookup,
@@ -26,6 +32,7 @@ export class WebhooksController {
   constructor(
     private readonly webhooks: WebhooksService,
     private readonly importer: Importer,
+    private readonly verifier: UrlVerifier,
   ) {}
 
   @Post()
@@ -85,6 +92,24 @@ export class WebhooksController {
     @Body({ schema: webhookChanges }) changes: WebhookChanges,
   ): Promise<Resource<Webhook>> {
     return wrap(this.webhooks.update(caller, id, changes));
+  }
+
+  @Post(':id/verify')
+  @Route("Send the challenge to a URL that is not verified. If it is echoed, the webhook's deliveries go", {
+    access: 'manage',
+    audit: 'webhook.verify',
+    answer: resourceOf(verification),
+    isTestSend: true,
+  })
+  verify(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Body({ schema: verifying }) order: Verifying,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Resource<Verification>> {
+    const callerLeft = new AbortController();
+    onceEnded(reply, () => callerLeft.abort());
+    return wrap(this.verifier.verify(caller, id, order, callerLeft.signal));
   }
 
   @Delete(':id')

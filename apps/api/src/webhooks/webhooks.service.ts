@@ -9,7 +9,8 @@ import { Problem } from '../http/problem.js';
 import { checkUnchanged } from '../http/round-trip.js';
 import { findAnyEndpoint, findEndpoint } from './find-endpoint.js';
 import { ScriptChecks } from './script-checks.js';
-import { WebhookPresenter } from './webhook-presenter.js';
+import { UrlVerifier } from './url-verifier.js';
+import { WebhookPresenter, receiversSecret } from './webhook-presenter.js';
 import { WebhookWriter } from './webhook-writer.js';
 import type {
   CreatedWebhook,
@@ -35,14 +36,17 @@ export class WebhooksService {
     private readonly presenter: WebhookPresenter,
     private readonly scripts: ScriptChecks,
     private readonly vault: Vault,
+    private readonly verifier: UrlVerifier,
   ) {}
 
-  async create(caller: Caller, { secret = newSecret(), ...fields }: NewWebhook): Promise<CreatedWebhook> {
+  async create(caller: Caller, fields: NewWebhook): Promise<CreatedWebhook> {
+    const { secret = newSecret(fields.signature) } = fields;
     await this.scripts.check(caller, this.writer.tenantOf(caller, fields.tenant), fields.transform);
     const endpoint = await this.changeOne(caller, (db) =>
       this.writer.create(db, caller, { ...fields, secret }),
     );
-    return { ...this.presenter.present(endpoint), secret };
+    const [tried = endpoint] = await this.verifier.tryOnce(caller, [endpoint]);
+    return { ...this.presenter.present(tried), secret: receiversSecret(secret) };
   }
 
   list(caller: Caller, query: WebhookQuery): Promise<Page<Webhook>> {
@@ -71,12 +75,20 @@ export class WebhooksService {
       const { tenant, transform } = await findEndpoint(this.db, caller, id);
       if (changes.transform !== transform) await this.scripts.check(caller, tenant, changes.transform);
     }
-    return this.change(caller, id, (db, before) => {
+    let formerUrl: string | undefined;
+    const endpoint = await this.changeOne(caller, async (db) => {
+      const before = await this.findToChange(db, caller, id);
+      formerUrl = before.url;
       if (caller.isBound) caller.scope(changes.tenant);
       checkUnchanged(changes, { id, tenant: before.tenant });
       if (secret !== undefined) this.checkSameSecret(before, secret);
       return this.writer.update(db, caller, before, changes);
     });
+    const [tried = endpoint] = await this.verifier.tryOnce(
+      caller,
+      endpoint.url === formerUrl ? [] : [endpoint],
+    );
+    return this.presenter.present(tried);
   }
 
   /** The retry role cancels its open deliveries, so this takes the same time however many there are. */
@@ -95,7 +107,7 @@ export class WebhooksService {
       await db.update(
         Endpoint,
         { id },
-        { active: false, deletedAt: new Date(), ...noSecrets, ...nothingLarge },
+        { active: false, isUnverified: false, deletedAt: new Date(), ...noSecrets, ...nothingLarge },
       );
       return endpoint;
     });
@@ -127,7 +139,8 @@ export class WebhooksService {
 
   private checkSameSecret(endpoint: Endpoint, given: string): void {
     const { secret, nextSecret } = this.vault.read(endpoint);
-    if ([secret, nextSecret].some((one) => one && isSameSecret(given, one))) return;
+    const known = [secret, nextSecret].flatMap((one) => (one ? [one, receiversSecret(one)] : []));
+    if (known.some((one) => isSameSecret(given, one))) return;
     throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; rotate it' }]);
   }
 }

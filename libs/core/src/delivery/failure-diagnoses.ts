@@ -1,3 +1,4 @@
+import { OAUTH_DIAGNOSES } from './oauth-diagnoses.js';
 import { PULL_DIAGNOSES } from './pull-diagnoses.js';
 import { SERVICE_DIAGNOSES } from './service-diagnoses.js';
 
@@ -41,6 +42,10 @@ export const FAILURE_DIAGNOSES = {
     'Change the URL to https://, then retry.',
   ],
   'blocked.bad_url': ['{message}', "Correct the endpoint's URL, then retry."],
+  'blocked.unverified': [
+    'The URL is not verified yet, so nothing was sent.',
+    'Have the receiver echo the challenge, then verify the endpoint.',
+  ],
   'dns.proxy': PROXY_BROKEN,
   'dns.no_address': [
     'DNS has no address for the host in the URL.',
@@ -156,6 +161,7 @@ export const FAILURE_DIAGNOSES = {
     'The receiver refused a batch of {events} events that held this one.',
     'It goes again at once in a smaller batch, until the event that the receiver refuses is alone.',
   ],
+  ...OAUTH_DIAGNOSES,
   ...PULL_DIAGNOSES,
   ...SERVICE_DIAGNOSES,
 } satisfies Record<string, Words>;

@@ -1,4 +1,4 @@
-import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash, sign, timingSafeEqual } from 'node:crypto';
 import type { RequestFormat } from '../endpoint/request-format.js';
 import type { SigningKeys } from '../endpoint/secret.js';
 import { isTestId } from '../event/own-events.js';
@@ -18,19 +18,25 @@ export interface Signer {
   hasOwnAccept?: boolean;
 }
 
+/** Undefined without an HMAC secret. */
 function plainSignature(
-  keys: SigningKeys,
+  keys: SigningKeys | undefined,
   timestamp: string,
   { body }: Message,
   format: RequestFormat,
-): string {
+): string | undefined {
+  if (keys?.scheme !== 'hmac') return undefined;
   const hmac = createHmac('sha256', keys.plain);
   if (format.signed === 'timestamp.body') hmac.update(`${timestamp}.`);
   return format.prefix + hmac.update(body).digest(format.encoding);
 }
 
 function standardSignature(keys: SigningKeys, timestamp: string, { id, body }: Message): string {
-  return `v1,${createHmac('sha256', keys.standard).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
+  const head = `${id}.${timestamp}.`;
+  if (keys.scheme === 'ed25519') {
+    return `v1a,${sign(null, Buffer.concat([Buffer.from(head), body]), keys.privateKey).toString('base64')}`;
+  }
+  return `v1,${createHmac('sha256', keys.standard).update(head).update(body).digest('base64')}`;
 }
 
 function standardSignatures({ keys, nextKeys }: Signer, timestamp: string, message: Message): string {
@@ -76,10 +82,11 @@ export function signedHeaders(message: Message, signer: Signer, now: number): Re
   headers['webhook-signature'] = standard;
   headers[format.id_header] = message.id;
   headers[format.timestamp_header] = timestamp;
-  headers[format.signature_header] = plainSignature(keys, timestamp, message, format);
-  if (nextKeys) {
-    headers[`${format.signature_header}-Next`] = plainSignature(nextKeys, timestamp, message, format);
-  }
+  const next = plainSignature(nextKeys, timestamp, message, format);
+  const plain = plainSignature(keys, timestamp, message, format) ?? next;
+  if (plain) headers[format.signature_header] = plain;
+  if (next) headers[`${format.signature_header}-Next`] = next;
+  if (format.charset) headers['Content-Type'] = `application/json; charset=${format.charset}`;
   if (format.svix_headers) {
     Object.assign(headers, {
       'svix-id': message.id,

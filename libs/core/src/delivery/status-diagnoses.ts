@@ -2,7 +2,7 @@ import type { Words } from './failure-diagnoses.js';
 
 const CHECK_LOGS = "Look in the receiver's logs at the time of the attempt.";
 const FINAL = 'Unless the endpoint retries 4xx answers, this answer is final, so retry once it is fixed.';
-const CREDENTIALS = `Check that the receiver has this endpoint's secret, verifies the raw body and has the right time, and that any custom header is still valid.`;
+const CREDENTIALS = `Check that the receiver has this endpoint's secret, verifies the raw body and has the right time, and that the endpoint's credentials and custom headers are still valid.`;
 
 /** Each summary follows "The receiver answered 404". */
 const BY_STATUS: Partial<Record<number, Words>> = {

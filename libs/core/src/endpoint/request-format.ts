@@ -25,6 +25,10 @@ export const requestFormat = z.strictObject({
     )
     .default('id'),
   body: z.enum(['envelope', 'data']).default('envelope'),
+  charset: z
+    .enum(['utf-8', 'UTF-8'], 'must be utf-8 or UTF-8, since a body is always in that')
+    .nullish()
+    .describe('Named in `Content-Type`, for a receiver that needs it.'),
 });
 export type RequestFormat = z.infer<typeof requestFormat>;
 

@@ -23,7 +23,10 @@ it.each([
 it.each([
   ['', 'empty'],
   ['"whsec_"', 'empty'],
-  [`whsk_${KEY}`, 'Ed25519'],
+  [`whsk_${KEY.slice(4)}`, '32 or 64 bytes'],
+  [`whsk_${Buffer.alloc(64, 1).toString('base64')}`, 'not the public key'],
+  [`whsk1_${KEY}`, 'exactly whsk_'],
+  [`KEY=whsk_${KEY}`, 'exactly whsk_'],
   [`"whpk_${KEY}"\n`, 'Ed25519'],
   [`WEBHOOK_SECRET=${SECRET}`, 'very start'],
   [`Bearer ${SECRET}`, 'very start'],

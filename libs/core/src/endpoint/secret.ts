@@ -1,16 +1,26 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, type KeyObject } from 'node:crypto';
 import { z } from 'zod';
+import { completedKeyPair, faultOfKeyPair, isKeyPair, newKeyPair, privateKeyOf } from './ed25519.js';
 import { hasOwnSignature, type RequestFormat } from './request-format.js';
+
+export { publicKeyOf } from './ed25519.js';
+
+export const SIGNATURE_SCHEMES = ['hmac', 'ed25519'] as const;
+export type SignatureScheme = (typeof SIGNATURE_SCHEMES)[number];
 
 const PREFIX = 'whsec_';
 const STANDARD_SECRET = /^whsec_[A-Za-z\d+/]{2,}={0,2}$/;
 /** Base64 has no quotes, spaces or invisible characters, so those around it came with the paste. */
-const PASTED_STANDARD_SECRET = /^[\s\p{Cf}"'`‘’“”]*(whsec_[A-Za-z\d+/]*=*)[\s\p{Cf}"'`‘’“”]*$/u;
+const PASTED_STANDARD_SECRET = /^[\s\p{Cf}"'`‘’“”]*(wh(?:sec|sk)_[A-Za-z\d+/]*=*)[\s\p{Cf}"'`‘’“”]*$/u;
 
 /** Secrets to refuse: no receiver could use them, or receivers could derive different keys from them. */
 const FAULTS: [pattern: RegExp, message: string][] = [
   [/^\s*(whsec_)?$/, 'must not be empty'],
-  [/\bwh[sp]k_/i, 'is an Ed25519 key (whsk_ or whpk_), and Hookline signs only with an HMAC secret'],
+  [
+    /\bwhpk\d*_/i,
+    'is a public Ed25519 key, which cannot sign; give the private key, which starts with whsk_',
+  ],
+  [/^(?!whsk_).*\b[Ww][Hh][Ss][Kk]\d*_/s, 'must start with exactly whsk_, if it is an Ed25519 key'],
   [
     /^(?!whsec_).*\b[Ww][Hh][Ss][Ee][Cc]_|^whsec_whsec_/s,
     `must have ${PREFIX} once, in lower case, at its very start`,
@@ -28,28 +38,36 @@ const FAULTS: [pattern: RegExp, message: string][] = [
   ],
 ];
 
-/** The HMAC key of each signature scheme. */
-export interface SigningKeys {
-  plain: Buffer;
-  standard: Buffer;
+/** An HMAC secret gives one key for the format's own signature header, and one for `webhook-signature`. */
+export type SigningKeys =
+  { scheme: 'hmac'; plain: Buffer; standard: Buffer } | { scheme: 'ed25519'; privateKey: KeyObject };
+
+export function newSecret(scheme: SignatureScheme = 'hmac'): string {
+  return scheme === 'hmac' ? PREFIX + randomBytes(32).toString('base64') : newKeyPair();
 }
 
-export function newSecret(): string {
-  return PREFIX + randomBytes(32).toString('base64');
+/** A webhook's secret is an HMAC secret or an Ed25519 key pair, and nothing else says how it signs. */
+export function schemeOf(secret: string): SignatureScheme {
+  return isKeyPair(secret) ? 'ed25519' : 'hmac';
 }
 
 /** A secret as someone gives it. Check it against the webhook's format too, with `faultOfSecretIn`. */
 export const signingSecret = z
   .string()
   .max(1024, { error: 'must be at most 1024 characters', abort: true })
-  .overwrite((given) => PASTED_STANDARD_SECRET.exec(given)?.[1] ?? given)
+  .overwrite((given) => completedKeyPair(PASTED_STANDARD_SECRET.exec(given)?.[1] ?? given))
   .superRefine((secret, context) => {
-    const message = FAULTS.find(([pattern]) => pattern.test(secret))?.[1];
+    const message = FAULTS.find(([pattern]) => pattern.test(secret))?.[1] ?? faultOfKeyPair(secret);
     if (message) context.addIssue({ code: 'custom', message, continue: false });
   });
 
 /** Why the library of a receiver in this format would take the secret for another key, or for none. */
 export function faultOfSecretIn(format: RequestFormat | null, secret: string): string | undefined {
+  if (isKeyPair(secret)) {
+    return format && hasOwnSignature(format)
+      ? "is an Ed25519 key, and the format's own signature header needs an HMAC secret"
+      : undefined;
+  }
   if (format && !format.svix_headers && hasOwnSignature(format)) return undefined;
   if (secret.startsWith(PREFIX)) {
     const isBase64 = z.base64().safeParse(secret.slice(PREFIX.length)).success;
@@ -63,8 +81,10 @@ export function faultOfSecretIn(format: RequestFormat | null, secret: string): s
 }
 
 export function signingKeysOf(secret: string): SigningKeys {
+  if (isKeyPair(secret)) return { scheme: 'ed25519', privateKey: privateKeyOf(secret) };
   const plain = Buffer.from(secret);
   return {
+    scheme: 'hmac',
     plain,
     standard: STANDARD_SECRET.test(secret) ? Buffer.from(secret.slice(PREFIX.length), 'base64') : plain,
   };

@@ -2,7 +2,7 @@
 // `endpoints`, where every write takes a lock and makes each process read the endpoint again.
 import type { EntityManager } from 'typeorm';
 
-export const CONDITIONS = ['healthy', 'unreliable', 'failing', 'paused', 'disabled'] as const;
+export const CONDITIONS = ['healthy', 'unreliable', 'failing', 'unverified', 'paused', 'disabled'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 export const RESULTS_KEPT = 30;
@@ -28,6 +28,7 @@ export const conditionOf = (endpoint: string): string => `
   CASE
     WHEN NOT ${endpoint}.active THEN 'disabled'
     WHEN ${endpoint}.paused THEN 'paused'
+    WHEN ${endpoint}.is_unverified THEN 'unverified'
     WHEN ${endpoint}.failing_since IS NOT NULL THEN 'failing'
     ELSE coalesce((
       SELECT CASE WHEN ${IS_FAILING} THEN 'failing' WHEN ${IS_UNRELIABLE} THEN 'unreliable' END

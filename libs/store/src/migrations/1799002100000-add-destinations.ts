@@ -8,6 +8,8 @@ const SQL = `
     ADD batch            jsonb,
     ADD retry_schedule   text[],
     ADD is_unverified    boolean NOT NULL DEFAULT false;
+
+  CREATE INDEX endpoints_unverified ON endpoints (seq) WHERE is_unverified;
 `;
 
 export class AddDestinations1799002100000 implements MigrationInterface {

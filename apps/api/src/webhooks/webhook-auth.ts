@@ -1,0 +1,79 @@
+// The API never shows a webhook's password or client secret, so a change can ask to keep what is stored.
+import type { Auth, RequestFormat } from '#core';
+import type { ReadableSecrets } from '#pipeline';
+import { Problem } from '../http/problem.js';
+import { keep } from './webhook-credentials.js';
+import { MASK, type WebhookChanges } from './webhook.schemas.js';
+
+type Stored = ReadableSecrets['auth'];
+
+interface Circumstances {
+  isBound: boolean;
+  /** The same change moves the URL to another origin. */
+  isElsewhere: boolean;
+}
+
+export function maskedAuth(stored: Stored): Auth | null {
+  return stored ? withSecret(stored, MASK) : null;
+}
+
+/** The auth as the changes leave it. One that cannot be decrypted is undefined until it is replaced. */
+export function authAfter(
+  { auth: given }: WebhookChanges,
+  stored: Stored,
+  circumstances: Circumstances,
+): Stored {
+  const { isBound, isElsewhere } = circumstances;
+  if (given === undefined && stored !== null && isBound && isElsewhere) {
+    throw refusal('auth', 'must be given again, or removed, since the URL changes to another server');
+  }
+  if (!given) return given === undefined ? stored : null;
+
+  const field = given.type === 'basic' ? 'auth.password' : 'auth.client_secret';
+  if (secretOf(given) !== MASK) {
+    if (!secretOf(given).includes(MASK)) return given;
+    throw refusal(field, `must be the whole value, without the ${MASK} that stands for a stored one`);
+  }
+  const secret = keep(field, stored?.type === given.type ? secretOf(stored) : undefined);
+  if (isBound && isElsewhere)
+    throw refusal(field, 'must be given again, since the URL changes to another server');
+  if (isBound && tokenUrlOf(given) !== tokenUrlOf(stored)) {
+    throw refusal(field, 'must be given again, since the token URL changes');
+  }
+  return withSecret(given, secret);
+}
+
+export function checkOneAuthorization(
+  changes: WebhookChanges,
+  { auth, headers }: ReadableSecrets,
+  format: RequestFormat | null,
+): void {
+  if (!auth) return;
+  const { id_header, timestamp_header, signature_header, type_header } = format ?? {};
+  const setBy = {
+    headers: Object.keys(headers ?? {}),
+    format: [id_header, timestamp_header, signature_header, type_header],
+  };
+  for (const [field, names] of Object.entries(setBy)) {
+    if (!names.some((name) => name?.toLowerCase() === 'authorization')) continue;
+    throw changes.auth && !(field in changes)
+      ? refusal('auth', 'cannot go with another Authorization header; remove that first')
+      : refusal(field, "cannot set Authorization, which the endpoint's authentication sends");
+  }
+}
+
+function secretOf(auth: Auth): string {
+  return auth.type === 'basic' ? auth.password : auth.client_secret;
+}
+
+function withSecret(auth: Auth, secret: string): Auth {
+  return auth.type === 'basic' ? { ...auth, password: secret } : { ...auth, client_secret: secret };
+}
+
+function tokenUrlOf(auth: Stored): string | undefined {
+  return auth?.type === 'oauth2' ? auth.token_url : undefined;
+}
+
+function refusal(field: string, message: string): Problem {
+  return Problem.inFields([{ field, message }]);
+}
