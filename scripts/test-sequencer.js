@@ -28,6 +28,7 @@ const SLOW_FILES = [
   'connections-kafka.interop.ts',
   'connections-postgres.interop.ts',
   'kafka-clients.interop.ts',
+  'aws.interop.ts',
 ];
 
 /** @typedef {Parameters<InstanceType<typeof Sequencer>['sort']>[0]} Tests */

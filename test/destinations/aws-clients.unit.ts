@@ -30,7 +30,7 @@ const TYPES = Object.keys(SERVICES) as Type[];
 const MIB = 1024 * 1024;
 
 function entriesOf({ body }: AwsRequest): Record<string, string>[] {
-  return JSON.parse(body).Entries;
+  return (JSON.parse(body) as { Entries: Record<string, string>[] }).Entries;
 }
 
 function confirm(request: AwsRequest): AwsResponse {
@@ -48,7 +48,7 @@ function confirm(request: AwsRequest): AwsResponse {
 async function open(
   type: Type,
   respond: Responder = confirm,
-  { access = KEY as object, allowNetworks = ['127.0.0.1/32'] } = {},
+  { access = KEY, allowNetworks = ['127.0.0.1/32'] }: { access?: object; allowNetworks?: string[] } = {},
 ) {
   const gateway = await Gateway.start((request) =>
     (request.action === 'DescribeEventBus' ? confirm : respond)(request),
@@ -102,7 +102,7 @@ describe.each(TYPES)('%s', (type) => {
     };
     Object.assign(process.env, ambient);
     onCleanup(() => {
-      for (const name of Object.keys(ambient)) delete process.env[name];
+      for (const name of Object.keys(ambient)) Reflect.deleteProperty(process.env, name);
       Object.assign(process.env, before);
     });
 

@@ -37,7 +37,10 @@ beforeAll(async () => {
 }, 300_000);
 
 /** A destination behind a gateway of its own. */
-async function placeOf(fields: object, errors: { throttled: [number, string]; refused: [number, string] }) {
+async function placeOf(
+  fields: { type: 'sqs' | 'eventbridge' | 's3'; [field: string]: unknown },
+  errors: { throttled: [number, string]; refused: [number, string] },
+) {
   const gateway = await Gateway.start(passTo(account.url));
   const destination = { ...fields, ...KEY, region: REGION, endpoint: gateway.url };
   const fail = (error: [number, string]) => () =>
@@ -129,15 +132,15 @@ test('of a batch that SQS partly fails, only what failed is sent again', async (
   await hookline.api.call(202, 'POST', '/api/events', events);
   let failedId: string | undefined;
   const undo = place.gateway.override(async (request, usual) => {
-    const { Entries: entries, ...rest } = JSON.parse(request.body);
+    const { Entries: entries, ...rest } = JSON.parse(request.body) as { Entries: Record<string, string>[] };
     if (entries.length < 2) return usual(request);
     undo();
     const [first, ...others] = entries;
-    failedId = JSON.parse(first.MessageBody).id;
+    failedId = (JSON.parse(first!.MessageBody!) as { id: string }).id;
     const body = JSON.stringify({ ...rest, Entries: others });
     const headers = { ...request.headers, 'content-length': String(Buffer.byteLength(body)) };
-    const taken = JSON.parse((await usual({ ...request, headers, body })).body as string);
-    return { body: { ...taken, Failed: [{ Id: first.Id, Code: 'InternalError', SenderFault: false }] } };
+    const taken = JSON.parse((await usual({ ...request, headers, body })).body as string) as object;
+    return { body: { ...taken, Failed: [{ Id: first!.Id, Code: 'InternalError', SenderFault: false }] } };
   });
   await endpoint.update({ paused: false });
 
@@ -182,7 +185,7 @@ test('a queue or a bucket that does not exist is reported as such', async () => 
     { type: 's3', bucket: 'missing', region: REGION },
   ]) {
     const { endpoint } = await subscribe({
-      fields: { destination: { ...fields, ...KEY } } as Place['fields'],
+      fields: { destination: { ...fields, ...KEY } },
     });
     expect((await diagnosisOfTest(endpoint))?.advice).toMatch(/^Create it/);
   }
@@ -261,8 +264,9 @@ describe('a role', () => {
 
     // Hookline's own identity goes only to STS, which gets nothing else.
     expect(aws.requests.map(({ keyId }) => keyId)).not.toContain(OPERATOR.id);
-    for (const request of sts.gateway.requests)
+    for (const request of sts.gateway.requests) {
       expect(request).toMatchObject({ service: 'sts', keyId: OPERATOR.id });
+    }
 
     const other = await subscribeAs(role);
     const { summary } = (await diagnosisOfTest(other.endpoint))!;

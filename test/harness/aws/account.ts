@@ -105,8 +105,9 @@ export class Account {
       }),
     );
     const entries = messages.map(({ ReceiptHandle }, n) => ({ Id: String(n), ReceiptHandle }));
-    if (entries.length > 0)
+    if (entries.length > 0) {
       await this.sqs.send(new DeleteMessageBatchCommand({ QueueUrl: url, Entries: entries }));
+    }
     return messages.map(({ Body: body, MessageAttributes: given = {}, Attributes: system }) => {
       const attributes = Object.fromEntries(
         Object.entries(given).map(([name, value]) => [name, value.StringValue!]),

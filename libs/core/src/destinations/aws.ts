@@ -116,8 +116,9 @@ function accessFault(access: AwsAccess, { region, custom }: AwsTarget): Fault | 
   }
   if (!id) return ['access_key_id', 'is required, unless a role is given'];
   if (!secret) return ['secret_access_key', 'is required with an access key'];
-  if (TEMPORARY_KEY.test(id))
+  if (TEMPORARY_KEY.test(id)) {
     return ['access_key_id', "is a temporary key; give an IAM user's key, or a role"];
+  }
   return undefined;
 }
 

@@ -107,8 +107,9 @@ export class Roles {
       );
       const { AccessKeyId: accessKeyId, SecretAccessKey: secretAccessKey } = given ?? {};
       const { SessionToken: sessionToken, Expiration: expiration } = given ?? {};
-      if (!accessKeyId || !secretAccessKey || !sessionToken || !expiration)
+      if (!accessKeyId || !secretAccessKey || !sessionToken || !expiration) {
         throw new Error('STS gave no credentials.');
+      }
       return { accessKeyId, secretAccessKey, sessionToken, expiration };
     } catch (thrown) {
       const error = awsErrorOf(thrown);

@@ -63,6 +63,7 @@ export const connect: Connect<EventBridgeFields> = (fields, context) => {
   };
   return {
     publish: (messages, signal) => publishInBatches(api, messages, signal),
-    close: () => Promise.resolve(client.destroy()),
+    // Its connections are the sender's.
+    close: () => Promise.resolve(),
   };
 };

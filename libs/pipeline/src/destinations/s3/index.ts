@@ -52,6 +52,7 @@ export const connect: Connect<S3Fields> = (fields, context) => {
 
   return {
     publish: (messages, signal) => Promise.all(messages.map((message) => put(message, signal))),
-    close: () => Promise.resolve(client.destroy()),
+    // Its connections are the sender's.
+    close: () => Promise.resolve(),
   };
 };

@@ -43,7 +43,8 @@ export const connect: Connect<SqsFields> = (fields, context) => {
   };
   return {
     publish: (messages, signal) => publishInBatches(api, messages, signal),
-    close: () => Promise.resolve(client.destroy()),
+    // Its connections are the sender's.
+    close: () => Promise.resolve(),
   };
 };
 

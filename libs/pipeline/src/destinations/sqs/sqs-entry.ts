@@ -16,8 +16,9 @@ export function entryOf(message: ServiceMessage, { isFifo }: { isFifo: boolean }
   const { body } = message;
   const text = body.toString();
   const fault = isUtf8(body) ? forbiddenIn(text) : 'bytes that are not UTF-8';
-  if (fault)
+  if (fault) {
     return { code: 'service.refused', message: `The body holds ${fault}, which SQS does not allow.` };
+  }
 
   const attributes = Object.entries(message.attributes);
   const entry: SqsEntry = {
