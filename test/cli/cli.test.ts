@@ -271,3 +271,25 @@ describe('listen', () => {
     });
   });
 });
+
+test("a webhook's destination, batch, credentials and signature have flags", async () => {
+  const { name: tenant } = hookline.tenant();
+  const { url } = await startReceiver();
+  const auth = JSON.stringify({ type: 'basic', username: 'shop', password: 'a long password' });
+  const flags = ['--batch-events', '5', '--batch-wait', '2s', '--retry-schedule', '5s,5s,1h', '--auth', auth];
+  const [pulled, options, neither, created] = await Promise.all([
+    cli.json('webhooks', 'create', '--tenant', tenant, '--destination', '{"type": "pull"}'),
+    cli.run('webhooks', 'options', 'sqs'),
+    cli.run('webhooks', 'create', '--tenant', tenant),
+    cli.json<{ id: string }>('webhooks', 'create', url, '--tenant', tenant, '--signature', 'ed25519', ...flags),
+  ]);
+  expect(pulled).toMatchObject({ destination: { type: 'pull' } });
+  expect(options.stdout).toContain('queue_url');
+  expect(neither).toMatchObject({ code: 2, stderr: expect.stringContaining('--destination') });
+  expect(created).toMatchObject({ retry_schedule: ['5s', '5s', '1h'], auth: { username: 'shop' } });
+
+  const { stdout } = await cli.run('webhooks', 'update', created.id, '--batch-events', '50');
+  expect(stdout).toContain('batches of up to 50 within 2 s');
+  expect(stdout).toContain('whpk_');
+  expect(stdout).not.toContain('a long password');
+});

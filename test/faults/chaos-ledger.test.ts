@@ -3,7 +3,7 @@ import { Webhook } from 'standardwebhooks';
 import { createHmac } from 'node:crypto';
 import { Dice } from '../../tools/chaos/dice.js';
 import { misreportedGaps, type ReportedGap } from '../../tools/chaos/ledger/gaps.js';
-import { flawIn } from '../../tools/chaos/ledger/inspect.js';
+import { eventsInBatch, flawInRequest, owedOf } from '../../tools/chaos/ledger/inspect.js';
 import { Ledger, type Entry, type Episode } from '../../tools/chaos/ledger/ledger.js';
 import { eventAt, expectedBody } from '../../tools/chaos/load/workload.js';
 import { buildReport } from '../../tools/chaos/report.js';
@@ -99,12 +99,18 @@ test('a wrong body, id or signature is a flaw', () => {
     'x-webhook-timestamp': timestamp,
     'x-webhook-signature': `sha256=${createHmac('sha256', secret).update(`${timestamp}.${body.toString()}`).digest('hex')}`,
   };
-  expect(flawIn({ headers, body }, event, secret)).toBeUndefined();
+  expect(flawInRequest({ headers, body }, secret)).toBeUndefined();
 
   const reencoded = Buffer.from(JSON.stringify(JSON.parse(body.toString())));
-  expect(flawIn({ headers, body: reencoded }, event, secret)).toMatch(/^the body/);
+  const ledger = new Ledger();
+  const { endpoint } = ledger.open(event).deliveries[0]!;
+  for (const member of eventsInBatch(Buffer.from(`[${String(body)},${String(reencoded)}]`))) {
+    owedOf(ledger, endpoint, member.id, member.body);
+  }
+  owedOf(ledger, endpoint, 'evt_other', body);
+  expect(ledger.flaws).toEqual([expect.stringContaining('the body is'), expect.stringContaining('not published')]);
   for (const name of ['x-webhook-id', 'x-webhook-signature', 'webhook-signature']) {
-    const flaw = flawIn({ headers: { ...headers, [name]: 'v1,AAAA' }, body }, event, secret);
+    const flaw = flawInRequest({ headers: { ...headers, [name]: 'v1,AAAA' }, body }, secret);
     expect(flaw?.toLowerCase()).toMatch(new RegExp(`^${name} is wrong`));
   }
 });

@@ -113,6 +113,7 @@ export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   many: scenario('10,000 endpoints', { tenants: 10_000, events: 40_000 }),
   filters: scenario('a filter on every endpoint', { events: 40_000, fields: { filter: FILTER } }),
   transformed: scenario('burst, with a transform on every endpoint', { fields: { transform: TRANSFORM } }),
+  batched: scenario('burst, in batches of 100', { events: 100_000, fields: { batch: { max_events: 100 } } }),
   ordered: scenario('ordered endpoints and 10,000 keys', {
     events: 30_000,
     keys: 200,

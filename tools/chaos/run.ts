@@ -8,7 +8,8 @@ import type { Installation, Site } from './installation/installation.js';
 import { Backlog } from './ledger/backlog.js';
 import { misreportedGaps, type ReportedGap } from './ledger/gaps.js';
 import { Ledger, type Episode } from './ledger/ledger.js';
-import { Endpoints } from './load/endpoints.js';
+import { pull, readTopics } from './load/consumers.js';
+import { Endpoints, type Endpoint } from './load/endpoints.js';
 import { Routes } from './load/routes.js';
 import { TENANTS } from './load/workload.js';
 import type { Options } from './options.js';
@@ -53,9 +54,10 @@ export class Run {
   }
 
   async perform(): Promise<Report> {
-    const { api, fleet, database } = this.installation;
+    const { api, fleet, database, customersBrokers } = this.installation;
     await this.endpoints.listen();
-    await this.endpoints.register(api);
+    await this.endpoints.register(api, customersBrokers);
+    await this.startConsumers();
 
     const startedAt = performance.now();
     const halted: string[] = [];
@@ -77,6 +79,17 @@ export class Run {
       misreported,
     };
     return buildReport(this.options, this.ledger, seconds, findings);
+  }
+
+  private async startConsumers(): Promise<void> {
+    const { api, customersBrokers } = this.installation;
+    const ofKind = (wanted: string): Endpoint[] => this.endpoints.registered.filter(({ kind }) => kind === wanted);
+    const ended = new AbortController();
+    this.site.defer(() => ended.abort());
+    for (const endpoint of ofKind('pull')) {
+      pull(endpoint, api.until(ended.signal), this.ledger).catch((error: unknown) => this.halt.abort(error));
+    }
+    this.site.defer(await readTopics(ofKind('kafka'), customersBrokers, this.ledger));
   }
 
   private async inflictAll(): Promise<void> {

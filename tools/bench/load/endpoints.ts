@@ -2,8 +2,10 @@ import type { IncomingMessage } from 'node:http';
 import { type Answer, Receiver } from '../../rig/receiver.js';
 import type { Identity } from '../job.js';
 import { isHung, type Plan } from '../scenarios.js';
-import { sequenceIn } from './events.js';
+import { sequenceIn, sequencesIn } from './events.js';
 import type { Ledger } from './ledger.js';
+
+const OPEN_BRACKET = '['.charCodeAt(0);
 
 /** Answers as the plan says. It checks no signatures, since the tests do. */
 export class Endpoints extends Receiver {
@@ -32,7 +34,8 @@ export class Endpoints extends Receiver {
       this.failedAt.push(performance.now());
       return { status: this.isDown ? 503 : 500 };
     }
-    this.ledger.noteReceived(sequence, Number(url.split('/')[2]));
+    const copy = Number(url.split('/')[2]);
+    for (const one of body[0] === OPEN_BRACKET ? sequencesIn(body) : [sequence]) this.ledger.noteReceived(one, copy);
     return { status: 200, afterMs: this.plan.answerMs };
   }
 }

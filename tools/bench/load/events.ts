@@ -63,3 +63,12 @@ export function sequenceIn(body: Buffer): number {
   const start = body.indexOf(MARKER) + MARKER.length;
   return parseInt(body.toString('latin1', start, start + MAX_DIGITS), 10);
 }
+
+/** The same, for each event of a batch. */
+export function sequencesIn(batch: Buffer): number[] {
+  const sequences = [];
+  for (let at = batch.indexOf(MARKER); at >= 0; at = batch.indexOf(MARKER, at + 1)) {
+    sequences.push(sequenceIn(batch.subarray(at)));
+  }
+  return sequences;
+}

@@ -21,6 +21,11 @@ export class Api {
     private readonly signal: AbortSignal,
   ) {}
 
+  /** The same client, which also gives up once `signal` aborts. */
+  until(signal: AbortSignal): Api {
+    return new Api(this.fleet, this.adminKey, AbortSignal.any([this.signal, signal]));
+  }
+
   /** Every page of a list. */
   async list<Item>(path: string, cursor?: string): Promise<Item[]> {
     const page = await this.call('GET', cursor ? `${path}?cursor=${encodeURIComponent(cursor)}` : path);

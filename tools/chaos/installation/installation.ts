@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { startKafka, type LocalKafka } from '#local-stack';
 import { deleteTopics, withAdmin } from '../../rig/kafka-admin.js';
-import { SOURCE_PARTITIONS, UNREPLICATED_PARTITIONS } from '../load/workload.js';
+import { ENDPOINTS, SOURCE_PARTITIONS, UNREPLICATED_PARTITIONS } from '../load/workload.js';
 import { Api } from './api.js';
 import { Database } from './database.js';
 import { Fleet, type Role } from './fleet.js';
@@ -27,6 +27,8 @@ export interface Installation {
   /** Undefined when the run was given a Kafka. */
   kafka: LocalKafka | undefined;
   brokers: string[];
+  /** Another cluster, for the endpoints whose destination is Kafka. No fault touches it. */
+  customersBrokers: string[];
   prefix: string;
   sourceTopic: string;
   /** A second source, with one replica, which only faults publish to. */
@@ -97,12 +99,16 @@ export async function install(
   const nodeFlags = options.plant ? [`--import=${import.meta.resolve(`../plants/${options.plant}.js`)}`] : [];
   const fleet = new Fleet({ environment, nodeFlags, logDirectory, signal });
   defer(() => fleet.close());
-  await Promise.all(FIRST_PROCESSES.map((role) => fleet.start(role)));
+  const [customersBrokers] = await Promise.all([
+    startCustomersKafka(dataDirectory, defer),
+    ...FIRST_PROCESSES.map((role) => fleet.start(role)),
+  ]);
 
   const api = new Api(fleet, environment.HOOKLINE_ADMIN_KEY, signal);
   return {
     kafka,
     brokers,
+    customersBrokers,
     prefix,
     sourceTopic,
     unreplicatedTopic,
@@ -113,4 +119,14 @@ export async function install(
     fleet,
     api,
   };
+}
+
+async function startCustomersKafka(dataDirectory: string, defer: Site['defer']): Promise<string[]> {
+  const starting = startKafka({ directory: join(dataDirectory, 'customers-kafka') });
+  // The run can end while it starts.
+  defer(async () => (await starting).stop());
+  const { brokers } = await starting;
+  const topics = ENDPOINTS.filter(({ kind }) => kind === 'kafka').map(({ name }) => ({ topic: name, numPartitions: 3 }));
+  await withAdmin(brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
+  return brokers;
 }

@@ -2,12 +2,13 @@ import type { IncomingMessage } from 'node:http';
 import { type Answer, Receiver } from '../../rig/receiver.js';
 import type { Dice } from '../dice.js';
 import type { Api } from '../installation/api.js';
-import { flawIn } from '../ledger/inspect.js';
+import { eventsInBatch, flawInRequest, owedOf } from '../ledger/inspect.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { ENDPOINTS, EVENT_TYPE, type EndpointPlan } from './workload.js';
 
 const SLOW_ANSWER_MS = { least: 20, spread: 130 };
 const FLAKY_FAILS_ONE_IN = 20;
+const ACK_TIMEOUT_SECONDS = 3;
 
 export interface Endpoint extends EndpointPlan {
   id: string;
@@ -26,10 +27,17 @@ export class Endpoints extends Receiver {
     super();
   }
 
-  async register(api: Api): Promise<void> {
+  async register(api: Api, customersBrokers: string[]): Promise<void> {
     for (const plan of ENDPOINTS) {
-      const { name, tenant, ordered, startsOnOwnTopic: dedicated_topic } = plan;
-      const fields = { tenant, url: `${this.url}/${name}`, events: [EVENT_TYPE], ordered, dedicated_topic };
+      const { name, kind, tenant, ordered, startsOnOwnTopic: dedicated_topic } = plan;
+      const url = `${this.url}/${name}`;
+      const ofKind = {
+        url: { url },
+        batched: { url, batch: { max_events: 20, max_wait: 0.1 } },
+        pull: { destination: { type: 'pull' }, timeout: ACK_TIMEOUT_SECONDS },
+        kafka: { destination: { type: 'kafka', brokers: customersBrokers, topic: name, tls: false } },
+      };
+      const fields = { ...ofKind[kind], tenant, events: [EVENT_TYPE], ordered, dedicated_topic };
       const { data } = await api.call('POST', '/api/webhooks', JSON.stringify(fields));
       const { id, secret, topic } = data as Endpoint;
       this.registered.push({ ...plan, id, secret, topic });
@@ -37,22 +45,22 @@ export class Endpoints extends Receiver {
   }
 
   protected answer({ url = '', headers }: IncomingMessage, body: Buffer): Answer {
+    const { ledger, dice } = this;
     const id = String(headers['webhook-id']);
     const endpoint = this.registered.find(({ name }) => url === `/${name}`);
-    const entry = this.ledger.find(id);
-    const delivery = entry?.deliveries.find((owed) => owed.endpoint.name === endpoint?.name);
-    if (!endpoint || !entry || !delivery) {
-      this.ledger.flaws.push(`${id} at ${url}: it was not published for that endpoint`);
-      return { status: 200 };
-    }
-    const flaw = flawIn({ headers, body }, entry, endpoint.secret);
-    if (flaw) this.ledger.flaws.push(`${id} at ${endpoint.name}: ${flaw}`);
+    const flaw = endpoint ? flawInRequest({ headers, body }, endpoint.secret) : 'there is no such endpoint';
+    if (flaw) ledger.flaws.push(`${id} at ${url}: ${flaw}`);
+    if (!endpoint) return { status: 200 };
+    const events = endpoint.kind === 'batched' ? eventsInBatch(body) : [{ id, body }];
+    const owed = events.flatMap((event) => owedOf(ledger, endpoint, event.id, event.body) ?? []);
 
-    const attempt = `${id}/${endpoint.name}/${delivery.arrivals}`;
-    const fails = endpoint.manner === 'flaky' && this.dice.below(attempt, FLAKY_FAILS_ONE_IN) === 0;
-    this.ledger.noteArrival(entry, delivery, !fails);
-    if (endpoint.manner !== 'slow') return { status: fails ? 500 : 200 };
-    return { status: 200, afterMs: SLOW_ANSWER_MS.least + this.dice.below(attempt, SLOW_ANSWER_MS.spread) };
+    const attempt = `${id}/${endpoint.name}/${owed[0]?.delivery.arrivals}`;
+    const fails = endpoint.manner === 'flaky' && dice.below(attempt, FLAKY_FAILS_ONE_IN) === 0;
+    for (const { entry, delivery } of owed) ledger.noteArrival(entry, delivery, !fails);
+    // A 422 has a batch split. It would kill an event that came alone.
+    if (fails) return { status: events.length > 1 && dice.below(`${attempt}/split`, 2) === 0 ? 422 : 500 };
+    if (endpoint.manner !== 'slow') return { status: 200 };
+    return { status: 200, afterMs: SLOW_ANSWER_MS.least + dice.below(attempt, SLOW_ANSWER_MS.spread) };
   }
 }
 

@@ -16,6 +16,7 @@ const FIRST_EVENT_TIME = Date.UTC(2026, 0);
 export interface EndpointPlan {
   name: string;
   tenant: string;
+  kind: 'url' | 'batched' | 'pull' | 'kafka';
   manner: 'healthy' | 'slow' | 'flaky';
   ordered: boolean;
   startsOnOwnTopic: boolean;
@@ -32,15 +33,25 @@ export interface ChaosEvent {
   partition: number;
 }
 
-/** One of every combination. */
-export const ENDPOINTS: EndpointPlan[] = (['healthy', 'slow', 'flaky'] as const)
-  .flatMap((manner) => [true, false].map((ordered) => ({ manner, ordered })))
-  .flatMap((plan) => [true, false].map((startsOnOwnTopic) => ({ ...plan, startsOnOwnTopic })))
-  .map((plan, index) => ({
-    ...plan,
-    name: `${plan.manner}-${plan.ordered ? 'ordered' : 'unordered'}-${index}`,
-    tenant: tenantAt(index),
-  }));
+const URLS = (['healthy', 'slow', 'flaky'] as const)
+  .flatMap((manner) => [true, false].map((ordered) => ({ kind: 'url' as const, manner, ordered })))
+  .flatMap((plan) => [true, false].map((startsOnOwnTopic) => ({ ...plan, startsOnOwnTopic })));
+
+const OTHER_KINDS = (['batched', 'pull', 'kafka'] as const).flatMap((kind) =>
+  [true, false].map((ordered) => ({
+    kind,
+    manner: kind === 'batched' ? ('flaky' as const) : ('healthy' as const),
+    ordered,
+    startsOnOwnTopic: ordered,
+  })),
+);
+
+/** A plain URL in every combination, and each other kind with and without order. */
+export const ENDPOINTS: EndpointPlan[] = [...URLS, ...OTHER_KINDS].map((plan, index) => ({
+  ...plan,
+  name: `${plan.kind === 'url' ? plan.manner : plan.kind}-${plan.ordered ? 'ordered' : 'unordered'}-${index}`,
+  tenant: tenantAt(index),
+}));
 
 export function eventAt(index: number, dice: Dice): ChaosEvent {
   const tenant = tenantAt(index);

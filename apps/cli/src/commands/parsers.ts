@@ -5,7 +5,12 @@ import { readTime } from '#time';
 const DURATION = /^\d{1,9}(\.\d+)? ?(ms|s|m|h|d|w|(sec|second|min|minute|hour|day|week)s?)$/;
 
 export function listOf(text: string): string[] {
-  return [...new Set(text.split(/[\s,]+/).filter(Boolean))];
+  return [...new Set(stepsOf(text))];
+}
+
+/** A list that can have the same item twice. */
+export function stepsOf(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
 }
 
 /** A space separates types too, but not plain words, since a type can be named "Order Completed". */

@@ -16,7 +16,7 @@ import {
   since,
   until,
 } from './options.js';
-import { listOf, pairsSplitBy, parseJsonObject, parseSeconds, parseTime, wholeNumber } from './parsers.js';
+import { listOf, pairsSplitBy, parseJsonObject, parseSeconds, parseTime, stepsOf, wholeNumber } from './parsers.js';
 
 /** What both `webhooks create` and `webhooks update` can set. */
 const WEBHOOK_FIELDS = [
@@ -34,6 +34,11 @@ const WEBHOOK_FIELDS = [
   new Option('--format <preset>', "lay requests out as another sender's").choices(['svix', 'github']),
   new Option('--transform <script>', 'JavaScript that reshapes each request, or @ and its path'),
   parsed('--header <name:value>', 'a header to send; repeat it for more', pairsSplitBy(':')),
+  new Option('--destination <json>', 'a queue, a bucket or pulling in place of a URL, as JSON or @path'),
+  new Option('--auth <json>', 'basic or OAuth 2 credentials, as JSON or @path'),
+  parsed('--batch-events <count>', 'send up to so many events in one request', wholeNumber(1)),
+  parsed('--batch-wait <duration>', 'how long an event waits for others, such as 2s', parseSeconds),
+  parsed('--retry-schedule <steps>', 'the wait before each retry, such as 5s,5m,1h', stepsOf),
   parsed('--metadata <name=value>', 'a note of your own; repeat it for more', pairsSplitBy('=')),
   parsed('--rate-limit <count>', 'the most requests a second', wholeNumber(1)),
   parsed('--max-concurrency <count>', 'the most requests at once', wholeNumber(1)),
@@ -42,9 +47,12 @@ const WEBHOOK_FIELDS = [
   new Option('--retry-client-errors', 'retry 4xx answers too'),
   new Option('--fields <json>', "any of the API's fields, as a JSON object or @path; null clears one"),
   new Option('--no-transform', 'send without a script'),
+  new Option('--no-batch', 'send one event in each request').conflicts(['batchEvents', 'batchWait']),
   new Option('--no-ordered', 'send events in any order'),
   new Option('--no-retry-client-errors', 'give up at a 4xx answer'),
 ];
+
+const SIGNATURE = new Option('--signature <scheme>', 'how requests are signed').choices(['hmac', 'ed25519']);
 
 export function registerWebhooks(program: Command): void {
   const webhooks = program.command('webhooks').description('manage webhooks, and see how they are doing');
@@ -66,6 +74,7 @@ function registerUpkeep(webhooks: Command): void {
           'healthy',
           'unreliable',
           'failing',
+          'unverified',
           'paused',
           'disabled',
         ]),
@@ -81,12 +90,13 @@ function registerUpkeep(webhooks: Command): void {
       load: async () => (await import('../webhooks/webhooks.js')).showWebhook,
     },
     {
-      usage: 'create <url>',
+      usage: 'create [url]',
       summary: 'create a webhook, and print its secret',
       options: [
         new Option('--tenant <tenant>', 'whose it is'),
         eventTypes('the types to send (all unless given)'),
         new Option('--secret <secret>', 'a secret that the receiver already has'),
+        SIGNATURE,
         ...WEBHOOK_FIELDS,
       ],
       load: async () => (await import('../webhooks/write.js')).createWebhook,
@@ -101,6 +111,18 @@ function registerUpkeep(webhooks: Command): void {
       ],
       notes: '--events, --channels, --header and --metadata each replace the whole set that the webhook has.',
       load: async () => (await import('../webhooks/write.js')).updateWebhook,
+    },
+    {
+      usage: 'options [type]',
+      summary: "show what a webhook may use here, or one type of destination's fields",
+      options: [TENANT],
+      load: async () => (await import('../webhooks/options.js')).showOptions,
+    },
+    {
+      usage: 'verify <id>',
+      summary: "send a webhook's URL the ownership challenge",
+      options: [new Option('--force', "accept the URL without it; needs an operator's key")],
+      load: async () => (await import('../webhooks/webhooks.js')).verifyUrl,
     },
     {
       usage: 'delete <id>',
@@ -216,6 +238,7 @@ function registerRotation(webhooks: Command): void {
       summary: 'make a new secret and print it; requests are signed with both',
       options: [
         new Option('--secret <secret>', 'use this one in place of a new one'),
+        SIGNATURE,
         parsed('--overlap <duration>', 'activate it by itself after this long, such as 24h', parseSeconds),
       ],
       load: async () => (await import('../webhooks/webhooks.js')).stageSecret,

@@ -11,11 +11,12 @@ export function stateOf({ condition }: Webhook): string {
 }
 
 export function describeWebhook(webhook: Webhook): string {
-  const { disabled_reason, staged_secret, rate_limit, timeout, tls } = webhook;
+  const { disabled_reason, staged_secret, rate_limit, timeout, tls, destination, batch } = webhook;
   return details({
     Webhook: webhook.id,
     Tenant: webhook.tenant,
-    URL: webhook.url,
+    URL: destination ? null : webhook.url,
+    Destination: destination && JSON.stringify(destination),
     Events: webhook.events.join(', '),
     State: stateOf(webhook) + (disabled_reason ? ` (${WHY_DISABLED[disabled_reason]})` : ''),
     'Failing since': shortTime(webhook.failing_since),
@@ -35,14 +36,19 @@ export function describeWebhook(webhook: Webhook): string {
       webhook.transform && `a script of ${Buffer.byteLength(webhook.transform)} bytes, which --json shows`,
     Headers: Object.keys(webhook.headers).join(', '),
     TLS: listed(tls.has_ca && 'its own authorities', tls.has_client_certificate && 'a client certificate'),
+    Auth: webhook.auth && JSON.stringify(webhook.auth),
+    'Public key': webhook.public_key,
+    'Staged public key': staged_secret?.public_key,
     'Staged secret': staged_secret && `activates ${shortTime(staged_secret.activates_at) ?? 'when told to'}`,
     Sending: listed(
       `${webhook.max_concurrency} at once`,
       rate_limit !== null && `${rate_limit} a second`,
       timeout !== null && `timeout ${timeout} s`,
+      batch !== null && `batches of up to ${batch.max_events} within ${batch.max_wait} s`,
       webhook.ordered && 'ordered',
       webhook.retry_client_errors && 'retries 4xx',
     ),
+    Retries: webhook.retry_schedule && (webhook.retry_schedule.join(', ') || 'none'),
     Topic: webhook.topic,
     Created: shortTime(webhook.created_at),
   });

@@ -48,12 +48,13 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
 
 /** As Hookline does, knows a webhook by its `external_id` or `id`, or without either by its URL. */
 function repeatOf(
-  { tenant, url, external_id, id }: Fields,
+  { tenant, url, destination, external_id, id }: Fields,
   place: Place,
   seen: Map<string, Place>,
 ): string | undefined {
-  if (typeof url !== 'string') return undefined;
-  const byUrl = JSON.stringify([tenant, 'url', url.trim()]);
+  const address = destination ?? (typeof url === 'string' ? url.trim() : undefined);
+  if (address === undefined) return undefined;
+  const byUrl = JSON.stringify([tenant, 'url', address]);
   const [field, value] = Object.entries({ external_id, id }).find(([, given]) => given) ?? [];
   const identity = field ? JSON.stringify([tenant, field, value]) : byUrl;
   const earlier = seen.get(identity);

@@ -1,5 +1,6 @@
-import type { QueryOf } from '#sdk';
+import type { BodyOf, QueryOf } from '#sdk';
 import type { Context } from '../client/connection.js';
+import { EXIT } from '../client/exit-code.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
 import { printResult } from '../terminal/output.js';
 import { paragraphs, shortTime } from '../terminal/words.js';
@@ -50,21 +51,26 @@ export function stateChanger(change: keyof typeof CHANGES): (context: Context, i
   };
 }
 
+export async function verifyUrl(context: Context, id: string, body: { force?: boolean }): Promise<void> {
+  const { data } = await context.api.post('/api/webhooks/{id}/verify', { path: { id }, body });
+  const { verified, diagnosis } = data;
+  printResult(context, data, verified ? `${id} is verified.` : paragraphs(`${id} is not verified.`, diagnosis?.summary, diagnosis?.advice));
+  if (!verified) process.exitCode = EXIT.failed;
+}
+
 export async function stageSecret(
   context: Context,
   id: string,
-  body: { secret?: string; overlap?: number },
+  body: BodyOf<'post', '/api/webhooks/{id}/secret/stage'>,
 ): Promise<void> {
   const { data } = await context.api.post('/api/webhooks/{id}/secret/stage', { path: { id }, body });
   const activatesAt = shortTime(data.staged_secret?.activates_at);
   const next = activatesAt
     ? `Requests are signed with both secrets until ${activatesAt}, when the old one is retired.`
     : `Requests are signed with both secrets. Once the receiver has the new one, run:\nhookline webhooks rotate-secret activate ${id}`;
-  printResult(
-    context,
-    data,
-    paragraphs(`The new secret, which is shown only now:\n${data.secret}`, data.staged_secret && next),
-  );
+  const isPublic = (data.staged_secret ?? data).signature === 'ed25519';
+  const title = isPublic ? 'The new public key' : 'The new secret, which is shown only now';
+  printResult(context, data, paragraphs(`${title}:\n${data.secret}`, data.staged_secret && next));
 }
 
 export async function activateSecret(context: Context, id: string): Promise<void> {

@@ -29,18 +29,26 @@ interface FieldOptions extends Pick<
   retryClientErrors?: boolean;
   tenant?: string;
   secret?: string;
+  signature?: Changes['signature'];
+  destination?: string;
+  auth?: string;
+  batch?: boolean;
+  batchEvents?: number;
+  batchWait?: number;
+  retrySchedule?: string[];
   fields?: string;
 }
 
-export async function createWebhook(context: Context, url: string, options: FieldOptions): Promise<void> {
-  const body = { events: ['*'], ...(await fieldsOf(options)), url };
+export async function createWebhook(context: Context, url: string | undefined, options: FieldOptions): Promise<void> {
+  const body = { events: ['*'], ...(await fieldsOf({ ...options, newUrl: url })) };
+  if (!body.url && !body.destination) throw new UsageError('Give a URL, or --destination.');
   const { data } = await notingNewTenant(context, body.tenant, () =>
     context.api.post('/api/webhooks', { body }),
   );
   printResult(
     context,
     data,
-    paragraphs(describeWebhook(data), `Its secret, which is shown only now:\n${data.secret}`),
+    paragraphs(describeWebhook(data), !data.public_key && `Its secret, which is shown only now:\n${data.secret}`),
   );
 }
 
@@ -49,7 +57,10 @@ export async function updateWebhook(context: Context, id: string, options: Field
   if (Object.keys(body).length === 0) {
     throw new UsageError('Give something to change. --help lists the options.');
   }
-  const { data } = await context.api.patch('/api/webhooks/{id}', { path: { id }, body });
+  const changesPartOfBatch = (options.batchEvents === undefined) !== (options.batchWait === undefined);
+  const before = changesPartOfBatch ? (await context.api.get('/api/webhooks/{id}', { path: { id } })).data : undefined;
+  if (before) body.batch = { ...before.batch, ...body.batch };
+  const { data } = await context.api.patch('/api/webhooks/{id}', { path: { id }, body, ifMatch: before?.etag });
   printResult(context, data, describeWebhook(data));
 }
 
@@ -66,6 +77,11 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     url: options.newUrl,
     tenant: options.tenant,
     secret: options.secret,
+    signature: options.signature,
+    destination: await readObject('--destination', options.destination),
+    auth: await readObject('--auth', options.auth),
+    batch: batchOf(options),
+    retry_schedule: options.retrySchedule,
     events: options.events,
     channels: options.channels,
     description: options.description,
@@ -84,15 +100,25 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     ordered: options.ordered,
     retry_client_errors: options.retryClientErrors,
   };
-  const given = Object.entries<unknown>(flags).filter(([, value]) => value !== undefined);
-  return { ...(await readFields(options.fields)), ...Object.fromEntries(given) };
+  return { ...(await readObject<Changes>('--fields', options.fields)), ...given(flags) };
 }
 
-async function readFields(option = '{}'): Promise<Changes> {
+function batchOf({ batch, batchEvents, batchWait }: FieldOptions): Changes['batch'] {
+  if (batch === false) return null;
+  return (batchEvents ?? batchWait) === undefined ? undefined : given({ max_events: batchEvents, max_wait: batchWait });
+}
+
+function given<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}
+
+/** The API checks its fields. The text is never quoted, since it may hold credentials. */
+async function readObject<Fields>(flag: string, option: string | undefined): Promise<Fields | undefined> {
+  if (option === undefined) return undefined;
   const text = trimmed(await bytesOfOption(option)).toString();
   try {
-    return parseJsonObject(text);
+    return parseJsonObject(text) as Fields;
   } catch {
-    throw new UsageError('--fields must be a JSON object, or @ and the path of a file that holds one.');
+    throw new UsageError(`${flag} must be a JSON object, or @ and the path of a file that holds one.`);
   }
 }
