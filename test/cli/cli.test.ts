@@ -281,7 +281,16 @@ test("a webhook's destination, batch, credentials and signature have flags", asy
     cli.json('webhooks', 'create', '--tenant', tenant, '--destination', '{"type": "pull"}'),
     cli.run('webhooks', 'options', 'sqs'),
     cli.run('webhooks', 'create', '--tenant', tenant),
-    cli.json<{ id: string }>('webhooks', 'create', url, '--tenant', tenant, '--signature', 'ed25519', ...flags),
+    cli.json<{ id: string }>(
+      'webhooks',
+      'create',
+      url,
+      '--tenant',
+      tenant,
+      '--signature',
+      'ed25519',
+      ...flags,
+    ),
   ]);
   expect(pulled).toMatchObject({ destination: { type: 'pull' } });
   expect(options.stdout).toContain('queue_url');

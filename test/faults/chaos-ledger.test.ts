@@ -108,7 +108,10 @@ test('a wrong body, id or signature is a flaw', () => {
     owedOf(ledger, endpoint, member.id, member.body);
   }
   owedOf(ledger, endpoint, 'evt_other', body);
-  expect(ledger.flaws).toEqual([expect.stringContaining('the body is'), expect.stringContaining('not published')]);
+  expect(ledger.flaws).toEqual([
+    expect.stringContaining('the body is'),
+    expect.stringContaining('not published'),
+  ]);
   for (const name of ['x-webhook-id', 'x-webhook-signature', 'webhook-signature']) {
     const flaw = flawInRequest({ headers: { ...headers, [name]: 'v1,AAAA' }, body }, secret);
     expect(flaw?.toLowerCase()).toMatch(new RegExp(`^${name} is wrong`));

@@ -83,7 +83,8 @@ export class Run {
 
   private async startConsumers(): Promise<void> {
     const { api, customersBrokers } = this.installation;
-    const ofKind = (wanted: string): Endpoint[] => this.endpoints.registered.filter(({ kind }) => kind === wanted);
+    const ofKind = (wanted: string): Endpoint[] =>
+      this.endpoints.registered.filter(({ kind }) => kind === wanted);
     const ended = new AbortController();
     this.site.defer(() => ended.abort());
     for (const endpoint of ofKind('pull')) {

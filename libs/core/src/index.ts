@@ -19,6 +19,7 @@ export * from './delivery/ticket.js';
 export * from './destinations/index.js';
 export * from './duration.js';
 export * from './endpoint/auth.js';
+export * from './endpoint/challenge.js';
 export * from './endpoint/endpoint-health.js';
 export * from './endpoint/filter-fault.js';
 export type { Filter } from './endpoint/filter.js';

@@ -126,7 +126,10 @@ async function startCustomersKafka(dataDirectory: string, defer: Site['defer']):
   // The run can end while it starts.
   defer(async () => (await starting).stop());
   const { brokers } = await starting;
-  const topics = ENDPOINTS.filter(({ kind }) => kind === 'kafka').map(({ name }) => ({ topic: name, numPartitions: 3 }));
+  const topics = ENDPOINTS.filter(({ kind }) => kind === 'kafka').map(({ name }) => ({
+    topic: name,
+    numPartitions: 3,
+  }));
   await withAdmin(brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
   return brokers;
 }

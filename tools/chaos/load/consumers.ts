@@ -24,7 +24,9 @@ export async function pull(endpoint: Endpoint, api: Api, ledger: Ledger): Promis
     for (;;) {
       const pulled = (await api.call('POST', `${path}/pull`, POLL)).data as Pulled[];
       if (pulled.length === 0) continue;
-      const owed = pulled.flatMap(({ event_id, body }) => owedOf(ledger, endpoint, event_id, Buffer.from(body)) ?? []);
+      const owed = pulled.flatMap(
+        ({ event_id, body }) => owedOf(ledger, endpoint, event_id, Buffer.from(body)) ?? [],
+      );
       for (const { entry, delivery } of owed) {
         if (unconfirmed.has(delivery)) delivery.arrivals++;
         else ledger.noteArrival(entry, delivery, true);
@@ -41,15 +43,24 @@ export async function pull(endpoint: Endpoint, api: Api, ledger: Ledger): Promis
 }
 
 /** Reads each endpoint's topic, which has its name. Gives the function that stops it. */
-export async function readTopics(endpoints: Endpoint[], brokers: string[], ledger: Ledger): Promise<() => Promise<void>> {
-  const consumer = new Kafka({ brokers, logLevel: logLevel.NOTHING }).consumer({ groupId: 'customer', maxWaitTimeInMs: 100 });
+export async function readTopics(
+  endpoints: Endpoint[],
+  brokers: string[],
+  ledger: Ledger,
+): Promise<() => Promise<void>> {
+  const consumer = new Kafka({ brokers, logLevel: logLevel.NOTHING }).consumer({
+    groupId: 'customer',
+    maxWaitTimeInMs: 100,
+  });
   await consumer.connect();
   await consumer.subscribe({ topics: endpoints.map(({ name }) => name), fromBeginning: true });
   await consumer.run({
     autoCommit: false,
     eachMessage: ({ topic, message }) => {
       const endpoint = endpoints.find(({ name }) => name === topic);
-      const headers = Object.fromEntries(Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]));
+      const headers = Object.fromEntries(
+        Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]),
+      );
       const [id = '', body] = [headers['webhook-id'], message.value ?? Buffer.alloc(0)];
       const owed = endpoint && owedOf(ledger, endpoint, id, body);
       if (owed) {

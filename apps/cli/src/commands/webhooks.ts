@@ -16,7 +16,15 @@ import {
   since,
   until,
 } from './options.js';
-import { listOf, pairsSplitBy, parseJsonObject, parseSeconds, parseTime, stepsOf, wholeNumber } from './parsers.js';
+import {
+  listOf,
+  pairsSplitBy,
+  parseJsonObject,
+  parseSeconds,
+  parseTime,
+  stepsOf,
+  wholeNumber,
+} from './parsers.js';
 
 /** What both `webhooks create` and `webhooks update` can set. */
 const WEBHOOK_FIELDS = [

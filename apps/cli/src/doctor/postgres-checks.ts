@@ -204,7 +204,16 @@ async function checkKey(db: EntityManager, settings: Settings | undefined): Prom
 async function checkOwnFaults(db: EntityManager, settings: Settings | undefined): Promise<Verdict> {
   if ((await pendingMigrations(db)).length > 0) return skipped('Needs the migrations');
   const endpoints = await db.find(Endpoint, {
-    select: { id: true, paused: true, secret: true, nextSecret: true, headers: true, tls: true },
+    select: {
+      id: true,
+      paused: true,
+      secret: true,
+      nextSecret: true,
+      headers: true,
+      tls: true,
+      auth: true,
+      destination: true,
+    },
   });
   // With the wrong key nothing can be decrypted, and the check of the key says so.
   if (settings && holdsKeys(settings, await storedKeyIds(db))) {

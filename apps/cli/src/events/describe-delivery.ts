@@ -34,6 +34,9 @@ const HOLDS = {
   own_fault: 'held by a fault of Hookline',
   retry_after: 'held by Retry-After',
   breaker: 'held by the breaker',
+  ack: 'fetched, and not yet acknowledged',
+  verification: 'the URL is not verified',
+  fetch: 'waiting to be fetched',
   rate_limit: 'queued under the rate limit',
   queue: 'queued',
 };

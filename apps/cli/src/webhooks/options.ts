@@ -12,7 +12,11 @@ interface FieldsSchema {
   required?: string[];
 }
 
-export async function showOptions(context: Context, type: string | undefined, query: { tenant?: string }): Promise<void> {
+export async function showOptions(
+  context: Context,
+  type: string | undefined,
+  query: { tenant?: string },
+): Promise<void> {
   const { data } = await context.api.get('/api/delivery-options', { query });
   const offered = data.destinations.filter((destination) => destination.offered);
   const names = offered.map((destination) => destination.type).join(', ') || 'none';

@@ -54,7 +54,13 @@ export function stateChanger(change: keyof typeof CHANGES): (context: Context, i
 export async function verifyUrl(context: Context, id: string, body: { force?: boolean }): Promise<void> {
   const { data } = await context.api.post('/api/webhooks/{id}/verify', { path: { id }, body });
   const { verified, diagnosis } = data;
-  printResult(context, data, verified ? `${id} is verified.` : paragraphs(`${id} is not verified.`, diagnosis?.summary, diagnosis?.advice));
+  printResult(
+    context,
+    data,
+    verified
+      ? `${id} is verified.`
+      : paragraphs(`${id} is not verified.`, diagnosis && `${diagnosis.summary}\n${diagnosis.advice}`),
+  );
   if (!verified) process.exitCode = EXIT.failed;
 }
 

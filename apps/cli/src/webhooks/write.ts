@@ -39,7 +39,11 @@ interface FieldOptions extends Pick<
   fields?: string;
 }
 
-export async function createWebhook(context: Context, url: string | undefined, options: FieldOptions): Promise<void> {
+export async function createWebhook(
+  context: Context,
+  url: string | undefined,
+  options: FieldOptions,
+): Promise<void> {
   const body = { events: ['*'], ...(await fieldsOf({ ...options, newUrl: url })) };
   if (!body.url && !body.destination) throw new UsageError('Give a URL, or --destination.');
   const { data } = await notingNewTenant(context, body.tenant, () =>
@@ -48,7 +52,10 @@ export async function createWebhook(context: Context, url: string | undefined, o
   printResult(
     context,
     data,
-    paragraphs(describeWebhook(data), !data.public_key && `Its secret, which is shown only now:\n${data.secret}`),
+    paragraphs(
+      describeWebhook(data),
+      !data.public_key && `Its secret, which is shown only now:\n${data.secret}`,
+    ),
   );
 }
 
@@ -58,9 +65,15 @@ export async function updateWebhook(context: Context, id: string, options: Field
     throw new UsageError('Give something to change. --help lists the options.');
   }
   const changesPartOfBatch = (options.batchEvents === undefined) !== (options.batchWait === undefined);
-  const before = changesPartOfBatch ? (await context.api.get('/api/webhooks/{id}', { path: { id } })).data : undefined;
+  const before = changesPartOfBatch
+    ? (await context.api.get('/api/webhooks/{id}', { path: { id } })).data
+    : undefined;
   if (before) body.batch = { ...before.batch, ...body.batch };
-  const { data } = await context.api.patch('/api/webhooks/{id}', { path: { id }, body, ifMatch: before?.etag });
+  const { data } = await context.api.patch('/api/webhooks/{id}', {
+    path: { id },
+    body,
+    ifMatch: before?.etag,
+  });
   printResult(context, data, describeWebhook(data));
 }
 
@@ -105,7 +118,9 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
 
 function batchOf({ batch, batchEvents, batchWait }: FieldOptions): Changes['batch'] {
   if (batch === false) return null;
-  return (batchEvents ?? batchWait) === undefined ? undefined : given({ max_events: batchEvents, max_wait: batchWait });
+  return (batchEvents ?? batchWait) === undefined
+    ? undefined
+    : given({ max_events: batchEvents, max_wait: batchWait });
 }
 
 function given<Fields extends object>(fields: Fields): Fields {

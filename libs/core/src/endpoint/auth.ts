@@ -1,7 +1,5 @@
 import { z } from 'zod';
 
-export * from './challenge.js';
-
 function credential(maxLength: number): z.ZodString {
   return z
     .string()
