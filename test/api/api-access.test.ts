@@ -24,6 +24,7 @@ const KINDS = [
   'tenant read',
   'tenant publish',
   'portal',
+  'pull',
 ] as const;
 type Kind = (typeof KINDS)[number];
 
@@ -32,6 +33,7 @@ const INSPECTORS: Kind[] = ['admin', 'read'];
 const ADMINS: Kind[] = ['admin', 'tenant admin'];
 const MANAGERS: Kind[] = [...ADMINS, 'portal'];
 const READERS: Kind[] = [...MANAGERS, 'read', 'tenant read'];
+const CONSUMERS: Kind[] = [...MANAGERS, 'pull'];
 const PUBLISHERS: Kind[] = [...ADMINS, 'publish', 'tenant publish'];
 
 const NEED_NO_KEY = [
@@ -44,7 +46,7 @@ const NEED_NO_KEY = [
 
 /** Kept apart from what the routes say of themselves, so that a new one fails until it is decided here. */
 const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
-  'GET /api/me': KINDS,
+  'GET /api/me': [...READERS, 'publish', 'tenant publish'],
   'GET /api/audit': INSPECTORS,
   'POST /api/encryption/rotate': OPERATOR,
   'GET /api/keys': INSPECTORS,
@@ -76,6 +78,11 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/secret/cancel': MANAGERS,
   'POST /api/webhooks/{id}/test': MANAGERS,
   'POST /api/webhooks/{id}/recover': MANAGERS,
+  'POST /api/webhooks/{id}/pull': CONSUMERS,
+  'POST /api/webhooks/{id}/ack': CONSUMERS,
+  'GET /api/webhooks/{id}/pull-keys': READERS,
+  'POST /api/webhooks/{id}/pull-keys': MANAGERS,
+  'DELETE /api/webhooks/{id}/pull-keys/{keyId}': MANAGERS,
   'GET /api/webhooks/{id}/deliveries': READERS,
   'GET /api/webhooks/{id}/deliveries/{eventId}': READERS,
   'GET /api/webhooks/{id}/deliveries/{eventId}/request': READERS,
@@ -123,6 +130,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
 const BODIES: Record<string, object> = {
   'POST /api/events': { type: 'order.completed', data: {} },
   'POST /api/webhooks': { url: 'http://127.0.0.1:1/', events: ['never.sent'] },
+  'POST /api/webhooks/{id}/ack': { receipts: [] },
   'POST /api/webhook-preview': { events: ['*'] },
   'POST /api/webhooks/{id}/recover': { since: '2020-01-01' },
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
@@ -145,6 +153,10 @@ beforeAll(async () => {
   routes = (await routesOf(hookline)).filter(({ name }) => !NEED_NO_KEY.includes(name));
   [own, other] = await Promise.all([tenantWithBelongings(hookline), tenantWithBelongings(hookline)]);
   const bound = { tenant: own.tenant.name };
+  const pulled = await own.tenant.subscribe(undefined, {
+    destination: { type: 'pull' },
+    events: ['never.sent'],
+  });
   keys = {
     admin: (await issueKey(hookline, 'admin')).key,
     read: (await issueKey(hookline, 'read')).key,
@@ -153,6 +165,7 @@ beforeAll(async () => {
     'tenant read': (await issueKey(hookline, 'read', bound)).key,
     'tenant publish': (await issueKey(hookline, 'publish', bound)).key,
     portal: (await issuePortalToken(hookline, bound.tenant)).key,
+    pull: (await issueKey(hookline, 'pull', { webhook_id: pulled.id })).key,
   };
 });
 
@@ -164,7 +177,9 @@ function callWithUnknownIds(key: string | undefined, { name, method, path }: Rou
 
 /** The keys of the first tenant that may call a route. */
 function boundKinds({ name }: Route): Kind[] {
-  return WHO_MAY_CALL[name]!.filter((kind) => kind === 'portal' || kind.startsWith('tenant'));
+  return WHO_MAY_CALL[name]!.filter(
+    (kind) => kind === 'portal' || kind === 'pull' || kind.startsWith('tenant'),
+  );
 }
 
 test('the committed OpenAPI document is the one that is served', async () => {

@@ -19,8 +19,8 @@ async function issue(api: Api, path: string, fields: object): Promise<IssuedKey>
 
 export function issueKey(
   { api }: Hookline,
-  role: 'admin' | 'read' | 'publish',
-  fields: { tenant?: string; expires_at?: string } = {},
+  role: 'admin' | 'read' | 'publish' | 'pull',
+  fields: { tenant?: string; webhook_id?: string; expires_at?: string } = {},
 ): Promise<IssuedKey> {
   return issue(api, '/api/keys', { name: `${role} key`, role, ...fields });
 }

@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
-import { DestinationsModule, IntakeModule, JobsModule, StatsModule } from '#pipeline';
+import { DestinationsModule, IntakeModule, JobsModule, ResultsModule, StatsModule } from '#pipeline';
 import { Admission } from './access/admission.js';
 import { CallRates } from './access/call-rates.js';
 import { EncryptionService } from './access/encryption.service.js';
@@ -31,6 +31,10 @@ import { JobsController } from './jobs/jobs.controller.js';
 import { JobsService } from './jobs/jobs.service.js';
 import { PipelineController } from './pipeline/pipeline.controller.js';
 import { PipelineService } from './pipeline/pipeline.service.js';
+import { Fetcher } from './pulling/fetcher.js';
+import { PullController } from './pulling/pull.controller.js';
+import { PullService } from './pulling/pull.service.js';
+import { WaitingPolls } from './pulling/waiting-polls.js';
 import { RejectedController } from './rejected/rejected.controller.js';
 import { RejectedService } from './rejected/rejected.service.js';
 import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
@@ -61,7 +65,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
-  imports: [DestinationsModule, IntakeModule, JobsModule, StatsModule],
+  imports: [DestinationsModule, IntakeModule, JobsModule, ResultsModule, StatsModule],
   controllers: [
     AuditController,
     BrandingController,
@@ -75,6 +79,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     KeysController,
     PipelineController,
     PreviewController,
+    PullController,
     RejectedController,
     SecretsController,
     SourceGapsController,
@@ -98,6 +103,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     EventTypesService,
     EventsService,
     ExportService,
+    Fetcher,
     HttpIntake,
     Importer,
     JobsService,
@@ -107,6 +113,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     PipelineService,
     PreviewService,
     Publishing,
+    PullService,
     QueryTurns,
     RejectedService,
     RequestsService,
@@ -118,6 +125,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     TypeVersions,
     UrlVerifier,
     VersionsService,
+    WaitingPolls,
     WebhookPresenter,
     WebhookRules,
     WebhookWriter,

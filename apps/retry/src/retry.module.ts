@@ -8,6 +8,7 @@ import {
   IntakeModule,
   JobRunner,
   JobsModule,
+  ResultsModule,
   Scheduler,
   TicketsModule,
   StatsModule,
@@ -22,6 +23,7 @@ import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
 import { FloorKeeper } from './upkeep/floor-keeper.js';
 import { Gauges } from './upkeep/gauges.js';
 import { KeyIndexer } from './upkeep/key-indexer.js';
+import { PullKeeper } from './upkeep/pull-keeper.js';
 import { Retention } from './upkeep/retention.js';
 import { Sweeper } from './upkeep/sweeper.js';
 
@@ -41,8 +43,8 @@ class RetriesModule {
 
 /** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
 @Module({
-  imports: [EndpointsModule, JobsModule, StatsModule],
-  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, KeyIndexer, Retention, Sweeper],
+  imports: [EndpointsModule, JobsModule, ResultsModule, StatsModule],
+  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, KeyIndexer, PullKeeper, Retention, Sweeper],
 })
 class UpkeepModule {
   constructor(
@@ -53,6 +55,7 @@ class UpkeepModule {
     floors: FloorKeeper,
     retention: Retention,
     keys: KeyIndexer,
+    pulls: PullKeeper,
     jobs: JobRunner,
     endpoints: EndpointCache,
     db: EntityManager,
@@ -63,6 +66,8 @@ class UpkeepModule {
     scheduler.every(2 * SECOND, 'copy rejected records', () => letters.writeRejections());
     scheduler.every(SECOND, "close inactive endpoints' deliveries", () => closer.closeSome());
     scheduler.every(SECOND, "cancel internal types' deliveries", () => closer.withdrawSome());
+    scheduler.every(SECOND / 2, 'time out unacknowledged deliveries', () => pulls.timeOutSome());
+    scheduler.every(retention.intervalMs, 'expire unfetched deliveries', () => pulls.expireSome());
     scheduler.every(SECOND, 'keep the floors of scans', () => floors.keep());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));

@@ -22,6 +22,10 @@ import { JobRunner } from './jobs/job-runner.js';
 import { RecoverWork } from './jobs/recover-work.js';
 import { Resender } from './jobs/work.js';
 import { Scheduler } from './process/scheduler.js';
+import { ConditionWriter } from './results/condition-writer.js';
+import { PullResults } from './results/pull-results.js';
+import { ResultReporter } from './results/result-reporter.js';
+import { StatisticsWriter } from './results/statistics-writer.js';
 import { Sandbox } from './sandbox/sandbox.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
@@ -31,11 +35,18 @@ import { Vault } from './destinations/vault.js';
 @Module({ providers: [EndpointCache, VersionTransforms], exports: [EndpointCache, VersionTransforms] })
 export class EndpointsModule {}
 
+/** Counts stored attempts, and stores those of pull endpoints. */
+@Module({
+  providers: [ConditionWriter, PullResults, ResultReporter, StatisticsWriter],
+  exports: [PullResults, ResultReporter],
+})
+export class ResultsModule {}
+
 /** Tells lanes of their deliveries, through Kafka or within the process. */
 @Module({
-  imports: [EndpointsModule],
+  imports: [EndpointsModule, ResultsModule],
   providers: [Shortcut, TicketWriter],
-  exports: [Shortcut, TicketWriter],
+  exports: [ResultsModule, Shortcut, TicketWriter],
 })
 export class TicketsModule implements OnApplicationShutdown {
   constructor(private readonly tickets: TicketWriter) {}

@@ -638,6 +638,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/webhooks/{id}/pull-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a webhook's pull keys that are not revoked, newest first */
+        get: operations["KeysController_listPullKeys"];
+        put?: never;
+        /** Create a key that can only pull and acknowledge this webhook's deliveries */
+        post: operations["KeysController_createPullKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/pull-keys/{keyId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a pull key */
+        delete: operations["KeysController_revokePullKey"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/encryption/rotate": {
         parameters: {
             query?: never;
@@ -683,6 +718,40 @@ export interface paths {
         put?: never;
         /** Tell which of a tenant's latest events these types and this filter would let through */
         post: operations["PreviewController_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/pull": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fetch a pull webhook's due deliveries, oldest first, waiting for the first if asked to */
+        post: operations["PullController_pull"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/webhooks/{id}/ack": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark fetched deliveries as delivered */
+        post: operations["PullController_acknowledge"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1172,7 +1241,7 @@ export interface components {
         /** @description What an open delivery waits for, other than its next retry. */
         Hold: {
             /** @enum {string} */
-            reason: "disabled" | "schedule" | "pause" | "key" | "own_fault" | "retry_after" | "breaker" | "rate_limit" | "queue";
+            reason: "disabled" | "schedule" | "ack" | "pause" | "verification" | "key" | "own_fault" | "fetch" | "retry_after" | "breaker" | "rate_limit" | "queue";
             summary: string;
             /** @description What would free it. */
             advice: string;
@@ -1451,10 +1520,12 @@ export interface components {
             id: string;
             name: string;
             /** @enum {string} */
-            role: "admin" | "read" | "publish" | "portal";
+            role: "admin" | "read" | "publish" | "portal" | "pull";
             tenant: string | null;
             /** Format: date-time */
             expires_at: string | null;
+            /** @description The one webhook that a pull key reaches. */
+            webhook_id: string | null;
             /** @description The key's last characters. */
             hint: string;
             /** Format: date-time */
@@ -1547,6 +1618,14 @@ export interface components {
              * @enum {string|null}
              */
             reason: "type" | "channel" | "filter" | null;
+        };
+        PulledDelivery: {
+            event_id: string;
+            event_type: string;
+            /** @description What a URL would be sent, as a string so that its numbers stay exact. */
+            body: string;
+            /** @description Acknowledge it within the webhook's `timeout`. */
+            receipt: string;
         };
         RejectedRecord: {
             id: string;
@@ -3641,7 +3720,7 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal";
+                            role: "admin" | "read" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
@@ -3718,9 +3797,11 @@ export interface operations {
                     /** @description Shown in the audit log. */
                     name: string;
                     /** @enum {string} */
-                    role: "admin" | "read" | "publish";
+                    role: "admin" | "read" | "publish" | "pull";
                     /** @description Binds the key to this tenant. */
                     tenant?: string;
+                    /** @description For the role `pull`, which needs it: the one webhook that the key reaches. */
+                    webhook_id?: string;
                     expires_at?: string | number;
                     readonly id?: unknown;
                     readonly hint?: unknown;
@@ -3741,10 +3822,12 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal";
+                            role: "admin" | "read" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
+                            /** @description The one webhook that a pull key reaches. */
+                            webhook_id: string | null;
                             /** @description The key's last characters. */
                             hint: string;
                             /** Format: date-time */
@@ -3840,10 +3923,12 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal";
+                            role: "admin" | "read" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
+                            /** @description The one webhook that a pull key reaches. */
+                            webhook_id: string | null;
                             /** @description The key's last characters. */
                             hint: string;
                             /** Format: date-time */
@@ -3857,6 +3942,143 @@ export interface operations {
                         };
                     };
                 };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    KeysController_listPullKeys: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The previous page's `next_cursor`. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Key"][];
+                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+                        next_cursor: string | null;
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    KeysController_createPullKey: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /**
+                     * @description Shown in the audit log.
+                     * @default pull
+                     */
+                    name?: string;
+                    expires_at?: string | number;
+                };
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: {
+                            id: string;
+                            name: string;
+                            /** @enum {string} */
+                            role: "admin" | "read" | "publish" | "portal" | "pull";
+                            tenant: string | null;
+                            /** Format: date-time */
+                            expires_at: string | null;
+                            /** @description The one webhook that a pull key reaches. */
+                            webhook_id: string | null;
+                            /** @description The key's last characters. */
+                            hint: string;
+                            /** Format: date-time */
+                            created_at: string;
+                            /** Format: date-time */
+                            revoked_at: string | null;
+                            /** @description Shown only now. */
+                            key: string;
+                        };
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    KeysController_revokePullKey: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For a day, a repeat with this key gets the first answer and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                keyId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description What went wrong */
             default: {
@@ -3979,6 +4201,98 @@ export interface operations {
                     "application/json": {
                         /** @description Newest first. */
                         data: components["schemas"]["PreviewedEvent"][];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    PullController_pull: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /**
+                     * @description The most deliveries to give. A response also ends at 4 MiB of bodies.
+                     * @default 100
+                     */
+                    limit?: number;
+                    /**
+                     * @description How many seconds to wait for the first delivery.
+                     * @default 0
+                     */
+                    wait?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["PulledDelivery"][];
+                    };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    PullController_acknowledge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    receipts: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: {
+                            /** @description How many deliveries this call marked as delivered. */
+                            acknowledged: number;
+                            /** @description The receipts that marked nothing, as when they had timed out or were acknowledged before. */
+                            stale: string[];
+                        };
                     };
                 };
             };

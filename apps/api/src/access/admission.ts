@@ -6,7 +6,7 @@ import { Preconditions } from '../http/etags.js';
 import { Problem } from '../http/problem.js';
 import { CallQueue, type CallLimits } from './call-queue.js';
 import { CallRates } from './call-rates.js';
-import { Caller, bearerOf, onceEnded, type Key } from './caller.js';
+import { Caller, bearerOf, onceEnded } from './caller.js';
 import { Keyring } from './keyring.js';
 import { BYTES_PER_CALL, OpenCall } from './open-call.js';
 import { checkAccess, type Rule } from './rules.js';
@@ -25,6 +25,8 @@ const OPEN_BYTES: CallLimits = {
 @Injectable()
 export class Admission implements OnModuleInit {
   private readonly publishes = new CallQueue(OPEN_BYTES);
+  /** A poll is open for long and holds little, and a consumer must not rest after a large response. */
+  private readonly pulls = new CallQueue({ ...OPEN_BYTES, excessStatus: 429 });
   /** They have places of their own, so that a receiver that hangs does not stop its tenant's other calls. */
   private readonly testSends = new CallQueue(OPEN_CALLS);
   private readonly otherCalls = new CallQueue(OPEN_CALLS);
@@ -55,27 +57,21 @@ export class Admission implements OnModuleInit {
     if (request.is404) throw new Problem(404, 'there is no such route');
     const { rule } = request.routeOptions.config as { rule?: Rule };
     if (!rule) return;
-    const key = await this.keyOf(bearerOf(request.headers));
+    const key = await this.keyring.require(bearerOf(request.headers));
     checkAccess(key, rule);
     Object.assign(request, { caller: new Caller(key, new Preconditions(request.headers)) });
     if (key.tenant === null) return;
-    const isPublish = rule.access === 'publish';
-    if (!isPublish) await this.rates.countCall(key.tenant);
+    const byBytes = { publish: this.publishes, pull: this.pulls }[rule.access as string];
+    if (rule.access === 'pull') await this.rates.countPullCall(key.tenant);
+    else if (rule.access !== 'publish') await this.rates.countCall(key.tenant);
 
-    const place = isPublish
-      ? this.publishes.enter(key.tenant, { size: BYTES_PER_CALL + mostBodyBytesOf(request) })
+    const place = byBytes
+      ? byBytes.enter(key.tenant, { size: BYTES_PER_CALL + mostBodyBytesOf(request) })
       : (rule.isTestSend ? this.testSends : this.otherCalls).enter(key.tenant);
-    const call = new OpenCall(place, isPublish, request.socket);
+    const call = new OpenCall(place, byBytes !== undefined, request.socket);
     this.open.set(request, call);
     onceEnded(reply, () => call.onCallerDone());
     await place.admitted;
-  }
-
-  private async keyOf(secret: string): Promise<Key> {
-    const key = await this.keyring.identify(secret);
-    if (!key) throw new Problem(401, 'the key is not valid');
-    if (key.expiresAt && key.expiresAt.getTime() <= Date.now()) throw new Problem(401, 'the key has expired');
-    return key;
   }
 }
 

@@ -14,6 +14,7 @@ export interface CallLimits {
 export interface Place {
   /** Rejects with a `Problem` if the call has waited too long, or has left. */
   admitted: Promise<void>;
+  isWaiting(): boolean;
   /** Changes how much the place counts for. */
   resize(size: number): void;
   /** Leaves, unless the call has been admitted. */
@@ -84,7 +85,7 @@ export class CallQueue {
     line.waiting.add(call);
     this.advance(line);
     if (call.state === 'waiting') call.deadline = setTimeout(leave, LONGEST_WAIT_MS);
-    return { admitted, resize, stopWaiting, leave };
+    return { admitted, isWaiting: () => call.state === 'waiting', resize, stopWaiting, leave };
   }
 
   /** Lets in the calls that there is now room for. */

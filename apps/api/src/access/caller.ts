@@ -10,6 +10,8 @@ export interface Key {
   name: string;
   role: KeyRole;
   tenant: string | null;
+  /** Only of a pull key. */
+  webhookId?: string | null;
   expiresAt: Date | null;
 }
 

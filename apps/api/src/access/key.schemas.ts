@@ -34,6 +34,7 @@ export type SelfView = z.infer<typeof selfView>;
 
 export const keyView = callerView
   .extend({
+    webhook_id: z.string().nullable().describe('The one webhook that a pull key reaches.'),
     hint: z.string().describe("The key's last characters."),
     created_at: timestamp,
     revoked_at: timestamp.nullable(),
@@ -41,16 +42,30 @@ export const keyView = callerView
   .meta({ id: 'Key' });
 export type KeyView = z.infer<typeof keyView>;
 
+const keyName = text(100).min(1, 'must not be empty').describe('Shown in the audit log.');
+
 export const newKey = takingBack(
   z.strictObject({
-    name: text(100).min(1, 'must not be empty').describe('Shown in the audit log.'),
+    name: keyName,
     role: z.enum(KEY_ROLES).exclude(['portal']),
     tenant: name.optional().describe('Binds the key to this tenant.'),
+    webhook_id: name
+      .optional()
+      .describe('For the role `pull`, which needs it: the one webhook that the key reaches.'),
     expires_at: timeInput.optional(),
   }),
   keyView,
 );
 export type NewKey = z.infer<typeof newKey>;
+
+export const newPullKey = z.strictObject({
+  name: keyName.default('pull'),
+  expires_at: timeInput.optional(),
+});
+export type NewPullKey = z.infer<typeof newPullKey>;
+
+export const pullKeyPath = z.object({ id: name, keyId: name });
+export type PullKeyPath = z.infer<typeof pullKeyPath>;
 
 export const issuedKey = keyView.extend({ key: z.string().describe('Shown only now.') });
 export type IssuedKey = z.infer<typeof issuedKey>;
@@ -65,9 +80,10 @@ export function presentCaller({ id, name, role, tenant, expiresAt }: Key): Calle
 }
 
 export function presentKey(key: ApiKey): KeyView {
-  const { hint, createdAt, revokedAt } = key;
+  const { webhookId, hint, createdAt, revokedAt } = key;
   return {
     ...presentCaller(key),
+    webhook_id: webhookId,
     hint,
     created_at: createdAt.toISOString(),
     revoked_at: revokedAt?.toISOString() ?? null,

@@ -5,6 +5,7 @@ import { Any, EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
 import { Batcher } from '#runtime';
 import { ApiKey } from '#store';
+import { Problem } from '../http/problem.js';
 import type { Key } from './caller.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
@@ -53,6 +54,14 @@ export class Keyring implements OnModuleInit {
     return { stored: await this.db.findOneByOrFail(ApiKey, { id }), secret };
   }
 
+  /** Answers 401 unless the secret is that of a key which is still valid. */
+  async require(secret: string): Promise<Key> {
+    const key = await this.identify(secret);
+    if (!key) throw new Problem(401, 'the key is not valid');
+    if (key.expiresAt && key.expiresAt.getTime() <= Date.now()) throw new Problem(401, 'the key has expired');
+    return key;
+  }
+
   async identify(secret: string): Promise<Key | null> {
     if (isSameSecret(secret, this.settings.adminKey)) return ADMIN;
     if (!STORED_KEY.test(secret)) return null;
@@ -86,7 +95,7 @@ export class Keyring implements OnModuleInit {
     }
   }
 
-  /** The maker is checked on use, so a token that was made during the revocation ends too. */
+  /** The maker is checked on use, so a token that was made during the revocation ends too. So is a pull key's webhook. */
   private findValid(digests: Buffer[]): Promise<ApiKey[]> {
     return this.db
       .createQueryBuilder(ApiKey, 'key')
@@ -95,6 +104,9 @@ export class Keyring implements OnModuleInit {
         `(coalesce(key.madeBy, :admin) = :admin
           OR (SELECT revoked_at IS NULL FROM api_keys AS maker WHERE maker.id = key.made_by))`,
         { admin: this.adminFingerprint },
+      )
+      .andWhere(
+        '(key.webhookId IS NULL OR (SELECT deleted_at IS NULL FROM endpoints WHERE endpoints.id = key.webhook_id))',
       )
       .getMany();
   }

@@ -1,7 +1,15 @@
 import { Body, Delete, Get, Param, Post, Query, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { idPath, tenantPath, type IdPath, type TenantPath } from '../http/fields.js';
-import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
+import {
+  listOf,
+  pageQuery,
+  resourceOf,
+  wrap,
+  type Page,
+  type PageQuery,
+  type Resource,
+} from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 import { Who, type Caller } from './caller.js';
 import { EncryptionService, rotationResult, type RotationResult } from './encryption.service.js';
@@ -12,6 +20,8 @@ import {
   keyView,
   newKey,
   newPortalToken,
+  newPullKey,
+  pullKeyPath,
   selfView,
   type IssuedKey,
   type IssuedPortalToken,
@@ -19,6 +29,8 @@ import {
   type KeyView,
   type NewKey,
   type NewPortalToken,
+  type NewPullKey,
+  type PullKeyPath,
   type SelfView,
 } from './key.schemas.js';
 import { KeysService } from './keys.service.js';
@@ -77,6 +89,40 @@ export class KeysController {
     @Req() { protocol, host }: FastifyRequest,
   ): Promise<Resource<IssuedPortalToken>> {
     return wrap(this.keys.createPortalToken(caller, tenant, fields, `${protocol}://${host}`));
+  }
+
+  @Post('webhooks/:id/pull-keys')
+  @Route("Create a key that can only pull and acknowledge this webhook's deliveries", {
+    access: 'manage',
+    audit: 'pull_key.create',
+    status: 201,
+    answer: resourceOf(issuedKey),
+  })
+  createPullKey(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Body({ schema: newPullKey }) fields: NewPullKey,
+  ): Promise<Resource<IssuedKey>> {
+    return wrap(this.keys.create(caller, { ...fields, role: 'pull', webhook_id: id }));
+  }
+
+  @Get('webhooks/:id/pull-keys')
+  @Route("List a webhook's pull keys that are not revoked, newest first", {
+    access: 'read',
+    answer: listOf(keyView),
+  })
+  listPullKeys(
+    @Who() caller: Caller,
+    @Param({ schema: idPath }) { id }: IdPath,
+    @Query({ schema: pageQuery }) page: PageQuery,
+  ): Promise<Page<KeyView>> {
+    return this.keys.listPullKeys(caller, id, page);
+  }
+
+  @Delete('webhooks/:id/pull-keys/:keyId')
+  @Route('Revoke a pull key', { access: 'manage', audit: 'pull_key.revoke', status: 204 })
+  revokePullKey(@Who() caller: Caller, @Param({ schema: pullKeyPath }) path: PullKeyPath): Promise<void> {
+    return this.keys.revokePullKey(caller, path);
   }
 
   @Post('encryption/rotate')

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { EntityManager, Raw } from 'typeorm';
+import { EntityManager, IsNull, Raw } from 'typeorm';
 import { SECOND, Settings } from '#core';
-import { ApiKey, Tenant } from '#store';
-import { findPage, type Page } from '../http/paging.js';
+import { ApiKey, Tenant, type Endpoint } from '#store';
+import { findPage, type Page, type PageQuery } from '../http/paging.js';
 import { Problem, found } from '../http/problem.js';
+import { requirePulled } from '../pulling/require-pulled.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
+import { findAnyEndpoint, findEndpoint, requireUndeleted } from '../webhooks/find-endpoint.js';
 import type { Caller, Key } from './caller.js';
 import {
   presentCaller,
@@ -15,9 +17,12 @@ import {
   type KeyView,
   type NewKey,
   type NewPortalToken,
+  type PullKeyPath,
   type SelfView,
 } from './key.schemas.js';
 import { Keyring } from './keyring.js';
+
+const MOST_PULL_KEYS = 20;
 
 @Injectable()
 export class KeysService {
@@ -36,14 +41,21 @@ export class KeysService {
     };
   }
 
-  create(caller: Caller, { name, role, tenant, expires_at }: NewKey): Promise<IssuedKey> {
+  async create(caller: Caller, { name, role, tenant, webhook_id, expires_at }: NewKey): Promise<IssuedKey> {
+    if ((role === 'pull') !== (webhook_id !== undefined)) {
+      const message = role === 'pull' ? 'is required for the role pull' : 'is only for the role pull';
+      throw Problem.inFields([{ field: 'webhook_id', message }]);
+    }
     if (expires_at && expires_at.getTime() <= Date.now()) {
       throw Problem.inFields([{ field: 'expires_at', message: 'is in the past' }]);
     }
+    const endpoint =
+      webhook_id === undefined ? undefined : await this.findForNewKey(caller, webhook_id, tenant);
     return this.issue(caller, {
       name,
       role,
-      tenant: caller.scope(tenant) ?? null,
+      tenant: endpoint?.tenant ?? caller.scope(tenant) ?? null,
+      webhookId: endpoint?.id,
       expiresAt: expires_at ?? null,
     });
   }
@@ -75,6 +87,28 @@ export class KeysService {
     const key = found(await this.db.findOneBy(ApiKey, { id }), 'key');
     caller.scope(key.tenant ?? undefined);
     await this.keyring.revoke(id);
+  }
+
+  /** Without those that are revoked. */
+  async listPullKeys(caller: Caller, webhookId: string, page: PageQuery): Promise<Page<KeyView>> {
+    await findEndpoint(this.db, caller, webhookId);
+    return findPage(this.db, ApiKey, { where: { webhookId, revokedAt: IsNull() }, ...page }, presentKey);
+  }
+
+  async revokePullKey(caller: Caller, { id: webhookId, keyId: id }: PullKeyPath): Promise<void> {
+    await findEndpoint(this.db, caller, webhookId);
+    found(await this.db.findOneBy(ApiKey, { id, webhookId }), 'key');
+    await this.keyring.revoke(id);
+  }
+
+  private async findForNewKey(caller: Caller, webhookId: string, tenant?: string): Promise<Endpoint> {
+    const endpoint = await findAnyEndpoint(this.db, caller, webhookId, tenant);
+    requireUndeleted(endpoint);
+    requirePulled(endpoint);
+    if ((await this.db.countBy(ApiKey, { webhookId, revokedAt: IsNull() })) >= MOST_PULL_KEYS) {
+      throw new Problem(409, `the endpoint has ${MOST_PULL_KEYS} pull keys, which is the limit; revoke one`);
+    }
+    return endpoint;
   }
 
   private async issue(caller: Caller, fields: Omit<Key, 'id'>): Promise<IssuedKey> {

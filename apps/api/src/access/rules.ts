@@ -8,6 +8,7 @@ export const ACCESS = {
   any: { roles: ['admin', 'read', 'publish', 'portal'], bound: true },
   publish: { roles: ['admin', 'publish'], bound: true },
   cancel: { roles: ['admin', 'publish'], bound: true },
+  pull: { roles: ['admin', 'portal', 'pull'], bound: true },
   read: { roles: ['admin', 'read', 'portal'], bound: true },
   manage: { roles: ['admin', 'portal'], bound: true },
   administer: { roles: ['admin'], bound: true },
@@ -34,7 +35,7 @@ export function takesTurn({ access, isTestSend }: Rule): boolean {
   return access !== 'publish' && !isTestSend;
 }
 
-/** Publishing is left out, since its events' ids are what makes it safe to repeat. */
+/** Publishing is left out, since its events' ids are what makes it safe to repeat. So are pulling and acknowledging. */
 export function isChange({ access, onlyReads }: Rule): boolean {
   return !onlyReads && ['cancel', 'manage', 'administer', 'operate'].includes(access);
 }

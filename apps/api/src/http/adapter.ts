@@ -3,6 +3,9 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MAX_BATCH, MAX_EVENT_BYTES, MINUTE } from '#core';
 import { Problem, sendProblem } from './problem.js';
 
+/** A consumer takes no rest after a large body, so its bodies are kept small. */
+const MOST_BYTES_OF_RECEIPTS = 64 * 1024;
+
 export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     bodyLimit: MAX_EVENT_BYTES,
@@ -21,6 +24,7 @@ export function createHttpAdapter(): FastifyAdapter {
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   fastify.addHook('onRoute', (route) => {
     if (['/api/events', '/api/catalogue/import'].includes(route.url)) route.bodyLimit = MAX_BATCH.bytes;
+    if (/\/(pull|ack)$/.test(route.url)) route.bodyLimit = MOST_BYTES_OF_RECEIPTS;
     if (route.url.includes('/:')) route.preValidation = [route.preValidation ?? [], readDotIds].flat();
   });
   return adapter;

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { SECOND, groupBy, isScriptsDoing, type Ticket } from '#core';
-import { PostgresHealth, TicketWriter } from '#pipeline';
-import { Batcher, Log, Metrics, retryUntilDone } from '#runtime';
-import { writeInParts, recordAttempts, type AttemptResult, type Endpoint } from '#store';
-import { ConditionWriter } from './condition-writer.js';
+import { SECOND, groupBy, type Ticket } from '#core';
+import { PostgresHealth, ResultReporter, TicketWriter, type StoredResult } from '#pipeline';
+import { Batcher, Log, retryUntilDone } from '#runtime';
+import { writeInParts, recordAttempts, type AttemptResult } from '#store';
+import { holdMsAfter } from '../lane/throttle.js';
 import { HealthWriter } from './health-writer.js';
-import { StatisticsWriter } from './statistics-writer.js';
 
 /**
  * Once this much is unsaved, only tenants with few unsaved results get slots, and past `MOST_UNSAVED` none does. That
@@ -18,10 +17,7 @@ const MOST_UNSAVED = 8192;
 const BYTES_PER_WRITE = 1024 * 1024;
 const SPACING_MS = 40;
 
-export interface UnsavedResult extends AttemptResult {
-  endpoint: Endpoint;
-  eventId: string;
-  publishedAt: number;
+export interface UnsavedResult extends StoredResult {
   /** It is given the endpoint's ordered deliveries that the batch has unblocked, if any. */
   onStored: (unblocked?: Ticket[]) => void;
 }
@@ -51,9 +47,7 @@ export class ResultWriter {
     private readonly postgres: PostgresHealth,
     private readonly tickets: TicketWriter,
     private readonly health: HealthWriter,
-    private readonly statistics: StatisticsWriter,
-    private readonly conditions: ConditionWriter,
-    private readonly metrics: Metrics,
+    private readonly reporter: ResultReporter,
     private readonly log: Log,
   ) {}
 
@@ -63,12 +57,9 @@ export class ResultWriter {
     this.tally(result, 1);
   }
 
-  /** Call once the last result is stored. */
-  async close(): Promise<void> {
-    await this.unsaved.drained();
-    await Promise.all([this.statistics.write(), this.conditions.write()]).catch(() =>
-      this.log.warn('could not store the last statistics'),
-    );
+  /** Resolves once the last result is stored. */
+  close(): Promise<void> {
+    return this.unsaved.drained();
   }
 
   hasRoomFor(tenant: string): boolean {
@@ -101,18 +92,7 @@ export class ResultWriter {
       retries.push({ ticket: next, tier: outcome.tier });
     }
     void this.tickets.postpone(retries);
-    this.report(
-      results.filter(({ attempt: { result } }) => result.kind !== 'own fault' && !isScriptsDoing(result)),
-    );
-    for (const { endpoint, eventId, attempt } of results) {
-      if (attempt.result.kind !== 'script failed') continue;
-      // Its reason may quote the event.
-      const { code } = attempt.result.failure;
-      this.log.info(
-        { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: eventId, code },
-        'a script failed',
-      );
-    }
+    this.reporter.report(results, holdMsAfter);
   }
 
   /** Postgres could refuse only the text of a receiver's answer, so a refused attempt is stored without it. */
@@ -126,35 +106,5 @@ export class ResultWriter {
       return write([{ ...result, attempt: { ...attempt, response, exchange: undefined } }]);
     });
     return unblocked;
-  }
-
-  private report(results: UnsavedResult[]): void {
-    for (const result of results) {
-      const { endpoint, attempt, outcome, publishedAt } = result;
-      this.statistics.count(endpoint, result);
-      this.conditions.count(endpoint, attempt);
-      if (outcome.status !== 'delivered') continue;
-      this.metrics.deliveryLatency.observe(
-        Math.max(attempt.startedAt + attempt.durationMs - publishedAt, 0) / SECOND,
-      );
-    }
-    for (const [result, group] of groupBy(results, ({ outcome }) => outcome.status)) {
-      this.metrics.attempts.inc({ result }, group.length);
-      const level = result === 'delivered' ? 'debug' : 'info';
-      if (!this.log.isLevelEnabled(level)) continue;
-      for (const { endpoint, eventId, attempt, outcome } of group) {
-        const line = {
-          tenant: endpoint.tenant,
-          webhook_id: endpoint.id,
-          event_id: eventId,
-          response_status: attempt.response?.status ?? null,
-          duration_ms: attempt.durationMs,
-          error: attempt.result.failure?.message ?? null,
-          result,
-          next_attempt_at: outcome.status === 'retrying' ? new Date(outcome.dueAt) : undefined,
-        };
-        this.log[level](line, 'attempt');
-      }
-    }
   }
 }

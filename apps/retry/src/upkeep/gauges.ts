@@ -54,7 +54,7 @@ export class Gauges {
     );
     metrics.gauge(
       'oldest_open_delivery_age_seconds',
-      'Time since the event of the oldest open delivery was accepted, or its scheduled time came.',
+      'Time since the event of the oldest open delivery was accepted, or its scheduled time came. Pull webhooks are left out.',
       async () => (await stats.stored())?.oldestOpenSeconds,
     );
     metrics.gauge(

@@ -25,6 +25,11 @@ const DISABLED: Words = [
   'Fix whatever led to that, enable the endpoint, then retry. Events from while it was disabled can be recovered too.',
 ];
 
+const EXPIRED: Words = [
+  'No consumer fetched this delivery within the retention.',
+  'Run a consumer for this endpoint, then retry.',
+];
+
 const UNKNOWN: Words = ['{message}', 'Send a test to see whether it still happens, then retry.'];
 
 /** Null if nothing went wrong. */
@@ -41,6 +46,7 @@ function wordsFor({
   deadReason,
 }: Symptoms): Words | null {
   if (deadReason === 'disabled') return DISABLED;
+  if (deadReason === 'expired') return EXPIRED;
   if (responseStatus !== null && (failureCode ?? 'http.status') === 'http.status') {
     return diagnoseStatus(responseStatus);
   }

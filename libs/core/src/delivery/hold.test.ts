@@ -13,6 +13,8 @@ const due: Wait = {
   failureCode: 'http.status',
   active: true,
   paused: false,
+  isPulled: false,
+  isUnverified: false,
   isBreakerOpen: false,
   rateLimit: null,
   heldUntil: past,
@@ -34,6 +36,11 @@ it.each<[Partial<Wait>, string | null, Date | null]>([
   [{ state: 'blocked', dueAt: null, isBreakerOpen: true }, 'key', null],
   [{ state: 'blocked', dueAt: null, paused: true }, 'pause', null],
   [{ dueAt: soon, paused: true }, 'pause', null],
+  [{ isPulled: true, heldUntil: soon }, 'fetch', null],
+  [{ isPulled: true, dueAt: soon }, null, null],
+  [{ isPulled: true, state: 'blocked', dueAt: null }, 'key', null],
+  [{ state: 'fetched', dueAt: soon, paused: true }, 'ack', soon],
+  [{ isUnverified: true, dueAt: soon }, 'verification', null],
   [{ paused: true, active: false }, 'disabled', null],
 ])('%j is held by %s until %s', (wait, reason, until) => {
   expect(holdOf({ ...due, ...wait }, now)).toEqual(reason && { reason, until });

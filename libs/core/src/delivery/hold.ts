@@ -4,9 +4,12 @@ import type { FailureCode } from './failure.js';
 export const HOLD_REASONS = [
   'disabled',
   'schedule',
+  'ack',
   'pause',
+  'verification',
   'key',
   'own_fault',
+  'fetch',
   'retry_after',
   'breaker',
   'rate_limit',
@@ -16,12 +19,14 @@ export type HoldReason = (typeof HOLD_REASONS)[number];
 
 /** What is stored of an open delivery and its endpoint. */
 export interface Wait {
-  state: 'ticketed' | 'parked' | 'deferred' | 'blocked' | 'scheduled';
-  /** Null while it is blocked. For one that is scheduled, its event's time. */
+  state: 'ticketed' | 'parked' | 'deferred' | 'blocked' | 'scheduled' | 'fetched';
+  /** Null while it is blocked. For one that is scheduled, its event's time, and for a fetched one, its deadline. */
   dueAt: Date | null;
   failureCode: FailureCode | null;
   active: boolean;
   paused: boolean;
+  isPulled: boolean;
+  isUnverified: boolean;
   isBreakerOpen: boolean;
   rateLimit: number | null;
   /** Until when the receiver asked to be sent nothing at all. */
@@ -44,7 +49,15 @@ export const HOLD_WORDS: Record<HoldReason, Words> = {
     'The event is scheduled for a later time.',
     'It goes when that time comes, and a retry does not send it sooner.',
   ],
+  ack: [
+    'A consumer has fetched it, and has yet to acknowledge it.',
+    "If no acknowledgement comes within the endpoint's timeout, that is a failed attempt.",
+  ],
   pause: ['The endpoint is paused.', 'Resume the endpoint, and this delivery goes on.'],
+  verification: [
+    "The endpoint's URL has yet to prove who owns it.",
+    'Have it echo the challenge, and verify the endpoint. Then this delivery goes on.',
+  ],
   key: [
     'It waits for an earlier event with the same ordering key.',
     'It goes once those before it are delivered or given up.',
@@ -52,6 +65,10 @@ export const HOLD_WORDS: Record<HoldReason, Words> = {
   own_fault: [
     'This service cannot make the request.',
     'It tries again every few seconds, and uses up no retry. If this lasts, tell whoever runs this service.',
+  ],
+  fetch: [
+    'It waits for a consumer to fetch it.',
+    'Run a consumer for this endpoint. What is not fetched within the retention is given up.',
   ],
   retry_after: [
     'The endpoint asked for a wait, with a 429 or Retry-After.',
@@ -80,9 +97,12 @@ export function holdOf(wait: Wait, now: Date): Hold | null {
   });
   if (!wait.active) return held('disabled');
   if (state === 'scheduled') return held('schedule', dueAt ?? undefined);
+  if (state === 'fetched') return held('ack', dueAt ?? undefined);
   if (wait.paused) return held('pause');
+  if (wait.isUnverified) return held('verification');
   if (!dueAt) return held('key');
   if (wait.failureCode?.startsWith('internal.')) return held('own_fault', dueAt);
+  if (wait.isPulled) return dueAt > now ? null : held('fetch');
   const isLaneHeldLonger = heldUntil !== null && heldUntil > dueAt && heldUntil > now;
   if (state === 'deferred' && dueAt > now) return held('retry_after', isLaneHeldLonger ? heldUntil : dueAt);
   if (wait.isBreakerOpen) return held('breaker');

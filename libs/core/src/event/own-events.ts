@@ -12,6 +12,7 @@ export type NoticeKind = keyof typeof NOTICE_TYPES;
 /** This tenant gets a copy of every tenant's notices. The colon keeps it from being a customer's slug. */
 export const OPERATOR_TENANT = 'hookline:operator';
 export const OWN_ID_PREFIX = 'hookline_';
+export const TEST_ID_PREFIX = 'hookline_test_';
 
 export function isOwnType(type: string): boolean {
   return type.startsWith('hookline.');
@@ -27,5 +28,5 @@ export function newTestId(): string {
 }
 
 export function isTestId(id: string): boolean {
-  return id.startsWith('hookline_test_');
+  return id.startsWith(TEST_ID_PREFIX);
 }

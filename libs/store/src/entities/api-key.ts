@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
-export const KEY_ROLES = ['admin', 'read', 'publish', 'portal'] as const;
+export const KEY_ROLES = ['admin', 'read', 'publish', 'portal', 'pull'] as const;
 export type KeyRole = (typeof KEY_ROLES)[number];
 
 /** An API key or a portal token. */
@@ -29,6 +29,10 @@ export class ApiKey {
   /** Null if it reaches every tenant. */
   @Column('text', { nullable: true })
   tenant!: string | null;
+
+  /** For the role `pull`, the one webhook that it reaches, and ends with. */
+  @Column('text', { name: 'webhook_id', nullable: true })
+  webhookId!: string | null;
 
   /** For a portal token, the key that it ends with: that key's id, or a fingerprint of HOOKLINE_ADMIN_KEY. */
   @Column('text', { name: 'made_by', nullable: true })

@@ -11,7 +11,7 @@ export type Hold = (typeof HOLDS)[number];
 export interface Backlog {
   /** How long ago the longest-waiting delivery fell due. */
   overdueSeconds: Record<Hold, number>;
-  /** Since the event of the oldest open delivery was accepted, or its scheduled time came. */
+  /** Since the event of the oldest open delivery was accepted, or its scheduled time came. Pull endpoints are left out. */
   oldestOpenSeconds: number;
 }
 
@@ -26,6 +26,12 @@ export interface Totals {
 
 /** How many of the earliest events are looked at, since one that was scheduled is younger than its seq says. */
 const OLDEST_IN_VIEW = 100;
+
+/** How many of the earliest retries are looked through for those. */
+const RETRIES_IN_VIEW = 10_000;
+
+/** A customer may leave deliveries unfetched for as long as they like, and the retention ends that by itself. */
+const IS_SENT = `(SELECT destination_type IS DISTINCT FROM 'pull' FROM endpoints WHERE seq = endpoint_seq)`;
 
 const IS_AHEAD = 'endpoint_seq = head.endpoint_seq AND event_seq < head.event_seq';
 
@@ -56,10 +62,10 @@ const BACKLOG = `
     SELECT endpoint_seq, to_timestamp(max(revision) / 1e6) AS changed_at FROM endpoint_changes
     WHERE revision > (extract(epoch FROM now() - interval '1 hour') * 1e6)::bigint GROUP BY endpoint_seq
   ), heads AS MATERIALIZED (
-    SELECT event_seq, due_at, changed_at, CASE
+    SELECT event_seq, endpoint_seq, due_at, changed_at, CASE
       WHEN paused THEN 'pause'
       WHEN breaker_opened_at IS NOT NULL THEN 'breaker'
-      WHEN failing_since IS NOT NULL THEN 'receiver'
+      WHEN failing_since IS NOT NULL OR is_unverified OR destination_type = 'pull' THEN 'receiver'
       WHEN rate_limit IS NOT NULL THEN 'rate_limit'
       WHEN due_at < now() AND ${RECEIVER_IS_SLOW} THEN 'receiver'
       ELSE 'nothing'
@@ -79,9 +85,11 @@ const BACKLOG = `
   ) AS "overdueSeconds", greatest((
     -- Pending deliveries fall due in the order of their events, and retries have an index in that order.
     SELECT extract(epoch FROM now() - min(since)) FROM (
-      (SELECT event_seq FROM heads ORDER BY event_seq LIMIT ${OLDEST_IN_VIEW})
+      (SELECT event_seq FROM heads WHERE ${IS_SENT} ORDER BY event_seq LIMIT ${OLDEST_IN_VIEW})
       UNION ALL
-      (SELECT event_seq FROM open_deliveries WHERE status = 'retrying' ORDER BY event_seq LIMIT ${OLDEST_IN_VIEW})
+      (SELECT event_seq FROM (
+        SELECT event_seq, endpoint_seq FROM open_deliveries WHERE status = 'retrying' ORDER BY event_seq LIMIT ${RETRIES_IN_VIEW}
+      ) AS retry WHERE ${IS_SENT} LIMIT ${OLDEST_IN_VIEW})
     ) AS earliest, LATERAL (SELECT greatest(accepted_at, deliver_at) AS since FROM events WHERE seq = event_seq LIMIT 1) AS event
   ), 0)::float8 AS "oldestOpenSeconds"`;
 

@@ -22,6 +22,7 @@ import { KeepTypesInternal1799001700000 } from './1799001700000-keep-types-inter
 import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 import { WithholdRejections1799002000000 } from './1799002000000-withhold-rejections.js';
 import { AddDestinations1799002100000 } from './1799002100000-add-destinations.js';
+import { AddPulling1799002200000 } from './1799002200000-add-pulling.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -48,4 +49,5 @@ export const MIGRATIONS = [
   AddVersions1799001900000,
   WithholdRejections1799002000000,
   AddDestinations1799002100000,
+  AddPulling1799002200000,
 ];

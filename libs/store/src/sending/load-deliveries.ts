@@ -7,8 +7,8 @@ import { withdrawEvents } from '../transitions/withdraw.js';
 
 export interface DeliveryToLoad {
   ticket: Ticket;
-  /** Whether it was pulled from among the parked, and not read from Kafka. */
-  parked: boolean;
+  /** Whether it was pulled from among the parked, and not read from Kafka. Null takes it in any state. */
+  parked: boolean | null;
   exemption?: Exemption;
   /** Its event, if that is in memory and so need not be read. */
   message?: StoredMessage;
@@ -56,6 +56,10 @@ const WANTED = new Columns<DeliveryToLoad>({
 });
 const [NOW] = WANTED.nextParameters();
 
+/** SQL for the `publishedAt` of a row of `events`. */
+export const PUBLISHED_AT =
+  'greatest(coalesce(published_at, accepted_at), CASE WHEN deliver_at > accepted_at THEN deliver_at END)';
+
 const HAS_INTERNAL_TYPES = '(SELECT true FROM internal_periods LIMIT 1)';
 
 // LIMIT in the lateral joins holds the planner to index lookups, whatever it believes about a young table.
@@ -76,7 +80,7 @@ const LOAD_DELIVERIES = new Routine<Row>({
       AND found.due_at <= CASE WHEN wanted.parked THEN ${NOW} ELSE 'infinity' END
   ) AS live
   LEFT JOIN LATERAL (
-    SELECT id, date_part('epoch', greatest(coalesce(published_at, accepted_at), CASE WHEN deliver_at > accepted_at THEN deliver_at END)), trace, key, CASE WHEN NOT has_message THEN body END,
+    SELECT id, date_part('epoch', ${PUBLISHED_AT}), trace, key, CASE WHEN NOT has_message THEN body END,
       ${isInternal('events')}
     FROM events WHERE live.copy = 1 AND (NOT has_message OR ${HAS_INTERNAL_TYPES}) AND seq = live.event LIMIT 1
   ) AS event ON true`,

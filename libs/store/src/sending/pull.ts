@@ -42,7 +42,7 @@ const PULL_PARKED = new Routine<Ticket>({
   FROM json_to_recordset($1) AS pull (endpoint int, "limit" int, held bigint[]), LATERAL (
     SELECT * FROM open_deliveries
     WHERE parked AND endpoint_seq = pull.endpoint AND due_at BETWEEN ${FLOOR} AND $2
-      AND event_seq NOT IN (SELECT unnest(pull.held))
+      AND state <> 'fetched' AND event_seq NOT IN (SELECT unnest(pull.held))
     ORDER BY due_at LIMIT pull.limit
   ) AS due`,
 });

@@ -11,6 +11,7 @@
 //   deferred   The same, but its receiver asked for the wait, so nothing sends it early.
 //   blocked    An earlier delivery with its key is still open. It is never due.
 //   scheduled  Its event's `deliver_at`, kept in `scheduled_for`, is still to come. It is never due, and in no line.
+//   fetched    A consumer of a pull endpoint has it, and must acknowledge it by `due_at`. Only `settle.ts` gives it a result.
 //
 // The column `parked` is true in all but the first. Each result raises `serial`, which makes older tickets stale.
 import type { Ticket } from '#core';

@@ -82,11 +82,12 @@ export async function releaseNext(
 const MOST_SORTED = 5000;
 
 // A head that was due before now may be in flight, so it stays first unless its endpoint is sending nothing.
+// So does one that a consumer has fetched.
 const SORT_LINES = `
   WITH movable AS MATERIALIZED (
     SELECT member.* FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS line (endpoint int, key text)) AS line, LATERAL (
       SELECT event_seq AS event, endpoint_seq AS endpoint, order_key AS key, order_place AS place FROM open_deliveries
-      WHERE ${IS_IN_LINE}
+      WHERE ${IS_IN_LINE} AND state <> 'fetched'
         AND (due_at >= $2 OR (SELECT paused OR breaker_opened_at IS NOT NULL FROM endpoints WHERE seq = line.endpoint))
       ORDER BY order_place LIMIT ${MOST_SORTED}
     ) AS member LIMIT ${MOST_SORTED}

@@ -39,8 +39,8 @@ export async function parkOverdue(
   return count;
 }
 
-/** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked, deferred or scheduled. */
-export const MAY_GO_NOW = `(due_at <= $2 OR state IN ('ticketed', 'parked'))`;
+/** SQL, with the time as `$2`: what is not due may be sent early, unless it is blocked, deferred or scheduled. What is fetched never goes. */
+export const MAY_GO_NOW = `((due_at <= $2 AND state <> 'fetched') OR state IN ('ticketed', 'parked'))`;
 
 // Each becomes due at its event's time, so that they go first and in order. A step that is cut short is not counted, or an
 // endpoint that keeps going up and down would use up a schedule of days in minutes. While there are floors, none moves

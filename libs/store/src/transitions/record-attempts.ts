@@ -81,6 +81,7 @@ const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
       serial = delivery.serial + (result.status = 'retrying')::int,
       status = CASE WHEN own_fault THEN delivery.status ELSE 'retrying' END,
       state = coalesce(result.state::waiting_state, delivery.state),
+      fetch_id = CASE WHEN result.state IS NULL THEN fetch_id END,
       steps_used = coalesce(result.steps, steps_used),
       due_at = coalesce(to_timestamp(result.due / 1000::float8), due_at),
       response_status = result.response,

@@ -35,10 +35,11 @@ const FIND = `
 // Both statements below park the delivery, so that no ticket has to be written.
 
 // An open delivery keeps its place in line, and keeps its serial so that a request in flight still counts.
+// One that a consumer has fetched stays with that consumer.
 const MAKE_DUE = `
   UPDATE open_deliveries SET due_at = least(due_at, $2), state = 'parked'
   FROM json_to_recordset($1) AS wanted (endpoint int, event bigint, serial int, kind text)
-  WHERE event_seq = event AND endpoint_seq = endpoint AND state NOT IN ('blocked', 'scheduled')
+  WHERE event_seq = event AND endpoint_seq = endpoint AND state NOT IN ('blocked', 'scheduled', 'fetched')
     AND (wanted.serial IS NULL OR (kind = 'waiting' AND open_deliveries.serial = wanted.serial AND due_at > $2))`;
 
 const WANTED = '"position", endpoint, event, bytes, key, place, deliver_at';

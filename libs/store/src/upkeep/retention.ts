@@ -81,6 +81,13 @@ const LEFTOVERS: [table: string, condition: string][] = [
   ['audit_log', `at < audit`],
   ['kept_answers', ANSWER_IS_EXPIRED],
   ['api_keys', `role = 'portal' AND expires_at < now() - interval '1 day'`],
+  [
+    'api_keys',
+    `webhook_id IS NOT NULL AND (
+       least(revoked_at, expires_at) < now() - interval '1 day'
+       OR (SELECT deleted_at IS NULL FROM endpoints WHERE id = webhook_id) IS NOT TRUE
+     )`,
+  ],
   ['jobs', `finished_at < least(finished, now() - interval '1 day')`],
   ['notices', `created_at < now() - interval '1 day' AND stage NOT IN ('gathering', 'event')`],
   ['statistics', `step = 'minute' AND at < now() - interval '2 days'`],
