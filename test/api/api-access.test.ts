@@ -77,6 +77,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/secret/activate': MANAGERS,
   'POST /api/webhooks/{id}/secret/cancel': MANAGERS,
   'POST /api/webhooks/{id}/test': MANAGERS,
+  'POST /api/webhooks/{id}/verify': MANAGERS,
   'POST /api/webhooks/{id}/recover': MANAGERS,
   'POST /api/webhooks/{id}/pull': CONSUMERS,
   'POST /api/webhooks/{id}/ack': CONSUMERS,

@@ -1,5 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import type { Schemas } from '@hookline/sdk';
+import { AdminClient, pullEvents, type Schemas } from '@hookline/sdk';
+import { expireUnfetched, openDatabase, readBacklog } from '#store';
 import { Api } from '../harness/api.js';
 import {
   eventually,
@@ -279,6 +281,21 @@ describe('fetching and acknowledging', () => {
     expect(idsOf(await pull({ wait: 20 }))).toEqual([held]);
   });
 
+  test('a test is queued to be fetched, and is neither retried nor a dead letter', async () => {
+    const { endpoint, pull, ack } = await subscribe();
+    const queued = await endpoint.ping();
+    expect(queued).toEqual({ status: 'queued', event_id: expect.any(String) });
+    const fetched = await pull();
+    expect(fetched).toMatchObject([{ event_id: queued.event_id, event_type: 'test.ping' }]);
+    await ack(fetched);
+    await endpoint.reaches(queued.event_id, 'delivered');
+
+    await endpoint.update({ timeout: 0.1 });
+    const { event_id } = await endpoint.ping();
+    await pull();
+    expect(await endpoint.reaches(event_id, 'cancelled', 1)).toMatchObject({ cancel_reason: 'test_failed' });
+  });
+
   test('an erased event leaves its receipt stale', async () => {
     const { tenant, pull, ack } = await subscribe();
     const id = await tenant.post();
@@ -380,6 +397,96 @@ describe('pull keys', () => {
     for (let made = 1; made < 20; made++) await issueKey(hookline, 'pull', { webhook_id: endpoint.id });
     expectProblem(await create({ role: 'pull', webhook_id: endpoint.id }), 409);
   });
+});
+
+describe("the SDK's loop", () => {
+  test('a handler that throws leaves only its own event to come again', async () => {
+    const { tenant, endpoint, key } = await subscribe({ timeout: 2 });
+    const exact = tenant.rawEvent('{"total":9007199254740993}');
+    await hookline.api.call(202, 'POST', '/api/events', exact.json);
+    const ids = [exact.id, ...(await tenant.publishMany(40))];
+    const bodies = new Map<string, string>();
+    const failed: string[] = [];
+    const running = { now: 0, most: 0 };
+    const stop = new AbortController();
+    const loop = pullEvents(new AdminClient({ url: second.url, key: key.key }), {
+      webhookId: endpoint.id,
+      concurrency: 4,
+      signal: stop.signal,
+      onError: (_error, id) => failed.push(id),
+      handler: async ({ id, body }) => {
+        running.most = Math.max(running.most, ++running.now);
+        await setImmediate();
+        running.now--;
+        if (id === ids[3] && failed.length === 0) throw new Error('not now');
+        bodies.set(id, body);
+      },
+    });
+
+    await endpoint.allReach(ids, 'delivered');
+    stop.abort();
+    await loop;
+    expect(failed).toEqual([ids[3]]);
+    expect(running.most).toBe(4);
+    expect(bodies.get(exact.id)).toContain('"total":9007199254740993');
+    const repeated = (await endpoint.deliveries()).filter(({ attempt_count }) => attempt_count > 1);
+    expect(repeated).toMatchObject([{ event_id: ids[3] }]);
+  });
+
+  test('it acknowledges what is being handled before it stops, and rejects a revoked key', async () => {
+    const { tenant, endpoint, key } = await subscribe();
+    const client = new AdminClient({ url: hookline.processes[0]!.url, key: key.key });
+    const id = await tenant.post();
+    const stop = new AbortController();
+    const handler = async () => {
+      stop.abort();
+      await setImmediate();
+    };
+    await pullEvents(client, { webhookId: endpoint.id, handler, signal: stop.signal });
+    expect(await endpoint.delivery(id)).toMatchObject({ status: 'delivered' });
+
+    await hookline.api.call(204, 'DELETE', `/api/keys/${key.id}`);
+    await expect(pullEvents(client, { webhookId: endpoint.id, handler })).rejects.toMatchObject({
+      status: 401,
+    });
+  });
+});
+
+test("a customer's unfetched backlog trips no alert, and becomes dead letters after the retention", async () => {
+  const { tenant, endpoint, pull } = await subscribe({ ordered: true });
+  const ids = [await tenant.post({ key: 'k' }), await tenant.post({ key: 'k' }), await tenant.post()];
+  await hookline.consumed(endpoint.topic);
+  const db = await openDatabase(hookline.databaseUrl);
+  onCleanup(() => db.destroy());
+  const [{ seq }] = await db.query<[{ seq: number }]>('SELECT seq FROM endpoints WHERE id = $1', [
+    endpoint.id,
+  ]);
+  await db.query(`UPDATE recent_events SET accepted_at = now() - interval '9 days' WHERE tenant = $1`, [
+    tenant.name,
+  ]);
+  await db.query(
+    `UPDATE open_deliveries SET due_at = now() - interval '9 days' WHERE endpoint_seq = $1 AND isfinite(due_at)`,
+    [seq],
+  );
+
+  const { overdueSeconds, oldestOpenSeconds } = await readBacklog(db.manager);
+  expect(overdueSeconds.receiver).toBeGreaterThan(86_400);
+  expect(Math.max(overdueSeconds.nothing, oldestOpenSeconds)).toBeLessThan(86_400);
+
+  const young = await tenant.post({ key: 'k' });
+  const before = new Date(Date.now() - 86_400_000);
+  const expire = () =>
+    expireUnfetched(db.manager, { endpoint: seq, before, firstSeq: Number.MAX_SAFE_INTEGER, limit: 10 });
+  expect(await expire()).toBe(3);
+  expect(await endpoint.delivery(ids[1]!)).toMatchObject({
+    dead_reason: 'expired',
+    diagnosis: { summary: expect.stringContaining('No consumer fetched') },
+  });
+  await tenant.deadLetters(3);
+  // One that is replayed has the whole retention again.
+  await endpoint.retry(ids[2]!);
+  expect(await expire()).toBe(0);
+  expect(idsOf(await pull())).toEqual([young, ids[2]]);
 });
 
 test('a process that stops ends its waiting polls', async () => {

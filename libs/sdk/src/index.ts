@@ -15,6 +15,7 @@ export type {
   Schemas,
 } from './operations.js';
 export type { OutageOptions } from './outlast.js';
+export { pullEvents, type PulledEvent, type PullOptions } from './pull-events.js';
 export { isFinished, waitForJob, type WaitOptions } from './wait-for-job.js';
 export {
   InvalidEventError,

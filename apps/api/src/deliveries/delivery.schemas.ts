@@ -130,5 +130,10 @@ export const testOrder = z.strictObject({
 });
 export type TestOrder = z.infer<typeof testOrder>;
 
-export const testResult = z.object({ status: z.literal('sent'), event_id: z.string(), attempt: attemptView });
+export const testResult = z.union([
+  z.object({ status: z.literal('sent'), event_id: z.string(), attempt: attemptView }),
+  z
+    .object({ status: z.literal('queued'), event_id: z.string() })
+    .describe("A pull webhook's test waits to be fetched."),
+]);
 export type TestResult = z.infer<typeof testResult>;

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { Settings } from '#core';
+import { Settings, type BodyShape, type Message, type Ticket } from '#core';
 import { Destinations } from '#pipeline';
-import { Attempt, type Endpoint, presentShape, recordAttempts, storeEvents } from '#store';
+import { Attempt, type Endpoint, parkDeliveries, presentShape, recordAttempts, storeEvents } from '#store';
 import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
-import { findEndpoint } from '../webhooks/find-endpoint.js';
+import { findEndpoint, requireActive } from '../webhooks/find-endpoint.js';
 import type { TestOrder, TestResult } from './delivery.schemas.js';
 import { presentAttempt } from './present.js';
 import { testEvent } from './test-event.js';
@@ -13,7 +13,10 @@ import { testEvent } from './test-event.js';
 /** The tests under way in one process. They are counted by the webhook's tenant, whichever key asks for them. */
 const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000, excessStatus: 429 };
 
-/** Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. */
+/**
+ * Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. A pull
+ * webhook's is queued, since only its consumer can take it.
+ */
 @Injectable()
 export class Pinger {
   private readonly underWay = new CallQueue(UNDER_WAY);
@@ -50,31 +53,55 @@ export class Pinger {
     wanted: string | undefined,
     signal: AbortSignal,
   ): Promise<TestResult> {
-    const { id, type, body } = await testEvent(this.db, this.settings, endpoint.id, wanted);
+    const test = await testEvent(this.db, this.settings, endpoint.id, wanted);
+    const { id, body } = test;
     const shape = await presentShape(this.db, endpoint);
+    if (endpoint.destinationType === 'pull') {
+      requireActive(endpoint);
+      await this.db.transaction(async (db) => {
+        await parkDeliveries(db, [await storeTest(db, caller, endpoint, { ...test, shape }, Date.now())]);
+      });
+      return { status: 'queued', event_id: id };
+    }
+
     const [attempt] = await this.destinations.send(endpoint, [{ message: { id, body }, shape }], signal);
     if (!attempt) throw new Error('a test has no report');
 
     // Stored already finished: a failed test is neither retried nor a dead letter.
     return this.db.transaction(async (db) => {
-      // Its tenant may have been erased while the request was out.
-      await findEndpoint(db, caller, endpoint.id);
-      const event = { tenant: endpoint.tenant, id, type, key: null, body, publishedAt: attempt.startedAt };
-      const events = [{ event, endpoints: [endpoint.seq], ordered: [] }];
-      const result = await storeEvents(db, {
-        events,
-        shapes: { [endpoint.seq]: shape },
-        positions: [],
-        revision: null,
-        checksRevision: false,
-        now: attempt.startedAt,
-      });
-      const ticket = typeof result === 'string' ? undefined : result.tickets[0];
-      if (!ticket) throw new Error('a new event was not stored');
+      const ticket = await storeTest(db, caller, endpoint, { ...test, shape }, attempt.startedAt);
       const status = attempt.result.kind === 'delivered' ? 'delivered' : 'cancelled';
       await recordAttempts(db, [{ ticket, attempt, outcome: { status }, isOrdered: false }]);
-      const stored = await db.findOneByOrFail(Attempt, { eventSeq: ticket.event, endpointSeq: endpoint.seq });
+      const stored = await db.findOneByOrFail(Attempt, {
+        eventSeq: ticket.event,
+        endpointSeq: endpoint.seq,
+        attemptedAt: new Date(attempt.startedAt),
+      });
       return { status: 'sent', event_id: id, attempt: presentAttempt(stored) };
     });
   }
+}
+
+/** Stores a test event with its one delivery, which no ticket is written for. */
+async function storeTest(
+  transaction: EntityManager,
+  caller: Caller,
+  { id: webhookId, seq, tenant }: Endpoint,
+  { shape, ...test }: Message & { type: string; shape: BodyShape },
+  now: number,
+): Promise<Ticket> {
+  // Its tenant may have been erased meanwhile.
+  await findEndpoint(transaction, caller, webhookId);
+  const event = { ...test, tenant, key: null, publishedAt: now };
+  const result = await storeEvents(transaction, {
+    events: [{ event, endpoints: [seq], ordered: [] }],
+    shapes: { [seq]: shape },
+    positions: [],
+    revision: null,
+    checksRevision: false,
+    now,
+  });
+  const ticket = typeof result === 'string' ? undefined : result.tickets[0];
+  if (!ticket) throw new Error('a new event was not stored');
+  return ticket;
 }

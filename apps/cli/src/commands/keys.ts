@@ -17,9 +17,10 @@ export function registerKeys(program: Command): void {
       summary: 'create an API key, and print it',
       options: [
         new Option('--role <role>', 'what it may do')
-          .choices(['admin', 'read', 'publish'])
+          .choices(['admin', 'read', 'publish', 'pull'])
           .makeOptionMandatory(),
         new Option('--tenant <tenant>', 'bind it to this tenant'),
+        new Option('--webhook <id>', 'for the role pull, the one webhook that it may pull and acknowledge'),
         parsed('--expires-in <duration>', 'how long it lasts, such as 90d (default: for ever)', parseSeconds),
       ],
       load: async () => (await import('../keys/keys.js')).createKey,

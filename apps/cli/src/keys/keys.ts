@@ -1,5 +1,6 @@
 import type { BodyOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
+import { UsageError } from '../client/exit-code.js';
 import { notingNewTenant } from '../client/new-tenant.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
@@ -14,13 +15,15 @@ interface Lifetime {
   expiresIn?: number;
 }
 
+type KeyOptions = Lifetime & Pick<BodyOf<'post', '/api/keys'>, 'role' | 'tenant'> & { webhook?: string };
+
 export function listKeys(context: Context, options: ListOptions & { tenant?: string }): Promise<void> {
   return printList(context, options, {
     of: 'keys',
     rows: (limit) => context.api.list('/api/keys', { query: { tenant: options.tenant, limit } }),
     columns: {
       id: (key) => key.id,
-      role: (key) => key.role,
+      role: (key) => (key.webhook_id ? `${key.role} ${key.webhook_id}` : key.role),
       tenant: (key) => key.tenant,
       key: (key) => `…${key.hint}`,
       state: stateOf,
@@ -33,12 +36,14 @@ export function listKeys(context: Context, options: ListOptions & { tenant?: str
 export async function createKey(
   context: Context,
   name: string,
-  { role, tenant, expiresIn }: Lifetime & Pick<BodyOf<'post', '/api/keys'>, 'role' | 'tenant'>,
+  { role, tenant, webhook, expiresIn }: KeyOptions,
 ): Promise<void> {
+  if ((role === 'pull') !== (webhook !== undefined))
+    throw new UsageError('--role pull and --webhook go together.');
   const expires_at =
     expiresIn === undefined ? undefined : new Date(Date.now() + expiresIn * 1000).toISOString();
   const { data } = await notingNewTenant(context, tenant, () =>
-    context.api.post('/api/keys', { body: { name, role, tenant, expires_at } }),
+    context.api.post('/api/keys', { body: { name, role, tenant, webhook_id: webhook, expires_at } }),
   );
   printResult(context, data, describeIssued(data, 'key'));
 }
@@ -79,7 +84,7 @@ function stateOf({ revoked_at, expires_at }: Key): string {
 }
 
 function describeIssued(
-  { id, name, role, tenant, expires_at, key }: Key & { key: string },
+  { id, name, role, tenant, webhook_id, expires_at, key }: Key & { key: string },
   kind: string,
 ): string {
   return paragraphs(
@@ -88,6 +93,7 @@ function describeIssued(
       Name: name,
       Role: role,
       Tenant: tenant ?? 'any',
+      ...(webhook_id && { Webhook: webhook_id }),
       Expires: shortTime(expires_at) ?? 'never',
     }),
     `The ${kind}, which is shown only now:\n${key}`,

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { WebhookError, verify } from '@hookline/sdk/verify';
+import { WebhookError, challengeHeaders, verifyAll } from '@hookline/sdk/verify';
 import type { FastifyInstance } from 'fastify';
+import { newSecret } from '#core';
 import type { Context } from '../client/connection.js';
 import { announce, note, printLine, untilStopped } from '../terminal/output.js';
 import type { ListenOptions } from './options.js';
@@ -17,7 +18,7 @@ export async function receiveWithSecret(
   { port = 0 }: ListenOptions,
 ): Promise<void> {
   const stopped = once(untilStopped(), 'abort');
-  const receiver = createReceiver(Promise.resolve(secret), output);
+  const receiver = createReceiver(secret, output);
   announce(output, `Listening on ${await receiver.listen({ host: HOST, port })}. Ctrl-C stops.`);
   await stopped;
   await receiver.close();
@@ -30,17 +31,16 @@ export async function receiveAsNewWebhook(
 ): Promise<void> {
   const { api } = context;
   const stopped = once(untilStopped(), 'abort');
-  // The first request can arrive before the API has answered with the secret, so requests wait for the secret.
-  let learnSecret: (secret: string) => void = () => undefined;
-  const receiver = createReceiver(new Promise((resolve) => (learnSecret = resolve)), context);
+  // The secret is made here, since the ownership challenge and the first event can arrive before the API has answered.
+  const secret = newSecret();
+  const receiver = createReceiver(secret, context);
   const url = await receiver.listen({ host: HOST, port });
   try {
     const { data } = await api.post('/api/webhooks', {
-      body: { url, events, tenant },
+      body: { url, events, tenant, secret },
       timeoutMs: API_TIMEOUT_MS,
     });
-    const { id, secret } = data;
-    learnSecret(secret);
+    const { id } = data;
     announce(context, `Listening on ${url} as endpoint ${id}, for ${events.join(', ')}.`);
     announce(context, 'Ctrl-C deletes the endpoint and stops.');
     await stopped;
@@ -56,15 +56,19 @@ export async function receiveAsNewWebhook(
 }
 
 /** A server that prints each verified webhook, and refuses the rest. */
-function createReceiver(secret: Promise<string>, output: { json: boolean }): FastifyInstance {
+function createReceiver(secret: string, output: { json: boolean }): FastifyInstance {
   const receiver = createRawServer();
   receiver.post<{ Body: Buffer | undefined }>('/*', async (request, reply) => {
     const { headers, body = Buffer.alloc(0) } = request;
     const at = new Date().toISOString();
     try {
-      const { id, test = false, body: payload } = verify({ secret: await secret, headers, body });
-      const text = `\n${at}  verified  ${id}${test ? ' (test)' : ''}\n${payload}`;
-      printLine(output, { at, verified: true, id, test, payload }, text);
+      const webhooks = verifyAll({ secret, headers, body });
+      const echo = challengeHeaders(webhooks);
+      if (echo) return await reply.headers(echo).send();
+      for (const { id, test = false, body: payload } of webhooks) {
+        const text = `\n${at}  verified  ${id}${test ? ' (test)' : ''}\n${payload}`;
+        printLine(output, { at, verified: true, id, test, payload }, text);
+      }
     } catch (error) {
       if (!(error instanceof WebhookError)) throw error;
       printLine(output, { at, verified: false, error: error.message }, `\n${at}  refused: ${error.message}`);

@@ -166,10 +166,11 @@ export class JobRunner {
       if (await work.mustWait?.(db, job, part)) room = 0;
       else if (!isCounting) room = await work.roomFor(db, job, part);
       if (room === 0) {
-        const { paused, breakerOpenedAt } = this.endpoints.get(part.endpoint) ?? {};
+        const { paused, isUnverified, breakerOpenedAt } = this.endpoints.get(part.endpoint) ?? {};
         moves.push({
           ...part,
-          waitMs: paused === true || breakerOpenedAt ? WAIT_MS.stalled : WAIT_MS.sending,
+          waitMs:
+            paused === true || isUnverified === true || breakerOpenedAt ? WAIT_MS.stalled : WAIT_MS.sending,
         });
         continue;
       }

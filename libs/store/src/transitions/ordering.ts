@@ -88,7 +88,7 @@ const SORT_LINES = `
     SELECT member.* FROM (SELECT DISTINCT * FROM json_to_recordset($1) AS line (endpoint int, key text)) AS line, LATERAL (
       SELECT event_seq AS event, endpoint_seq AS endpoint, order_key AS key, order_place AS place FROM open_deliveries
       WHERE ${IS_IN_LINE} AND state <> 'fetched'
-        AND (due_at >= $2 OR (SELECT paused OR breaker_opened_at IS NOT NULL FROM endpoints WHERE seq = line.endpoint))
+        AND (due_at >= $2 OR (SELECT paused OR is_unverified OR breaker_opened_at IS NOT NULL FROM endpoints WHERE seq = line.endpoint))
       ORDER BY order_place LIMIT ${MOST_SORTED}
     ) AS member LIMIT ${MOST_SORTED}
   ), sorted AS (

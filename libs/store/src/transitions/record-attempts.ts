@@ -144,10 +144,15 @@ export async function recordAttempts(db: EntityManager, results: AttemptResult[]
     const [current] = await RECORD_CURRENT.run(db, RESULTS.of(results));
     return { recorded: current?.recorded, released: await releaseNext(db, current?.lines ?? []) };
   });
-  if (recorded !== results.length) {
+  // A try that was made again at once decides nothing, but is on record like any other.
+  const earlierTries = results.flatMap(({ attempt: { earlier }, ticket, isOrdered }): AttemptResult[] =>
+    earlier ? [{ ticket, isOrdered, attempt: earlier, outcome: { status: 'waiting' } }] : [],
+  );
+  const late = recorded === results.length ? earlierTries : [...results, ...earlierTries];
+  if (late.length > 0) {
     await db.transaction(async (transaction) => {
       await excludeErasure(transaction);
-      await RECORD_LATE.run(transaction, RESULTS.of(results));
+      await RECORD_LATE.run(transaction, RESULTS.of(late));
     });
   }
   return released;
