@@ -2895,6 +2895,10 @@ export interface operations {
                         status: "sent";
                         event_id: string;
                         attempt: components["schemas"]["Attempt"];
+                    } | {
+                        /** @enum {string} */
+                        status: "queued";
+                        event_id: string;
                     };
                 };
             };
