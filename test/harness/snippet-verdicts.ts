@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
-import { DEFAULT_FORMAT, MINUTE, newSecret, signedHeaders, signingKeysOf } from '#core';
+import { DEFAULT_FORMAT, MINUTE, newSecret, publicKeyOf, signedHeaders, signingKeysOf } from '#core';
 import { eventually } from './eventually.js';
-import { startHookline } from './hookline.js';
+import { startHookline, type Hookline } from './hookline.js';
 import { type SnippetRunner, snippetUnder } from './snippets.js';
 
 interface Case {
@@ -10,19 +10,28 @@ interface Case {
   body: string;
 }
 
+export type Signature = 'hmac' | 'ed25519';
 export type Verdicts = Record<'true' | 'false' | 'error', Record<string, Case>>;
 
 /** Signed properly, so that nothing but its time is wrong. */
-function signedAt(time: number, request: Case): Case {
+function signedWith(secret: string, time: number, request: Case): Case {
   const message = { id: request.headers['webhook-id']!, body: Buffer.from(request.body) };
-  const signer = { keys: signingKeysOf(request.secret), format: DEFAULT_FORMAT, userAgent: 'test' };
+  const signer = { keys: signingKeysOf(secret), format: DEFAULT_FORMAT, userAgent: 'test' };
   return { ...request, headers: Object.fromEntries(new Headers(signedHeaders(message, signer, time))) };
 }
 
 /** Real deliveries and altered copies of them, by the verdict that each must get. */
-export async function collectVerdicts(): Promise<Verdicts> {
+export async function collectVerdicts(): Promise<Record<Signature, Verdicts>> {
   const hookline = await startHookline();
-  const subscribe = async (secret?: string) => {
+  const [hmac, ed25519] = await Promise.all([
+    verdictsFor(hookline, 'hmac'),
+    verdictsFor(hookline, 'ed25519'),
+  ]);
+  return { hmac, ed25519 };
+}
+
+async function verdictsFor(hookline: Hookline, signature: Signature): Promise<Verdicts> {
+  const subscribe = async (secret: string) => {
     const { tenant, receiver, endpoint } = await hookline.subscriber(200, { secret });
     const deliver = async (): Promise<Case> => {
       const count = receiver.requests.length;
@@ -32,32 +41,39 @@ export async function collectVerdicts(): Promise<Verdicts> {
     };
     return { endpoint, deliver };
   };
-  const { endpoint, deliver } = await subscribe();
+  const signingSecret = newSecret(signature);
+  const signedAt = (time: number) => signedWith(signingSecret, time, real);
+  const { endpoint, deliver } = await subscribe(signingSecret);
   const real = await deliver();
   const stage = `${endpoint.path}/secret/stage`;
   const { data: staged } = await hookline.api.call<{ data: { secret: string } }>(200, 'POST', stage, {});
   const rotating = await eventually(async () => {
     const request = await deliver();
-    expect(request.headers).toHaveProperty('x-webhook-signature-next');
+    expect(request.headers['webhook-signature']).toContain(' ');
     return request;
   });
+  const publicKey = publicKeyOf(newSecret('ed25519'))!;
+  const ofOtherKind = signature === 'hmac' ? publicKey : newSecret();
+  const forgedWith = (secret: string) => ({ ...signedWith(secret, Date.now(), real), secret });
 
   return {
     true: {
       'a delivery': real,
-      'an imported secret': await (await subscribe('an imported secret, with no prefix')).deliver(),
+      ...(signature === 'hmac' && {
+        'an imported secret': await (await subscribe('an imported secret, with no prefix')).deliver(),
+      }),
       'the old secret in a rotation': rotating,
       'the new secret in a rotation': { ...rotating, secret: staged.secret },
-      'a recent timestamp': signedAt(Date.now() - MINUTE, real),
+      'a recent timestamp': signedAt(Date.now() - MINUTE),
     },
     false: {
       'a changed body': { ...real, body: real.body.replace('Zoë', 'Zoe') },
-      'an old timestamp': signedAt(Date.now() - 6 * MINUTE, real),
-      'a future timestamp': signedAt(Date.now() + 10 * MINUTE, real),
-      'another secret': { ...rotating, secret: newSecret() },
+      'an old timestamp': signedAt(Date.now() - 6 * MINUTE),
+      'a future timestamp': signedAt(Date.now() + 10 * MINUTE),
+      'another secret': { ...rotating, secret: signature === 'hmac' ? newSecret() : publicKey },
       'no headers': { ...real, headers: {} },
     },
-    error: { 'an empty secret': signedAt(Date.now(), { ...real, secret: '' }) },
+    error: { 'an empty secret': forgedWith(''), 'the other kind of key': forgedWith(ofOtherKind) },
   };
 }
 

@@ -2,7 +2,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { pathOf } from '#local-stack';
+import { pathOf, pythonWith } from '#local-stack';
 import { snippetUnder as snippetIn } from '../../apps/console/src/text/markdown-snippet.js';
 import { temporaryDirectory } from './servers.js';
 
@@ -29,16 +29,24 @@ for (const { secret, headers, body } of await json(process.stdin)) {
   return execa(process.execPath, ['--input-type=module', '--eval', program], { cwd: ROOT, input });
 };
 
-export const runPython: SnippetRunner = async (snippet, input) => {
-  const program = `${snippet}
+function pythonProgram(snippet: string): string {
+  return `${snippet}
 import json, sys
 for case in json.load(sys.stdin.buffer):
     try:
         print(json.dumps(is_authentic(case["secret"], case["headers"], case["body"].encode())))
     except ValueError:
         print("error")`;
-  // These flags leave only the standard library to import.
-  return execa(await pathOf('python'), ['-I', '-S', '-c', program], { input });
+}
+
+// These flags leave only the standard library to import.
+export const runPython: SnippetRunner = async (snippet, input) =>
+  execa(await pathOf('python'), ['-I', '-S', '-c', pythonProgram(snippet)], { input });
+
+/** The environment of the Kafka clients has that package, and sharing it saves installing another. */
+export const runPythonWithCryptography: SnippetRunner = async (snippet, input) => {
+  const python = await pythonWith(join(ROOT, 'test/harness/confluent/requirements.txt'));
+  return execa(python, ['-I', '-c', pythonProgram(snippet)], { input });
 };
 
 const GO_MAIN = `package main

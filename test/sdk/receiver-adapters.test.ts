@@ -17,8 +17,8 @@ import { Body, Controller, Module, Post, Res } from '@nestjs/common';
 import { NestFactory, type AbstractHttpAdapter } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import express from 'express';
-import { DEFAULT_FORMAT, batchOf, newSecret, signedHeaders, signingKeysOf } from '#core';
-import { type Hookline, onCleanup, startHookline } from '../harness/index.js';
+import { DEFAULT_FORMAT, batchOf, newSecret, publicKeyOf, signedHeaders, signingKeysOf } from '#core';
+import { eventually, type Hookline, onCleanup, startHookline } from '../harness/index.js';
 import { FastifyAdapter } from '../harness/nest-fastify.js';
 
 type Handle = (webhook: Webhook) => unknown;
@@ -246,6 +246,29 @@ describe.each([
   test('a missing secret fails at start', async () => {
     await expect(serveNest(new Adapter(), { secret: '' }, ignore)).rejects.toThrow('missing or empty');
   });
+});
+
+test('with Ed25519 and batches, the event that a handler fails on is retried alone, and the rest are delivered', async () => {
+  const privateKey = newSecret('ed25519');
+  const { ids, handle } = recorder();
+  const url = await serve(expressHandler({ ...quiet, secret: publicKeyOf(privateKey)! }, handle));
+  const tenant = hookline.tenant();
+  const batch = { max_events: 8, max_wait: 60 };
+  const endpoint = await tenant.subscribe(url, { secret: privateKey, batch });
+  const good = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
+  await hookline.api.call(
+    202,
+    'POST',
+    '/api/events',
+    good.toSpliced(3, 0, 'bad').map((id) => tenant.event({ id })),
+  );
+
+  for (const id of good) await endpoint.reaches(id, 'delivered');
+  await eventually(async () => {
+    const { attempts } = await endpoint.delivery('bad');
+    expect(attempts.slice(0, 4).map(({ response_status }) => response_status)).toEqual([422, 422, 422, 500]);
+  });
+  expect(new Set(ids)).toEqual(new Set([...good, 'bad']));
 });
 
 test('batchHandler gets the events of each request together', async () => {

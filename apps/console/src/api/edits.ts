@@ -1,5 +1,8 @@
 import { nameOfField } from './problems.js';
 
+/** What the API shows for a stored value, and takes back to keep it. */
+export const STORED = '********';
+
 const LONGEST_QUOTED = 300;
 
 /** Someone else has changed or deleted what a form was about to save. */
@@ -22,7 +25,8 @@ export class EditConflict extends Error {
 }
 
 function quoted(value: unknown): string {
-  const text = [value].flat(2).join(', ');
+  const isGroup = typeof value === 'object' && value !== null && !Array.isArray(value);
+  const text = (isGroup ? Object.values(value).filter(Boolean) : [value]).flat(2).join(', ');
   if (text === '') return 'empty';
   return `“${text.slice(0, LONGEST_QUOTED)}${text.length > LONGEST_QUOTED ? '…' : ''}”`;
 }

@@ -2,10 +2,24 @@ import { HooklineError, type Schemas } from '@hookline/sdk';
 
 type Fault = NonNullable<Schemas['Problem']['errors']>[number];
 
+/** By the API's path for each field. */
+export type FieldNames = Partial<Record<string, string>>;
+
+/** Each of their parts has a control of its own. */
+const GROUPS = ['auth', 'batch', 'destination'];
+
 /** What the screens call the API's fields. Any other field is called by its own words. */
-const FIELD_NAMES: Partial<Record<string, string>> = {
+const FIELD_NAMES: FieldNames = {
   api_version: 'Version',
+  auth: 'Authentication',
+  'auth.client_id': 'Client ID',
+  'auth.token_url': 'Token URL',
+  'auth.username': 'User name',
+  batch: 'Batches',
+  'batch.max_events': 'Most events in a batch',
+  'batch.max_wait': 'Longest wait',
   body: 'What was entered',
+  'destination.type': 'Type',
   expires_at: 'Expires',
   headers: 'Custom headers',
   last_error: 'Error',
@@ -37,35 +51,48 @@ export function statusOf(error: Error | null): number | undefined {
 
 export function nameOfField(field: string): string {
   const words = field
+    .replace(/^.*\./, '')
     .replace(/_json$/, '')
     .replace('webhook', 'endpoint')
     .replaceAll('_', ' ');
-  return FIELD_NAMES[words.replaceAll(' ', '_')] ?? words.charAt(0).toUpperCase() + words.slice(1);
+  return (
+    FIELD_NAMES[field] ??
+    FIELD_NAMES[words.replaceAll(' ', '_')] ??
+    words.charAt(0).toUpperCase() + words.slice(1)
+  );
 }
 
 /** What went wrong, in the screen's words. Only an operator can use the details of the service's own faults. */
-export function explain(error: Error, isOperator: boolean): string {
+export function explain(error: Error, isOperator: boolean, names: FieldNames = {}): string {
   if (!(error instanceof HooklineError)) return sentenceOf(error);
   const { code, errors = [], status } = error.problem;
   if (code === 'invalid_fields') {
-    return errors.map((fault) => `${nameOfField(fieldOf(fault))}: ${describe(fault)}`).join(' ');
+    return errors
+      .map((fault) => `${names[fieldOf(fault)] ?? nameOfField(fieldOf(fault))}: ${describe(fault, names)}`)
+      .join(' ');
   }
   if (isOperator || !(error.isUnreachable || status >= 500)) return sentenceOf(error);
   return 'The service cannot be reached, or has a fault. Try again in a moment.';
 }
 
 /** What the API said about one field of the body, or about a part of it. */
-export function faultIn(error: Error | null, name: string): string | undefined {
+export function faultIn(error: Error | null, name: string, names: FieldNames = {}): string | undefined {
   const fault = problemOf(error)?.errors?.find((fault) => fieldOf(fault) === name);
-  return fault && describe(fault);
+  return fault && describe(fault, names);
 }
 
 function fieldOf({ field }: Fault): string {
-  return field.split('.')[0] ?? '';
+  const path = field.split('.');
+  return path.slice(0, GROUPS.includes(path[0] ?? '') ? 2 : 1).join('.');
 }
 
 /** A part, such as a header's name, is the user's own text. A place in a list means nothing on the screen. */
-function describe(fault: Fault): string {
+function describe(fault: Fault, names: FieldNames): string {
   const part = fault.field.slice(fieldOf(fault).length + 1);
-  return sentenceOf(/^\d*$/.test(part) ? fault : { message: `“${part}” ${fault.message}` });
+  // A destination's message may name another of its fields.
+  const message = fault.message.replace(
+    /\b[a-z]+(_[a-z]+)+\b/g,
+    (name) => names[`destination.${name}`] ?? name,
+  );
+  return sentenceOf({ message: /^\d*$/.test(part) ? message : `“${part}” ${message}` });
 }

@@ -10,14 +10,20 @@ import { Notice } from './notice.js';
 import { reveal } from './reveal.js';
 import { useTerms } from './use-terms.js';
 
-/** A change that makes a secret. The secret is kept even if its screen has gone when the answer comes. */
-export function useNewSecret(make: () => Promise<Secret>): Change<Secret> {
+/** A change that may make a secret. The secret is kept even if its screen has gone when the answer comes. */
+export function useNewSecret<Made extends Secret | Pick<Secret, 'id'>>(
+  make: () => Promise<Made>,
+): Change<Made> {
   const { tenant } = useSession();
   return useChange(async () => {
-    const secret = await make();
-    keepSecret({ ...secret, madeBy: tenant });
-    return secret;
+    const made = await make();
+    if (isSecret(made)) keepSecret({ ...made, madeBy: tenant });
+    return made;
   });
+}
+
+export function isSecret(made: Secret | Pick<Secret, 'id'> | undefined): made is Secret {
+  return made !== undefined && 'text' in made;
 }
 
 export function NewSecret({ secret: { title, text } }: { secret: Secret }): ReactNode {

@@ -3,7 +3,7 @@ import { Button, Text } from '@mantine/core';
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import { use, type ReactNode, type Ref } from 'react';
 import { api } from '../api/client.js';
-import { explain, problemOf } from '../api/problems.js';
+import { explain, problemOf, type FieldNames } from '../api/problems.js';
 import { useChange } from '../api/queries.js';
 import { SessionContext } from '../session/session.js';
 import { reveal } from './reveal.js';
@@ -36,16 +36,16 @@ export function Notice({ tone, title, action, isNews, ref, children }: Props): R
 }
 
 /** Why a call failed, in the screen's words. */
-export function Explanation({ of: error }: { of: Error }): ReactNode {
-  return explain(error, use(SessionContext)?.isOperator ?? false);
+export function Explanation({ of: error, names }: { of: Error; names?: FieldNames }): ReactNode {
+  return explain(error, use(SessionContext)?.isOperator ?? false, names);
 }
 
 /** Why a change failed, with the button that mends it if there is one. It scrolls into view. */
-export function Failure({ error }: { error: Error | null }): ReactNode {
+export function Failure({ error, names }: { error: Error | null; names?: FieldNames }): ReactNode {
   if (!error) return null;
   const { code, webhook_id } = problemOf(error) ?? {};
   if (code === 'webhook_disabled' && webhook_id) return <Disabled error={error} webhookId={webhook_id} />;
-  return <Notice ref={reveal} tone="bad" title={<Explanation of={error} />} isNews />;
+  return <Notice ref={reveal} tone="bad" title={<Explanation of={error} names={names} />} isNews />;
 }
 
 function Disabled({ error, webhookId: id }: { error: Error; webhookId: string }): ReactNode {

@@ -1,5 +1,6 @@
 import { Button, Group, Text } from '@mantine/core';
 import { type ReactNode } from 'react';
+import type { FieldNames } from '../api/problems.js';
 import { useSession } from '../session/session.js';
 import { Form } from './form.js';
 import { Failure } from './notice.js';
@@ -9,6 +10,9 @@ import type { Edit } from './use-edit.js';
 /** A card of fields that are saved together. */
 export function SettingsForm(props: {
   edit: Pick<Edit<object>, 'save' | 'isSaved'>;
+  names?: FieldNames;
+  /** Beside the Save button. */
+  action?: ReactNode;
   children: ReactNode;
 }): ReactNode {
   const { save, isSaved } = props.edit;
@@ -17,12 +21,13 @@ export function SettingsForm(props: {
     <Card>
       <Form onSubmit={() => save.mutate()}>
         {props.children}
-        <Failure error={save.error} />
+        <Failure error={save.error} names={props.names} />
         {mayChange && (
           <Group>
             <Button type="submit" aria-disabled={save.isPending}>
               {save.isPending ? 'Saving…' : 'Save'}
             </Button>
+            {props.action}
             <Text role="status" c="var(--good)">
               {isSaved && 'Saved'}
             </Text>

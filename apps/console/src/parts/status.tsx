@@ -42,6 +42,9 @@ const HOLDS: Record<Schemas['Hold']['reason'], string> = {
   breaker: 'held while endpoint fails',
   rate_limit: 'queued, rate limited',
   queue: 'queued',
+  verification: 'URL is not verified',
+  fetch: 'waiting to be fetched',
+  ack: 'fetched, not yet acknowledged',
 };
 
 export function DeliveryStatus({ of }: { of: Pick<Delivery, 'status' | 'cancel_reason'> }): ReactNode {
@@ -77,6 +80,7 @@ export const CONDITIONS: Record<Condition, { tone: Tone; label: string }> = {
   healthy: { tone: 'good', label: 'Active' },
   unreliable: { tone: 'warn', label: 'Unreliable' },
   failing: { tone: 'bad', label: 'Failing' },
+  unverified: { tone: 'warn', label: 'Unverified' },
   paused: { tone: 'warn', label: 'Paused' },
   disabled: { tone: 'bad', label: 'Disabled' },
 };
@@ -101,9 +105,12 @@ const FAILURES = {
 };
 
 export function AttemptStatus({ of: attempt }: { of: Schemas['Attempt'] }): ReactNode {
-  return (
-    <Status tone={attempt.diagnosis ? 'bad' : 'good'}>
-      {attempt.failure ? FAILURES[attempt.failure] : `HTTP ${String(attempt.response_status)}`}
-    </Status>
-  );
+  return <Status tone={attempt.diagnosis ? 'bad' : 'good'}>{outcomeOf(attempt)}</Status>;
+}
+
+/** Only a URL responds with a status. */
+function outcomeOf({ failure, response_status: status, diagnosis }: Schemas['Attempt']): string {
+  if (failure) return FAILURES[failure];
+  if (status !== null) return `HTTP ${status}`;
+  return diagnosis ? 'Failed' : 'Delivered';
 }

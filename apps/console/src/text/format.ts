@@ -36,6 +36,14 @@ export function rate(perSecond: number | null): string {
     : `${brief.format(perSecond < 1 ? Math.round(perSecond * 100) / 100 : Math.round(perSecond * 10) / 10)}/s`;
 }
 
+/** What the API gives a pull endpoint in place of a URL. */
+export const PULL_ADDRESS = 'pull:';
+
+/** What the screens call an endpoint. */
+export function addressOf(url: string): string {
+  return url === PULL_ADDRESS ? 'Pull endpoint' : url;
+}
+
 /** What an endpoint subscribes to, in short. */
 export function subscriptionOf(events: string[]): string {
   if (events.includes('*')) return 'All events';

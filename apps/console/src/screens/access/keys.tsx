@@ -9,7 +9,7 @@ import { Empty } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { Status } from '../../parts/status.js';
 import { PagedTable } from '../../parts/table.js';
-import { RowTitle } from '../../parts/text-link.js';
+import { RowTitle, TextLink } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { KeyDialog } from './key-dialog.js';
@@ -41,7 +41,12 @@ export function Keys(): ReactNode {
               </RowTitle>
             ),
           },
-          { heading: 'Role', kind: 'word', cell: ({ role }) => role },
+          {
+            heading: 'Role',
+            kind: 'word',
+            cell: ({ role, webhook_id }) =>
+              webhook_id ? <TextLink to={to.endpoint(webhook_id)}>{role} from one endpoint</TextLink> : role,
+          },
           { heading: 'Tenant', cell: ({ tenant }) => (tenant === null ? 'All' : <TenantLink id={tenant} />) },
           { heading: 'Made', kind: 'word', cell: ({ created_at }) => <Time of={created_at} /> },
           {

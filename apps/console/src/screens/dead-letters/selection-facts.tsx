@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useRead } from '../../api/queries.js';
 import { Facts } from '../../parts/facts.js';
 import { useSession } from '../../session/session.js';
-import { exactTime, localInputOf } from '../../text/format.js';
+import { addressOf, exactTime, localInputOf } from '../../text/format.js';
 import type { Selection } from './bulk-buttons.js';
 
 const REASONS = {
@@ -10,6 +10,7 @@ const REASONS = {
   refused: 'Refused',
   disabled: 'Endpoint disabled',
   transform: 'Script failed',
+  expired: 'Never fetched',
 };
 
 /** Says which dead letters a selection takes, including where it takes all. */
@@ -23,7 +24,7 @@ export function SelectionFacts({ of: selection }: { of: Selection }): ReactNode 
     <Facts
       of={{
         Tenant: useSession().tenant ?? tenant ?? (id ? webhook?.tenant : 'All tenants'),
-        Endpoint: webhook?.url ?? id ?? 'All endpoints',
+        Endpoint: webhook ? addressOf(webhook.url) : (id ?? 'All endpoints'),
         'Event type': type,
         Tag: selection.tag,
         'Event key': selection.key,

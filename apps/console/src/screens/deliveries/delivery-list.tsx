@@ -15,7 +15,7 @@ import { PagedTable } from '../../parts/table.js';
 import { Detail, RowTitle } from '../../parts/text-link.js';
 import { Time } from '../../parts/time.js';
 import { useSession } from '../../session/session.js';
-import { NOTHING } from '../../text/format.js';
+import { NOTHING, addressOf } from '../../text/format.js';
 
 type Delivery = Schemas['Delivery'];
 
@@ -81,7 +81,7 @@ export function DeliveryTable({ isOfOneEndpoint, ...table }: TableProps): ReactN
                 {delivery.event_type}
               </RowTitle>
               {isOfOneEndpoint && wentElsewhere(delivery) && (
-                <Detail>Sent to {delivery.last_attempt_url}</Detail>
+                <Detail>Sent to {addressOf(delivery.last_attempt_url ?? '')}</Detail>
               )}
             </>
           ),
@@ -89,7 +89,7 @@ export function DeliveryTable({ isOfOneEndpoint, ...table }: TableProps): ReactN
         !isOfOneEndpoint && {
           heading: 'Endpoint',
           cell: ({ url, last_attempt_url, tenant }) => (
-            <RowTitle detail={isOperator && tenant}>{last_attempt_url ?? url}</RowTitle>
+            <RowTitle detail={isOperator && tenant}>{addressOf(last_attempt_url ?? url)}</RowTitle>
           ),
         },
         { heading: 'Status', kind: 'word', cell: (delivery) => <DeliveryProgress of={delivery} /> },

@@ -1,4 +1,4 @@
-import type { AnswerOf } from '@hookline/sdk';
+import type { AnswerOf, Schemas } from '@hookline/sdk';
 import { Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
@@ -9,14 +9,16 @@ import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
-import { Diagnosis } from '../../parts/notice.js';
+import { Diagnosis, Notice } from '../../parts/notice.js';
 import { Card, Page, Section } from '../../parts/page.js';
 import { DeliveryStatus } from '../../parts/status.js';
 import { TextLink } from '../../parts/text-link.js';
 import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
+import { PULL_ADDRESS, addressOf } from '../../text/format.js';
 import { DiscardButton } from '../dead-letters/discard-button.js';
+import { kindOf, type TargetKind } from '../destinations/target.js';
 import { useEndpoint } from '../endpoints/with-endpoint.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { wentElsewhere } from './delivery-list.js';
@@ -26,6 +28,13 @@ import { Response } from './response.js';
 import { Timeline } from './timeline.js';
 
 type Detail = AnswerOf<'get', '/api/webhooks/{id}/deliveries/{eventId}'>['data'];
+
+const WORDS = {
+  url: { outcome: 'Response to', sent: 'Request', body: 'Request body' },
+  service: { outcome: 'Result of', sent: 'Message', body: 'Message body' },
+  pull: { outcome: 'Result of', sent: 'Event', body: 'Body' },
+};
+const CONFIRMED = { service: 'The destination confirmed it.', pull: 'It was fetched and acknowledged.' };
 
 export function Delivery(): ReactNode {
   const [{ webhook_id: id = '', event_id: eventId = '' }] = useTerms(['webhook_id', 'event_id']);
@@ -40,7 +49,8 @@ function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
   const query = useRead('/api/webhooks/{id}/deliveries/{eventId}', { path });
   useProgress({ webhook_id: id, event_id: eventId }, query.refetch);
   const delivery = query.data?.data;
-  const isEndpointDeleted = Boolean(useEndpoint(id).data?.data.deleted_at);
+  const webhook = useEndpoint(id).data?.data;
+  const isEndpointDeleted = Boolean(webhook?.deleted_at);
   const retry = async (): Promise<void> => {
     await api().post('/api/webhooks/{id}/deliveries/{eventId}/retry', { path });
     setAttemptsAtRetry(delivery?.attempt_count);
@@ -51,18 +61,21 @@ function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
       title={delivery?.event_type ?? 'Delivery'}
       back={
         delivery
-          ? { to: to.endpoint(id), label: wentElsewhere(delivery) ? 'Endpoint' : delivery.url }
+          ? { to: to.endpoint(id), label: wentElsewhere(delivery) ? 'Endpoint' : addressOf(delivery.url) }
           : { to: to.deliveries(), label: 'Deliveries' }
       }
       badge={delivery && <DeliveryStatus of={delivery} />}
       about={isEndpointDeleted && 'Its endpoint was deleted, so it cannot be sent again.'}
-      actions={delivery && !isEndpointDeleted && <Actions delivery={delivery} path={path} retry={retry} />}
+      actions={
+        delivery &&
+        !isEndpointDeleted && <Actions delivery={delivery} webhook={webhook} path={path} retry={retry} />
+      }
     >
       <Loaded query={query}>
         {({ data }) => (
           <>
             <Hold delivery={data} attemptsAtRetry={attemptsAtRetry} />
-            <Story delivery={data} path={path} />
+            <Story delivery={data} webhook={webhook} path={path} />
           </>
         )}
       </Loaded>
@@ -72,16 +85,20 @@ function OneDelivery({ path }: { path: DeliveryPath }): ReactNode {
 
 interface Props {
   delivery: Detail;
+  /** Undefined until it is loaded. */
+  webhook: Schemas['Webhook'] | undefined;
   path: DeliveryPath;
 }
 
-function Actions({ delivery, path, retry }: Props & { retry: () => Promise<void> }): ReactNode {
+function Actions({ delivery, webhook, path, retry }: Props & { retry: () => Promise<void> }): ReactNode {
   const { status, hold, cancel_reason } = delivery;
   // Both would send the event, early or after it was cancelled.
   if (hold?.reason === 'schedule' || cancel_reason === 'event_cancelled') return null;
   return (
     <>
-      <DialogButton label="Copy as curl">{(dialog) => <CurlDialog path={path} {...dialog} />}</DialogButton>
+      {!webhook?.destination && (
+        <DialogButton label="Copy as curl">{(dialog) => <CurlDialog path={path} {...dialog} />}</DialogButton>
+      )}
       <DiscardButton delivery={delivery} path={path} />
       <ChangeButton
         label={status === 'delivered' ? 'Send again' : 'Retry now'}
@@ -92,7 +109,15 @@ function Actions({ delivery, path, retry }: Props & { retry: () => Promise<void>
   );
 }
 
-function Story({ delivery, path }: Props): ReactNode {
+/** The endpoint may have had another kind of destination then. Of those, only a URL gives a status. */
+function kindOfAttempt(attempt: Schemas['Attempt'] | undefined, webhook: Props['webhook']): TargetKind {
+  if (webhook && (!attempt || attempt.url === webhook.url)) return kindOf(webhook);
+  if (!attempt || attempt.response_status !== null) return 'url';
+  if (attempt.url === PULL_ADDRESS) return 'pull';
+  return attempt.failure && /^https?:/i.test(attempt.url) ? 'url' : 'service';
+}
+
+function Story({ delivery, webhook, path }: Props): ReactNode {
   const { attempts, event_id, tenant, created_at, payload, restorable_until } = delivery;
   const { isOperator } = useSession();
   const [terms, change] = useTerms(['attempt']);
@@ -100,6 +125,8 @@ function Story({ delivery, path }: Props): ReactNode {
   const number = shown ? attempts.indexOf(shown) + 1 : 0;
   // The banner tells how things stand. One that was delivered or replayed has left its failures behind.
   const trouble = ['delivered', 'pending'].includes(delivery.status) ? null : delivery.diagnosis;
+  const kind = kindOfAttempt(shown, webhook);
+  const words = WORDS[kind];
   return (
     <>
       <Diagnosis of={trouble} />
@@ -118,8 +145,8 @@ function Story({ delivery, path }: Props): ReactNode {
             <Facts
               of={{
                 Event: <TextLink to={to.event(event_id, tenant)}>{event_id}</TextLink>,
-                'Sent to': delivery.last_attempt_url,
-                'Endpoint now': wentElsewhere(delivery) && delivery.url,
+                'Sent to': kind !== 'pull' && delivery.last_attempt_url,
+                'Endpoint now': wentElsewhere(delivery) && addressOf(delivery.url),
                 Tenant: isOperator && <TenantLink id={tenant} />,
                 'Can be restored until': delivery.cancel_reason && restorable_until && (
                   <ExactTime of={restorable_until} />
@@ -131,20 +158,26 @@ function Story({ delivery, path }: Props): ReactNode {
         </Stack>
         <Stack>
           {shown && (
-            <Section title={`Response to attempt ${number}`}>
+            <Section title={`${words.outcome} attempt ${number}`}>
               {shown.diagnosis?.summary !== trouble?.summary && (
                 <Diagnosis of={shown.diagnosis} tone="quiet" />
               )}
               <Response of={shown} />
+              {kind !== 'url' && !shown.diagnosis && <Notice tone="good" title={CONFIRMED[kind]} />}
             </Section>
           )}
-          <Section title="Request">
-            {shown && shown.failure !== 'transform' && (
-              <Request path={path} attemptedAt={shown.attempted_at} />
+          <Section title={words.sent}>
+            {shown && shown.failure !== 'transform' && kind !== 'pull' && (
+              <Request
+                path={path}
+                attemptedAt={shown.attempted_at}
+                isHttp={kind === 'url'}
+                isBatched={Boolean(webhook?.batch)}
+              />
             )}
             <Code
               title={
-                delivery.attempts.at(-1)?.failure === 'transform' ? 'Event before any script' : 'Request body'
+                delivery.attempts.at(-1)?.failure === 'transform' ? 'Event before any script' : words.body
               }
               text={payload}
               mayBeJson

@@ -9,6 +9,9 @@ import { changeEndpoint } from '../endpoints/condition.js';
 
 type Delivery = Schemas['Delivery'];
 
+/** These pass without anyone's help. */
+const IN_TURN: Schemas['Hold']['reason'][] = ['queue', 'rate_limit', 'fetch', 'ack'];
+
 interface Props {
   delivery: Delivery;
   /** How many attempts it had when a retry was last asked for on this screen. */
@@ -20,7 +23,7 @@ export function Hold({ delivery, attemptsAtRetry }: Props): ReactNode {
   const { hold, status, attempt_count } = delivery;
   const isSent = attemptsAtRetry !== undefined && attempt_count > attemptsAtRetry;
   const isAwaited = attemptsAtRetry !== undefined && !isSent;
-  const isInTurn = hold?.reason === 'queue' || hold?.reason === 'rate_limit';
+  const isInTurn = hold !== null && IN_TURN.includes(hold.reason);
   const asked = isInTurn ? 'The retry is queued.' : 'It cannot be sent yet.';
   return (
     <>
@@ -50,6 +53,13 @@ export function Hold({ delivery, attemptsAtRetry }: Props): ReactNode {
 function Remedy({ delivery: { hold, webhook_id } }: Pick<Props, 'delivery'>): ReactNode {
   if (hold?.reason === 'pause') {
     return <ChangeButton label="Resume" call={() => changeEndpoint(webhook_id, { paused: false })} />;
+  }
+  if (hold?.reason === 'verification') {
+    return (
+      <Button component={Link} to={to.endpoint(webhook_id)} variant="default">
+        Verify the endpoint
+      </Button>
+    );
   }
   return (
     hold?.event_id && (

@@ -15,19 +15,29 @@ export interface DeliveryPath {
   eventId: string;
 }
 
-export function Request({ path, attemptedAt }: { path: DeliveryPath; attemptedAt: string }): ReactNode {
+interface RequestProps {
+  path: DeliveryPath;
+  attemptedAt: string;
+  /** A queue or a bucket gets attributes in place of headers. */
+  isHttp: boolean;
+  isBatched: boolean;
+}
+
+export function Request({ path, attemptedAt, isHttp, isBatched }: RequestProps): ReactNode {
   const query = useRead('/api/webhooks/{id}/deliveries/{eventId}/request', {
     path,
     query: { attempted_at: attemptedAt },
   });
+  const title = isHttp ? 'Request headers' : 'Attributes';
+  const caveat = isBatched
+    ? 'as far as they are kept for a batch'
+    : 'without those that the endpoint has changed since';
   return (
     <Loaded query={query}>
       {({ data: { method, url, headers, exact } }) => (
         <Code
-          title={
-            exact ? 'Request headers' : 'Request headers, without those that the endpoint has changed since'
-          }
-          text={headOf(`${method} ${url}`, headers)}
+          title={exact ? title : `${title}, ${caveat}`}
+          text={headOf(isHttp ? `${method} ${url}` : url, headers)}
         />
       )}
     </Loaded>
@@ -55,7 +65,8 @@ function Curl({ request }: { request: Schemas['SentRequest'] }): ReactNode {
       <Code title="Command" text={curlCommand(request)} />
       <Text c="dimmed">
         It was signed just now, so a server that checks the time accepts it for five minutes.
-        {masked.length > 0 && ` Fill in ${masked.join(', ')}, since custom headers are never shown.`}
+        {masked.length > 0 &&
+          ` Fill in ${masked.join(', ')}, since credentials and custom headers are never shown.`}
       </Text>
     </>
   );

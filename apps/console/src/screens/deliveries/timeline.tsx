@@ -4,7 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { AttemptStatus, DELIVERY_STATUSES, nextAttemptOf } from '../../parts/status.js';
 import { Detail } from '../../parts/text-link.js';
 import { DueTime, ExactTime } from '../../parts/time.js';
-import { count, duration } from '../../text/format.js';
+import { addressOf, count, duration } from '../../text/format.js';
 
 type Attempt = Schemas['Attempt'];
 type Delivery = Schemas['Delivery'] & { attempts: Attempt[] };
@@ -24,6 +24,7 @@ const GIVEN_UP = {
   refused: 'Given up, since the answer was a refusal',
   disabled: 'Given up, since the endpoint was disabled',
   transform: 'Given up, since a script failed',
+  expired: 'Given up, since it was not fetched in time',
 };
 
 const CANCELLED = {
@@ -56,7 +57,7 @@ export function Timeline({ delivery, shown, onShow }: Props): ReactNode {
             <Detail>
               <ExactTime of={attempt.attempted_at} />
             </Detail>
-            {attempt.url !== delivery.url && <Detail>to {attempt.url}</Detail>}
+            {attempt.url !== delivery.url && <Detail>to {addressOf(attempt.url)}</Detail>}
           </UnstyledButton>
         </li>
       ))}

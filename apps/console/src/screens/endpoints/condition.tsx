@@ -49,7 +49,7 @@ export function Condition({ webhook, recover }: OfEndpoint & { recover: ReactNod
   if (webhook.condition === 'unreliable') {
     return (
       <Notice tone="warn" title="This endpoint is unreliable">
-        Its attempts keep failing between successes. Each delivery below shows what it answered.
+        Its attempts keep failing between successes. Each delivery below shows what happened.
       </Notice>
     );
   }

@@ -1,42 +1,74 @@
 import { ActionIcon, Button, Checkbox, Group, Input, Stack, TextInput } from '@mantine/core';
 import { Plus, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { STORED, isSame } from '../../api/edits.js';
 import { Notice } from '../../parts/notice.js';
 import { SettingsForm } from '../../parts/settings-form.js';
 import { textOrNull } from '../../parts/use-fields.js';
 import { useSession } from '../../session/session.js';
-import { STORED, headersOf, mergeHeaders, type Header } from './header-list.js';
+import { TargetFields, useTargetNames } from '../destinations/target-fields.js';
+import { destinationBody, kindOf } from '../destinations/target.js';
+import { AuthFields, authBody, typedAuthOf } from './auth-fields.js';
+import { headersOf, mergeHeaders, type Header } from './header-list.js';
+import { SendTestButton } from './send-test.js';
 import { useEndpointEdit } from './use-endpoint-edit.js';
 import type { OfEndpoint } from './with-endpoint.js';
+
+/** What only an endpoint with a URL can have. */
+const WITHOUT_URL = { url: undefined, auth: null, headers: null, tls: null, batch: null };
 
 export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
   const { url, headers, tls } = webhook;
   const { isOperator } = useSession();
   const [dropsCertificate, setDropsCertificate] = useState(false);
   const isElsewhere = (typed = url): boolean =>
-    !isOperator && URL.canParse(typed) && new URL(typed).origin !== new URL(url).origin;
+    !isOperator &&
+    !webhook.destination &&
+    URL.canParse(typed) &&
+    new URL(typed).origin !== new URL(url).origin;
   const edit = useEndpointEdit(webhook, {
-    valuesOf: ({ url, description, contact_email, headers }) => ({
-      url,
+    valuesOf: ({ url, destination, auth, description, contact_email, headers }) => ({
+      url: destination ? '' : url,
+      destination,
+      auth: typedAuthOf(auth),
       description,
       contact_email: contact_email ?? '',
       headers: Object.entries(headers),
     }),
     merges: { headers: mergeHeaders },
-    bodyOf: (changes, { tls: { has_ca } }) => ({
-      ...changes,
-      contact_email: textOrNull(changes.contact_email),
-      headers: changes.headers && headersOf(changes.headers),
-      tls: dropsCertificate && isElsewhere(changes.url) ? { has_ca } : undefined,
-    }),
+    bodyOf: ({ destination, ...changes }, latest) => {
+      const { has_ca } = latest.tls;
+      const body = {
+        ...changes,
+        auth: changes.auth && authBody(changes.auth),
+        contact_email: textOrNull(changes.contact_email),
+        headers: changes.headers && headersOf(changes.headers),
+        tls: dropsCertificate && isElsewhere(changes.url) ? { has_ca } : undefined,
+      };
+      if (destination) return { ...body, ...WITHOUT_URL, destination: destinationBody(destination) };
+      // A URL may have been typed before the stored destination was chosen again.
+      const { description, contact_email } = body;
+      return hasUrl ? { ...body, destination } : { description, contact_email };
+    },
   });
-  const { values, set, bind } = edit;
+  const { values, opened, set, bind } = edit;
   const { error } = edit.save;
-  const isMoving = isElsewhere(values.url) && values.url !== edit.opened.url;
+  const names = useTargetNames(values);
+  const hasUrl: boolean = kindOf(values) === 'url';
+  const isMoving = hasUrl && isElsewhere(values.url) && values.url !== opened.url;
   const asksAboutCertificate = isMoving && tls.has_client_certificate;
+  // A test goes to what is saved.
+  const test = isSame(values, opened) && <SendTestButton webhook={webhook} />;
   return (
-    <SettingsForm edit={edit}>
-      <TextInput label="URL" required inputMode="url" {...bind('url', error)} />
+    <SettingsForm edit={edit} names={names} action={test}>
+      <TargetFields
+        tenant={webhook.tenant}
+        value={values}
+        stored={webhook.destination}
+        onChange={set}
+        error={error}
+      />
+      {!hasUrl && <Removed webhook={webhook} />}
       {isMoving && Object.keys(headers).length > 0 && (
         <Notice tone="warn" title="Stored headers are not sent to another server">
           Enter each custom header&apos;s value again, or remove the header.
@@ -59,13 +91,35 @@ export function DestinationForm({ webhook }: OfEndpoint): ReactNode {
           {...bind('contact_email', error)}
         />
       </div>
-      <Headers
-        value={values.headers}
-        stored={Object.keys(headers)}
-        onChange={(headers) => set({ headers })}
-        error={bind('headers', error).error}
-      />
+      {hasUrl && (
+        <>
+          <AuthFields value={values.auth} onChange={(auth) => set({ auth })} error={error} />
+          <Headers
+            value={values.headers}
+            stored={Object.keys(headers)}
+            onChange={(headers) => set({ headers })}
+            error={bind('headers', error).error}
+          />
+        </>
+      )}
     </SettingsForm>
+  );
+}
+
+/** Says what an endpoint loses with its URL. */
+function Removed({ webhook: { auth, headers, tls, batch } }: OfEndpoint): ReactNode {
+  const settings = [
+    auth && 'authentication',
+    Object.keys(headers).length > 0 && 'custom headers',
+    (tls.has_ca || tls.has_client_certificate) && 'TLS settings',
+    batch && 'batches',
+  ].filter(Boolean);
+  return (
+    settings.length > 0 && (
+      <Notice tone="warn" title="Some settings are only for a URL">
+        Saving removes these: {settings.join(', ')}.
+      </Notice>
+    )
   );
 }
 

@@ -6,7 +6,7 @@ import { to } from '../../parts/links.js';
 import { EndpointStatus } from '../../parts/status.js';
 import { PagedTable } from '../../parts/table.js';
 import { CountLink, RowTitle } from '../../parts/text-link.js';
-import { NOTHING, duration, subscriptionOf } from '../../text/format.js';
+import { NOTHING, addressOf, duration, subscriptionOf } from '../../text/format.js';
 import { Success } from '../health/success.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 
@@ -54,7 +54,7 @@ export function EndpointTable({ isOfOneTenant, ...props }: Props): ReactNode {
           heading: 'Endpoint',
           cell: ({ id, url, description, events }) => (
             <RowTitle to={to.endpoint(id)} detail={description || subscriptionOf(events)}>
-              {url}
+              {addressOf(url)}
             </RowTitle>
           ),
         },

@@ -1,21 +1,20 @@
 import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { DialogButton } from '../../parts/action.js';
-import { Dialog } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
 import { Page, Section } from '../../parts/page.js';
 import { EndpointStatus } from '../../parts/status.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useSession } from '../../session/session.js';
-import { subscriptionOf } from '../../text/format.js';
+import { addressOf, subscriptionOf } from '../../text/format.js';
 import { DeliveryList } from '../deliveries/delivery-list.js';
 import { Health } from '../health/health.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { Condition, PauseButton } from './condition.js';
 import { useRecovery } from './recovery.js';
 import { PendingRotation } from './rotation.js';
-import { SendTest } from './send-test.js';
+import { SendTestButton } from './send-test.js';
+import { Verification } from './verification.js';
 import { BACK_TO_ENDPOINTS, WithEndpoint, type OfEndpoint } from './with-endpoint.js';
 
 export function Endpoint(): ReactNode {
@@ -29,7 +28,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
   const subscription = subscriptionOf(events) + (webhook.filter ? ', filtered' : '');
   return (
     <Page
-      title={url}
+      title={addressOf(url)}
       back={BACK_TO_ENDPOINTS}
       badge={<EndpointStatus of={webhook} />}
       about={
@@ -46,13 +45,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
       }
       actions={
         <>
-          <DialogButton label="Send test">
-            {(dialog) => (
-              <Dialog title="Send a test" {...dialog}>
-                <SendTest webhookId={id} />
-              </Dialog>
-            )}
-          </DialogButton>
+          <SendTestButton webhook={webhook} />
           {recovery.button('Recover')}
           {webhook.active && <PauseButton webhook={webhook} />}
           <Button component={Link} to={to.endpointTransform(id)} variant="default">
@@ -65,6 +58,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
       }
     >
       <Condition webhook={webhook} recover={recovery.button('Enable and recover')} />
+      <Verification webhook={webhook} />
       {recovery.dialog}
       <PendingRotation
         webhook={webhook}

@@ -29,11 +29,11 @@ export function Endpoints(): ReactNode {
   );
   const welcome = (
     <Empty title="No endpoints yet" action={add}>
-      Add the URL of your server, pick the events that it should get, and send it a test.
+      Say where your events should go, pick the ones that you want, and send a test.
     </Empty>
   );
   return (
-    <Page title="Endpoints" about="The URLs that events are sent to." actions={!isFirstVisit && add}>
+    <Page title="Endpoints" about="Where events are sent." actions={!isFirstVisit && add}>
       {!isFirstVisit && bar}
       <EndpointTable label="Endpoints" rows={rows} empty={noMatch ?? welcome} />
     </Page>

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { STORED, mergeHeaders, type Header } from './header-list.js';
+import { STORED } from '../../api/edits.js';
+import { mergeHeaders, type Header } from './header-list.js';
 
 /** `a b=2` is the stored header `a`, and `b` with a value that was typed. */
 const list = (text: string) =>

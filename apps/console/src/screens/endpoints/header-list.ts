@@ -2,9 +2,6 @@ import { isSame, type Versions } from '../../api/edits.js';
 
 export type Header = [name: string, value: string];
 
-/** What the API shows for a stored value, and takes back to keep it. */
-export const STORED = '********';
-
 export function headersOf(list: Header[]): Record<string, string> {
   const given = list
     .filter((parts) => parts.some(Boolean))

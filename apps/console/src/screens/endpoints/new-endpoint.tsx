@@ -1,45 +1,55 @@
 import { Button, Group, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Link, Navigate } from 'react-router';
 import { api } from '../../api/client.js';
 import { Form } from '../../parts/form.js';
-import { to } from '../../parts/links.js';
-import { NewSecret, useNewSecret } from '../../parts/new-secret.js';
+import { useNewSecret } from '../../parts/new-secret.js';
 import { Failure } from '../../parts/notice.js';
-import { Card, Page, Section } from '../../parts/page.js';
+import { Card, Page } from '../../parts/page.js';
 import { useFields } from '../../parts/use-fields.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
-import { forgetSecret, useUnsavedSecrets, type Secret } from '../../session/unsaved-secrets.js';
+import { TargetFields, useTargetNames } from '../destinations/target-fields.js';
+import { destinationBody, kindOf, type Destination } from '../destinations/target.js';
 import { useTenantField } from '../tenants/tenant-field.js';
+import { AuthFields, NO_AUTH, authBody } from './auth-fields.js';
 import { ChannelsField, channelsIn } from './channels-field.js';
 import { EventPicker } from './event-picker.js';
+import { FirstSteps, needsSecret } from './first-steps.js';
 import { signingSecretOf } from './rotation.js';
-import { SendTest } from './send-test.js';
-import { Snippets } from './snippets.js';
+import { SignatureField, type Signature } from './signature-field.js';
 import { BACK_TO_ENDPOINTS } from './with-endpoint.js';
 
 export default function NewEndpoint(): ReactNode {
   const session = useSession();
   const [terms, changeTerms] = useTerms(['tenant', 'added']);
-  const added = useUnsavedSecrets().find(({ id }) => id === terms.added);
   const { values, set, bind } = useFields({
     tenant: session.tenant ?? terms.tenant ?? session.default_tenant ?? '',
     url: '',
+    destination: null as Destination | null,
+    auth: NO_AUTH,
+    signature: 'hmac' as Signature,
     description: '',
     events: ['*'],
     channels: '',
   });
   const owner = useTenantField(values.tenant);
+  const names = useTargetNames(values);
+  const kind = kindOf(values);
   const create = useNewSecret(async () => {
     await owner.check();
-    const body = { ...values, tenant: values.tenant.trim(), channels: channelsIn(values.channels) };
+    const { tenant, url, destination, auth, signature, channels, ...rest } = values;
+    const body = {
+      ...rest,
+      ...(destination ? { destination: destinationBody(destination) } : { url, auth: authBody(auth) }),
+      tenant: tenant.trim(),
+      signature: kind === 'pull' ? undefined : signature,
+      channels: channelsIn(channels),
+    };
     const { data } = await api().post('/api/webhooks', { body });
-    return signingSecretOf(data);
+    return needsSecret(data) ? signingSecretOf(data) : { id: data.id };
   });
   const { error } = create;
-  if (added) return <FirstSteps secret={added} />;
-  if (terms.added) return <Navigate to={to.endpoint(terms.added)} replace />;
+  if (terms.added) return <FirstSteps id={terms.added} />;
   // With the id in the address, Back and a reload return to the secret.
   const submit = (): void => create.mutate(undefined, { onSuccess: ({ id }) => changeTerms({ added: id }) });
   return (
@@ -47,13 +57,7 @@ export default function NewEndpoint(): ReactNode {
       <Card>
         <Form onSubmit={submit}>
           {owner.field({ required: true, ...bind('tenant', error) })}
-          <TextInput
-            label="URL"
-            required
-            placeholder="https://example.com/webhooks"
-            inputMode="url"
-            {...bind('url', error)}
-          />
+          <TargetFields tenant={values.tenant} value={values} onChange={set} error={error} />
           <TextInput label="Description" {...bind('description', error)} />
           <EventPicker
             value={values.events}
@@ -61,7 +65,13 @@ export default function NewEndpoint(): ReactNode {
             error={bind('events', error).error}
           />
           <ChannelsField {...bind('channels', error)} />
-          <Failure error={error} />
+          {kind === 'url' && (
+            <AuthFields value={values.auth} onChange={(auth) => set({ auth })} error={error} />
+          )}
+          {kind !== 'pull' && (
+            <SignatureField value={values.signature} onChange={(signature) => set({ signature })} />
+          )}
+          <Failure error={error} names={names} />
           <Group>
             <Button type="submit" loading={create.isPending}>
               Add endpoint
@@ -69,31 +79,6 @@ export default function NewEndpoint(): ReactNode {
           </Group>
         </Form>
       </Card>
-    </Page>
-  );
-}
-
-function FirstSteps({ secret }: { secret: Secret }): ReactNode {
-  const { id, subject: url } = secret;
-  return (
-    <Page title="Endpoint added" about={`${url} gets events from now on.`} isNarrow>
-      <Section title="1. Keep the signing secret">
-        <NewSecret secret={secret} />
-      </Section>
-      <Section title="2. Verify each request" about="The signature proves that it came from us, unchanged.">
-        <Snippets />
-      </Section>
-      <Section title="3. Send a test">
-        <Card>
-          <SendTest webhookId={id} />
-        </Card>
-      </Section>
-      <Group>
-        <Button onClick={() => forgetSecret(id)}>I have saved the secret</Button>
-        <Button component={Link} to={to.endpoint(id)} variant="default">
-          Go to the endpoint
-        </Button>
-      </Group>
     </Page>
   );
 }

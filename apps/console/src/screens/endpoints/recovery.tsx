@@ -7,7 +7,7 @@ import { Facts } from '../../parts/facts.js';
 import type { Closable } from '../../parts/form.js';
 import { TimeField } from '../../parts/time-field.js';
 import { useSession } from '../../session/session.js';
-import { count } from '../../text/format.js';
+import { addressOf, count } from '../../text/format.js';
 import { BulkDialog, useCount } from '../dead-letters/bulk-dialog.js';
 import type { OfEndpoint } from './with-endpoint.js';
 
@@ -84,7 +84,7 @@ function Recovery({ webhook, onClose }: OfEndpoint & Closable): ReactNode {
       }
       onClose={onClose}
     >
-      <Facts of={{ Tenant: tenant, Endpoint: url }} />
+      <Facts of={{ Tenant: tenant, Endpoint: addressOf(url) }} />
       <TimeField
         required
         label="Missing since"

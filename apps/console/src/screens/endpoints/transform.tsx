@@ -8,6 +8,7 @@ import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { SettingsForm } from '../../parts/settings-form.js';
+import { addressOf } from '../../text/format.js';
 import { ScriptEditor } from '../../transforms/script-editor.js';
 import { BLANK_SCRIPT, STARTERS } from '../../transforms/starters.js';
 import { typesToSearch } from './preview.js';
@@ -29,7 +30,7 @@ export default function Transform(): ReactNode {
       {({ webhook }) => (
         <Page
           title="Transform"
-          back={{ to: to.endpoint(webhook.id), label: webhook.url }}
+          back={{ to: to.endpoint(webhook.id), label: addressOf(webhook.url) }}
           about="A script can change what this endpoint gets. Saving it applies to new events, and nothing is sent from here."
         >
           <TransformForm webhook={webhook} />

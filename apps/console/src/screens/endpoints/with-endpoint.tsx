@@ -10,6 +10,7 @@ import { Notice } from '../../parts/notice.js';
 import { Page, Section } from '../../parts/page.js';
 import { Status } from '../../parts/status.js';
 import { ExactTime } from '../../parts/time.js';
+import { addressOf } from '../../text/format.js';
 import { DeliveryList } from '../deliveries/delivery-list.js';
 
 export interface OfEndpoint {
@@ -69,7 +70,7 @@ function Screen({ webhook, hasForms, children }: Props & OfEndpoint): ReactNode 
   }
   return (
     <Page
-      title={url}
+      title={addressOf(url)}
       about={description}
       back={BACK_TO_ENDPOINTS}
       badge={<Status tone="quiet">Deleted</Status>}

@@ -14,6 +14,7 @@ import { RowTitle } from '../../parts/text-link.js';
 import { ExactTime } from '../../parts/time.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { useSession } from '../../session/session.js';
+import { addressOf } from '../../text/format.js';
 import { TenantLink } from '../tenants/tenant-link.js';
 import { CancelButton } from './cancel-button.js';
 
@@ -71,7 +72,7 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
                     heading: 'Endpoint, and why not',
                     cell: ({ webhook_id, url, explanation }) => (
                       <RowTitle to={to.endpoint(webhook_id)} detail={explanation}>
-                        {url}
+                        {addressOf(url)}
                       </RowTitle>
                     ),
                   },
@@ -118,7 +119,7 @@ function Sent({ deliveries }: { deliveries: Schemas['Delivery'][] }): ReactNode 
           heading: 'Endpoint',
           cell: (delivery) => (
             <RowTitle to={to.delivery(delivery)} detail={delivery.diagnosis?.summary}>
-              {delivery.last_attempt_url ?? delivery.url}
+              {addressOf(delivery.last_attempt_url ?? delivery.url)}
             </RowTitle>
           ),
         },

@@ -6,7 +6,7 @@ import { Loaded } from '../../parts/loaded.js';
 import { Page, Section } from '../../parts/page.js';
 import { DataTable } from '../../parts/table.js';
 import { CountLink, RowTitle } from '../../parts/text-link.js';
-import { count } from '../../text/format.js';
+import { addressOf, count } from '../../text/format.js';
 import { Health } from '../health/health.js';
 import { useTenantColumn } from '../tenants/tenant-link.js';
 import { Gaps } from './gaps.js';
@@ -41,7 +41,7 @@ function Backlogs({ rows }: { rows: Busy[] }): ReactNode {
         columns={[
           {
             heading: 'Endpoint',
-            cell: ({ webhook_id, url }) => <RowTitle to={to.endpoint(webhook_id)}>{url}</RowTitle>,
+            cell: ({ webhook_id, url }) => <RowTitle to={to.endpoint(webhook_id)}>{addressOf(url)}</RowTitle>,
           },
           useTenantColumn(),
           { heading: 'Topic', cell: ({ topic }) => <span className="mono">{topic}</span> },
