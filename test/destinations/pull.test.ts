@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { AdminClient, pullEvents, type Schemas } from '@hookline/sdk';
-import { expireUnfetched, openDatabase, readBacklog } from '#store';
 import { Api } from '../harness/api.js';
+import { cliFor } from '../harness/cli.js';
 import {
   eventually,
   expectProblem,
@@ -26,7 +26,7 @@ let hookline: Hookline;
 let second: HooklineProcess;
 
 beforeAll(async () => {
-  hookline = await installHookline(CONTRACT_SETTINGS);
+  hookline = await installHookline({ ...CONTRACT_SETTINGS, HOOKLINE_API_VERSION: '2026-06-01' });
   [, second] = await Promise.all([hookline.start(), hookline.start(['api'])]);
 });
 
@@ -55,7 +55,7 @@ async function subscribe(fields: WebhookFields = {}, tenant = hookline.tenant())
 
 const idsOf = (deliveries: Pulled[]) => deliveries.map(({ event_id }) => event_id);
 
-/** A key's first poll of the minute is in the audit log just before it begins. */
+/** A key's first poll is in the audit log just before it begins. */
 const hasBegun = (keyId: string) =>
   eventually(async () =>
     expect(
@@ -248,6 +248,24 @@ describe('fetching and acknowledging', () => {
     expect(await endpoint.delivery(made.at(-1)!)).toMatchObject({ status: 'delivered', attempt_count: 1 });
   });
 
+  test("a body has its webhook's version and format, and an internal event is never given", async () => {
+    const transform = 'function handler(w) { w.payload.data = { old: w.payload.data.n }; return w; }';
+    await hookline.api.call(200, 'PUT', '/api/event-types/pull.versioned', {
+      versions: { '2026-01-01': { transform } },
+    });
+    const { tenant, elsewhere } = await subscribe({
+      api_version: '2026-01-01',
+      format: { body: 'data' },
+    } as never);
+    await tenant.post({ type: 'pull.private' });
+    const id = await tenant.post({ type: 'pull.versioned', data: { n: 7 } });
+    await hookline.api.call(200, 'PUT', '/api/event-types/pull.private', { visibility: 'internal' });
+
+    expect(await elsewhere.pull({ wait: 20 })).toMatchObject([
+      { event_id: id, event_type: 'pull.versioned', body: '{"old":7}' },
+    ]);
+  });
+
   test('a paused webhook gives nothing, and a waiting poll gets it once it is resumed', async () => {
     const { tenant, endpoint, pull } = await subscribe({ paused: true });
     const id = await tenant.post();
@@ -386,6 +404,14 @@ describe('pull keys', () => {
     await eventually(() => api.call(401, 'POST', `${endpoint.path}/pull`));
   });
 
+  test('the CLI makes and lists one', async () => {
+    const { endpoint, api } = await subscribe();
+    const cli = await cliFor(hookline);
+    const made = await cli.run('keys', 'create', 'worker', '--role', 'pull', '--webhook', endpoint.id);
+    await api.withKey(/hlk_\w+/.exec(made.stdout)![0]).call(200, 'POST', `${endpoint.path}/pull`);
+    expect((await cli.run('keys', 'list')).stdout).toContain(`pull ${endpoint.id}`);
+  });
+
   test('one needs a pull webhook, which may have twenty', async () => {
     const { endpoint } = await subscribe();
     const create = (fields: object) =>
@@ -452,43 +478,6 @@ describe("the SDK's loop", () => {
   });
 });
 
-test("a customer's unfetched backlog trips no alert, and becomes dead letters after the retention", async () => {
-  const { tenant, endpoint, pull } = await subscribe({ ordered: true });
-  const ids = [await tenant.post({ key: 'k' }), await tenant.post({ key: 'k' }), await tenant.post()];
-  await hookline.consumed(endpoint.topic);
-  const db = await openDatabase(hookline.databaseUrl);
-  onCleanup(() => db.destroy());
-  const [{ seq }] = await db.query<[{ seq: number }]>('SELECT seq FROM endpoints WHERE id = $1', [
-    endpoint.id,
-  ]);
-  await db.query(`UPDATE recent_events SET accepted_at = now() - interval '9 days' WHERE tenant = $1`, [
-    tenant.name,
-  ]);
-  await db.query(
-    `UPDATE open_deliveries SET due_at = now() - interval '9 days' WHERE endpoint_seq = $1 AND isfinite(due_at)`,
-    [seq],
-  );
-
-  const { overdueSeconds, oldestOpenSeconds } = await readBacklog(db.manager);
-  expect(overdueSeconds.receiver).toBeGreaterThan(86_400);
-  expect(Math.max(overdueSeconds.nothing, oldestOpenSeconds)).toBeLessThan(86_400);
-
-  const young = await tenant.post({ key: 'k' });
-  const before = new Date(Date.now() - 86_400_000);
-  const expire = () =>
-    expireUnfetched(db.manager, { endpoint: seq, before, firstSeq: Number.MAX_SAFE_INTEGER, limit: 10 });
-  expect(await expire()).toBe(3);
-  expect(await endpoint.delivery(ids[1]!)).toMatchObject({
-    dead_reason: 'expired',
-    diagnosis: { summary: expect.stringContaining('No consumer fetched') },
-  });
-  await tenant.deadLetters(3);
-  // One that is replayed has the whole retention again.
-  await endpoint.retry(ids[2]!);
-  expect(await expire()).toBe(0);
-  expect(idsOf(await pull())).toEqual([young, ids[2]]);
-});
-
 test('a process that stops ends its waiting polls', async () => {
   const { key, elsewhere, endpoint } = await subscribe();
   const poll = elsewhere.api.request('POST', `${endpoint.path}/pull`, { wait: 60 });
@@ -497,4 +486,19 @@ test('a process that stops ends its waiting polls', async () => {
   // One that had yet to begin its wait is told to try again.
   const { status, text } = await poll;
   expect(status === 503 || text === '{"data":[]}').toBe(true);
+});
+
+test('what is not fetched within the retention is a dead letter, which can be replayed', async () => {
+  const { tenant, endpoint, pull } = await subscribe();
+  const id = await tenant.post();
+  const upkeep = await hookline.start(['retry'], { HOOKLINE_RETENTION: '2s' });
+
+  expect(await endpoint.reaches(id, 'dead')).toMatchObject({
+    dead_reason: 'expired',
+    diagnosis: { summary: expect.stringContaining('No consumer fetched') },
+  });
+  expect(await tenant.deadLetters(1)).toMatchObject([{ event_id: id, reason: 'expired' }]);
+  await upkeep.kill();
+  await endpoint.retry(id);
+  expect(idsOf(await pull())).toEqual([id]);
 });

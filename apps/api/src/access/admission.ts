@@ -59,6 +59,10 @@ export class Admission implements OnModuleInit {
     if (!rule) return;
     const key = await this.keyring.require(bearerOf(request.headers));
     checkAccess(key, rule);
+    // The only routes that let a pull key in name their webhook as `id`.
+    if (key.webhookId && key.webhookId !== (request.params as { id?: string }).id) {
+      throw new Problem(404, 'there is no such endpoint');
+    }
     Object.assign(request, { caller: new Caller(key, new Preconditions(request.headers)) });
     if (key.tenant === null) return;
     const byBytes = { publish: this.publishes, pull: this.pulls }[rule.access as string];

@@ -20,7 +20,7 @@ export interface Rule {
   access: keyof typeof ACCESS;
   /** What the audit log calls it. */
   audit?: string;
-  /** For a frequent call: the audit log gets at most one entry a minute for each key. */
+  /** For a frequent call: the audit log gets one entry a minute for each key and target, or one an hour for pulling. */
   isFrequent?: true;
   /** A test send spends its time waiting for a receiver, so it has queues of its own. */
   isTestSend?: true;

@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { EntityManager } from 'typeorm';
-import { MINUTE, Settings, jsonMembers } from '#core';
+import { HOUR, MINUTE, Settings, jsonMembers } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { AuditEntry } from '#store';
 import { CallRates } from '../access/call-rates.js';
@@ -41,11 +41,12 @@ export class AuditInterceptor implements NestInterceptor {
   }
 
   private sharedEntry(rule: Rule, request: CalledRequest): Entry {
-    const name = `${request.caller.key.id} ${rule.audit}`;
+    const name = `${request.caller.key.id} ${rule.audit} ${targetOf(request.params as object, this.settings.adminKey)}`;
     const known = this.shared.get(name);
     if (known) return known;
     const entry = { seq: this.write(rule, request) };
-    this.shared.set(name, entry);
+    // A consumer polls all day, and its entries count against its tenant's allowance.
+    this.shared.set(name, entry, { ttl: rule.access === 'pull' ? HOUR : MINUTE });
     entry.seq.catch(() => this.shared.delete(name));
     return entry;
   }

@@ -5,7 +5,6 @@ import { PullResults } from '#pipeline';
 import type { Endpoint } from '#store';
 import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
-import { Problem } from '../http/problem.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
 import { Fetcher, type Consumer } from './fetcher.js';
 import type { AckResult, PullOrder, PulledDelivery } from './pull.schemas.js';
@@ -36,7 +35,7 @@ export class PullService {
     const { caller, ended } = poll;
     const deadline = Date.now() + wait * SECOND;
     for (;;) {
-      const endpoint = await this.find(caller, webhookId);
+      const endpoint = await findEndpoint(this.db, caller, webhookId);
       requirePulled(endpoint);
       const deliveries = await this.fetch(poll, endpoint, limit);
       if (deliveries.length > 0 || Date.now() >= deadline) return deliveries;
@@ -47,7 +46,7 @@ export class PullService {
 
   /** It works for a webhook that has since been given a URL too, so that what is out need not be repeated. */
   async acknowledge(caller: Caller, webhookId: string, texts: string[]): Promise<AckResult> {
-    const endpoint = await this.find(caller, webhookId);
+    const endpoint = await findEndpoint(this.db, caller, webhookId);
     const receipts = new Map(texts.map((text) => [text, readReceipt(text, endpoint.seq)]));
     const counted = new Set(
       await this.results.acknowledge(
@@ -55,6 +54,8 @@ export class PullService {
         [...receipts.values()].filter((receipt) => receipt !== undefined),
       ),
     );
+    // The next delivery of a key has become due.
+    if ([...counted].some(({ isOrdered }) => isOrdered)) this.waiting.wakeOne(endpoint.seq);
     const stale = [...receipts].filter(([, receipt]) => !receipt || !counted.has(receipt));
     return { acknowledged: counted.size, stale: stale.map(([text]) => text) };
   }
@@ -71,10 +72,5 @@ export class PullService {
       if (deliveries.length === 0 || poll.ended.aborted) place.leave();
       else poll.ended.addEventListener('abort', () => place.leave());
     }
-  }
-
-  private async find(caller: Caller, id: string): Promise<Endpoint> {
-    if ((caller.key.webhookId ?? id) !== id) throw new Problem(404, 'there is no such endpoint');
-    return findEndpoint(this.db, caller, id);
   }
 }

@@ -14,6 +14,8 @@ export class PullKeeper {
     timeouts: new StepLimit(DELIVERIES_PER_STATEMENT),
     expiries: new StepLimit(DELIVERIES_PER_STATEMENT),
   };
+  /** For each endpoint whose old deliveries are being looked through, the last event that was looked at. */
+  private readonly walks = new Map<number, number>();
   private lastPassAt = 0;
   private lastFullPassAt = 0;
 
@@ -41,14 +43,17 @@ export class PullKeeper {
   async expireSome(): Promise<boolean> {
     const before = new Date(Date.now() - this.settings.retentionMs);
     const firstSeq = await firstSeqFrom(this.db, before.getTime());
-    let hasMore = false;
-    for (const endpoint of await pullEndpointsBehind(this.db, firstSeq)) {
-      const isFull = await this.limits.expiries.run(
-        async (limit) => (await expireUnfetched(this.db, { endpoint, before, firstSeq, limit })) === limit,
-      );
-      hasMore ||= isFull;
+    if (this.walks.size === 0) {
+      for (const endpoint of await pullEndpointsBehind(this.db, firstSeq)) this.walks.set(endpoint, 0);
     }
-    return hasMore;
+    for (const [endpoint, after] of this.walks) {
+      const last = await this.limits.expiries.run((limit) =>
+        expireUnfetched(this.db, { endpoint, before, after, firstSeq, limit }),
+      );
+      if (last === undefined) this.walks.delete(endpoint);
+      else this.walks.set(endpoint, last);
+    }
+    return this.walks.size > 0;
   }
 
   private async timeOut(since: number, limit: number): Promise<boolean> {

@@ -1,32 +1,36 @@
 import type { EntityManager } from 'typeorm';
 import { TEST_ID_PREFIX } from '#core';
-import { inIndexOrder } from '../search/index-order.js';
-import { lockOrder } from '../sql/locks.js';
-import { LINE_COLUMNS, releaseNext, type Line } from './ordering.js';
+import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
+import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 export interface Unfetched {
   endpoint: number;
   before: Date;
-  /** The first event that was accepted at that time or later. */
+  /** The last event that has been looked at. */
+  after: number;
+  /** The first event that was accepted at `before` or later. */
   firstSeq: number;
   limit: number;
 }
 
+const NEXT = `
+  SELECT event_seq AS event FROM open_deliveries
+  WHERE ${leadingColumnIs('endpoint_seq', '$1', 'int')} AND event_seq > $2 AND event_seq < $3
+  ORDER BY endpoint_seq, event_seq LIMIT $4`;
+
 // One that has never had a result counts from its event's time, even while it is blocked, or a line would take the
 // retention for each of its deliveries. One that failed or was replayed counts from when it fell due.
-const FIND = `
-  SELECT event_seq AS event FROM open_deliveries
-  WHERE endpoint_seq = ANY (ARRAY[$1::int]) AND event_seq < $3 AND state NOT IN ('fetched', 'scheduled') AND CASE
-    WHEN serial > 0 THEN due_at < $2
-    ELSE (SELECT greatest(accepted_at, deliver_at) < $2 FROM events WHERE seq = event_seq LIMIT 1)
-  END
-  ORDER BY endpoint_seq, event_seq LIMIT $4 FOR UPDATE SKIP LOCKED`;
+const IS_EXPIRED = `
+  state NOT IN ('fetched', 'scheduled') AND CASE
+    WHEN serial > 0 THEN due_at < $3
+    ELSE (SELECT greatest(accepted_at, deliver_at) < $3 FROM events WHERE seq = event_seq LIMIT 1)
+  END`;
 
 // A test is never a dead letter.
 const EXPIRE = `
   WITH closed AS (
-    DELETE FROM open_deliveries WHERE event_seq = ANY ($2) AND endpoint_seq = $1
-    RETURNING *, (SELECT starts_with(id, $3) FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE AS is_dead
+    DELETE FROM open_deliveries WHERE event_seq = ANY ($2) AND (endpoint_seq = $1 AND ${IS_EXPIRED}) IS TRUE
+    RETURNING *, (SELECT starts_with(id, $4) FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE AS is_dead
   ), finished AS (
     INSERT INTO finished_deliveries (
       event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
@@ -38,21 +42,23 @@ const EXPIRE = `
   )
   SELECT ${LINE_COLUMNS} FROM closed`;
 
-/** Makes dead letters of up to `limit` of a pull endpoint's deliveries that have waited since `before`. Gives their count. */
-export function expireUnfetched(
+/**
+ * Looks at a pull endpoint's next `limit` old deliveries, and makes dead letters of those that have waited since
+ * `before`. Gives the event to go on after, or undefined at the end.
+ */
+export async function expireUnfetched(
   db: EntityManager,
-  { endpoint, before, firstSeq, limit }: Unfetched,
-): Promise<number> {
-  return inIndexOrder(db, async (transaction) => {
-    await lockOrder(transaction, [endpoint]);
-    const found = await transaction.query<{ event: number }[]>(FIND, [endpoint, before, firstSeq, limit]);
-    const events = found.map(({ event }) => event);
-    await releaseNext(
-      transaction,
-      await transaction.query<Line[]>(EXPIRE, [endpoint, events, TEST_ID_PREFIX]),
-    );
-    return events.length;
+  { endpoint, before, after, firstSeq, limit }: Unfetched,
+): Promise<number | undefined> {
+  const next = await inIndexOrder(db, (transaction) =>
+    transaction.query<{ event: number }[]>(NEXT, [endpoint, after, firstSeq, limit]),
+  );
+  const events = next.map(({ event }) => event);
+  await inOrder(db, [endpoint], async (transaction) => {
+    const lines = await transaction.query<Line[]>(EXPIRE, [endpoint, events, before, TEST_ID_PREFIX]);
+    await releaseNext(transaction, lines);
   });
+  return events.length === limit ? events.at(-1) : undefined;
 }
 
 /** The pull endpoints that have an open delivery of an event before `firstSeq`. */
@@ -60,7 +66,7 @@ export async function pullEndpointsBehind(db: EntityManager, firstSeq: number): 
   const rows = await inIndexOrder(db, (transaction) =>
     transaction.query<{ seq: number }[]>(
       `SELECT seq FROM endpoints WHERE destination_type = 'pull' AND active AND (
-         SELECT event_seq FROM open_deliveries WHERE endpoint_seq = ANY (ARRAY[seq]) ORDER BY endpoint_seq, event_seq LIMIT 1
+         SELECT event_seq FROM open_deliveries WHERE ${leadingColumnIs('endpoint_seq', 'seq', 'int')} ORDER BY endpoint_seq, event_seq LIMIT 1
        ) < $1`,
       [firstSeq],
     ),
