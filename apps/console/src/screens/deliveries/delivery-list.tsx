@@ -35,8 +35,15 @@ const FILTERS: Filter[] = [
 const OWNER_FILTERS: Filter[] = [TENANT_FILTER, { name: 'webhook_id', label: 'Endpoint', control: 'chip' }];
 
 /** All deliveries, or one endpoint's, under their filters. */
-export function DeliveryList({ webhookId }: { webhookId?: string }): ReactNode {
-  const { terms, bar, noMatch } = useFilters(webhookId ? FILTERS : [...FILTERS, ...OWNER_FILTERS]);
+export function DeliveryList({
+  webhookId,
+  hasUrl = true,
+}: {
+  webhookId?: string;
+  hasUrl?: boolean;
+}): ReactNode {
+  const filters = FILTERS.filter(({ name }) => hasUrl || name !== 'response_status');
+  const { terms, bar, noMatch } = useFilters(webhookId ? filters : [...filters, ...OWNER_FILTERS]);
   const rows = useRows('/api/deliveries', { webhook_id: webhookId, ...terms });
   const none = (
     <Empty title="No deliveries yet">Each event that an endpoint subscribes to will show here.</Empty>

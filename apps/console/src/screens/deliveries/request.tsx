@@ -37,7 +37,7 @@ export function Request({ path, attemptedAt, isHttp, isBatched }: RequestProps):
       {({ data: { method, url, headers, exact } }) => (
         <Code
           title={exact ? title : `${title}, ${caveat}`}
-          text={headOf(isHttp ? `${method} ${url}` : url, headers)}
+          text={headOf(isHttp ? `${method} ${url}` : '', headers).trimStart()}
         />
       )}
     </Loaded>

@@ -66,7 +66,7 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
       />
       <Health of={{ webhook_id: id }} />
       <Section title="Deliveries">
-        <DeliveryList webhookId={id} />
+        <DeliveryList webhookId={id} hasUrl={!webhook.destination} />
       </Section>
     </Page>
   );

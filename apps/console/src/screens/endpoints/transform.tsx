@@ -53,7 +53,7 @@ function TransformForm({ webhook }: OfEndpoint): ReactNode {
     <SettingsForm edit={edit}>
       <ScriptEditor
         label="Script"
-        description="JavaScript. Its handler may replace webhook.payload, add to webhook.headers or set webhook.cancel. Leave it empty to send events as they are."
+        description={`JavaScript. Its handler may replace webhook.payload${webhook.destination ? '' : ', add to webhook.headers'} or set webhook.cancel. Leave it empty to send events as they are.`}
         value={edit.values.transform}
         onChange={(transform) => edit.set({ transform })}
         error={faultIn(edit.save.error, 'transform')}

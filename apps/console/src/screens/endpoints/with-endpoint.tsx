@@ -77,7 +77,7 @@ function Screen({ webhook, hasForms, children }: Props & OfEndpoint): ReactNode 
     >
       {notice}
       <Section title="Deliveries">
-        <DeliveryList webhookId={id} />
+        <DeliveryList webhookId={id} hasUrl={!webhook.destination} />
       </Section>
     </Page>
   );
