@@ -62,9 +62,9 @@ function Admission({ children }: { children: ReactNode }): ReactNode {
   }
 
   const session = sessionOf(me.data.data);
-  if (session.role === 'publish' || session.role === 'pull') {
+  if (session.role === 'publish') {
     return (
-      <SignedOutPage title={`This key can only ${session.role}`}>
+      <SignedOutPage title="This key can only publish">
         <Text>The console needs a key whose role is admin or read.</Text>
         <Button onClick={signOut}>Use another key</Button>
       </SignedOutPage>

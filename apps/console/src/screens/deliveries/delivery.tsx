@@ -101,6 +101,8 @@ function Actions({ delivery, webhook, path, retry }: Props & { retry: () => Prom
       )}
       <DiscardButton delivery={delivery} path={path} />
       <ChangeButton
+        // A consumer has it, and a retry would change nothing.
+        disabled={hold?.reason === 'ack'}
         label={status === 'delivered' ? 'Send again' : 'Retry now'}
         variant={status === 'delivered' ? 'default' : 'filled'}
         call={retry}
