@@ -13,6 +13,7 @@ const SLOW_FILES = [
   'replay.test.ts',
   'crashes.test.ts',
   'dead-letters.test.ts',
+  'pull.test.ts',
   'breaker.test.ts',
   'hand-over.test.ts',
   'wide-fan-out.test.ts',

@@ -25,6 +25,8 @@ export interface Traits {
   github?: boolean;
   /** Ordering keys to a tenant, which its events take in turn. */
   keys?: number;
+  /** The SDK's pull loops on each endpoint, whose `fields` must then make it a pull endpoint. */
+  consumers?: number;
   /** For the API, on each endpoint. */
   fields?: object;
 }
@@ -97,6 +99,8 @@ export const TRANSFORM = `function handler(webhook) {
   return webhook;
 }`;
 
+const PULLED = { destination: { type: 'pull' } };
+
 /** These run when named, or all together as `extra`. */
 export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   // Its `bytes` only keeps a batch of the largest payloads within the broker's limit.
@@ -114,6 +118,13 @@ export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   filters: scenario('a filter on every endpoint', { events: 40_000, fields: { filter: FILTER } }),
   transformed: scenario('burst, with a transform on every endpoint', { fields: { transform: TRANSFORM } }),
   batched: scenario('burst, in batches of 100', { events: 100_000, fields: { batch: { max_events: 100 } } }),
+  pulled: scenario('one endpoint, pulled by two consumers', { tenants: 1, consumers: 2, fields: PULLED }),
+  'pulled-steady': scenario('steady, with a poll waiting on each endpoint', {
+    rate: 200,
+    events: 4000,
+    consumers: 1,
+    fields: PULLED,
+  }),
   ordered: scenario('ordered endpoints and 10,000 keys', {
     events: 30_000,
     keys: 200,

@@ -1,25 +1,22 @@
 import { Module } from '@nestjs/common';
 import { BatchTransport } from '#bus';
-import { DestinationsModule, EndpointsModule, TicketsModule } from '#pipeline';
+import { DestinationsModule, EndpointsModule, ResultsModule, TicketsModule } from '#pipeline';
 import { LaneServices } from './lane/lane-services.js';
 import { Lanes } from './partitions/lanes.js';
 import { Ownership } from './partitions/ownership.js';
 import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
 import { Dispatcher } from './scheduling/dispatcher.js';
 import { Timetable } from './scheduling/timetable.js';
-import { ConditionWriter } from './writers/condition-writer.js';
 import { HealthWriter } from './writers/health-writer.js';
 import { ParkingWriter } from './writers/parking-writer.js';
 import { ResultWriter } from './writers/result-writer.js';
-import { StatisticsWriter } from './writers/statistics-writer.js';
 import { TraitsWriter } from './writers/traits-writer.js';
 
 /** Reads tickets, sends their deliveries and stores the results. */
 @Module({
-  imports: [DestinationsModule, EndpointsModule, TicketsModule],
+  imports: [DestinationsModule, EndpointsModule, ResultsModule, TicketsModule],
   controllers: [DeliveryController],
   providers: [
-    ConditionWriter,
     Dispatcher,
     HealthWriter,
     Lanes,
@@ -27,7 +24,6 @@ import { TraitsWriter } from './writers/traits-writer.js';
     Ownership,
     ParkingWriter,
     ResultWriter,
-    StatisticsWriter,
     TicketFeed,
     Timetable,
     TraitsWriter,

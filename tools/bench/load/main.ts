@@ -4,6 +4,7 @@ import { hasFailed, type Job, type ScenarioResult, type Service } from '../job.j
 import { warmUpEvents } from '../scenarios.js';
 import { Api, DELIVERED } from './api.js';
 import { Cohort } from './cohort.js';
+import { startConsumers } from './consumers.js';
 import { watchServers } from './server-costs.js';
 import { connectTarget } from './targets.js';
 import { until } from '../../rig/until.js';
@@ -13,6 +14,7 @@ const { plan } = job;
 const warmUp = warmUpEvents(plan);
 
 const cohort = await Cohort.register(job, await connectTarget(job), { capacity: warmUp + plan.events });
+if (plan.consumers && job.service) await startConsumers(job.service, cohort);
 await sleep(job.settleMs);
 
 async function measureWithCosts(service: Service): Promise<ScenarioResult> {

@@ -1,1 +1,0 @@
-export { ConditionWriter } from '#pipeline';

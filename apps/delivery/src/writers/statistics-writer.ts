@@ -1,1 +1,0 @@
-export { StatisticsWriter } from '#pipeline';
