@@ -17,7 +17,7 @@ export async function startConsumers(service: Service, { endpointIds, ledger, pl
       void pullEvents(new AdminClient({ url: service.url, key }), {
         webhookId,
         concurrency: HANDLERS,
-        handler: ({ text }) => ledger.noteReceived(sequenceIn(Buffer.from(text)), index % plan.fanout),
+        handler: ({ body }) => ledger.noteReceived(sequenceIn(Buffer.from(body)), index % plan.fanout),
       });
     }
   }
