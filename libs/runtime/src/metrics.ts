@@ -16,6 +16,9 @@ export class Metrics {
     'waiting',
   ]);
   readonly ownFaults = this.counter('own_faults', 'Times that Hookline itself could not make a request.');
+  readonly tokenRequests = this.counter('token_requests', 'Times that an OAuth token was asked for.', [
+    'result',
+  ]);
   readonly transforms = this.counter('transforms', 'Bodies that a script was run on.', ['script', 'result']);
   readonly deadLetters = this.counter('dead_letters', 'Dead letters written to Kafka.');
   readonly repairs = this.counter(

@@ -18,12 +18,11 @@ export function maskedAuth(stored: Stored): Auth | null {
 }
 
 /** The auth as the changes leave it. One that cannot be decrypted is undefined until it is replaced. */
-export function authAfter(
-  { auth: given }: WebhookChanges,
-  stored: Stored,
-  circumstances: Circumstances,
-): Stored {
+export function authAfter(changes: WebhookChanges, stored: Stored, circumstances: Circumstances): Stored {
   const { isBound, isElsewhere } = circumstances;
+  // One that cannot be decrypted is shown as null, so a fetched webhook that is sent back does not ask to remove it.
+  const isSentBack = stored === undefined && changes.auth === null && 'topic' in changes;
+  const given = isSentBack ? undefined : changes.auth;
   if (given === undefined && stored !== null && isBound && isElsewhere) {
     throw refusal('auth', 'must be given again, or removed, since the URL changes to another server');
   }

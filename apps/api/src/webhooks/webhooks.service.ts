@@ -75,19 +75,15 @@ export class WebhooksService {
       const { tenant, transform } = await findEndpoint(this.db, caller, id);
       if (changes.transform !== transform) await this.scripts.check(caller, tenant, changes.transform);
     }
-    let formerUrl: string | undefined;
     const endpoint = await this.changeOne(caller, async (db) => {
       const before = await this.findToChange(db, caller, id);
-      formerUrl = before.url;
       if (caller.isBound) caller.scope(changes.tenant);
       checkUnchanged(changes, { id, tenant: before.tenant });
       if (secret !== undefined) this.checkSameSecret(before, secret);
       return this.writer.update(db, caller, before, changes);
     });
-    const [tried = endpoint] = await this.verifier.tryOnce(
-      caller,
-      endpoint.url === formerUrl ? [] : [endpoint],
-    );
+    const mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in changes);
+    const [tried = endpoint] = await this.verifier.tryOnce(caller, mayPassNow ? [endpoint] : []);
     return this.presenter.present(tried);
   }
 
@@ -107,7 +103,7 @@ export class WebhooksService {
       await db.update(
         Endpoint,
         { id },
-        { active: false, isUnverified: false, deletedAt: new Date(), ...noSecrets, ...nothingLarge },
+        { active: false, deletedAt: new Date(), ...noSecrets, ...nothingLarge },
       );
       return endpoint;
     });

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { Metrics } from '#runtime';
 import { Sender } from '#sender';
 import { TokenServer, type TokenOrder } from './oauth/token-server.js';
 import { TokenSource } from './oauth/token-source.js';
@@ -22,7 +23,10 @@ interface Entry {
 export class OAuthTokens {
   private readonly entries = new LRUCache<string, Entry>({ maxSize: MOST_BYTES });
 
-  constructor(private readonly sender: Sender) {}
+  constructor(
+    private readonly sender: Sender,
+    private readonly metrics: Metrics,
+  ) {}
 
   /** Gives a function that finds the webhook's source. Call that for each attempt, since a source can be dropped. */
   finderFor(webhookId: string, order: TokenOrder): () => TokenSource {
@@ -39,6 +43,7 @@ export class OAuthTokens {
     const server = new TokenServer(order, this.sender);
     const source: TokenSource = new TokenSource(async () => {
       const grant = await server.requestToken();
+      this.metrics.tokenRequests.inc({ result: grant.failure ? 'failed' : 'granted' });
       if (!grant.failure && this.entries.peek(webhookId)?.source === source) {
         this.entries.set(
           webhookId,
