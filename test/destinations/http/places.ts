@@ -1,4 +1,4 @@
-import { reply, startReceiver, type Answer, type Receiver } from '../../harness/index.js';
+import { reply, startReceiver, type Answer } from '../../harness/index.js';
 import type { Place, Received } from '../contract.js';
 
 const MOST_BYTES = 100_000;
@@ -26,7 +26,7 @@ export async function guardedPlace(
     received.push({ id, body: body.toString(), attributes: headers });
     return response.end();
   });
-  const receiver: Receiver = await startReceiver(accept);
+  const receiver = await startReceiver(accept);
   const answerWith = (answer: Answer) => {
     receiver.answer = answer;
     return () => (receiver.answer = accept);

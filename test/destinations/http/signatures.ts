@@ -75,8 +75,9 @@ export function describeSignatures(hookline: () => Hookline): void {
         public_key: null,
         staged_secret: { signature: 'ed25519' },
       });
-      for (const repeat of [staged, { signature: 'ed25519' }])
+      for (const repeat of [staged, { signature: 'ed25519' }]) {
         expect(await call('PATCH', path, repeat)).toEqual(staged);
+      }
       const first = staged.staged_secret!.public_key;
       let request = await nextRequest(subscriber);
       expectSigned(request, secret);

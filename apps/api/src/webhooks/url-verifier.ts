@@ -4,14 +4,11 @@ import { MINUTE, SECOND, Settings, diagnose, echoesChallenge, newChallenge, type
 import { Destinations, Scheduler, Vault } from '#pipeline';
 import { Log, reasonOf } from '#runtime';
 import { Endpoint, changeEndpoints } from '#store';
-import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import { DirectSends } from './direct-sends.js';
 import { findEndpoint } from './find-endpoint.js';
 import type { Verification, Verifying } from './webhook.schemas.js';
-
-/** The challenges under way in one process. They are counted by the webhook's tenant, whichever key asks for them. */
-const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000, excessStatus: 429 };
 
 /** How long a call that has saved a URL waits for its challenge. */
 const FIRST_TRY_MS = 5 * SECOND;
@@ -33,7 +30,7 @@ const URL_CHANGED: Diagnosis = {
 /** Challenges a tenant's new URL, and lets the webhook's deliveries go once it has echoed the challenge. */
 @Injectable()
 export class UrlVerifier {
-  private readonly underWay = new CallQueue(UNDER_WAY);
+  private readonly underWay = new DirectSends();
 
   constructor(
     private readonly db: EntityManager,
@@ -53,7 +50,7 @@ export class UrlVerifier {
     }
     if (!endpoint.isUnverified) return NOT_NEEDED;
     if (force) return { ...NOT_NEEDED, ...(await this.markVerified(caller, endpoint)) };
-    return this.inQueue(endpoint, signal, () => this.challenge(caller, id, signal));
+    return this.underWay.run(endpoint.tenant, signal, () => this.challenge(caller, id, signal));
   }
 
   /**
@@ -62,37 +59,22 @@ export class UrlVerifier {
    */
   async tryOnce(caller: Caller, saved: Endpoint[]): Promise<Endpoint[]> {
     if (!saved.some(({ isUnverified }) => isUnverified)) return saved;
-    const tryOne = async (endpoint: Endpoint): Promise<Endpoint> => {
-      if (!endpoint.isUnverified) return endpoint;
-      const { id } = endpoint;
+    const tried = [...saved];
+    const tryOne = async ({ id, tenant, isUnverified }: Endpoint, index: number): Promise<void> => {
+      if (!isUnverified) return;
       const signal = AbortSignal.timeout(FIRST_TRY_MS);
-      const { verified } = await this.inQueue(endpoint, signal, () => this.challenge(caller, id, signal));
-      return verified ? findEndpoint(this.db, caller, id) : endpoint;
+      const { verified } = await this.underWay.run(tenant, signal, () => this.challenge(caller, id, signal));
+      if (verified) tried[index] = await findEndpoint(this.db, caller, id);
     };
-    let tried = saved;
-    const tryAll = async (): Promise<void> => {
-      tried = await Promise.all(
-        saved.map((endpoint) => tryOne(endpoint).catch((error: unknown) => this.note(error) ?? endpoint)),
-      );
+    const note = (error: unknown): void => {
+      // A `Problem` only means that a queue was full, or that the webhook is gone.
+      if (!(error instanceof Problem))
+        this.log.warn({ reason: reasonOf(error) }, 'could not challenge a URL');
     };
-    await caller.outOfTurn(tryAll).catch((error: unknown) => this.note(error));
+    await caller
+      .outOfTurn(() => Promise.all(saved.map((endpoint, index) => tryOne(endpoint, index).catch(note))))
+      .catch(note);
     return tried;
-  }
-
-  private async inQueue(
-    { tenant }: Endpoint,
-    signal: AbortSignal,
-    work: () => Promise<Verification>,
-  ): Promise<Verification> {
-    const place = this.underWay.enter(tenant);
-    if (signal.aborted) place.stopWaiting();
-    signal.addEventListener('abort', () => place.stopWaiting());
-    try {
-      await place.admitted;
-      return await work();
-    } finally {
-      place.leave();
-    }
   }
 
   private async challenge(caller: Caller, id: string, signal: AbortSignal): Promise<Verification> {
@@ -147,11 +129,5 @@ export class UrlVerifier {
       return waiting;
     });
     return true;
-  }
-
-  /** A `Problem` only means that the queue was full, or that the webhook is gone. */
-  private note(error: unknown): undefined {
-    if (!(error instanceof Problem)) this.log.warn({ reason: reasonOf(error) }, 'could not challenge a URL');
-    return undefined;
   }
 }

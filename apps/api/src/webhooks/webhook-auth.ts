@@ -34,8 +34,9 @@ export function authAfter(changes: WebhookChanges, stored: Stored, circumstances
     throw refusal(field, `must be the whole value, without the ${MASK} that stands for a stored one`);
   }
   const secret = keep(field, stored?.type === given.type ? secretOf(stored) : undefined);
-  if (isBound && isElsewhere)
+  if (isBound && isElsewhere) {
     throw refusal(field, 'must be given again, since the URL changes to another server');
+  }
   if (isBound && tokenUrlOf(given) !== tokenUrlOf(stored)) {
     throw refusal(field, 'must be given again, since the token URL changes');
   }

@@ -33,8 +33,9 @@ export function grantOf(answer: Answer, now: number): Grant {
   if (typeof value !== 'string' || value === '') return badResponse('has no access_token');
   if (value.length > LONGEST_TOKEN) return badResponse(`has a token of over ${LONGEST_TOKEN} characters`);
   if (!FITS_A_HEADER.test(value)) return badResponse('has a token that cannot be sent in a header');
-  if (typeof type === 'string' && BOUND_TYPES.test(type))
+  if (typeof type === 'string' && BOUND_TYPES.test(type)) {
     return badResponse('has a token that is not a bearer token');
+  }
   const seconds = typeof expiresIn === 'string' || typeof expiresIn === 'number' ? Number(expiresIn) : 0;
   return { value, lifetimeMs: seconds > 0 ? Math.min(seconds * SECOND, DAY) : UNSTATED_LIFETIME_MS };
 }
