@@ -62,7 +62,8 @@ function overHttp(service: Service): Target {
     eventsPerCall: 1,
     callsAtOnce: HTTP_CALLS_AT_ONCE,
     async addEndpoint(tenant, url, fields) {
-      const webhook = { tenant, url, events: [EVENT_TYPE], ...fields };
+      const where = fields && 'destination' in fields ? {} : { url };
+      const webhook = { tenant, ...where, events: [EVENT_TYPE], ...fields };
       return (await api.data<{ id: string }>('POST', '/api/webhooks', webhook)).id;
     },
     async publish(events) {
