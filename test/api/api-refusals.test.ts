@@ -16,11 +16,15 @@ const QUICK_MS = 5000;
 
 let hookline: Hookline;
 let routesWithBodies: Route[];
+/** Their bodies have a lower limit. */
+let consumersRoutes: Route[];
 
 beforeAll(async () => {
   hookline = await installHookline({ HOOKLINE_TENANT_RATE_LIMIT: String(RATE_LIMIT) });
   await hookline.start(['api']);
-  routesWithBodies = (await routesOf(hookline)).filter(({ bodyFields }) => bodyFields.length > 0);
+  const routes = (await routesOf(hookline)).filter(({ bodyFields }) => bodyFields.length > 0);
+  consumersRoutes = routes.filter(({ path }) => /\/(pull|ack)$/.test(path));
+  routesWithBodies = routes.filter((route) => !consumersRoutes.includes(route));
 });
 
 async function refusalOf({ name, method, path }: Route, body: unknown) {
@@ -67,6 +71,15 @@ test('a body over 1 MiB is refused, and the limit is named', async () => {
 
   expectProblem(response, 413);
   expect(response.text).toContain('1 MiB');
+});
+
+test("a consumer's body over 64 KiB is refused, and the limit is named", async () => {
+  expect(consumersRoutes).toHaveLength(2);
+  for (const route of consumersRoutes) {
+    const response = await refusalOf(route, { receipts: ['x'.repeat(64 * 1024)] });
+    expectProblem(response, 413);
+    expect(response.text).toContain('64 KiB');
+  }
 });
 
 test('every route refuses deep nesting quickly, and names the limit', async () => {

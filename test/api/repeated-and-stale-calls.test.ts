@@ -41,7 +41,8 @@ test('every change declares Idempotency-Key, and every PUT and PATCH If-Match', 
   const lacking = Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).flatMap(([method, { parameters = [], 'x-access': access }]) => {
       const names = parameters.map(({ name }) => name);
-      const isChange = method !== 'get' && !access?.roles.includes('read') && !path.endsWith('/sign');
+      const isChange =
+        method !== 'get' && !access?.roles.includes('read') && !/\/(sign|pull|ack)$/.test(path);
       const isRight =
         names.includes('Idempotency-Key') === isChange &&
         (!['put', 'patch'].includes(method) || names.includes('If-Match'));

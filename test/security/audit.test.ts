@@ -72,6 +72,11 @@ test('every call that changes something or shows a payload writes one audit entr
     ['POST /api/webhooks/{id}/secret/cancel', 'secret.cancel', tenant],
     ['POST /api/webhooks/{id}/secret/stage', 'secret.stage', tenant],
     ['POST /api/webhooks/{id}/secret/activate', 'secret.activate', tenant],
+    ['PATCH /api/webhooks/{id}', 'webhook.update', tenant, { destination: { type: 'pull' } }],
+    ['POST /api/webhooks/{id}/pull', 'webhook.pull', tenant],
+    ['POST /api/webhooks/{id}/ack', 'webhook.ack', tenant, { receipts: [] }],
+    ['POST /api/webhooks/{id}/pull-keys', 'pull_key.create', tenant],
+    ['DELETE /api/webhooks/{id}/pull-keys/{keyId}', 'pull_key.revoke', tenant],
     ['POST /api/catalogue/import', 'event_type.import', null, { webhooks: {} }],
     ['PUT /api/event-types/{name}', 'event_type.put', null, {}, 'strict'],
     ['DELETE /api/event-types/{name}', 'event_type.delete', null, undefined, 'strict'],
@@ -107,13 +112,15 @@ test('every call that changes something or shows a payload writes one audit entr
   const { attempts } = await things.endpoint.delivery(things.eventId);
 
   const expected = [];
+  let lastMade: string | undefined;
   for (const [name, action, tenant, body, id] of calls) {
     const route = routes.find((route) => route.name === name)!;
     const query = route.queryFields.includes('attempted_at')
       ? `?attempted_at=${attempts[0]!.attempted_at}`
       : '';
-    const path = pathTo(route, { ...things, eventId: id ?? things.eventId }, id);
+    const path = pathTo(route, { ...things, eventId: id ?? things.eventId }, id ?? lastMade);
     const { status, text } = await api.request(route.method, path + query, body);
+    if (status === 201) lastMade = (JSON.parse(text) as { data: { id: string } }).data.id;
     expect({ name, refusal: status < 300 ? undefined : text }).toEqual({ name });
     expected.unshift({ action, tenant, status, fields: Object.keys(body ?? {}), key_name: 'admin key' });
   }

@@ -63,6 +63,7 @@ const inputsFor = ({ endpoint, attemptedAt }: Owner): Record<string, Input> => (
   'POST /api/webhooks/import': {
     body: { dry_run: true, webhooks: [{ url: 'http://127.0.0.1:1/', secret: 'existing' }] },
   },
+  'POST /api/webhooks/{id}/ack': { body: { receipts: [] } },
   'POST /api/transform-preview': { body: { transform: SCRIPT } },
   'POST /api/webhook-preview': { body: { events: ['*'] } },
   'POST /api/webhooks/{id}/recover': {

@@ -44,9 +44,9 @@ export class ResultsModule {}
 
 /** Tells lanes of their deliveries, through Kafka or within the process. */
 @Module({
-  imports: [EndpointsModule, ResultsModule],
+  imports: [EndpointsModule],
   providers: [Shortcut, TicketWriter],
-  exports: [ResultsModule, Shortcut, TicketWriter],
+  exports: [Shortcut, TicketWriter],
 })
 export class TicketsModule implements OnApplicationShutdown {
   constructor(private readonly tickets: TicketWriter) {}

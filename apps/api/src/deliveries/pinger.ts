@@ -3,15 +3,12 @@ import { EntityManager } from 'typeorm';
 import { Settings, type BodyShape, type Message, type Ticket } from '#core';
 import { Destinations } from '#pipeline';
 import { Attempt, type Endpoint, parkDeliveries, presentShape, recordAttempts, storeEvents } from '#store';
-import { CallQueue, type CallLimits } from '../access/call-queue.js';
 import type { Caller } from '../access/caller.js';
+import { DirectSends } from '../webhooks/direct-sends.js';
 import { findEndpoint, requireActive } from '../webhooks/find-endpoint.js';
 import type { TestOrder, TestResult } from './delivery.schemas.js';
 import { presentAttempt } from './present.js';
 import { testEvent } from './test-event.js';
-
-/** The tests under way in one process. They are counted by the webhook's tenant, whichever key asks for them. */
-const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000, excessStatus: 429 };
 
 /**
  * Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. A pull
@@ -19,7 +16,7 @@ const UNDER_WAY: CallLimits = { total: 128, perTenant: 8, waitingPerTenant: 1000
  */
 @Injectable()
 export class Pinger {
-  private readonly underWay = new CallQueue(UNDER_WAY);
+  private readonly underWay = new DirectSends();
 
   constructor(
     private readonly db: EntityManager,
@@ -35,16 +32,10 @@ export class Pinger {
     callerLeft: AbortSignal,
   ): Promise<TestResult> {
     const { tenant } = await findEndpoint(this.db, caller, webhookId);
-    const place = this.underWay.enter(tenant);
-    if (callerLeft.aborted) place.stopWaiting();
-    callerLeft.addEventListener('abort', () => place.stopWaiting());
-    try {
-      await place.admitted;
-      // The webhook may have changed during the wait.
-      return await this.send(caller, await findEndpoint(this.db, caller, webhookId), type, callerLeft);
-    } finally {
-      place.leave();
-    }
+    // The webhook may have changed during the wait.
+    return this.underWay.run(tenant, callerLeft, async () =>
+      this.send(caller, await findEndpoint(this.db, caller, webhookId), type, callerLeft),
+    );
   }
 
   private async send(
