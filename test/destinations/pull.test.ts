@@ -276,15 +276,16 @@ describe('fetching and acknowledging', () => {
   });
 
   test('deliveries follow a webhook from pulling to a URL, and back', async () => {
-    const { tenant, endpoint, api, pull, ack } = await subscribe({ timeout: 3 });
+    const { tenant, endpoint, api, pull, ack } = await subscribe();
     const receiver = await startReceiver();
     const acked = await tenant.post();
     const receipts = await pull({ wait: 20 });
+    await endpoint.update({ timeout: 1 });
     const abandoned = await tenant.post();
     await pull({ wait: 20 });
     const waiting = await tenant.post();
 
-    await endpoint.update({ url: receiver.url, destination: null } as never);
+    await endpoint.update({ url: receiver.url, destination: null, timeout: null } as never);
     expect(await ack(receipts)).toMatchObject({ acknowledged: 1 });
     expectProblem(await api.request('POST', `${endpoint.path}/pull`), 409);
     await endpoint.allReach([acked, abandoned, waiting], 'delivered');
