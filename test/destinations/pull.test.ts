@@ -226,7 +226,7 @@ describe('fetching and acknowledging', () => {
       webhook.payload = { text: 'x'.repeat(900000) };
       return webhook;
     }`;
-    const { tenant, endpoint, pull, ack } = await subscribe({ transform } as never);
+    const { tenant, endpoint, pull, ack } = await subscribe({ transform });
     const events = ['fail', 'cancel', 1, 2, 3, 4, 5, 6].map((data) => tenant.event({ data }));
     await hookline.api.call(202, 'POST', '/api/events', events);
     const [failed, cancelled, ...made] = events.map(({ id }) => id) as [string, string, ...string[]];
@@ -285,7 +285,7 @@ describe('fetching and acknowledging', () => {
     await pull({ wait: 20 });
     const waiting = await tenant.post();
 
-    await endpoint.update({ url: receiver.url, destination: null, timeout: null } as never);
+    await endpoint.update({ url: receiver.url, destination: null, timeout: null });
     expect(await ack(receipts)).toMatchObject({ acknowledged: 1 });
     expectProblem(await api.request('POST', `${endpoint.path}/pull`), 409);
     await endpoint.allReach([acked, abandoned, waiting], 'delivered');
@@ -296,7 +296,7 @@ describe('fetching and acknowledging', () => {
 
     await endpoint.update({ paused: true });
     const held = await tenant.post();
-    await endpoint.update({ ...PULL, paused: false } as never);
+    await endpoint.update({ ...PULL, paused: false });
     expect(idsOf(await pull({ wait: 20 }))).toEqual([held]);
   });
 

@@ -49,8 +49,9 @@ export class Acknowledger {
 
   private async sendQueue(): Promise<void> {
     await pause(0);
-    while (this.queue.length > 0)
+    while (this.queue.length > 0) {
       await this.send(this.queue.splice(0, MOST_PER_CALL)).catch(this.options.onFailure);
+    }
     this.sending = undefined;
   }
 

@@ -16,7 +16,10 @@ async function unreliableHookline(hangUps: number) {
   server = createServer((request, response) => {
     const kind = request.url!.endsWith('/ack') ? 'ack' : 'pull';
     if (++calls[kind] <= hangUps) return void response.destroy();
-    if (kind === 'pull') return void (calls.pull === hangUps + 1 && response.end(JSON.stringify({ data })));
+    if (kind === 'pull') {
+      if (calls.pull === hangUps + 1) response.end(JSON.stringify({ data }));
+      return;
+    }
     void json(request).then((body) => {
       acknowledged.push((body as { receipts: string[] }).receipts);
       response.end(JSON.stringify({ data: { acknowledged: 2, stale: ['b'] } }));

@@ -169,8 +169,9 @@ test('a whole line expires at once, but not what is fetched, young or replayed',
       firstSeq: Number.MAX_SAFE_INTEGER,
       limit: 2,
     };
-    for (let after: number | undefined = 0; after !== undefined;)
+    for (let after: number | undefined = 0; after !== undefined;) {
       after = await expireUnfetched(db, { ...step, after });
+    }
     const rows = await db.query<{ status: string }[]>(
       `SELECT coalesce(dead_reason, status) AS status FROM deliveries WHERE endpoint_seq = $1 ORDER BY event_seq`,
       [seq],

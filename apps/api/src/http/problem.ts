@@ -102,11 +102,12 @@ export class ProblemFilter implements ExceptionFilter {
       error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
     // Nest's own message repeats the URL, which can hold a key.
     if (status === 404) return new Problem(404, 'there is no such route');
-    if (status === 413)
+    if (status === 413) {
       return new Problem(
         413,
         'the body is over the limit of 1 MiB, or 8 MiB for a batch, or 64 KiB for receipts',
       );
+    }
     if (status && status < 500) return new Problem(status, reasonOf(error));
     if (isUnavailable(error)) return new Problem(503, 'Postgres is unavailable; try again');
     this.log.error({ stack: error instanceof Error ? error.stack : reasonOf(error) }, 'a request failed');

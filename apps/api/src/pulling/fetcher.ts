@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { SECOND, hasScripts, headOf, layOut, type AttemptReport } from '#core';
+import { SECOND, hasScripts, headOf, layOut } from '#core';
 import { Destinations, PullResults, type Prepared } from '#pipeline';
 import {
   fetchDeliveries,
@@ -133,8 +133,10 @@ export class Fetcher {
   private async settleWithoutBody(endpoint: Endpoint, [first, ...rest]: Made[]): Promise<void> {
     if (!first) return;
     const reports = await this.destinations.send(endpoint, [first, ...rest]);
-    const receipts = [first, ...rest].map(({ fetched }) => fetched);
-    const byEvent = new Map(receipts.map(({ event }, index) => [event, reports[index]]));
-    await this.results.settle(endpoint, receipts, ({ event }) => byEvent.get(event) as AttemptReport);
+    const receipts = [first, ...rest].flatMap(({ fetched }, index) => {
+      const report = reports[index];
+      return report ? { ...fetched, report } : [];
+    });
+    await this.results.settle(endpoint, receipts, (_delivery, { report }) => report);
   }
 }

@@ -24,7 +24,8 @@ export class WaitingPolls implements OnModuleDestroy {
   private readonly polls = new Map<number, Set<Wake>>();
   private readonly countByTenant = new Map<string, number>();
   private count = 0;
-  private state: 'idle' | 'watching' | 'closed' = 'idle';
+  private watching: Promise<void> | undefined;
+  private isClosed = false;
 
   constructor(
     private readonly db: EntityManager,
@@ -50,7 +51,7 @@ export class WaitingPolls implements OnModuleDestroy {
       ended.addEventListener('abort', giveUp);
       this.polls.set(seq, polls.add(wake));
       this.tally(tenant, 1);
-      if (this.state === 'idle') void this.watch();
+      this.watching ??= this.watch();
     });
   }
 
@@ -62,12 +63,12 @@ export class WaitingPolls implements OnModuleDestroy {
 
   /** This comes before the server waits for its open calls. */
   onModuleDestroy(): void {
-    this.state = 'closed';
+    this.isClosed = true;
     for (const polls of this.polls.values()) for (const wake of polls) wake(false);
   }
 
   private requireRoomFor(tenant: string): void {
-    if (this.state === 'closed') throw new Problem(503, 'this server is stopping; try again');
+    if (this.isClosed) throw new Problem(503, 'this server is stopping; try again');
     if ((this.countByTenant.get(tenant) ?? 0) >= MOST_WAITING.perTenant) {
       throw new Problem(
         429,
@@ -85,19 +86,19 @@ export class WaitingPolls implements OnModuleDestroy {
   }
 
   private async watch(): Promise<void> {
-    this.state = 'watching';
     for (;;) {
       await sleep(Math.max(PAUSE_MS.least, this.polls.size * PAUSE_MS.perEndpoint));
       if (this.polls.size === 0) break;
       await this.look();
     }
-    if (this.state === 'watching') this.state = 'idle';
+    this.watching = undefined;
   }
 
   private async look(): Promise<void> {
     try {
-      for (const endpoint of await endpointsWithFetchable(this.db, [...this.polls.keys()]))
+      for (const endpoint of await endpointsWithFetchable(this.db, [...this.polls.keys()])) {
         this.wakeOne(endpoint);
+      }
     } catch (error) {
       this.log.warn({ reason: reasonOf(error) }, 'could not look for the deliveries that polls wait for');
       await sleep(PAUSE_MS.afterFailure, undefined, { ref: false });

@@ -38,8 +38,9 @@ export async function createKey(
   name: string,
   { role, tenant, webhook, expiresIn }: KeyOptions,
 ): Promise<void> {
-  if ((role === 'pull') !== (webhook !== undefined))
+  if ((role === 'pull') !== (webhook !== undefined)) {
     throw new UsageError('--role pull and --webhook go together.');
+  }
   const expires_at =
     expiresIn === undefined ? undefined : new Date(Date.now() + expiresIn * 1000).toISOString();
   const { data } = await notingNewTenant(context, tenant, () =>

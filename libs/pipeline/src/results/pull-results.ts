@@ -49,15 +49,15 @@ export class PullResults {
     });
   }
 
-  async settle(
+  async settle<Given extends Receipt>(
     endpoint: Endpoint,
-    receipts: Receipt[],
-    attemptOf: (delivery: Unsettled) => Attempt,
+    receipts: Given[],
+    attemptOf: (delivery: Unsettled, receipt: Given) => Attempt,
   ): Promise<Receipt[]> {
     const results = await settleFetched(this.db, receipts, (delivery, receipt) => {
       const { isOrdered, eventId, publishedAt } = delivery;
       // The endpoint may have been given a URL since the fetch.
-      const attempt = { ...attemptOf(delivery), url: PULL_ADDRESS };
+      const attempt = { ...attemptOf(delivery, receipt), url: PULL_ADDRESS };
       const outcome = this.outcomeOf(endpoint, delivery, attempt.result);
       return { ticket: delivery, attempt, outcome, isOrdered, endpoint, eventId, publishedAt, receipt };
     });

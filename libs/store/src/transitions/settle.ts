@@ -36,10 +36,10 @@ const LOCK = new Routine<Unsettled & { position: number }>({
 });
 
 /** Stores the result that `judge` gives for each receipt that is not stale, once, and returns those results. */
-export async function settleFetched<Result extends AttemptResult>(
+export async function settleFetched<Given extends Receipt, Result extends AttemptResult>(
   db: EntityManager,
-  receipts: Receipt[],
-  judge: (delivery: Unsettled, receipt: Receipt) => Result,
+  receipts: Given[],
+  judge: (delivery: Unsettled, receipt: Given) => Result,
 ): Promise<Result[]> {
   if (receipts.length === 0) return [];
   // Calls that share receipts lock them in the same order.
@@ -50,10 +50,12 @@ export async function settleFetched<Result extends AttemptResult>(
       sorted.flatMap(({ endpoint, isOrdered }) => (isOrdered ? endpoint : [])),
     );
     const locked = await LOCK.run(transaction, RECEIPTS.of(sorted));
+    // A receipt may have been given twice.
     const distinct = new Map(locked.map((delivery) => [`${delivery.event}.${delivery.endpoint}`, delivery]));
-    const results = Array.from(distinct.values(), (delivery) =>
-      judge(delivery, sorted[delivery.position] as Receipt),
-    );
+    const results = [...distinct.values()].flatMap((delivery) => {
+      const receipt = sorted[delivery.position];
+      return receipt ? [judge(delivery, receipt)] : [];
+    });
     if (results.length > 0) await recordAttempts(transaction, results);
     return results;
   });
