@@ -405,11 +405,14 @@ describe('pull keys', () => {
     await eventually(() => api.call(401, 'POST', `${endpoint.path}/pull`));
   });
 
-  test('the CLI makes and lists one', async () => {
-    const { endpoint, api } = await subscribe();
+  test('the CLI makes and lists one, and shows what it has acknowledged', async () => {
+    const { tenant, endpoint, api } = await subscribe();
     const cli = await cliFor(hookline);
     const made = await cli.run('keys', 'create', 'worker', '--role', 'pull', '--webhook', endpoint.id);
-    await api.withKey(/hlk_\w+/.exec(made.stdout)![0]).call(200, 'POST', `${endpoint.path}/pull`);
+    const { pull, ack } = consumerOf(api.withKey(/hlk_\w+/.exec(made.stdout)![0]), endpoint.path);
+    const id = await tenant.post();
+    await ack(await pull({ wait: 20 }));
+    expect(await cli.text('events', 'show', id, '--tenant', tenant.name)).toContain('accepted in');
     expect((await cli.run('keys', 'list')).stdout).toContain(`pull ${endpoint.id}`);
   });
 

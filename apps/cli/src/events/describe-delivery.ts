@@ -41,13 +41,16 @@ const HOLDS = {
   queue: 'queued',
 };
 
-export function isAccepted({ response_status: status }: Answer): boolean {
-  return status !== null && status >= 200 && status < 300;
+/** Only a URL gives a status. Any other destination has accepted an attempt that has no error. */
+export function isAccepted({ response_status: status, error }: Answer): boolean {
+  return status === null ? error === null : status >= 200 && status < 300;
 }
 
 /** What a receiver answered, on one line. */
 export function describeAnswer({ response_status, duration_ms, error, response_excerpt }: Answer): string {
-  if (response_status === null) return `no answer after ${duration_ms} ms: ${error ?? ''}`;
+  if (response_status === null) {
+    return error === null ? `accepted in ${duration_ms} ms` : `no answer after ${duration_ms} ms: ${error}`;
+  }
   const excerpt = oneLine(response_excerpt ?? '').trim();
   const shown = excerpt.length > MOST_EXCERPT_SHOWN ? `${excerpt.slice(0, MOST_EXCERPT_SHOWN)}…` : excerpt;
   return `${response_status} in ${duration_ms} ms${shown && `: ${shown}`}`;
