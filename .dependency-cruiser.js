@@ -53,7 +53,7 @@ export default {
       from: { path: '^libs/sdk/src/', pathNot: '\\.test\\.ts$' },
       to: {
         dependencyTypesNot: ['core'],
-        pathNot: ['^libs/sdk/', '(^|/)node_modules/(openapi-fetch|p-retry|@nestjs/common)/'],
+        pathNot: ['^libs/sdk/', '(^|/)node_modules/(openapi-fetch|p-retry|@nestjs/common|rxjs)/'],
       },
     },
     {
@@ -66,7 +66,7 @@ export default {
       name: 'sdk-needs-nest-only-for-nest',
       severity: 'error',
       from: { path: '^libs/sdk/src/', pathNot: ['/nest[^/]*\\.ts$', '\\.test\\.ts$'] },
-      to: { path: ['(^|/)node_modules/@nestjs/', '^libs/sdk/src/.*/nest[^/]*\\.ts$'] },
+      to: { path: ['(^|/)node_modules/(@nestjs|rxjs)/', '^libs/sdk/src/.*/nest[^/]*\\.ts$'] },
     },
     {
       name: 'no-cycles',

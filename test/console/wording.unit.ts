@@ -17,7 +17,7 @@ const ALSO_NOT_FOR_CUSTOMERS = [
 
 /** Calls whose text is for the API reference or the log, or is SQL. */
 const OTHER_READERS =
-  /^(Route|Api\w+|Error|describe|meta|setDescription|query|(and|or)?[wW]here|\w+Join\w*|\w*[sS]elect|Raw|warn|info|error)$/;
+  /^(Route|Api\w+|Error|describe|meta|setDescription|query|(and|or)?[wW]here|\w+Join\w*|\w*[sS]elect|Raw|every|warn|info|error)$/;
 
 /** Every text of several words in a file, with … for each value that is put into it. */
 function sentencesIn(node: ts.Node): string[] {
@@ -74,7 +74,13 @@ test('every field in the OpenAPI document has a name for the screen', () => {
 test('the API reference offers only the fields that can be set', () => {
   const document = JSON.parse(readFileSync('docs/openapi.json', 'utf8')) as OpenApi;
   const call = callsIn(document).find(({ method, path }) => method === 'POST' && path === '/api/keys')!;
-  expect(bodyOf(document, call).map(({ name }) => name)).toEqual(['name', 'role', 'tenant', 'expires_at']);
+  expect(bodyOf(document, call).map(({ name }) => name)).toEqual([
+    'name',
+    'role',
+    'tenant',
+    'webhook_id',
+    'expires_at',
+  ]);
 });
 
 const failure = (problem: Partial<HooklineError['problem']>) =>

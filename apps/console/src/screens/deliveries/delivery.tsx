@@ -114,7 +114,7 @@ function Actions({ delivery, webhook, path, retry }: Props & { retry: () => Prom
 /** The endpoint may have had another kind of destination then. Of those, only a URL gives a status. */
 function kindOfAttempt(attempt: Schemas['Attempt'] | undefined, webhook: Props['webhook']): TargetKind {
   if (webhook && (!attempt || attempt.url === webhook.url)) return kindOf(webhook);
-  if (!attempt || attempt.response_status !== null) return 'url';
+  if (attempt?.response_status !== null) return 'url';
   if (attempt.url === PULL_ADDRESS) return 'pull';
   return attempt.failure && /^https?:/i.test(attempt.url) ? 'url' : 'service';
 }

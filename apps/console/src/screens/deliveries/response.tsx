@@ -9,8 +9,9 @@ export function headOf(firstLine: string, headers: { name: string; value: string
 export function Response({ of: attempt }: { of: Schemas['Attempt'] }): ReactNode {
   const { response_status: status, response_headers: headers, response_excerpt: body, error } = attempt;
   // A destination has no status, whether it took the event or not.
-  if (status === null)
+  if (status === null) {
     return error && <Code title={attempt.failure ? 'There was no answer' : 'Error'} text={error} />;
+  }
   return (
     <>
       <Code

@@ -44,7 +44,7 @@ export function SchemaInput({ field, value, onChange, error }: Props): ReactNode
           description={`${description ?? ''} One on each line.`}
           rows={2}
           resize="vertical"
-          onChange={({ target }) => onChange(target.value && target.value.split('\n'))}
+          onChange={({ target }) => onChange(target.value === '' ? '' : target.value.split('\n'))}
         />
       );
     case 'multiline':

@@ -19,6 +19,8 @@ import { signingSecretOf } from './rotation.js';
 import { SignatureField, type Signature } from './signature-field.js';
 import { BACK_TO_ENDPOINTS } from './with-endpoint.js';
 
+const FIRST_SIGNATURE: Signature = 'hmac';
+
 export default function NewEndpoint(): ReactNode {
   const session = useSession();
   const [terms, changeTerms] = useTerms(['tenant', 'added']);
@@ -27,7 +29,7 @@ export default function NewEndpoint(): ReactNode {
     url: '',
     destination: null as Destination | null,
     auth: NO_AUTH,
-    signature: 'hmac' as Signature,
+    signature: FIRST_SIGNATURE,
     description: '',
     events: ['*'],
     channels: '',

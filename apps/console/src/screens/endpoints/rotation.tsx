@@ -116,8 +116,9 @@ function Rotate({ webhook, onClose }: Closable & OfEndpoint): ReactNode {
     if (signature === 'ed25519') return { id, publicKey: data.secret };
     return { ...signingSecretOf(data), id: stagedIdOf(id), title: 'New signing secret' };
   });
-  if (isSecret(stage.data))
+  if (isSecret(stage.data)) {
     return <SecretDialog title="Your new secret" secret={stage.data} onClose={onClose} />;
+  }
   if (stage.data) {
     return (
       <Dialog title="Your new public key" onClose={onClose}>
