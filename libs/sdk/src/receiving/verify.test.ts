@@ -37,6 +37,7 @@ describe.each([
     ['Fetch headers', { headers: new Headers(request.headers) }],
     ['a view into a larger buffer', { body: Buffer.from(`xx${body}`).subarray(2) }],
     ['an ArrayBuffer', { body: new Uint8Array(Buffer.from(body)).buffer }],
+    ['an older one, within a given tolerance', { now: now + 3_600_000, toleranceSeconds: 3600 }],
     ['the end of the window', { now: now + 300_000 }],
   ])('accepts %s', (_, change) => {
     expect(verify({ ...request, ...change })).toEqual({

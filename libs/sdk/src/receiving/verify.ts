@@ -19,6 +19,8 @@ export interface VerifyOptions {
   body: Uint8Array | ArrayBuffer | string;
   /** In milliseconds, in place of the clock. */
   now?: number;
+  /** How far the signature's time may be from the clock. 300 unless set. A message from a queue can be much older. */
+  toleranceSeconds?: number;
 }
 
 /** Returns the webhook if the request is recent and authentic, and otherwise throws a `WebhookError`. */
@@ -31,7 +33,7 @@ export function verifyAll<Event = WebhookEvent>(options: VerifyOptions): Webhook
   const keys = requireSecrets(options.secret);
   const bytes = bytesOf(options.body);
   const claim = claimOf(options.headers);
-  requireRecent(claim, options.now ?? Date.now());
+  requireRecent(claim, options.now ?? Date.now(), options.toleranceSeconds ?? WINDOW_SECONDS);
   requireSigned(claim, keys, bytes);
 
   const body = bytes.toString();
@@ -50,15 +52,15 @@ function bytesOf(body: unknown): Buffer {
   );
 }
 
-function requireRecent({ timestamp, timestampHeader }: Claim, now: number): void {
+function requireRecent({ timestamp, timestampHeader }: Claim, now: number, tolerance: number): void {
   if (!/^\d{1,15}$/.test(timestamp)) {
     throw new WebhookError('invalid_timestamp', `${timestampHeader} is missing or not a number.`);
   }
   const offBy = Math.abs(Math.floor(now / 1000) - Number(timestamp));
-  if (offBy <= WINDOW_SECONDS) return;
+  if (offBy <= tolerance) return;
   throw new WebhookError(
     'stale_timestamp',
-    `${timestampHeader} is ${offBy} s from the receiver's clock, and at most ${WINDOW_SECONDS} s is allowed.`,
+    `${timestampHeader} is ${offBy} s from the receiver's clock, and at most ${tolerance} s is allowed.`,
   );
 }
 
