@@ -3,6 +3,7 @@ import { beforeAll } from '@jest/globals';
 import { startHookline, type Hookline } from '../harness/index.js';
 import { CONTRACT_SETTINGS } from './contract.js';
 import { describeAuthentication } from './http/authentication.js';
+import { describeDestinationField } from './http/destination-field.js';
 import { describeSignatures } from './http/signatures.js';
 import { describeVerification } from './http/verification.js';
 
@@ -13,5 +14,6 @@ beforeAll(async () => {
 });
 
 describeAuthentication(() => hookline);
+describeDestinationField(() => hookline);
 describeSignatures(() => hookline);
 describeVerification(() => hookline);

@@ -108,6 +108,35 @@ export function describeAuthentication(hookline: () => Hookline): void {
       expect(other.requests[0]!.headers).not.toHaveProperty('authorization');
     });
 
+    test('a user name with no password is a key, so it is masked and guarded as a password is', async () => {
+      const auth = { type: 'basic', username: 'sk_live_a-key', password: '' };
+      const { tenant, receiver, endpoint } = await hookline().subscriber(200, { auth });
+      const shown = await endpoint.read();
+      expect(shown.auth).toEqual({ ...auth, username: MASK });
+      expect(await endpoint.update(shown)).toEqual(shown);
+
+      const { api } = await issuePortalToken(hookline(), tenant.name);
+      for (const changes of [
+        { url: (await startReceiver()).url, auth: shown.auth },
+        { auth: { ...auth, username: MASK, password: 'shows the name' } },
+        { auth: { ...auth, username: 'a', password: MASK } },
+      ]) {
+        expectProblem(await api.request('PATCH', endpoint.path, changes), 400, 'auth');
+      }
+      await endpoint.ping();
+      expect(receiver.requests[0]!.headers.authorization).toBe(`Basic ${btoa('sk_live_a-key:')}`);
+    });
+
+    test('one that cannot be decrypted does not reach another server by way of a destination', async () => {
+      const { tenant, endpoint } = await hookline().subscriber(200, { auth: BASIC });
+      await hookline().sql(`UPDATE endpoints SET auth = auth || '\\x00' WHERE id = $1`, [endpoint.id]);
+      const { api } = await issuePortalToken(hookline(), tenant.name);
+      await api.call(200, 'PATCH', endpoint.path, { destination: { type: 'pull' } });
+      const back = { url: (await startReceiver()).url, destination: null };
+      expectProblem(await api.request('PATCH', endpoint.path, back), 400, 'auth');
+      await api.call(200, 'PATCH', endpoint.path, { ...back, auth: null });
+    });
+
     test('if it is damaged, nothing is sent without it until it is removed on purpose', async () => {
       const { receiver, endpoint } = await hookline().subscriber(200, { auth: BASIC });
       await hookline().sql(`UPDATE endpoints SET auth = auth || '\\x00' WHERE id = $1`, [endpoint.id]);

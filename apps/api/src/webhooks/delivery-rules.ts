@@ -64,21 +64,23 @@ export class DeliveryRules {
   checkCombination(changes: WebhookChanges, secrets: ReadableSecrets, before?: Endpoint): void {
     const { batch = before?.batch, format = before?.format, transform = before?.transform } = changes;
     const { destination, headers, tls, auth } = secrets;
+    // One that cannot be decrypted is a destination all the same.
+    const type = destination === undefined ? before?.destinationType : destination?.type;
     const [forUrls] = Object.entries({ batch, headers, tls, auth }).find(([, value]) => value) ?? [];
-    if (destination && forUrls) {
+    if (type && forUrls) {
       throw Problem.inFields([
         { field: forUrls, message: 'is only for a url, so it must be null with a destination' },
       ]);
     }
     const { rate_limit: rateLimit = before?.rateLimit } = changes;
-    if (rateLimit && destination?.type === 'pull') {
+    if (rateLimit && type === 'pull') {
       throw Problem.inFields([
         { field: 'rate_limit', message: 'must be null with pulling, where the consumers set the pace' },
       ]);
     }
     if (!batch) return;
     const clash = [
-      transform && "a webhook's own transform",
+      transform && "the endpoint's own transform",
       format?.body === 'data' && 'a format whose body is only the data',
       format?.type_header && 'a format that has a header for the type',
     ].find(Boolean);

@@ -123,6 +123,12 @@ async function findEarlier(
   if (same.length > 0) return same;
   const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
   if (named.length > 0) return named;
+  // All pull webhooks have the same address, so it tells none from another.
+  if (destination?.type === 'pull') {
+    if (externalId) return [];
+    const message = 'is required with pulling, which has no URL to be known again by';
+    throw Problem.inFields([{ field: 'external_id', message }]);
+  }
   const url = destination ? destinationType(destination.type).addressOf(destination) : givenUrl;
   if (url === undefined) return [];
   // Two are enough to tell that the URL is ambiguous.

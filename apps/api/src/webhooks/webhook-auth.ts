@@ -2,7 +2,7 @@
 import type { Auth, RequestFormat } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import { Problem } from '../http/problem.js';
-import { keep } from './webhook-credentials.js';
+import { checkWhole, keep } from './webhook-credentials.js';
 import { MASK, type WebhookChanges } from './webhook.schemas.js';
 
 type Stored = ReadableSecrets['auth'];
@@ -28,12 +28,15 @@ export function authAfter(changes: WebhookChanges, stored: Stored, circumstances
   }
   if (!given) return given === undefined ? stored : null;
 
-  const field = given.type === 'basic' ? 'auth.password' : 'auth.client_secret';
-  if (secretOf(given) !== MASK) {
-    if (!secretOf(given).includes(MASK)) return given;
-    throw refusal(field, `must be the whole value, without the ${MASK} that stands for a stored one`);
+  const { name, value } = secretOf(given);
+  const field = `auth.${name}`;
+  if (given.type === 'basic' && name === 'password') checkWhole('auth.username', given.username);
+  if (value !== MASK) {
+    checkWhole(field, value);
+    return given;
   }
-  const secret = keep(field, stored?.type === given.type ? secretOf(stored) : undefined);
+  const before = stored && secretOf(stored);
+  const secret = keep(field, before?.name === name ? before.value : undefined);
   if (isBound && isElsewhere) {
     throw refusal(field, 'must be given again, since the URL changes to another server');
   }
@@ -62,12 +65,15 @@ export function checkOneAuthorization(
   }
 }
 
-function secretOf(auth: Auth): string {
-  return auth.type === 'basic' ? auth.password : auth.client_secret;
+/** Some services take a key as the user name, with no password. */
+function secretOf(auth: Auth): { name: string; value: string } {
+  if (auth.type === 'oauth2') return { name: 'client_secret', value: auth.client_secret };
+  const name = auth.password === '' ? 'username' : 'password';
+  return { name, value: auth[name] };
 }
 
 function withSecret(auth: Auth, secret: string): Auth {
-  return auth.type === 'basic' ? { ...auth, password: secret } : { ...auth, client_secret: secret };
+  return { ...auth, [secretOf(auth).name]: secret };
 }
 
 function tokenUrlOf(auth: Stored): string | undefined {

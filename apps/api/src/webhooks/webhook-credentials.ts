@@ -73,6 +73,13 @@ export function keep(field: string, stored: string | undefined): string {
   ]);
 }
 
+/** Refuses a value that was typed onto a mask, which would replace the stored one with a wrong one. */
+export function checkWhole(field: string, value: string): void {
+  if (!value.includes(MASK)) return;
+  const message = `must be the whole value, without the ${MASK} that stands for a stored one`;
+  throw Problem.inFields([{ field, message }]);
+}
+
 /** Credentials that cannot be decrypted are shown as empty, so giving that back keeps them. */
 function orStored<Part extends object>(given: Part, stored?: Part | null): Part | null | undefined {
   if (isDeepStrictEqual(given, stored ?? {})) return stored;

@@ -4,6 +4,7 @@ import { destinationType, secretFieldsOf, type DestinationFields } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import type { Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
+import { checkWhole } from './webhook-credentials.js';
 import { MASK, type Webhook, type WebhookChanges } from './webhook.schemas.js';
 
 type Fields = Record<string, unknown> & Pick<DestinationFields, 'type'>;
@@ -25,8 +26,13 @@ export function destinationAfter(
   const before: Partial<Fields> = stored?.type === given.type ? stored : {};
   const after: Fields = { ...given };
   const isElsewhere = stored && !isDeepStrictEqual(withoutSecrets(given), withoutSecrets(stored));
-  for (const name of secretsOf(given).filter((name) => after[name] === MASK)) {
+  for (const name of secretsOf(given)) {
     const field = `destination.${name}`;
+    const value = after[name];
+    if (value !== MASK) {
+      if (typeof value === 'string') checkWhole(field, value);
+      continue;
+    }
     if (before[name] === undefined) {
       throw refusal(field, 'stands for a stored value, but there is none; give the value itself');
     }
@@ -54,7 +60,7 @@ export function addressAfter(
     ? { url: destinationType(destination.type).addressOf(destination), destinationType: destination.type }
     : { url: before?.url ?? '', destinationType: before?.destinationType ?? null };
   if (url !== undefined && url !== after.url && url !== before?.url) {
-    throw refusal('url', 'cannot go with a destination; leave it out, or set destination to null');
+    throw refusal('url', 'cannot go with a destination; give one or the other');
   }
   return after;
 }

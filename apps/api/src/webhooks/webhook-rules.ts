@@ -46,8 +46,8 @@ export class WebhookRules {
     if (isNewUrl) this.delivery.checkUrl(caller, 'url', address.url);
     const isElsewhere =
       isNewUrl &&
-      before?.destinationType === null &&
-      new URL(address.url).origin !== new URL(before.url).origin;
+      before !== undefined &&
+      (before.destinationType !== null || new URL(address.url).origin !== new URL(before.url).origin);
     if (isElsewhere && caller.isBound) requireGivenAgain(changes, stored);
 
     const auth = authAfter(changes, stored.auth, { isBound: caller.isBound, isElsewhere });
