@@ -127,6 +127,12 @@ describe.each(TYPES)('%s', (type) => {
     expect(gateway.requests).toEqual([]);
   });
 
+  test("goes on signing with its own clock, whatever a response's date", async () => {
+    const headers = { date: 'Sat, 13 Sep 275760 00:00:00 GMT' };
+    const { publish } = await open(type, () => ({ status: 503, headers }));
+    for (let n = 0; n < 3; n++) expect(codesOf(await publish())).toEqual(['service.unavailable']);
+  });
+
   test('follows no redirect', async () => {
     const elsewhere = await Gateway.start(confirm);
     const headers = { location: elsewhere.url, 'x-amz-bucket-region': 'us-west-2' };

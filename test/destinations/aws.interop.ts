@@ -313,5 +313,7 @@ describe('a role', () => {
     await eventually(() =>
       expect(hookline.processes[0]!.log.join()).toMatch(/own AWS credentials.*InvalidClientTokenId/),
     );
+    expect(hookline.processes[0]!.log.join()).not.toContain('a bug in Hookline');
+    expect(hookline.processes[0]!.log.filter((line) => !line.startsWith('{'))).toEqual([]);
   });
 });

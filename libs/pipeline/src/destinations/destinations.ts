@@ -18,6 +18,7 @@ import type { Batch, Destination, FinishedDelivery, OutgoingDelivery, Prepared }
 import { readClientCertificate, withClientCertificate } from './client-certificate.js';
 import { HttpDestination } from './http-destination.js';
 import { OAuthTokens } from './oauth-tokens.js';
+import { SetupFault } from './services/service-client.js';
 import { ServiceClients } from './services/service-clients.js';
 import { ServiceDestination } from './services/service-destination.js';
 import { signersOf } from './signers.js';
@@ -33,6 +34,8 @@ const OWN_FAULTS = {
     advice: 'could not prepare a request, so its delivery waits: report this error as a bug in Hookline',
   },
 };
+
+const SETUP_ADVICE = "could not send to a destination, so its deliveries wait: correct Hookline's own setup";
 
 const CALLER_LEFT: Failure = {
   code: 'connection.caller_left',
@@ -170,7 +173,7 @@ export class Destinations {
       this.faultLoggedAt.set(endpoint, now);
       const reason = error === undefined ? undefined : reasonOf(error);
       const line = { tenant: endpoint.tenant, webhook_id: endpoint.id, event_id: message.id, code, reason };
-      this.log.error(line, OWN_FAULTS[code].advice);
+      this.log.error(line, error instanceof SetupFault ? SETUP_ADVICE : OWN_FAULTS[code].advice);
     }
     return notSent(endpoint, 'own fault', { code, message: OWN_FAULTS[code].message });
   }

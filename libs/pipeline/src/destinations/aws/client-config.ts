@@ -4,13 +4,17 @@ import { KnownFailure } from './aws-failures.js';
 import { GuardedHandler } from './guarded-handler.js';
 import type { Credentials } from './roles.js';
 
+// On Node 20 the SDK warns of its later versions, in lines that are not JSON. Hookline's version of it is pinned.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 const unset = (): Promise<undefined> => Promise.resolve(undefined);
 
 /** The SDK would look for each of these in the environment or in ~/.aws, which are the operator's. */
 const NOTHING_AMBIENT = {
   authSchemePreference: [] as string[],
   defaultsMode: 'standard',
-  disableClockSkewCorrection: false,
+  // Or one response with a wild date would keep the client from signing.
+  disableClockSkewCorrection: true,
   maxAttempts: 1,
   retryMode: 'standard',
   sigv4aSigningRegionSet: unset,

@@ -6,7 +6,7 @@ import type { EntityManager } from 'typeorm';
 import { MINUTE, SECOND } from '#core';
 import { reasonOf } from '#runtime';
 import type { Sender } from '#sender';
-import type { ClientContext } from '../services/service-client.js';
+import { SetupFault, type ClientContext } from '../services/service-client.js';
 import { KnownFailure, awsErrorOf, failureOf, type AwsService } from './aws-failures.js';
 import { externalIdOf } from './external-id.js';
 import { GuardedHandler } from './guarded-handler.js';
@@ -124,8 +124,8 @@ export class Roles {
   }
 }
 
-function cannotCallSts(reason: string): Error {
-  return new Error(
+function cannotCallSts(reason: string): SetupFault {
+  return new SetupFault(
     `Hookline could not call STS. Check its own AWS credentials, region and network. ${reason}`,
   );
 }

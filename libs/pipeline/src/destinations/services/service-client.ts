@@ -44,6 +44,9 @@ export interface ClientContext {
 /** It does no I/O. The client connects when it first publishes, and again whenever it needs to. */
 export type Connect<Fields> = (fields: Fields, context: ClientContext) => ServiceClient;
 
+/** Hookline's own fault, but one that the operator can mend. Its message is logged, and says what to check. */
+export class SetupFault extends Error {}
+
 export type ServiceCode = Extract<FailureCode, `service.${string}`>;
 
 /** Only a fault in the message itself is final. Any other may be mended, and the breaker holds the backlog meanwhile. */
