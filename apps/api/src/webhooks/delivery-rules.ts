@@ -49,8 +49,9 @@ export class DeliveryRules {
       throw Problem.inFields([{ field: 'destination.role_arn', message }]);
     }
     for (const { field, ...server } of destinationType(fields.type).serversOf(fields)) {
-      if (isAmongBrokers(server, this.settings.kafkaBrokers))
+      if (isAmongBrokers(server, this.settings.kafkaBrokers)) {
         throw refusedAddress(`destination.${field}`, OWN_CLUSTER);
+      }
       const refusal = this.sender.refusalOfServer(server);
       if (!refusal) continue;
       const message = refusal.code === 'blocked.plain_http' ? NEEDS_TLS : wordsFor(caller, refusal);
