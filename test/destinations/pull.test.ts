@@ -400,6 +400,13 @@ describe('pull keys', () => {
     await admin.api.call(204, 'DELETE', `${path}/${made.id}`);
     await api.withKey(made.key).call(401, 'POST', `${endpoint.path}/pull`);
     expect(await admin.api.pages(path)).toMatchObject([[{ id: key.id }]]);
+    expect(await hookline.api.call(200, 'GET', `/api/audit?key=${made.id}`)).toMatchObject({
+      data: [
+        { action: 'pull_key.revoke', target_name: 'pull' },
+        { action: 'webhook.pull' },
+        { action: 'pull_key.create', target_name: 'pull' },
+      ],
+    });
 
     await endpoint.delete();
     await eventually(() => api.call(401, 'POST', `${endpoint.path}/pull`));

@@ -56,14 +56,24 @@ export class AuditController {
     const keyName = key ? involving([key, ...(await keysNamed(this.db, likePattern(key)))]) : undefined;
     const where = { tenant, keyId: key_id, keyName, action, target, at };
     const { data, next_cursor } = await findPage(this.db, AuditEntry, { where, ...page }, (entry) => entry);
-    const targets = await this.db.findBy(ApiKey, { id: Any(data.flatMap((entry) => entry.target ?? [])) });
+    const targets = await this.db.findBy(ApiKey, {
+      id: Any(data.flatMap((entry) => targetIdOf(entry) ?? [])),
+    });
     return { data: data.map((entry) => present(entry, targets)), next_cursor };
   }
 }
 
 function involving(keyIds: string[]): FindOperator<string> {
-  const isMadeOrRevoked = `target = ANY (:keyIds) AND action IN ('key.create', 'key.revoke', 'portal_token.create')`;
-  return Raw(() => `(key_id = ANY (:keyIds) OR (${isMadeOrRevoked}))`, { keyIds }) as FindOperator<string>;
+  const isMadeOrRevoked = `target = ANY (:keyIds) AND action IN ('key.create', 'key.revoke', 'portal_token.create', 'pull_key.create')`;
+  const isPullKeyRevoked = `action = 'pull_key.revoke' AND split_part(target, '/', 2) = ANY (:keyIds)`;
+  return Raw(() => `(key_id = ANY (:keyIds) OR (${isMadeOrRevoked}) OR (${isPullKeyRevoked}))`, {
+    keyIds,
+  }) as FindOperator<string>;
+}
+
+/** A pull key's revocation names its webhook first. */
+function targetIdOf({ action, target }: Pick<AuditEntry, 'action' | 'target'>): string | undefined {
+  return (action === 'pull_key.revoke' ? target?.split('/')[1] : target) ?? undefined;
 }
 
 /** A seq includes its time to within a minute, so the period also bounds the range of seqs to read. */
@@ -89,7 +99,7 @@ function present(
     address,
     tenant,
     target,
-    target_name: keys.find(({ id }) => id === target)?.name ?? null,
+    target_name: keys.find(({ id }) => id === targetIdOf({ action, target }))?.name ?? null,
     fields,
     status,
   };
