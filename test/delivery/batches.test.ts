@@ -162,6 +162,20 @@ describe('a batch', () => {
     });
   });
 
+  test('whose events must go one by one does not send those that were erased meanwhile', async () => {
+    const fields = { format: 'svix', paused: true, rate_limit: 4 } as const;
+    const { tenant, receiver, endpoint } = await hookline.subscriber(200, fields);
+    const ids = await tenant.publishMany(10);
+    await endpoint.allReach(ids, 'pending');
+    await endpoint.update({ format: null, batch: { max_wait: 0 }, paused: false });
+    await receiver.received(1);
+    const erased = ids.at(-1)!;
+    await hookline.api.call(204, 'DELETE', `/api/events/${erased}?tenant=${tenant.name}`);
+    const last = await tenant.post();
+    await endpoint.allReach([...ids.filter((id) => id !== erased), last], 'delivered');
+    expect(receiver.ids).not.toContain(erased);
+  });
+
   test('leaves out a delivery that was made in a format with no id, and sends that as it was', async () => {
     const { tenant, receiver, endpoint } = await hookline.subscriber(200, { format: 'svix', paused: true });
     const earlier = await tenant.post({ data: { a: 1 } });

@@ -116,3 +116,12 @@ it('loses nothing, repeats nothing, keeps limits and order and gives back every 
     new Set(['ticket', 'retry', 'shortcut', 'parked', 'unblocked', 'probe', 'last attempt']),
   );
 });
+
+it('holds few tickets of a crowded shared partition while a large batch waits', async () => {
+  const batch = { max_events: 1000, max_wait: 60 };
+  const simulation = new Simulation({ maxConcurrency: 8, rateLimit: null, topic: 'crowded', batch });
+  for (let n = 0; n < 200; n++) simulation.publish(undefined, false);
+  for (let round = 0; round < 3; round++) await simulation.runRound('delivered', 100);
+  expect(simulation.partition.unfinished.size).toBeLessThanOrEqual(16);
+  await simulation.recover();
+});

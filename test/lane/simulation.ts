@@ -47,7 +47,7 @@ export class Simulation {
   readonly calls = Object.fromEntries(CALLS.map((name) => [name, new Calls()])) as CallsByKind;
   readonly neighbours = new Neighbours();
   private readonly log: TicketRecord[] = [];
-  private partition: Partition;
+  partition: Partition;
   private endpoint: Endpoint;
   private lease: { since: number; isHeld: boolean } | undefined;
   private context!: LaneContext;

@@ -34,28 +34,37 @@ export class Batches {
   upcoming(leftOut?: WorkItem): number {
     const items = this.work.loading + this.work.loaded.length - (leftOut ? 1 : 0);
     const bytes = this.work.upcomingBytes - (leftOut?.ticket.bytes ?? 0);
-    return Math.min(items, Math.ceil(Math.max(items / this.limits.events, bytes / this.limits.bytes)));
+    const forLimits = Math.max(items / this.limits.events, bytes / this.limits.bytes);
+    return Math.min(items, Math.ceil(Math.max(forLimits, this.work.leastRequests(leftOut))));
   }
 
   /** Whether no item that is being loaded could join the next request. */
   get isNextComplete(): boolean {
-    return this.work.loading === 0 || this.work.loaded.length >= this.limits.events;
+    const { loading, loaded } = this.work;
+    const most = Math.min(this.limits.events, loaded.peekFront()?.largestBatch ?? Infinity);
+    return loading === 0 || loaded.length >= most;
+  }
+
+  /** Notes how many others the item may go with, so that no more are loaded than the next requests can take. */
+  onLoaded(item: WorkItem, delivery: ReadyDelivery): void {
+    if (this.limits.events > 1) this.work.setLargestBatch(item, this.largestBatchFor(delivery));
   }
 
   /** About the size of the next request, which begins with this item. */
-  bytesOfNext({ ticket, madeSize }: WorkItem): number {
+  bytesOfNext({ ticket, madeSize, largestBatch }: WorkItem): number {
     const first = madeSize?.bytes ?? ticket.bytes;
     const { events, bytes } = this.limits;
-    return Math.max(first, Math.min(first * Math.min(this.work.loaded.length, events), bytes));
+    return Math.max(first, Math.min(first * Math.min(this.work.loaded.length, events, largestBatch), bytes));
   }
 
   /** Moves a request's worth of queued items to `loading`, for as long as there is room. */
   load(hasRoomFor: (item: WorkItem) => boolean): WorkItem[] {
     const items: WorkItem[] = [];
-    let room = this.limits.bytes;
-    for (let item; items.length < this.limits.events && (item = this.work.next);) {
+    let { events: most, bytes: room } = this.limits;
+    for (let item; items.length < most && (item = this.work.next);) {
+      most = Math.min(most, item.largestBatch);
       room -= item.ticket.bytes + 1;
-      if ((room < 0 && items.length > 0) || !hasRoomFor(item)) break;
+      if ((items.length > 0 && (items.length >= most || room < 0)) || !hasRoomFor(item)) break;
       this.work.move(item, 'loading');
       items.push(item);
     }

@@ -30,6 +30,9 @@ const SHARED = { ticketsPerLane: 1024, ticketsPerPartition: 4096, waitMs: 5 * SE
 /** The `depth` of each lane of a tenant that has a backlog in memory already. */
 const BACKLOGGED_DEPTH = 4;
 
+/** The most that batching adds to a lane's `depth` while its tenant is backlogged or its partition is crowded. */
+const SHORT_BATCH = 16;
+
 /** So many bytes are signed in one turn of the event loop. A request costs as much as `least`, however small. */
 const SIGNED_BYTES = { perTurn: 512 * 1024, least: 8 * 1024 };
 
@@ -87,8 +90,12 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   }
 
   get depth(): number {
+    return this.depthFor(this.share.tenant.isBacklogged ? SHORT_BATCH : Infinity);
+  }
+
+  private depthFor(largestBatch: number): number {
     const requests = Math.min(this.concurrency, this.share.tenant.isBacklogged ? BACKLOGGED_DEPTH : Infinity);
-    return Math.max(requests, this.batches.limits.events);
+    return Math.max(requests, Math.min(this.batches.limits.events, largestBatch));
   }
 
   get wantsSlot(): boolean {
@@ -175,6 +182,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     // If the lane has started over since the load began, it has let go of the item.
     if (item.phase !== 'loading') return;
     const shared = delivery && this.share.withSharedBody(item, delivery);
+    if (shared) this.batches.onLoaded(item, shared);
     if (shared && hasScripts(shared.shape)) return void this.prepare(item, shared);
     item.delivery = shared;
     if (delivery) this.work.move(item, 'loaded');
@@ -190,7 +198,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
       else if (this.maySendNow(item)) void this.send(this.batches.sizeOfNext());
       else break;
     }
-    if (this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock)) {
+    if (this.givesBackSpare) {
       for (let spare; this.spareRequests() > 0 && (spare = loaded.peekBack());) {
         // It would be loaded again at once.
         if (this.spareRequests(spare) < 0) break;
@@ -198,6 +206,13 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
       }
     }
     this.askForSlots();
+  }
+
+  private get givesBackSpare(): boolean {
+    // One batch's items can turn out to need many requests, and nothing stops one that is erased while it is loaded.
+    // They go back together, so that they keep their order.
+    if (this.work.leastRequests() > 0) return this.work.loading === 0;
+    return this.share.pace !== 'quick' || this.throttle.isOnHold(this.services.clock);
   }
 
   /** Scripts can wait long, so they run before the lease and the limits are checked for the request. */
@@ -223,7 +238,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private overflows({ partition }: Receipt): boolean {
     if (this.endpoint.topicNumber !== null) return false;
     const isCrowded = partition.unfinishedCount > SHARED.ticketsPerPartition;
-    return this.work.live.length >= (isCrowded ? this.depth : SHARED.ticketsPerLane);
+    return this.work.live.length >= (isCrowded ? this.depthFor(SHORT_BATCH) : SHARED.ticketsPerLane);
   }
 
   private maySendNow(first: WorkItem): boolean {

@@ -55,6 +55,8 @@ export class WorkItem implements SlotHolder {
   delivery: ReadyDelivery | undefined;
   bodies: SharedBody[] | undefined;
   madeSize: MadeSize | undefined;
+  /** The most items that its request may carry. It is learnt by loading, and kept if the item is queued again. */
+  largestBatch = Infinity;
   sentAt = 0;
   timeoutMs = 0;
 

@@ -4,6 +4,10 @@ import { SECOND, type Ticket } from '#core';
 import type { Share } from '../scheduling/capacity.js';
 import { NEXT_PHASES, WorkItem, type Arrival, type Phase, type Receipt } from './work-item.js';
 
+/** Parts of requests are counted in whole numbers, so that their sum does not drift. */
+const PARTS_OF_REQUEST = 2 ** 20;
+const partsOf = ({ largestBatch }: WorkItem): number => Math.floor(PARTS_OF_REQUEST / largestBatch);
+
 /** While tickets wait, pulled items get one turn in this many, so a replay yields but never starves. */
 const PULLED_TURN = 4;
 
@@ -30,6 +34,8 @@ export class WorkQueue {
   queuedBytes = 0;
   /** Of the `loading` and `loaded` items. */
   upcomingBytes = 0;
+  /** The requests that those items need because of their `largestBatch`, in `PARTS_OF_REQUEST`. */
+  private upcomingParts = 0;
   /** Shortcuts that were finished before their tickets came, and when. */
   private readonly expected = new Map<WorkItem['key'], number>();
   /** The latest event that came other than by the shortcut. */
@@ -111,11 +117,26 @@ export class WorkQueue {
     }
   }
 
-  private count({ ticket: { bytes } }: WorkItem, phase: Phase, change: 1 | -1): void {
+  /** How many requests the `loading` and `loaded` items need because of their `largestBatch`. */
+  leastRequests(leftOut?: WorkItem): number {
+    return (this.upcomingParts - (leftOut ? partsOf(leftOut) : 0)) / PARTS_OF_REQUEST;
+  }
+
+  setLargestBatch(item: WorkItem, events: number): void {
+    this.count(item, item.phase, -1);
+    item.largestBatch = events;
+    this.count(item, item.phase, 1);
+  }
+
+  private count(item: WorkItem, phase: Phase, change: 1 | -1): void {
+    const { bytes } = item.ticket;
     if (phase === 'queued') {
       this.share.tenant.queued += change;
       this.queuedBytes += change * bytes;
-    } else if (phase === 'loading' || phase === 'loaded') this.upcomingBytes += change * bytes;
+    } else if (phase === 'loading' || phase === 'loaded') {
+      this.upcomingBytes += change * bytes;
+      this.upcomingParts += change * partsOf(item);
+    }
     if (phase === 'loading') this.loading += change;
   }
 }
