@@ -244,8 +244,9 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private maySendNow(first: WorkItem): boolean {
     const limit = Math.min(this.concurrency, this.endpoint.maxConcurrency - this.context.handedOver.length);
     const now = this.services.clock.now();
-    if (this.inFlight >= limit || now > this.context.trustedUntil || !this.batches.isNextComplete)
+    if (this.inFlight >= limit || now > this.context.trustedUntil || !this.batches.isNextComplete) {
       return false;
+    }
     const waitMs = this.throttle.waitMs(this.endpoint, now);
     const cost = Math.max(this.batches.bytesOfNext(first), SIGNED_BYTES.least) / SIGNED_BYTES.perTurn;
     if (waitMs <= 0) return this.services.pacer.mayRun(this, cost);
