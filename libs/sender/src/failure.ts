@@ -109,11 +109,16 @@ export function isTlsAlert(error: unknown): boolean {
   return codeOf(error)?.includes('_ALERT_') ?? false;
 }
 
-export function failedAnswer(error: unknown): Answer {
+/** What an error in opening or using a socket means. */
+export function failureOf(error: unknown): Failure {
   const { code, message, details } = error instanceof SendFailure ? error : connectionFailure(error);
+  return { code, message, details };
+}
+
+export function failedAnswer(error: unknown): Answer {
   return {
     status: null,
-    failure: { code, message, details },
+    failure: failureOf(error),
     retryAfter: null,
     excerpt: null,
     truncated: false,
@@ -166,6 +171,10 @@ export function proxyRefusal(status: number): SendFailure {
 
 export function dnsFailure(host: string, error: unknown): SendFailure {
   return new SendFailure('dns.failed', sentence(`The DNS lookup of ${host} failed`, error), { host });
+}
+
+export function senderClosed(): SendFailure {
+  return new SendFailure('connection.sender_closed', 'The sender was closed.');
 }
 
 export function notHttp(): SendFailure {

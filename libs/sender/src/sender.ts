@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import type { Socket } from 'node:net';
 import { Axios } from 'axios';
 import type { Answer, Failure, Server } from '#core';
 import { AddressGuard, refusalOfUrl } from './addresses/address-guard.js';
@@ -6,6 +6,8 @@ import { Authorities } from './tls/authorities.js';
 import { ConnectionPool } from './connections/connection-pool.js';
 import { Dialer } from './connections/dialer.js';
 import { EgressProxy, parseProxyUrl } from './connections/egress-proxy.js';
+import { Sockets, type SocketRequest } from './connections/sockets.js';
+import { urlOfServer } from './target.js';
 import { withReadableExcerpt } from './http/excerpt.js';
 import { failedAnswer } from './failure.js';
 import { HostResolver } from './addresses/host-resolver.js';
@@ -45,12 +47,13 @@ export interface OutboundRequest {
   keepsBody?: boolean;
 }
 
-/** The one guarded HTTP client. It follows no redirects and reads no proxy variables. */
+/** The one guarded way out, for HTTP and for bare sockets. It follows no redirects and reads no proxy variables. */
 export class Sender {
   private readonly guard: AddressGuard;
   private readonly resolver: HostResolver;
   private readonly proxy: EgressProxy | undefined;
   private readonly pool: ConnectionPool;
+  private readonly sockets: Sockets;
   private readonly axios: Axios;
 
   /** @throws InvalidSettings if `proxyUrl` or `caFile` cannot be used. */
@@ -61,7 +64,9 @@ export class Sender {
     if (options.proxyUrl !== undefined) {
       this.proxy = new EgressProxy(parseProxyUrl(options.proxyUrl), negotiator);
     }
-    this.pool = new ConnectionPool(new Dialer(this.guard, this.resolver, negotiator, this.proxy));
+    const dialer = new Dialer(this.guard, this.resolver, negotiator, this.proxy);
+    this.pool = new ConnectionPool(dialer);
+    this.sockets = new Sockets(dialer);
     // Unlike axios.create(), a bare instance has no defaults to merge into every request.
     this.axios = new Axios({ adapter: undiciAdapter(this.pool) });
   }
@@ -72,8 +77,8 @@ export class Sender {
   }
 
   /** The same, for a server that does not speak HTTP. */
-  refusalOfServer({ host, port, secure }: Server): Failure | undefined {
-    return this.refusalOf(`${secure ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`);
+  refusalOfServer(server: Server): Failure | undefined {
+    return this.refusalOf(urlOfServer(server));
   }
 
   /** For registration: why these TLS settings can never be used, or undefined. */
@@ -100,9 +105,18 @@ export class Sender {
       .then(({ data }) => (keepsBody ? data : withReadableExcerpt(data, tenant)), failedAnswer);
   }
 
+  /**
+   * A guarded socket, for a protocol other than HTTP. The caller closes it, and `failureOf` tells what its errors mean.
+   * @throws SendFailure
+   */
+  connect(request: SocketRequest): Promise<Socket> {
+    return this.sockets.open(request);
+  }
+
   /** Closes every connection. Requests still in flight end at once, so wait for them first. */
   async close(): Promise<void> {
     const closing = this.pool.close();
+    this.sockets.close();
     this.resolver.close();
     this.proxy?.close();
     await closing;

@@ -1,6 +1,6 @@
 import { Connection, type TenantUse } from './connection.js';
 import type { Dialer } from './dialer.js';
-import { SendFailure } from '../failure.js';
+import { senderClosed, type SendFailure } from '../failure.js';
 import type { Origin } from '../target.js';
 
 const MAX_IDLE = { inAll: 4096, perTenant: 2048 };
@@ -77,7 +77,7 @@ export class ConnectionPool {
   }
 
   async close(): Promise<void> {
-    const closure = (this.closure ??= new SendFailure('connection.sender_closed', 'The sender was closed.'));
+    const closure = (this.closure ??= senderClosed());
     const connections = [...this.connections];
     for (const connection of connections) this.forget(connection);
     await Promise.all(connections.map((connection) => connection.destroy(closure)));

@@ -16,7 +16,11 @@ export class TlsNegotiator {
   constructor(private readonly contexts: SecureContexts) {}
 
   /** Closes `socket` if it fails. */
-  async negotiate(socket: Socket, { id, host, tls }: Origin, signal: AbortSignal): Promise<TLSSocket> {
+  async negotiate(
+    socket: Socket,
+    { id, host, tls, protocols }: Origin,
+    signal: AbortSignal,
+  ): Promise<TLSSocket> {
     let fault: CertificateFault | undefined;
     try {
       const secureContext = tls ? await this.contexts.contextFor(tls) : this.contexts.shared;
@@ -27,7 +31,7 @@ export class TlsNegotiator {
         servername: isIP(host) ? undefined : host.replace(/\.$/, ''),
         secureContext,
         session: this.sessions.get(id),
-        ALPNProtocols: ['http/1.1'],
+        ALPNProtocols: protocols,
       });
       secured.prependOnceListener('secure', () => (fault = findCertificateFault(secured)));
       // A resumed handshake asks for no client certificate, which would hide why a receiver hangs up.
