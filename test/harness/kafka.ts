@@ -135,7 +135,7 @@ export class KafkaClient {
     }
   }
 
-  private async messages(topic: string): Promise<KafkaMessage[]> {
+  async messages(topic: string): Promise<KafkaMessage[]> {
     const ends = await this.endOffsets(topic);
     const reached = ends.map(() => 0);
     const messages: KafkaMessage[] = [];

@@ -15,12 +15,20 @@ export type Listeners = Record<Listener | 'plaintext', string>;
  * One broker with a listener of each kind, which denies whatever no ACL allows. The user `hookline` may do anything,
  * and the user `limited` nothing. It takes unsigned JWTs, and ends each SASL session after `SESSION_MS`.
  */
-export async function startSecureKafka({ ca, server }: Certificates): Promise<Listeners> {
+export async function startSecureKafka(
+  { ca, server }: Certificates,
+  proxied: Partial<Record<Listener, { port: number; advertisedPort: number }>> = {},
+): Promise<Listeners> {
   const directory = await temporaryDirectory();
   const names = Object.keys(PROTOCOLS) as Listener[];
   const addresses = {} as Record<Listener, string>;
-  for (const name of names) addresses[name] = `127.0.0.1:${await choosePort(directory, name)}`;
-  const listeners = names.map((name) => `${name.toUpperCase()}://${addresses[name]}`);
+  const listeners: string[] = [];
+  for (const name of names) {
+    const port = proxied[name]?.port ?? (await choosePort(directory, name));
+    listeners.push(`${name.toUpperCase()}://127.0.0.1:${port}`);
+    addresses[name] = `127.0.0.1:${proxied[name]?.advertisedPort ?? port}`;
+  }
+  const advertised = names.map((name) => `${name.toUpperCase()}://${addresses[name]}`);
   const login = (module: string, options = ''): string =>
     `org.apache.kafka.common.security.${module} required ${options};`;
   const scramLogin = login('scram.ScramLoginModule');
@@ -33,7 +41,7 @@ export async function startSecureKafka({ ca, server }: Certificates): Promise<Li
     ]),
     properties: (usual) => ({
       listeners: [usual.listeners, ...listeners].join(),
-      'advertised.listeners': [usual['advertised.listeners'], ...listeners].join(),
+      'advertised.listeners': [usual['advertised.listeners'], ...advertised].join(),
       'listener.security.protocol.map': [
         'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT',
         ...names.map((name) => `${name.toUpperCase()}:${PROTOCOLS[name]}`),

@@ -1,7 +1,8 @@
+import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Admin, ITopicConfig, PartitionMetadata } from 'kafkajs';
-import { SECOND, Settings, Topics, isUsedTopic, partitionName } from '#core';
+import { MINUTE, SECOND, Settings, Topics, isUsedTopic, partitionName } from '#core';
 import { createKafka } from './client.js';
 import { lowLevelClientOf } from './kafkajs/low-level.js';
 import { Logs } from './logs.js';
@@ -15,12 +16,19 @@ export interface Commit {
   note: string | null;
 }
 
+export interface ClusterIdentity {
+  id: string;
+  /** Each as `host:port`. */
+  brokers: string[];
+}
+
 /** What Hookline asks of the Kafka cluster, besides reading and writing records. */
 @Injectable()
 export class Cluster {
   readonly logs: Logs;
   private readonly admin: Replaceable<Admin>;
   private listing: { topics: Promise<Listing>; madeAt: number } | undefined;
+  private known: { identity: ClusterIdentity; askedAt: number } | undefined;
 
   constructor(
     private readonly settings: Settings,
@@ -32,6 +40,16 @@ export class Cluster {
 
   async ping(): Promise<void> {
     await this.admin.use((admin) => admin.describeCluster());
+  }
+
+  /** Its id and its brokers, as it last told them. Only the first call waits, and it rejects if the cluster is down. */
+  async identity(): Promise<ClusterIdentity> {
+    if (!this.known) return this.identify();
+    if (Date.now() - this.known.askedAt > MINUTE) {
+      this.known.askedAt = Date.now();
+      this.identify().catch(() => undefined);
+    }
+    return this.known.identity;
   }
 
   /** The topics that exist, from a listing no older than `maxAgeMs`. */
@@ -97,6 +115,15 @@ export class Cluster {
 
   async close(): Promise<void> {
     await Promise.all([this.admin.close(), this.logs.close()]);
+  }
+
+  private async identify(): Promise<ClusterIdentity> {
+    const { clusterId: id, brokers } = await this.admin.use((admin) => admin.describeCluster());
+    if (!id) throw new Error('the cluster gives no id');
+    const advertised = brokers.map(({ host, port }) => `${isIPv6(host) ? `[${host}]` : host}:${port}`);
+    const identity = { id, brokers: [...this.settings.kafkaBrokers, ...advertised] };
+    this.known = { identity, askedAt: Date.now() };
+    return identity;
   }
 
   private list(maxAgeMs: number): Promise<Listing> {

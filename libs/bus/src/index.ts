@@ -3,6 +3,7 @@ export * from './cluster.js';
 export * from './feed.js';
 export * from './inspector.js';
 export { markOf } from './kafkajs/read-batch.js';
+export { writeBatch, type WrittenRecord } from './kafkajs/write-batch.js';
 export * from './lag-reader.js';
 export * from './latest-records.js';
 export * from './prefix-owner.js';

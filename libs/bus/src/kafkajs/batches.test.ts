@@ -26,11 +26,28 @@ it('writes the same bytes as kafkajs', async () => {
     fc.string({ unit: 'grapheme' }),
     fc.nat(10_000).map((length) => 'é'.repeat(length)),
   );
-  const record = fc.record({ key: fc.option(text, { nil: undefined }), value: text });
+  const field = fc.oneof(
+    text,
+    fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+  );
+  const headers = fc
+    .dictionary(
+      fc.string().map((name) => `h${name}`),
+      text,
+      { maxKeys: 3 },
+    )
+    .map((all) => Object.entries(all));
+  const record = fc.record({
+    key: fc.option(field, { nil: undefined }),
+    value: field,
+    headers: fc.option(headers, { nil: undefined }),
+  });
   await fc.assert(
     fc.asyncProperty(fc.array(record, { minLength: 1, maxLength: 80, size: 'max' }), async (records) => {
       const theirs = await theirBatch({
-        records: records.map((fields, offsetDelta) => theirRecord({ ...fields, offsetDelta })),
+        records: records.map((fields, offsetDelta) =>
+          theirRecord({ ...fields, headers: Object.fromEntries(fields.headers ?? []), offsetDelta }),
+        ),
         lastOffsetDelta: records.length - 1,
         firstTimestamp: NOW,
         maxTimestamp: NOW,

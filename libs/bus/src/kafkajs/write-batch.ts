@@ -6,14 +6,25 @@ const crc32c = createRequire(import.meta.url)('kafkajs/src/protocol/recordBatch/
 ) => number;
 
 const MORE_FOLLOWS = 0x80;
-const MOST_BYTES_AROUND_A_RECORD = 24;
+const MOST_BYTES_AROUND_A_RECORD = 16;
+const NO_HEADERS: [] = [];
 
-/** A record batch in Kafka's format. Hookline writes text, with no headers, compression or transactions. */
-export function writeBatch(records: { key?: string; value: string }[], now: number): Buffer {
-  let mostBytes = HEADER_BYTES;
-  for (const { key = '', value } of records) {
-    mostBytes += MOST_BYTES_AROUND_A_RECORD + Buffer.byteLength(key) + Buffer.byteLength(value);
-  }
+type Field = string | Buffer | undefined;
+
+export interface WrittenRecord {
+  key?: string | Buffer;
+  value: string | Buffer;
+  headers?: [name: string, value: string][];
+}
+
+/** A record batch in Kafka's format, with no compression or transactions. */
+export function writeBatch(records: WrittenRecord[], now: number): Buffer {
+  const sizes = records.map(({ key, value, headers = NO_HEADERS }) => {
+    let size = sizeOfField(key) + sizeOfField(value) + sizeOfVarint(headers.length);
+    for (const [name, text] of headers) size += sizeOfField(name) + sizeOfField(text);
+    return size;
+  });
+  const mostBytes = sizes.reduce((sum, size) => sum + size + MOST_BYTES_AROUND_A_RECORD, HEADER_BYTES);
   const batch = Buffer.allocUnsafe(mostBytes).fill(0, 0, HEADER_BYTES);
   let end = HEADER_BYTES;
   const writeVarint = (value: number): void => {
@@ -21,20 +32,20 @@ export function writeBatch(records: { key?: string; value: string }[], now: numb
     for (; rest >= MORE_FOLLOWS; rest >>>= 7) batch[end++] = rest | MORE_FOLLOWS;
     batch[end++] = rest;
   };
+  const writeField = (field: Field): void => {
+    writeVarint(lengthOf(field));
+    if (field) end += typeof field === 'string' ? batch.write(field, end) : field.copy(batch, end);
+  };
 
-  records.forEach(({ key, value }, offsetDelta) => {
-    const keyBytes = key === undefined ? -1 : Buffer.byteLength(key);
-    const valueBytes = Buffer.byteLength(value);
-    const varintBytes = sizeOfVarint(offsetDelta) + sizeOfVarint(keyBytes) + sizeOfVarint(valueBytes);
-    writeVarint(3 + varintBytes + Math.max(keyBytes, 0) + valueBytes);
+  records.forEach(({ key, value, headers = NO_HEADERS }, offsetDelta) => {
+    writeVarint(2 + sizeOfVarint(offsetDelta) + (sizes[offsetDelta] ?? 0));
     batch[end++] = 0; // Attributes
     batch[end++] = 0; // Timestamp delta
     writeVarint(offsetDelta);
-    writeVarint(keyBytes);
-    if (key) end += batch.write(key, end);
-    writeVarint(valueBytes);
-    end += batch.write(value, end);
-    batch[end++] = 0; // Header count
+    writeField(key);
+    writeField(value);
+    writeVarint(headers.length);
+    for (const header of headers) header.forEach(writeField);
   });
 
   batch.writeInt32BE(end - LENGTH_END, HEADER.length);
@@ -47,6 +58,15 @@ export function writeBatch(records: { key?: string; value: string }[], now: numb
   batch.writeInt32BE(records.length, HEADER.count);
   batch.writeUInt32BE(crc32c(batch.subarray(HEADER.attributes, end)), HEADER.checksum);
   return batch.subarray(0, end);
+}
+
+function lengthOf(field: Field): number {
+  return field === undefined ? -1 : Buffer.byteLength(field);
+}
+
+function sizeOfField(field: Field): number {
+  const length = lengthOf(field);
+  return sizeOfVarint(length) + Math.max(length, 0);
 }
 
 function zigzag(value: number): number {
