@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Program, requirePrograms, startLocalStack } from '#local-stack';
 
 const PROGRAMS_BY_SUITE: Partial<Record<string, Program[]>> = {
-  interop: ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python'],
+  interop: ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python', 'rabbitmq'],
   long: ['firefox'],
 };
 

@@ -8,3 +8,4 @@ export { pythonWith } from './python-environment.js';
 export { remember } from './remember.js';
 export { startPgBouncer } from './pgbouncer.js';
 export { choosePort } from './ports.js';
+export { type LocalRabbitMq, startRabbitMq } from './rabbitmq.js';

@@ -6,9 +6,11 @@ import which from 'which';
 import { findPython } from './find-python.js';
 import { settleAll } from './settle-all.js';
 import { findUnpacked, unpackProgram } from './unpack-program.js';
+import { keepRabbitMq } from './unpack-rabbitmq.js';
 import { withUserLock } from './user-cache.js';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const DEBIAN_RABBITMQ = '/usr/lib/rabbitmq/bin/rabbitmq-server';
 const OLDEST_JAVA = 17;
 
 const PROGRAMS = {
@@ -34,12 +36,13 @@ const PROGRAMS = {
     brew: 'pgbouncer',
     find: () => findAnywhere('pgbouncer'),
   },
+  rabbitmq: { title: 'RabbitMQ', apt: 'rabbitmq-server', brew: 'rabbitmq', find: findRabbitMq },
 };
 
 export type Program = keyof typeof PROGRAMS;
 
 /** Installing their packages would start a server that nobody asked for. */
-const ONLY_UNPACKED: Program[] = ['promtool', 'pgbouncer'];
+const ONLY_UNPACKED: Program[] = ['promtool', 'pgbouncer', 'rabbitmq'];
 
 export async function missingPrograms(programs: Program[]): Promise<Program[]> {
   const paths = await Promise.all(programs.map((program) => PROGRAMS[program].find()));
@@ -76,7 +79,8 @@ export async function pathOf(program: Program): Promise<string> {
 /** Unpacking leaves the system's apt alone, so it waits for no installation. */
 function unpackOnce(program: Program): Promise<void> {
   return withUserLock(`unpack-${program}`, async () => {
-    if (!(await PROGRAMS[program].find())) await unpackProgram(PROGRAMS[program].apt, program);
+    if (await PROGRAMS[program].find()) return;
+    await unpackProgram(PROGRAMS[program].apt, program, program === 'rabbitmq' ? keepRabbitMq : undefined);
   });
 }
 
@@ -126,6 +130,12 @@ async function findFirefox(): Promise<string | undefined> {
 
 async function findAnywhere(command: string): Promise<string | undefined> {
   return (await onPath(command)) ?? findUnpacked(command);
+}
+
+async function findRabbitMq(): Promise<string | undefined> {
+  // The one that Debian puts on the PATH runs only as the system's service.
+  if (existsSync(DEBIAN_RABBITMQ)) return DEBIAN_RABBITMQ;
+  return (await onPath('rabbitmq-server')) ?? findUnpacked('rabbitmq');
 }
 
 async function findPostgres(): Promise<string | undefined> {

@@ -30,6 +30,7 @@ export interface ServerCommand {
   /** What the server logs once it serves clients. */
   readyLine: string;
   signalWhenOrphaned: 'INT' | 'KILL';
+  env?: Record<string, string>;
   user?: { uid: number; gid: number };
   /** An open file that the server inherits as descriptor 3. */
   descriptor?: number;
@@ -48,7 +49,7 @@ export class ServerProcess {
 
   async start(): Promise<void> {
     if (this.running) return;
-    const { directory, command, args, signalWhenOrphaned, user, descriptor } = this.server;
+    const { directory, command, args, signalWhenOrphaned, env, user, descriptor } = this.server;
     const logFile = join(directory, 'server.log');
     const log = await open(logFile, 'a');
     const logStart = (await log.stat()).size;
@@ -58,7 +59,7 @@ export class ServerProcess {
         cwd: '/',
         detached: true,
         // On macOS, Postgres refuses to start without a valid locale.
-        env: { ...process.env, LC_ALL: process.platform === 'darwin' ? 'C' : 'C.UTF-8' },
+        env: { ...process.env, ...env, LC_ALL: process.platform === 'darwin' ? 'C' : 'C.UTF-8' },
         stdio: ['pipe', log.fd, log.fd, descriptor ?? 'ignore'],
       });
       this.child = child;

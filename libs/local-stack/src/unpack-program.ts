@@ -9,30 +9,38 @@ export function findUnpacked(command: string): string | undefined {
   return existsSync(path) ? path : undefined;
 }
 
+/** Moves what a program needs from `files`, where its packages are extracted, to `home`. Gives its launcher's lines. */
+export type Arrange = (files: string, home: string, command: string) => Promise<string>;
+
 /**
- * Takes one program out of a Debian package into the user's cache, with the shared libraries that the machine
- * lacks. It runs none of the packages' scripts, and needs no root.
+ * Takes one program out of a Debian package into the user's cache, with the libraries that the machine lacks. It runs
+ * none of the packages' scripts, and needs no root.
  */
-export async function unpackProgram(debianPackage: string, command: string): Promise<void> {
+export async function unpackProgram(
+  debianPackage: string,
+  command: string,
+  arrange: Arrange = keepExecutable,
+): Promise<void> {
   const home = join(userCache(), 'programs', command);
   await rm(home, { recursive: true, force: true });
   for (const folder of [home, join(userCache(), 'bin')]) await mkdir(folder, { recursive: true });
   const workshop = await mkdtemp(join(userCache(), 'unpack-'));
   try {
-    const files = await extractWithLibraries(debianPackage, workshop);
-    const wanted = new RegExp(`^usr/s?bin/${command}$|/lib[^/]+\\.so\\.\\d+$`);
-    for (const file of await readdir(files, { recursive: true })) {
-      if (wanted.test(file)) await copyFile(join(files, file), join(home, basename(file)));
-    }
-    const launcher = `#!/bin/sh
-export LD_LIBRARY_PATH="$(dirname "$0")/../programs/${command}"
-exec "$LD_LIBRARY_PATH/${command}" "$@"
-`;
+    const lines = await arrange(await extractWithLibraries(debianPackage, workshop), home, command);
+    const launcher = `#!/bin/sh\nhome="$(dirname "$0")/../programs/${command}"\n${lines}\n`;
     await writeFile(join(workshop, 'launcher'), launcher, { mode: 0o755 });
     await rename(join(workshop, 'launcher'), join(userCache(), 'bin', command));
   } finally {
     await rm(workshop, { recursive: true, force: true });
   }
+}
+
+async function keepExecutable(files: string, home: string, command: string): Promise<string> {
+  const wanted = new RegExp(`^usr/s?bin/${command}$|/lib[^/]+\\.so\\.\\d+$`);
+  for (const file of await readdir(files, { recursive: true })) {
+    if (wanted.test(file)) await copyFile(join(files, file), join(home, basename(file)));
+  }
+  return `export LD_LIBRARY_PATH="$home"\nexec "$home/${command}" "$@"`;
 }
 
 async function extractWithLibraries(debianPackage: string, workshop: string): Promise<string> {
@@ -49,8 +57,8 @@ async function extractWithLibraries(debianPackage: string, workshop: string): Pr
     '--no-install-recommends',
     debianPackage,
   ]);
-  // A shared library's package has its version in its name.
-  const libraries = plan.stdout.match(/(?<=^Inst )lib\S*\d\S*/gm) ?? [];
+  // A shared library's package has its version in its name. Erlang's libraries are packages too.
+  const libraries = plan.stdout.match(/(?<=^Inst )(lib\S*\d|erlang-)\S*/gm) ?? [];
   await run('apt-get', [...apt, 'download', debianPackage, ...libraries]);
   for (const file of await readdir(workshop)) {
     if (file.endsWith('.deb')) await run('dpkg-deb', ['--extract', file, 'files']);
