@@ -77,10 +77,6 @@ describeContract('RabbitMQ', {
   lacks: { refused: 'RabbitMQ judges a message only by its size.' },
   async open() {
     const { name, messages } = await newExchange();
-    const route = async (from: string, to: string) => {
-      await admin.bindQueue(to, name, 'order.completed');
-      await admin.unbindQueue(from, name, 'order.completed');
-    };
     return {
       fields: { destination: destination({ exchange: name }) } as Fields,
       wrongCredentials: { destination: destination({ exchange: name, password: 'not-the-one' }) } as Fields,
@@ -98,7 +94,8 @@ describeContract('RabbitMQ', {
         const full = `${name}-full`;
         await admin.assertQueue(full, { maxLength: 1, arguments: { 'x-overflow': 'reject-publish' } });
         admin.sendToQueue(full, Buffer.alloc(1));
-        await route(name, full);
+        await admin.bindQueue(full, name, 'order.completed');
+        await admin.unbindQueue(name, name, 'order.completed');
         return async () => {
           // Were both bound, a message would reach one and be nacked for the other.
           await admin.deleteQueue(full);

@@ -20,6 +20,11 @@ describe('Kafka', () => {
     expect(fields.topic).toBe('orders');
   });
 
+  it('takes a mechanism in any case', () => {
+    const { data } = parse({ sasl_mechanism: 'scram-sha-512', username: 'user', password: 'secret' });
+    expect(data?.sasl_mechanism).toBe('SCRAM-SHA-512');
+  });
+
   it.each<[object, string]>([
     [{ brokers: [' '] }, 'brokers'],
     [{ brokers: ['kafka.test'] }, 'brokers'],

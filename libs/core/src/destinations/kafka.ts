@@ -28,7 +28,10 @@ const schema = z
     tls: z.boolean().default(true).meta({ title: 'Use TLS' }),
     ca: caField.optional(),
     sasl_mechanism: z
-      .enum(['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'], 'must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512')
+      .preprocess(
+        (name) => (typeof name === 'string' ? name.trim().toUpperCase() : name),
+        z.enum(['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'], 'must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512'),
+      )
       .optional()
       .meta({ title: 'SASL mechanism', description: 'Leave it out if the cluster asks for no password.' }),
     username: usernameField.optional(),

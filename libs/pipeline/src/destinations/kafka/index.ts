@@ -28,16 +28,6 @@ const LONGEST_WAITED_THROTTLE_MS = SECOND;
 /** A batch is bounded by its bodies alone, and a broker just hangs up on a request that is too large. */
 const MOST_KEY_BYTES_AT_ONCE = 1024 * 1024;
 
-const OWN_CLUSTER_UNKNOWN: FailedSend = {
-  kind: 'own fault',
-  failure: {
-    code: 'internal.error',
-    message:
-      "The sender's own Kafka cluster could not be asked for its id, which the destination's must differ from.",
-  },
-  waitMs: 0,
-};
-
 /** The messages of one call that go to one partition. Kafka takes all of them or none. */
 type Share = [partition: number, messages: ServiceMessage[]];
 
@@ -86,8 +76,6 @@ class KafkaProducer implements ServiceClient {
   }
 
   private async layoutOrFailure(): Promise<Layout | FailedSend> {
-    const own = await this.context.cluster.identity().catch(() => undefined);
-    if (!own) return OWN_CLUSTER_UNKNOWN;
     const layout = this.throttled() ?? (await this.leaders.layout().catch(resultOfError));
     return this.throttled() ?? layout;
   }

@@ -3,6 +3,7 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { cleanUp, listen, stubDns, until } from '../../../../sender/test/fixtures.js';
 import { OWN_CLUSTER, clientOf, message, type ClientOptions } from '../../../test/broker-client.js';
 import { mockKafka, saslReply, type MockCluster } from '../../../test/mock-kafka.js';
+import { SetupFault } from '../services/service-client.js';
 import { connect } from './index.js';
 import { partitionOf } from './partitioner.js';
 import { int16, int32 } from './wire.js';
@@ -138,7 +139,7 @@ describe("Hookline's own cluster", () => {
     const [nameless, named] = [await mockKafka({ id: null }), await mockKafka()];
     expect((await producerFor([nameless.address]).failure())?.message).toContain('no cluster id');
     const identity = () => Promise.reject(new Error('down'));
-    expect(await producerFor([named.address], { identity }).outcomes()).toEqual(['own fault internal.error']);
+    await expect(producerFor([named.address], { identity }).publish()).rejects.toThrow(SetupFault);
     expect([...nameless.written, ...named.sockets]).toEqual([]);
   });
 });

@@ -1,9 +1,10 @@
 // Opens a connection to a customer's broker, and checks whose broker it is before anything is written there.
 import type { ClusterIdentity } from '#bus';
 import { isAmongBrokers, type KafkaFields, type Server } from '#core';
+import { reasonOf } from '#runtime';
 import { SendFailure } from '#sender';
 import { patienceWithin, silence } from '../brokers/results.js';
-import type { ClientContext } from '../services/service-client.js';
+import { SetupFault, type ClientContext } from '../services/service-client.js';
 import { BrokerConnection } from './broker-connection.js';
 import { apiVersions, metadata, saslAuthenticate, saslHandshake, type ApiName } from './requests.js';
 import { scram } from './scram.js';
@@ -20,7 +21,11 @@ export async function openBroker(
   timeoutMs: number,
 ): Promise<BrokerConnection> {
   const { sender, tenant, cluster } = context;
-  const own = await cluster.identity();
+  const own = await cluster.identity().catch((error: unknown) => {
+    throw new SetupFault(
+      `Hookline's own Kafka cluster did not give its id, which a destination's must differ from: ${reasonOf(error)}`,
+    );
+  });
   if (isAmongBrokers(server, own.brokers)) throw ownCluster();
   const socket = await sender.connect({ server, ca: fields.ca, tenant, timeoutMs });
   const connection = new BrokerConnection(socket, patienceWithin(context.timeoutMs));

@@ -1,6 +1,6 @@
+import { createServer } from 'node:net';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { cleanUp, listen, until } from '../../../../sender/test/fixtures.js';
-import { createServer } from 'node:net';
 import { clientOf, message, outcomeOf, type ClientOptions } from '../../../test/broker-client.js';
 import {
   BLOCKED,
@@ -66,14 +66,14 @@ it('is throttled while the broker blocks it, and sends nothing more meanwhile', 
   const broker = await mockRabbitMq();
   const { publish, outcomes } = publisherFor(broker);
   const call = new AbortController();
-  // The first is confirmed after the notice, so the notice has come by the time that this call ends.
-  broker.replies.onPublish = (channel, tag) =>
-    tag === 1 ? Buffer.concat([BLOCKED, ack(channel, tag)]) : undefined;
-  const waiting = publish([message(), message()], call.signal);
-  await until(() => broker.seen.published === 2);
-  expect(await outcomes()).toEqual([expect.stringMatching(/^(delivered|throttled)/)]);
+  broker.replies.onPublish = () => undefined;
+  const waiting = publish([message()], call.signal);
+  await until(() => broker.seen.published === 1);
+  // This call's confirm follows the notice, so the notice has come when it ends.
+  broker.replies.onPublish = (channel, tag) => Buffer.concat([BLOCKED, ack(channel, tag)]);
+  expect(await outcomes()).toEqual(['delivered']);
   call.abort();
-  expect((await waiting).map(outcomeOf)).toEqual(['delivered', 'throttled service.throttled']);
+  expect((await waiting).map(outcomeOf)).toEqual(['throttled service.throttled']);
 
   const { published } = broker.seen;
   expect(await outcomes()).toEqual(['throttled service.throttled']);
