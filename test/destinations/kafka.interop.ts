@@ -136,9 +136,7 @@ describe("Hookline's own cluster", () => {
     ];
     const before = await hookline.kafka.endOffsets(hookline.source);
     for (const broker of brokers) {
-      const endpoint = await hookline
-        .tenant()
-        .subscribe(undefined, { destination: destinationAt(broker) } as Fields);
+      const endpoint = await hookline.tenant().subscribe(undefined, { destination: destinationAt(broker) });
       expect((await endpoint.ping()).attempt.diagnosis?.summary).toContain("the sender's own Kafka cluster");
     }
     expect(await hookline.kafka.endOffsets(hookline.source)).toEqual(before);

@@ -7,7 +7,7 @@ import { cleanUp } from '../../libs/sender/test/fixtures.js';
 import { issueCertificates, type Certificates } from '../harness/certificates.js';
 import { onCleanup, startHookline, temporaryDirectory, type Hookline } from '../harness/index.js';
 import { startTcpProxy, type TcpProxy } from '../harness/tcp-proxy.js';
-import { CONTRACT_SETTINGS, describeContract, type Fields } from './contract.js';
+import { CONTRACT_SETTINGS, describeContract } from './contract.js';
 
 const PASSWORD = 'a-password-for-tests';
 const VHOST = 'shop/eu';
@@ -78,8 +78,8 @@ describeContract('RabbitMQ', {
   async open() {
     const { name, messages } = await newExchange();
     return {
-      fields: { destination: destination({ exchange: name }) } as Fields,
-      wrongCredentials: { destination: destination({ exchange: name, password: 'not-the-one' }) } as Fields,
+      fields: { destination: destination({ exchange: name }) },
+      wrongCredentials: { destination: destination({ exchange: name, password: 'not-the-one' }) },
       tooLargeBytes: MOST_BYTES + 1000,
       received: async () =>
         (await messages()).map(({ content, properties: { messageId, headers = {} } }) => ({

@@ -9,7 +9,7 @@ export interface TcpProxy {
   /** Changes what the server sends on connections that begin from now on. It is called once for each. */
   rewrite: (() => (chunk: Buffer) => Buffer) | undefined;
   /** Stops listening and ends every connection. Gives the way back. */
-  stop(): Promise<() => Promise<void>>;
+  stop(): Promise<() => Promise<unknown>>;
 }
 
 /** Stands before a loopback port, so that a test can take the server away without restarting it. */
@@ -25,7 +25,7 @@ export async function startTcpProxy(serverPort: number): Promise<TcpProxy> {
       sockets.add(socket.on('error', () => undefined).on('close', () => sockets.delete(socket)));
     }
   });
-  const listen = async () => void (await once(server.listen(proxy.port, '127.0.0.1'), 'listening'));
+  const listen = () => once(server.listen(proxy.port, '127.0.0.1'), 'listening');
   const proxy: TcpProxy = {
     port: await choosePort(await temporaryDirectory(), 'proxy'),
     rewrite: undefined,

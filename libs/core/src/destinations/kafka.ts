@@ -44,8 +44,9 @@ const schema = z
     const signIn = ['sasl_mechanism', 'username', 'password'] as const;
     const given = signIn.filter((field) => fields[field] !== undefined);
     for (const field of signIn) {
-      if (given.length > 0 && !given.includes(field))
+      if (given.length > 0 && !given.includes(field)) {
         reject(field, `is required with ${given.join(' and ')}`);
+      }
     }
   });
 

@@ -15,15 +15,17 @@ function readUrl(text: string): RabbitMqServer | string {
   if (text.includes('@')) return 'must not hold a user name or password, which have fields of their own';
   const url = URL.canParse(text) ? new URL(text) : undefined;
   const defaultPort = DEFAULT_PORTS[url?.protocol ?? ''];
-  if (!url || !defaultPort)
+  if (!url || !defaultPort) {
     return 'must be an amqps:// or amqp:// URL, as in amqps://rabbit.example.com/vhost';
+  }
   if (url.search || url.hash) return 'must have nothing after its virtual host';
   const address = parseAddress(`${decoded(url.hostname)}:${url.port || defaultPort}`);
   if (!address) return 'must have a valid host and port';
   const path = url.pathname.replace(/^\/|\/$/g, '');
   const vhost = decoded(path);
-  if (vhost === undefined || path.includes('/'))
+  if (vhost === undefined || path.includes('/')) {
     return 'must have / in its virtual host as %2F, and % as %25';
+  }
   if (!fitsName(vhost)) return `must have a virtual host of at most ${MOST_NAME_BYTES} bytes`;
   return { ...address, secure: url.protocol === 'amqps:', vhost: vhost || '/' };
 }

@@ -117,6 +117,7 @@ describe('connections', () => {
           parseTarget(url).origin,
           pool.useOf('acme'),
           { method: 'POST', path: '/' },
+          false,
           resolve,
         ).start(30_000);
       });

@@ -4,6 +4,7 @@ import { createServer as createTlsServer, type TLSSocket } from 'node:tls';
 import { afterEach, expect, it } from '@jest/globals';
 import { authority, certificateFor } from '../../test/certificate.js';
 import { cleanUp, listen, mockProxy, newSender, stubDns } from '../../test/fixtures.js';
+import { failureOf } from '../failure.js';
 import { MOST_SOCKETS_PER_TENANT, type SocketRequest } from './sockets.js';
 
 afterEach(cleanUp);
@@ -46,7 +47,9 @@ it('bounds the sockets of each tenant, and counts none that has timed out', asyn
   const server = await listen(createServer());
   const { sender } = newSender({ dnsServers: [dns.address] });
   const waiting = Array.from({ length: MOST_SOCKETS_PER_TENANT }, () =>
-    sender.connect({ ...to(9092, 'kafka.test'), timeoutMs: 50 }).catch(({ code }: { code: string }) => code),
+    sender
+      .connect({ ...to(9092, 'kafka.test'), timeoutMs: 50 })
+      .catch((error: unknown) => failureOf(error).code),
   );
   const [same, other] = [
     sender.connect(to(server.port)),

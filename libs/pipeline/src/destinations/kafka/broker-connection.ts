@@ -96,8 +96,9 @@ export class BrokerConnection implements Connection {
     const length = head.readUInt32BE();
     const mostBytes = this.pending[0]?.mostBytes;
     if (mostBytes === undefined) throw protocolFailure('Kafka', 'sent what was not asked for');
-    if (length > mostBytes)
+    if (length > mostBytes) {
       throw protocolFailure('Kafka', `began a response of more than ${mostBytes} bytes`);
+    }
     return length;
   }
 

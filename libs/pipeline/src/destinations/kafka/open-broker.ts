@@ -55,8 +55,9 @@ async function signIn(connection: BrokerConnection, fields: KafkaFields, tenant:
   if (!mechanism) return;
   const { error, mechanisms } = await connection.ask(saslHandshake(mechanism));
   if (error === ILLEGAL_SASL_STATE) throw misconfigured('The broker does not use SASL on this port.');
-  if (error)
+  if (error) {
     throw misconfigured(`The broker does not offer ${mechanism}. It offers ${mechanisms.join(', ')}.`);
+  }
 
   const exchange = async (message: string): Promise<string> => {
     const reply = await connection.ask(saslAuthenticate(message));
@@ -85,8 +86,9 @@ async function checkCluster(
     throw new SendFailure('service.credentials', 'The broker hung up, and probably wants SASL credentials.');
   });
   if (clusterId === own.id) throw ownCluster();
-  if (!clusterId)
+  if (!clusterId) {
     throw misconfigured("The broker gives no cluster id, so it cannot be told from the sender's own.");
+  }
 }
 
 function ownCluster(): SendFailure {

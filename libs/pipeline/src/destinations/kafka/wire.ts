@@ -52,8 +52,9 @@ export class Reader {
 
   /** Gives where the skipped bytes start. */
   skip(length: number): number {
-    if (length < 0 || this.at + length > this.frame.length)
+    if (length < 0 || this.at + length > this.frame.length) {
       throw new RangeError('The response is cut short.');
+    }
     this.at += length;
     return this.at - length;
   }

@@ -59,8 +59,9 @@ export class AmqpStream extends Duplex {
       if (frame[0] === TYPES.body) continue;
       if (frame[0] === TYPES.header) frame.writeBigUInt64BE(0n, BODY_SIZE_AT);
       // amqplib drops the reason if this comes while the connection opens.
-      if (frame[0] === TYPES.method && frame.readUInt32BE(HEAD_BYTES) === CONNECTION_CLOSE)
+      if (frame[0] === TYPES.method && frame.readUInt32BE(HEAD_BYTES) === CONNECTION_CLOSE) {
         throw reasonIn(frame);
+      }
       this.push(frame);
     }
   }

@@ -46,7 +46,7 @@ it('keeps one connection, and closes it with the client', async () => {
 
 it('counts what was confirmed before the connection was lost', async () => {
   const broker = await mockRabbitMq({
-    onPublish: (channel, tag, socket) => void (tag === 2 && socket.end(ack(channel, 1))),
+    onPublish: (channel, tag, socket) => (tag === 2 ? void socket.end(ack(channel, 1)) : undefined),
   });
   const outcomes = await publisherFor(broker).outcomes([message(), message()]);
   expect(outcomes).toEqual(['delivered', 'retry connection.closed']);
