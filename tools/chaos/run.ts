@@ -57,7 +57,7 @@ export class Run {
     const { api, fleet, database, customersBrokers } = this.installation;
     await this.endpoints.listen();
     await this.endpoints.register(api, customersBrokers);
-    await this.startConsumers();
+    this.startConsumers();
 
     const startedAt = performance.now();
     const halted: string[] = [];
@@ -81,7 +81,7 @@ export class Run {
     return buildReport(this.options, this.ledger, seconds, findings);
   }
 
-  private async startConsumers(): Promise<void> {
+  private startConsumers(): void {
     const { api, customersBrokers } = this.installation;
     const ofKind = (wanted: string): Endpoint[] =>
       this.endpoints.registered.filter(({ kind }) => kind === wanted);
@@ -90,7 +90,9 @@ export class Run {
     for (const endpoint of ofKind('pull')) {
       pull(endpoint, api.until(ended.signal), this.ledger).catch((error: unknown) => this.halt.abort(error));
     }
-    this.site.defer(await readTopics(ofKind('kafka'), customersBrokers, this.ledger));
+    const reader = readTopics(ofKind('kafka'), customersBrokers, this.ledger);
+    reader.on('error', (error) => this.halt.abort(error));
+    this.site.defer(() => reader.terminate());
   }
 
   private async inflictAll(): Promise<void> {

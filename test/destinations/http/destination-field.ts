@@ -40,9 +40,9 @@ export function describeDestinationField(hookline: () => Hookline): void {
         const shown = await endpoint.read();
         expect(JSON.stringify(shown)).not.toContain(SECRET);
         expect(await api.call(200, 'PATCH', endpoint.path, shown)).toMatchObject({ data: shown });
-        expect(await importRows({ tenant: tenant.name, events: shown.events, destination })).toEqual([
-          { result: 'unchanged', id: endpoint.id },
-        ]);
+        expect(
+          await importRows({ id: shown.id, tenant: tenant.name, events: shown.events, destination }),
+        ).toEqual([{ result: 'unchanged', id: endpoint.id }]);
 
         const edited = { destination: { ...destination, [secret]: '********new' } };
         expectProblem(await api.request('PATCH', endpoint.path, edited), 400, 'destination');

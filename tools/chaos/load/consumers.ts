@@ -1,9 +1,10 @@
 // The customers who are sent no request: they pull, or read a Kafka of their own.
-import { Kafka, logLevel } from 'kafkajs';
+import { Worker } from 'node:worker_threads';
 import type { Api } from '../installation/api.js';
 import { flawInSignature, owedOf } from '../ledger/inspect.js';
 import type { Delivery, Ledger } from '../ledger/ledger.js';
 import type { Endpoint } from './endpoints.js';
+import type { ReadRecord, TopicsToRead } from './topic-reader.js';
 
 const CONSUMERS_PER_ENDPOINT = 2;
 const POLL = JSON.stringify({ limit: 100, wait: 2 });
@@ -42,35 +43,18 @@ export async function pull(endpoint: Endpoint, api: Api, ledger: Ledger): Promis
   await Promise.all(Array.from({ length: CONSUMERS_PER_ENDPOINT }, consume));
 }
 
-/** Reads each endpoint's topic, which has its name. Gives the function that stops it. */
-export async function readTopics(
-  endpoints: Endpoint[],
-  brokers: string[],
-  ledger: Ledger,
-): Promise<() => Promise<void>> {
-  const consumer = new Kafka({ brokers, logLevel: logLevel.NOTHING }).consumer({
-    groupId: 'customer',
-    maxWaitTimeInMs: 100,
+/** Reads each endpoint's topic, which has its name. Gives the thread that does so. */
+export function readTopics(endpoints: Endpoint[], brokers: string[], ledger: Ledger): Worker {
+  const workerData: TopicsToRead = { brokers, topics: endpoints.map(({ name }) => name) };
+  const reader = new Worker(new URL('topic-reader.js', import.meta.url), { workerData });
+  return reader.on('message', ({ topic, key, headers, text }: ReadRecord) => {
+    const endpoint = endpoints.find(({ name }) => name === topic);
+    const [id = '', body] = [headers['webhook-id'], Buffer.from(text)];
+    const owed = endpoint && owedOf(ledger, endpoint, id, body);
+    if (!owed) return;
+    const flaw =
+      key === owed.entry.key ? flawInSignature({ headers, body }, endpoint.secret) : 'its key is wrong';
+    if (flaw) ledger.flaws.push(`${id} at ${topic}: ${flaw}`);
+    ledger.noteArrival(owed.entry, owed.delivery, true);
   });
-  await consumer.connect();
-  await consumer.subscribe({ topics: endpoints.map(({ name }) => name), fromBeginning: true });
-  await consumer.run({
-    autoCommit: false,
-    eachMessage: ({ topic, message }) => {
-      const endpoint = endpoints.find(({ name }) => name === topic);
-      const headers = Object.fromEntries(
-        Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]),
-      );
-      const [id = '', body] = [headers['webhook-id'], message.value ?? Buffer.alloc(0)];
-      const owed = endpoint && owedOf(ledger, endpoint, id, body);
-      if (owed) {
-        const isKeyRight = message.key?.toString() === owed.entry.key;
-        const flaw = isKeyRight ? flawInSignature({ headers, body }, endpoint.secret) : 'its key is wrong';
-        if (flaw) ledger.flaws.push(`${id} at ${topic}: ${flaw}`);
-        ledger.noteArrival(owed.entry, owed.delivery, true);
-      }
-      return Promise.resolve();
-    },
-  });
-  return () => consumer.disconnect();
 }

@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Any, EntityManager, IsNull, Not, type FindOptionsWhere } from 'typeorm';
-import { destinationType } from '#core';
 import { Endpoint, changeEndpoints, tryEndpointChanges } from '#store';
 import type { Caller } from '../access/caller.js';
 import { parseInput } from '../http/input.pipe.js';
@@ -116,20 +115,19 @@ export class Importer {
 async function findEarlier(
   db: EntityManager,
   tenant: string,
-  { id, external_id: externalId, destination, url: givenUrl }: ImportedWebhook,
+  { id, external_id: externalId, destination, url }: ImportedWebhook,
   seen: Map<string, Endpoint>,
 ): Promise<Endpoint[]> {
   const same = typeof id === 'string' ? await db.findBy(Endpoint, { tenant, id }) : [];
   if (same.length > 0) return same;
   const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
   if (named.length > 0) return named;
-  // All pull webhooks have the same address, so it tells none from another.
-  if (destination?.type === 'pull') {
+  // Different destinations can have one address, as all pull webhooks do.
+  if (destination) {
     if (externalId) return [];
-    const message = 'is required with pulling, which has no URL to be known again by';
+    const message = 'is required with a destination, which has no URL to be known again by';
     throw Problem.inFields([{ field: 'external_id', message }]);
   }
-  const url = destination ? destinationType(destination.type).addressOf(destination) : givenUrl;
   if (url === undefined) return [];
   // Two are enough to tell that the URL is ambiguous.
   const atUrl = (where: FindOptionsWhere<Endpoint>): Promise<Endpoint[]> =>
