@@ -39,14 +39,14 @@ export interface Place {
   tooLargeBytes?: number;
 }
 
-const OPTIONAL_CASES = ['throttled', 'refused', 'wrong credentials', 'too large'] as const;
+type OptionalCase = 'throttled' | 'refused' | 'wrong credentials' | 'too large';
 
 export interface Counterpart {
   /** Started with `CONTRACT_SETTINGS`. */
   hookline(): Hookline;
   open(options: { ordered: boolean }): Promise<Place>;
   /** The cases that the service cannot give rise to, each with the reason. */
-  lacks?: Partial<Record<(typeof OPTIONAL_CASES)[number], string>>;
+  lacks?: Partial<Record<OptionalCase, string>>;
 }
 
 export function describeContract(name: string, counterpart: Counterpart): void {
@@ -67,7 +67,7 @@ export function describeContract(name: string, counterpart: Counterpart): void {
     return { place, tenant, endpoint, idsThere, arrive, firstFailure };
   }
 
-  function unlessLacking(feature: (typeof OPTIONAL_CASES)[number], title: string, run: () => Promise<void>) {
+  function unlessLacking(feature: OptionalCase, title: string, run: () => Promise<void>) {
     if (!counterpart.lacks?.[feature]) test(`${feature}: ${title}`, run);
   }
 
@@ -124,7 +124,7 @@ export function describeContract(name: string, counterpart: Counterpart): void {
       const { diagnosis } = await firstFailure(id);
       expect(`${diagnosis!.summary} ${diagnosis!.advice}`).toMatch(/credential/i);
       expect(await idsThere()).toEqual([]);
-      await endpoint.update(place.fields as never);
+      await endpoint.update(place.fields);
       if ((await endpoint.delivery(id)).status === 'dead') await endpoint.retry(id);
       await arrive([id]);
     });

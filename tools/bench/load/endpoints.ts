@@ -35,8 +35,9 @@ export class Endpoints extends Receiver {
       return { status: this.isDown ? 503 : 500 };
     }
     const copy = Number(url.split('/')[2]);
-    for (const one of body[0] === OPEN_BRACKET ? sequencesIn(body) : [sequence])
+    for (const one of body[0] === OPEN_BRACKET ? sequencesIn(body) : [sequence]) {
       this.ledger.noteReceived(one, copy);
+    }
     return { status: 200, afterMs: this.plan.answerMs };
   }
 }

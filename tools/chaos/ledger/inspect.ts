@@ -23,8 +23,9 @@ export function owedOf(ledger: Ledger, { name }: EndpointPlan, id: string, body:
     ledger.flaws.push(`${id} at ${name}: it was not published for that endpoint`);
     return undefined;
   }
-  if (!body.equals(expectedBody(entry)))
+  if (!body.equals(expectedBody(entry))) {
     ledger.flaws.push(`${id} at ${name}: the body is ${body.toString()}`);
+  }
   return { entry, delivery };
 }
 

@@ -46,8 +46,9 @@ export class RequestsService {
       throw new Problem(409, 'a script gave no body, so there was no request');
     }
     const finished = await this.finish(caller, endpoint, delivery);
-    if (!attempt.exchange)
+    if (!attempt.exchange) {
       return present(finished, attempt.url, await this.rebuild(endpoint, finished, attempt));
+    }
     const headers = attempt.exchange.request;
     const id = headers.find(([name]) => name === 'webhook-id')?.[1] ?? '';
     if (!isBatchId(id)) return present(finished, attempt.url, { headers, exact: true });

@@ -68,8 +68,9 @@ export class UrlVerifier {
     };
     const note = (error: unknown): void => {
       // A `Problem` only means that a queue was full, or that the webhook is gone.
-      if (!(error instanceof Problem))
+      if (!(error instanceof Problem)) {
         this.log.warn({ reason: reasonOf(error) }, 'could not challenge a URL');
+      }
     };
     await caller
       .outOfTurn(() => Promise.all(saved.map((endpoint, index) => tryOne(endpoint, index).catch(note))))

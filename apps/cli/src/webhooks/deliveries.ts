@@ -55,8 +55,10 @@ export function recover(context: Context, id: string, options: Recovery): Promis
 export async function sendTest(context: Context, id: string, body: { type?: string }): Promise<void> {
   const result = await context.api.post('/api/webhooks/{id}/test', { path: { id }, body });
   const { event_id } = result;
-  if (!('attempt' in result))
-    return printResult(context, result, `Queued ${event_id}, for a consumer to fetch.`);
+  if (!('attempt' in result)) {
+    printResult(context, result, `Queued ${event_id}, for a consumer to fetch.`);
+    return;
+  }
   const { attempt } = result;
   const lines = [
     `Sent ${event_id} to ${attempt.url}`,

@@ -20,7 +20,10 @@ export async function showOptions(
   const { data } = await context.api.get('/api/delivery-options', { query });
   const offered = data.destinations.filter((destination) => destination.offered);
   const names = offered.map((destination) => destination.type).join(', ') || 'none';
-  if (type === undefined) return printResult(context, data, describeOptions(data, names));
+  if (type === undefined) {
+    printResult(context, data, describeOptions(data, names));
+    return;
+  }
   const destination = offered.find((one) => one.type === type);
   if (!destination) throw new UsageError(`There is no ${type} here. The types of destination are: ${names}.`);
   printResult(context, destination, describeType(destination));

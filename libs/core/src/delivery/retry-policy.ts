@@ -54,8 +54,9 @@ export class RetryPolicy {
     if (result.kind === 'cancelled') return { status: 'cancelled' };
     if (result.kind === 'script failed') return { status: 'dead', reason: 'transform' };
     if (result.kind === 'gone') return { status: 'dead', reason: 'refused' };
-    if (result.kind === 'split')
+    if (result.kind === 'split') {
       return { status: 'retrying', stepsUsed, dueAt: now, tier: null, isDeferred: false };
+    }
     const isExcused = retryClientErrors || (isChangingSecrets === true && result.isUnauthorized === true);
     const isFinal = result.kind === 'refused' && !isExcused;
     // A receiver that is down can refuse everything, so a refused probe waits too. An ordered one does not,

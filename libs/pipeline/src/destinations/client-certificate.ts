@@ -13,8 +13,9 @@ export function readClientCertificate(
   if (!files) return null;
   const certificate = { cert: read(VARIABLES.cert, files.certFile), key: read(VARIABLES.key, files.keyFile) };
   const refusal = sender.refusalOfTls(certificate);
-  if (refusal)
+  if (refusal) {
     refuseSettings([`${refusal.field === 'key' ? VARIABLES.key : VARIABLES.cert} ${refusal.message}`]);
+  }
   return certificate;
 }
 
