@@ -32,7 +32,9 @@ test('the README links to every page of the docs', () => {
 });
 
 test('settings.md has every variable of the schemas', () => {
-  const schemas = textOf('libs/core/src/settings.ts') + textOf('libs/core/src/kafka-security.ts');
+  const schemas = ['settings', 'access-settings', 'kafka-security']
+    .map((file) => textOf(`libs/core/src/${file}.ts`))
+    .join('');
   const variables = schemas.match(/(?<=^ +)[A-Z][A-Z_]+(?=: )/gm)!;
   const page = textOf('docs/settings.md');
   expect(variables).toEqual(expect.arrayContaining(['DATABASE_URL', 'KAFKA_SSL_CA']));

@@ -25,6 +25,7 @@ import { EventTypesService } from './event-types/event-types.service.js';
 import { EventsController } from './events/events.controller.js';
 import { EventsService } from './events/events.service.js';
 import { HttpIntake } from './events/http-intake.js';
+import { PublishRates } from './events/publish-rates.js';
 import { Publishing } from './events/publishing.js';
 import { ProblemFilter } from './http/problem.js';
 import { JobsController } from './jobs/jobs.controller.js';
@@ -43,6 +44,7 @@ import { StatisticsService } from './statistics/statistics.service.js';
 import { ExportService } from './tenants/export.service.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
+import { UsageController } from './usage/usage.controller.js';
 import { TypeVersions } from './versions/type-versions.js';
 import { VersionsController } from './versions/versions.controller.js';
 import { VersionsService } from './versions/versions.service.js';
@@ -86,6 +88,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     StatisticsController,
     TenantsController,
     TransformPreviewController,
+    UsageController,
     VersionsController,
     WebhookHealthController,
     WebhooksController,
@@ -112,6 +115,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     Pinger,
     PipelineService,
     PreviewService,
+    PublishRates,
     Publishing,
     PullService,
     QueryTurns,

@@ -1,3 +1,4 @@
+export * from './access-settings.js';
 export * from './catalogue/document-text.js';
 export * from './catalogue/read-openapi.js';
 export * from './catalogue/schema-walk.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accessFrom, accessVariables, type AccessSettings } from './access-settings.js';
 import { DESTINATION_NAMES, type DestinationName } from './destinations/index.js';
 import { DAY, MINUTE, durationText, millisecondsOf } from './duration.js';
 import { name } from './event/fields.js';
@@ -15,6 +16,7 @@ export abstract class Settings {
   abstract readonly kafkaBrokers: string[];
   abstract readonly kafkaSecurity: KafkaSecurity;
   abstract readonly adminKey: string;
+  abstract readonly access: AccessSettings;
   abstract readonly encryptionKey: string;
   abstract readonly oldEncryptionKey: string | undefined;
   abstract readonly host: string;
@@ -212,12 +214,14 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
     refuseSettings(['HOOKLINE_CLIENT_CERT_FILE and HOOKLINE_CLIENT_KEY_FILE must be set together']);
   }
   const kafka = kafkaSecurityFrom(parse(kafkaSecurityVariables, variables));
-  if (kafka.problems.length > 0) refuseSettings(kafka.problems);
+  const { access, problems } = accessFrom(parse(accessVariables, variables));
+  if (kafka.problems.length + problems.length > 0) refuseSettings([...kafka.problems, ...problems]);
   return {
     databaseUrl: env.DATABASE_URL,
     kafkaBrokers: env.KAFKA_BROKERS,
     kafkaSecurity: kafka.security,
     adminKey: env.HOOKLINE_ADMIN_KEY,
+    access,
     encryptionKey: env.HOOKLINE_ENCRYPTION_KEY,
     oldEncryptionKey: env.HOOKLINE_OLD_ENCRYPTION_KEY,
     host: env.HOST,

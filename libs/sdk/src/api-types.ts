@@ -1520,7 +1520,7 @@ export interface components {
             id: string;
             name: string;
             /** @enum {string} */
-            role: "admin" | "read" | "publish" | "portal" | "pull";
+            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
             tenant: string | null;
             /** Format: date-time */
             expires_at: string | null;
@@ -3724,7 +3724,7 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal" | "pull";
+                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
@@ -3801,7 +3801,7 @@ export interface operations {
                     /** @description Shown in the audit log. */
                     name: string;
                     /** @enum {string} */
-                    role: "admin" | "read" | "publish" | "pull";
+                    role: "admin" | "read" | "support" | "publish" | "pull";
                     /** @description Binds the key to this tenant. */
                     tenant?: string;
                     /** @description For the role `pull`, which needs it: the one webhook that the key reaches. */
@@ -3826,7 +3826,7 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal" | "pull";
+                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
@@ -3927,7 +3927,7 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal" | "pull";
+                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
@@ -4033,7 +4033,7 @@ export interface operations {
                             id: string;
                             name: string;
                             /** @enum {string} */
-                            role: "admin" | "read" | "publish" | "portal" | "pull";
+                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;

@@ -82,3 +82,6 @@ export * from './upkeep/jobs.js';
 export * from './upkeep/kept-answers.js';
 export { addPartition, expirePartition, holdPartitions } from './upkeep/partitions.js';
 export * from './upkeep/retention.js';
+export * from './sign-ins/index.js';
+export * from './usage/index.js';
+export * from './tenant-limits/index.js';

@@ -12,6 +12,9 @@ export interface Key {
   tenant: string | null;
   /** Only of a pull key. */
   webhookId?: string | null;
+  /** The person, if it is known who calls. */
+  user?: string | null;
+  isReadOnly?: boolean;
   expiresAt: Date | null;
 }
 

@@ -55,10 +55,10 @@ export class AuditInterceptor implements NestInterceptor {
     { audit: action, access }: Rule,
     { caller, ip: address, params, body }: CalledRequest,
   ): Promise<number> {
-    const { id: keyId, name: keyName, tenant } = caller.key;
+    const { id: keyId, name: keyName, user, tenant } = caller.key;
     if (tenant !== null && access !== 'publish') await this.rates.countAuditedCall(tenant);
     const target = targetOf(params as object, this.settings.adminKey);
-    const row = { keyId, keyName, address, action, tenant, target, fields: fieldsOf(body) };
+    const row = { keyId, keyName, user, address, action, tenant, target, fields: fieldsOf(body) };
     const { identifiers } = await this.db.insert(AuditEntry, row);
     return Number(identifiers[0]?.seq);
   }

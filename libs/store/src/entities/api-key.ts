@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
-export const KEY_ROLES = ['admin', 'read', 'publish', 'portal', 'pull'] as const;
+export const KEY_ROLES = ['admin', 'read', 'support', 'publish', 'portal', 'pull'] as const;
 export type KeyRole = (typeof KEY_ROLES)[number];
 
 /** An API key or a portal token. */
@@ -33,6 +33,14 @@ export class ApiKey {
   /** For the role `pull`, the one webhook that it reaches, and ends with. */
   @Column('text', { name: 'webhook_id', nullable: true })
   webhookId!: string | null;
+
+  /** Who the audit log names for a portal token's calls. */
+  @Column('text', { nullable: true })
+  user!: string | null;
+
+  /** Only a portal token can be. */
+  @Column('boolean', { name: 'is_read_only', default: false })
+  isReadOnly!: boolean;
 
   /** For a portal token, the key that it ends with: that key's id, or a fingerprint of HOOKLINE_ADMIN_KEY. */
   @Column('text', { name: 'made_by', nullable: true })

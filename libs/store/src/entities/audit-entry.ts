@@ -14,6 +14,10 @@ export class AuditEntry {
   @Column('text', { name: 'key_name' })
   keyName!: string;
 
+  /** The person: one who signed in, or a portal token's `user`. */
+  @Column('text', { nullable: true })
+  user!: string | null;
+
   @Column('text', { nullable: true })
   address!: string | null;
 

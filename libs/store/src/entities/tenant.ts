@@ -23,6 +23,18 @@ export class Tenant {
   @Column('text', { name: 'api_version', nullable: true })
   apiVersion!: string | null;
 
+  /** A duration. Null if the installation's applies. */
+  @Column('text', { nullable: true })
+  retention!: string | null;
+
+  /** Events a second over HTTP. */
+  @Column('integer', { name: 'publish_rate_limit', nullable: true })
+  publishRateLimit!: number | null;
+
+  /** Deliveries a second, across its endpoints. */
+  @Column('integer', { name: 'delivery_rate_limit', nullable: true })
+  deliveryRateLimit!: number | null;
+
   @Column({ type: 'timestamptz', name: 'created_at', insert: false })
   createdAt!: Date;
 }

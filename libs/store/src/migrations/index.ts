@@ -23,6 +23,10 @@ import { AddVersions1799001900000 } from './1799001900000-add-versions.js';
 import { WithholdRejections1799002000000 } from './1799002000000-withhold-rejections.js';
 import { AddDestinations1799002100000 } from './1799002100000-add-destinations.js';
 import { AddPulling1799002200000 } from './1799002200000-add-pulling.js';
+import { AddSignIns1799002300000 } from './1799002300000-add-sign-ins.js';
+import { NamePortalUsers1799002400000 } from './1799002400000-name-portal-users.js';
+import { CountUsage1799002500000 } from './1799002500000-count-usage.js';
+import { LimitTenants1799002600000 } from './1799002600000-limit-tenants.js';
 
 export const MIGRATIONS = [
   CreateSchema1798761600000,
@@ -50,4 +54,8 @@ export const MIGRATIONS = [
   WithholdRejections1799002000000,
   AddDestinations1799002100000,
   AddPulling1799002200000,
+  AddSignIns1799002300000,
+  NamePortalUsers1799002400000,
+  CountUsage1799002500000,
+  LimitTenants1799002600000,
 ];

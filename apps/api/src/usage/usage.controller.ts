@@ -1,0 +1,4 @@
+import { ApiController } from '../http/routes.js';
+
+@ApiController('usage', 'Usage')
+export class UsageController {}

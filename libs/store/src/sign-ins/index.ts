@@ -1,0 +1,2 @@
+// Staff's sign-ins.
+export {};

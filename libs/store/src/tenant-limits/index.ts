@@ -1,0 +1,2 @@
+// A tenant's own retention and rates.
+export {};

@@ -1,0 +1,2 @@
+// What each tenant has used.
+export {};
