@@ -5,7 +5,7 @@ import type { Key } from './caller.js';
 
 /** Who may make each kind of call. `bound` lets in keys that are bound to a tenant, for that tenant. */
 export const ACCESS = {
-  any: { roles: ['admin', 'read', 'publish', 'portal'], bound: true },
+  any: { roles: ['admin', 'read', 'support', 'publish', 'portal'], bound: true },
   publish: { roles: ['admin', 'publish'], bound: true },
   cancel: { roles: ['admin', 'publish'], bound: true },
   pull: { roles: ['admin', 'portal', 'pull'], bound: true },
