@@ -1859,6 +1859,9 @@ export interface components {
             };
             endpoint_limit: number | null;
             api_version: string | null;
+            retention: string | null;
+            publish_rate_limit: number | null;
+            delivery_rate_limit: number | null;
             /** Format: date-time */
             created_at: string;
             /** @description Changes when its settings do. Give it as `If-Match`. */
@@ -1874,6 +1877,9 @@ export interface components {
                 };
                 endpoint_limit: number | null;
                 api_version: string | null;
+                retention: string | null;
+                publish_rate_limit: number | null;
+                delivery_rate_limit: number | null;
                 /** Format: date-time */
                 created_at: string;
                 /** @description Changes when its settings do. Give it as `If-Match`. */
@@ -4933,6 +4939,12 @@ export interface operations {
                      * @description The version that its new webhooks take, and that it sees the catalogue in.
                      */
                     api_version?: string | null;
+                    /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
+                    retention?: string | null;
+                    /** @description The events a second that may be published for it over HTTP. No limit if null. */
+                    publish_rate_limit?: number | null;
+                    /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
+                    delivery_rate_limit?: number | null;
                     /** @description What events give as `tenant`. */
                     id: string;
                     readonly created_at?: unknown;
@@ -5073,6 +5085,12 @@ export interface operations {
                      * @description The version that its new webhooks take, and that it sees the catalogue in.
                      */
                     api_version?: string | null;
+                    /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
+                    retention?: string | null;
+                    /** @description The events a second that may be published for it over HTTP. No limit if null. */
+                    publish_rate_limit?: number | null;
+                    /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
+                    delivery_rate_limit?: number | null;
                     readonly id?: unknown;
                     readonly created_at?: unknown;
                     readonly etag?: unknown;

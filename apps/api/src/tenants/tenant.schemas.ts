@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import { MAX_ENDPOINT_LIMIT, apiVersion, name, tag } from '#core';
+import { MAX_ENDPOINT_LIMIT, apiVersion, durationText, name, tag } from '#core';
 import type { Tenant } from '#store';
 import { eventKey } from '../events/subject-terms.js';
 import { etag, etagOf } from '../http/etags.js';
 import { dryRun, metadata, text, timestamp, wholeNumber } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 import { takingBack } from '../http/round-trip.js';
+
+const MAX_RATE = 1_000_000;
 
 export const tenantView = z
   .object({
@@ -14,6 +16,9 @@ export const tenantView = z
     metadata: z.record(z.string(), z.string()),
     endpoint_limit: z.int().nullable(),
     api_version: z.string().nullable(),
+    retention: z.string().nullable(),
+    publish_rate_limit: z.int().nullable(),
+    delivery_rate_limit: z.int().nullable(),
     created_at: timestamp,
     etag,
   })
@@ -42,6 +47,20 @@ const changeable = z.strictObject({
   api_version: apiVersion
     .nullish()
     .describe('The version that its new webhooks take, and that it sees the catalogue in.'),
+  retention: z
+    .string('must be a duration with a unit, such as 7d')
+    .trim()
+    .pipe(durationText)
+    .nullish()
+    .describe(
+      'Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null.',
+    ),
+  publish_rate_limit: wholeNumber(1, MAX_RATE)
+    .nullish()
+    .describe('The events a second that may be published for it over HTTP. No limit if null.'),
+  delivery_rate_limit: wholeNumber(1, MAX_RATE)
+    .nullish()
+    .describe('The deliveries a second that are sent, across all its webhooks. No limit if null.'),
 });
 
 export const tenantChanges = takingBack(changeable, tenantView);
@@ -70,21 +89,16 @@ export const tagErasure = z.strictObject({
 });
 export type TagErasure = z.infer<typeof tagErasure>;
 
-export function presentTenant({
-  id,
-  name,
-  metadata,
-  endpointLimit,
-  apiVersion,
-  createdAt,
-}: Tenant): TenantView {
-  return {
-    id,
-    name,
-    metadata,
-    endpoint_limit: endpointLimit,
-    api_version: apiVersion,
-    created_at: createdAt.toISOString(),
-    etag: etagOf([id, name, metadata, endpointLimit, apiVersion]),
+export function presentTenant(tenant: Tenant): TenantView {
+  const settings = {
+    id: tenant.id,
+    name: tenant.name,
+    metadata: tenant.metadata,
+    endpoint_limit: tenant.endpointLimit,
+    api_version: tenant.apiVersion,
+    retention: tenant.retention,
+    publish_rate_limit: tenant.publishRateLimit,
+    delivery_rate_limit: tenant.deliveryRateLimit,
   };
+  return { ...settings, created_at: tenant.createdAt.toISOString(), etag: etagOf(Object.values(settings)) };
 }

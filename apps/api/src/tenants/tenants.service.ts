@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import ms from 'ms';
 import { EntityManager, Raw } from 'typeorm';
-import { Settings } from '#core';
+import { Settings, millisecondsOf } from '#core';
 import { JobRunner } from '#pipeline';
 import {
   Endpoint,
@@ -46,15 +47,10 @@ export class TenantsService {
   ) {}
 
   async create(caller: Caller, fields: NewTenant): Promise<TenantView> {
-    const { id, name, metadata = {}, endpoint_limit, api_version } = fields;
-    checkVersion(this.settings, api_version);
-    const columns = {
-      id: caller.scope(id),
-      name,
-      metadata,
-      endpointLimit: endpoint_limit,
-      apiVersion: api_version,
-    };
+    const { id, metadata = {} } = fields;
+    checkVersion(this.settings, fields.api_version);
+    checkRetention(this.settings, fields.retention);
+    const columns = { ...columnsOf(fields), id: caller.scope(id), metadata };
     const insert = this.db
       .createQueryBuilder()
       .insert()
@@ -98,15 +94,13 @@ export class TenantsService {
 
   async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
     checkUnchanged(changes, { id });
-    const { name, metadata, endpoint_limit, api_version } = changes;
     return this.db.transaction(async (db) => {
       caller.preconditions.check('tenant', await lockedEtagOf(db, caller.scope(id)));
-      checkVersion(this.settings, api_version, (await db.findOneBy(Tenant, { id }))?.apiVersion);
-      await db.update(
-        Tenant,
-        { id },
-        { id, name, metadata, endpointLimit: endpoint_limit, apiVersion: api_version },
-      );
+      const before = await db.findOneBy(Tenant, { id });
+      checkVersion(this.settings, changes.api_version, before?.apiVersion);
+      // The installation's may have been cut since, and a tenant that is sent back as it was read is still taken.
+      if (changes.retention !== before?.retention) checkRetention(this.settings, changes.retention);
+      await db.update(Tenant, { id }, { ...columnsOf(changes), id });
       return presentTenant(found(await db.findOneBy(Tenant, { id }), 'tenant'));
     });
   }
@@ -145,6 +139,24 @@ export class TenantsService {
       (await this.db.existsBy(StoredEvent, { tenant }));
     return found(isKnown ? tenant : null, 'tenant');
   }
+}
+
+function columnsOf(fields: TenantChanges): Partial<Tenant> {
+  return {
+    name: fields.name,
+    metadata: fields.metadata,
+    endpointLimit: fields.endpoint_limit,
+    apiVersion: fields.api_version,
+    retention: fields.retention,
+    publishRateLimit: fields.publish_rate_limit,
+    deliveryRateLimit: fields.delivery_rate_limit,
+  };
+}
+
+function checkRetention({ retentionMs }: Settings, retention: string | null | undefined): void {
+  if (!retention || millisecondsOf(retention) <= retentionMs) return;
+  const message = `must be no longer than the installation's retention, which is ${ms(retentionMs, { long: true })}`;
+  throw Problem.inFields([{ field: 'retention', message }]);
 }
 
 async function lockedEtagOf(transaction: EntityManager, id: string): Promise<string | undefined> {
