@@ -1,5 +1,6 @@
 import { AdminClient } from '#sdk';
 import { findRunningDev } from '../dev/dev-directory.js';
+import { readSecretFiles } from '../settings/secret-files.js';
 import { EXIT, Failure, UsageError } from './exit-code.js';
 
 export interface ConnectionOptions {
@@ -16,7 +17,7 @@ export interface Connection {
 /** Flags come first, then the environment, then the `hookline dev` of this folder. */
 export async function connect(options: ConnectionOptions): Promise<Connection> {
   const givenUrl = options.url ?? variable('HOOKLINE_URL');
-  const givenKey = options.key ?? variable('HOOKLINE_API_KEY') ?? variable('HOOKLINE_ADMIN_KEY');
+  const givenKey = options.key ?? secret('HOOKLINE_API_KEY') ?? secret('HOOKLINE_ADMIN_KEY');
   const dev = await findRunningDev();
   const address = givenUrl ?? dev?.url;
   if (address === undefined) {
@@ -41,9 +42,15 @@ export async function impliedTenant({ api, devTenant }: Connection): Promise<str
   return (await api.get('/api/me')).data.tenant ?? devTenant;
 }
 
-function variable(name: string): string | undefined {
-  const value = process.env[name];
+function variable(name: string, variables = process.env): string | undefined {
+  const value = variables[name];
   return value === '' ? undefined : value;
+}
+
+function secret(name: string): string | undefined {
+  const { variables, problems } = readSecretFiles(process.env, [name]);
+  if (problems[0]) throw new UsageError(`${problems[0].message}.`);
+  return variable(name, variables);
 }
 
 function baseUrlOf(address: string): string {

@@ -7,6 +7,8 @@ import { devBanner } from './dev-banner.js';
 import { demoDirectory, devDirectory, forgetRunningDev, recordRunningDev } from './dev-directory.js';
 import { ROLES } from '../serve/roles.js';
 import { runService } from '../serve/service.js';
+import type { Variables } from '../settings/secret-files.js';
+import { serverVariables } from '../settings/server-variables.js';
 import { readSourceFile } from '../settings/source-file.js';
 import { untilStopSignal } from '../serve/stop-signal.js';
 
@@ -19,6 +21,7 @@ const DEFAULTS = {
 const OWN_VARIABLE = /^(HOOKLINE_|KAFKA_|DATABASE_URL$)/;
 
 interface Run {
+  env: Variables;
   directory: string;
   stopSignal: Promise<void>;
   interrupted: AbortSignal;
@@ -36,25 +39,29 @@ export async function dev(options: { demo?: boolean }): Promise<void> {
   const demo = options.demo ? await import('../demo/index.js') : undefined;
   const directory = demo ? demoDirectory() : devDirectory();
 
-  // A mistake in the file should not wait for the servers.
-  if (!demo) readSourceFile(process.env);
+  // A mistake in a file should not wait for the servers.
+  const env = serverVariables();
+  if (!demo) readSourceFile(env);
   console.error('Starting Kafka and Postgres…');
-  const stack = await startLocalStack({ directory, env: process.env }).catch(unless(interrupted));
+  const stack = await startLocalStack({ directory, env }).catch(unless(interrupted));
   if (!stack) return;
   try {
-    if (!interrupted.aborted) await serve(stack, { directory, stopSignal, interrupted, demo });
+    if (!interrupted.aborted) await serve(stack, { env, directory, stopSignal, interrupted, demo });
   } finally {
     await forgetRunningDev(directory).finally(stack.stop);
   }
 }
 
-async function serve(stack: LocalStack, { directory, stopSignal, interrupted, demo }: Run): Promise<void> {
-  const given = Object.fromEntries(Object.entries(process.env).filter(([, value]) => value !== ''));
+async function serve(
+  stack: LocalStack,
+  { env, directory, stopSignal, interrupted, demo }: Run,
+): Promise<void> {
+  const given = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
   const keptKey = (fileName: string): Promise<string> =>
     remember(join(directory, fileName), () => randomBytes(24).toString('hex'));
   const environment = {
     ...DEFAULTS,
-    ...(demo ? demo.demoVariables(given) : process.env),
+    ...(demo ? demo.demoVariables(given) : env),
     KAFKA_BROKERS: stack.brokers.join(),
     DATABASE_URL: stack.databaseUrl,
     HOOKLINE_ADMIN_KEY: given.HOOKLINE_ADMIN_KEY ?? (await keptKey('admin-key')),

@@ -14,7 +14,9 @@ export type Target = 'environment' | 'dev';
 
 /** The process's own environment, unless that names no server and a `hookline dev` runs in this folder. */
 export async function chooseEnvironment(): Promise<{ target: Target; variables: Variables }> {
-  const namesServer = [process.env.DATABASE_URL, process.env.KAFKA_BROKERS].some((value) => value?.trim());
+  const namesServer = ['DATABASE_URL', 'DATABASE_URL_FILE', 'KAFKA_BROKERS'].some((name) =>
+    process.env[name]?.trim(),
+  );
   const dev = namesServer ? undefined : await findRunningDev();
   // A `hookline dev` that was killed leaves running.json behind.
   if (!dev || !isAlive(dev.pid)) return { target: 'environment', variables: process.env };

@@ -19,6 +19,12 @@ export async function checkSettings(partial: PartialSettings): Promise<Finding[]
 }
 
 function explain({ variable, message }: SettingProblem): Verdict {
+  if (message.startsWith(`${variable}_FILE `)) {
+    return failed(
+      message,
+      `Set either ${variable}, or ${variable}_FILE to the path of a file that holds it and that this user may read.`,
+    );
+  }
   const value = WHAT_TO_GIVE[variable];
   return failed(
     message,

@@ -15,7 +15,8 @@ export async function migrate(): Promise<void> {
 }
 
 function readNeededSettings(): Settings {
-  const partial = readPartialSettings(Object.fromEntries(NEEDED.map((name) => [name, process.env[name]])));
+  const given = Object.entries(process.env).filter(([name]) => NEEDED.includes(name.replace(/_FILE$/, '')));
+  const partial = readPartialSettings(Object.fromEntries(given));
   const settings = partial.using(...NEEDED);
   if (settings) return settings;
   const problems = partial.problemsWith(...NEEDED);

@@ -1,13 +1,8 @@
 import { InvalidSettings, KAFKA_SECURITY_VARIABLES, readSettings, type Settings } from '#core';
+import { readSecretFiles, type SettingProblem, type Variables } from './secret-files.js';
 import { readSourceFile } from './source-file.js';
 
-export type Variables = Record<string, string | undefined>;
-
-export interface SettingProblem {
-  variable: string;
-  /** A sentence that starts with the variable's name, and never holds its value. */
-  message: string;
-}
+export type { SettingProblem, Variables };
 
 export interface PartialSettings {
   problems: SettingProblem[];
@@ -30,8 +25,8 @@ const STAND_INS: Variables = {
  * For commands that can do with some of the settings. Each bad variable is set aside and the rest are read
  * again, which also brings out the problems that `readSettings` looks for only once the others are gone.
  */
-export function readPartialSettings(variables: Variables): PartialSettings {
-  const problems: SettingProblem[] = [];
+export function readPartialSettings(given: Variables): PartialSettings {
+  const { variables, problems } = readSecretFiles(given);
   const isBad = (name: string): boolean => problems.some(({ variable }) => variable === name);
   const problemsWith = (...names: string[]): string[] =>
     problems.flatMap(({ variable, message }) => (names.includes(variable) ? message : []));
