@@ -6,8 +6,10 @@ import { Problem, sendProblem } from './problem.js';
 /** A consumer takes no rest after a large body, so its bodies are kept small. */
 const MOST_BYTES_OF_RECEIPTS = 64 * 1024;
 
-export function createHttpAdapter(): FastifyAdapter {
+/** A request's `ip`, `protocol` and `host` follow the `X-Forwarded-*` headers of `trustedProxies`, and no others. */
+export function createHttpAdapter(trustedProxies: string[] = []): FastifyAdapter {
   const adapter = new FastifyAdapter({
+    trustProxy: trustedProxies.length > 0 && trustedProxies,
     bodyLimit: MAX_EVENT_BYTES,
     requestTimeout: MINUTE,
     // An event's id may be 255 characters, each percent-encoded.
