@@ -19,7 +19,7 @@ async function issue(api: Api, path: string, fields: object): Promise<IssuedKey>
 
 export function issueKey(
   { api }: Hookline,
-  role: 'admin' | 'read' | 'publish' | 'pull',
+  role: 'admin' | 'read' | 'support' | 'publish' | 'pull',
   fields: { tenant?: string; webhook_id?: string; expires_at?: string } = {},
 ): Promise<IssuedKey> {
   return issue(api, '/api/keys', { name: `${role} key`, role, ...fields });

@@ -1,7 +1,7 @@
 import type { Hookline } from './hookline.js';
 
 /** The marker as text, in hex, and in base64 at each of the three positions that it can start at. */
-function formsOf(marker: string): string[] {
+export function formsOf(marker: string): string[] {
   const inBase64 = ['', '.', '..'].map((lead) =>
     Buffer.from(lead + marker)
       .toString('base64')

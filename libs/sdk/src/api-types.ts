@@ -1183,6 +1183,8 @@ export interface components {
             action: string;
             key_id: string;
             key_name: string;
+            /** @description Who signed in, or a portal token's `user` until its tenant is erased. */
+            user: string | null;
             /** @description The caller's IP address, or that of a proxy between. */
             address: string | null;
             tenant: string | null;
@@ -2124,6 +2126,8 @@ export interface operations {
                 key_id?: string;
                 /** @description A key's id, or part of its name: what such keys did, and their creation and revocation. */
                 key?: string;
+                /** @description Part of a person's name or address: what they did. */
+                user?: string;
                 action?: string;
                 target?: string;
                 /** @description From this time on. */
@@ -3734,6 +3738,10 @@ export interface operations {
                             tenant: string | null;
                             /** Format: date-time */
                             expires_at: string | null;
+                            /** @description The person, if it is known who holds it. */
+                            user: string | null;
+                            /** @description True for a portal token that may change nothing. */
+                            read_only: boolean;
                             /** @description The name of the tenant that the key is bound to. */
                             tenant_name: string | null;
                             /** @description HOOKLINE_DEFAULT_TENANT. Null for a bound key. */
@@ -3918,6 +3926,13 @@ export interface operations {
                      * @default portal
                      */
                     name?: string;
+                    /** @description The person who gets it, such as an email address. The audit log names them until the tenant is erased. */
+                    user?: string;
+                    /**
+                     * @description It can look at everything of its tenant, and change nothing.
+                     * @default false
+                     */
+                    read_only?: boolean;
                 };
             };
         };
@@ -3947,6 +3962,10 @@ export interface operations {
                             revoked_at: string | null;
                             /** @description Shown only now. */
                             key: string;
+                            /** @description The person, if it is known who holds it. */
+                            user: string | null;
+                            /** @description True for a portal token that may change nothing. */
+                            read_only: boolean;
                             /** @description Opens the console with this token. Shown only now. */
                             url: string;
                         };

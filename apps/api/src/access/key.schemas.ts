@@ -11,6 +11,17 @@ export const newPortalToken = z.strictObject({
     .default(HOUR / SECOND)
     .describe('Seconds.'),
   name: text(100).default('portal').describe('Whom it is for. Shown in the audit log.'),
+  user: text(200)
+    .trim()
+    .min(1, 'must not be empty')
+    .optional()
+    .describe(
+      'The person who gets it, such as an email address. The audit log names them until the tenant is erased.',
+    ),
+  read_only: z
+    .boolean()
+    .default(false)
+    .describe('It can look at everything of its tenant, and change nothing.'),
 });
 export type NewPortalToken = z.infer<typeof newPortalToken>;
 
@@ -26,7 +37,13 @@ const callerView = z.object({
 });
 type CallerView = z.infer<typeof callerView>;
 
+const holderView = z.object({
+  user: z.string().nullable().describe('The person, if it is known who holds it.'),
+  read_only: z.boolean().describe('True for a portal token that may change nothing.'),
+});
+
 export const selfView = callerView.extend({
+  ...holderView.shape,
   tenant_name: z.string().nullable().describe('The name of the tenant that the key is bound to.'),
   default_tenant: z.string().nullable().describe('HOOKLINE_DEFAULT_TENANT. Null for a bound key.'),
 });
@@ -71,12 +88,20 @@ export const issuedKey = keyView.extend({ key: z.string().describe('Shown only n
 export type IssuedKey = z.infer<typeof issuedKey>;
 
 export const issuedPortalToken = issuedKey.extend({
+  ...holderView.shape,
   url: z.string().describe('Opens the console with this token. Shown only now.'),
 });
 export type IssuedPortalToken = z.infer<typeof issuedPortalToken>;
 
 export function presentCaller({ id, name, role, tenant, expiresAt }: Key): CallerView {
   return { id, name, role, tenant, expires_at: expiresAt?.toISOString() ?? null };
+}
+
+export function presentHolder({
+  user,
+  isReadOnly,
+}: Pick<Key, 'user' | 'isReadOnly'>): z.infer<typeof holderView> {
+  return { user: user ?? null, read_only: isReadOnly ?? false };
 }
 
 export function presentKey(key: ApiKey): KeyView {

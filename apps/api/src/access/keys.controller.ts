@@ -43,7 +43,11 @@ export class KeysController {
   ) {}
 
   @Get('me')
-  @Route('Tell what the key of this call may do', { access: 'any', answer: resourceOf(selfView) })
+  @Route('Tell what the key of this call may do', {
+    access: 'any',
+    forSupport: 'shown',
+    answer: resourceOf(selfView),
+  })
   me(@Who() caller: Caller): Promise<Resource<SelfView>> {
     return wrap(this.keys.describe(caller));
   }
@@ -60,7 +64,7 @@ export class KeysController {
   }
 
   @Get('keys')
-  @Route('List API keys, newest first', { access: 'inspect', answer: listOf(keyView) })
+  @Route('List API keys, newest first', { access: 'inspect', forSupport: 'shown', answer: listOf(keyView) })
   list(@Who() caller: Caller, @Query({ schema: keyQuery }) query: KeyQuery): Promise<Page<KeyView>> {
     return this.keys.list(caller, query);
   }
@@ -109,6 +113,7 @@ export class KeysController {
   @Get('webhooks/:id/pull-keys')
   @Route("List a webhook's pull keys that are not revoked, newest first", {
     access: 'read',
+    forSupport: 'shown',
     answer: listOf(keyView),
   })
   listPullKeys(

@@ -10,6 +10,7 @@ import { findAnyEndpoint, findEndpoint, requireUndeleted } from '../webhooks/fin
 import type { Caller, Key } from './caller.js';
 import {
   presentCaller,
+  presentHolder,
   presentKey,
   type IssuedKey,
   type IssuedPortalToken,
@@ -36,6 +37,7 @@ export class KeysService {
     const tenant = key.tenant === null ? null : await this.db.findOneBy(Tenant, { id: key.tenant });
     return {
       ...presentCaller(key),
+      ...presentHolder(key),
       tenant_name: tenant?.name ?? null,
       default_tenant: isBound ? null : (this.settings.defaultTenant ?? null),
     };
@@ -63,19 +65,25 @@ export class KeysService {
   async createPortalToken(
     caller: Caller,
     tenant: string,
-    { name, expires_in }: NewPortalToken,
+    { name, expires_in, user, read_only: isReadOnly }: NewPortalToken,
     requestOrigin: string,
   ): Promise<IssuedPortalToken> {
     const expiresAt = Math.min(Date.now() + expires_in * SECOND, caller.key.expiresAt?.getTime() ?? Infinity);
     const token = await this.issue(caller, {
       name,
       role: 'portal',
+      user,
+      isReadOnly,
       tenant: caller.scope(tenant),
       expiresAt: new Date(expiresAt),
     });
     const base = this.settings.publicUrl ?? requestOrigin;
     // A browser sends no fragment, so the token stays out of access logs.
-    return { ...token, url: `${base}/console/?tenant=${encodeURIComponent(tenant)}#token=${token.key}` };
+    return {
+      ...token,
+      ...presentHolder({ user, isReadOnly }),
+      url: `${base}/console/?tenant=${encodeURIComponent(tenant)}#token=${token.key}`,
+    };
   }
 
   list(caller: Caller, { tenant, ...page }: KeyQuery): Promise<Page<KeyView>> {

@@ -2,10 +2,17 @@ import { Reflector } from '@nestjs/core';
 import type { KeyRole } from '#store';
 import { Problem } from '../http/problem.js';
 import type { Key } from './caller.js';
+import type { SupportView } from './withholding.js';
 
-/** Who may make each kind of call. `bound` lets in keys that are bound to a tenant, for that tenant. */
+/** `bound` lets in keys that are bound to a tenant, for that tenant. */
+interface Access {
+  roles: KeyRole[];
+  bound: boolean;
+}
+
+/** Who may make each kind of call. The role `support` is let in route by route. */
 export const ACCESS = {
-  any: { roles: ['admin', 'read', 'support', 'publish', 'portal'], bound: true },
+  any: { roles: ['admin', 'read', 'publish', 'portal'], bound: true },
   publish: { roles: ['admin', 'publish'], bound: true },
   cancel: { roles: ['admin', 'publish'], bound: true },
   pull: { roles: ['admin', 'portal', 'pull'], bound: true },
@@ -14,10 +21,15 @@ export const ACCESS = {
   administer: { roles: ['admin'], bound: true },
   inspect: { roles: ['admin', 'read'], bound: false },
   operate: { roles: ['admin'], bound: false },
-} satisfies Record<string, { roles: KeyRole[]; bound: boolean }>;
+} satisfies Record<string, Access>;
+
+/** A read-only token makes no other kind of call, so it cannot pull, sign or send a test either. */
+const READING: Rule['access'][] = ['any', 'read'];
 
 export interface Rule {
   access: keyof typeof ACCESS;
+  /** Lets the role `support` in, and says what it gets of the response. Without it, that role gets 403. */
+  forSupport?: SupportView;
   /** What the audit log calls it. */
   audit?: string;
   /** For a frequent call: the audit log gets one entry a minute for each key and target, or one an hour for pulling. */
@@ -40,8 +52,13 @@ export function isChange({ access, onlyReads }: Rule): boolean {
   return !onlyReads && ['cancel', 'manage', 'administer', 'operate'].includes(access);
 }
 
-export function checkAccess({ role, tenant }: Key, { access }: Rule): void {
-  const { roles, bound }: { roles: KeyRole[]; bound: boolean } = ACCESS[access];
+export function accessOf({ access, forSupport }: Rule): Access {
+  const { roles, bound } = ACCESS[access];
+  return { roles: forSupport ? [...roles, 'support'] : roles, bound };
+}
+
+export function checkAccess({ role, tenant, isReadOnly }: Key, rule: Rule): void {
+  const { roles, bound } = accessOf(rule);
   if (!roles.includes(role)) {
     throw new Problem(
       403,
@@ -50,5 +67,8 @@ export function checkAccess({ role, tenant }: Key, { access }: Rule): void {
   }
   if (tenant !== null && !bound) {
     throw new Problem(403, 'this call needs a key that is not bound to a tenant');
+  }
+  if (isReadOnly && !READING.includes(rule.access)) {
+    throw new Problem(403, 'this token is read-only');
   }
 }

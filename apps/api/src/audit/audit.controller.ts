@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { LATEST_TIME, name } from '#core';
 import { ApiKey, AuditEntry, keysNamed } from '#store';
 import { period, text, timestamp } from '../http/fields.js';
-import { findPage, likePattern, listOf, pageQuery, type Page } from '../http/paging.js';
+import { containing, findPage, likePattern, listOf, pageQuery, type Page } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
 
 const auditQuery = pageQuery.extend({
@@ -14,6 +14,7 @@ const auditQuery = pageQuery.extend({
     .trim()
     .optional()
     .describe("A key's id, or part of its name: what such keys did, and their creation and revocation."),
+  user: text(200).trim().optional().describe("Part of a person's name or address: what they did."),
   action: name.optional(),
   target: text(600).optional(),
   ...period,
@@ -25,6 +26,10 @@ const auditView = z
     action: z.string(),
     key_id: z.string(),
     key_name: z.string(),
+    user: z
+      .string()
+      .nullable()
+      .describe("Who signed in, or a portal token's `user` until its tenant is erased."),
     address: z.string().nullable().describe("The caller's IP address, or that of a proxy between."),
     tenant: z.string().nullable(),
     target: z.string().nullable().describe('The ids in the path, or the id of what was made.'),
@@ -48,13 +53,14 @@ export class AuditController {
   @Get()
   @Route('List changes, replays and reads of payloads, newest first', {
     access: 'inspect',
+    forSupport: 'shown',
     answer: listOf(auditView),
   })
   async list(@Query({ schema: auditQuery }) query: z.infer<typeof auditQuery>): Promise<Page<AuditView>> {
-    const { tenant, key_id, key, action, target, since, until, ...page } = query;
+    const { tenant, key_id, key, user, action, target, since, until, ...page } = query;
     const at = (since ?? until) && during(since ?? new Date(0), until ?? new Date(LATEST_TIME));
     const keyName = key ? involving([key, ...(await keysNamed(this.db, likePattern(key)))]) : undefined;
-    const where = { tenant, keyId: key_id, keyName, action, target, at };
+    const where = { tenant, keyId: key_id, keyName, user: containing(user || undefined), action, target, at };
     const { data, next_cursor } = await findPage(this.db, AuditEntry, { where, ...page }, (entry) => entry);
     const targets = await this.db.findBy(ApiKey, {
       id: Any(data.flatMap((entry) => targetIdOf(entry) ?? [])),
@@ -88,7 +94,7 @@ function during(since: Date, until: Date): FindOperator<Date> {
 }
 
 function present(
-  { at, action, keyId, keyName, address, tenant, target, fields, status }: AuditEntry,
+  { at, action, keyId, keyName, user, address, tenant, target, fields, status }: AuditEntry,
   keys: ApiKey[],
 ): AuditView {
   return {
@@ -96,6 +102,7 @@ function present(
     action,
     key_id: keyId,
     key_name: keyName,
+    user,
     address,
     tenant,
     target,

@@ -12,6 +12,9 @@ import type { CalledRequest } from '../access/caller.js';
 import { Rules, type Rule } from '../access/rules.js';
 import { Problem } from '../http/problem.js';
 
+/** A token works for a second after its tenant is erased, and must not put the name back. */
+const STORED_USER = '(SELECT "user" FROM api_keys WHERE id = :keyId FOR SHARE)';
+
 /** A row of the audit log. Frequent calls share one, which records a failure only until one of them succeeds. */
 interface Entry {
   seq: Promise<number>;
@@ -55,11 +58,17 @@ export class AuditInterceptor implements NestInterceptor {
     { audit: action, access }: Rule,
     { caller, ip: address, params, body }: CalledRequest,
   ): Promise<number> {
-    const { id: keyId, name: keyName, user, tenant } = caller.key;
+    const { id: keyId, name: keyName, role, user, tenant } = caller.key;
     if (tenant !== null && access !== 'publish') await this.rates.countAuditedCall(tenant);
     const target = targetOf(params as object, this.settings.adminKey);
     const row = { keyId, keyName, user, address, action, tenant, target, fields: fieldsOf(body) };
-    const { identifiers } = await this.db.insert(AuditEntry, row);
+    const { identifiers } = await this.db
+      .createQueryBuilder()
+      .insert()
+      .into(AuditEntry)
+      .values(role === 'portal' && user ? { ...row, user: () => STORED_USER } : row)
+      .setParameters({ keyId })
+      .execute();
     return Number(identifiers[0]?.seq);
   }
 

@@ -1,5 +1,7 @@
 import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import { Who, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofPage, ofResource } from '../access/withholding.js';
 import { deliveryView, type DeliveryView } from '../deliveries/delivery.schemas.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, wrap, type Page, type Resource } from '../http/paging.js';
@@ -18,13 +20,18 @@ import {
   type RecoveryOrder,
 } from './dead-letter.schemas.js';
 import { DeadLettersService } from './dead-letters.service.js';
+import { unquotedCauses } from './unquoted-causes.js';
 
 @ApiController('', 'Dead letters')
 export class DeadLettersController {
   constructor(private readonly letters: DeadLettersService) {}
 
   @Get('dead-letters')
-  @Route('List dead deliveries, newest event first', { access: 'read', answer: listOf(deliveryView) })
+  @Route('List dead deliveries, newest event first', {
+    access: 'read',
+    forSupport: ofPage(SUPPORT_VIEWS.delivery),
+    answer: listOf(deliveryView),
+  })
   list(
     @Who() caller: Caller,
     @Query({ schema: deadLetterQuery }) query: DeadLetterQuery,
@@ -33,7 +40,11 @@ export class DeadLettersController {
   }
 
   @Get('dead-letters/causes')
-  @Route('Group dead deliveries by cause, commonest first', { access: 'read', answer: causes })
+  @Route('Group dead deliveries by cause, commonest first', {
+    access: 'read',
+    forSupport: unquotedCauses,
+    answer: causes,
+  })
   causes(@Who() caller: Caller, @Query({ schema: causeQuery }) query: CauseQuery): Promise<Causes> {
     return this.letters.causes(caller, query);
   }
@@ -41,6 +52,7 @@ export class DeadLettersController {
   @Post('dead-letters/replay')
   @Route('Replay dead deliveries, but for those of disabled webhooks', {
     access: 'manage',
+    forSupport: ofResource(SUPPORT_VIEWS.job),
     audit: 'dead_letter.replay',
     ...STARTS_JOB,
   })
@@ -67,6 +79,7 @@ export class DeadLettersController {
   @Post('webhooks/:id/recover')
   @Route('Send a webhook what it is missing', {
     access: 'manage',
+    forSupport: ofResource(SUPPORT_VIEWS.job),
     audit: 'webhook.recover',
     ...STARTS_JOB,
   })

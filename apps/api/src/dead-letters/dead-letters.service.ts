@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
-import { diagnose } from '#core';
+import { diagnose, isInOwnWords } from '#core';
 import { MOST_DEAD_LETTERS_GROUPED, codesOfErrors, deadLetterCauses } from '#store';
 import type { Caller } from '../access/caller.js';
 import { DeliveriesService } from '../deliveries/deliveries.service.js';
@@ -8,6 +8,7 @@ import type { DeliveryView } from '../deliveries/delivery.schemas.js';
 import { checkJobType } from '../event-types/check-patterns.js';
 import { hashesOf } from '../events/subject-terms.js';
 import type { Page } from '../http/paging.js';
+import { Problem } from '../http/problem.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import { findEndpoint, findOwners, requireActive, requireUndeleted } from '../webhooks/find-endpoint.js';
@@ -19,6 +20,7 @@ import type {
   DeadLetterQuery,
   RecoveryOrder,
 } from './dead-letter.schemas.js';
+import { errorTermOf } from './unquoted-causes.js';
 
 @Injectable()
 export class DeadLettersService {
@@ -29,7 +31,7 @@ export class DeadLettersService {
     private readonly webhooks: WebhooksService,
   ) {}
 
-  list(
+  async list(
     caller: Caller,
     { since, until, reason, last_error, ...query }: DeadLetterQuery,
   ): Promise<Page<DeliveryView>> {
@@ -40,7 +42,7 @@ export class DeadLettersService {
         finishedSince: since,
         finishedUntil: until,
         deadReason: reason,
-        lastError: last_error,
+        lastError: await errorTermOf(this.db, caller, last_error),
         isReplayable: true,
       },
     );
@@ -64,13 +66,17 @@ export class DeadLettersService {
       this.db,
       causes.flatMap(({ lastError }) => lastError ?? []),
     );
+    const codeOf = (text: string | null): (typeof coded)[number] | undefined =>
+      coded.find(({ error }) => error === text);
+    const isShown = (text: string | null): boolean =>
+      caller.key.role !== 'support' || isInOwnWords(codeOf(text)?.failureCode);
     return {
       data: causes.map(({ reason, responseStatus, lastError, count, endpoints, firstAt, lastAt }) => ({
         reason,
         response_status: responseStatus,
-        last_error: lastError,
+        last_error: isShown(lastError) ? lastError : null,
         diagnosis: diagnose({
-          ...coded.find(({ error }) => error === lastError),
+          ...codeOf(lastError),
           responseStatus,
           error: lastError,
           deadReason: reason,
@@ -98,7 +104,7 @@ export class DeadLettersService {
       ...hashesOf(caller, order),
       reason,
       response_status,
-      last_error,
+      last_error: await errorTermOf(this.db, caller, last_error),
       since,
       until,
       max_total,
@@ -111,6 +117,7 @@ export class DeadLettersService {
     if (!enable) requireActive(endpoint);
     await checkJobType(this.db, { type: order.type, tenant: endpoint.tenant, ...caller.sight });
     if (!endpoint.active && !order.dry_run) {
+      if (caller.key.role === 'support') throw new Problem(403, 'the role support cannot enable an endpoint');
       // A recovery that is refused must leave it disabled.
       await this.jobs.requireRoom(endpoint.tenant);
       await this.webhooks.update(caller, id, { active: true });

@@ -1,6 +1,8 @@
 import { Body, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Who, onceEnded, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -39,7 +41,11 @@ export class DeliveriesController {
   ) {}
 
   @Get('deliveries')
-  @Route('Search deliveries, newest event first', { access: 'read', answer: listOf(deliveryView) })
+  @Route('Search deliveries, newest event first', {
+    access: 'read',
+    forSupport: ofPage(SUPPORT_VIEWS.delivery),
+    answer: listOf(deliveryView),
+  })
   search(
     @Who() caller: Caller,
     @Query({ schema: deliverySearch }) query: DeliverySearch,
@@ -48,7 +54,11 @@ export class DeliveriesController {
   }
 
   @Get('webhooks/:id/deliveries')
-  @Route("List a webhook's deliveries, newest first", { access: 'read', answer: listOf(deliveryView) })
+  @Route("List a webhook's deliveries, newest first", {
+    access: 'read',
+    forSupport: ofPage(SUPPORT_VIEWS.delivery),
+    answer: listOf(deliveryView),
+  })
   list(
     @Who() caller: Caller,
     @Param({ schema: idPath }) { id }: IdPath,
@@ -60,6 +70,7 @@ export class DeliveriesController {
   @Get('webhooks/:id/deliveries/:eventId')
   @Route('Get a delivery, with its body and every attempt', {
     access: 'read',
+    forSupport: ofResource(SUPPORT_VIEWS.deliveryDetail),
     audit: 'delivery.read',
     answer: resourceOf(deliveryDetail),
   })
@@ -101,6 +112,7 @@ export class DeliveriesController {
   @Post('webhooks/:id/deliveries/:eventId/retry')
   @Route('Send a delivery again now, whatever its status', {
     access: 'manage',
+    forSupport: 'shown',
     audit: 'delivery.retry',
     status: 202,
     answer: queued,

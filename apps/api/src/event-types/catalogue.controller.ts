@@ -26,6 +26,7 @@ export class CatalogueController {
   @Get()
   @Route('Export the public event types as the webhooks of an OpenAPI 3.1 document, in JSON or YAML', {
     access: 'read',
+    forSupport: 'shown',
     answer: z.record(z.string(), z.unknown()),
   })
   async export(

@@ -40,7 +40,11 @@ export class EventTypesController {
   }
 
   @Get()
-  @Route('List the catalogue, which all tenants share', { access: 'read', answer: listOf(eventTypeView) })
+  @Route('List the catalogue, which all tenants share', {
+    access: 'read',
+    forSupport: 'shown',
+    answer: listOf(eventTypeView),
+  })
   list(
     @Who() caller: Caller,
     @Query({ schema: catalogueQuery }) query: CatalogueQuery,
@@ -49,7 +53,7 @@ export class EventTypesController {
   }
 
   @Get(':name')
-  @Route('Get an event type', { access: 'read', answer, hasEtag: true })
+  @Route('Get an event type', { access: 'read', forSupport: 'shown', answer, hasEtag: true })
   get(
     @Who() caller: Caller,
     @Param({ schema: typePath }) { name }: TypePath,

@@ -3,6 +3,8 @@ import { ApiBody, ApiHeader, ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { envelope } from '#core';
 import { Who, type CalledRequest, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { openApiSchemaOf } from '../http/openapi.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
@@ -65,7 +67,7 @@ export class EventsController {
   }
 
   @Get('events')
-  @Route('Search events, newest first', { access: 'read', answer: listOf(eventView) })
+  @Route('Search events, newest first', { access: 'read', forSupport: 'shown', answer: listOf(eventView) })
   search(
     @Who() caller: Caller,
     @Query({ schema: eventSearch }) query: EventSearch,
@@ -87,6 +89,7 @@ export class EventsController {
   @Get('events/:id')
   @Route('Tell what happened to an event: every delivery and attempt, and why any webhook was not sent it', {
     access: 'read',
+    forSupport: ofResource(SUPPORT_VIEWS.story),
     audit: 'event.read',
     answer: resourceOf(eventStory),
   })

@@ -3,8 +3,9 @@ import { Controller, HttpCode, UseInterceptors, UsePipes, applyDecorators } from
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { ACCESS, Rules, isChange, type Rule } from '../access/rules.js';
+import { Rules, accessOf, isChange, type Rule } from '../access/rules.js';
 import { TurnInterceptor } from '../access/turn.interceptor.js';
+import { WithholdingInterceptor } from '../access/withholding.js';
 import { AuditInterceptor } from '../audit/audit.interceptor.js';
 import { EtagInterceptor } from './etags.js';
 import { IdempotencyInterceptor } from './idempotency.js';
@@ -60,8 +61,12 @@ export function Route(
     ApiResponse({ status, description: STATUS_CODES[status], standardSchema: answer, headers }),
     Rules(rule),
     RouteConfig({ rule }),
-    ApiExtension('x-access', ACCESS[rule.access]),
-    // Each interceptor wraps those below it. So a repeated answer has its ETag, and no second entry in the audit log.
+    ApiExtension('x-access', accessOf(rule)),
+    // Each interceptor wraps those below it. So a repeated answer is withheld from as the first was, has its ETag,
+    // and gets no second entry in the audit log.
+    ...(typeof rule.forSupport === 'function'
+      ? [UseInterceptors(new WithholdingInterceptor(rule.forSupport))]
+      : []),
     ...(hasEtag ? [UseInterceptors(EtagInterceptor)] : []),
     // A creation has nothing yet to compare.
     ...(hasEtag && isChange(rule) && status !== 201 ? [CONDITIONAL] : []),

@@ -1,5 +1,7 @@
 import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import { Who, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -19,13 +21,21 @@ export class JobsController {
   constructor(private readonly jobs: JobsService) {}
 
   @Get()
-  @Route('List jobs, newest first', { access: 'read', answer: listOf(jobView) })
+  @Route('List jobs, newest first', {
+    access: 'read',
+    forSupport: ofPage(SUPPORT_VIEWS.job),
+    answer: listOf(jobView),
+  })
   list(@Who() caller: Caller, @Query({ schema: jobQuery }) query: JobQuery): Promise<Page<JobView>> {
     return this.jobs.list(caller, query);
   }
 
   @Get(':id')
-  @Route('Get a job, with its progress', { access: 'read', answer: resourceOf(jobView) })
+  @Route('Get a job, with its progress', {
+    access: 'read',
+    forSupport: ofResource(SUPPORT_VIEWS.job),
+    answer: resourceOf(jobView),
+  })
   get(@Who() caller: Caller, @Param({ schema: idPath }) { id }: IdPath): Promise<Resource<JobView>> {
     return wrap(this.jobs.get(caller, id));
   }
@@ -33,6 +43,7 @@ export class JobsController {
   @Post(':id/cancel')
   @Route('Stop a job. What it has done stays done', {
     access: 'manage',
+    forSupport: ofResource(SUPPORT_VIEWS.job),
     audit: 'job.cancel',
     answer: resourceOf(jobView),
   })

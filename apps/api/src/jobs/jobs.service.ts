@@ -68,7 +68,10 @@ export class JobsService {
   }
 
   async cancel(caller: Caller, id: string): Promise<JobView> {
-    await this.get(caller, id);
+    const { kind } = await this.get(caller, id);
+    if (caller.key.role === 'support' && kind !== 'replay' && kind !== 'recover') {
+      throw new Problem(403, 'the role support can stop only a replay or a recovery');
+    }
     await this.db.update(Job, { id, stepDueAt: Not(IsNull()) }, ending('cancelled'));
     await removeJobParts(this.db, id);
     return this.get(caller, id);

@@ -11,6 +11,7 @@ export class PipelineController {
   @Get()
   @Route('Show what flows through each stage, and what waits there', {
     access: 'inspect',
+    forSupport: 'shown',
     answer: resourceOf(pipelineView),
   })
   read(): Promise<Resource<PipelineView>> {

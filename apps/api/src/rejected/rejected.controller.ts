@@ -1,5 +1,7 @@
 import { Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { Who, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -22,6 +24,7 @@ export class RejectedController {
   @Get()
   @Route('List the Kafka records that could not be used, newest first', {
     access: 'inspect',
+    forSupport: ofPage(SUPPORT_VIEWS.rejected),
     answer: listOf(rejectedView),
   })
   list(@Query({ schema: rejectedQuery }) query: RejectedQuery): Promise<Page<RejectedView>> {
@@ -31,6 +34,7 @@ export class RejectedController {
   @Get(':id')
   @Route('Get a rejected record, with its bytes', {
     access: 'inspect',
+    forSupport: ofResource(SUPPORT_VIEWS.rejectedDetail),
     audit: 'rejected_record.read',
     answer: resourceOf(rejectedDetail),
   })

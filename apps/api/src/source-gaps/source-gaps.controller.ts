@@ -45,6 +45,7 @@ export class SourceGapsController {
   @Get()
   @Route('List the places in Kafka where records were lost before Hookline read them, newest first', {
     access: 'inspect',
+    forSupport: 'shown',
     answer: listOf(gapView),
   })
   list(

@@ -22,6 +22,7 @@ export class VersionsController {
   @Get('versions')
   @Route('List the versions that a webhook can be pinned to', {
     access: 'read',
+    forSupport: 'shown',
     answer: resourceOf(versionList),
   })
   list(

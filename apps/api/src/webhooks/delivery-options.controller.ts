@@ -51,6 +51,7 @@ export class DeliveryOptionsController {
   @Get()
   @Route('Get what a webhook may use here, and the addresses that requests come from', {
     access: 'read',
+    forSupport: 'shown',
     answer: resourceOf(deliveryOptions),
   })
   async get(

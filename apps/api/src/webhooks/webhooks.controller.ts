@@ -1,6 +1,8 @@
 import { Body, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Who, onceEnded, type Caller } from '../access/caller.js';
+import { SUPPORT_VIEWS } from '../access/support-views.js';
+import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { listOf, resourceOf, wrap, type Page, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -64,13 +66,22 @@ export class WebhooksController {
   }
 
   @Get()
-  @Route('List webhooks, newest first', { access: 'read', answer: listOf(webhook) })
+  @Route('List webhooks, newest first', {
+    access: 'read',
+    forSupport: ofPage(SUPPORT_VIEWS.webhook),
+    answer: listOf(webhook),
+  })
   list(@Who() caller: Caller, @Query({ schema: webhookQuery }) query: WebhookQuery): Promise<Page<Webhook>> {
     return this.webhooks.list(caller, query);
   }
 
   @Get(':id')
-  @Route('Get a webhook', { access: 'read', answer: resourceOf(webhook), hasEtag: true })
+  @Route('Get a webhook', {
+    access: 'read',
+    forSupport: ofResource(SUPPORT_VIEWS.webhook),
+    answer: resourceOf(webhook),
+    hasEtag: true,
+  })
   get(
     @Who() caller: Caller,
     @Param({ schema: idPath }) { id }: IdPath,

@@ -38,6 +38,31 @@ export function diagnose(symptoms: Symptoms): Diagnosis | null {
   return words && { summary: words[0], advice: words[1] };
 }
 
+/** Failures of the network, and statuses. Any other's message can quote a script, a token server or a service. */
+export function isInOwnWords(code: FailureCode | null | undefined): boolean {
+  return /^(http|timeout|dns|tls|connection)\./.test(code ?? '');
+}
+
+/** Any detail but these can hold a part of a payload or of a response. */
+const QUOTE = /\{(?!(?:host|address|date|timeout|events|problem)\})/;
+
+const IN_PLACE_OF_QUOTE: Partial<Record<string, string>> = {
+  transform: 'A script failed.',
+  oauth: 'The token server gave no token.',
+  service: 'The destination did not take it.',
+};
+
+const ALL_WORDS: [code: string, words: Words][] = [...Object.entries(FAILURE_DIAGNOSES), ['', UNKNOWN]];
+
+/** For a reader who may not see payloads or responses. Advice is fixed text, so it tells which summary this is. */
+export function withoutQuotes({ summary, advice }: Diagnosis): Diagnosis {
+  const candidates = ALL_WORDS.filter(([, words]) => words[1] === advice);
+  const [code] = candidates.find(([, words]) => QUOTE.test(words[0])) ?? [];
+  if (code === undefined || candidates.some(([, words]) => words[0] === summary)) return { summary, advice };
+  const what = IN_PLACE_OF_QUOTE[code.split('.')[0] ?? ''] ?? 'The attempt failed.';
+  return { summary: `${what} The details are hidden, since they can quote a payload or a response.`, advice };
+}
+
 function wordsFor({
   responseStatus,
   error,
