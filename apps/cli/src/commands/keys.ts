@@ -17,7 +17,7 @@ export function registerKeys(program: Command): void {
       summary: 'create an API key, and print it',
       options: [
         new Option('--role <role>', 'what it may do')
-          .choices(['admin', 'read', 'publish', 'pull'])
+          .choices(['admin', 'read', 'support', 'publish', 'pull'])
           .makeOptionMandatory(),
         new Option('--tenant <tenant>', 'bind it to this tenant'),
         new Option('--webhook <id>', 'for the role pull, the one webhook that it may pull and acknowledge'),
@@ -36,6 +36,8 @@ export function registerKeys(program: Command): void {
       summary: 'create a short-lived token and link with which a customer manages their webhooks',
       options: [
         new Option('--name <name>', 'whom it is for, in the audit log'),
+        new Option('--user <user>', 'the person who gets it, whom the audit log names'),
+        new Option('--read-only', 'let it look at everything of the tenant, and change nothing'),
         parsed('--expires-in <duration>', 'how long it lasts, up to 24h (default: 1h)', parseSeconds),
       ],
       load: async () => (await import('../keys/keys.js')).createPortalToken,

@@ -52,12 +52,12 @@ export async function createKey(
 export async function createPortalToken(
   context: Context,
   tenant: string,
-  { name, expiresIn }: Lifetime & { name?: string },
+  { name, user, readOnly, expiresIn }: Lifetime & { name?: string; user?: string; readOnly?: true },
 ): Promise<void> {
   const { data } = await notingNewTenant(context, tenant, () =>
     context.api.post('/api/tenants/{tenant}/portal-tokens', {
       path: { tenant },
-      body: { name, expires_in: expiresIn },
+      body: { name, user, read_only: readOnly, expires_in: expiresIn },
     }),
   );
   printResult(
@@ -85,14 +85,25 @@ function stateOf({ revoked_at, expires_at }: Key): string {
 }
 
 function describeIssued(
-  { id, name, role, tenant, webhook_id, expires_at, key }: Key & { key: string },
+  {
+    id,
+    name,
+    role,
+    tenant,
+    webhook_id,
+    expires_at,
+    key,
+    user,
+    read_only,
+  }: Key & { key: string; user?: string | null; read_only?: boolean },
   kind: string,
 ): string {
   return paragraphs(
     details({
       Id: id,
       Name: name,
-      Role: role,
+      ...(user && { User: user }),
+      Role: read_only ? `${role}, read-only` : role,
       Tenant: tenant ?? 'any',
       ...(webhook_id && { Webhook: webhook_id }),
       Expires: shortTime(expires_at) ?? 'never',

@@ -12,6 +12,7 @@ import { useTenantColumn } from '../tenants/tenant-link.js';
 
 const FILTERS: Filter[] = [
   { name: 'key', label: 'Key name or id' },
+  { name: 'user', label: 'Person' },
   { name: 'action', label: 'Action' },
   { name: 'target', label: 'Target id' },
   ...PERIOD_FILTERS,
@@ -40,7 +41,11 @@ export function Audit(): ReactNode {
           },
           {
             heading: 'By',
-            cell: ({ key_name, address }) => <RowTitle detail={address}>{key_name}</RowTitle>,
+            cell: ({ user, key_name, address }) => (
+              <RowTitle detail={[user && user !== key_name && key_name, address].filter(Boolean).join(' · ')}>
+                {user ?? key_name}
+              </RowTitle>
+            ),
           },
           useTenantColumn(),
           {

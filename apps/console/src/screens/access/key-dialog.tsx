@@ -13,6 +13,7 @@ import { useTenantField } from '../tenants/tenant-field.js';
 const ROLES = [
   { value: 'publish', label: 'Publish: only send events' },
   { value: 'pull', label: "Pull: only fetch one endpoint's events" },
+  { value: 'support', label: 'Support: see all but payloads, and retry' },
   { value: 'read', label: 'Read: see all, even payloads' },
   { value: 'admin', label: 'Admin: do everything' },
 ] as const;
