@@ -19,6 +19,7 @@ import { NoticePublisher } from './notices/notice-publisher.js';
 import { Forwarder } from './retries/forwarder.js';
 import { RetryController, RetryFeed } from './retries/retry-feed.js';
 import { Closer } from './upkeep/closer.js';
+import { CountFolder } from './upkeep/count-folder.js';
 import { DeadLetterWriter } from './upkeep/dead-letter-writer.js';
 import { FloorKeeper } from './upkeep/floor-keeper.js';
 import { Gauges } from './upkeep/gauges.js';
@@ -44,7 +45,17 @@ class RetriesModule {
 /** Repairs, copies, measures and removes what is stored, and runs the API's jobs. */
 @Module({
   imports: [EndpointsModule, JobsModule, ResultsModule, StatsModule],
-  providers: [Closer, DeadLetterWriter, FloorKeeper, Gauges, KeyIndexer, PullKeeper, Retention, Sweeper],
+  providers: [
+    Closer,
+    CountFolder,
+    DeadLetterWriter,
+    FloorKeeper,
+    Gauges,
+    KeyIndexer,
+    PullKeeper,
+    Retention,
+    Sweeper,
+  ],
 })
 class UpkeepModule {
   constructor(
@@ -52,6 +63,7 @@ class UpkeepModule {
     sweeper: Sweeper,
     letters: DeadLetterWriter,
     closer: Closer,
+    counts: CountFolder,
     floors: FloorKeeper,
     retention: Retention,
     keys: KeyIndexer,
@@ -68,6 +80,7 @@ class UpkeepModule {
     scheduler.every(SECOND, "cancel internal types' deliveries", () => closer.withdrawSome());
     scheduler.every(SECOND / 2, 'time out unacknowledged deliveries', () => pulls.timeOutSome());
     scheduler.every(retention.intervalMs, 'expire unfetched deliveries', () => pulls.expireSome());
+    scheduler.every(SECOND, 'add up usage and statistics', () => counts.foldSome());
     scheduler.every(SECOND, 'keep the floors of scans', () => floors.keep());
     scheduler.every(retention.intervalMs, 'remove expired work', () => retention.removeSome());
     scheduler.every(retention.intervalMs, 'trim subscription history', () => trimSubscriptions(db));

@@ -25,7 +25,6 @@ import { Scheduler } from './process/scheduler.js';
 import { ConditionWriter } from './results/condition-writer.js';
 import { PullResults } from './results/pull-results.js';
 import { ResultReporter } from './results/result-reporter.js';
-import { StatisticsWriter } from './results/statistics-writer.js';
 import { Sandbox } from './sandbox/sandbox.js';
 import { Shortcut } from './tickets/shortcut.js';
 import { TicketWriter } from './tickets/ticket-writer.js';
@@ -37,7 +36,7 @@ export class EndpointsModule {}
 
 /** Counts stored attempts, and stores those of pull endpoints. */
 @Module({
-  providers: [ConditionWriter, PullResults, ResultReporter, StatisticsWriter],
+  providers: [ConditionWriter, PullResults, ResultReporter],
   exports: [PullResults, ResultReporter],
 })
 export class ResultsModule {}

@@ -1034,6 +1034,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count each tenant's events, deliveries, attempts and bytes in a month */
+        get: operations["UsageController_read"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/versions": {
         parameters: {
             query?: never;
@@ -1943,6 +1960,32 @@ export interface components {
             error: string | null;
             /** @description Where in the script it failed, if that is known. */
             line: number | null;
+        };
+        UsageReport: {
+            month: string;
+            /**
+             * @description A closed month's figures never change.
+             * @enum {string}
+             */
+            status: "open" | "closed";
+            /**
+             * Format: date-time
+             * @description Null if the whole month is counted. Otherwise what came before this time is missing.
+             */
+            counted_since: string | null;
+            /** @description In the order of their ids, without tenants that used nothing. */
+            data: components["schemas"]["TenantUsage"][];
+        };
+        TenantUsage: {
+            tenant: string;
+            /** @description The events that were stored. Repeats, tests and notices are left out. */
+            events: number;
+            /** @description One for each event and webhook that it was owed to. A replay adds none. */
+            deliveries: number;
+            /** @description The tries at those deliveries, whether they succeeded or not. */
+            attempts: number;
+            /** @description The size of the events' stored bodies, each counted once. */
+            bytes: number;
         };
         Versions: {
             /** @description HOOKLINE_API_VERSION, if it is a date. */
@@ -5391,6 +5434,41 @@ export interface operations {
                     "application/json": {
                         data: components["schemas"]["TransformPreview"];
                     };
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    UsageController_read: {
+        parameters: {
+            query?: {
+                /** @description A month in UTC, such as `2027-01`. By default, the present one. */
+                month?: string;
+                tenant?: string;
+                /** @description By default `json`, unless the `Accept` header begins with `text/csv`. */
+                format?: "json" | "csv";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description What went wrong */

@@ -1,9 +1,8 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { SECOND, groupBy, isScriptsDoing, type SendResult } from '#core';
+import { SECOND, groupBy, type SendResult } from '#core';
 import { Log, Metrics } from '#runtime';
-import type { AttemptResult, Endpoint } from '#store';
+import { wasTried, type AttemptResult, type Endpoint } from '#store';
 import { ConditionWriter } from './condition-writer.js';
-import { StatisticsWriter } from './statistics-writer.js';
 
 export interface StoredResult extends AttemptResult {
   endpoint: Endpoint;
@@ -14,21 +13,17 @@ export interface StoredResult extends AttemptResult {
 /** How long a result holds up all of its endpoint's deliveries. */
 type HoldOf = (result: SendResult) => number;
 
-/** Puts stored attempts in the statistics, the endpoints' conditions, the metrics and the log. */
+/** Puts stored attempts in the endpoints' conditions, the metrics and the log. */
 @Injectable()
 export class ResultReporter implements OnApplicationShutdown {
   constructor(
-    private readonly statistics: StatisticsWriter,
     private readonly conditions: ConditionWriter,
     private readonly metrics: Metrics,
     private readonly log: Log,
   ) {}
 
   report(results: StoredResult[], holdMsAfter?: HoldOf): void {
-    this.count(
-      results.filter(({ attempt: { result } }) => result.kind !== 'own fault' && !isScriptsDoing(result)),
-      holdMsAfter,
-    );
+    this.count(results.filter(wasTried), holdMsAfter);
     for (const { endpoint, eventId, attempt } of results) {
       if (attempt.result.kind !== 'script failed') continue;
       // Its reason may quote the event.
@@ -41,15 +36,11 @@ export class ResultReporter implements OnApplicationShutdown {
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all([this.statistics.write(), this.conditions.write()]).catch(() =>
-      this.log.warn('could not store the last statistics'),
-    );
+    await this.conditions.write().catch(() => this.log.warn("could not store endpoints' latest results"));
   }
 
   private count(results: StoredResult[], holdMsAfter?: HoldOf): void {
-    for (const result of results) {
-      const { endpoint, attempt, outcome, publishedAt } = result;
-      this.statistics.count(endpoint, result);
+    for (const { endpoint, attempt, outcome, publishedAt } of results) {
       this.conditions.count(endpoint, attempt, holdMsAfter?.(attempt.result));
       if (outcome.status !== 'delivered') continue;
       this.metrics.deliveryLatency.observe(

@@ -6,6 +6,7 @@ import { Routine } from '../sql/routine.js';
 import { openDeliveries } from '../transitions/open-deliveries.js';
 import { inOrder, releaseNext, type Line } from '../transitions/ordering.js';
 import { CLOCK_PART_OF_SEQ, hasOpenPartition } from '../upkeep/partitions.js';
+import { countStored } from '../usage/pending-counts.js';
 import { positionsThatWentBack, movePositions, type PositionMove } from './source-positions.js';
 
 export interface EventToStore {
@@ -82,6 +83,11 @@ const DEFER = `
   INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
   SELECT seq, place, ${REVISION}, tenant, ${LINE} FROM fresh AS incoming WHERE is_pending RETURNING event_seq`;
 
+const COUNT = countStored(`
+  SELECT tenant, id, 1 AS events, bytes,
+    CASE WHEN is_pending THEN 0 ELSE cardinality(endpoints::int[] || ordered::int[]) END AS deliveries
+  FROM fresh`);
+
 interface Inserted {
   seqs: (number | null)[];
   /** The seqs of those whose fan-out is pending. */
@@ -139,6 +145,7 @@ const storeEventsRoutine = ({
      ) AS fanned`,
     NOW,
   )}
+  ), counted AS (${COUNT}
   ), moved AS (
     ${movePositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM stored) = (SELECT count(*) FROM incoming)`)}
   )

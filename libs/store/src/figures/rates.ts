@@ -1,15 +1,12 @@
 import type { EntityManager } from 'typeorm';
 import { RATE_SPAN_MS, SECOND } from '#core';
 import { firstSeqFrom } from '../search/scan.js';
+import { attemptsIn } from '../usage/pending-counts.js';
+import { OUTCOME_SUMS } from './statistics.js';
 
 const MOST_ROWS_READ = 100_000;
 const SPAN_SECONDS = RATE_SPAN_MS / SECOND;
 const SINCE = `now() - interval '${SPAN_SECONDS} seconds'`;
-
-export interface AttemptCounts {
-  delivered: number;
-  failed: number;
-}
 
 export type Rates = Record<'accepted' | 'delivered' | 'failed' | 'dead', number>;
 
@@ -28,13 +25,16 @@ const RATES = `
     ${rateOf(`SELECT finished_at AS at FROM finished_deliveries WHERE status = 'dead' AND finished_at > ${SINCE} ORDER BY finished_at DESC`)} AS dead,
     coalesce(sum(delivered), 0) / ${SPAN_SECONDS}::float8 AS delivered,
     coalesce(sum(failed), 0) / ${SPAN_SECONDS}::float8 AS failed
-  FROM recent_attempts WHERE at > ${SINCE}`;
+  FROM (
+    SELECT delivered, failed FROM recent_attempts WHERE at > ${SINCE}
+    UNION ALL SELECT ${OUTCOME_SUMS} FROM ${attemptsIn('pending_counts')} AS kinds WHERE in_statistics AND at > ${SINCE}
+  ) AS attempted`;
 
-export async function addRecentAttempts(
-  db: EntityManager,
-  { delivered, failed }: AttemptCounts,
-): Promise<void> {
-  await db.query('INSERT INTO recent_attempts (delivered, failed) VALUES ($1, $2)', [delivered, failed]);
+/** SQL that keeps rows of `attemptsIn` by the second, since the statistics are too coarse for a live rate. */
+export function addRecentAttempts(attempts: string): string {
+  return `
+    INSERT INTO recent_attempts (at, delivered, failed)
+    SELECT max(at), ${OUTCOME_SUMS} FROM ${attempts} WHERE at > ${SINCE} GROUP BY date_trunc('second', at)`;
 }
 
 /** For each second, in the whole installation. */

@@ -12,39 +12,39 @@ export interface Tally {
   durations: number[];
 }
 
-export interface EndpointTally extends Tally {
-  webhookId: string;
-  tenant: string;
-  minute: Date;
-}
-
 const SUMS = `sum(delivered)::bigint AS delivered, sum(failed)::bigint AS failed, sum(dead)::bigint AS dead,
   sum("durationMs")::bigint AS "durationMs", ARRAY[${DURATION_BOUNDS_MS.map((_, index) => `sum(durations[${index + 1}])`).join()}]::bigint[] AS durations`;
 
 // While an old snapshot is held, each update of a row reads all its earlier versions. So a new row begins every 15 s.
 const PART = `CASE WHEN ${HAS_FLOORS} THEN extract(epoch FROM now())::bigint / 15 ELSE 0 END`;
 
+const attemptsWhere = (condition: string): string => `coalesce(sum(attempts) FILTER (WHERE ${condition}), 0)`;
+
+/** SQL that sums rows of `attemptsIn` as `delivered` and `failed`. */
+export const OUTCOME_SUMS = `${attemptsWhere(`outcome = 'delivered'`)} AS delivered, ${attemptsWhere(`outcome <> 'delivered'`)} AS failed`;
+
 /**
- * Adds to the minute and the hour of each endpoint, of its tenant and of the whole installation. An erased
- * endpoint, which has no URL, counts only for the installation.
+ * SQL that adds rows of `attemptsIn` to the minute and the hour of each endpoint, of its tenant and of the whole
+ * installation. An erased endpoint, which has no URL, counts only for the installation.
  */
-export async function addStatistics(db: EntityManager, tallies: EndpointTally[]): Promise<void> {
-  await db.query(
-    `INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations, part)
-     SELECT scope, step, date_trunc(step, minute, 'UTC'), ${SUMS}, ${PART}
-     FROM json_to_recordset($1) AS tally (
-       "webhookId" text, tenant text, minute timestamptz, delivered int, failed int, dead int, "durationMs" bigint, durations int[]
-     ), unnest(ARRAY['webhook:' || "webhookId", 'tenant:' || tenant, 'all']) AS scope, unnest('{minute,hour}'::text[]) AS step
-     WHERE scope = 'all' OR NOT EXISTS (SELECT FROM endpoints WHERE id = "webhookId" AND url = '')
-     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-     ON CONFLICT (scope, step, at, part) DO UPDATE SET
-       delivered = statistics.delivered + excluded.delivered,
-       failed = statistics.failed + excluded.failed,
-       dead = statistics.dead + excluded.dead,
-       duration_ms = statistics.duration_ms + excluded.duration_ms,
-       durations = ARRAY(SELECT before + added FROM unnest(statistics.durations, excluded.durations) AS pair (before, added))`,
-    [JSON.stringify(tallies)],
-  );
+export function addStatistics(attempts: string): string {
+  return `
+    INSERT INTO statistics (scope, step, at, delivered, failed, dead, duration_ms, durations, part)
+    SELECT scope, step, date_trunc(step, to_timestamp(minute * 60::float8), 'UTC'), ${SUMS}, ${PART}
+    FROM (
+      SELECT endpoint, minute, ${OUTCOME_SUMS}, ${attemptsWhere(`outcome = 'dead'`)} AS dead, sum(duration_ms) AS "durationMs",
+        ARRAY[${DURATION_BOUNDS_MS.map((_, index) => attemptsWhere(`range = ${index}`)).join()}] AS durations
+      FROM ${attempts} GROUP BY 1, 2
+    ) AS tally LEFT JOIN endpoints ON seq = endpoint AND url <> '',
+      unnest(ARRAY['webhook:' || id, 'tenant:' || tenant, 'all']) AS scope, unnest('{minute,hour}'::text[]) AS step
+    WHERE scope IS NOT NULL
+    GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+    ON CONFLICT (scope, step, at, part) DO UPDATE SET
+      delivered = statistics.delivered + excluded.delivered,
+      failed = statistics.failed + excluded.failed,
+      dead = statistics.dead + excluded.dead,
+      duration_ms = statistics.duration_ms + excluded.duration_ms,
+      durations = ARRAY(SELECT before + added FROM unnest(statistics.durations, excluded.durations) AS pair (before, added))`;
 }
 
 export interface StatisticsQuery {

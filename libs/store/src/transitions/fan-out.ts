@@ -3,6 +3,7 @@ import type { BodyShape, Ticket } from '#core';
 import { isInternal } from '../events/internal-events.js';
 import { Columns } from '../sql/columns.js';
 import { excludeErasure, lockOrder } from '../sql/locks.js';
+import { countStored } from '../usage/pending-counts.js';
 import { TICKET_COLUMNS, openDeliveries, type DeliveryKey } from './open-deliveries.js';
 import { releaseNext, type Line } from './ordering.js';
 
@@ -36,13 +37,15 @@ const FAN_OUT = `
     FROM unnest($1::bigint[], $2::int[], $3::text[], $4::boolean[]) AS wanted (event, endpoint, shape, ordered)
   ), stored AS MATERIALIZED (
     SELECT * FROM unnest(${EVENTS}::bigint[]) AS event, LATERAL (
-      SELECT octet_length(body) AS bytes, sha256(nullif(key, '')) AS key, deliver_at FROM events
+      SELECT tenant, id, octet_length(body) AS bytes, sha256(nullif(key, '')) AS key, deliver_at FROM events
       WHERE seq = event AND NOT ${isInternal('events')} LIMIT 1
     ) AS stored
   ), advanced AS (
     UPDATE pending_fan_outs SET matched_to = ${TO} WHERE event_seq = ANY (${EVENTS}) AND ${TO}::int IS NOT NULL
   ), completed AS (
     DELETE FROM pending_fan_outs WHERE event_seq = ANY (${EVENTS}) AND ${TO}::int IS NULL
+  ), counted AS (
+    ${countStored('SELECT tenant, id, 0 AS events, 1 AS deliveries, 0 AS bytes FROM wanted JOIN stored USING (event)')}
   )
   ${openDeliveries(
     `SELECT event, endpoint, bytes, shape, deliver_at, CASE WHEN ordered THEN key END AS key, CASE WHEN key IS NOT NULL THEN place END AS place

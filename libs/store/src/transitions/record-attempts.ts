@@ -1,9 +1,18 @@
 import type { EntityManager } from 'typeorm';
-import { failureKindOf, type AttemptReport, type Outcome, type Ticket } from '#core';
+import {
+  failureKindOf,
+  isOwnId,
+  isScriptsDoing,
+  isTestId,
+  type AttemptReport,
+  type Outcome,
+  type Ticket,
+} from '#core';
 import { Columns } from '../sql/columns.js';
 import { Routine } from '../sql/routine.js';
 import { excludeErasure } from '../sql/locks.js';
 import { hasOpenPartition } from '../upkeep/partitions.js';
+import { COUNTED_COLUMNS, countAttempts } from '../usage/pending-counts.js';
 import { inOrder, releaseNext, type Line } from './ordering.js';
 
 export interface AttemptResult {
@@ -11,7 +20,21 @@ export interface AttemptResult {
   attempt: AttemptReport;
   outcome: Outcome;
   isOrdered: boolean;
+  /** It tells tests and notices from the events that are usage. */
+  eventId?: string;
 }
+
+type Recorded = AttemptResult & { isEarlierTry?: true };
+
+/** Whether Hookline tried to send it. If not, the result says nothing of the receiver, and counts nowhere. */
+export function wasTried({ attempt: { result } }: AttemptResult): boolean {
+  return result.kind !== 'own fault' && !isScriptsDoing(result);
+}
+
+const skipsUsage = (result: Recorded): boolean => !wasTried(result) || isOwnId(result.eventId ?? '');
+
+const skipsStatistics = (result: Recorded): boolean =>
+  result.isEarlierTry ?? (!wasTried(result) || isTestId(result.eventId ?? ''));
 
 const retryOf = ({ outcome }: AttemptResult): Extract<Outcome, { status: 'retrying' }> | undefined =>
   outcome.status === 'retrying' ? outcome : undefined;
@@ -22,7 +45,7 @@ function stateAfter(retry: ReturnType<typeof retryOf>): 'ticketed' | 'parked' | 
   return retry.isDeferred ? 'deferred' : 'parked';
 }
 
-const RESULTS = new Columns<AttemptResult>({
+const RESULTS = new Columns<Recorded>({
   endpoint: ['int', ({ ticket }) => ticket.endpoint],
   event: ['bigint', ({ ticket }) => ticket.event],
   serial: ['int', ({ ticket }) => ticket.serial],
@@ -46,6 +69,9 @@ const RESULTS = new Columns<AttemptResult>({
   due: ['bigint', (result) => retryOf(result)?.dueAt],
   state: ['text', (result) => stateAfter(retryOf(result))],
   reason: ['text', ({ outcome }) => (outcome.status === 'dead' ? outcome.reason : null)],
+  // A column of nulls is not sent.
+  skips_usage: ['boolean', (result) => skipsUsage(result) || null],
+  skips_statistics: ['boolean', (result) => skipsStatistics(result) || null],
 });
 
 const RESULT = `
@@ -65,7 +91,11 @@ const storeAttempts = (results: string): string => `
   )
   SELECT event, endpoint, attempted_at, url, duration, response, failure, error, code, details::json,
     truncated, decode(excerpt, 'base64'), exchange::json
-  FROM ${results} ON CONFLICT DO NOTHING`;
+  FROM ${results} ON CONFLICT DO NOTHING
+  RETURNING event_seq, endpoint_seq, attempted_at`;
+
+// `IS TRUE` makes it a lookup in a hash table. As a join, planned for a few rows, it would compare every pair.
+const isAmong = (stored: string): string => `((event, endpoint, attempted_at) IN (TABLE ${stored})) IS TRUE`;
 
 // A delivery changes only if its serial is still the ticket's. So a late result cannot overwrite a newer one, and
 // writing a batch twice does no harm. A failed probe, which is `waiting`, leaves the serial and the due time alone.
@@ -110,7 +140,10 @@ const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
     SELECT event, endpoint, serial + 1, status, ended_at, response, error, code, details::json, body_shape,
       reason, CASE WHEN status = 'dead' THEN now() END, CASE WHEN code = 'transform.cancelled' THEN 'transform' END
     FROM closed WHERE NOT is_first_success
-  ), of_retried AS (${storeAttempts('retried WHERE NOT own_fault')}), of_closed AS (${storeAttempts('closed WHERE NOT is_first_success')})
+  ), of_retried AS (${storeAttempts('retried WHERE NOT own_fault')}), of_closed AS (${storeAttempts('closed WHERE NOT is_first_success')}
+  ), counted AS (${countAttempts(`
+    SELECT ${COUNTED_COLUMNS} FROM closed WHERE is_first_success OR ${isAmong('of_closed')}
+    UNION ALL SELECT ${COUNTED_COLUMNS} FROM retried WHERE ${isAmong('of_retried')}`)})
   SELECT (SELECT count(*) FROM retried) + count(*),
     json_agg(json_build_object('endpoint', endpoint, 'key', encode(order_key, 'hex'))) FILTER (WHERE order_key IS NOT NULL)
   FROM closed`,
@@ -130,11 +163,12 @@ const RECORD_LATE = new Routine({
     FROM result
     WHERE event_seq = result.event AND endpoint_seq = result.endpoint AND delivery.serial = result.serial + 1
       AND (dead_reason = 'disabled') IS TRUE AND result.status = 'delivered'
-  ) ${storeAttempts(`
+  ), stored AS (${storeAttempts(`
     result WHERE NOT (own_fault AND stays_open) AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint LIMIT 1) AND (
       SELECT true FROM first_successes AS success
       WHERE event_seq = event AND endpoint_seq = endpoint AND success.attempted_at = result.attempted_at
-    ) IS NULL`)}`,
+    ) IS NULL`)}
+  ) ${countAttempts(`SELECT DISTINCT ON (event, endpoint, started) ${COUNTED_COLUMNS} FROM result WHERE ${isAmong('stored')}`)}`,
 });
 
 /** Gives tickets for the ordered deliveries that these results released. They are parked, and due. */
@@ -145,8 +179,10 @@ export async function recordAttempts(db: EntityManager, results: AttemptResult[]
     return { recorded: current?.recorded, released: await releaseNext(db, current?.lines ?? []) };
   });
   // A try that was made again at once decides nothing, but is on record like any other.
-  const earlierTries = results.flatMap(({ attempt: { earlier }, ticket, isOrdered }): AttemptResult[] =>
-    earlier ? [{ ticket, isOrdered, attempt: earlier, outcome: { status: 'waiting' } }] : [],
+  const earlierTries = results.flatMap(({ attempt: { earlier }, ticket, isOrdered, eventId }): Recorded[] =>
+    earlier
+      ? [{ ticket, isOrdered, eventId, attempt: earlier, outcome: { status: 'waiting' }, isEarlierTry: true }]
+      : [],
   );
   const late = recorded === results.length ? earlierTries : [...results, ...earlierTries];
   if (late.length > 0) {

@@ -7,6 +7,7 @@ import { excludeErasure, lockOrder, lockRecovery } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { holdPartitions } from '../upkeep/partitions.js';
 import { excludeCancelling } from './cancel-event.js';
+import { countStored } from '../usage/pending-counts.js';
 import { WAITING_COLUMNS, waitingValues, type DeliveryKey } from './open-deliveries.js';
 import { releaseNext, sortLines, type Line } from './ordering.js';
 
@@ -165,11 +166,16 @@ export async function addUnsentDeliveries(
     deliveries.map(({ endpoint }) => endpoint),
   );
   await transaction.query(
-    `INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
-     SELECT event, endpoint, 'dead', 'disabled', now(), shape
-     FROM json_to_recordset($1) AS unsent (event bigint, endpoint int, shape text)
-     WHERE (SELECT erased_at IS NULL AND cancelled_at IS NULL AND seq = ${seqOfEvent('events.tenant', 'events.id')} FROM events WHERE seq = event)
-       AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint) IS NULL`,
+    `WITH made AS (
+       INSERT INTO finished_deliveries (event_seq, endpoint_seq, status, dead_reason, finished_at, body_shape)
+       SELECT event, endpoint, 'dead', 'disabled', now(), shape
+       FROM json_to_recordset($1) AS unsent (event bigint, endpoint int, shape text)
+       WHERE (SELECT erased_at IS NULL AND cancelled_at IS NULL AND seq = ${seqOfEvent('events.tenant', 'events.id')} FROM events WHERE seq = event)
+         AND (SELECT true FROM deliveries WHERE event_seq = event AND endpoint_seq = endpoint) IS NULL
+       RETURNING event_seq
+     ) ${countStored(`
+       SELECT tenant, id, 0 AS events, 1 AS deliveries, 0 AS bytes
+       FROM made, LATERAL (SELECT tenant, id FROM events WHERE seq = event_seq LIMIT 1) AS event`)}`,
     [JSON.stringify(deliveries)],
   );
 }

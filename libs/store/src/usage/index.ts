@@ -1,2 +1,3 @@
 // What each tenant has used.
-export {};
+export * from './fold-counts.js';
+export * from './read-usage.js';
