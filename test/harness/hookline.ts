@@ -48,6 +48,7 @@ export class Hookline {
       DATABASE_URL: databaseUrl,
       KAFKA_BROKERS: kafka.brokers,
       PORT: '0',
+      HOOKLINE_DRAIN_DELAY: '0',
       HOOKLINE_ADMIN_KEY: this.adminKey,
       HOOKLINE_ENCRYPTION_KEY: randomBytes(24).toString('hex'),
       HOOKLINE_PREFIX: this.prefix,

@@ -12,11 +12,11 @@ test.concurrent('migrate needs only the database and its key, and says what it a
   expect(applied).not.toEqual([]);
   expect(first).toMatchObject({
     exitCode: 0,
-    stdout: applied.map(({ name }) => `Applied ${name}.`).join('\n'),
+    stdout: expect.stringContaining(applied.map(({ name }) => `Applied ${name}.`).join('\n')),
   });
   expect(await runCommand(['migrate'], env)).toMatchObject({
     exitCode: 0,
-    stdout: 'No migration was pending.',
+    stdout: expect.stringMatching(/^No migration was pending.\nThe database's schema is at version \d+.$/),
   });
   expect(await runCommand(['migrate'], { ...env, HOOKLINE_ENCRYPTION_KEY: 'k'.repeat(32) })).toMatchObject({
     exitCode: 1,

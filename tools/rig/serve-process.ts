@@ -38,7 +38,7 @@ export async function startServe(
   // Settings left in the shell would change the figures unseen.
   const inherited = Object.entries(process.env).filter(([name]) => !/^(HOOKLINE|KAFKA)_/.test(name));
   const serve = execa(process.execPath, [...nodeFlags, CLI, 'serve', ...(role ? ['--roles', role] : [])], {
-    env: { ...Object.fromEntries(inherited), ...settings },
+    env: { ...Object.fromEntries(inherited), HOOKLINE_DRAIN_DELAY: '0', ...settings },
     extendEnv: false,
     stdin: 'ignore',
     stderr: 'inherit',

@@ -21,6 +21,8 @@ export abstract class Settings {
   abstract readonly oldEncryptionKey: string | undefined;
   abstract readonly host: string;
   abstract readonly port: number;
+  abstract readonly drainDelayMs: number;
+  abstract readonly autoMigrates: boolean;
   abstract readonly publicUrl: string | undefined;
   abstract readonly portal: PortalSettings;
   abstract readonly logLevel: string;
@@ -144,6 +146,12 @@ const environment = z.object({
   HOOKLINE_OLD_ENCRYPTION_KEY: secretKey.optional(),
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeNumber(65535).default(3000),
+  HOOKLINE_DRAIN_DELAY: z
+    .string()
+    .transform((text) => (/^0+(ms|s|m)?$/.test(text) ? undefined : text))
+    .pipe(duration(5 * MINUTE, '5m').optional())
+    .prefault('5s'),
+  HOOKLINE_AUTO_MIGRATE: flag.default(true),
   LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -226,6 +234,8 @@ export function readSettings(variables: Variables, fileSources?: Source[]): Sett
     oldEncryptionKey: env.HOOKLINE_OLD_ENCRYPTION_KEY,
     host: env.HOST,
     port: env.PORT,
+    drainDelayMs: env.HOOKLINE_DRAIN_DELAY ? millisecondsOf(env.HOOKLINE_DRAIN_DELAY) : 0,
+    autoMigrates: env.HOOKLINE_AUTO_MIGRATE,
     publicUrl: env.HOOKLINE_PUBLIC_URL,
     portal: {
       name: env.HOOKLINE_PORTAL_NAME,

@@ -18,6 +18,7 @@ export * from './process/postgres-health.js';
 export * from './process/prefix-claim.js';
 export * from './process/process.module.js';
 export * from './process/scheduler.js';
+export * from './process/schema-watch.js';
 export * from './results/pull-results.js';
 export * from './results/result-reporter.js';
 export * from './sandbox/sandbox.js';

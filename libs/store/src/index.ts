@@ -44,6 +44,7 @@ export * from './figures/statistics.js';
 export * from './figures/vitals.js';
 export * from './inspect-database.js';
 export * from './prepare-database.js';
+export * from './schema/schema-state.js';
 export * from './search/dead-letter-causes.js';
 export * from './search/failures.js';
 export { buildKeyIndex, keyIndexState } from './search/key-index.js';

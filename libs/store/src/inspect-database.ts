@@ -1,5 +1,6 @@
-import { MigrationExecutor, type EntityManager } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { SESSION_SETTINGS } from './connection/session-settings.js';
+import { readSchemaState } from './schema/schema-state.js';
 
 export const OLDEST_POSTGRES = 14;
 
@@ -22,10 +23,9 @@ export async function inspectServer(db: EntityManager): Promise<ServerFacts> {
   return facts;
 }
 
-/** Their names, oldest first. Unlike TypeORM's `showMigrations`, this creates no table. */
+/** Their names, oldest first. */
 export async function pendingMigrations(db: EntityManager): Promise<string[]> {
-  const pending = await new MigrationExecutor(db.dataSource).getPendingMigrations();
-  return pending.map(({ name }) => name);
+  return (await readSchemaState(db)).pending;
 }
 
 /** The keys that this database's secrets may be encrypted with. None before the first migration. */

@@ -15,6 +15,7 @@ import { untilStopSignal } from '../serve/stop-signal.js';
 const DEFAULTS = {
   HOOKLINE_ALLOW_NETWORKS: '127.0.0.0/8,::1/128',
   HOOKLINE_DEFAULT_TENANT: 'default',
+  HOOKLINE_DRAIN_DELAY: '0',
   LOG_LEVEL: 'warn',
 };
 

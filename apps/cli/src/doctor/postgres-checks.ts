@@ -6,6 +6,7 @@ import {
   Endpoint,
   OLDEST_POSTGRES,
   SourceGap,
+  describeSchema,
   factsOfGap,
   inspectServer,
   inspectSession,
@@ -14,6 +15,8 @@ import {
   pendingMigrations,
   readBacklog,
   readDatabaseUrl,
+  readSchemaState,
+  schemaAdvice,
   sqlStateOf,
   storedKeyIds,
   tlsAdviceFor,
@@ -165,10 +168,12 @@ async function checkSession(db: EntityManager): Promise<Verdict> {
 }
 
 async function checkMigrations(db: EntityManager): Promise<Verdict> {
-  const pending = await pendingMigrations(db);
-  if (pending.length === 0) return ok('None is pending');
+  const schema = await readSchemaState(db);
+  const state = describeSchema(schema);
+  if (schema.fit === 'usable') return ok(`None is pending. ${state}`);
+  if (schema.fit === 'too new' || schema.pending.length === 0) return failed(state, schemaAdvice(schema));
   return warning(
-    `Pending: ${someOf(pending)}`,
+    `Pending: ${someOf(schema.pending)}. ${state}`,
     'Run `hookline migrate`, or let `hookline serve` apply them as it starts.',
   );
 }

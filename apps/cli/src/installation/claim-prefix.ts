@@ -9,6 +9,7 @@ const NEEDED = [
   'DATABASE_URL',
   'KAFKA_BROKERS',
   'HOOKLINE_PREFIX',
+  'HOOKLINE_AUTO_MIGRATE',
   ...KEY_VARIABLES,
   ...KAFKA_SECURITY_VARIABLES,
 ];
@@ -26,7 +27,7 @@ export async function claimPrefix(): Promise<void> {
   }
   const { prefix, databaseUrl } = settings;
   await checkKafkaSecurity(settings.kafkaSecurity);
-  await prepareDatabase(databaseUrl, knownKeyIds(settings));
+  await prepareDatabase(databaseUrl, knownKeyIds(settings), { mayMigrate: settings.autoMigrates });
   const database = await openDatabase(databaseUrl);
   const topics = new Topics(prefix);
   const [owner, cluster] = [new PrefixOwner(settings), new Cluster(settings, topics)];

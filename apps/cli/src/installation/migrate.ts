@@ -1,5 +1,5 @@
 import type { Settings } from '#core';
-import { connectPatiently, openDatabase, pendingMigrations, prepareDatabase } from '#store';
+import { describeSchema, prepareDatabase } from '#store';
 import { KEY_VARIABLES, knownKeyIds } from '../settings/encryption-keys.js';
 import { readPartialSettings } from '../settings/partial-settings.js';
 
@@ -7,11 +7,13 @@ const NEEDED = ['DATABASE_URL', ...KEY_VARIABLES];
 
 export async function migrate(): Promise<void> {
   const settings = readNeededSettings();
-  const pending = await findPending(settings.databaseUrl);
   // Even with nothing pending, it installs this version's functions and checks the key.
-  await prepareDatabase(settings.databaseUrl, knownKeyIds(settings));
-  if (pending.length === 0) console.log('No migration was pending.');
-  for (const name of pending) console.log(`Applied ${name}.`);
+  const { applied, schema } = await prepareDatabase(settings.databaseUrl, knownKeyIds(settings), {
+    report: console.error,
+  });
+  if (applied.length === 0) console.log('No migration was pending.');
+  for (const name of applied) console.log(`Applied ${name}.`);
+  console.log(`${describeSchema(schema)}.`);
 }
 
 function readNeededSettings(): Settings {
@@ -21,13 +23,4 @@ function readNeededSettings(): Settings {
   if (settings) return settings;
   const problems = partial.problemsWith(...NEEDED);
   throw new Error(['Hookline cannot migrate with these settings:', ...problems].join('\n  '));
-}
-
-async function findPending(url: string): Promise<string[]> {
-  const database = await connectPatiently(() => openDatabase(url));
-  try {
-    return await pendingMigrations(database.manager);
-  } finally {
-    await database.destroy();
-  }
 }

@@ -1,5 +1,3 @@
-import type { Server } from 'node:http';
-import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Module, type LoggerService, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -11,9 +9,18 @@ import { IngestModule } from '#apps/ingest';
 import { RetryModule } from '#apps/retry';
 import { BatchTransport } from '#bus';
 import { SECOND, Settings } from '#core';
-import { EndpointCache, GroupStatus, HealthModule, PrefixClaim, ProcessModule } from '#pipeline';
+import {
+  EndpointCache,
+  GroupStatus,
+  Health,
+  HealthModule,
+  PrefixClaim,
+  ProcessModule,
+  SchemaWatch,
+} from '#pipeline';
 import { Siblings, createLog, reasonOf, type Log } from '#runtime';
 import { connectionShortageOf } from '#store';
+import { Connections } from './connections.js';
 import type { Role } from './roles.js';
 import type { ServiceOptions } from './service.js';
 
@@ -43,14 +50,16 @@ export async function serveRoles(
 ): Promise<void> {
   const { number, count } = siblings.link;
   const log = createLog(settings.logLevel, { sharesOutput: count > 1 });
+  // A migration can be long, and is safe to leave at any point.
+  const processModule = await Promise.race([
+    ProcessModule.open(settings, log, siblings),
+    stopSignal.then(() => undefined),
+  ]);
+  if (!processModule) return;
   const app = await NestFactory.create<NestFastifyApplication>(
     {
       module: HooklineModule,
-      imports: [
-        await ProcessModule.open(settings, log, siblings),
-        HealthModule,
-        ...roles.map((role) => MODULES[role]),
-      ],
+      imports: [processModule, HealthModule, ...roles.map((role) => MODULES[role])],
     },
     createHttpAdapter(),
     { logger: nestLogger(log), bodyParser: false, abortOnError: false },
@@ -62,7 +71,7 @@ export async function serveRoles(
   }
   const claim = app.get(PrefixClaim);
   await claim.checkBriefly();
-  const closeIdleSockets = idleSocketCloser(app.getHttpServer());
+  const connections = new Connections(app.getHttpServer());
   await app.listen(settings.port, settings.host).catch((error: unknown) => {
     throw new Error(`Could not listen where HOST and PORT say: ${reasonOf(error)}`);
   });
@@ -72,10 +81,12 @@ export async function serveRoles(
 
   const group = app.get(GroupStatus);
   group.startAnswering();
-  // It rejects if the prefix turns out to be another database's.
-  const ended = Promise.race([stopSignal, claim.keep()]);
+  // It rejects if the prefix turns out to be another database's, or the schema becomes one that this version cannot use.
+  const ended = Promise.race([stopSignal, claim.keep(), app.get(SchemaWatch).keep()]);
   ended.catch(() => undefined);
 
+  // A process that must not go on takes no more requests.
+  let delayMs = 0;
   try {
     // Only the first process logs `ready`, once all of them are.
     if (number === 1 && (await becomesReady(group, ended))) {
@@ -85,21 +96,24 @@ export async function serveRoles(
       onReady?.(url);
     }
     await ended;
+    if (roles.includes('api')) delayMs = settings.drainDelayMs;
   } finally {
     log.info('draining');
     await Promise.race([
-      drain(app, closeIdleSockets),
-      giveUpAfter(longestTimeout(app) + TIME_TO_STORE_AND_COMMIT_MS),
+      drain(app, connections, delayMs),
+      giveUpAfter(Math.max(longestTimeout(app), delayMs) + TIME_TO_STORE_AND_COMMIT_MS),
     ]);
     log.info('stopped');
   }
 }
 
-async function drain(app: NestFastifyApplication, closeIdleSockets: () => void): Promise<void> {
-  // A request that ends during the drain leaves its keep-alive socket open, and the server would wait for that.
-  const sweep = setInterval(closeIdleSockets, 100);
-  // Sending stops first, whatever else is slow to close.
-  await app.get(BatchTransport).close();
+async function drain(app: NestFastifyApplication, connections: Connections, delayMs: number): Promise<void> {
+  app.get(Health).announceStop();
+  connections.endKeepAlive();
+  // Sending stops at once. Requests are served until a load balancer has had time to see that this process is unready.
+  await Promise.all([app.get(BatchTransport).close(), sleep(delayMs)]);
+  // A request that began before the drain leaves its keep-alive socket open, and the server would wait for that.
+  const sweep = setInterval(() => connections.closeIdle(), 100);
   await app.close();
   clearInterval(sweep);
 }
@@ -125,18 +139,6 @@ async function giveUpAfter(ms: number): Promise<never> {
   throw new Error(
     'Could not drain in time. Nothing is lost, but requests whose results were not stored will be repeated.',
   );
-}
-
-/** Closes idle sockets, including those that have never carried a request, which `closeIdleConnections` skips. */
-function idleSocketCloser(server: Server): () => void {
-  const sockets = new Set<Socket>();
-  server.on('connection', (socket: Socket) => {
-    sockets.add(socket.once('close', () => sockets.delete(socket)));
-  });
-  return () => {
-    server.closeIdleConnections();
-    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
-  };
 }
 
 /** Puts Nest's own messages in our log. Its list of modules and routes is only for debugging. */

@@ -19,6 +19,7 @@ export type Readiness = z.infer<typeof readiness>;
 export class Health {
   /** A ping can fail after its check has timed out, so its reason is kept for the next check to report. */
   private lastKafkaFailure: string | undefined;
+  private isStopping = false;
 
   constructor(
     private readonly postgres: PostgresHealth,
@@ -28,8 +29,14 @@ export class Health {
     private readonly reader: RecordReader,
   ) {}
 
+  /** Makes the process unready for good, so that a load balancer stops sending to it. */
+  announceStop(): void {
+    this.isStopping = true;
+  }
+
   /** A process that reads no topic is unready only if it cannot store events. Other problems make it degraded. */
   async readiness(): Promise<Readiness> {
+    if (this.isStopping) return { status: 'unready', problems: ['it is stopping'] };
     const [{ storing, sending }, kafka, warnings] = await Promise.all([
       this.postgres.problems(),
       this.kafkaProblems(),

@@ -8,6 +8,7 @@ import { openDatabase, prepareDatabase, tlsWeaknessOf } from '#store';
 import { PostgresHealth } from './postgres-health.js';
 import { PrefixClaim } from './prefix-claim.js';
 import { Scheduler } from './scheduler.js';
+import { SchemaWatch } from './schema-watch.js';
 
 /**
  * What every process has: settings, the log, metrics, the scheduler and its connections. This is the only global
@@ -29,7 +30,10 @@ export class ProcessModule implements OnApplicationShutdown {
     await checkKafkaSecurity(settings.kafkaSecurity);
     const weakness = tlsWeaknessOf(settings.databaseUrl);
     if (weakness) log.warn(weakness);
-    await prepareDatabase(settings.databaseUrl, secrets.keyIds);
+    await prepareDatabase(settings.databaseUrl, secrets.keyIds, {
+      mayMigrate: settings.autoMigrates,
+      report: (progress) => log.info({ progress }, 'migrating'),
+    });
     const database = await openDatabase(settings.databaseUrl);
     const providers = [
       { provide: Settings, useValue: settings },
@@ -48,6 +52,7 @@ export class ProcessModule implements OnApplicationShutdown {
       PrefixClaim,
       Publisher,
       Scheduler,
+      SchemaWatch,
     ];
     return { module: ProcessModule, providers, exports: providers };
   }

@@ -10,6 +10,7 @@ const LOCKS = {
   recovery: 0x686b0007,
   tenant: 0x686b0008,
   floors: 0x686b0009,
+  indexBuilds: 0x686b0020,
 };
 
 /** Postgres has room for only a few thousand locks, so endpoints share them. */
@@ -27,6 +28,11 @@ async function lock(transaction: EntityManager, kind: number, numbers: number[])
 
 export function lockMigrations(transaction: EntityManager): Promise<void> {
   return lock(transaction, LOCKS.migrations, [0]);
+}
+
+/** It has no parameters, since a query with them keeps its snapshot until the next, and a build waits for snapshots. */
+export async function lockIndexBuilds(transaction: EntityManager): Promise<void> {
+  await transaction.query(`SELECT pg_advisory_xact_lock(${LOCKS.indexBuilds}, 0)`);
 }
 
 export function lockEndpointChanges(transaction: EntityManager): Promise<void> {

@@ -21,10 +21,13 @@ interface Definition {
  * connection. Planning took longer than running it, and a prepared statement would not survive PgBouncer.
  */
 export class Routine<Row = unknown> {
-  private static readonly definitions: string[] = [];
+  static readonly all: Routine[] = [];
+  private readonly versionedName: string;
+  private readonly creation: string;
   private readonly call: string;
 
-  constructor({ name, takes, gives, sql, joinsByKey, inIndexOrder }: Definition) {
+  constructor(readonly definition: Definition) {
+    const { name, takes, gives, sql, joinsByKey, inIndexOrder } = definition;
     // A plan made while a table was small would otherwise go on scanning it once it is large.
     const signatureAndBody = `(${takes.join()}) RETURNS ${gives ? `TABLE (${gives})` : 'void'} LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
@@ -34,12 +37,23 @@ export class Routine<Row = unknown> {
         BEGIN ${gives ? 'RETURN QUERY' : ''} ${sql}; END $$`;
     // The name includes a hash of the text, so that two versions of Hookline can run side by side.
     const versionedName = `${name}_${hash('sha256', signatureAndBody).slice(0, 8)}`;
-    Routine.definitions.push(`CREATE OR REPLACE FUNCTION ${versionedName}${signatureAndBody}`);
+    this.versionedName = versionedName;
+    this.creation = `CREATE OR REPLACE FUNCTION ${versionedName}${signatureAndBody}`;
     this.call = `SELECT * FROM ${versionedName}(${takes.map((_, index) => `$${index + 1}`).join()})`;
+    Routine.all.push(this);
   }
 
-  static async installAll(db: EntityManager): Promise<void> {
-    for (const definition of Routine.definitions) await db.query(definition);
+  static async missing(db: EntityManager): Promise<Routine[]> {
+    const installed = await db.query<{ name: string }[]>(
+      `SELECT proname AS name FROM pg_proc WHERE proname = ANY ($1) AND pg_function_is_visible(oid)`,
+      [Routine.all.map(({ versionedName }) => versionedName)],
+    );
+    return Routine.all.filter(({ versionedName }) => !installed.some(({ name }) => name === versionedName));
+  }
+
+  /** Those of other versions stay, since such a version may be running, or be rolled back to. */
+  static async installMissing(db: EntityManager): Promise<void> {
+    for (const { creation } of await Routine.missing(db)) await db.query(creation);
   }
 
   async run(db: EntityManager, parameters: unknown[]): Promise<Row[]> {
