@@ -10,6 +10,7 @@ export interface Route {
 }
 
 interface Schema {
+  $ref?: string;
   properties?: object;
   oneOf?: Schema[];
 }
@@ -21,11 +22,14 @@ interface Operation {
 
 /** Every route in the OpenAPI document that is served. */
 export async function routesOf({ api }: Hookline): Promise<Route[]> {
-  const { paths } = await api.call<{ paths: Record<string, Record<string, Operation>> }>(
+  const { paths, components } = await api.call<{
+ paths: Record<string, Record<string, Operation>>; components: { schemas: Record<string, Schema> } }>(
     200,
     'GET',
     '/api/openapi.json',
   );
+  const fieldsOf = ({ $ref, properties = {}, oneOf = [] }: Schema = {}): string[] =>
+    $ref ? fieldsOf(components.schemas[$ref.split('/').at(-1)!]) : [...Object.keys(properties), ...oneOf.flatMap(fieldsOf)];
   return Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).map(([verb, { parameters = [], requestBody }]) => ({
       name: `${verb.toUpperCase()} ${path}`,
@@ -35,8 +39,4 @@ export async function routesOf({ api }: Hookline): Promise<Route[]> {
       bodyFields: fieldsOf(requestBody?.content['application/json']?.schema),
     })),
   );
-}
-
-function fieldsOf({ properties = {}, oneOf = [] }: Schema = {}): string[] {
-  return [...Object.keys(properties), ...oneOf.flatMap(fieldsOf)];
 }

@@ -1,8 +1,10 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { DocumentBuilder, SwaggerModule, type OpenAPIObject, type SchemaObject } from '@nestjs/swagger';
+import { DocumentBuilder, SwaggerModule, type OpenAPIObject, type OperationObject, type SchemaObject } from '@nestjs/swagger';
 import { z } from 'zod';
 import { VERSION } from '#core';
+import { OPERATION_IDS } from './operation-ids.js';
 import { problemDocument } from './problem.js';
+import { SchemaNames } from './schema-names.js';
 
 /** For the few places where a decorator takes no zod schema. */
 export function openApiSchemaOf(schema: z.ZodObject): SchemaObject {
@@ -18,18 +20,31 @@ function describe(app: NestFastifyApplication): OpenAPIObject {
     .build();
   const components = { ...head.components, schemas: { Problem: openApiSchemaOf(problemDocument) } };
   const document = SwaggerModule.createDocument(app, { ...head, components });
-  for (const operation of Object.values(document.paths).flatMap((path) => [
-    path.post,
-    path.put,
-    path.patch,
-  ])) {
-    if (operation?.requestBody && 'content' in operation.requestBody) {
-      const schema = operation.requestBody.content['application/json']?.schema as SchemaObject | undefined;
-      // No body at all counts as an empty object.
-      operation.requestBody.required = (schema?.required ?? schema?.oneOf) !== undefined;
+  const names = new SchemaNames(document.components?.schemas ?? {});
+  for (const [path, operations] of Object.entries(document.paths)) {
+    for (const [method, operation] of Object.entries(operations as Record<string, OperationObject>)) {
+      finish(operation, OPERATION_IDS[`${method.toUpperCase()} ${path}`] ?? operation.operationId ?? '', names);
     }
   }
   return document;
+}
+
+function finish(operation: OperationObject, id: string, names: SchemaNames): void {
+  operation.operationId = id;
+  const { requestBody, responses } = operation;
+  const request = jsonOf(requestBody);
+  if (requestBody && request) {
+    // No body at all counts as an empty object.
+    Object.assign(requestBody, { required: (request.schema.required ?? request.schema.oneOf) !== undefined });
+    request.schema = names.ofRequest(request.schema, id);
+  }
+  for (const response of Object.values(responses).map(jsonOf)) {
+    if (response) response.schema = names.ofResponse(response.schema, id);
+  }
+}
+
+function jsonOf(message: object = {}): { schema: SchemaObject } | undefined {
+  return (message as { content?: Record<string, { schema: SchemaObject }> }).content?.['application/json'];
 }
 
 /** The document is made from the routes' own schemas, on the first request for it. All answers share its bytes. */
