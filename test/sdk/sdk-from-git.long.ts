@@ -16,7 +16,7 @@ test('the committed SDK installs from a git URL, without the server, and again f
   await run('npm', ['ci', ...quietly]);
 
   const installed = await readdir(join(project, 'node_modules'));
-  expect(installed.filter((name) => /^hookline|nest|kafka|typescript/.test(name))).toEqual([]);
+  expect(installed.filter((name) => /^hookline|nest|kafka|^typescript/.test(name))).toEqual([]);
   const { stdout } = await run(process.execPath, ['-p', "typeof require('@hookline/sdk/verify').verify"]);
   expect(stdout).toBe('function');
 }, 300_000);

@@ -45,7 +45,7 @@ const NAMES: Partial<Record<string, string>> = {
 };
 
 /** The ways to write a webhook share these parts, and a new one has the parts of any other. */
-const SHARED_PREFIX = /^((NewWebhook|WebhookChanges|ImportedWebhook)(?=(Batch|Format|Tls|Destination|Auth)$)|Created(?=Webhook.))/;
+const SHARED_PREFIX = /^((NewWebhook|WebhookChanges|ImportedWebhook)(?=(Batch|Format|Tls|Destination|Auth)$)|Created(?=Webhook(?!Response).))/;
 
 /** Moves every object's schema into `components`, and leaves a reference. */
 export class SchemaNames {
