@@ -12,7 +12,7 @@ export interface paths {
             cookie?: never;
         };
         /** Whether the process is running */
-        get: operations["HealthController_live"];
+        get: operations["getLiveness"];
         put?: never;
         post?: never;
         delete?: never;
@@ -29,7 +29,7 @@ export interface paths {
             cookie?: never;
         };
         /** Whether the process can do its job, and if not, why */
-        get: operations["HealthController_ready"];
+        get: operations["getReadiness"];
         put?: never;
         post?: never;
         delete?: never;
@@ -46,7 +46,7 @@ export interface paths {
             cookie?: never;
         };
         /** Prometheus metrics */
-        get: operations["HealthController_scrape"];
+        get: operations["getMetrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -63,7 +63,7 @@ export interface paths {
             cookie?: never;
         };
         /** List changes, replays and reads of payloads, newest first */
-        get: operations["AuditController_list"];
+        get: operations["listAuditEntries"];
         put?: never;
         post?: never;
         delete?: never;
@@ -80,7 +80,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get the console's name and colour */
-        get: operations["BrandingController_get"];
+        get: operations["getBranding"];
         put?: never;
         post?: never;
         delete?: never;
@@ -97,7 +97,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get the console's logo */
-        get: operations["BrandingController_logo"];
+        get: operations["getLogo"];
         put?: never;
         post?: never;
         delete?: never;
@@ -114,7 +114,7 @@ export interface paths {
             cookie?: never;
         };
         /** List dead deliveries, newest event first */
-        get: operations["DeadLettersController_list"];
+        get: operations["listDeadLetters"];
         put?: never;
         post?: never;
         delete?: never;
@@ -131,7 +131,7 @@ export interface paths {
             cookie?: never;
         };
         /** Group dead deliveries by cause, commonest first */
-        get: operations["DeadLettersController_causes"];
+        get: operations["listDeadLetterCauses"];
         put?: never;
         post?: never;
         delete?: never;
@@ -150,7 +150,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Replay dead deliveries, but for those of disabled webhooks */
-        post: operations["DeadLettersController_replay"];
+        post: operations["replayDeadLetters"];
         delete?: never;
         options?: never;
         head?: never;
@@ -167,7 +167,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Give dead deliveries up: they become cancelled, and expire */
-        post: operations["DeadLettersController_discard"];
+        post: operations["discardDeadLetters"];
         delete?: never;
         options?: never;
         head?: never;
@@ -184,7 +184,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Send a webhook what it is missing */
-        post: operations["DeadLettersController_recover"];
+        post: operations["recoverWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -199,7 +199,7 @@ export interface paths {
             cookie?: never;
         };
         /** Search deliveries, newest event first */
-        get: operations["DeliveriesController_search"];
+        get: operations["listDeliveries"];
         put?: never;
         post?: never;
         delete?: never;
@@ -216,7 +216,7 @@ export interface paths {
             cookie?: never;
         };
         /** List a webhook's deliveries, newest first */
-        get: operations["DeliveriesController_list"];
+        get: operations["listWebhookDeliveries"];
         put?: never;
         post?: never;
         delete?: never;
@@ -233,7 +233,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get a delivery, with its body and every attempt */
-        get: operations["DeliveriesController_get"];
+        get: operations["getDelivery"];
         put?: never;
         post?: never;
         delete?: never;
@@ -250,7 +250,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get an attempt's request as it went out */
-        get: operations["DeliveriesController_request"];
+        get: operations["getSentRequest"];
         put?: never;
         post?: never;
         delete?: never;
@@ -269,7 +269,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Get a delivery's request signed now, for the present URL, without sending it */
-        post: operations["DeliveriesController_sign"];
+        post: operations["signDelivery"];
         delete?: never;
         options?: never;
         head?: never;
@@ -286,7 +286,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Send a delivery again now, whatever its status */
-        post: operations["DeliveriesController_retry"];
+        post: operations["retryDelivery"];
         delete?: never;
         options?: never;
         head?: never;
@@ -303,7 +303,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Give a dead delivery up: it becomes cancelled, and expires */
-        post: operations["DeliveriesController_discard"];
+        post: operations["discardDelivery"];
         delete?: never;
         options?: never;
         head?: never;
@@ -320,7 +320,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Undo a delivery's discard: it is a dead letter again, and is not sent */
-        post: operations["DeliveriesController_restore"];
+        post: operations["restoreDelivery"];
         delete?: never;
         options?: never;
         head?: never;
@@ -337,7 +337,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Send test.ping or a type's example to this webhook alone, once, and give the receiver's answer */
-        post: operations["DeliveriesController_test"];
+        post: operations["testWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -352,7 +352,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get what a webhook may use here, and the addresses that requests come from */
-        get: operations["DeliveryOptionsController_get"];
+        get: operations["getDeliveryOptions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -369,7 +369,7 @@ export interface paths {
             cookie?: never;
         };
         /** Export the public event types as the webhooks of an OpenAPI 3.1 document, in JSON or YAML */
-        get: operations["CatalogueController_export"];
+        get: operations["exportCatalogue"];
         put?: never;
         post?: never;
         delete?: never;
@@ -388,7 +388,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Add or update an event type for each of an OpenAPI document's webhooks: all of them, or none */
-        post: operations["CatalogueController_import"];
+        post: operations["importCatalogue"];
         delete?: never;
         options?: never;
         head?: never;
@@ -403,12 +403,12 @@ export interface paths {
             cookie?: never;
         };
         /** Get an event type */
-        get: operations["EventTypesController_get"];
+        get: operations["getEventType"];
         /** Add an event type to the catalogue, or replace it */
-        put: operations["EventTypesController_put"];
+        put: operations["putEventType"];
         post?: never;
         /** Take a public event type out of the catalogue. It can still be published */
-        delete: operations["EventTypesController_delete"];
+        delete: operations["deleteEventType"];
         options?: never;
         head?: never;
         patch?: never;
@@ -422,7 +422,7 @@ export interface paths {
             cookie?: never;
         };
         /** List the catalogue, which all tenants share */
-        get: operations["EventTypesController_list"];
+        get: operations["listEventTypes"];
         put?: never;
         post?: never;
         delete?: never;
@@ -439,10 +439,10 @@ export interface paths {
             cookie?: never;
         };
         /** Search events, newest first */
-        get: operations["EventsController_search"];
+        get: operations["listEvents"];
         put?: never;
         /** Publish events. They are stored before this answers */
-        post: operations["EventsController_publish"];
+        post: operations["publishEvents"];
         delete?: never;
         options?: never;
         head?: never;
@@ -457,7 +457,7 @@ export interface paths {
             cookie?: never;
         };
         /** Follow events as they are accepted, oldest first and a second behind, with their payloads */
-        get: operations["EventsController_feed"];
+        get: operations["readEventFeed"];
         put?: never;
         post?: never;
         delete?: never;
@@ -474,11 +474,11 @@ export interface paths {
             cookie?: never;
         };
         /** Tell what happened to an event: every delivery and attempt, and why any webhook was not sent it */
-        get: operations["EventsController_story"];
+        get: operations["getEvent"];
         put?: never;
         post?: never;
         /** Erase an event, with its deliveries and attempts */
-        delete: operations["EventsController_erase"];
+        delete: operations["eraseEvent"];
         options?: never;
         head?: never;
         patch?: never;
@@ -494,7 +494,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Cancel a scheduled event before its time, so that it is never sent */
-        post: operations["EventsController_cancel"];
+        post: operations["cancelEvent"];
         delete?: never;
         options?: never;
         head?: never;
@@ -509,7 +509,7 @@ export interface paths {
             cookie?: never;
         };
         /** List jobs, newest first */
-        get: operations["JobsController_list"];
+        get: operations["listJobs"];
         put?: never;
         post?: never;
         delete?: never;
@@ -526,7 +526,7 @@ export interface paths {
             cookie?: never;
         };
         /** Get a job, with its progress */
-        get: operations["JobsController_get"];
+        get: operations["getJob"];
         put?: never;
         post?: never;
         delete?: never;
@@ -545,7 +545,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Stop a job. What it has done stays done */
-        post: operations["JobsController_cancel"];
+        post: operations["cancelJob"];
         delete?: never;
         options?: never;
         head?: never;
@@ -562,7 +562,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Undo a discard: what it discarded is dead again, and is not sent */
-        post: operations["JobsController_undo"];
+        post: operations["undoJob"];
         delete?: never;
         options?: never;
         head?: never;
@@ -577,7 +577,7 @@ export interface paths {
             cookie?: never;
         };
         /** Tell what the key of this call may do */
-        get: operations["KeysController_me"];
+        get: operations["getCaller"];
         put?: never;
         post?: never;
         delete?: never;
@@ -594,10 +594,10 @@ export interface paths {
             cookie?: never;
         };
         /** List API keys, newest first */
-        get: operations["KeysController_list"];
+        get: operations["listKeys"];
         put?: never;
         /** Create an API key */
-        post: operations["KeysController_create"];
+        post: operations["createKey"];
         delete?: never;
         options?: never;
         head?: never;
@@ -615,7 +615,7 @@ export interface paths {
         put?: never;
         post?: never;
         /** Revoke a portal token, or an API key with the portal tokens that it made */
-        delete: operations["KeysController_revoke"];
+        delete: operations["revokeKey"];
         options?: never;
         head?: never;
         patch?: never;
@@ -631,7 +631,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Create a short-lived token with which a customer manages their own webhooks */
-        post: operations["KeysController_createPortalToken"];
+        post: operations["createPortalToken"];
         delete?: never;
         options?: never;
         head?: never;
@@ -646,10 +646,10 @@ export interface paths {
             cookie?: never;
         };
         /** List a webhook's pull keys that are not revoked, newest first */
-        get: operations["KeysController_listPullKeys"];
+        get: operations["listPullKeys"];
         put?: never;
         /** Create a key that can only pull and acknowledge this webhook's deliveries */
-        post: operations["KeysController_createPullKey"];
+        post: operations["createPullKey"];
         delete?: never;
         options?: never;
         head?: never;
@@ -667,7 +667,7 @@ export interface paths {
         put?: never;
         post?: never;
         /** Revoke a pull key */
-        delete: operations["KeysController_revokePullKey"];
+        delete: operations["revokePullKey"];
         options?: never;
         head?: never;
         patch?: never;
@@ -683,7 +683,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Encrypt every stored secret with HOOKLINE_ENCRYPTION_KEY, so that the old key can be removed */
-        post: operations["KeysController_rotateEncryption"];
+        post: operations["rotateEncryptionKey"];
         delete?: never;
         options?: never;
         head?: never;
@@ -698,7 +698,7 @@ export interface paths {
             cookie?: never;
         };
         /** Show what flows through each stage, and what waits there */
-        get: operations["PipelineController_read"];
+        get: operations["getPipeline"];
         put?: never;
         post?: never;
         delete?: never;
@@ -717,7 +717,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Tell which of a tenant's latest events these types and this filter would let through */
-        post: operations["PreviewController_preview"];
+        post: operations["previewWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -734,7 +734,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Fetch a pull webhook's due deliveries, oldest first, waiting for the first if asked to */
-        post: operations["PullController_pull"];
+        post: operations["pullDeliveries"];
         delete?: never;
         options?: never;
         head?: never;
@@ -751,7 +751,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Mark fetched deliveries as delivered */
-        post: operations["PullController_acknowledge"];
+        post: operations["acknowledgeDeliveries"];
         delete?: never;
         options?: never;
         head?: never;
@@ -766,7 +766,7 @@ export interface paths {
             cookie?: never;
         };
         /** List the Kafka records that could not be used, newest first */
-        get: operations["RejectedController_list"];
+        get: operations["listRejectedRecords"];
         put?: never;
         post?: never;
         delete?: never;
@@ -783,11 +783,11 @@ export interface paths {
             cookie?: never;
         };
         /** Get a rejected record, with its bytes */
-        get: operations["RejectedController_get"];
+        get: operations["getRejectedRecord"];
         put?: never;
         post?: never;
         /** Erase a rejected record */
-        delete: operations["RejectedController_delete"];
+        delete: operations["deleteRejectedRecord"];
         options?: never;
         head?: never;
         patch?: never;
@@ -803,7 +803,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Process a rejected record again, under the present settings and schemas. If it is accepted, it leaves the list */
-        post: operations["RejectedController_reprocess"];
+        post: operations["reprocessRejectedRecord"];
         delete?: never;
         options?: never;
         head?: never;
@@ -820,7 +820,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Make a new secret, and sign with both until it is activated */
-        post: operations["SecretsController_stage"];
+        post: operations["stageSecret"];
         delete?: never;
         options?: never;
         head?: never;
@@ -837,7 +837,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Retire the old secret */
-        post: operations["SecretsController_activate"];
+        post: operations["activateSecret"];
         delete?: never;
         options?: never;
         head?: never;
@@ -854,7 +854,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Drop the staged secret, and keep the old one */
-        post: operations["SecretsController_cancel"];
+        post: operations["cancelStagedSecret"];
         delete?: never;
         options?: never;
         head?: never;
@@ -869,7 +869,7 @@ export interface paths {
             cookie?: never;
         };
         /** List the places in Kafka where records were lost before Hookline read them, newest first */
-        get: operations["SourceGapsController_list"];
+        get: operations["listSourceGaps"];
         put?: never;
         post?: never;
         delete?: never;
@@ -888,7 +888,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Mark a gap as dealt with, which ends its alert. It stays on record */
-        post: operations["SourceGapsController_acknowledge"];
+        post: operations["acknowledgeSourceGap"];
         delete?: never;
         options?: never;
         head?: never;
@@ -903,7 +903,7 @@ export interface paths {
             cookie?: never;
         };
         /** Count attempts over time, for a webhook, a tenant or all */
-        get: operations["StatisticsController_read"];
+        get: operations["getStatistics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -920,10 +920,10 @@ export interface paths {
             cookie?: never;
         };
         /** List tenants, newest first */
-        get: operations["TenantsController_list"];
+        get: operations["listTenants"];
         put?: never;
         /** Create a tenant. Its first webhook or key does that too */
-        post: operations["TenantsController_create"];
+        post: operations["createTenant"];
         delete?: never;
         options?: never;
         head?: never;
@@ -938,15 +938,15 @@ export interface paths {
             cookie?: never;
         };
         /** Get a tenant */
-        get: operations["TenantsController_get"];
+        get: operations["getTenant"];
         put?: never;
         post?: never;
         /** Erase a tenant: its webhooks, keys, events, deliveries and attempts */
-        delete: operations["TenantsController_erase"];
+        delete: operations["eraseTenant"];
         options?: never;
         head?: never;
         /** Change a tenant */
-        patch: operations["TenantsController_update"];
+        patch: operations["updateTenant"];
         trace?: never;
     };
     "/api/tenants/{tenant}/overview": {
@@ -957,7 +957,7 @@ export interface paths {
             cookie?: never;
         };
         /** Tell whether a tenant is known, and how near it is to its limit. It answers for any id */
-        get: operations["TenantsController_overview"];
+        get: operations["getTenantOverview"];
         put?: never;
         post?: never;
         delete?: never;
@@ -976,7 +976,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Erase all of a tenant's events that have one key */
-        post: operations["TenantsController_eraseKey"];
+        post: operations["eraseByKey"];
         delete?: never;
         options?: never;
         head?: never;
@@ -993,7 +993,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Erase all of a tenant's events and rejected records that have one tag */
-        post: operations["TenantsController_eraseTag"];
+        post: operations["eraseByTag"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1008,7 +1008,7 @@ export interface paths {
             cookie?: never;
         };
         /** Export a tenant's events that have one tag, with their deliveries and attempts, and then its rejected records */
-        get: operations["TenantsController_exportTag"];
+        get: operations["exportByTag"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1027,7 +1027,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Run a script on an event and give what would be sent, without sending or saving anything */
-        post: operations["TransformPreviewController_preview"];
+        post: operations["previewTransform"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1042,7 +1042,7 @@ export interface paths {
             cookie?: never;
         };
         /** Count each tenant's events, deliveries, attempts and bytes in a month */
-        get: operations["UsageController_read"];
+        get: operations["getUsage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1059,7 +1059,7 @@ export interface paths {
             cookie?: never;
         };
         /** List the versions that a webhook can be pinned to */
-        get: operations["VersionsController_list"];
+        get: operations["listVersions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1076,7 +1076,7 @@ export interface paths {
             cookie?: never;
         };
         /** Show an event in two versions, and what differs */
-        get: operations["VersionsController_compare"];
+        get: operations["compareVersions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1093,7 +1093,7 @@ export interface paths {
             cookie?: never;
         };
         /** Show the recent health of several webhooks */
-        get: operations["WebhookHealthController_read"];
+        get: operations["listWebhookHealth"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1110,10 +1110,10 @@ export interface paths {
             cookie?: never;
         };
         /** List webhooks, newest first */
-        get: operations["WebhooksController_list"];
+        get: operations["listWebhooks"];
         put?: never;
         /** Create a webhook, which gets every event published after this answer */
-        post: operations["WebhooksController_create"];
+        post: operations["createWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1130,7 +1130,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Create or update many webhooks, with their secrets. It gives a result for each, in order */
-        post: operations["WebhooksController_import"];
+        post: operations["importWebhooks"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1145,15 +1145,15 @@ export interface paths {
             cookie?: never;
         };
         /** Get a webhook */
-        get: operations["WebhooksController_get"];
+        get: operations["getWebhook"];
         put?: never;
         post?: never;
         /** Delete a webhook and cancel its open deliveries */
-        delete: operations["WebhooksController_delete"];
+        delete: operations["deleteWebhook"];
         options?: never;
         head?: never;
         /** Change a webhook */
-        patch: operations["WebhooksController_update"];
+        patch: operations["updateWebhook"];
         trace?: never;
     };
     "/api/webhooks/{id}/verify": {
@@ -1166,7 +1166,7 @@ export interface paths {
         get?: never;
         put?: never;
         /** Send the challenge to a URL that is not verified. If it is echoed, the webhook's deliveries go */
-        post: operations["WebhooksController_verify"];
+        post: operations["verifyWebhook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1189,10 +1189,7 @@ export interface components {
             code?: "invalid_fields" | "webhook_disabled";
             /** @description With `webhook_disabled`, the webhook to enable. */
             webhook_id?: string;
-            errors?: {
-                field: string;
-                message: string;
-            }[];
+            errors?: components["schemas"]["ProblemError"][];
         };
         AuditEntry: {
             /** Format: date-time */
@@ -1302,12 +1299,7 @@ export interface components {
             /** @description How many deliveries or events it is for. It grows while the job is counting. */
             total: number;
             /** @description A recovery's `total`, by kind. */
-            counts: {
-                dead: number;
-                unsent: number;
-                waiting: number;
-                delivered: number;
-            } | null;
+            counts: components["schemas"]["JobCounts"] | null;
             /** @description How many of those it has queued, discarded, restored or erased. */
             done: number;
             error: string | null;
@@ -1335,10 +1327,7 @@ export interface components {
             error: string | null;
             diagnosis: components["schemas"]["Diagnosis"] | null;
             /** @description Up to 8 KiB of them, for an attempt that failed and for a test. */
-            response_headers: {
-                name: string;
-                value: string;
-            }[] | null;
+            response_headers: components["schemas"]["AttemptResponseHeader"][] | null;
             /** @description The first 4 KiB of the answer's body. */
             response_excerpt: string | null;
             response_truncated: boolean;
@@ -1347,42 +1336,18 @@ export interface components {
             method: string;
             url: string;
             /** @description All but Host, Connection and Content-Length, which any HTTP client adds. */
-            headers: {
-                name: string;
-                value: string;
-                /** @description A custom header's value is never shown. */
-                masked: boolean;
-            }[];
+            headers: components["schemas"]["SentRequestHeader"][];
             body: string;
             /** @description False if headers that can no longer be known are left out. */
             exact: boolean;
         };
         DeliveryOptions: {
-            destinations: {
-                /** @enum {string} */
-                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
-                title: string;
-                /** @description Whether a webhook may be given this type. */
-                offered: boolean;
-                /** @description A JSON Schema of its `destination`. */
-                schema: {
-                    [key: string]: unknown;
-                };
-                access_steps: string[];
-            }[];
+            destinations: components["schemas"]["DeliveryOptionsDestination"][];
             /** @description What a role's trust policy must name. Null if roles are not assumed. */
-            aws_role: {
-                principal: string;
-                external_id: string;
-            } | null;
+            aws_role: components["schemas"]["DeliveryOptionsAwsRole"] | null;
             /** @description The networks that requests come from, if the operator has said. */
             egress_addresses: string[];
-            retry_schedule: {
-                default: string[];
-                max_steps: number;
-                min_step: string;
-                max_total: string;
-            };
+            retry_schedule: components["schemas"]["DeliveryOptionsRetrySchedule"];
             verifies_urls: boolean;
         };
         ImportedEventType: {
@@ -1408,35 +1373,13 @@ export interface components {
             api_version: string | null;
             /** @description Newest first. Left out for a tenant's key, and with `api_version`. */
             versions?: {
-                [key: string]: {
-                    /** @description The example as text, so that its numbers stay exact. */
-                    example_json: string | null;
-                    schema: {
-                        [key: string]: unknown;
-                    } | null;
-                    /** @description The schema as text, so that its numbers stay exact. */
-                    schema_json: string | null;
-                    transform: string;
-                    /** @description What the transform makes of the next newer example. */
-                    made_example_json: string | null;
-                };
+                [key: string]: components["schemas"]["EventTypeVersion"];
             };
             /** @description Changes when its settings do. Give it as `If-Match`. */
             etag: string;
         };
         BatchResults: {
-            data: {
-                /** @description What the event would have been answered by itself. */
-                status: number;
-                id?: string;
-                /** @description In JSON Lines. */
-                line?: number;
-                detail?: string;
-                errors?: {
-                    field: string;
-                    message: string;
-                }[];
-            }[];
+            data: components["schemas"]["BatchResult"][];
             accepted: number;
             refused: number;
         };
@@ -1493,47 +1436,9 @@ export interface components {
             /** @description Whether it is still being matched with webhooks. Those that it has yet to reach are in neither list. */
             matching: boolean;
             /** @description Past 4 MiB of attempts in all, the oldest are left out. */
-            deliveries: {
-                tenant: string;
-                webhook_id: string;
-                /** @description The webhook's present URL. */
-                url: string;
-                /** @description Where its latest attempt was sent. */
-                last_attempt_url: string | null;
-                event_id: string;
-                event_type: string;
-                /** @enum {string} */
-                status: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
-                response_status: number | null;
-                attempt_count: number;
-                last_error: string | null;
-                diagnosis: components["schemas"]["Diagnosis"] | null;
-                /** Format: date-time */
-                created_at: string;
-                /** Format: date-time */
-                delivered_at: string | null;
-                /**
-                 * Format: date-time
-                 * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
-                 */
-                next_attempt_at: string | null;
-                hold: components["schemas"]["Hold"] | null;
-                /** Format: date-time */
-                dead_lettered_at: string | null;
-                /** @enum {string|null} */
-                dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
-                /** @enum {string|null} */
-                cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
-                attempts: components["schemas"]["Attempt"][];
-            }[];
+            deliveries: components["schemas"]["EventStoryDelivery"][];
             /** @description The tenant's other webhooks, and why each has no delivery of it. */
-            not_sent: {
-                webhook_id: string;
-                url: string;
-                /** @enum {string} */
-                reason: "created_later" | "disabled" | "type" | "channel" | "deliver_from" | "filter" | "internal" | "test" | "cancelled" | "expired" | "unknown";
-                explanation: string;
-            }[];
+            not_sent: components["schemas"]["EventStoryNotSent"][];
         };
         Key: {
             id: string;
@@ -1553,71 +1458,20 @@ export interface components {
             revoked_at: string | null;
         };
         Pipeline: {
-            sources: {
-                topic: string;
-                /** @description Records in Kafka that are not yet finished. Null while it is down. */
-                lag: number | null;
-                /** @description Records written to it, over about the last 30 seconds. */
-                per_second: number | null;
-            }[];
+            sources: components["schemas"]["PipelineSource"][];
             /** @description Events accepted from Kafka and over HTTP, over about the last 30 seconds. */
             accepted_per_second: number | null;
             rejected: number;
             /** @description Events that are stored and have yet to get all their deliveries. */
             matching: number;
-            endpoints: {
-                pending: number;
-                /** @description Records in Kafka that are not yet finished. Null while it is down. */
-                lag: number | null;
-                /** @description Attempts that succeed, over about the last 30 seconds. */
-                delivered_per_second: number | null;
-                /** @description Attempts that fail, over about the last 30 seconds. */
-                failed_per_second: number | null;
-                /** @description The longest wait that no pause, breaker, rate limit or slow receiver explains. */
-                overdue_seconds: number;
-                /** @description Up to 10, with the largest backlog first. */
-                busiest: {
-                    webhook_id: string;
-                    tenant: string;
-                    url: string;
-                    topic: string;
-                    /** @description Its pending and retrying deliveries. */
-                    backlog: number;
-                    /** @description That of its partition, which on the shared topic serves others too. */
-                    lag: number | null;
-                }[];
-            };
+            endpoints: components["schemas"]["PipelineEndpoints"];
             /** @description The schedule's steps, each once, and then those of an earlier one that still hold tickets. */
-            retry_steps: {
-                step: string;
-                /** @description The deliveries that `retry_step` finds. */
-                waiting: number;
-                /** @description Records in Kafka that are not yet finished. Null while it is down. */
-                lag: number | null;
-                /** @description Tickets that enter its topic, over about the last 30 seconds. */
-                per_second: number | null;
-            }[];
-            dead_letters: {
-                count: number;
-                /** @description Deliveries that die, over about the last 30 seconds. */
-                per_second: number | null;
-            };
+            retry_steps: components["schemas"]["PipelineRetryStep"][];
+            dead_letters: components["schemas"]["PipelineDeadLetters"];
             /** @description By `state`. */
-            webhooks: {
-                healthy: number;
-                failing: number;
-                paused: number;
-                disabled: number;
-            };
+            webhooks: components["schemas"]["PipelineWebhooks"];
             /** @description The webhooks in each `condition`. */
-            conditions: {
-                healthy: number;
-                failing: number;
-                paused: number;
-                disabled: number;
-                unreliable: number;
-                unverified: number;
-            };
+            conditions: components["schemas"]["PipelineConditions"];
             /** @description Counts of deliveries and records stop at this. */
             count_limit: number;
         };
@@ -1660,21 +1514,7 @@ export interface components {
             /** Format: date-time */
             rejected_at: string;
         };
-        Auth: {
-            /** @enum {string} */
-            type: "basic";
-            username: string & (string);
-            password: string;
-        } | {
-            /** @enum {string} */
-            type: "oauth2";
-            token_url: string & (string);
-            client_id: string;
-            client_secret: string;
-            /** @description Several are separated by spaces. */
-            scope?: string | null;
-            audience?: string | null;
-        };
+        Auth: components["schemas"]["BasicAuth"] | components["schemas"]["Oauth2Auth"];
         Webhook: {
             id: string;
             tenant: string;
@@ -1682,16 +1522,8 @@ export interface components {
             /** @description For a `destination`, its address. */
             url: string;
             /** @description With its credentials masked. */
-            destination: ({
-                /** @enum {string} */
-                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
-            } & {
-                [key: string]: unknown;
-            }) | null;
-            batch: {
-                max_events: number;
-                max_wait: number;
-            } | null;
+            destination: components["schemas"]["WebhookDestination"] | null;
+            batch: components["schemas"]["WebhookBatch"] | null;
             retry_schedule: string[] | null;
             description: string;
             metadata: {
@@ -1706,71 +1538,20 @@ export interface components {
             /** Format: date-time */
             deliver_from: string | null;
             api_version: string | null;
-            format: {
-                /** @default X-Webhook-Id */
-                id_header: string;
-                /** @default X-Webhook-Timestamp */
-                timestamp_header: string;
-                /** @default X-Webhook-Signature */
-                signature_header: string;
-                /**
-                 * @description A header for the event's type.
-                 * @default null
-                 */
-                type_header: string | null;
-                /**
-                 * @default timestamp.body
-                 * @enum {string}
-                 */
-                signed: "timestamp.body" | "body";
-                /**
-                 * @default hex
-                 * @enum {string}
-                 */
-                encoding: "hex" | "base64";
-                /** @default sha256= */
-                prefix: string;
-                /**
-                 * @description Repeat the webhook-* headers as svix-*.
-                 * @default false
-                 */
-                svix_headers: boolean;
-                /** @default id */
-                id_field: string;
-                /**
-                 * @default envelope
-                 * @enum {string}
-                 */
-                body: "envelope" | "data";
-                /**
-                 * @description Named in `Content-Type`, for a receiver that needs it.
-                 * @enum {string|null}
-                 */
-                charset?: "utf-8" | "UTF-8" | null;
-            } | null;
+            format: components["schemas"]["WebhookFormat"] | null;
             transform: string | null;
             /** @description With their values masked. */
             headers: {
                 [key: string]: string;
             };
-            tls: {
-                has_ca: boolean;
-                has_client_certificate: boolean;
-            };
+            tls: components["schemas"]["WebhookTls"];
             /** @description With its password or client secret masked. */
             auth: components["schemas"]["Auth"] | null;
             /** @enum {string} */
             signature: "hmac" | "ed25519";
             /** @description `whpk_…`, if the signature is `ed25519`. */
             public_key: string | null;
-            staged_secret: {
-                /** Format: date-time */
-                activates_at: string | null;
-                /** @enum {string} */
-                signature: "hmac" | "ed25519";
-                /** @description `whpk_…`, if the signature is `ed25519`. */
-                public_key: string | null;
-            } | null;
+            staged_secret: components["schemas"]["WebhookStagedSecret"] | null;
             /** @description False while its deliveries wait for its URL to echo the challenge. */
             verified: boolean;
             active: boolean;
@@ -1838,37 +1619,9 @@ export interface components {
             backlog: number;
             /** @description The dead letters now, of any age. */
             dead_letters: number;
-            totals: {
-                attempts: number;
-                delivered: number;
-                failed: number;
-                /** @description The failed attempts after which a delivery was given up. */
-                dead: number;
-                success_rate: number | null;
-                mean_duration_ms: number | null;
-                /** @description Half of the attempts took at most this long. It is the bound of a range. */
-                p50_duration_ms: number | null;
-                /** @description 95% of the attempts took at most this long. It is the bound of a range. */
-                p95_duration_ms: number | null;
-            };
+            totals: components["schemas"]["StatisticsTotals"];
             /** @description Oldest first, with no gaps. */
-            series: {
-                attempts: number;
-                delivered: number;
-                failed: number;
-                /** @description The failed attempts after which a delivery was given up. */
-                dead: number;
-                success_rate: number | null;
-                mean_duration_ms: number | null;
-                /** @description Half of the attempts took at most this long. It is the bound of a range. */
-                p50_duration_ms: number | null;
-                /** @description 95% of the attempts took at most this long. It is the bound of a range. */
-                p95_duration_ms: number | null;
-                /** Format: date-time */
-                at: string;
-                /** @description The most pending and retrying deliveries seen in the step. Null if unknown. */
-                backlog: number | null;
-            }[];
+            series: components["schemas"]["StatisticsPoint"][];
         };
         Tenant: {
             id: string;
@@ -1888,22 +1641,7 @@ export interface components {
         };
         TenantOverview: {
             /** @description Null until it is created. Events do not create it. */
-            tenant: {
-                id: string;
-                name: string | null;
-                metadata: {
-                    [key: string]: string;
-                };
-                endpoint_limit: number | null;
-                api_version: string | null;
-                retention: string | null;
-                publish_rate_limit: number | null;
-                delivery_rate_limit: number | null;
-                /** Format: date-time */
-                created_at: string;
-                /** @description Changes when its settings do. Give it as `If-Match`. */
-                etag: string;
-            } | null;
+            tenant: components["schemas"]["Tenant"] | null;
             /** @description It was created, has events or rejected records, or is the default tenant. */
             known: boolean;
             /** @description How many it has. */
@@ -1911,40 +1649,7 @@ export interface components {
             /** @description How many it may have, by its own limit or the installation's. */
             endpoint_limit: number;
         };
-        ExportedItem: {
-            /** @enum {string} */
-            kind: "event";
-            event: components["schemas"]["EventStory"];
-            /** @description The event's key, which need not be text. */
-            key_base64: string | null;
-        } | {
-            /** @enum {string} */
-            kind: "rejected_record";
-            rejected_record: {
-                id: string;
-                topic: string;
-                partition: number;
-                offset: number;
-                reason: string;
-                /** @description If it could be read, and the record has only one. */
-                tenant: string | null;
-                /** @description All that could be read, but for those that it has been erased for. */
-                tenants: string[];
-                event_id: string | null;
-                /** Format: date-time */
-                rejected_at: string;
-                /** @description True if its source leaves fields out. Its key, value and headers are then empty here, and `reprocess` reads them from its topic. */
-                withheld: boolean;
-                key_base64: string | null;
-                value_base64: string;
-                /** @description The value as UTF-8, with U+FFFD for each byte that is not. */
-                value: string;
-                headers: {
-                    name: string;
-                    value_base64: string | null;
-                }[];
-            };
-        };
+        ExportedItem: components["schemas"]["ExportedEvent"] | components["schemas"]["ExportedRejection"];
         TransformPreview: {
             /** @enum {string} */
             result: "done" | "cancelled" | "failed";
@@ -1993,40 +1698,15 @@ export interface components {
             /** @description The tenant's `api_version`, which its new webhooks take. */
             pinned: string | null;
             /** @description Newest first. */
-            versions: {
-                version: string;
-                /** @description The types whose shape differs in the next newer version. */
-                types: string[];
-            }[];
+            versions: components["schemas"]["Version"][];
         };
         Comparison: {
             id: string;
             type: string;
-            from: {
-                /** @description What the body says. An older event keeps its own. */
-                api_version: string | null;
-                /** @description The body, before a webhook's format and transform. */
-                payload: string | null;
-                /** @description Why there is no payload. */
-                error: string | null;
-            };
-            to: {
-                /** @description What the body says. An older event keeps its own. */
-                api_version: string | null;
-                /** @description The body, before a webhook's format and transform. */
-                payload: string | null;
-                /** @description Why there is no payload. */
-                error: string | null;
-            };
+            from: components["schemas"]["ComparisonFrom"];
+            to: components["schemas"]["ComparisonTo"];
             /** @description The first 200 differences in `data`. Null if either side has no payload. */
-            changes: {
-                /** @description As a filter writes it. */
-                path: string;
-                /** @description JSON as text. Null if the field is added. */
-                before: string | null;
-                /** @description JSON as text. Null if the field is removed. */
-                after: string | null;
-            }[] | null;
+            changes: components["schemas"]["ComparisonChange"][] | null;
         };
         WebhookHealth: {
             webhook_id: string;
@@ -2034,26 +1714,9 @@ export interface components {
             backlog: number;
             /** @description Its dead letters now, of any age. */
             dead: number;
-            totals: {
-                attempts: number;
-                delivered: number;
-                failed: number;
-                /** @description The failed attempts after which a delivery was given up. */
-                dead: number;
-                success_rate: number | null;
-                mean_duration_ms: number | null;
-                /** @description Half of the attempts took at most this long. It is the bound of a range. */
-                p50_duration_ms: number | null;
-                /** @description 95% of the attempts took at most this long. It is the bound of a range. */
-                p95_duration_ms: number | null;
-            };
+            totals: components["schemas"]["WebhookHealthTotals"];
             /** @description Oldest first, with no gaps. */
-            series: {
-                /** Format: date-time */
-                at: string;
-                delivered: number;
-                failed: number;
-            }[];
+            series: components["schemas"]["WebhookHealthPoint"][];
         };
         ImportResult: {
             /** @enum {string} */
@@ -2062,16 +1725,1625 @@ export interface components {
             id: string | null;
             /** @description Why it was refused. */
             detail?: string;
-            errors?: {
-                field: string;
-                message: string;
-            }[];
+            errors?: components["schemas"]["ImportResultError"][];
         };
         Verification: {
             verified: boolean;
             /** @description Null if no challenge was needed, or it got no response. */
             response_status: number | null;
             diagnosis: components["schemas"]["Diagnosis"] | null;
+        };
+        ProblemError: {
+            field: string;
+            message: string;
+        };
+        JobCounts: {
+            dead: number;
+            unsent: number;
+            waiting: number;
+            delivered: number;
+        };
+        AttemptResponseHeader: {
+            name: string;
+            value: string;
+        };
+        SentRequestHeader: {
+            name: string;
+            value: string;
+            /** @description A custom header's value is never shown. */
+            masked: boolean;
+        };
+        DeliveryOptionsDestination: {
+            /** @enum {string} */
+            type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+            title: string;
+            /** @description Whether a webhook may be given this type. */
+            offered: boolean;
+            /** @description A JSON Schema of its `destination`. */
+            schema: {
+                [key: string]: unknown;
+            };
+            access_steps: string[];
+        };
+        DeliveryOptionsAwsRole: {
+            principal: string;
+            external_id: string;
+        };
+        DeliveryOptionsRetrySchedule: {
+            default: string[];
+            max_steps: number;
+            min_step: string;
+            max_total: string;
+        };
+        EventTypeVersion: {
+            /** @description The example as text, so that its numbers stay exact. */
+            example_json: string | null;
+            schema: {
+                [key: string]: unknown;
+            } | null;
+            /** @description The schema as text, so that its numbers stay exact. */
+            schema_json: string | null;
+            transform: string;
+            /** @description What the transform makes of the next newer example. */
+            made_example_json: string | null;
+        };
+        BatchResultError: {
+            field: string;
+            message: string;
+        };
+        BatchResult: {
+            /** @description What the event would have been answered by itself. */
+            status: number;
+            id?: string;
+            /** @description In JSON Lines. */
+            line?: number;
+            detail?: string;
+            errors?: components["schemas"]["BatchResultError"][];
+        };
+        EventStoryDelivery: {
+            tenant: string;
+            webhook_id: string;
+            /** @description The webhook's present URL. */
+            url: string;
+            /** @description Where its latest attempt was sent. */
+            last_attempt_url: string | null;
+            event_id: string;
+            event_type: string;
+            /** @enum {string} */
+            status: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
+            response_status: number | null;
+            attempt_count: number;
+            last_error: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            delivered_at: string | null;
+            /**
+             * Format: date-time
+             * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
+             */
+            next_attempt_at: string | null;
+            hold: components["schemas"]["Hold"] | null;
+            /** Format: date-time */
+            dead_lettered_at: string | null;
+            /** @enum {string|null} */
+            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
+            /** @enum {string|null} */
+            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
+            attempts: components["schemas"]["Attempt"][];
+        };
+        EventStoryNotSent: {
+            webhook_id: string;
+            url: string;
+            /** @enum {string} */
+            reason: "created_later" | "disabled" | "type" | "channel" | "deliver_from" | "filter" | "internal" | "test" | "cancelled" | "expired" | "unknown";
+            explanation: string;
+        };
+        PipelineSource: {
+            topic: string;
+            /** @description Records in Kafka that are not yet finished. Null while it is down. */
+            lag: number | null;
+            /** @description Records written to it, over about the last 30 seconds. */
+            per_second: number | null;
+        };
+        BusyEndpoint: {
+            webhook_id: string;
+            tenant: string;
+            url: string;
+            topic: string;
+            /** @description Its pending and retrying deliveries. */
+            backlog: number;
+            /** @description That of its partition, which on the shared topic serves others too. */
+            lag: number | null;
+        };
+        PipelineEndpoints: {
+            pending: number;
+            /** @description Records in Kafka that are not yet finished. Null while it is down. */
+            lag: number | null;
+            /** @description Attempts that succeed, over about the last 30 seconds. */
+            delivered_per_second: number | null;
+            /** @description Attempts that fail, over about the last 30 seconds. */
+            failed_per_second: number | null;
+            /** @description The longest wait that no pause, breaker, rate limit or slow receiver explains. */
+            overdue_seconds: number;
+            /** @description Up to 10, with the largest backlog first. */
+            busiest: components["schemas"]["BusyEndpoint"][];
+        };
+        PipelineRetryStep: {
+            step: string;
+            /** @description The deliveries that `retry_step` finds. */
+            waiting: number;
+            /** @description Records in Kafka that are not yet finished. Null while it is down. */
+            lag: number | null;
+            /** @description Tickets that enter its topic, over about the last 30 seconds. */
+            per_second: number | null;
+        };
+        PipelineDeadLetters: {
+            count: number;
+            /** @description Deliveries that die, over about the last 30 seconds. */
+            per_second: number | null;
+        };
+        PipelineWebhooks: {
+            healthy: number;
+            failing: number;
+            paused: number;
+            disabled: number;
+        };
+        PipelineConditions: {
+            healthy: number;
+            failing: number;
+            paused: number;
+            disabled: number;
+            unreliable: number;
+            unverified: number;
+        };
+        BasicAuth: {
+            /** @enum {string} */
+            type: "basic";
+            username: string & (string);
+            password: string;
+        };
+        Oauth2Auth: {
+            /** @enum {string} */
+            type: "oauth2";
+            token_url: string & (string);
+            client_id: string;
+            client_secret: string;
+            /** @description Several are separated by spaces. */
+            scope?: string | null;
+            audience?: string | null;
+        };
+        WebhookDestination: {
+            /** @enum {string} */
+            type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
+        } & {
+            [key: string]: unknown;
+        };
+        WebhookBatch: {
+            max_events: number;
+            max_wait: number;
+        };
+        WebhookFormat: {
+            /** @default X-Webhook-Id */
+            id_header: string;
+            /** @default X-Webhook-Timestamp */
+            timestamp_header: string;
+            /** @default X-Webhook-Signature */
+            signature_header: string;
+            /**
+             * @description A header for the event's type.
+             * @default null
+             */
+            type_header: string | null;
+            /**
+             * @default timestamp.body
+             * @enum {string}
+             */
+            signed: "timestamp.body" | "body";
+            /**
+             * @default hex
+             * @enum {string}
+             */
+            encoding: "hex" | "base64";
+            /** @default sha256= */
+            prefix: string;
+            /**
+             * @description Repeat the webhook-* headers as svix-*.
+             * @default false
+             */
+            svix_headers: boolean;
+            /** @default id */
+            id_field: string;
+            /**
+             * @default envelope
+             * @enum {string}
+             */
+            body: "envelope" | "data";
+            /**
+             * @description Named in `Content-Type`, for a receiver that needs it.
+             * @enum {string|null}
+             */
+            charset?: "utf-8" | "UTF-8" | null;
+        };
+        WebhookTls: {
+            has_ca: boolean;
+            has_client_certificate: boolean;
+        };
+        WebhookStagedSecret: {
+            /** Format: date-time */
+            activates_at: string | null;
+            /** @enum {string} */
+            signature: "hmac" | "ed25519";
+            /** @description `whpk_…`, if the signature is `ed25519`. */
+            public_key: string | null;
+        };
+        StatisticsTotals: {
+            attempts: number;
+            delivered: number;
+            failed: number;
+            /** @description The failed attempts after which a delivery was given up. */
+            dead: number;
+            success_rate: number | null;
+            mean_duration_ms: number | null;
+            /** @description Half of the attempts took at most this long. It is the bound of a range. */
+            p50_duration_ms: number | null;
+            /** @description 95% of the attempts took at most this long. It is the bound of a range. */
+            p95_duration_ms: number | null;
+        };
+        StatisticsPoint: {
+            attempts: number;
+            delivered: number;
+            failed: number;
+            /** @description The failed attempts after which a delivery was given up. */
+            dead: number;
+            success_rate: number | null;
+            mean_duration_ms: number | null;
+            /** @description Half of the attempts took at most this long. It is the bound of a range. */
+            p50_duration_ms: number | null;
+            /** @description 95% of the attempts took at most this long. It is the bound of a range. */
+            p95_duration_ms: number | null;
+            /** Format: date-time */
+            at: string;
+            /** @description The most pending and retrying deliveries seen in the step. Null if unknown. */
+            backlog: number | null;
+        };
+        ExportedEvent: {
+            /** @enum {string} */
+            kind: "event";
+            event: components["schemas"]["EventStory"];
+            /** @description The event's key, which need not be text. */
+            key_base64: string | null;
+        };
+        RejectedRecordDetailHeader: {
+            name: string;
+            value_base64: string | null;
+        };
+        RejectedRecordDetail: {
+            id: string;
+            topic: string;
+            partition: number;
+            offset: number;
+            reason: string;
+            /** @description If it could be read, and the record has only one. */
+            tenant: string | null;
+            /** @description All that could be read, but for those that it has been erased for. */
+            tenants: string[];
+            event_id: string | null;
+            /** Format: date-time */
+            rejected_at: string;
+            /** @description True if its source leaves fields out. Its key, value and headers are then empty here, and `reprocess` reads them from its topic. */
+            withheld: boolean;
+            key_base64: string | null;
+            value_base64: string;
+            /** @description The value as UTF-8, with U+FFFD for each byte that is not. */
+            value: string;
+            headers: components["schemas"]["RejectedRecordDetailHeader"][];
+        };
+        ExportedRejection: {
+            /** @enum {string} */
+            kind: "rejected_record";
+            rejected_record: components["schemas"]["RejectedRecordDetail"];
+        };
+        Version: {
+            version: string;
+            /** @description The types whose shape differs in the next newer version. */
+            types: string[];
+        };
+        ComparisonFrom: {
+            /** @description What the body says. An older event keeps its own. */
+            api_version: string | null;
+            /** @description The body, before a webhook's format and transform. */
+            payload: string | null;
+            /** @description Why there is no payload. */
+            error: string | null;
+        };
+        ComparisonTo: {
+            /** @description What the body says. An older event keeps its own. */
+            api_version: string | null;
+            /** @description The body, before a webhook's format and transform. */
+            payload: string | null;
+            /** @description Why there is no payload. */
+            error: string | null;
+        };
+        ComparisonChange: {
+            /** @description As a filter writes it. */
+            path: string;
+            /** @description JSON as text. Null if the field is added. */
+            before: string | null;
+            /** @description JSON as text. Null if the field is removed. */
+            after: string | null;
+        };
+        WebhookHealthTotals: {
+            attempts: number;
+            delivered: number;
+            failed: number;
+            /** @description The failed attempts after which a delivery was given up. */
+            dead: number;
+            success_rate: number | null;
+            mean_duration_ms: number | null;
+            /** @description Half of the attempts took at most this long. It is the bound of a range. */
+            p50_duration_ms: number | null;
+            /** @description 95% of the attempts took at most this long. It is the bound of a range. */
+            p95_duration_ms: number | null;
+        };
+        WebhookHealthPoint: {
+            /** Format: date-time */
+            at: string;
+            delivered: number;
+            failed: number;
+        };
+        ImportResultError: {
+            field: string;
+            message: string;
+        };
+        GetLivenessResponse: {
+            /** @enum {string} */
+            status: "live";
+        };
+        GetReadinessResponse: {
+            /** @enum {string} */
+            status: "ready" | "degraded" | "unready";
+            problems: string[];
+        };
+        AuditEntryPage: {
+            data: components["schemas"]["AuditEntry"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        BrandingResponse: {
+            data: components["schemas"]["Branding"];
+        };
+        DeliveryPage: {
+            data: components["schemas"]["Delivery"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        ListDeadLetterCausesResponse: {
+            data: components["schemas"]["Cause"][];
+            total: number;
+            /** @description How many causes there are, including those past the limit. */
+            cause_count: number;
+            /** @description False if only the first 200000 dead letters were counted. */
+            complete: boolean;
+        };
+        ReplayDeadLettersRequest: {
+            tenant?: string;
+            webhook_id?: string;
+            /** @description Those that died from this time on. */
+            since?: string | number;
+            /** @description Those that died before this time. */
+            until?: string | number;
+            /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+            response_status?: number | string;
+            /** @description A type, or a pattern such as `order.*` or `*.failed`. */
+            type?: string;
+            /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+            tag?: string;
+            /** @description The event's `key`, whole. */
+            key?: string;
+            /** @enum {string} */
+            reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
+            /** @description The whole text, as a cause gives it. */
+            last_error?: string;
+            /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
+            max_total?: number;
+            /**
+             * @description Needed when nothing else narrows it down.
+             * @default false
+             */
+            all?: boolean;
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        JobResponse: {
+            data: components["schemas"]["Job"];
+        };
+        DiscardDeadLettersRequest: {
+            tenant?: string;
+            webhook_id?: string;
+            /** @description Those that died from this time on. */
+            since?: string | number;
+            /** @description Those that died before this time. */
+            until?: string | number;
+            /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
+            response_status?: number | string;
+            /** @description A type, or a pattern such as `order.*` or `*.failed`. */
+            type?: string;
+            /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
+            tag?: string;
+            /** @description The event's `key`, whole. */
+            key?: string;
+            /** @enum {string} */
+            reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
+            /** @description The whole text, as a cause gives it. */
+            last_error?: string;
+            /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
+            max_total?: number;
+            /**
+             * @description Needed when nothing else narrows it down.
+             * @default false
+             */
+            all?: boolean;
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        RecoverWebhookRequest: {
+            /** @description Events that were accepted from this time on. */
+            since: string | number;
+            until?: string | number;
+            /** @description A type, or a pattern such as `order.*` or `*.failed`. */
+            type?: string;
+            /** @description Dead letters, events that it has no delivery of, deliveries that wait for a try, and delivered ones. By default `dead` and `unsent`. */
+            include?: ("dead" | "unsent" | "waiting" | "delivered")[];
+            /**
+             * @description Enable the webhook first, if it is disabled. A dry run only counts.
+             * @default false
+             */
+            enable?: boolean;
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        DeliveryDetail: {
+            tenant: string;
+            webhook_id: string;
+            /** @description The webhook's present URL. */
+            url: string;
+            /** @description Where its latest attempt was sent. */
+            last_attempt_url: string | null;
+            event_id: string;
+            event_type: string;
+            /** @enum {string} */
+            status: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
+            response_status: number | null;
+            attempt_count: number;
+            last_error: string | null;
+            diagnosis: components["schemas"]["Diagnosis"] | null;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            delivered_at: string | null;
+            /**
+             * Format: date-time
+             * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
+             */
+            next_attempt_at: string | null;
+            hold: components["schemas"]["Hold"] | null;
+            /** Format: date-time */
+            dead_lettered_at: string | null;
+            /** @enum {string|null} */
+            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
+            /** @enum {string|null} */
+            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
+            /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
+            payload: string;
+            /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
+            attempts: components["schemas"]["Attempt"][];
+            /**
+             * Format: date-time
+             * @description Until when its discard can be undone. For a dead one, that is if it is discarded now.
+             */
+            restorable_until: string | null;
+        };
+        DeliveryDetailResponse: {
+            data: components["schemas"]["DeliveryDetail"];
+        };
+        SentRequestResponse: {
+            data: components["schemas"]["SentRequest"];
+        };
+        RetryDeliveryResponse: {
+            /** @enum {string} */
+            status: "queued";
+            /** @description Present if more than its turn in the queue still holds it. */
+            hold?: components["schemas"]["Hold"];
+        };
+        TestWebhookRequest: {
+            /** @description A type in the catalogue, whose example is sent. */
+            type?: string;
+        };
+        SentTest: {
+            /** @enum {string} */
+            status: "sent";
+            event_id: string;
+            attempt: components["schemas"]["Attempt"];
+        };
+        QueuedTest: {
+            /** @enum {string} */
+            status: "queued";
+            event_id: string;
+        };
+        DeliveryOptionsResponse: {
+            data: components["schemas"]["DeliveryOptions"];
+        };
+        ImportedEventTypeList: {
+            data: components["schemas"]["ImportedEventType"][];
+        };
+        NewEventTypeVersion: {
+            /** @description The `data` of a test send. Its bytes are kept. */
+            example?: unknown;
+            /** @description The example as text. Beside an edited `example`, it must be as stored. */
+            example_json?: string | null;
+            /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
+            schema?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
+            schema_json?: string | null;
+            /** @description JavaScript that makes this version's `data` from the next newer one's. */
+            transform: string;
+            readonly made_example_json?: unknown;
+        };
+        NewEventType: {
+            /** @default  */
+            description?: string;
+            /**
+             * @description No tenant gets an `internal` type or learns of it. Left out, it stays as it is, and a new type is `public`.
+             * @enum {string}
+             */
+            visibility?: "public" | "internal";
+            /** @description The `data` of a test send. Its bytes are kept. */
+            example?: unknown;
+            /** @description The example as text. Beside an edited `example`, it must be as stored. */
+            example_json?: string | null;
+            /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
+            schema?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
+            schema_json?: string | null;
+            /** @description Its older shapes, by date. Left out, they stay as they are. */
+            versions?: {
+                [key: string]: components["schemas"]["NewEventTypeVersion"];
+            } | null;
+            readonly name?: unknown;
+            readonly api_version?: unknown;
+            readonly etag?: unknown;
+        };
+        EventTypeResponse: {
+            data: components["schemas"]["EventType"];
+        };
+        EventTypePage: {
+            data: components["schemas"]["EventType"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        NewEvent: {
+            /** @description Unique within the tenant. Made for you if left out. */
+            id?: string;
+            /** @description Another name for `id`. */
+            event_id?: string;
+            /** @description Required, unless `tenants` is given or HOOKLINE_DEFAULT_TENANT is set. */
+            tenant?: string;
+            type: string;
+            api_version?: string;
+            created_at?: string | number;
+            /** @description The ordering key. */
+            key?: string;
+            /** @description Any JSON. Receivers get these very bytes. */
+            data: unknown;
+            /** @description In place of `tenant`. Each gets its own event with this id, and all are stored or none. */
+            tenants?: string[];
+            /** @description A webhook with channels gets only the events that share one. */
+            channels?: string[];
+            /** @description To find or erase the event by, such as `customer:cus_9`. No tenant sees them. */
+            tags?: string[];
+            /** @description Nothing is sent before this time, which may be 90 days ahead. */
+            deliver_at?: string | number;
+        };
+        PublishedEvent: {
+            id: string;
+        };
+        PublishEventsResponse: {
+            data: components["schemas"]["PublishedEvent"];
+        };
+        EventPage: {
+            data: components["schemas"]["Event"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        FedEvent: {
+            id: string;
+            tenant: string;
+            type: string;
+            /** @description Whether Hookline made it up, to test one webhook. */
+            test: boolean;
+            /** Format: date-time */
+            accepted_at: string;
+            /**
+             * Format: date-time
+             * @description The time that it was scheduled for, if any.
+             */
+            deliver_at: string | null;
+            /**
+             * Format: date-time
+             * @description A cancelled event was never sent, and never will be.
+             */
+            cancelled_at: string | null;
+            /** @description The body, as a string so that its numbers stay exact. */
+            payload: string;
+        };
+        FedEventPage: {
+            data: components["schemas"]["FedEvent"][];
+            next_cursor: string;
+        };
+        EventStoryResponse: {
+            data: components["schemas"]["EventStory"];
+        };
+        Cancellation: {
+            id: string;
+            tenant: string;
+            /** Format: date-time */
+            deliver_at: string;
+            /** Format: date-time */
+            cancelled_at: string;
+        };
+        CancellationResponse: {
+            data: components["schemas"]["Cancellation"];
+        };
+        JobPage: {
+            data: components["schemas"]["Job"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        UndoJobRequest: {
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        Caller: {
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
+            tenant: string | null;
+            /** Format: date-time */
+            expires_at: string | null;
+            /** @description The person, if it is known who holds it. */
+            user: string | null;
+            /** @description True for a portal token that may change nothing. */
+            read_only: boolean;
+            /** @description The name of the tenant that the key is bound to. */
+            tenant_name: string | null;
+            /** @description HOOKLINE_DEFAULT_TENANT. Null for a bound key. */
+            default_tenant: string | null;
+        };
+        CallerResponse: {
+            data: components["schemas"]["Caller"];
+        };
+        NewKey: {
+            /** @description Shown in the audit log. */
+            name: string;
+            /** @enum {string} */
+            role: "admin" | "read" | "support" | "publish" | "pull";
+            /** @description Binds the key to this tenant. */
+            tenant?: string;
+            /** @description For the role `pull`, which needs it: the one webhook that the key reaches. */
+            webhook_id?: string;
+            expires_at?: string | number;
+            readonly id?: unknown;
+            readonly hint?: unknown;
+            readonly created_at?: unknown;
+            readonly revoked_at?: unknown;
+        };
+        IssuedKey: {
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
+            tenant: string | null;
+            /** Format: date-time */
+            expires_at: string | null;
+            /** @description The one webhook that a pull key reaches. */
+            webhook_id: string | null;
+            /** @description The key's last characters. */
+            hint: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            revoked_at: string | null;
+            /** @description Shown only now. */
+            key: string;
+        };
+        IssuedKeyResponse: {
+            data: components["schemas"]["IssuedKey"];
+        };
+        KeyPage: {
+            data: components["schemas"]["Key"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        NewPortalToken: {
+            /**
+             * @description Seconds.
+             * @default 3600
+             */
+            expires_in?: number;
+            /**
+             * @description Whom it is for. Shown in the audit log.
+             * @default portal
+             */
+            name?: string;
+            /** @description The person who gets it, such as an email address. The audit log names them until the tenant is erased. */
+            user?: string;
+            /**
+             * @description It can look at everything of its tenant, and change nothing.
+             * @default false
+             */
+            read_only?: boolean;
+        };
+        PortalToken: {
+            id: string;
+            name: string;
+            /** @enum {string} */
+            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
+            tenant: string | null;
+            /** Format: date-time */
+            expires_at: string | null;
+            /** @description The one webhook that a pull key reaches. */
+            webhook_id: string | null;
+            /** @description The key's last characters. */
+            hint: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            revoked_at: string | null;
+            /** @description Shown only now. */
+            key: string;
+            /** @description The person, if it is known who holds it. */
+            user: string | null;
+            /** @description True for a portal token that may change nothing. */
+            read_only: boolean;
+            /** @description Opens the console with this token. Shown only now. */
+            url: string;
+        };
+        PortalTokenResponse: {
+            data: components["schemas"]["PortalToken"];
+        };
+        NewPullKey: {
+            /**
+             * @description Shown in the audit log.
+             * @default pull
+             */
+            name?: string;
+            expires_at?: string | number;
+        };
+        KeyRotation: {
+            /** @description How many had their secrets encrypted afresh. */
+            webhooks: number;
+        };
+        KeyRotationResponse: {
+            data: components["schemas"]["KeyRotation"];
+        };
+        PipelineResponse: {
+            data: components["schemas"]["Pipeline"];
+        };
+        PreviewWebhookRequest: {
+            /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+            tenant?: string;
+            /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
+            events: string[];
+            /** @description It gets only events that share one of these. With none, it gets all. */
+            channels?: string[] | null;
+            /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Format: date
+             * @description The version to read events in. The tenant's if left out, and none if null.
+             */
+            api_version?: string | null;
+            /** @default 20 */
+            limit?: number;
+            /** @description Types or patterns, which share the limit. The latest events of any type if left out. */
+            types?: string[];
+        };
+        PreviewedEventList: {
+            /** @description Newest first. */
+            data: components["schemas"]["PreviewedEvent"][];
+        };
+        PullDeliveriesRequest: {
+            /**
+             * @description The most deliveries to give. A response also ends at 4 MiB of bodies.
+             * @default 100
+             */
+            limit?: number;
+            /**
+             * @description How many seconds to wait for the first delivery.
+             * @default 0
+             */
+            wait?: number;
+        };
+        PulledDeliveryList: {
+            data: components["schemas"]["PulledDelivery"][];
+        };
+        AcknowledgeDeliveriesRequest: {
+            receipts: string[];
+        };
+        Acknowledgement: {
+            /** @description How many deliveries this call marked as delivered. */
+            acknowledged: number;
+            /** @description The receipts that marked nothing, as when they had timed out or were acknowledged before. */
+            stale: string[];
+        };
+        AcknowledgementResponse: {
+            data: components["schemas"]["Acknowledgement"];
+        };
+        RejectedRecordPage: {
+            data: components["schemas"]["RejectedRecord"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        RejectedRecordDetailResponse: {
+            data: components["schemas"]["RejectedRecordDetail"];
+        };
+        Reprocessing: {
+            event_id: string;
+        };
+        ReprocessingResponse: {
+            data: components["schemas"]["Reprocessing"];
+        };
+        StageSecretRequest: {
+            /**
+             * @description That of `secret`, or else the present one, unless set.
+             * @enum {string}
+             */
+            signature?: "hmac" | "ed25519";
+            /** @description Made for you if left out. */
+            secret?: string;
+            /** @description Seconds after which it is activated. Without this, it waits for the call. */
+            overlap?: number;
+        };
+        CreatedWebhook: {
+            id: string;
+            tenant: string;
+            external_id: string | null;
+            /** @description For a `destination`, its address. */
+            url: string;
+            /** @description With its credentials masked. */
+            destination: components["schemas"]["WebhookDestination"] | null;
+            batch: components["schemas"]["WebhookBatch"] | null;
+            retry_schedule: string[] | null;
+            description: string;
+            metadata: {
+                [key: string]: string;
+            };
+            contact_email: string | null;
+            events: string[];
+            channels: string[] | null;
+            filter: {
+                [key: string]: unknown;
+            } | null;
+            /** Format: date-time */
+            deliver_from: string | null;
+            api_version: string | null;
+            format: components["schemas"]["WebhookFormat"] | null;
+            transform: string | null;
+            /** @description With their values masked. */
+            headers: {
+                [key: string]: string;
+            };
+            tls: components["schemas"]["WebhookTls"];
+            /** @description With its password or client secret masked. */
+            auth: components["schemas"]["Auth"] | null;
+            /** @enum {string} */
+            signature: "hmac" | "ed25519";
+            /** @description `whpk_…`, if the signature is `ed25519`. */
+            public_key: string | null;
+            staged_secret: components["schemas"]["WebhookStagedSecret"] | null;
+            /** @description False while its deliveries wait for its URL to echo the challenge. */
+            verified: boolean;
+            active: boolean;
+            /** @enum {string|null} */
+            disabled_reason: "manual" | "gone" | "failing" | null;
+            retry_client_errors: boolean;
+            max_concurrency: number;
+            rate_limit: number | null;
+            timeout: number | null;
+            ordered: boolean;
+            paused: boolean;
+            /**
+             * @description The last of these that fits it. It follows the latest attempts within seconds.
+             * @enum {string}
+             */
+            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
+            /**
+             * @description While it is open, deliveries wait and only probes are sent.
+             * @enum {string}
+             */
+            breaker: "closed" | "open";
+            /**
+             * Format: date-time
+             * @description Set once attempts have failed for a minute, or the breaker opens.
+             */
+            failing_since: string | null;
+            dedicated_topic: boolean;
+            /** @description The Kafka topic that carries its tickets. */
+            topic: string;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
+            /**
+             * Format: date-time
+             * @description Null unless `include_deleted` was asked for.
+             */
+            deleted_at: string | null;
+            /** @description Changes when its settings do. Give it as `If-Match`. */
+            etag: string;
+            /** @description What the receiver verifies with: an HMAC secret, which is shown only now, or the public key. */
+            secret: string;
+        };
+        CreatedWebhookResponse: {
+            data: components["schemas"]["CreatedWebhook"];
+        };
+        WebhookResponse: {
+            data: components["schemas"]["Webhook"];
+        };
+        SourceGapPage: {
+            data: components["schemas"]["SourceGap"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        SourceGapResponse: {
+            data: components["schemas"]["SourceGap"];
+        };
+        StatisticsResponse: {
+            data: components["schemas"]["Statistics"];
+        };
+        NewTenant: {
+            name?: string | null;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
+            endpoint_limit?: number | null;
+            /**
+             * Format: date
+             * @description The version that its new webhooks take, and that it sees the catalogue in.
+             */
+            api_version?: string | null;
+            /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
+            retention?: string | null;
+            /** @description The events a second that may be published for it over HTTP. No limit if null. */
+            publish_rate_limit?: number | null;
+            /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
+            delivery_rate_limit?: number | null;
+            /** @description What events give as `tenant`. */
+            id: string;
+            readonly created_at?: unknown;
+            readonly etag?: unknown;
+        };
+        TenantResponse: {
+            data: components["schemas"]["Tenant"];
+        };
+        TenantPage: {
+            data: components["schemas"]["Tenant"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        TenantChanges: {
+            name?: string | null;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
+            endpoint_limit?: number | null;
+            /**
+             * Format: date
+             * @description The version that its new webhooks take, and that it sees the catalogue in.
+             */
+            api_version?: string | null;
+            /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
+            retention?: string | null;
+            /** @description The events a second that may be published for it over HTTP. No limit if null. */
+            publish_rate_limit?: number | null;
+            /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
+            delivery_rate_limit?: number | null;
+            readonly id?: unknown;
+            readonly created_at?: unknown;
+            readonly etag?: unknown;
+        };
+        TenantOverviewResponse: {
+            data: components["schemas"]["TenantOverview"];
+        };
+        EraseByKeyRequest: {
+            /** @description The events' `key`. */
+            key: string;
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        EraseByTagRequest: {
+            /** @description One of the events' `tags`. */
+            tag: string;
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        ExportedItemPage: {
+            data: components["schemas"]["ExportedItem"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        Format: {
+            /** @default X-Webhook-Id */
+            id_header?: string;
+            /** @default X-Webhook-Timestamp */
+            timestamp_header?: string;
+            /** @default X-Webhook-Signature */
+            signature_header?: string;
+            /**
+             * @description A header for the event's type.
+             * @default null
+             */
+            type_header?: string | null;
+            /**
+             * @default timestamp.body
+             * @enum {string}
+             */
+            signed?: "timestamp.body" | "body";
+            /**
+             * @default hex
+             * @enum {string}
+             */
+            encoding?: "hex" | "base64";
+            /** @default sha256= */
+            prefix?: string;
+            /**
+             * @description Repeat the webhook-* headers as svix-*.
+             * @default false
+             */
+            svix_headers?: boolean;
+            /** @default id */
+            id_field?: string;
+            /**
+             * @default envelope
+             * @enum {string}
+             */
+            body?: "envelope" | "data";
+            /**
+             * @description Named in `Content-Type`, for a receiver that needs it.
+             * @enum {string|null}
+             */
+            charset?: "utf-8" | "UTF-8" | null;
+        };
+        PreviewTransformRequest: {
+            /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+            tenant?: string;
+            /** @description For a receiver that was written for another sender. */
+            format?: (("svix" | "github") | components["schemas"]["Format"]) | null;
+            /**
+             * Format: date
+             * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+             */
+            api_version?: string | null;
+            /** @description The script to try. The webhook's own if left out. */
+            transform?: string | null;
+            /** @description Gives the tenant, and whichever of `transform`, `format` and `api_version` are left out. */
+            webhook_id?: string;
+            /** @description One of the tenant's events. */
+            event_id?: string;
+            /** @description In place of `event_id`: a type whose example is used. With neither, `test.ping` is. */
+            type?: string;
+        };
+        TransformPreviewResponse: {
+            data: components["schemas"]["TransformPreview"];
+        };
+        VersionsResponse: {
+            data: components["schemas"]["Versions"];
+        };
+        ComparisonResponse: {
+            data: components["schemas"]["Comparison"];
+        };
+        WebhookHealthList: {
+            data: components["schemas"]["WebhookHealth"][];
+        };
+        PullDestination: {
+            /** @enum {string} */
+            type: "pull";
+        };
+        SqsDestination: {
+            /** @enum {string} */
+            type: "sqs";
+            /**
+             * Queue URL
+             * @description Or its ARN. The name of a FIFO queue ends in .fifo.
+             */
+            queue_url: string;
+            /**
+             * Region
+             * @description Only if the URL does not name it.
+             */
+            region?: string;
+            /** Access key ID */
+            access_key_id?: string;
+            /**
+             * Secret access key
+             * Format: password
+             */
+            secret_access_key?: string;
+            /**
+             * Role ARN
+             * @description A role to assume, in place of an access key.
+             */
+            role_arn?: string;
+            /**
+             * Endpoint
+             * @description Only for a compatible service that is not AWS.
+             */
+            endpoint?: string;
+        };
+        EventbridgeDestination: {
+            /** @enum {string} */
+            type: "eventbridge";
+            /**
+             * Event bus
+             * @description Its name or its ARN.
+             */
+            event_bus: string;
+            /**
+             * Region
+             * @description Not needed with an ARN.
+             */
+            region?: string;
+            /**
+             * Source
+             * @description Each event's source, for your rules to match.
+             * @default hookline
+             */
+            source?: string;
+            /** Access key ID */
+            access_key_id?: string;
+            /**
+             * Secret access key
+             * Format: password
+             */
+            secret_access_key?: string;
+            /**
+             * Role ARN
+             * @description A role to assume, in place of an access key.
+             */
+            role_arn?: string;
+            /**
+             * Endpoint
+             * @description Only for a compatible service that is not AWS.
+             */
+            endpoint?: string;
+        };
+        S3Destination: {
+            /** @enum {string} */
+            type: "s3";
+            /** Bucket */
+            bucket: string;
+            /**
+             * Region
+             * @description The bucket's, such as eu-west-1.
+             */
+            region: string;
+            /**
+             * Prefix
+             * @description The folder to write in, such as webhooks/live.
+             */
+            prefix?: string;
+            /** Access key ID */
+            access_key_id?: string;
+            /**
+             * Secret access key
+             * Format: password
+             */
+            secret_access_key?: string;
+            /**
+             * Role ARN
+             * @description A role to assume, in place of an access key.
+             */
+            role_arn?: string;
+            /**
+             * Endpoint
+             * @description Only for a compatible service that is not AWS.
+             */
+            endpoint?: string;
+        };
+        KafkaDestination: {
+            /** @enum {string} */
+            type: "kafka";
+            /**
+             * Bootstrap servers
+             * @description Each as host:port.
+             */
+            brokers: string[];
+            /**
+             * Topic
+             * @description It must exist already.
+             */
+            topic: string;
+            /**
+             * Use TLS
+             * @default true
+             */
+            tls?: boolean;
+            /**
+             * Certificate authority
+             * Format: includes
+             * @description As PEM. Needed only if no public authority signed the broker's certificate.
+             */
+            ca?: string;
+            /**
+             * SASL mechanism
+             * @description Leave it out if the cluster asks for no password.
+             * @enum {string}
+             */
+            sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+            /** User name */
+            username?: string;
+            /**
+             * Password
+             * Format: password
+             */
+            password?: string;
+        };
+        RabbitmqDestination: {
+            /** @enum {string} */
+            type: "rabbitmq";
+            /**
+             * URL
+             * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
+             */
+            url: string;
+            /**
+             * Exchange
+             * @description It must exist already. Without one, messages go to the queue that the routing key names.
+             */
+            exchange?: string;
+            /**
+             * Routing key
+             * @description Each event's type, unless one is given.
+             */
+            routing_key?: string;
+            /** User name */
+            username: string;
+            /**
+             * Password
+             * Format: password
+             */
+            password: string;
+            /**
+             * Certificate authority
+             * Format: includes
+             * @description As PEM. Needed only if no public authority signed the broker's certificate.
+             */
+            ca?: string;
+        };
+        Batch: {
+            /** @default 100 */
+            max_events?: number;
+            /**
+             * @description Seconds that an event waits for others.
+             * @default 1
+             */
+            max_wait?: number;
+        };
+        Tls: {
+            ca?: string;
+            cert?: string;
+            key?: string;
+            /** @description True keeps the one that is stored. */
+            has_ca?: boolean;
+            /** @description True keeps the one that is stored. */
+            has_client_certificate?: boolean;
+        };
+        NewWebhook: {
+            /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
+            url?: string;
+            /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+            destination?: (components["schemas"]["PullDestination"] | components["schemas"]["SqsDestination"] | components["schemas"]["EventbridgeDestination"] | components["schemas"]["S3Destination"] | components["schemas"]["KafkaDestination"] | components["schemas"]["RabbitmqDestination"]) | null;
+            /** @description Sends several events in one request, as a JSON array. */
+            batch?: components["schemas"]["Batch"] | null;
+            /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+            retry_schedule?: string[] | null;
+            /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
+            events: string[];
+            /** @description It gets only events that share one of these. With none, it gets all. */
+            channels?: string[] | null;
+            /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description It gets only events whose `created_at` is this time or later. */
+            deliver_from?: (string | number) | null;
+            /**
+             * Format: date
+             * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+             */
+            api_version?: string | null;
+            /** @description For a receiver that was written for another sender. */
+            format?: (("svix" | "github") | components["schemas"]["Format"]) | null;
+            /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+            transform?: string | null;
+            /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+            auth?: components["schemas"]["Auth"] | null;
+            /**
+             * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+             * @enum {string}
+             */
+            signature?: "hmac" | "ed25519";
+            /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
+            tls?: components["schemas"]["Tls"] | null;
+            description?: string;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description Your own id for it, unique within the tenant. */
+            external_id?: string | null;
+            /** @description Who is told when it fails, recovers or is disabled. */
+            contact_email?: string | null;
+            /** @description False disables it: it gets no new events, and its open deliveries die. */
+            active?: boolean;
+            /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
+            retry_client_errors?: boolean;
+            /** @description The most requests at once. 32 unless set. */
+            max_concurrency?: number;
+            /** @description The most requests a second, evenly paced. */
+            rate_limit?: number | null;
+            /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
+            timeout?: number | null;
+            /** @description Events with the same key arrive one at a time, in the order accepted. */
+            ordered?: boolean;
+            /** @description Deliveries collect, and none expires. */
+            paused?: boolean;
+            /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
+            dedicated_topic?: boolean;
+            /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+            tenant?: string;
+            /** @description A secret that the receiver already has, or an Ed25519 key as `whsk_…`. Made for you if left out. */
+            secret?: string;
+            readonly id?: unknown;
+            readonly public_key?: unknown;
+            readonly staged_secret?: unknown;
+            readonly verified?: unknown;
+            readonly disabled_reason?: unknown;
+            readonly condition?: unknown;
+            readonly breaker?: unknown;
+            readonly failing_since?: unknown;
+            readonly topic?: unknown;
+            readonly created_at?: unknown;
+            readonly updated_at?: unknown;
+            readonly deleted_at?: unknown;
+            readonly etag?: unknown;
+        };
+        WebhookPage: {
+            data: components["schemas"]["Webhook"][];
+            /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
+            next_cursor: string | null;
+        };
+        ImportedWebhook: {
+            /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
+            url?: string;
+            /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+            destination?: (components["schemas"]["PullDestination"] | components["schemas"]["SqsDestination"] | components["schemas"]["EventbridgeDestination"] | components["schemas"]["S3Destination"] | components["schemas"]["KafkaDestination"] | components["schemas"]["RabbitmqDestination"]) | null;
+            /** @description Sends several events in one request, as a JSON array. */
+            batch?: components["schemas"]["Batch"] | null;
+            /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+            retry_schedule?: string[] | null;
+            /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
+            events: string[];
+            /** @description It gets only events that share one of these. With none, it gets all. */
+            channels?: string[] | null;
+            /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description It gets only events whose `created_at` is this time or later. */
+            deliver_from?: (string | number) | null;
+            /**
+             * Format: date
+             * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+             */
+            api_version?: string | null;
+            /** @description For a receiver that was written for another sender. */
+            format?: (("svix" | "github") | components["schemas"]["Format"]) | null;
+            /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+            transform?: string | null;
+            /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+            auth?: components["schemas"]["Auth"] | null;
+            /**
+             * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+             * @enum {string}
+             */
+            signature?: "hmac" | "ed25519";
+            /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
+            tls?: components["schemas"]["Tls"] | null;
+            description?: string;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description Your own id for it, unique within the tenant. */
+            external_id?: string | null;
+            /** @description Who is told when it fails, recovers or is disabled. */
+            contact_email?: string | null;
+            /** @description False disables it: it gets no new events, and its open deliveries die. */
+            active?: boolean;
+            /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
+            retry_client_errors?: boolean;
+            /** @description The most requests at once. 32 unless set. */
+            max_concurrency?: number;
+            /** @description The most requests a second, evenly paced. */
+            rate_limit?: number | null;
+            /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
+            timeout?: number | null;
+            /** @description Events with the same key arrive one at a time, in the order accepted. */
+            ordered?: boolean;
+            /** @description Deliveries collect, and none expires. */
+            paused?: boolean;
+            /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
+            dedicated_topic?: boolean;
+            /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
+            tenant?: string;
+            /** @description The secret that the receiver has. Required for a new webhook. */
+            secret?: string;
+            /** @description Names the webhook to update, if it is one of the tenant's. */
+            id?: unknown;
+            readonly public_key?: unknown;
+            readonly staged_secret?: unknown;
+            readonly verified?: unknown;
+            readonly disabled_reason?: unknown;
+            readonly condition?: unknown;
+            readonly breaker?: unknown;
+            readonly failing_since?: unknown;
+            readonly topic?: unknown;
+            readonly created_at?: unknown;
+            readonly updated_at?: unknown;
+            readonly deleted_at?: unknown;
+            readonly etag?: unknown;
+        };
+        ImportWebhooksRequest: {
+            webhooks: components["schemas"]["ImportedWebhook"][];
+            /**
+             * @description Tell what would be done, and do nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        ImportResultList: {
+            data: components["schemas"]["ImportResult"][];
+        };
+        WebhookChanges: {
+            /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
+            url?: string;
+            /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
+            destination?: (components["schemas"]["PullDestination"] | components["schemas"]["SqsDestination"] | components["schemas"]["EventbridgeDestination"] | components["schemas"]["S3Destination"] | components["schemas"]["KafkaDestination"] | components["schemas"]["RabbitmqDestination"]) | null;
+            /** @description Sends several events in one request, as a JSON array. */
+            batch?: components["schemas"]["Batch"] | null;
+            /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
+            retry_schedule?: string[] | null;
+            /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
+            events?: string[];
+            /** @description It gets only events that share one of these. With none, it gets all. */
+            channels?: string[] | null;
+            /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            /** @description It gets only events whose `created_at` is this time or later. */
+            deliver_from?: (string | number) | null;
+            /**
+             * Format: date
+             * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
+             */
+            api_version?: string | null;
+            /** @description For a receiver that was written for another sender. */
+            format?: (("svix" | "github") | components["schemas"]["Format"]) | null;
+            /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+            transform?: string | null;
+            /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
+            headers?: {
+                [key: string]: string;
+            } | null;
+            /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
+            auth?: components["schemas"]["Auth"] | null;
+            /**
+             * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
+             * @enum {string}
+             */
+            signature?: "hmac" | "ed25519";
+            /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
+            tls?: components["schemas"]["Tls"] | null;
+            description?: string;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            /** @description Your own id for it, unique within the tenant. */
+            external_id?: string | null;
+            /** @description Who is told when it fails, recovers or is disabled. */
+            contact_email?: string | null;
+            /** @description False disables it: it gets no new events, and its open deliveries die. */
+            active?: boolean;
+            /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
+            retry_client_errors?: boolean;
+            /** @description The most requests at once. 32 unless set. */
+            max_concurrency?: number;
+            /** @description The most requests a second, evenly paced. */
+            rate_limit?: number | null;
+            /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
+            timeout?: number | null;
+            /** @description Events with the same key arrive one at a time, in the order accepted. */
+            ordered?: boolean;
+            /** @description Deliveries collect, and none expires. */
+            paused?: boolean;
+            /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
+            dedicated_topic?: boolean;
+            /** @description It cannot be changed. */
+            tenant?: string;
+            /** @description It cannot be changed here. Stage a new one. */
+            secret?: string;
+            readonly id?: unknown;
+            readonly public_key?: unknown;
+            readonly staged_secret?: unknown;
+            readonly verified?: unknown;
+            readonly disabled_reason?: unknown;
+            readonly condition?: unknown;
+            readonly breaker?: unknown;
+            readonly failing_since?: unknown;
+            readonly topic?: unknown;
+            readonly created_at?: unknown;
+            readonly updated_at?: unknown;
+            readonly deleted_at?: unknown;
+            readonly etag?: unknown;
+        };
+        VerifyWebhookRequest: {
+            /** @description Counts the URL as verified, with no challenge. For an operator's key. */
+            force?: boolean;
+        };
+        VerificationResponse: {
+            data: components["schemas"]["Verification"];
         };
     };
     responses: never;
@@ -2082,7 +3354,7 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    HealthController_live: {
+    getLiveness: {
         parameters: {
             query?: never;
             header?: never;
@@ -2096,15 +3368,12 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @enum {string} */
-                        status: "live";
-                    };
+                    "application/json": components["schemas"]["GetLivenessResponse"];
                 };
             };
         };
     };
-    HealthController_ready: {
+    getReadiness: {
         parameters: {
             query?: never;
             header?: never;
@@ -2118,11 +3387,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @enum {string} */
-                        status: "ready" | "degraded" | "unready";
-                        problems: string[];
-                    };
+                    "application/json": components["schemas"]["GetReadinessResponse"];
                 };
             };
             503: {
@@ -2130,16 +3395,12 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @enum {string} */
-                        status: "ready" | "degraded" | "unready";
-                        problems: string[];
-                    };
+                    "application/json": components["schemas"]["GetReadinessResponse"];
                 };
             };
         };
     };
-    HealthController_scrape: {
+    getMetrics: {
         parameters: {
             query?: never;
             header?: never;
@@ -2158,7 +3419,7 @@ export interface operations {
             };
         };
     };
-    AuditController_list: {
+    listAuditEntries: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2190,11 +3451,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["AuditEntry"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["AuditEntryPage"];
                 };
             };
             /** @description What went wrong */
@@ -2208,7 +3465,7 @@ export interface operations {
             };
         };
     };
-    BrandingController_get: {
+    getBranding: {
         parameters: {
             query?: never;
             header?: never;
@@ -2223,14 +3480,12 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Branding"];
-                    };
+                    "application/json": components["schemas"]["BrandingResponse"];
                 };
             };
         };
     };
-    BrandingController_logo: {
+    getLogo: {
         parameters: {
             query?: never;
             header?: never;
@@ -2257,7 +3512,7 @@ export interface operations {
             };
         };
     };
-    DeadLettersController_list: {
+    listDeadLetters: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2293,11 +3548,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["DeliveryPage"];
                 };
             };
             /** @description What went wrong */
@@ -2311,7 +3562,7 @@ export interface operations {
             };
         };
     };
-    DeadLettersController_causes: {
+    listDeadLetterCauses: {
         parameters: {
             query?: {
                 tenant?: string;
@@ -2336,14 +3587,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Cause"][];
-                        total: number;
-                        /** @description How many causes there are, including those past the limit. */
-                        cause_count: number;
-                        /** @description False if only the first 200000 dead letters were counted. */
-                        complete: boolean;
-                    };
+                    "application/json": components["schemas"]["ListDeadLetterCausesResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2357,7 +3601,7 @@ export interface operations {
             };
         };
     };
-    DeadLettersController_replay: {
+    replayDeadLetters: {
         parameters: {
             query?: never;
             header?: {
@@ -2369,38 +3613,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    tenant?: string;
-                    webhook_id?: string;
-                    /** @description Those that died from this time on. */
-                    since?: string | number;
-                    /** @description Those that died before this time. */
-                    until?: string | number;
-                    /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
-                    response_status?: number | string;
-                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
-                    type?: string;
-                    /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
-                    tag?: string;
-                    /** @description The event's `key`, whole. */
-                    key?: string;
-                    /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
-                    /** @description The whole text, as a cause gives it. */
-                    last_error?: string;
-                    /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
-                    max_total?: number;
-                    /**
-                     * @description Needed when nothing else narrows it down.
-                     * @default false
-                     */
-                    all?: boolean;
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["ReplayDeadLettersRequest"];
             };
         };
         responses: {
@@ -2410,9 +3623,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2426,7 +3637,7 @@ export interface operations {
             };
         };
     };
-    DeadLettersController_discard: {
+    discardDeadLetters: {
         parameters: {
             query?: never;
             header?: {
@@ -2438,38 +3649,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    tenant?: string;
-                    webhook_id?: string;
-                    /** @description Those that died from this time on. */
-                    since?: string | number;
-                    /** @description Those that died before this time. */
-                    until?: string | number;
-                    /** @description The latest attempt's HTTP status, or a class such as `5xx`. */
-                    response_status?: number | string;
-                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
-                    type?: string;
-                    /** @description One of the event's `tags`, whole. Not for a tenant's key or portal. */
-                    tag?: string;
-                    /** @description The event's `key`, whole. */
-                    key?: string;
-                    /** @enum {string} */
-                    reason?: "exhausted" | "refused" | "disabled" | "transform" | "expired";
-                    /** @description The whole text, as a cause gives it. */
-                    last_error?: string;
-                    /** @description A dry run's `total`. If more match now, the job fails and changes nothing. */
-                    max_total?: number;
-                    /**
-                     * @description Needed when nothing else narrows it down.
-                     * @default false
-                     */
-                    all?: boolean;
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["DiscardDeadLettersRequest"];
             };
         };
         responses: {
@@ -2479,9 +3659,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2495,7 +3673,7 @@ export interface operations {
             };
         };
     };
-    DeadLettersController_recover: {
+    recoverWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -2509,25 +3687,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description Events that were accepted from this time on. */
-                    since: string | number;
-                    until?: string | number;
-                    /** @description A type, or a pattern such as `order.*` or `*.failed`. */
-                    type?: string;
-                    /** @description Dead letters, events that it has no delivery of, deliveries that wait for a try, and delivered ones. By default `dead` and `unsent`. */
-                    include?: ("dead" | "unsent" | "waiting" | "delivered")[];
-                    /**
-                     * @description Enable the webhook first, if it is disabled. A dry run only counts.
-                     * @default false
-                     */
-                    enable?: boolean;
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["RecoverWebhookRequest"];
             };
         };
         responses: {
@@ -2537,9 +3697,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2553,7 +3711,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_search: {
+    listDeliveries: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2591,11 +3749,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["DeliveryPage"];
                 };
             };
             /** @description What went wrong */
@@ -2609,7 +3763,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_list: {
+    listWebhookDeliveries: {
         parameters: {
             query?: {
                 limit?: number;
@@ -2647,11 +3801,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Delivery"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["DeliveryPage"];
                 };
             };
             /** @description What went wrong */
@@ -2665,7 +3815,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_get: {
+    getDelivery: {
         parameters: {
             query?: never;
             header?: never;
@@ -2683,49 +3833,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            tenant: string;
-                            webhook_id: string;
-                            /** @description The webhook's present URL. */
-                            url: string;
-                            /** @description Where its latest attempt was sent. */
-                            last_attempt_url: string | null;
-                            event_id: string;
-                            event_type: string;
-                            /** @enum {string} */
-                            status: "pending" | "retrying" | "delivered" | "dead" | "cancelled";
-                            response_status: number | null;
-                            attempt_count: number;
-                            last_error: string | null;
-                            diagnosis: components["schemas"]["Diagnosis"] | null;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            delivered_at: string | null;
-                            /**
-                             * Format: date-time
-                             * @description When it is or was due. A `hold` can make it later. Null once finished, and while it waits for an earlier event with its key.
-                             */
-                            next_attempt_at: string | null;
-                            hold: components["schemas"]["Hold"] | null;
-                            /** Format: date-time */
-                            dead_lettered_at: string | null;
-                            /** @enum {string|null} */
-                            dead_reason: "exhausted" | "refused" | "disabled" | "transform" | "expired" | null;
-                            /** @enum {string|null} */
-                            cancel_reason: "discarded" | "webhook_deleted" | "event_cancelled" | "internal" | "transform" | "test_failed" | null;
-                            /** @description The body that every attempt sends, as a string so that its numbers stay exact. */
-                            payload: string;
-                            /** @description Oldest first. Past 4 MiB of them, the oldest are left out. */
-                            attempts: components["schemas"]["Attempt"][];
-                            /**
-                             * Format: date-time
-                             * @description Until when its discard can be undone. For a dead one, that is if it is discarded now.
-                             */
-                            restorable_until: string | null;
-                        };
-                    };
+                    "application/json": components["schemas"]["DeliveryDetailResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2739,7 +3847,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_request: {
+    getSentRequest: {
         parameters: {
             query: {
                 /** @description That of the attempt. */
@@ -2760,9 +3868,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["SentRequest"];
-                    };
+                    "application/json": components["schemas"]["SentRequestResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2776,7 +3882,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_sign: {
+    signDelivery: {
         parameters: {
             query?: never;
             header?: never;
@@ -2794,9 +3900,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["SentRequest"];
-                    };
+                    "application/json": components["schemas"]["SentRequestResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2810,7 +3914,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_retry: {
+    retryDelivery: {
         parameters: {
             query?: never;
             header?: {
@@ -2831,12 +3935,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @enum {string} */
-                        status: "queued";
-                        /** @description Present if more than its turn in the queue still holds it. */
-                        hold?: components["schemas"]["Hold"];
-                    };
+                    "application/json": components["schemas"]["RetryDeliveryResponse"];
                 };
             };
             /** @description What went wrong */
@@ -2850,7 +3949,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_discard: {
+    discardDelivery: {
         parameters: {
             query?: never;
             header?: {
@@ -2883,7 +3982,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_restore: {
+    restoreDelivery: {
         parameters: {
             query?: never;
             header?: {
@@ -2916,7 +4015,7 @@ export interface operations {
             };
         };
     };
-    DeliveriesController_test: {
+    testWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -2930,10 +4029,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /** @description A type in the catalogue, whose example is sent. */
-                    type?: string;
-                };
+                "application/json": components["schemas"]["TestWebhookRequest"];
             };
         };
         responses: {
@@ -2943,16 +4039,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @enum {string} */
-                        status: "sent";
-                        event_id: string;
-                        attempt: components["schemas"]["Attempt"];
-                    } | {
-                        /** @enum {string} */
-                        status: "queued";
-                        event_id: string;
-                    };
+                    "application/json": components["schemas"]["SentTest"] | components["schemas"]["QueuedTest"];
                 };
             };
             /** @description What went wrong */
@@ -2966,7 +4053,7 @@ export interface operations {
             };
         };
     };
-    DeliveryOptionsController_get: {
+    getDeliveryOptions: {
         parameters: {
             query?: {
                 /** @description Needed for `aws_role`, unless the key is bound. */
@@ -2984,9 +4071,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["DeliveryOptions"];
-                    };
+                    "application/json": components["schemas"]["DeliveryOptionsResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3000,7 +4085,7 @@ export interface operations {
             };
         };
     };
-    CatalogueController_export: {
+    exportCatalogue: {
         parameters: {
             query?: {
                 format?: "json" | "yaml";
@@ -3035,7 +4120,7 @@ export interface operations {
             };
         };
     };
-    CatalogueController_import: {
+    importCatalogue: {
         parameters: {
             query?: {
                 /** @description What a webhook's body is. With `auto`, one that has `type` and `data` is an envelope. */
@@ -3070,9 +4155,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["ImportedEventType"][];
-                    };
+                    "application/json": components["schemas"]["ImportedEventTypeList"];
                 };
             };
             /** @description What went wrong */
@@ -3086,7 +4169,7 @@ export interface operations {
             };
         };
     };
-    EventTypesController_get: {
+    getEventType: {
         parameters: {
             query?: {
                 /** @description Show it in this version. A tenant's key gets its tenant's by default. */
@@ -3108,9 +4191,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["EventType"];
-                    };
+                    "application/json": components["schemas"]["EventTypeResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3124,7 +4205,7 @@ export interface operations {
             };
         };
     };
-    EventTypesController_put: {
+    putEventType: {
         parameters: {
             query?: never;
             header?: {
@@ -3142,46 +4223,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /** @default  */
-                    description?: string;
-                    /**
-                     * @description No tenant gets an `internal` type or learns of it. Left out, it stays as it is, and a new type is `public`.
-                     * @enum {string}
-                     */
-                    visibility?: "public" | "internal";
-                    /** @description The `data` of a test send. Its bytes are kept. */
-                    example?: unknown;
-                    /** @description The example as text. Beside an edited `example`, it must be as stored. */
-                    example_json?: string | null;
-                    /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
-                    schema?: {
-                        [key: string]: unknown;
-                    } | null;
-                    /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
-                    schema_json?: string | null;
-                    /** @description Its older shapes, by date. Left out, they stay as they are. */
-                    versions?: {
-                        [key: string]: {
-                            /** @description The `data` of a test send. Its bytes are kept. */
-                            example?: unknown;
-                            /** @description The example as text. Beside an edited `example`, it must be as stored. */
-                            example_json?: string | null;
-                            /** @description A JSON Schema that `data` must fit, from draft 4 to 2020-12. */
-                            schema?: {
-                                [key: string]: unknown;
-                            } | null;
-                            /** @description The schema as text. Beside an edited `schema`, it must be as stored. */
-                            schema_json?: string | null;
-                            /** @description JavaScript that makes this version's `data` from the next newer one's. */
-                            transform: string;
-                            readonly made_example_json?: unknown;
-                        };
-                    } | null;
-                    readonly name?: unknown;
-                    readonly api_version?: unknown;
-                    readonly etag?: unknown;
-                };
+                "application/json": components["schemas"]["NewEventType"];
             };
         };
         responses: {
@@ -3193,9 +4235,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["EventType"];
-                    };
+                    "application/json": components["schemas"]["EventTypeResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3209,7 +4249,7 @@ export interface operations {
             };
         };
     };
-    EventTypesController_delete: {
+    deleteEventType: {
         parameters: {
             query?: never;
             header?: {
@@ -3245,7 +4285,7 @@ export interface operations {
             };
         };
     };
-    EventTypesController_list: {
+    listEventTypes: {
         parameters: {
             query?: {
                 limit?: number;
@@ -3266,11 +4306,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["EventType"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["EventTypePage"];
                 };
             };
             /** @description What went wrong */
@@ -3284,7 +4320,7 @@ export interface operations {
             };
         };
     };
-    EventsController_search: {
+    listEvents: {
         parameters: {
             query?: {
                 limit?: number;
@@ -3315,11 +4351,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Event"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["EventPage"];
                 };
             };
             /** @description What went wrong */
@@ -3333,7 +4365,7 @@ export interface operations {
             };
         };
     };
-    EventsController_publish: {
+    publishEvents: {
         parameters: {
             query?: never;
             header?: {
@@ -3346,51 +4378,7 @@ export interface operations {
         /** @description One event, an array of them, or JSON Lines. CloudEvents are read too: structured, binary with `ce-` headers, or as a batch. */
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description Unique within the tenant. Made for you if left out. */
-                    id?: string;
-                    /** @description Another name for `id`. */
-                    event_id?: string;
-                    /** @description Required, unless `tenants` is given or HOOKLINE_DEFAULT_TENANT is set. */
-                    tenant?: string;
-                    type: string;
-                    api_version?: string;
-                    created_at?: string | number;
-                    /** @description The ordering key. */
-                    key?: string;
-                    /** @description Any JSON. Receivers get these very bytes. */
-                    data: unknown;
-                    /** @description In place of `tenant`. Each gets its own event with this id, and all are stored or none. */
-                    tenants?: string[];
-                    /** @description A webhook with channels gets only the events that share one. */
-                    channels?: string[];
-                    /** @description To find or erase the event by, such as `customer:cus_9`. No tenant sees them. */
-                    tags?: string[];
-                    /** @description Nothing is sent before this time, which may be 90 days ahead. */
-                    deliver_at?: string | number;
-                } | {
-                    /** @description Unique within the tenant. Made for you if left out. */
-                    id?: string;
-                    /** @description Another name for `id`. */
-                    event_id?: string;
-                    /** @description Required, unless `tenants` is given or HOOKLINE_DEFAULT_TENANT is set. */
-                    tenant?: string;
-                    type: string;
-                    api_version?: string;
-                    created_at?: string | number;
-                    /** @description The ordering key. */
-                    key?: string;
-                    /** @description Any JSON. Receivers get these very bytes. */
-                    data: unknown;
-                    /** @description In place of `tenant`. Each gets its own event with this id, and all are stored or none. */
-                    tenants?: string[];
-                    /** @description A webhook with channels gets only the events that share one. */
-                    channels?: string[];
-                    /** @description To find or erase the event by, such as `customer:cus_9`. No tenant sees them. */
-                    tags?: string[];
-                    /** @description Nothing is sent before this time, which may be 90 days ahead. */
-                    deliver_at?: string | number;
-                }[];
+                "application/json": components["schemas"]["NewEvent"] | components["schemas"]["NewEvent"][];
             };
         };
         responses: {
@@ -3400,11 +4388,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                        };
-                    } | components["schemas"]["BatchResults"];
+                    "application/json": components["schemas"]["PublishEventsResponse"] | components["schemas"]["BatchResults"];
                 };
             };
             /** @description Some of a batch were refused */
@@ -3427,7 +4411,7 @@ export interface operations {
             };
         };
     };
-    EventsController_feed: {
+    readEventFeed: {
         parameters: {
             query?: {
                 limit?: number;
@@ -3447,30 +4431,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            tenant: string;
-                            type: string;
-                            /** @description Whether Hookline made it up, to test one webhook. */
-                            test: boolean;
-                            /** Format: date-time */
-                            accepted_at: string;
-                            /**
-                             * Format: date-time
-                             * @description The time that it was scheduled for, if any.
-                             */
-                            deliver_at: string | null;
-                            /**
-                             * Format: date-time
-                             * @description A cancelled event was never sent, and never will be.
-                             */
-                            cancelled_at: string | null;
-                            /** @description The body, as a string so that its numbers stay exact. */
-                            payload: string;
-                        }[];
-                        next_cursor: string;
-                    };
+                    "application/json": components["schemas"]["FedEventPage"];
                 };
             };
             /** @description What went wrong */
@@ -3484,7 +4445,7 @@ export interface operations {
             };
         };
     };
-    EventsController_story: {
+    getEvent: {
         parameters: {
             query?: {
                 /** @description Needed only if several tenants have an event with this id. */
@@ -3504,9 +4465,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["EventStory"];
-                    };
+                    "application/json": components["schemas"]["EventStoryResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3520,7 +4479,7 @@ export interface operations {
             };
         };
     };
-    EventsController_erase: {
+    eraseEvent: {
         parameters: {
             query?: {
                 /** @description Needed only if several tenants have an event with this id. */
@@ -3555,7 +4514,7 @@ export interface operations {
             };
         };
     };
-    EventsController_cancel: {
+    cancelEvent: {
         parameters: {
             query?: {
                 /** @description Needed only if several tenants have an event with this id. */
@@ -3578,16 +4537,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            tenant: string;
-                            /** Format: date-time */
-                            deliver_at: string;
-                            /** Format: date-time */
-                            cancelled_at: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["CancellationResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3601,7 +4551,7 @@ export interface operations {
             };
         };
     };
-    JobsController_list: {
+    listJobs: {
         parameters: {
             query?: {
                 limit?: number;
@@ -3624,11 +4574,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["JobPage"];
                 };
             };
             /** @description What went wrong */
@@ -3642,7 +4588,7 @@ export interface operations {
             };
         };
     };
-    JobsController_get: {
+    getJob: {
         parameters: {
             query?: never;
             header?: never;
@@ -3659,9 +4605,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3675,7 +4619,7 @@ export interface operations {
             };
         };
     };
-    JobsController_cancel: {
+    cancelJob: {
         parameters: {
             query?: never;
             header?: {
@@ -3695,9 +4639,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3711,7 +4653,7 @@ export interface operations {
             };
         };
     };
-    JobsController_undo: {
+    undoJob: {
         parameters: {
             query?: never;
             header?: {
@@ -3725,13 +4667,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["UndoJobRequest"];
             };
         };
         responses: {
@@ -3741,9 +4677,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3757,7 +4691,7 @@ export interface operations {
             };
         };
     };
-    KeysController_me: {
+    getCaller: {
         parameters: {
             query?: never;
             header?: never;
@@ -3772,25 +4706,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            name: string;
-                            /** @enum {string} */
-                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
-                            tenant: string | null;
-                            /** Format: date-time */
-                            expires_at: string | null;
-                            /** @description The person, if it is known who holds it. */
-                            user: string | null;
-                            /** @description True for a portal token that may change nothing. */
-                            read_only: boolean;
-                            /** @description The name of the tenant that the key is bound to. */
-                            tenant_name: string | null;
-                            /** @description HOOKLINE_DEFAULT_TENANT. Null for a bound key. */
-                            default_tenant: string | null;
-                        };
-                    };
+                    "application/json": components["schemas"]["CallerResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3804,7 +4720,7 @@ export interface operations {
             };
         };
     };
-    KeysController_list: {
+    listKeys: {
         parameters: {
             query?: {
                 limit?: number;
@@ -3824,11 +4740,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Key"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["KeyPage"];
                 };
             };
             /** @description What went wrong */
@@ -3842,7 +4754,7 @@ export interface operations {
             };
         };
     };
-    KeysController_create: {
+    createKey: {
         parameters: {
             query?: never;
             header?: {
@@ -3854,21 +4766,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description Shown in the audit log. */
-                    name: string;
-                    /** @enum {string} */
-                    role: "admin" | "read" | "support" | "publish" | "pull";
-                    /** @description Binds the key to this tenant. */
-                    tenant?: string;
-                    /** @description For the role `pull`, which needs it: the one webhook that the key reaches. */
-                    webhook_id?: string;
-                    expires_at?: string | number;
-                    readonly id?: unknown;
-                    readonly hint?: unknown;
-                    readonly created_at?: unknown;
-                    readonly revoked_at?: unknown;
-                };
+                "application/json": components["schemas"]["NewKey"];
             };
         };
         responses: {
@@ -3878,27 +4776,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            name: string;
-                            /** @enum {string} */
-                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
-                            tenant: string | null;
-                            /** Format: date-time */
-                            expires_at: string | null;
-                            /** @description The one webhook that a pull key reaches. */
-                            webhook_id: string | null;
-                            /** @description The key's last characters. */
-                            hint: string;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            revoked_at: string | null;
-                            /** @description Shown only now. */
-                            key: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["IssuedKeyResponse"];
                 };
             };
             /** @description What went wrong */
@@ -3912,7 +4790,7 @@ export interface operations {
             };
         };
     };
-    KeysController_revoke: {
+    revokeKey: {
         parameters: {
             query?: never;
             header?: {
@@ -3944,7 +4822,7 @@ export interface operations {
             };
         };
     };
-    KeysController_createPortalToken: {
+    createPortalToken: {
         parameters: {
             query?: never;
             header?: {
@@ -3958,25 +4836,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /**
-                     * @description Seconds.
-                     * @default 3600
-                     */
-                    expires_in?: number;
-                    /**
-                     * @description Whom it is for. Shown in the audit log.
-                     * @default portal
-                     */
-                    name?: string;
-                    /** @description The person who gets it, such as an email address. The audit log names them until the tenant is erased. */
-                    user?: string;
-                    /**
-                     * @description It can look at everything of its tenant, and change nothing.
-                     * @default false
-                     */
-                    read_only?: boolean;
-                };
+                "application/json": components["schemas"]["NewPortalToken"];
             };
         };
         responses: {
@@ -3986,33 +4846,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            name: string;
-                            /** @enum {string} */
-                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
-                            tenant: string | null;
-                            /** Format: date-time */
-                            expires_at: string | null;
-                            /** @description The one webhook that a pull key reaches. */
-                            webhook_id: string | null;
-                            /** @description The key's last characters. */
-                            hint: string;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            revoked_at: string | null;
-                            /** @description Shown only now. */
-                            key: string;
-                            /** @description The person, if it is known who holds it. */
-                            user: string | null;
-                            /** @description True for a portal token that may change nothing. */
-                            read_only: boolean;
-                            /** @description Opens the console with this token. Shown only now. */
-                            url: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["PortalTokenResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4026,7 +4860,7 @@ export interface operations {
             };
         };
     };
-    KeysController_listPullKeys: {
+    listPullKeys: {
         parameters: {
             query?: {
                 limit?: number;
@@ -4047,11 +4881,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Key"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["KeyPage"];
                 };
             };
             /** @description What went wrong */
@@ -4065,7 +4895,7 @@ export interface operations {
             };
         };
     };
-    KeysController_createPullKey: {
+    createPullKey: {
         parameters: {
             query?: never;
             header?: {
@@ -4079,14 +4909,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /**
-                     * @description Shown in the audit log.
-                     * @default pull
-                     */
-                    name?: string;
-                    expires_at?: string | number;
-                };
+                "application/json": components["schemas"]["NewPullKey"];
             };
         };
         responses: {
@@ -4096,27 +4919,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            name: string;
-                            /** @enum {string} */
-                            role: "admin" | "read" | "support" | "publish" | "portal" | "pull";
-                            tenant: string | null;
-                            /** Format: date-time */
-                            expires_at: string | null;
-                            /** @description The one webhook that a pull key reaches. */
-                            webhook_id: string | null;
-                            /** @description The key's last characters. */
-                            hint: string;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            revoked_at: string | null;
-                            /** @description Shown only now. */
-                            key: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["IssuedKeyResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4130,7 +4933,7 @@ export interface operations {
             };
         };
     };
-    KeysController_revokePullKey: {
+    revokePullKey: {
         parameters: {
             query?: never;
             header?: {
@@ -4163,7 +4966,7 @@ export interface operations {
             };
         };
     };
-    KeysController_rotateEncryption: {
+    rotateEncryptionKey: {
         parameters: {
             query?: never;
             header?: {
@@ -4181,12 +4984,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            /** @description How many had their secrets encrypted afresh. */
-                            webhooks: number;
-                        };
-                    };
+                    "application/json": components["schemas"]["KeyRotationResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4200,7 +4998,7 @@ export interface operations {
             };
         };
     };
-    PipelineController_read: {
+    getPipeline: {
         parameters: {
             query?: never;
             header?: never;
@@ -4215,9 +5013,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Pipeline"];
-                    };
+                    "application/json": components["schemas"]["PipelineResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4231,7 +5027,7 @@ export interface operations {
             };
         };
     };
-    PreviewController_preview: {
+    previewWebhook: {
         parameters: {
             query?: never;
             header?: never;
@@ -4240,27 +5036,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
-                    tenant?: string;
-                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
-                    events: string[];
-                    /** @description It gets only events that share one of these. With none, it gets all. */
-                    channels?: string[] | null;
-                    /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
-                    filter?: {
-                        [key: string]: unknown;
-                    } | null;
-                    /**
-                     * Format: date
-                     * @description The version to read events in. The tenant's if left out, and none if null.
-                     */
-                    api_version?: string | null;
-                    /** @default 20 */
-                    limit?: number;
-                    /** @description Types or patterns, which share the limit. The latest events of any type if left out. */
-                    types?: string[];
-                };
+                "application/json": components["schemas"]["PreviewWebhookRequest"];
             };
         };
         responses: {
@@ -4270,10 +5046,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        /** @description Newest first. */
-                        data: components["schemas"]["PreviewedEvent"][];
-                    };
+                    "application/json": components["schemas"]["PreviewedEventList"];
                 };
             };
             /** @description What went wrong */
@@ -4287,7 +5060,7 @@ export interface operations {
             };
         };
     };
-    PullController_pull: {
+    pullDeliveries: {
         parameters: {
             query?: never;
             header?: never;
@@ -4298,18 +5071,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /**
-                     * @description The most deliveries to give. A response also ends at 4 MiB of bodies.
-                     * @default 100
-                     */
-                    limit?: number;
-                    /**
-                     * @description How many seconds to wait for the first delivery.
-                     * @default 0
-                     */
-                    wait?: number;
-                };
+                "application/json": components["schemas"]["PullDeliveriesRequest"];
             };
         };
         responses: {
@@ -4319,9 +5081,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["PulledDelivery"][];
-                    };
+                    "application/json": components["schemas"]["PulledDeliveryList"];
                 };
             };
             /** @description What went wrong */
@@ -4335,7 +5095,7 @@ export interface operations {
             };
         };
     };
-    PullController_acknowledge: {
+    acknowledgeDeliveries: {
         parameters: {
             query?: never;
             header?: never;
@@ -4346,9 +5106,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    receipts: string[];
-                };
+                "application/json": components["schemas"]["AcknowledgeDeliveriesRequest"];
             };
         };
         responses: {
@@ -4358,14 +5116,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            /** @description How many deliveries this call marked as delivered. */
-                            acknowledged: number;
-                            /** @description The receipts that marked nothing, as when they had timed out or were acknowledged before. */
-                            stale: string[];
-                        };
-                    };
+                    "application/json": components["schemas"]["AcknowledgementResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4379,7 +5130,7 @@ export interface operations {
             };
         };
     };
-    RejectedController_list: {
+    listRejectedRecords: {
         parameters: {
             query?: {
                 limit?: number;
@@ -4400,11 +5151,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["RejectedRecord"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["RejectedRecordPage"];
                 };
             };
             /** @description What went wrong */
@@ -4418,7 +5165,7 @@ export interface operations {
             };
         };
     };
-    RejectedController_get: {
+    getRejectedRecord: {
         parameters: {
             query?: never;
             header?: never;
@@ -4435,32 +5182,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            topic: string;
-                            partition: number;
-                            offset: number;
-                            reason: string;
-                            /** @description If it could be read, and the record has only one. */
-                            tenant: string | null;
-                            /** @description All that could be read, but for those that it has been erased for. */
-                            tenants: string[];
-                            event_id: string | null;
-                            /** Format: date-time */
-                            rejected_at: string;
-                            /** @description True if its source leaves fields out. Its key, value and headers are then empty here, and `reprocess` reads them from its topic. */
-                            withheld: boolean;
-                            key_base64: string | null;
-                            value_base64: string;
-                            /** @description The value as UTF-8, with U+FFFD for each byte that is not. */
-                            value: string;
-                            headers: {
-                                name: string;
-                                value_base64: string | null;
-                            }[];
-                        };
-                    };
+                    "application/json": components["schemas"]["RejectedRecordDetailResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4474,7 +5196,7 @@ export interface operations {
             };
         };
     };
-    RejectedController_delete: {
+    deleteRejectedRecord: {
         parameters: {
             query?: never;
             header?: {
@@ -4506,7 +5228,7 @@ export interface operations {
             };
         };
     };
-    RejectedController_reprocess: {
+    reprocessRejectedRecord: {
         parameters: {
             query?: never;
             header?: {
@@ -4526,11 +5248,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            event_id: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["ReprocessingResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4544,7 +5262,7 @@ export interface operations {
             };
         };
     };
-    SecretsController_stage: {
+    stageSecret: {
         parameters: {
             query?: never;
             header?: {
@@ -4562,17 +5280,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /**
-                     * @description That of `secret`, or else the present one, unless set.
-                     * @enum {string}
-                     */
-                    signature?: "hmac" | "ed25519";
-                    /** @description Made for you if left out. */
-                    secret?: string;
-                    /** @description Seconds after which it is activated. Without this, it waits for the call. */
-                    overlap?: number;
-                };
+                "application/json": components["schemas"]["StageSecretRequest"];
             };
         };
         responses: {
@@ -4584,147 +5292,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            tenant: string;
-                            external_id: string | null;
-                            /** @description For a `destination`, its address. */
-                            url: string;
-                            /** @description With its credentials masked. */
-                            destination: ({
-                                /** @enum {string} */
-                                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
-                            } & {
-                                [key: string]: unknown;
-                            }) | null;
-                            batch: {
-                                max_events: number;
-                                max_wait: number;
-                            } | null;
-                            retry_schedule: string[] | null;
-                            description: string;
-                            metadata: {
-                                [key: string]: string;
-                            };
-                            contact_email: string | null;
-                            events: string[];
-                            channels: string[] | null;
-                            filter: {
-                                [key: string]: unknown;
-                            } | null;
-                            /** Format: date-time */
-                            deliver_from: string | null;
-                            api_version: string | null;
-                            format: {
-                                /** @default X-Webhook-Id */
-                                id_header: string;
-                                /** @default X-Webhook-Timestamp */
-                                timestamp_header: string;
-                                /** @default X-Webhook-Signature */
-                                signature_header: string;
-                                /**
-                                 * @description A header for the event's type.
-                                 * @default null
-                                 */
-                                type_header: string | null;
-                                /**
-                                 * @default timestamp.body
-                                 * @enum {string}
-                                 */
-                                signed: "timestamp.body" | "body";
-                                /**
-                                 * @default hex
-                                 * @enum {string}
-                                 */
-                                encoding: "hex" | "base64";
-                                /** @default sha256= */
-                                prefix: string;
-                                /**
-                                 * @description Repeat the webhook-* headers as svix-*.
-                                 * @default false
-                                 */
-                                svix_headers: boolean;
-                                /** @default id */
-                                id_field: string;
-                                /**
-                                 * @default envelope
-                                 * @enum {string}
-                                 */
-                                body: "envelope" | "data";
-                                /**
-                                 * @description Named in `Content-Type`, for a receiver that needs it.
-                                 * @enum {string|null}
-                                 */
-                                charset?: "utf-8" | "UTF-8" | null;
-                            } | null;
-                            transform: string | null;
-                            /** @description With their values masked. */
-                            headers: {
-                                [key: string]: string;
-                            };
-                            tls: {
-                                has_ca: boolean;
-                                has_client_certificate: boolean;
-                            };
-                            /** @description With its password or client secret masked. */
-                            auth: components["schemas"]["Auth"] | null;
-                            /** @enum {string} */
-                            signature: "hmac" | "ed25519";
-                            /** @description `whpk_…`, if the signature is `ed25519`. */
-                            public_key: string | null;
-                            staged_secret: {
-                                /** Format: date-time */
-                                activates_at: string | null;
-                                /** @enum {string} */
-                                signature: "hmac" | "ed25519";
-                                /** @description `whpk_…`, if the signature is `ed25519`. */
-                                public_key: string | null;
-                            } | null;
-                            /** @description False while its deliveries wait for its URL to echo the challenge. */
-                            verified: boolean;
-                            active: boolean;
-                            /** @enum {string|null} */
-                            disabled_reason: "manual" | "gone" | "failing" | null;
-                            retry_client_errors: boolean;
-                            max_concurrency: number;
-                            rate_limit: number | null;
-                            timeout: number | null;
-                            ordered: boolean;
-                            paused: boolean;
-                            /**
-                             * @description The last of these that fits it. It follows the latest attempts within seconds.
-                             * @enum {string}
-                             */
-                            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
-                            /**
-                             * @description While it is open, deliveries wait and only probes are sent.
-                             * @enum {string}
-                             */
-                            breaker: "closed" | "open";
-                            /**
-                             * Format: date-time
-                             * @description Set once attempts have failed for a minute, or the breaker opens.
-                             */
-                            failing_since: string | null;
-                            dedicated_topic: boolean;
-                            /** @description The Kafka topic that carries its tickets. */
-                            topic: string;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            updated_at: string;
-                            /**
-                             * Format: date-time
-                             * @description Null unless `include_deleted` was asked for.
-                             */
-                            deleted_at: string | null;
-                            /** @description Changes when its settings do. Give it as `If-Match`. */
-                            etag: string;
-                            /** @description What the receiver verifies with: an HMAC secret, which is shown only now, or the public key. */
-                            secret: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["CreatedWebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4738,7 +5306,7 @@ export interface operations {
             };
         };
     };
-    SecretsController_activate: {
+    activateSecret: {
         parameters: {
             query?: never;
             header?: {
@@ -4764,9 +5332,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Webhook"];
-                    };
+                    "application/json": components["schemas"]["WebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4780,7 +5346,7 @@ export interface operations {
             };
         };
     };
-    SecretsController_cancel: {
+    cancelStagedSecret: {
         parameters: {
             query?: never;
             header?: {
@@ -4806,9 +5372,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Webhook"];
-                    };
+                    "application/json": components["schemas"]["WebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4822,7 +5386,7 @@ export interface operations {
             };
         };
     };
-    SourceGapsController_list: {
+    listSourceGaps: {
         parameters: {
             query?: {
                 limit?: number;
@@ -4843,11 +5407,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["SourceGap"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["SourceGapPage"];
                 };
             };
             /** @description What went wrong */
@@ -4861,7 +5421,7 @@ export interface operations {
             };
         };
     };
-    SourceGapsController_acknowledge: {
+    acknowledgeSourceGap: {
         parameters: {
             query?: never;
             header?: {
@@ -4881,9 +5441,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["SourceGap"];
-                    };
+                    "application/json": components["schemas"]["SourceGapResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4897,7 +5455,7 @@ export interface operations {
             };
         };
     };
-    StatisticsController_read: {
+    getStatistics: {
         parameters: {
             query?: {
                 tenant?: string;
@@ -4921,9 +5479,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Statistics"];
-                    };
+                    "application/json": components["schemas"]["StatisticsResponse"];
                 };
             };
             /** @description What went wrong */
@@ -4937,7 +5493,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_list: {
+    listTenants: {
         parameters: {
             query?: {
                 limit?: number;
@@ -4958,11 +5514,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Tenant"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["TenantPage"];
                 };
             };
             /** @description What went wrong */
@@ -4976,7 +5528,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_create: {
+    createTenant: {
         parameters: {
             query?: never;
             header?: {
@@ -4988,30 +5540,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    name?: string | null;
-                    /** @description Yours to use. It is never sent to a receiver. */
-                    metadata?: {
-                        [key: string]: string;
-                    };
-                    /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
-                    endpoint_limit?: number | null;
-                    /**
-                     * Format: date
-                     * @description The version that its new webhooks take, and that it sees the catalogue in.
-                     */
-                    api_version?: string | null;
-                    /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
-                    retention?: string | null;
-                    /** @description The events a second that may be published for it over HTTP. No limit if null. */
-                    publish_rate_limit?: number | null;
-                    /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
-                    delivery_rate_limit?: number | null;
-                    /** @description What events give as `tenant`. */
-                    id: string;
-                    readonly created_at?: unknown;
-                    readonly etag?: unknown;
-                };
+                "application/json": components["schemas"]["NewTenant"];
             };
         };
         responses: {
@@ -5023,9 +5552,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Tenant"];
-                    };
+                    "application/json": components["schemas"]["TenantResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5039,7 +5566,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_get: {
+    getTenant: {
         parameters: {
             query?: never;
             header?: never;
@@ -5058,9 +5585,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Tenant"];
-                    };
+                    "application/json": components["schemas"]["TenantResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5074,7 +5599,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_erase: {
+    eraseTenant: {
         parameters: {
             query?: never;
             header?: {
@@ -5100,9 +5625,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5116,7 +5639,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_update: {
+    updateTenant: {
         parameters: {
             query?: never;
             header?: {
@@ -5134,29 +5657,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    name?: string | null;
-                    /** @description Yours to use. It is never sent to a receiver. */
-                    metadata?: {
-                        [key: string]: string;
-                    };
-                    /** @description How many webhooks it may have. HOOKLINE_ENDPOINT_LIMIT if null. */
-                    endpoint_limit?: number | null;
-                    /**
-                     * Format: date
-                     * @description The version that its new webhooks take, and that it sees the catalogue in.
-                     */
-                    api_version?: string | null;
-                    /** @description Its finished events are erased at this age, such as `7d`. At most HOOKLINE_RETENTION, which applies if null. */
-                    retention?: string | null;
-                    /** @description The events a second that may be published for it over HTTP. No limit if null. */
-                    publish_rate_limit?: number | null;
-                    /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
-                    delivery_rate_limit?: number | null;
-                    readonly id?: unknown;
-                    readonly created_at?: unknown;
-                    readonly etag?: unknown;
-                };
+                "application/json": components["schemas"]["TenantChanges"];
             };
         };
         responses: {
@@ -5168,9 +5669,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Tenant"];
-                    };
+                    "application/json": components["schemas"]["TenantResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5184,7 +5683,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_overview: {
+    getTenantOverview: {
         parameters: {
             query?: never;
             header?: never;
@@ -5201,9 +5700,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["TenantOverview"];
-                    };
+                    "application/json": components["schemas"]["TenantOverviewResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5217,7 +5714,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_eraseKey: {
+    eraseByKey: {
         parameters: {
             query?: never;
             header?: {
@@ -5231,15 +5728,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description The events' `key`. */
-                    key: string;
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["EraseByKeyRequest"];
             };
         };
         responses: {
@@ -5249,9 +5738,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5265,7 +5752,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_eraseTag: {
+    eraseByTag: {
         parameters: {
             query?: never;
             header?: {
@@ -5279,15 +5766,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description One of the events' `tags`. */
-                    tag: string;
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["EraseByTagRequest"];
             };
         };
         responses: {
@@ -5297,9 +5776,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Job"];
-                    };
+                    "application/json": components["schemas"]["JobResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5313,7 +5790,7 @@ export interface operations {
             };
         };
     };
-    TenantsController_exportTag: {
+    exportByTag: {
         parameters: {
             query: {
                 limit?: number;
@@ -5335,11 +5812,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["ExportedItem"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["ExportedItemPage"];
                 };
             };
             /** @description What went wrong */
@@ -5353,7 +5826,7 @@ export interface operations {
             };
         };
     };
-    TransformPreviewController_preview: {
+    previewTransform: {
         parameters: {
             query?: never;
             header?: never;
@@ -5362,66 +5835,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
-                    tenant?: string;
-                    /** @description For a receiver that was written for another sender. */
-                    format?: (("svix" | "github") | {
-                        /** @default X-Webhook-Id */
-                        id_header?: string;
-                        /** @default X-Webhook-Timestamp */
-                        timestamp_header?: string;
-                        /** @default X-Webhook-Signature */
-                        signature_header?: string;
-                        /**
-                         * @description A header for the event's type.
-                         * @default null
-                         */
-                        type_header?: string | null;
-                        /**
-                         * @default timestamp.body
-                         * @enum {string}
-                         */
-                        signed?: "timestamp.body" | "body";
-                        /**
-                         * @default hex
-                         * @enum {string}
-                         */
-                        encoding?: "hex" | "base64";
-                        /** @default sha256= */
-                        prefix?: string;
-                        /**
-                         * @description Repeat the webhook-* headers as svix-*.
-                         * @default false
-                         */
-                        svix_headers?: boolean;
-                        /** @default id */
-                        id_field?: string;
-                        /**
-                         * @default envelope
-                         * @enum {string}
-                         */
-                        body?: "envelope" | "data";
-                        /**
-                         * @description Named in `Content-Type`, for a receiver that needs it.
-                         * @enum {string|null}
-                         */
-                        charset?: "utf-8" | "UTF-8" | null;
-                    }) | null;
-                    /**
-                     * Format: date
-                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
-                     */
-                    api_version?: string | null;
-                    /** @description The script to try. The webhook's own if left out. */
-                    transform?: string | null;
-                    /** @description Gives the tenant, and whichever of `transform`, `format` and `api_version` are left out. */
-                    webhook_id?: string;
-                    /** @description One of the tenant's events. */
-                    event_id?: string;
-                    /** @description In place of `event_id`: a type whose example is used. With neither, `test.ping` is. */
-                    type?: string;
-                };
+                "application/json": components["schemas"]["PreviewTransformRequest"];
             };
         };
         responses: {
@@ -5431,9 +5845,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["TransformPreview"];
-                    };
+                    "application/json": components["schemas"]["TransformPreviewResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5447,7 +5859,7 @@ export interface operations {
             };
         };
     };
-    UsageController_read: {
+    getUsage: {
         parameters: {
             query?: {
                 /** @description A month in UTC, such as `2027-01`. By default, the present one. */
@@ -5482,7 +5894,7 @@ export interface operations {
             };
         };
     };
-    VersionsController_list: {
+    listVersions: {
         parameters: {
             query?: {
                 tenant?: string;
@@ -5499,9 +5911,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Versions"];
-                    };
+                    "application/json": components["schemas"]["VersionsResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5515,7 +5925,7 @@ export interface operations {
             };
         };
     };
-    VersionsController_compare: {
+    compareVersions: {
         parameters: {
             query?: {
                 /** @description Needed if several tenants have an event with this id. */
@@ -5539,9 +5949,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Comparison"];
-                    };
+                    "application/json": components["schemas"]["ComparisonResponse"];
                 };
             };
             /** @description What went wrong */
@@ -5555,7 +5963,7 @@ export interface operations {
             };
         };
     };
-    WebhookHealthController_read: {
+    listWebhookHealth: {
         parameters: {
             query: {
                 /** @description Up to 100 webhooks' ids, with commas between them. Unknown ones are left out. */
@@ -5575,9 +5983,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["WebhookHealth"][];
-                    };
+                    "application/json": components["schemas"]["WebhookHealthList"];
                 };
             };
             /** @description What went wrong */
@@ -5591,7 +5997,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_list: {
+    listWebhooks: {
         parameters: {
             query?: {
                 limit?: number;
@@ -5619,11 +6025,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Webhook"][];
-                        /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
-                        next_cursor: string | null;
-                    };
+                    "application/json": components["schemas"]["WebhookPage"];
                 };
             };
             /** @description What went wrong */
@@ -5637,7 +6039,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_create: {
+    createWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -5649,316 +6051,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
-                    url?: string;
-                    /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
-                    destination?: ({
-                        /** @enum {string} */
-                        type: "pull";
-                    } | {
-                        /** @enum {string} */
-                        type: "sqs";
-                        /**
-                         * Queue URL
-                         * @description Or its ARN. The name of a FIFO queue ends in .fifo.
-                         */
-                        queue_url: string;
-                        /**
-                         * Region
-                         * @description Only if the URL does not name it.
-                         */
-                        region?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "eventbridge";
-                        /**
-                         * Event bus
-                         * @description Its name or its ARN.
-                         */
-                        event_bus: string;
-                        /**
-                         * Region
-                         * @description Not needed with an ARN.
-                         */
-                        region?: string;
-                        /**
-                         * Source
-                         * @description Each event's source, for your rules to match.
-                         * @default hookline
-                         */
-                        source?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "s3";
-                        /** Bucket */
-                        bucket: string;
-                        /**
-                         * Region
-                         * @description The bucket's, such as eu-west-1.
-                         */
-                        region: string;
-                        /**
-                         * Prefix
-                         * @description The folder to write in, such as webhooks/live.
-                         */
-                        prefix?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "kafka";
-                        /**
-                         * Bootstrap servers
-                         * @description Each as host:port.
-                         */
-                        brokers: string[];
-                        /**
-                         * Topic
-                         * @description It must exist already.
-                         */
-                        topic: string;
-                        /**
-                         * Use TLS
-                         * @default true
-                         */
-                        tls?: boolean;
-                        /**
-                         * Certificate authority
-                         * Format: includes
-                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                         */
-                        ca?: string;
-                        /**
-                         * SASL mechanism
-                         * @description Leave it out if the cluster asks for no password.
-                         * @enum {string}
-                         */
-                        sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
-                        /** User name */
-                        username?: string;
-                        /**
-                         * Password
-                         * Format: password
-                         */
-                        password?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "rabbitmq";
-                        /**
-                         * URL
-                         * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
-                         */
-                        url: string;
-                        /**
-                         * Exchange
-                         * @description It must exist already. Without one, messages go to the queue that the routing key names.
-                         */
-                        exchange?: string;
-                        /**
-                         * Routing key
-                         * @description Each event's type, unless one is given.
-                         */
-                        routing_key?: string;
-                        /** User name */
-                        username: string;
-                        /**
-                         * Password
-                         * Format: password
-                         */
-                        password: string;
-                        /**
-                         * Certificate authority
-                         * Format: includes
-                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                         */
-                        ca?: string;
-                    }) | null;
-                    /** @description Sends several events in one request, as a JSON array. */
-                    batch?: {
-                        /** @default 100 */
-                        max_events?: number;
-                        /**
-                         * @description Seconds that an event waits for others.
-                         * @default 1
-                         */
-                        max_wait?: number;
-                    } | null;
-                    /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
-                    retry_schedule?: string[] | null;
-                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
-                    events: string[];
-                    /** @description It gets only events that share one of these. With none, it gets all. */
-                    channels?: string[] | null;
-                    /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
-                    filter?: {
-                        [key: string]: unknown;
-                    } | null;
-                    /** @description It gets only events whose `created_at` is this time or later. */
-                    deliver_from?: (string | number) | null;
-                    /**
-                     * Format: date
-                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
-                     */
-                    api_version?: string | null;
-                    /** @description For a receiver that was written for another sender. */
-                    format?: (("svix" | "github") | {
-                        /** @default X-Webhook-Id */
-                        id_header?: string;
-                        /** @default X-Webhook-Timestamp */
-                        timestamp_header?: string;
-                        /** @default X-Webhook-Signature */
-                        signature_header?: string;
-                        /**
-                         * @description A header for the event's type.
-                         * @default null
-                         */
-                        type_header?: string | null;
-                        /**
-                         * @default timestamp.body
-                         * @enum {string}
-                         */
-                        signed?: "timestamp.body" | "body";
-                        /**
-                         * @default hex
-                         * @enum {string}
-                         */
-                        encoding?: "hex" | "base64";
-                        /** @default sha256= */
-                        prefix?: string;
-                        /**
-                         * @description Repeat the webhook-* headers as svix-*.
-                         * @default false
-                         */
-                        svix_headers?: boolean;
-                        /** @default id */
-                        id_field?: string;
-                        /**
-                         * @default envelope
-                         * @enum {string}
-                         */
-                        body?: "envelope" | "data";
-                        /**
-                         * @description Named in `Content-Type`, for a receiver that needs it.
-                         * @enum {string|null}
-                         */
-                        charset?: "utf-8" | "UTF-8" | null;
-                    }) | null;
-                    /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
-                    transform?: string | null;
-                    /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
-                    headers?: {
-                        [key: string]: string;
-                    } | null;
-                    /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
-                    auth?: components["schemas"]["Auth"] | null;
-                    /**
-                     * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
-                     * @enum {string}
-                     */
-                    signature?: "hmac" | "ed25519";
-                    /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
-                    tls?: {
-                        ca?: string;
-                        cert?: string;
-                        key?: string;
-                        /** @description True keeps the one that is stored. */
-                        has_ca?: boolean;
-                        /** @description True keeps the one that is stored. */
-                        has_client_certificate?: boolean;
-                    } | null;
-                    description?: string;
-                    /** @description Yours to use. It is never sent to a receiver. */
-                    metadata?: {
-                        [key: string]: string;
-                    };
-                    /** @description Your own id for it, unique within the tenant. */
-                    external_id?: string | null;
-                    /** @description Who is told when it fails, recovers or is disabled. */
-                    contact_email?: string | null;
-                    /** @description False disables it: it gets no new events, and its open deliveries die. */
-                    active?: boolean;
-                    /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
-                    retry_client_errors?: boolean;
-                    /** @description The most requests at once. 32 unless set. */
-                    max_concurrency?: number;
-                    /** @description The most requests a second, evenly paced. */
-                    rate_limit?: number | null;
-                    /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
-                    timeout?: number | null;
-                    /** @description Events with the same key arrive one at a time, in the order accepted. */
-                    ordered?: boolean;
-                    /** @description Deliveries collect, and none expires. */
-                    paused?: boolean;
-                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
-                    dedicated_topic?: boolean;
-                    /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
-                    tenant?: string;
-                    /** @description A secret that the receiver already has, or an Ed25519 key as `whsk_…`. Made for you if left out. */
-                    secret?: string;
-                    readonly id?: unknown;
-                    readonly public_key?: unknown;
-                    readonly staged_secret?: unknown;
-                    readonly verified?: unknown;
-                    readonly disabled_reason?: unknown;
-                    readonly condition?: unknown;
-                    readonly breaker?: unknown;
-                    readonly failing_since?: unknown;
-                    readonly topic?: unknown;
-                    readonly created_at?: unknown;
-                    readonly updated_at?: unknown;
-                    readonly deleted_at?: unknown;
-                    readonly etag?: unknown;
-                };
+                "application/json": components["schemas"]["NewWebhook"];
             };
         };
         responses: {
@@ -5970,147 +6063,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: {
-                            id: string;
-                            tenant: string;
-                            external_id: string | null;
-                            /** @description For a `destination`, its address. */
-                            url: string;
-                            /** @description With its credentials masked. */
-                            destination: ({
-                                /** @enum {string} */
-                                type: "pull" | "sqs" | "eventbridge" | "s3" | "kafka" | "rabbitmq";
-                            } & {
-                                [key: string]: unknown;
-                            }) | null;
-                            batch: {
-                                max_events: number;
-                                max_wait: number;
-                            } | null;
-                            retry_schedule: string[] | null;
-                            description: string;
-                            metadata: {
-                                [key: string]: string;
-                            };
-                            contact_email: string | null;
-                            events: string[];
-                            channels: string[] | null;
-                            filter: {
-                                [key: string]: unknown;
-                            } | null;
-                            /** Format: date-time */
-                            deliver_from: string | null;
-                            api_version: string | null;
-                            format: {
-                                /** @default X-Webhook-Id */
-                                id_header: string;
-                                /** @default X-Webhook-Timestamp */
-                                timestamp_header: string;
-                                /** @default X-Webhook-Signature */
-                                signature_header: string;
-                                /**
-                                 * @description A header for the event's type.
-                                 * @default null
-                                 */
-                                type_header: string | null;
-                                /**
-                                 * @default timestamp.body
-                                 * @enum {string}
-                                 */
-                                signed: "timestamp.body" | "body";
-                                /**
-                                 * @default hex
-                                 * @enum {string}
-                                 */
-                                encoding: "hex" | "base64";
-                                /** @default sha256= */
-                                prefix: string;
-                                /**
-                                 * @description Repeat the webhook-* headers as svix-*.
-                                 * @default false
-                                 */
-                                svix_headers: boolean;
-                                /** @default id */
-                                id_field: string;
-                                /**
-                                 * @default envelope
-                                 * @enum {string}
-                                 */
-                                body: "envelope" | "data";
-                                /**
-                                 * @description Named in `Content-Type`, for a receiver that needs it.
-                                 * @enum {string|null}
-                                 */
-                                charset?: "utf-8" | "UTF-8" | null;
-                            } | null;
-                            transform: string | null;
-                            /** @description With their values masked. */
-                            headers: {
-                                [key: string]: string;
-                            };
-                            tls: {
-                                has_ca: boolean;
-                                has_client_certificate: boolean;
-                            };
-                            /** @description With its password or client secret masked. */
-                            auth: components["schemas"]["Auth"] | null;
-                            /** @enum {string} */
-                            signature: "hmac" | "ed25519";
-                            /** @description `whpk_…`, if the signature is `ed25519`. */
-                            public_key: string | null;
-                            staged_secret: {
-                                /** Format: date-time */
-                                activates_at: string | null;
-                                /** @enum {string} */
-                                signature: "hmac" | "ed25519";
-                                /** @description `whpk_…`, if the signature is `ed25519`. */
-                                public_key: string | null;
-                            } | null;
-                            /** @description False while its deliveries wait for its URL to echo the challenge. */
-                            verified: boolean;
-                            active: boolean;
-                            /** @enum {string|null} */
-                            disabled_reason: "manual" | "gone" | "failing" | null;
-                            retry_client_errors: boolean;
-                            max_concurrency: number;
-                            rate_limit: number | null;
-                            timeout: number | null;
-                            ordered: boolean;
-                            paused: boolean;
-                            /**
-                             * @description The last of these that fits it. It follows the latest attempts within seconds.
-                             * @enum {string}
-                             */
-                            condition: "healthy" | "unreliable" | "failing" | "unverified" | "paused" | "disabled";
-                            /**
-                             * @description While it is open, deliveries wait and only probes are sent.
-                             * @enum {string}
-                             */
-                            breaker: "closed" | "open";
-                            /**
-                             * Format: date-time
-                             * @description Set once attempts have failed for a minute, or the breaker opens.
-                             */
-                            failing_since: string | null;
-                            dedicated_topic: boolean;
-                            /** @description The Kafka topic that carries its tickets. */
-                            topic: string;
-                            /** Format: date-time */
-                            created_at: string;
-                            /** Format: date-time */
-                            updated_at: string;
-                            /**
-                             * Format: date-time
-                             * @description Null unless `include_deleted` was asked for.
-                             */
-                            deleted_at: string | null;
-                            /** @description Changes when its settings do. Give it as `If-Match`. */
-                            etag: string;
-                            /** @description What the receiver verifies with: an HMAC secret, which is shown only now, or the public key. */
-                            secret: string;
-                        };
-                    };
+                    "application/json": components["schemas"]["CreatedWebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -6124,7 +6077,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_import: {
+    importWebhooks: {
         parameters: {
             query?: never;
             header?: {
@@ -6136,324 +6089,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": {
-                    webhooks: {
-                        /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
-                        url?: string;
-                        /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
-                        destination?: ({
-                            /** @enum {string} */
-                            type: "pull";
-                        } | {
-                            /** @enum {string} */
-                            type: "sqs";
-                            /**
-                             * Queue URL
-                             * @description Or its ARN. The name of a FIFO queue ends in .fifo.
-                             */
-                            queue_url: string;
-                            /**
-                             * Region
-                             * @description Only if the URL does not name it.
-                             */
-                            region?: string;
-                            /** Access key ID */
-                            access_key_id?: string;
-                            /**
-                             * Secret access key
-                             * Format: password
-                             */
-                            secret_access_key?: string;
-                            /**
-                             * Role ARN
-                             * @description A role to assume, in place of an access key.
-                             */
-                            role_arn?: string;
-                            /**
-                             * Endpoint
-                             * @description Only for a compatible service that is not AWS.
-                             */
-                            endpoint?: string;
-                        } | {
-                            /** @enum {string} */
-                            type: "eventbridge";
-                            /**
-                             * Event bus
-                             * @description Its name or its ARN.
-                             */
-                            event_bus: string;
-                            /**
-                             * Region
-                             * @description Not needed with an ARN.
-                             */
-                            region?: string;
-                            /**
-                             * Source
-                             * @description Each event's source, for your rules to match.
-                             * @default hookline
-                             */
-                            source?: string;
-                            /** Access key ID */
-                            access_key_id?: string;
-                            /**
-                             * Secret access key
-                             * Format: password
-                             */
-                            secret_access_key?: string;
-                            /**
-                             * Role ARN
-                             * @description A role to assume, in place of an access key.
-                             */
-                            role_arn?: string;
-                            /**
-                             * Endpoint
-                             * @description Only for a compatible service that is not AWS.
-                             */
-                            endpoint?: string;
-                        } | {
-                            /** @enum {string} */
-                            type: "s3";
-                            /** Bucket */
-                            bucket: string;
-                            /**
-                             * Region
-                             * @description The bucket's, such as eu-west-1.
-                             */
-                            region: string;
-                            /**
-                             * Prefix
-                             * @description The folder to write in, such as webhooks/live.
-                             */
-                            prefix?: string;
-                            /** Access key ID */
-                            access_key_id?: string;
-                            /**
-                             * Secret access key
-                             * Format: password
-                             */
-                            secret_access_key?: string;
-                            /**
-                             * Role ARN
-                             * @description A role to assume, in place of an access key.
-                             */
-                            role_arn?: string;
-                            /**
-                             * Endpoint
-                             * @description Only for a compatible service that is not AWS.
-                             */
-                            endpoint?: string;
-                        } | {
-                            /** @enum {string} */
-                            type: "kafka";
-                            /**
-                             * Bootstrap servers
-                             * @description Each as host:port.
-                             */
-                            brokers: string[];
-                            /**
-                             * Topic
-                             * @description It must exist already.
-                             */
-                            topic: string;
-                            /**
-                             * Use TLS
-                             * @default true
-                             */
-                            tls?: boolean;
-                            /**
-                             * Certificate authority
-                             * Format: includes
-                             * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                             */
-                            ca?: string;
-                            /**
-                             * SASL mechanism
-                             * @description Leave it out if the cluster asks for no password.
-                             * @enum {string}
-                             */
-                            sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
-                            /** User name */
-                            username?: string;
-                            /**
-                             * Password
-                             * Format: password
-                             */
-                            password?: string;
-                        } | {
-                            /** @enum {string} */
-                            type: "rabbitmq";
-                            /**
-                             * URL
-                             * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
-                             */
-                            url: string;
-                            /**
-                             * Exchange
-                             * @description It must exist already. Without one, messages go to the queue that the routing key names.
-                             */
-                            exchange?: string;
-                            /**
-                             * Routing key
-                             * @description Each event's type, unless one is given.
-                             */
-                            routing_key?: string;
-                            /** User name */
-                            username: string;
-                            /**
-                             * Password
-                             * Format: password
-                             */
-                            password: string;
-                            /**
-                             * Certificate authority
-                             * Format: includes
-                             * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                             */
-                            ca?: string;
-                        }) | null;
-                        /** @description Sends several events in one request, as a JSON array. */
-                        batch?: {
-                            /** @default 100 */
-                            max_events?: number;
-                            /**
-                             * @description Seconds that an event waits for others.
-                             * @default 1
-                             */
-                            max_wait?: number;
-                        } | null;
-                        /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
-                        retry_schedule?: string[] | null;
-                        /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
-                        events: string[];
-                        /** @description It gets only events that share one of these. With none, it gets all. */
-                        channels?: string[] | null;
-                        /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
-                        filter?: {
-                            [key: string]: unknown;
-                        } | null;
-                        /** @description It gets only events whose `created_at` is this time or later. */
-                        deliver_from?: (string | number) | null;
-                        /**
-                         * Format: date
-                         * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
-                         */
-                        api_version?: string | null;
-                        /** @description For a receiver that was written for another sender. */
-                        format?: (("svix" | "github") | {
-                            /** @default X-Webhook-Id */
-                            id_header?: string;
-                            /** @default X-Webhook-Timestamp */
-                            timestamp_header?: string;
-                            /** @default X-Webhook-Signature */
-                            signature_header?: string;
-                            /**
-                             * @description A header for the event's type.
-                             * @default null
-                             */
-                            type_header?: string | null;
-                            /**
-                             * @default timestamp.body
-                             * @enum {string}
-                             */
-                            signed?: "timestamp.body" | "body";
-                            /**
-                             * @default hex
-                             * @enum {string}
-                             */
-                            encoding?: "hex" | "base64";
-                            /** @default sha256= */
-                            prefix?: string;
-                            /**
-                             * @description Repeat the webhook-* headers as svix-*.
-                             * @default false
-                             */
-                            svix_headers?: boolean;
-                            /** @default id */
-                            id_field?: string;
-                            /**
-                             * @default envelope
-                             * @enum {string}
-                             */
-                            body?: "envelope" | "data";
-                            /**
-                             * @description Named in `Content-Type`, for a receiver that needs it.
-                             * @enum {string|null}
-                             */
-                            charset?: "utf-8" | "UTF-8" | null;
-                        }) | null;
-                        /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
-                        transform?: string | null;
-                        /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
-                        headers?: {
-                            [key: string]: string;
-                        } | null;
-                        /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
-                        auth?: components["schemas"]["Auth"] | null;
-                        /**
-                         * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
-                         * @enum {string}
-                         */
-                        signature?: "hmac" | "ed25519";
-                        /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
-                        tls?: {
-                            ca?: string;
-                            cert?: string;
-                            key?: string;
-                            /** @description True keeps the one that is stored. */
-                            has_ca?: boolean;
-                            /** @description True keeps the one that is stored. */
-                            has_client_certificate?: boolean;
-                        } | null;
-                        description?: string;
-                        /** @description Yours to use. It is never sent to a receiver. */
-                        metadata?: {
-                            [key: string]: string;
-                        };
-                        /** @description Your own id for it, unique within the tenant. */
-                        external_id?: string | null;
-                        /** @description Who is told when it fails, recovers or is disabled. */
-                        contact_email?: string | null;
-                        /** @description False disables it: it gets no new events, and its open deliveries die. */
-                        active?: boolean;
-                        /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
-                        retry_client_errors?: boolean;
-                        /** @description The most requests at once. 32 unless set. */
-                        max_concurrency?: number;
-                        /** @description The most requests a second, evenly paced. */
-                        rate_limit?: number | null;
-                        /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
-                        timeout?: number | null;
-                        /** @description Events with the same key arrive one at a time, in the order accepted. */
-                        ordered?: boolean;
-                        /** @description Deliveries collect, and none expires. */
-                        paused?: boolean;
-                        /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
-                        dedicated_topic?: boolean;
-                        /** @description Required, unless HOOKLINE_DEFAULT_TENANT is set. */
-                        tenant?: string;
-                        /** @description The secret that the receiver has. Required for a new webhook. */
-                        secret?: string;
-                        /** @description Names the webhook to update, if it is one of the tenant's. */
-                        id?: unknown;
-                        readonly public_key?: unknown;
-                        readonly staged_secret?: unknown;
-                        readonly verified?: unknown;
-                        readonly disabled_reason?: unknown;
-                        readonly condition?: unknown;
-                        readonly breaker?: unknown;
-                        readonly failing_since?: unknown;
-                        readonly topic?: unknown;
-                        readonly created_at?: unknown;
-                        readonly updated_at?: unknown;
-                        readonly deleted_at?: unknown;
-                        readonly etag?: unknown;
-                    }[];
-                    /**
-                     * @description Tell what would be done, and do nothing.
-                     * @default false
-                     */
-                    dry_run?: boolean;
-                };
+                "application/json": components["schemas"]["ImportWebhooksRequest"];
             };
         };
         responses: {
@@ -6463,9 +6099,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["ImportResult"][];
-                    };
+                    "application/json": components["schemas"]["ImportResultList"];
                 };
             };
             /** @description What went wrong */
@@ -6479,7 +6113,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_get: {
+    getWebhook: {
         parameters: {
             query?: {
                 /** @description Also find a deleted webhook, for as long as its deliveries are kept. */
@@ -6501,9 +6135,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Webhook"];
-                    };
+                    "application/json": components["schemas"]["WebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -6517,7 +6149,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_delete: {
+    deleteWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -6553,7 +6185,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_update: {
+    updateWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -6571,316 +6203,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /** @description Required, unless it has a `destination`. To change its origin, a tenant's key must give `auth`, `headers` and a client certificate again, or remove them. */
-                    url?: string;
-                    /** @description In place of `url`. It is replaced whole, and a credential given as it was shown keeps what is stored. */
-                    destination?: ({
-                        /** @enum {string} */
-                        type: "pull";
-                    } | {
-                        /** @enum {string} */
-                        type: "sqs";
-                        /**
-                         * Queue URL
-                         * @description Or its ARN. The name of a FIFO queue ends in .fifo.
-                         */
-                        queue_url: string;
-                        /**
-                         * Region
-                         * @description Only if the URL does not name it.
-                         */
-                        region?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "eventbridge";
-                        /**
-                         * Event bus
-                         * @description Its name or its ARN.
-                         */
-                        event_bus: string;
-                        /**
-                         * Region
-                         * @description Not needed with an ARN.
-                         */
-                        region?: string;
-                        /**
-                         * Source
-                         * @description Each event's source, for your rules to match.
-                         * @default hookline
-                         */
-                        source?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "s3";
-                        /** Bucket */
-                        bucket: string;
-                        /**
-                         * Region
-                         * @description The bucket's, such as eu-west-1.
-                         */
-                        region: string;
-                        /**
-                         * Prefix
-                         * @description The folder to write in, such as webhooks/live.
-                         */
-                        prefix?: string;
-                        /** Access key ID */
-                        access_key_id?: string;
-                        /**
-                         * Secret access key
-                         * Format: password
-                         */
-                        secret_access_key?: string;
-                        /**
-                         * Role ARN
-                         * @description A role to assume, in place of an access key.
-                         */
-                        role_arn?: string;
-                        /**
-                         * Endpoint
-                         * @description Only for a compatible service that is not AWS.
-                         */
-                        endpoint?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "kafka";
-                        /**
-                         * Bootstrap servers
-                         * @description Each as host:port.
-                         */
-                        brokers: string[];
-                        /**
-                         * Topic
-                         * @description It must exist already.
-                         */
-                        topic: string;
-                        /**
-                         * Use TLS
-                         * @default true
-                         */
-                        tls?: boolean;
-                        /**
-                         * Certificate authority
-                         * Format: includes
-                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                         */
-                        ca?: string;
-                        /**
-                         * SASL mechanism
-                         * @description Leave it out if the cluster asks for no password.
-                         * @enum {string}
-                         */
-                        sasl_mechanism?: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
-                        /** User name */
-                        username?: string;
-                        /**
-                         * Password
-                         * Format: password
-                         */
-                        password?: string;
-                    } | {
-                        /** @enum {string} */
-                        type: "rabbitmq";
-                        /**
-                         * URL
-                         * @description As in amqps://rabbit.example.com/vhost, without a user name or password.
-                         */
-                        url: string;
-                        /**
-                         * Exchange
-                         * @description It must exist already. Without one, messages go to the queue that the routing key names.
-                         */
-                        exchange?: string;
-                        /**
-                         * Routing key
-                         * @description Each event's type, unless one is given.
-                         */
-                        routing_key?: string;
-                        /** User name */
-                        username: string;
-                        /**
-                         * Password
-                         * Format: password
-                         */
-                        password: string;
-                        /**
-                         * Certificate authority
-                         * Format: includes
-                         * @description As PEM. Needed only if no public authority signed the broker's certificate.
-                         */
-                        ca?: string;
-                    }) | null;
-                    /** @description Sends several events in one request, as a JSON array. */
-                    batch?: {
-                        /** @default 100 */
-                        max_events?: number;
-                        /**
-                         * @description Seconds that an event waits for others.
-                         * @default 1
-                         */
-                        max_wait?: number;
-                    } | null;
-                    /** @description The wait before each retry, such as `["5s", "5m", "1h"]`. HOOKLINE_RETRY_SCHEDULE if null. */
-                    retry_schedule?: string[] | null;
-                    /** @description Types, or patterns such as `order.*`, `*.failed` or `*`. */
-                    events?: string[];
-                    /** @description It gets only events that share one of these. With none, it gets all. */
-                    channels?: string[] | null;
-                    /** @description Conditions on the body, such as `{"data.total": {"$gte": 1000}}`. */
-                    filter?: {
-                        [key: string]: unknown;
-                    } | null;
-                    /** @description It gets only events whose `created_at` is this time or later. */
-                    deliver_from?: (string | number) | null;
-                    /**
-                     * Format: date
-                     * @description The version that it gets events in, or null for as they are. A new webhook takes its tenant's.
-                     */
-                    api_version?: string | null;
-                    /** @description For a receiver that was written for another sender. */
-                    format?: (("svix" | "github") | {
-                        /** @default X-Webhook-Id */
-                        id_header?: string;
-                        /** @default X-Webhook-Timestamp */
-                        timestamp_header?: string;
-                        /** @default X-Webhook-Signature */
-                        signature_header?: string;
-                        /**
-                         * @description A header for the event's type.
-                         * @default null
-                         */
-                        type_header?: string | null;
-                        /**
-                         * @default timestamp.body
-                         * @enum {string}
-                         */
-                        signed?: "timestamp.body" | "body";
-                        /**
-                         * @default hex
-                         * @enum {string}
-                         */
-                        encoding?: "hex" | "base64";
-                        /** @default sha256= */
-                        prefix?: string;
-                        /**
-                         * @description Repeat the webhook-* headers as svix-*.
-                         * @default false
-                         */
-                        svix_headers?: boolean;
-                        /** @default id */
-                        id_field?: string;
-                        /**
-                         * @default envelope
-                         * @enum {string}
-                         */
-                        body?: "envelope" | "data";
-                        /**
-                         * @description Named in `Content-Type`, for a receiver that needs it.
-                         * @enum {string|null}
-                         */
-                        charset?: "utf-8" | "UTF-8" | null;
-                    }) | null;
-                    /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
-                    transform?: string | null;
-                    /** @description Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored. */
-                    headers?: {
-                        [key: string]: string;
-                    } | null;
-                    /** @description Sets the Authorization header, and is stored encrypted. It is replaced whole, and a credential given as it was shown keeps what is stored. To change `token_url`, a tenant's key must give `client_secret` again. */
-                    auth?: components["schemas"]["Auth"] | null;
-                    /**
-                     * @description A new webhook has `hmac` unless set. A change to `ed25519` stages a key, and both sign until it is activated.
-                     * @enum {string}
-                     */
-                    signature?: "hmac" | "ed25519";
-                    /** @description PEM text: the authorities to trust, and a client certificate with its key. Stored encrypted. */
-                    tls?: {
-                        ca?: string;
-                        cert?: string;
-                        key?: string;
-                        /** @description True keeps the one that is stored. */
-                        has_ca?: boolean;
-                        /** @description True keeps the one that is stored. */
-                        has_client_certificate?: boolean;
-                    } | null;
-                    description?: string;
-                    /** @description Yours to use. It is never sent to a receiver. */
-                    metadata?: {
-                        [key: string]: string;
-                    };
-                    /** @description Your own id for it, unique within the tenant. */
-                    external_id?: string | null;
-                    /** @description Who is told when it fails, recovers or is disabled. */
-                    contact_email?: string | null;
-                    /** @description False disables it: it gets no new events, and its open deliveries die. */
-                    active?: boolean;
-                    /** @description Retry 4xx answers too, except 410. A new webhook in the svix format does unless told not to. */
-                    retry_client_errors?: boolean;
-                    /** @description The most requests at once. 32 unless set. */
-                    max_concurrency?: number;
-                    /** @description The most requests a second, evenly paced. */
-                    rate_limit?: number | null;
-                    /** @description Seconds for a whole attempt. HOOKLINE_TIMEOUT if null. */
-                    timeout?: number | null;
-                    /** @description Events with the same key arrive one at a time, in the order accepted. */
-                    ordered?: boolean;
-                    /** @description Deliveries collect, and none expires. */
-                    paused?: boolean;
-                    /** @description A topic of its own, or the shared one. Unless set, its own while any is free and its tenant has not had its share. */
-                    dedicated_topic?: boolean;
-                    /** @description It cannot be changed. */
-                    tenant?: string;
-                    /** @description It cannot be changed here. Stage a new one. */
-                    secret?: string;
-                    readonly id?: unknown;
-                    readonly public_key?: unknown;
-                    readonly staged_secret?: unknown;
-                    readonly verified?: unknown;
-                    readonly disabled_reason?: unknown;
-                    readonly condition?: unknown;
-                    readonly breaker?: unknown;
-                    readonly failing_since?: unknown;
-                    readonly topic?: unknown;
-                    readonly created_at?: unknown;
-                    readonly updated_at?: unknown;
-                    readonly deleted_at?: unknown;
-                    readonly etag?: unknown;
-                };
+                "application/json": components["schemas"]["WebhookChanges"];
             };
         };
         responses: {
@@ -6892,9 +6215,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Webhook"];
-                    };
+                    "application/json": components["schemas"]["WebhookResponse"];
                 };
             };
             /** @description What went wrong */
@@ -6908,7 +6229,7 @@ export interface operations {
             };
         };
     };
-    WebhooksController_verify: {
+    verifyWebhook: {
         parameters: {
             query?: never;
             header?: {
@@ -6922,10 +6243,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": {
-                    /** @description Counts the URL as verified, with no challenge. For an operator's key. */
-                    force?: boolean;
-                };
+                "application/json": components["schemas"]["VerifyWebhookRequest"];
             };
         };
         responses: {
@@ -6935,9 +6253,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": {
-                        data: components["schemas"]["Verification"];
-                    };
+                    "application/json": components["schemas"]["VerificationResponse"];
                 };
             };
             /** @description What went wrong */
