@@ -31,7 +31,9 @@ export class LoadBalancer {
     const options = { method: 'POST', agent: this.agent, headers: { authorization: `Bearer ${key}` } };
     return new Promise((resolve) => {
       http
-        .request(url + path, options, (response) => response.resume().on('end', () => resolve(response.statusCode!)))
+        .request(url + path, options, (response) =>
+          response.resume().on('end', () => resolve(response.statusCode!)),
+        )
         .on('error', (error) => resolve(error.message))
         .end(JSON.stringify(body));
     });

@@ -33,17 +33,25 @@ const FACTS = `
   UNION ALL SELECT format('the value %s of %s', enumlabel, enumtypid::regtype), NULL FROM pg_enum`;
 
 /** Applies the migration to a database that is at the version before it, and lists what it does wrong. */
-export async function breachesOf(db: EntityManager, url: string, migration: OnlineMigration): Promise<string[]> {
+export async function breachesOf(
+  db: EntityManager,
+  url: string,
+  migration: OnlineMigration,
+): Promise<string[]> {
   const { version, usableFrom, steps } = migration;
   const breaches: string[] = [];
-  const [{ latest }] = await db.query<[{ latest: number }]>('SELECT max(version) AS latest FROM schema_versions');
+  const [{ latest }] = await db.query<[{ latest: number }]>(
+    'SELECT max(version) AS latest FROM schema_versions',
+  );
   if (version !== latest + 1) return [`its version must be ${latest + 1}`];
   if (usableFrom && usableFrom > Math.min(RELEASED_SCHEMA_VERSION, latest)) {
     breaches.push('its usableFrom shuts out the previous release');
   }
 
   const before = await db.query<Fact[]>(FACTS);
-  const relations = (await db.query<{ relname: string }[]>(`SELECT relname FROM pg_class`)).map(({ relname }) => relname);
+  const relations = (await db.query<{ relname: string }[]>(`SELECT relname FROM pg_class`)).map(
+    ({ relname }) => relname,
+  );
   for (const [index, step] of steps.entries()) {
     const read = step.kind === 'alter' ? await tablesReadBy(db, step.sql) : [];
     for (const table of read.filter((name) => relations.includes(name))) {
@@ -55,9 +63,11 @@ export async function breachesOf(db: EntityManager, url: string, migration: Onli
 
   const after = await db.query<Fact[]>(FACTS);
   if (!usableFrom) {
-    for (const { text, restricts } of lacking(before, after)) if (!restricts) breaches.push(`it takes away ${text}`);
+    for (const { text, restricts } of lacking(before, after))
+      if (!restricts) breaches.push(`it takes away ${text}`);
     for (const { text, restricts } of lacking(after, before)) {
-      if (relations.includes(restricts ?? '')) breaches.push(`it adds ${text}, which can reject the previous version's rows`);
+      if (relations.includes(restricts ?? ''))
+        breaches.push(`it adds ${text}, which can reject the previous version's rows`);
     }
   }
   return [...breaches, ...(await brokenQueries(db))];

@@ -13,12 +13,19 @@ const HISTORY = 20_000;
 /** A copy of this build with one more migration, and another text for every routine. */
 async function buildNextVersion(): Promise<string> {
   const root = await temporaryDirectory();
-  for (const path of ['dist', 'package.json']) await cp(join(ROOT, path), join(root, path), { recursive: true });
+  for (const path of ['dist', 'package.json'])
+    await cp(join(ROOT, path), join(root, path), { recursive: true });
   await symlink(join(ROOT, 'node_modules'), join(root, 'node_modules'));
   const store = join(root, 'dist/libs/store/src');
-  await appendFile(join(store, 'migrations/online.js'), `\nONLINE_MIGRATIONS.push(${JSON.stringify(SAMPLE)});`);
+  await appendFile(
+    join(store, 'migrations/online.js'),
+    `\nONLINE_MIGRATIONS.push(${JSON.stringify(SAMPLE)});`,
+  );
   const routine = join(store, 'sql/routine.js');
-  await writeFile(routine, (await readFile(routine, 'utf8')).replace('END $$', () => 'END /* next */ $$'));
+  await writeFile(
+    routine,
+    (await readFile(routine, 'utf8')).replace('END $$', () => 'END /* next */ $$'),
+  );
   return join(root, 'dist/apps/cli/src/main.js');
 }
 
@@ -31,7 +38,8 @@ test('three processes are upgraded one at a time and rolled back, with no refuse
   const { tenant, receiver } = await hookline.subscriber();
   await hookline.sql(`INSERT INTO lasting_events (seq, tenant, id, type, body)
     SELECT n, 'history', n, 'any', '{}' FROM generate_series(1, ${HISTORY}) AS n`);
-  const countRoutines = async () => (await hookline.sql(`SELECT FROM pg_proc WHERE proname LIKE 'store_events_%'`)).length;
+  const countRoutines = async () =>
+    (await hookline.sql(`SELECT FROM pg_proc WHERE proname LIKE 'store_events_%'`)).length;
   const routinesBefore = await countRoutines();
 
   const accepted: string[] = [];
@@ -61,7 +69,9 @@ test('three processes are upgraded one at a time and rolled back, with no refuse
   const beforeUpgrade = [...accepted];
   await replaceEach(nextVersion);
 
-  expect(await hookline.sql('SELECT max(version) FROM schema_versions WHERE finished_at IS NOT NULL')).toEqual([{ max: NEXT_VERSION }]);
+  expect(
+    await hookline.sql('SELECT max(version) FROM schema_versions WHERE finished_at IS NOT NULL'),
+  ).toEqual([{ max: NEXT_VERSION }]);
   expect(await hookline.sql(SAMPLE_INDEXES)).toEqual(BOTH_VALID);
   expect(await countRoutines()).toBe(2 * routinesBefore);
   const filled = await hookline.sql<{ id: string }>(`SELECT id FROM recent_events WHERE sample_bytes > 0

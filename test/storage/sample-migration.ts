@@ -12,7 +12,13 @@ export const SAMPLE: OnlineMigration = {
   steps: [
     { kind: 'alter', sql: TABLES.map((table) => `ALTER TABLE ${table} ADD sample_bytes integer`).join(';') },
     ...TABLES.flatMap((table) => [
-      { kind: 'backfill' as const, table, key: 'seq', set: 'sample_bytes = octet_length(body)', where: 'sample_bytes IS NULL' },
+      {
+        kind: 'backfill' as const,
+        table,
+        key: 'seq',
+        set: 'sample_bytes = octet_length(body)',
+        where: 'sample_bytes IS NULL',
+      },
       { kind: 'index' as const, table, name: `${table}_by_sample`, on: '(sample_bytes)' },
     ]),
   ],

@@ -50,18 +50,29 @@ test('the check finds each way to break the rule', async () => {
   await db.query(`CREATE TABLE old (a int, b int, c int, d int DEFAULT 1)`);
   let version = NEXT_VERSION;
   const check = async (sql: string, usableFrom?: number) =>
-    (await breachesOf(db, url, { version: version++, name: 'bad', usableFrom, steps: [{ kind: 'alter', sql }] })).join();
+    (
+      await breachesOf(db, url, {
+        version: version++,
+        name: 'bad',
+        usableFrom,
+        steps: [{ kind: 'alter', sql }],
+      })
+    ).join();
 
   expect(await check('CREATE INDEX ON old (a)')).toContain('goes through the rows of old');
   expect(await check('UPDATE old SET a = 1')).toContain('goes through the rows of old');
-  expect(await check('ALTER TABLE old ADD e float DEFAULT random()')).toContain('goes through the rows of old');
+  expect(await check('ALTER TABLE old ADD e float DEFAULT random()')).toContain(
+    'goes through the rows of old',
+  );
   expect(await check('ALTER TABLE old RENAME b TO bb')).toContain('takes away the column old.b');
   expect(await check('ALTER TABLE old ALTER d DROP DEFAULT')).toContain('takes away the default of old.d');
   expect(await check('ALTER TABLE old ADD f int NOT NULL')).toContain('adds the required column old.f');
   expect(await check('ALTER TABLE old ADD CHECK (a > 0) NOT VALID')).toContain('adds the constraint');
   expect(await check('ALTER TABLE old DROP c', 1)).toBe('');
   expect(await check('ALTER TABLE old DROP bb', version)).toContain('shuts out the previous release');
-  expect(await check('ALTER TABLE open_deliveries ADD event int')).toMatch(/breaks the routine .* is ambiguous/);
+  expect(await check('ALTER TABLE open_deliveries ADD event int')).toMatch(
+    /breaks the routine .* is ambiguous/,
+  );
 });
 
 test('a migration gives way to writes, goes on after being cut off, and can be run twice at once', async () => {
@@ -69,7 +80,8 @@ test('a migration gives way to writes, goes on after being cut off, and can be r
   await db.query(`INSERT INTO lasting_events (seq, tenant, id, type, body)
     SELECT n, 'acme', n, 'any', '{}' FROM generate_series(1, 2500) AS n`);
   const reports: string[] = [];
-  const migrate = () => prepareDatabase(url, KEYS, { migrations: WITH_SAMPLE, report: (text) => reports.push(text) });
+  const migrate = () =>
+    prepareDatabase(url, KEYS, { migrations: WITH_SAMPLE, report: (text) => reports.push(text) });
   const reader = await openTransaction(url, 'SELECT FROM lasting_events LIMIT 1');
   // A build waits for a snapshot that is older than it.
   const dump = await openTransaction(url, 'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1');
@@ -90,10 +102,15 @@ test('a migration gives way to writes, goes on after being cut off, and can be r
 
   await Promise.all([migrate(), migrate()]);
   expect(await db.query(SAMPLE_INDEXES)).toEqual(BOTH_VALID);
-  expect(await db.query('SELECT DISTINCT sample_bytes FROM events JOIN lasting_events USING (seq)')).toEqual([{ sample_bytes: 2 }]);
+  expect(await db.query('SELECT DISTINCT sample_bytes FROM events JOIN lasting_events USING (seq)')).toEqual([
+    { sample_bytes: 2 },
+  ]);
 
   // With nothing pending, neither version waits for a lock.
-  await openTransaction(url, `SELECT pg_advisory_xact_lock(${0x686b0001}, 0); LOCK schema_versions, migrations, encryption_keys IN EXCLUSIVE MODE`);
+  await openTransaction(
+    url,
+    `SELECT pg_advisory_xact_lock(${0x686b0001}, 0); LOCK schema_versions, migrations, encryption_keys IN EXCLUSIVE MODE`,
+  );
   expect(await migrate()).toMatchObject({ applied: [] });
   expect(await prepareDatabase(url, KEYS)).toMatchObject({ applied: [], schema: { version: NEXT_VERSION } });
 });
@@ -106,10 +123,14 @@ test('a process refuses a schema that is too old or too new, at start and while 
   );
   const running = await hookline.start(['api']);
   const restored = await databaseWith(ONLINE_MIGRATIONS);
-  await expect(prepareDatabase(restored.url, KEYS, { migrations: WITH_SAMPLE, mayMigrate: false })).rejects.toThrow('too old for Hookline');
+  await expect(
+    prepareDatabase(restored.url, KEYS, { migrations: WITH_SAMPLE, mayMigrate: false }),
+  ).rejects.toThrow('too old for Hookline');
 
   const ended = running.ended();
-  await hookline.sql(`INSERT INTO schema_versions VALUES ($1 + 1, 'drop-a-column', $1, '9.0.0')`, [NEXT_VERSION]);
+  await hookline.sql(`INSERT INTO schema_versions VALUES ($1 + 1, 'drop-a-column', $1, '9.0.0')`, [
+    NEXT_VERSION,
+  ]);
 
   expect(await ended).toBe(1);
   expect(running.log.at(-1)).toMatch(/too new for Hookline .* drop-a-column, from Hookline 9.0.0/);

@@ -61,7 +61,7 @@ export async function serveRoles(
       module: HooklineModule,
       imports: [processModule, HealthModule, ...roles.map((role) => MODULES[role])],
     },
-    createHttpAdapter(),
+    createHttpAdapter(settings.access.trustedProxies),
     { logger: nestLogger(log), bodyParser: false, abortOnError: false },
   );
   app.connectMicroservice({ strategy: app.get(BatchTransport) });

@@ -121,6 +121,10 @@ export class Endpoint {
   @Column('text', { name: 'external_id', nullable: true })
   externalId!: string | null;
 
+  /** The `owner` of the file that `hookline apply` made it from. No tenant can set it. */
+  @Column('text', { name: 'managed_by', nullable: true })
+  managedBy!: string | null;
+
   @Column('text')
   description!: string;
 

@@ -27,7 +27,8 @@ import { AddSignIns1799002300000 } from './1799002300000-add-sign-ins.js';
 import { NamePortalUsers1799002400000 } from './1799002400000-name-portal-users.js';
 import { CountUsage1799002500000 } from './1799002500000-count-usage.js';
 import { LimitTenants1799002600000 } from './1799002600000-limit-tenants.js';
-import { RecordSchemaVersions1799002700000 } from './1799002700000-record-schema-versions.js';
+import { NoteManagers1799002700000 } from './1799002700000-note-managers.js';
+import { RecordSchemaVersions1799002900000 } from './1799002900000-record-schema-versions.js';
 
 /** The baseline, which is applied in one transaction while Hookline is stopped. Later migrations go in online.ts. */
 export const MIGRATIONS = [
@@ -60,5 +61,6 @@ export const MIGRATIONS = [
   NamePortalUsers1799002400000,
   CountUsage1799002500000,
   LimitTenants1799002600000,
-  RecordSchemaVersions1799002700000,
+  NoteManagers1799002700000,
+  RecordSchemaVersions1799002900000,
 ];

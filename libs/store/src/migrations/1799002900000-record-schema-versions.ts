@@ -14,7 +14,7 @@ const SQL = `
   INSERT INTO schema_versions (version, name, usable_from, finished_at) VALUES (1, 'baseline', 1, now());
 `;
 
-export class RecordSchemaVersions1799002700000 implements MigrationInterface {
+export class RecordSchemaVersions1799002900000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(SQL);
   }
