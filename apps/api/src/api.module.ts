@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
 import { DestinationsModule, IntakeModule, JobsModule, ResultsModule, StatsModule } from '#pipeline';
 import { Admission } from './access/admission.js';
+import { Authenticator } from './access/authenticator.js';
 import { CallRates } from './access/call-rates.js';
 import { EncryptionService } from './access/encryption.service.js';
 import { Keyring } from './access/keyring.js';
@@ -38,6 +39,9 @@ import { PullService } from './pulling/pull.service.js';
 import { WaitingPolls } from './pulling/waiting-polls.js';
 import { RejectedController } from './rejected/rejected.controller.js';
 import { RejectedService } from './rejected/rejected.service.js';
+import { SignInCookies } from './sign-in/sign-in-cookies.js';
+import { SignInController } from './sign-in/sign-in.controller.js';
+import { SignIns } from './sign-in/sign-ins.js';
 import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
 import { StatisticsController, WebhookHealthController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
@@ -84,6 +88,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     PullController,
     RejectedController,
     SecretsController,
+    SignInController,
     SourceGapsController,
     StatisticsController,
     TenantsController,
@@ -95,6 +100,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
   ],
   providers: [
     Admission,
+    Authenticator,
     CallRates,
     DeadLettersService,
     DeliveriesService,
@@ -123,6 +129,8 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     RequestsService,
     ScriptChecks,
     SecretsService,
+    SignInCookies,
+    SignIns,
     StatisticsService,
     TenantsService,
     TransformPreviewService,

@@ -3,6 +3,9 @@ import { AggregatorRegistry, Counter, Gauge, Histogram, Registry, collectDefault
 export const RECORD_RESULTS = ['accepted', 'repeated', 'rejected', 'skipped'] as const;
 export type RecordResult = (typeof RECORD_RESULTS)[number];
 
+const KEY_REFUSALS = ['invalid', 'expired', 'signed_out', 'slowed'] as const;
+export type KeyRefusal = (typeof KEY_REFUSALS)[number];
+
 export type ProcessMetrics = object[];
 
 export class Metrics {
@@ -36,6 +39,12 @@ export class Metrics {
     'Records that Kafka removed before they were read.',
   );
   readonly failedReads = this.counter('failed_reads', 'Times that a partition could not be read.');
+  readonly refusedKeys = this.by('reason', 'refused_keys', 'Calls whose key was refused.', KEY_REFUSALS);
+  readonly signIns = this.byResult('sign_ins', "Staff's tries to sign in.", [
+    'accepted',
+    'refused',
+    'failed',
+  ]);
   readonly deliveryLatency = new Histogram({
     name: 'hookline_delivery_latency_seconds',
     help: 'From publishing an event to the answer that accepts a delivery of it.',
@@ -101,9 +110,13 @@ export class Metrics {
   }
 
   private byResult(name: string, help: string, results: readonly string[]): Counter<'result'> {
-    const counter = this.counter(name, help, ['result']);
+    return this.by('result', name, help, results);
+  }
+
+  private by(label: string, name: string, help: string, values: readonly string[]): Counter {
+    const counter = this.counter(name, help, [label]);
     // A series that starts at zero shows its first increase.
-    for (const result of results) counter.inc({ result }, 0);
+    for (const value of values) counter.inc({ [label]: value }, 0);
     return counter;
   }
 }

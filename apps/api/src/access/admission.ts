@@ -4,10 +4,10 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Preconditions } from '../http/etags.js';
 import { Problem } from '../http/problem.js';
+import { Authenticator } from './authenticator.js';
 import { CallQueue, type CallLimits } from './call-queue.js';
 import { CallRates } from './call-rates.js';
-import { Caller, bearerOf, onceEnded } from './caller.js';
-import { Keyring } from './keyring.js';
+import { Caller, onceEnded } from './caller.js';
 import { BYTES_PER_CALL, OpenCall } from './open-call.js';
 import { checkAccess, type Rule } from './rules.js';
 
@@ -34,7 +34,7 @@ export class Admission implements OnModuleInit {
 
   constructor(
     private readonly host: HttpAdapterHost<FastifyAdapter>,
-    private readonly keyring: Keyring,
+    private readonly authenticator: Authenticator,
     private readonly rates: CallRates,
   ) {}
 
@@ -57,7 +57,7 @@ export class Admission implements OnModuleInit {
     if (request.is404) throw new Problem(404, 'there is no such route');
     const { rule } = request.routeOptions.config as { rule?: Rule };
     if (!rule) return;
-    const key = await this.keyring.require(bearerOf(request.headers));
+    const key = await this.authenticator.require(request);
     checkAccess(key, rule);
     // The only routes that let a pull key in name their webhook as `id`.
     if (key.webhookId && key.webhookId !== (request.params as { id?: string }).id) {

@@ -18,6 +18,10 @@ export interface Key {
   expiresAt: Date | null;
 }
 
+export function hasExpired({ expiresAt }: Pick<Key, 'expiresAt'>): boolean {
+  return expiresAt !== null && expiresAt.getTime() <= Date.now();
+}
+
 /** Who makes one request. Every lookup goes through `scope`, so that no tenant reaches another's things. */
 export class Caller {
   /** The tenant that the request has turned out to be about, for the audit log. */

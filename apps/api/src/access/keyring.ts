@@ -3,26 +3,20 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Any, EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
-import { Batcher } from '#runtime';
 import { ApiKey } from '#store';
 import { Problem } from '../http/problem.js';
-import type { Key } from './caller.js';
+import { isSignIn } from '../sign-in/sign-ins.js';
+import { hasExpired, type Key } from './caller.js';
+import { HashLookups } from './hash-lookups.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
-const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
-
-interface Lookup {
-  digest: string;
-  onFound: (key: ApiKey | null) => void;
-  onFailed: (error: unknown) => void;
-}
+export const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
 
 /** Makes and revokes keys, and tells whose a key is. Other processes hear of a revocation within a second. */
 @Injectable()
 export class Keyring implements OnModuleInit {
   private readonly recent = new LRUCache<string, Promise<ApiKey | null>>({ max: 10_000, ttl: SECOND });
-  /** In batches, so that any number of keys, valid or not, takes one connection. */
-  private readonly lookups = new Batcher<Lookup>({ items: 1000 }, (batch) => this.lookUp(batch));
+  private readonly lookups = new HashLookups((hashes) => this.findValid(hashes));
   /** Identifies HOOKLINE_ADMIN_KEY as the maker of a token. It changes when that key is replaced. */
   private readonly adminFingerprint: string;
 
@@ -43,7 +37,8 @@ export class Keyring implements OnModuleInit {
     const id = newId('key');
     const isToken = fields.role === 'portal';
     const secret = `${isToken ? 'hlp' : 'hlk'}_${randomBytes(24).toString('hex')}`;
-    const makerId = maker === ADMIN ? this.adminFingerprint : maker.id;
+    // A customer's link must not end when the person who sent it signs out.
+    const makerId = maker === ADMIN || isSignIn(maker) ? this.adminFingerprint : maker.id;
     await this.db.insert(ApiKey, {
       ...fields,
       id,
@@ -58,17 +53,21 @@ export class Keyring implements OnModuleInit {
   async require(secret: string): Promise<Key> {
     const key = await this.identify(secret);
     if (!key) throw new Problem(401, 'the key is not valid');
-    if (key.expiresAt && key.expiresAt.getTime() <= Date.now()) throw new Problem(401, 'the key has expired');
+    if (hasExpired(key)) throw new Problem(401, 'the key has expired');
     return key;
   }
 
+  asAdmin(secret: string): Key | null {
+    return isSameSecret(secret, this.settings.adminKey) ? ADMIN : null;
+  }
+
   async identify(secret: string): Promise<Key | null> {
-    if (isSameSecret(secret, this.settings.adminKey)) return ADMIN;
+    if (this.asAdmin(secret)) return ADMIN;
     if (!STORED_KEY.test(secret)) return null;
     const digest = hash('sha256', secret);
     let found = this.recent.get(digest);
     if (!found) {
-      found = new Promise((onFound, onFailed) => this.lookups.add({ digest, onFound, onFailed }));
+      found = this.lookups.find(Buffer.from(digest, 'hex'));
       this.recent.set(digest, found);
     }
     return found;
@@ -83,16 +82,6 @@ export class Keyring implements OnModuleInit {
   /** Call after keys have been revoked or removed. */
   forget(): void {
     this.recent.clear();
-  }
-
-  private async lookUp(batch: Lookup[]): Promise<void> {
-    try {
-      const keys = await this.findValid(batch.map(({ digest }) => Buffer.from(digest, 'hex')));
-      const byDigest = new Map(keys.map((key) => [key.hash.toString('hex'), key]));
-      for (const { digest, onFound } of batch) onFound(byDigest.get(digest) ?? null);
-    } catch (error) {
-      for (const { onFailed } of batch) onFailed(error);
-    }
   }
 
   /** The maker is checked on use, so a token that was made during the revocation ends too. So is a pull key's webhook. */

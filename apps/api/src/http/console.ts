@@ -3,6 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Settings } from '#core';
+import { escapeHtml } from '../sign-in/refusal-page.js';
+import { SIGN_IN_PATH } from '../sign-in/sign-in.controller.js';
 
 const BUILD = new URL('../../../console/', import.meta.url);
 
@@ -28,9 +30,15 @@ function baseOf(url: string): string {
 
 /** Serves the console's files, and its one page at the address of every screen. */
 export async function serveConsole(app: NestFastifyApplication): Promise<void> {
-  const { origins } = app.get(Settings).portal;
-  const page = await readFile(new URL('index.html', BUILD), 'utf8');
+  const { portal, access, publicUrl } = app.get(Settings);
   const fastify = app.getHttpAdapter().getInstance();
+  let page = await readFile(new URL('index.html', BUILD), 'utf8');
+  if (access.oidc) {
+    await fastify.register(import('@fastify/cookie'), { hook: false });
+    // A sign-in must start on the host where it ends, or its cookie would not come back.
+    const start = escapeHtml(`${publicUrl ?? '..'}/${SIGN_IN_PATH}`);
+    page = page.replace('</head>', () => `<meta name="staff-sign-in" content="${start}" /></head>`);
+  }
   await fastify.register(import('@fastify/static'), {
     root: fileURLToPath(new URL('assets', BUILD)),
     prefix: '/console/assets/',
@@ -43,7 +51,7 @@ export async function serveConsole(app: NestFastifyApplication): Promise<void> {
     return reply
       .type('text/html; charset=utf-8')
       .header('Cache-Control', 'no-store')
-      .header('Content-Security-Policy', contentSecurityPolicy(nonce, origins))
+      .header('Content-Security-Policy', contentSecurityPolicy(nonce, portal.origins))
       .header('Referrer-Policy', 'no-referrer')
       .header('X-Content-Type-Options', 'nosniff')
       .send(page.replace('{{base}}', baseOf(request.url)).replace('{{nonce}}', nonce));

@@ -1,12 +1,12 @@
 import { Button, Text } from '@mantine/core';
-import { useSyncExternalStore, type ReactNode } from 'react';
+import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useRead } from '../api/queries.js';
 import { useBranding } from '../look/branding.js';
 import { Loaded, Loading } from '../parts/loaded.js';
 import { BackToConsole } from './back-to-console.js';
 import { IS_FRAMED } from './kept-keys.js';
-import { onKeyChange, sessionState, signOut } from './key-store.js';
+import { confirmKey, onKeyChange, sessionState, signOut } from './key-store.js';
 import { SessionContext, sessionOf } from './session.js';
 import { SignIn } from './sign-in.js';
 import { SignedOutPage } from './signed-out-page.js';
@@ -53,6 +53,9 @@ function NoAccess({ title, cause }: { title: string; cause: string }): ReactNode
 function Admission({ children }: { children: ReactNode }): ReactNode {
   const me = useRead('/api/me', {});
   const [terms] = useSearchParams();
+  useEffect(() => {
+    if (me.isSuccess) confirmKey();
+  }, [me.isSuccess]);
   if (!me.data) {
     return (
       <SignedOutPage title="Signing in">
@@ -65,7 +68,7 @@ function Admission({ children }: { children: ReactNode }): ReactNode {
   if (session.role === 'publish') {
     return (
       <SignedOutPage title="This key can only publish">
-        <Text>The console needs a key whose role is admin or read.</Text>
+        <Text>The console needs a key whose role is admin, read or support.</Text>
         <Button onClick={signOut}>Use another key</Button>
       </SignedOutPage>
     );

@@ -11,6 +11,7 @@ import {
   type Portal,
 } from './kept-keys.js';
 import { answerOtherTabs, askOtherTabs } from './portal-tabs.js';
+import { endStaffSignIn, isStaffToken } from './staff-sign-in.js';
 
 const PORTAL_TOKEN_PREFIX = 'hlp_';
 const WAIT_FOR_TABS_MS = 1500;
@@ -48,8 +49,16 @@ export function signIn(key: string, options?: { remember: boolean }): void {
   become({ name: 'signed in', key });
 }
 
+/** Call it when the API has accepted the present key. Only then may a token from the address serve other tabs. */
+export function confirmKey(): void {
+  if (state.name === 'signed in' && isStaffToken(state.key) && keptKey() === state.key) {
+    keepKey(state.key, { remember: true });
+  }
+}
+
 /** Signs out every tab of this browser. */
 export function signOut(): void {
+  endStaffSignIn();
   forgetEveryKey();
   become({ name: 'signed out' });
 }

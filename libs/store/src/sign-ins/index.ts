@@ -1,2 +1,1 @@
-// Staff's sign-ins.
-export {};
+export * from './sign-ins.js';
