@@ -1,6 +1,13 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
-import { DestinationsModule, IntakeModule, JobsModule, ResultsModule, StatsModule } from '#pipeline';
+import {
+  DestinationsModule,
+  EndpointsModule,
+  IntakeModule,
+  JobsModule,
+  ResultsModule,
+  StatsModule,
+} from '#pipeline';
 import { Admission } from './access/admission.js';
 import { Authenticator } from './access/authenticator.js';
 import { CallRates } from './access/call-rates.js';
@@ -71,7 +78,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
-  imports: [DestinationsModule, IntakeModule, JobsModule, ResultsModule, StatsModule],
+  imports: [DestinationsModule, EndpointsModule, IntakeModule, JobsModule, ResultsModule, StatsModule],
   controllers: [
     AuditController,
     BrandingController,

@@ -80,6 +80,14 @@ export class AdminClient {
     return (await this.call('get', '/api/catalogue', { query, asText: true })) as string;
   }
 
+  /** A month's usage as CSV that is safe in a spreadsheet. */
+  async exportUsage(query: Omit<QueryOf<'/api/usage'>, 'format'> = {}): Promise<string> {
+    return (await this.call('get', '/api/usage', {
+      query: { ...query, format: 'csv' },
+      asText: true,
+    })) as string;
+  }
+
   /** Takes an OpenAPI document's text, as JSON or YAML. */
   async importCatalogue(
     document: string,

@@ -65,7 +65,7 @@ export class Transport {
         parseAs: 'text',
         signal: attempt.signal,
       });
-      const isDocument = /json|yaml/.test(response.headers.get('content-type') ?? '');
+      const isDocument = /json|yaml|csv/.test(response.headers.get('content-type') ?? '');
       return input.asText && response.ok && isDocument ? data : this.read(response, data, error);
     } catch (error) {
       signal?.throwIfAborted();

@@ -1,6 +1,7 @@
 import {
   BookOpen,
   Building2,
+  ChartColumn,
   FileX,
   KeyRound,
   MailX,
@@ -25,6 +26,7 @@ const PLACES = [
   { to: '/dead-letters', label: 'Dead letters', Icon: MailX, isForAll: true },
   { to: '/rejected', label: 'Rejected records', Icon: FileX },
   { to: '/tenants', label: 'Tenants', Icon: Building2, startsGroup: true },
+  { to: '/usage', label: 'Usage', Icon: ChartColumn },
   { to: '/event-types', label: 'Event types', Icon: Tags, isForAll: true },
   { to: '/keys', label: 'API keys', Icon: KeyRound },
   { to: '/audit', label: 'Audit log', Icon: ScrollText },

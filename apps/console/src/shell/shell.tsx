@@ -21,7 +21,8 @@ import { Navigation } from './navigation.js';
 import { SearchBox } from './search-box.js';
 
 export function Shell(): ReactNode {
-  const { isOperator, name, tenant, tenant_name } = useSession();
+  const { isOperator, name, tenant, tenant_name, user, read_only } = useSession();
+  const account = tenant_name ?? tenant ?? user ?? (name === 'HOOKLINE_ADMIN_KEY' ? 'Admin key' : name);
   const { pathname } = useLocation();
   const main = useRef<HTMLElement>(null);
   // As after a page load, the keyboard and a screen reader start at the top of a new screen.
@@ -40,7 +41,7 @@ export function Shell(): ReactNode {
         {isOperator && <SearchBox />}
         <Group gap="xs" ml="auto">
           <Text c="dimmed">
-            {tenant_name ?? tenant ?? (name === 'HOOKLINE_ADMIN_KEY' ? 'Admin key' : name)}
+            {[tenant && user, account, read_only && 'Read-only'].filter(Boolean).join(' · ')}
           </Text>
           {!FORCED_SCHEME && <SchemeSwitch />}
           {sessionState().name === 'in portal' ? (
