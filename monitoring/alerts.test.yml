@@ -364,3 +364,19 @@ tests:
             exp_annotations:
               summary: Hookline cannot make the requests of some deliveries, so they wait. Run `hookline doctor`, which says what to mend.
       - { eval_time: 30m, alertname: HooklineCannotSend, exp_alerts: [] }
+
+  - name: an expired portal link is left open, and later someone guesses keys
+    interval: 1m
+    input_series:
+      - series: 'hookline_refused_keys_total{job="hookline", instance="a:3000", reason="expired"}'
+        values: 0+60x40
+      - series: 'hookline_refused_keys_total{job="hookline", instance="a:3000", reason="invalid"}'
+        values: 0x20 60+60x20
+    alert_rule_test:
+      - { eval_time: 20m, alertname: HooklineKeysRefused, exp_alerts: [] }
+      - eval_time: 35m
+        alertname: HooklineKeysRefused
+        exp_alerts:
+          - exp_labels: { severity: warning, job: hookline }
+            exp_annotations:
+              summary: 300 calls with a wrong key in 5 minutes.

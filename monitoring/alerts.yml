@@ -148,3 +148,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Consumers have kept rejoining their groups for 30 minutes.
+
+      - alert: HooklineKeysRefused
+        expr: sum by (job) (increase(hookline_refused_keys_total{reason=~"invalid|slowed"}[5m])) > 50
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | printf "%.0f" }} calls with a wrong key in 5 minutes.'
