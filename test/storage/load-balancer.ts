@@ -7,6 +7,8 @@ const FAILURES_TO_REMOVE = 2;
 
 /** Spreads requests over the ready processes, on connections that it keeps alive. It never sends one again. */
 export class LoadBalancer {
+  /** What unready processes have said. */
+  readonly complaints = new Set<string>();
   private readonly ready = new Set<string>();
   private readonly agent = new http.Agent({ keepAlive: true });
   private turn = 0;
@@ -27,7 +29,7 @@ export class LoadBalancer {
   /** Gives the status, or the error of the connection. */
   post(path: string, key: string, body: unknown): Promise<number | string> {
     const url = [...this.ready][this.turn++ % this.ready.size];
-    if (!url) return Promise.resolve('no process is ready');
+    if (!url) return Promise.resolve(`no process is ready: ${[...this.complaints].join()}`);
     const options = { method: 'POST', agent: this.agent, headers: { authorization: `Bearer ${key}` } };
     return new Promise((resolve) => {
       http
@@ -42,7 +44,8 @@ export class LoadBalancer {
   private async watch(url: string): Promise<void> {
     for (let failures = 0; !this.isClosed; await sleep(PROBE_INTERVAL_MS)) {
       const response = await fetch(`${url}/health/ready`).catch(() => undefined);
-      await response?.arrayBuffer().catch(() => undefined);
+      const body = await response?.text().catch(String);
+      if (response && !response.ok) this.complaints.add(String(body));
       failures = response?.ok ? 0 : failures + 1;
       if (failures === 0) this.ready.add(url);
       if (failures >= FAILURES_TO_REMOVE) this.ready.delete(url);

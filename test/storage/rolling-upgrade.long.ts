@@ -81,7 +81,7 @@ test('three processes are upgraded one at a time and rolled back, with no refuse
   await replaceEach(CLI);
   await stopLoad();
 
-  expect(refused).toEqual([]);
+  expect([...new Set(refused)]).toEqual([]);
   await eventually(async () => {
     expect(new Set(receiver.ids).size).toBe(accepted.length);
     expect(await hookline.sql('SELECT FROM open_deliveries')).toEqual([]);

@@ -36,6 +36,11 @@ export class BatchTransport extends ServerKafka {
     return this.readers.flatMap(({ problems }) => problems);
   }
 
+  /** Those of `problems` that pass by themselves, as when another process starts or stops. */
+  get rebalances(): string[] {
+    return this.readers.flatMap(({ rebalances }) => rebalances);
+  }
+
   /** Trouble with single partitions, which holds up nothing else. */
   async warnings(): Promise<string[]> {
     const leaderless = await within(LISTING.timeoutMs, this.cluster.leaderlessPartitions(LISTING.maxAgeMs))

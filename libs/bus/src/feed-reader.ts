@@ -29,6 +29,10 @@ export class FeedReader {
     return [...this.supervisors.values()].flatMap(({ problem }) => problem ?? []);
   }
 
+  get rebalances(): string[] {
+    return [...this.supervisors.values()].flatMap(({ rebalance }) => rebalance ?? []);
+  }
+
   /** Stops reading, drains the feed, and only then stops the consumers, since a stopped one cannot commit. */
   async stop(): Promise<void> {
     await this.follower.stop();

@@ -69,6 +69,10 @@ export class GroupMember {
     this.consumer.on(this.consumer.events.CRASH, ({ payload }) => this.life.abort(payload.error));
   }
 
+  get isInGroup(): boolean {
+    return this.hasJoined;
+  }
+
   get isReady(): boolean {
     return this.hasJoined && this.assignment.partitions.every(({ phase }) => phase !== 'assigned');
   }

@@ -25,6 +25,11 @@ export class Supervisor {
     return `${this.subscription.groupId} is not reading: ${this.membership.failure ?? 'it is joining its group'}`;
   }
 
+  /** Its problem, if that is only that it is joining the group or taking up partitions. */
+  get rebalance(): string | undefined {
+    return this.member?.isInGroup || !this.membership.failure ? this.problem : undefined;
+  }
+
   get troubles(): Trouble[] {
     return this.member?.troubles ?? [];
   }

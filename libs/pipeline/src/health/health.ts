@@ -19,7 +19,7 @@ export type Readiness = z.infer<typeof readiness>;
 export class Health {
   /** A ping can fail after its check has timed out, so its reason is kept for the next check to report. */
   private lastKafkaFailure: string | undefined;
-  private isStopping = false;
+  private phase: 'starting' | 'running' | 'stopping' = 'starting';
 
   constructor(
     private readonly postgres: PostgresHealth,
@@ -31,23 +31,28 @@ export class Health {
 
   /** Makes the process unready for good, so that a load balancer stops sending to it. */
   announceStop(): void {
-    this.isStopping = true;
+    this.phase = 'stopping';
   }
 
   /** A process that reads no topic is unready only if it cannot store events. Other problems make it degraded. */
   async readiness(): Promise<Readiness> {
-    if (this.isStopping) return { status: 'unready', problems: ['it is stopping'] };
+    if (this.phase === 'stopping') return { status: 'unready', problems: ['it is stopping'] };
     const [{ storing, sending }, kafka, warnings] = await Promise.all([
       this.postgres.problems(),
       this.kafkaProblems(),
       this.transport.warnings(),
     ]);
     const ofPipeline = [...storing, ...sending, ...kafka, ...this.transport.problems];
-    const grave = this.transport.hasFeeds ? ofPipeline : storing;
+    // Every process rebalances at the same moment, so a load balancer would be left with none.
+    const passing = this.phase === 'starting' ? [] : this.transport.rebalances;
+    const grave = this.transport.hasFeeds
+      ? ofPipeline.filter((problem) => !passing.includes(problem))
+      : storing;
     const problems = [
       ...new Set([...ofPipeline, ...warnings, ...this.tickets.problems, ...this.reader.problems]),
     ];
     if (grave.length > 0) return { status: 'unready', problems };
+    if (this.phase === 'starting') this.phase = 'running';
     return { status: problems.length > 0 ? 'degraded' : 'ready', problems };
   }
 
