@@ -1,10 +1,14 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { installHookline, runCommand } from '../harness/index.js';
+import { installHookline, runCommand, temporaryDirectory } from '../harness/index.js';
 
 test.concurrent('migrate needs only the database and its key, and says what it applied', async () => {
   const hookline = await installHookline();
   const { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY } = hookline.settings;
-  const env = { DATABASE_URL, HOOKLINE_ENCRYPTION_KEY, PORT: 'not its concern' };
+  const DATABASE_URL_FILE = join(await temporaryDirectory(), 'url');
+  await writeFile(DATABASE_URL_FILE, `${DATABASE_URL!}\n`);
+  const env = { DATABASE_URL_FILE, HOOKLINE_ENCRYPTION_KEY, PORT: 'not its concern' };
 
   const first = await runCommand(['migrate'], env);
 

@@ -1,3 +1,5 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import pg from 'pg';
 import { DAY } from '#core';
@@ -5,7 +7,7 @@ import { createDatabase } from '#local-stack';
 import { addPartition, openDatabase, prepareDatabase, readSchemaState, tryWriting } from '#store';
 import { ONLINE_MIGRATIONS } from '../../libs/store/src/migrations/online.js';
 import type { OnlineMigration } from '../../libs/store/src/schema/online-migration.js';
-import { eventually, installHookline, onCleanup, runCommand } from '../harness/index.js';
+import { eventually, installHookline, onCleanup, runCommand, temporaryDirectory } from '../harness/index.js';
 import { breachesOf, brokenQueries } from './migration-rule.js';
 import { BOTH_VALID, NEXT_VERSION, SAMPLE, SAMPLE_INDEXES } from './sample-migration.js';
 
@@ -121,7 +123,9 @@ test('a process refuses a schema that is too old or too new, at start and while 
   expect(await runCommand(['serve'], { ...hookline.settings, HOOKLINE_AUTO_MIGRATE: 'false' })).toMatchObject(
     refusal('Run `hookline migrate`'),
   );
-  const running = await hookline.start(['api']);
+  const DATABASE_URL_FILE = join(await temporaryDirectory(), 'url');
+  await writeFile(DATABASE_URL_FILE, hookline.databaseUrl);
+  const running = await hookline.start(['api'], { DATABASE_URL: undefined, DATABASE_URL_FILE });
   const restored = await databaseWith(ONLINE_MIGRATIONS);
   await expect(
     prepareDatabase(restored.url, KEYS, { migrations: WITH_SAMPLE, mayMigrate: false }),
