@@ -25,14 +25,21 @@ const KINDS = [
   'tenant publish',
   'portal',
   'pull',
+  'support',
+  'tenant support',
+  'read-only portal',
 ] as const;
 type Kind = (typeof KINDS)[number];
 
 const OPERATOR: Kind[] = ['admin'];
-const INSPECTORS: Kind[] = ['admin', 'read'];
+const EXPORTERS: Kind[] = ['admin', 'read'];
+const INSPECTORS: Kind[] = [...EXPORTERS, 'support'];
 const ADMINS: Kind[] = ['admin', 'tenant admin'];
 const MANAGERS: Kind[] = [...ADMINS, 'portal'];
-const READERS: Kind[] = [...MANAGERS, 'read', 'tenant read'];
+const SUPPORT: Kind[] = ['support', 'tenant support'];
+const RETRIERS: Kind[] = [...MANAGERS, ...SUPPORT];
+const PAYLOAD_READERS: Kind[] = [...MANAGERS, 'read', 'tenant read', 'read-only portal'];
+const READERS: Kind[] = [...PAYLOAD_READERS, ...SUPPORT];
 const CONSUMERS: Kind[] = [...MANAGERS, 'pull'];
 const PUBLISHERS: Kind[] = [...ADMINS, 'publish', 'tenant publish'];
 
@@ -61,15 +68,15 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'DELETE /api/tenants/{tenant}': OPERATOR,
   'POST /api/tenants/{tenant}/erase-key': OPERATOR,
   'POST /api/tenants/{tenant}/erase-tag': OPERATOR,
-  'GET /api/tenants/{tenant}/export-tag': INSPECTORS,
+  'GET /api/tenants/{tenant}/export-tag': EXPORTERS,
   'POST /api/tenants/{tenant}/portal-tokens': ADMINS,
 
   'GET /api/delivery-options': READERS,
   'GET /api/webhooks': READERS,
   'POST /api/webhooks': MANAGERS,
   'POST /api/webhooks/import': ADMINS,
-  'POST /api/webhook-preview': READERS,
-  'POST /api/transform-preview': READERS,
+  'POST /api/webhook-preview': PAYLOAD_READERS,
+  'POST /api/transform-preview': PAYLOAD_READERS,
   'GET /api/webhooks/{id}': READERS,
   'PATCH /api/webhooks/{id}': MANAGERS,
   'DELETE /api/webhooks/{id}': MANAGERS,
@@ -78,7 +85,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/webhooks/{id}/secret/cancel': MANAGERS,
   'POST /api/webhooks/{id}/test': MANAGERS,
   'POST /api/webhooks/{id}/verify': MANAGERS,
-  'POST /api/webhooks/{id}/recover': MANAGERS,
+  'POST /api/webhooks/{id}/recover': RETRIERS,
   'POST /api/webhooks/{id}/pull': CONSUMERS,
   'POST /api/webhooks/{id}/ack': CONSUMERS,
   'GET /api/webhooks/{id}/pull-keys': READERS,
@@ -86,17 +93,17 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'DELETE /api/webhooks/{id}/pull-keys/{keyId}': MANAGERS,
   'GET /api/webhooks/{id}/deliveries': READERS,
   'GET /api/webhooks/{id}/deliveries/{eventId}': READERS,
-  'GET /api/webhooks/{id}/deliveries/{eventId}/request': READERS,
+  'GET /api/webhooks/{id}/deliveries/{eventId}/request': PAYLOAD_READERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/sign': MANAGERS,
-  'POST /api/webhooks/{id}/deliveries/{eventId}/retry': MANAGERS,
+  'POST /api/webhooks/{id}/deliveries/{eventId}/retry': RETRIERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/discard': MANAGERS,
   'POST /api/webhooks/{id}/deliveries/{eventId}/restore': MANAGERS,
 
   'POST /api/events': PUBLISHERS,
   'GET /api/events': READERS,
-  'GET /api/event-feed': READERS,
+  'GET /api/event-feed': PAYLOAD_READERS,
   'GET /api/events/{id}': READERS,
-  'GET /api/events/{id}/compare': READERS,
+  'GET /api/events/{id}/compare': PAYLOAD_READERS,
   'POST /api/events/{id}/cancel': PUBLISHERS,
   'DELETE /api/events/{id}': OPERATOR,
   'GET /api/versions': READERS,
@@ -110,14 +117,16 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/deliveries': READERS,
   'GET /api/statistics': READERS,
   'GET /api/webhook-health': READERS,
+  'GET /api/usage': READERS,
+  'POST /api/configuration/check': OPERATOR,
   'GET /api/pipeline': INSPECTORS,
   'GET /api/dead-letters': READERS,
   'GET /api/dead-letters/causes': READERS,
-  'POST /api/dead-letters/replay': MANAGERS,
+  'POST /api/dead-letters/replay': RETRIERS,
   'POST /api/dead-letters/discard': MANAGERS,
   'GET /api/jobs': READERS,
   'GET /api/jobs/{id}': READERS,
-  'POST /api/jobs/{id}/cancel': MANAGERS,
+  'POST /api/jobs/{id}/cancel': RETRIERS,
   'POST /api/jobs/{id}/undo': MANAGERS,
   'GET /api/rejected-records': INSPECTORS,
   'GET /api/rejected-records/{id}': INSPECTORS,
@@ -167,6 +176,9 @@ beforeAll(async () => {
     'tenant publish': (await issueKey(hookline, 'publish', bound)).key,
     portal: (await issuePortalToken(hookline, bound.tenant)).key,
     pull: (await issueKey(hookline, 'pull', { webhook_id: pulled.id })).key,
+    support: (await issueKey(hookline, 'support')).key,
+    'tenant support': (await issueKey(hookline, 'support', bound)).key,
+    'read-only portal': (await issuePortalToken(hookline, bound.tenant, { read_only: true })).key,
   };
 });
 
@@ -179,7 +191,7 @@ function callWithUnknownIds(key: string | undefined, { name, method, path }: Rou
 /** The keys of the first tenant that may call a route. */
 function boundKinds({ name }: Route): Kind[] {
   return WHO_MAY_CALL[name]!.filter(
-    (kind) => kind === 'portal' || kind === 'pull' || kind.startsWith('tenant'),
+    (kind) => kind.endsWith('portal') || kind === 'pull' || kind.startsWith('tenant'),
   );
 }
 

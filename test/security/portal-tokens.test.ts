@@ -2,6 +2,7 @@ import { AdminClient, followEvents } from '@hookline/sdk';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Api } from '../harness/api.js';
 import {
+  columnsHolding,
   eventually,
   type Hookline,
   installHookline,
@@ -103,4 +104,36 @@ test('replacing HOOKLINE_ADMIN_KEY ends its tokens, old and new, and no API key 
 
   expect(await Promise.all(all.map((one) => statusAt(same.url, one)))).toEqual([200, 200, 200, 200]);
   expect(await Promise.all(all.map((one) => statusAt(replaced.url, one)))).toEqual([401, 401, 200, 200]);
+});
+
+test("the audit log names a token's user, and finds them, until their tenant is erased", async () => {
+  const [ana, other] = [
+    await issuePortalToken(hookline, 'leaving', { name: 'Ana Lima', user: ' ana@leaving.test ' }),
+    await issuePortalToken(hookline, 'staying', { user: 'ana@staying.test' }),
+  ];
+  const webhook = { url: 'http://127.0.0.1:1/', events: ['never.sent'] };
+  for (const { api } of [ana, other]) await api.call(201, 'POST', '/api/webhooks', webhook);
+  const entriesOf = async (user: string) => (await hookline.api.pages('/api/audit', { user })).flat();
+
+  expect(await ana.api.call(200, 'GET', '/api/me')).toMatchObject({
+    data: { user: 'ana@leaving.test', read_only: false },
+  });
+  expect(await entriesOf('ANA@leav')).toMatchObject([{ action: 'webhook.create', user: 'ana@leaving.test' }]);
+  expect(await entriesOf('%')).toEqual([]);
+
+  await hookline.api.call(202, 'DELETE', '/api/tenants/leaving');
+
+  expect(await entriesOf('ana@')).toMatchObject([{ user: 'ana@staying.test' }]);
+  for (const name of ['ana@leaving.test', 'Ana Lima'])
+    expect(await columnsHolding(hookline, name)).toEqual([]);
+});
+
+test('a call that was let in just before its token was erased does not put the name back', async () => {
+  const token = await issuePortalToken(hookline, 'late', { user: 'late@late.test' });
+  await token.api.call(200, 'GET', '/api/me');
+  await hookline.sql('DELETE FROM api_keys WHERE id = $1', [token.id]);
+
+  await token.api.request('GET', '/api/events/unknown');
+
+  expect(await columnsHolding(hookline, 'late@late.test')).toEqual([]);
 });

@@ -38,12 +38,18 @@ export function DialogButton(props: Props & { children: (dialog: Closable) => Re
   );
 }
 
+interface ChangeProps extends Props {
+  call: () => Promise<unknown>;
+  /** Who gets the button. */
+  right?: 'mayChange' | 'mayRetry';
+}
+
 /** A button that makes a change at once. */
-export function ChangeButton({ label, call, ...look }: Props & { call: () => Promise<unknown> }): ReactNode {
+export function ChangeButton({ label, call, right = 'mayChange', ...look }: ChangeProps): ReactNode {
   // It keeps what it was pressed for, since a refresh can turn a toggle into its opposite.
   const change = useChange((pressed: { label: string; call: typeof call }) => pressed.call());
   const button = useRef<HTMLButtonElement>(null);
-  if (!useSession().mayChange) return null;
+  if (!useSession()[right]) return null;
   const onClose = (): void => {
     change.reset();
     button.current?.focus();

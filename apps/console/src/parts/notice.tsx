@@ -49,6 +49,7 @@ export function Failure({ error, names }: { error: Error | null; names?: FieldNa
 }
 
 function Disabled({ error, webhookId: id }: { error: Error; webhookId: string }): ReactNode {
+  const mayChange = use(SessionContext)?.mayChange;
   const enable = useChange(async () => {
     await api().patch('/api/webhooks/{id}', { path: { id }, body: { active: true } });
     return { mended: error };
@@ -56,7 +57,7 @@ function Disabled({ error, webhookId: id }: { error: Error; webhookId: string })
   if (enable.data?.mended === error) {
     return <Notice tone="good" title="The endpoint is enabled. You can try again now." isNews />;
   }
-  const button = (
+  const button = mayChange && (
     <Button variant="default" size="xs" aria-busy={enable.isPending} onClick={() => enable.mutate()}>
       Enable the endpoint
     </Button>

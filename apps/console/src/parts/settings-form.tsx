@@ -19,7 +19,7 @@ export function SettingsForm(props: {
   const { mayChange } = useSession();
   return (
     <Card>
-      <Form onSubmit={() => save.mutate()}>
+      <Form onSubmit={() => mayChange && save.mutate()}>
         {props.children}
         <Failure error={save.error} names={props.names} />
         {mayChange && (

@@ -1,6 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { classifyAnswer } from './send-result.js';
-import { diagnose } from './diagnosis.js';
+import { diagnose, withoutQuotes } from './diagnosis.js';
+import { FAILURE_DIAGNOSES } from './failure-diagnoses.js';
+import type { FailureCode } from './failure.js';
 
 describe('diagnose', () => {
   it('finds nothing wrong with a success, or with a delivery that has not been tried', () => {
@@ -47,5 +49,27 @@ describe('diagnose', () => {
     ['Something new.', 'Something new.'],
   ])('explains "%s"', (error, summary) => {
     expect(diagnose({ responseStatus: null, error })?.summary).toBe(summary);
+  });
+});
+
+describe('a diagnosis without quotes', () => {
+  const failureDetails = {
+    host: 'a.test',
+    address: '10.0.0.1',
+    date: '1 May',
+    timeout: '1 s',
+    events: '2',
+    problem: 'key is bad',
+  };
+  const of = (code: string) =>
+    diagnose({ responseStatus: null, error: 'QUOTED', failureCode: code as FailureCode, failureDetails })!;
+
+  it('loses the message of every code, known or not, and keeps every other summary and all advice', () => {
+    for (const full of [...Object.keys(FAILURE_DIAGNOSES), 'from.a_later_version'].map(of)) {
+      const summary = full.summary.includes('QUOTED')
+        ? expect.stringMatching(/^[^Q]*hidden[^Q]*$/)
+        : full.summary;
+      expect(withoutQuotes(full)).toEqual({ summary, advice: full.advice });
+    }
   });
 });

@@ -19,10 +19,12 @@ interface Props extends Pick<BulkOrder, 'cause'> {
 }
 
 export function BulkButtons({ cause, suffix, onOrder }: Props): ReactNode {
-  if (!useSession().mayChange) return null;
+  const { mayChange, mayRetry } = useSession();
+  if (!mayRetry) return null;
+  const verbs: BulkOrder['verb'][] = mayChange ? ['Discard', 'Replay'] : ['Replay'];
   return (
     <Group gap="xs" wrap="nowrap" justify="flex-end">
-      {(['Discard', 'Replay'] as const).map((verb) => (
+      {verbs.map((verb) => (
         <Button
           key={verb}
           variant={suffix && verb === 'Replay' ? 'filled' : 'default'}

@@ -39,7 +39,7 @@ export function Causes({ terms, onOrder }: { terms: Terms; onOrder: (order: Bulk
             label="Causes"
             opens
             rows={causes.slice(0, shown)}
-            keyOf={(cause) => JSON.stringify(selectionOf(cause))}
+            keyOf={(cause) => JSON.stringify([selectionOf(cause), cause.diagnosis])}
             columns={[
               {
                 heading: 'Cause',

@@ -58,7 +58,12 @@ function Steps({ started, onUndo }: { started: Job; onUndo: (job: Job) => void }
           {remarkOn(job, isOperator)}
         </Text>
         {!isFinished(job) && kind !== 'erase' && (
-          <ChangeButton label="Stop" size="xs" call={() => api().post('/api/jobs/{id}/cancel', { path })} />
+          <ChangeButton
+            label="Stop"
+            size="xs"
+            right={kind === 'replay' || kind === 'recover' ? 'mayRetry' : 'mayChange'}
+            call={() => api().post('/api/jobs/{id}/cancel', { path })}
+          />
         )}
         {isFinished(job) && kind === 'discard' && done > 0 && (
           <ChangeButton label="Undo" size="xs" call={undo} />

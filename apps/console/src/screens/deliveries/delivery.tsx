@@ -7,6 +7,7 @@ import { useProgress } from '../../api/use-progress.js';
 import { ChangeButton, DialogButton } from '../../parts/action.js';
 import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
+import { Hidden } from '../../parts/hidden.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Diagnosis, Notice } from '../../parts/notice.js';
@@ -92,6 +93,8 @@ interface Props {
 
 function Actions({ delivery, webhook, path, retry }: Props & { retry: () => Promise<void> }): ReactNode {
   const { status, hold, cancel_reason } = delivery;
+  // A disabled endpoint takes no retry. Only one who may change it is offered to enable it.
+  const right = webhook?.active === false ? 'mayChange' : 'mayRetry';
   // Both would send the event, early or after it was cancelled.
   if (hold?.reason === 'schedule' || cancel_reason === 'event_cancelled') return null;
   return (
@@ -105,6 +108,7 @@ function Actions({ delivery, webhook, path, retry }: Props & { retry: () => Prom
         disabled={hold?.reason === 'ack'}
         label={status === 'delivered' ? 'Send again' : 'Retry now'}
         variant={status === 'delivered' ? 'default' : 'filled'}
+        right={right}
         call={retry}
       />
     </>
@@ -121,7 +125,7 @@ function kindOfAttempt(attempt: Schemas['Attempt'] | undefined, webhook: Props['
 
 function Story({ delivery, webhook, path }: Props): ReactNode {
   const { attempts, event_id, tenant, created_at, payload, restorable_until } = delivery;
-  const { isOperator } = useSession();
+  const { isOperator, seesPayloads } = useSession();
   const [terms, change] = useTerms(['attempt']);
   const shown = attempts[Number(terms.attempt) - 1] ?? attempts.at(-1);
   const number = shown ? attempts.indexOf(shown) + 1 : 0;
@@ -169,7 +173,7 @@ function Story({ delivery, webhook, path }: Props): ReactNode {
             </Section>
           )}
           <Section title={words.sent}>
-            {shown && shown.failure !== 'transform' && kind !== 'pull' && (
+            {seesPayloads && shown && shown.failure !== 'transform' && kind !== 'pull' && (
               <Request
                 path={path}
                 attemptedAt={shown.attempted_at}
@@ -177,13 +181,17 @@ function Story({ delivery, webhook, path }: Props): ReactNode {
                 isBatched={Boolean(webhook?.batch)}
               />
             )}
-            <Code
-              title={
-                delivery.attempts.at(-1)?.failure === 'transform' ? 'Event before any script' : words.body
-              }
-              text={payload}
-              mayBeJson
-            />
+            {seesPayloads ? (
+              <Code
+                title={
+                  delivery.attempts.at(-1)?.failure === 'transform' ? 'Event before any script' : words.body
+                }
+                text={payload}
+                mayBeJson
+              />
+            ) : (
+              <Hidden what="The payload" />
+            )}
           </Section>
         </Stack>
       </div>

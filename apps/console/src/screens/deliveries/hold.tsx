@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import { ChangeButton } from '../../parts/action.js';
 import { to } from '../../parts/links.js';
 import { Notice } from '../../parts/notice.js';
+import { useSession } from '../../session/session.js';
 import { changeEndpoint } from '../endpoints/condition.js';
 
 type Delivery = Schemas['Delivery'];
@@ -51,10 +52,11 @@ export function Hold({ delivery, attemptsAtRetry }: Props): ReactNode {
 }
 
 function Remedy({ delivery: { hold, webhook_id } }: Pick<Props, 'delivery'>): ReactNode {
+  const { mayChange } = useSession();
   if (hold?.reason === 'pause') {
     return <ChangeButton label="Resume" call={() => changeEndpoint(webhook_id, { paused: false })} />;
   }
-  if (hold?.reason === 'verification') {
+  if (hold?.reason === 'verification' && mayChange) {
     return (
       <Button component={Link} to={to.endpoint(webhook_id)} variant="default">
         Verify the endpoint

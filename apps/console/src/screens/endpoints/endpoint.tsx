@@ -23,7 +23,7 @@ export function Endpoint(): ReactNode {
 
 function Overview({ webhook }: OfEndpoint): ReactNode {
   const { id, url, description, tenant, events } = webhook;
-  const { isOperator } = useSession();
+  const { isOperator, seesPayloads } = useSession();
   const recovery = useRecovery(webhook);
   const subscription = subscriptionOf(events) + (webhook.filter ? ', filtered' : '');
   return (
@@ -48,9 +48,11 @@ function Overview({ webhook }: OfEndpoint): ReactNode {
           <SendTestButton webhook={webhook} />
           {recovery.button('Recover')}
           {webhook.active && <PauseButton webhook={webhook} />}
-          <Button component={Link} to={to.endpointTransform(id)} variant="default">
-            Transform
-          </Button>
+          {seesPayloads && (
+            <Button component={Link} to={to.endpointTransform(id)} variant="default">
+              Transform
+            </Button>
+          )}
           <Button component={Link} to={to.endpointSettings(id)} variant="default">
             Settings
           </Button>

@@ -1,5 +1,6 @@
 import { Button, Group, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Navigate } from 'react-router';
 import { api } from '../../api/client.js';
 import { Form } from '../../parts/form.js';
 import { useNewSecret } from '../../parts/new-secret.js';
@@ -51,6 +52,7 @@ export default function NewEndpoint(): ReactNode {
     return needsSecret(data) ? signingSecretOf(data) : { id: data.id };
   });
   const { error } = create;
+  if (!session.mayChange) return <Navigate to={BACK_TO_ENDPOINTS.to} replace />;
   if (terms.added) return <FirstSteps id={terms.added} />;
   // With the id in the address, Back and a reload return to the secret.
   const submit = (): void => create.mutate(undefined, { onSuccess: ({ id }) => changeTerms({ added: id }) });

@@ -9,6 +9,7 @@ import { Code } from '../../parts/code.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Status } from '../../parts/status.js';
 import { Time } from '../../parts/time.js';
+import { useSession } from '../../session/session.js';
 import { counted } from '../../text/format.js';
 import { channelsIn } from './channels-field.js';
 
@@ -40,6 +41,7 @@ export function typesToSearch(events: string[]): string[] | undefined {
  * tenant's version, unless another is given.
  */
 export function usePreview(tenant: string, draft: Draft, api_version?: string | null): Preview {
+  const { seesPayloads } = useSession();
   const [type, setType] = useState('');
   const [typed] = useDebouncedValue(type.trim(), 300);
   const [events] = useDebouncedValue(draft.events, 300);
@@ -56,7 +58,7 @@ export function usePreview(tenant: string, draft: Draft, api_version?: string | 
       );
       return { types, tried: (await api().post('/api/webhook-preview', { body, signal })).data };
     },
-    enabled: !syntaxFault,
+    enabled: seesPayloads && !syntaxFault,
     placeholderData: keepPreviousData,
   });
   const faults = {
@@ -65,7 +67,7 @@ export function usePreview(tenant: string, draft: Draft, api_version?: string | 
     filter: syntaxFault ?? faultIn(query.error, 'filter'),
   };
   const typeFault = faultIn(query.error, 'types');
-  const panel = (
+  const panel = seesPayloads && (
     <>
       <TextInput
         type="search"

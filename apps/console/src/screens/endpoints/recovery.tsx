@@ -33,14 +33,14 @@ export function useRecovery(webhook: OfEndpoint['webhook']): {
   dialog: ReactNode;
 } {
   const [opener, setOpener] = useState<HTMLElement>();
-  const { mayChange } = useSession();
+  const { mayChange, mayRetry } = useSession();
   const close = (): void => {
     setOpener(undefined);
     opener?.focus();
   };
   return {
     button: (label) =>
-      mayChange && (
+      (webhook.active ? mayRetry : mayChange) && (
         <Button variant="default" onClick={({ currentTarget }) => setOpener(currentTarget)}>
           {label}
         </Button>

@@ -4,10 +4,12 @@ import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { faultIn } from '../../api/problems.js';
 import { useAll } from '../../api/queries.js';
+import { Hidden } from '../../parts/hidden.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { SettingsForm } from '../../parts/settings-form.js';
+import { useSession } from '../../session/session.js';
 import { addressOf } from '../../text/format.js';
 import { ScriptEditor } from '../../transforms/script-editor.js';
 import { BLANK_SCRIPT, STARTERS } from '../../transforms/starters.js';
@@ -25,6 +27,7 @@ interface Sample {
 const PING_SAMPLE: Sample = { label: PING, source: { type: PING } };
 
 export default function Transform(): ReactNode {
+  const { seesPayloads } = useSession();
   return (
     <WithEndpoint hasForms>
       {({ webhook }) => (
@@ -33,7 +36,7 @@ export default function Transform(): ReactNode {
           back={{ to: to.endpoint(webhook.id), label: addressOf(webhook.url) }}
           about="A script can change what this endpoint gets. Saving it applies to new events, and nothing is sent from here."
         >
-          <TransformForm webhook={webhook} />
+          {seesPayloads ? <TransformForm webhook={webhook} /> : <Hidden what="The script" />}
         </Page>
       )}
     </WithEndpoint>

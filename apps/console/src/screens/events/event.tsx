@@ -5,6 +5,7 @@ import { useRead } from '../../api/queries.js';
 import { useProgress } from '../../api/use-progress.js';
 import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
+import { Hidden } from '../../parts/hidden.js';
 import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
 import { Card, Page, Section } from '../../parts/page.js';
@@ -35,7 +36,7 @@ export function Event(): ReactNode {
 
 function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
   const { id, tenant, test, key, accepted_at, erased_at, payload, matching, deliveries, not_sent } = event;
-  const { isOperator } = useSession();
+  const { isOperator, seesPayloads } = useSession();
   return (
     <>
       <Card>
@@ -84,8 +85,10 @@ function Story({ event }: { event: Schemas['EventStory'] }): ReactNode {
         <Section title="Payload">
           {payload === null ? (
             <Empty title="It was erased" />
-          ) : (
+          ) : seesPayloads ? (
             <Code title="Body" text={payload} mayBeJson />
+          ) : (
+            <Hidden what="The payload" />
           )}
         </Section>
       </div>

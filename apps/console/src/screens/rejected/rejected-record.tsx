@@ -8,11 +8,13 @@ import { readOf } from '../../api/queries.js';
 import { ChangeButton, ConfirmButton } from '../../parts/action.js';
 import { Code } from '../../parts/code.js';
 import { Facts } from '../../parts/facts.js';
+import { Hidden } from '../../parts/hidden.js';
 import { to } from '../../parts/links.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Notice } from '../../parts/notice.js';
 import { Card, Page } from '../../parts/page.js';
 import { ExactTime } from '../../parts/time.js';
+import { useSession } from '../../session/session.js';
 import { TenantLinks } from '../tenants/tenant-link.js';
 
 function textOf(base64: string | null): string {
@@ -64,6 +66,7 @@ export function RejectedRecord(): ReactNode {
 
 function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{id}'>['data'] }): ReactNode {
   const { reason, topic, partition, offset, tenants, event_id, rejected_at, headers, value } = record;
+  const { seesPayloads } = useSession();
   const headerLines = headers.map(({ name, value_base64 }) => `${name}: ${textOf(value_base64)}`);
   return (
     <>
@@ -83,7 +86,9 @@ function Contents({ record }: { record: AnswerOf<'get', '/api/rejected-records/{
         />
       </Card>
       {headers.length > 0 && <Code title="Headers" text={headerLines.join('\n')} />}
-      {record.withheld ? (
+      {!seesPayloads ? (
+        <Hidden what="The record’s content" />
+      ) : record.withheld ? (
         <Card>
           Its contents are not kept, since its source leaves fields out. It can be read again for as long as
           its topic holds it.

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Section } from '../../parts/page.js';
 import { SettingsForm } from '../../parts/settings-form.js';
 import { textOrNull } from '../../parts/use-fields.js';
+import { useSession } from '../../session/session.js';
 import { useEndpointEdit } from '../endpoints/use-endpoint-edit.js';
 import type { OfEndpoint } from '../endpoints/with-endpoint.js';
 import { Comparison } from './comparison.js';
@@ -22,15 +23,19 @@ function VersionForm({ webhook }: OfEndpoint): ReactNode {
     valuesOf: ({ api_version }) => ({ api_version: api_version ?? '' }),
     bodyOf: ({ api_version }) => ({ api_version: textOrNull(api_version) }),
   });
+  const { seesPayloads } = useSession();
   const chosen = edit.values.api_version || null;
   return (
     <SettingsForm edit={edit}>
       <VersionField
-        description="Choose another to compare it on a recent event. Once saved, it applies to new events."
+        description={
+          seesPayloads &&
+          'Choose another to compare it on a recent event. Once saved, it applies to new events.'
+        }
         none="None: events as they are published"
         {...edit.bind('api_version', edit.save.error)}
       />
-      {chosen !== webhook.api_version && <Comparison webhook={webhook} version={chosen} />}
+      {seesPayloads && chosen !== webhook.api_version && <Comparison webhook={webhook} version={chosen} />}
     </SettingsForm>
   );
 }
