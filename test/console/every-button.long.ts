@@ -1,13 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from '@jest/globals';
 import type { Locator, Page, Request } from 'playwright-core';
 import { startBrowser, visit } from '../harness/browser.js';
-import { issueKey, rejectedIds, reply, startHookline } from '../harness/index.js';
-
-/** Read from the console's own list, so that a new screen is walked too. */
-const SCREENS = [
-  ...readFileSync('apps/console/src/screens/screens.tsx', 'utf8').matchAll(/^ {2}'?([a-z][\w/:-]*)'?: /gm),
-].map(([, path]) => path!);
+import { startHookline } from '../harness/index.js';
+import { fillScreens, SCREENS } from '../harness/screens.js';
 
 const BUSY = '[aria-busy=true], [data-loading], [type=submit][aria-disabled=true], [aria-label=Loading]';
 
@@ -20,23 +15,8 @@ const pressed: string[] = [];
 beforeAll(async () => {
   const [hookline, browser] = await Promise.all([startHookline(), startBrowser()]);
   const home = `${hookline.processes[0]!.url}/console/`;
-  const { tenant, endpoint } = await hookline.subscriber(reply(400));
-  const event = await tenant.post();
-  await hookline.kafka.publish(hookline.source, [JSON.stringify({ tenant: tenant.name })]);
-  await hookline.api.call(200, 'PUT', '/api/event-types/order.completed');
-  await hookline.api.call(200, 'POST', `/api/webhooks/${endpoint.id}/secret/stage`);
-  await issueKey(hookline, 'publish');
-  await endpoint.reaches(event, 'dead');
-  const [rejected] = await rejectedIds(hookline, tenant.name, 1);
-  const terms: Partial<Record<string, string>> = {
-    'deliveries/one': `?webhook_id=${endpoint.id}&event_id=${event}`,
-    'events/one': `?id=${event}`,
-    'tenants/one': `?id=${tenant.name}`,
-  };
-  addressOf = (screen) =>
-    home +
-    screen.replace(':id', screen.startsWith('rejected') ? rejected! : endpoint.id) +
-    (terms[screen] ?? '');
+  const { pathOf } = await fillScreens(hookline);
+  addressOf = (screen) => home + pathOf(screen);
 
   page = await visit(browser, `${home}#token=${hookline.adminKey}`);
   await page.route('**/api/**', (route) => {

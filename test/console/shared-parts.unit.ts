@@ -24,11 +24,13 @@ const { paths, components } = JSON.parse(readFileSync('docs/openapi.json', 'utf8
   components: { schemas: Record<string, Schema> };
 };
 
+const resolved = (schema?: Schema) => components.schemas[schema?.$ref?.split('/').at(-1) ?? ''] ?? schema;
+
 function routesThatAnswer(isWanted: (data: Schema) => boolean): string[] {
   return Object.keys(paths).filter((path) =>
     Object.values(paths[path]!.post?.responses ?? {}).some(({ content }) => {
-      const data = content?.['application/json']?.schema.properties?.data;
-      return data && isWanted(components.schemas[data.$ref?.split('/').at(-1) ?? ''] ?? data);
+      const data = resolved(resolved(content?.['application/json']?.schema)?.properties?.data);
+      return data && isWanted(data);
     }),
   );
 }

@@ -62,7 +62,7 @@ export class Pinger {
     return this.db.transaction(async (db) => {
       const ticket = await storeTest(db, caller, endpoint, { ...test, shape }, attempt.startedAt);
       const status = attempt.result.kind === 'delivered' ? 'delivered' : 'cancelled';
-      await recordAttempts(db, [{ ticket, attempt, outcome: { status }, isOrdered: false }]);
+      await recordAttempts(db, [{ ticket, attempt, outcome: { status }, isOrdered: false, eventId: id }]);
       const stored = await db.findOneByOrFail(Attempt, {
         eventSeq: ticket.event,
         endpointSeq: endpoint.seq,
