@@ -36,7 +36,9 @@ async function walk(key: string) {
 test('a read-only portal has no button that changes anything', async () => {
   const { key } = await issuePortalToken(hookline, filled.tenant, { read_only: true });
 
-  expect(await walk(key)).toMatchObject({ forbidden: [], buttons: [], hidden: [] });
+  // The starters fill the script's editor for a preview, and nothing can save it.
+  const buttons = ['Blank', 'CloudEvents', 'Discord', 'Slack', 'Teams'];
+  expect(await walk(key)).toMatchObject({ forbidden: [], buttons, hidden: [] });
 }, 240_000);
 
 test('support is told what is hidden, is refused nothing, and can retry and replay', async () => {
