@@ -107,7 +107,7 @@ export class AuditInterceptor implements NestInterceptor {
 
 const MOST_FIELDS = 50;
 const LONGEST_TARGET = 600;
-const CREDENTIAL = /hl[kp]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
+const CREDENTIAL = /hl[kps]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
 
 /** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
 export function fieldsOf(body: unknown): string[] {
