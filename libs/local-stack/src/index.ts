@@ -8,4 +8,5 @@ export { pythonWith } from './python-environment.js';
 export { remember } from './remember.js';
 export { startPgBouncer } from './pgbouncer.js';
 export { choosePort } from './ports.js';
+export { ServerProcess } from './server-process.js';
 export { type LocalRabbitMq, startRabbitMq } from './rabbitmq.js';

@@ -39,8 +39,8 @@
 {{- end -}}
 {{- end -}}
 {{- range $name, $_ := .secrets -}}
-{{- $takesPath := or (hasSuffix "_FILE" $name) (has $name (list "KAFKA_SSL_CA" "KAFKA_SSL_CERT" "KAFKA_SSL_KEY")) -}}
-{{- $_ := set $variables ($takesPath | ternary $name (print $name "_FILE")) (print "/etc/hookline/secrets/" $name) -}}
+{{- /* Some settings, such as HOOKLINE_CA_FILE, take a path already. */ -}}
+{{- $_ := set $variables (print (trimSuffix "_FILE" $name) "_FILE") (print "/etc/hookline/secrets/" $name) -}}
 {{- end -}}
 {{- $env := list -}}
 {{- range $name, $value := $variables -}}
