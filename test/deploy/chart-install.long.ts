@@ -52,7 +52,10 @@ async function deploy(tenant: string, values: object = {}): Promise<void> {
 async function run(args: string[], values?: object): Promise<void> {
   const flags = ['--namespace', 'hooks', '--wait', '--timeout', '3m'];
   await helm([...args, ...flags], { values, kubeconfig: plane.kubeconfig }).catch((error: unknown) => {
-    const logs = kubelet.runs.flatMap(({ pod, container }) => [pod.metadata.name, ...container.log.slice(-5)]);
+    const logs = kubelet.runs.flatMap(({ pod, container }) => [
+      pod.metadata.name,
+      ...container.log.slice(-5),
+    ]);
     throw new Error([String(error), ...kubelet.failures.map(String), ...logs].join('\n'));
   });
   expect(kubelet.failures).toEqual([]);
@@ -226,7 +229,7 @@ test('the layout changes to one deployment for all roles, by way of both', async
 test('an uninstall lets a request in flight finish', async () => {
   const gate = new Gate();
   const receiver = await startReceiver(gate.answer);
-  const id = await subscribe('last', receiver.url);
+  await subscribe('last', receiver.url);
   await api().call(202, 'POST', '/api/events', { tenant: 'last', type: 'order.paid', data: {} });
   await receiver.received(1);
   const { container } = kubelet.ready()[0]!;
@@ -234,6 +237,6 @@ test('an uninstall lets a request in flight finish', async () => {
   await eventually(() => expect(container.log.join()).toContain('"msg":"draining"'));
   gate.open();
   expect(await container.exited).toBe(0);
-  const stored = await hookline.sql('SELECT status FROM deliveries WHERE webhook_id = $1', [id]);
+  const stored = await hookline.sql("SELECT status FROM deliveries JOIN events ON seq = event_seq WHERE tenant = 'last'");
   expect(stored).toEqual([{ status: 'delivered' }]);
 });

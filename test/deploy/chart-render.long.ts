@@ -66,6 +66,8 @@ test.each<[string, object]>([
   ['must not end in a tag', { image: { repository: 'hookline:1', tag: '1' } }],
   ['Set settings.KAFKA_BROKERS', { settings: {} }],
   ['settings.DATABASE_URL would show a secret', settings({ DATABASE_URL: 'postgres://db' })],
+  ['settings.HOOKLINE_SMTP_URL would show', settings({ HOOKLINE_SMTP_URL: 'smtp://user:word@mail' })],
+  ['secrets.DATABASE_URL has no value', { secrets: { DATABASE_URL: null } }],
   ['under both', { ...settings({ KAFKA_SASL_USERNAME: 'a' }), secrets: { KAFKA_SASL_USERNAME: {} } }],
   ['extraEnv sets PORT', { extraEnv: [{ name: 'PORT', value: '80' }] }],
   ['Set ingress.host', { ingress: enabled }],
@@ -122,7 +124,9 @@ test("scaling follows this installation's lasting lag, and no receiver's backlog
   const fixed = ofKind(objects, 'Deployment').filter(({ spec }) => spec.replicas !== undefined);
   expect(fixed.map(({ metadata }) => metadata.name)).toEqual(['hookline-api', 'hookline-retry']);
 
-  const [ingest, delivery] = ofKind(objects, 'ScaledObject').map(({ spec }) => spec.triggers[0]!.metadata.query);
+  const [ingest, delivery] = ofKind(objects, 'ScaledObject').map(
+    ({ spec }) => spec.triggers[0]!.metadata.query,
+  );
   const job = 'job="hookline/default/hookline"';
   const series = {
     [`hookline_consumer_lag_records{${job},stage="sources",pod="a"}`]: '0x9 20000x20',

@@ -97,7 +97,9 @@ export class Kubelet {
     const files: MountedFile[] = [];
     for (const { name, mountPath } of spec.containers[0].volumeMounts) {
       const { configMap, projected } = spec.volumes.find((volume) => volume.name === name)!;
-      for (const [key, text] of Object.entries(configMap ? await dataOf(`configmaps/${configMap.name}`) : {})) {
+      for (const [key, text] of Object.entries(
+        configMap ? await dataOf(`configmaps/${configMap.name}`) : {},
+      )) {
         files.push({ path: join(mountPath, key), content: Buffer.from(text), mode: 0o644 });
       }
       for (const { secret } of projected?.sources ?? []) {

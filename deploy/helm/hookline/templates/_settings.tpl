@@ -6,11 +6,20 @@
 {{- end -}}
 {{- $secretOnly := list "DATABASE_URL" "HOOKLINE_ADMIN_KEY" "HOOKLINE_ENCRYPTION_KEY" "HOOKLINE_OLD_ENCRYPTION_KEY" "HOOKLINE_OIDC_CLIENT_SECRET" "KAFKA_SASL_PASSWORD" "KAFKA_SSL_KEY_PASSWORD" "KAFKA_OAUTH_CLIENT_SECRET" -}}
 {{- range $name, $value := $settings -}}
-{{- if or (has $name $secretOnly) (contains "PRIVATE KEY-----" (toString $value)) -}}
+{{- if or (has $name $secretOnly) (regexMatch "PRIVATE KEY-----|://[^/@ ]*:[^/@ ]+@" (toString $value)) -}}
 {{- fail (printf "settings.%s would show a secret to anyone who can read a pod. Put it in a Secret, and list it under `secrets`." $name) -}}
 {{- end -}}
 {{- if hasKey $.Values.secrets $name -}}
 {{- fail (printf "%s is under both `settings` and `secrets`. Keep one." $name) -}}
+{{- end -}}
+{{- end -}}
+{{- $extra := list -}}
+{{- range .Values.extraEnv -}}
+{{- $extra = append $extra (trimSuffix "_FILE" .name) -}}
+{{- end -}}
+{{- range $name := list "DATABASE_URL" "HOOKLINE_ADMIN_KEY" "HOOKLINE_ENCRYPTION_KEY" -}}
+{{- if not (or (hasKey $.Values.secrets $name) (has $name $extra)) -}}
+{{- fail (printf "secrets.%s has no value, which removes it. Write `%s: {}`, or give it in extraEnv." $name $name) -}}
 {{- end -}}
 {{- end -}}
 {{- if and .Values.sourcesFile $settings.HOOKLINE_CONFIG -}}
