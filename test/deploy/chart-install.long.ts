@@ -237,6 +237,8 @@ test('an uninstall lets a request in flight finish', async () => {
   await eventually(() => expect(container.log.join()).toContain('"msg":"draining"'));
   gate.open();
   expect(await container.exited).toBe(0);
-  const stored = await hookline.sql("SELECT status FROM deliveries JOIN events ON seq = event_seq WHERE tenant = 'last'");
+  const stored = await hookline.sql(
+    "SELECT status FROM deliveries JOIN events ON seq = event_seq WHERE tenant = 'last'",
+  );
   expect(stored).toEqual([{ status: 'delivered' }]);
 });

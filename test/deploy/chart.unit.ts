@@ -13,7 +13,7 @@ const schema = JSON.parse(textOf(`${CHART}/values.schema.json`)) as {
   properties: Record<'settings' | 'secrets', { properties: object }>;
 };
 const defaults = parse(textOf(`${CHART}/values.yaml`)) as { shutdown: { drainSeconds: number } };
-const validate = new Ajv({ strictTypes: false }).compile(schema);
+const validate = new Ajv({ allErrors: true, strictTypes: false }).compile(schema);
 
 function problemsWith(values: unknown): unknown[] {
   validate(values);

@@ -1,4 +1,4 @@
-{{- $own := dict "PORT" "3000" }}
+{{- $own := dict "PORT" "3000" "HOOKLINE_AUTO_MIGRATE" (not .Values.migration.enabled | toString) }}
 {{- $annotations := deepCopy .Values.podAnnotations }}
 {{- if .Values.ingress.enabled }}
 {{- $_ := set $own "HOOKLINE_PUBLIC_URL" (print "https://" .Values.ingress.host) }}
