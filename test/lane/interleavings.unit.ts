@@ -81,6 +81,7 @@ const steps = fc.oneof(
 const setups = fc.record({
   maxConcurrency: fc.constantFrom(1, 2, 8),
   rateLimit: fc.constantFrom(null, null, 3, 20),
+  tenantRate: fc.constantFrom(undefined, undefined, undefined, 4, 50),
   topic: fc.constantFrom('own', 'shared', 'crowded'),
   batch: fc.constantFrom(null, null, null, { max_events: 3, max_wait: 0 }, { max_events: 5, max_wait: 1 }),
 });
@@ -103,6 +104,7 @@ it('loses nothing, repeats nothing, keeps limits and order and gives back every 
         await run(simulation);
         simulation.receiver.check();
         simulation.neighbours.check();
+        simulation.checkTenantRate();
       }
       await simulation.recover();
     }),

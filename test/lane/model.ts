@@ -201,6 +201,7 @@ export class Calls {
 }
 
 export const CALLS = [
+  'reserve',
   'load',
   'run script',
   'record',

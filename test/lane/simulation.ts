@@ -5,6 +5,8 @@ import type { Endpoint, HealthReport, LoadedDelivery } from '#store';
 import type { LaneContext, LaneServices } from '../../apps/delivery/src/lane/lane-services.js';
 import { Lane } from '../../apps/delivery/src/lane/lane.js';
 import type { Receipt, WorkItem } from '../../apps/delivery/src/lane/work-item.js';
+import type { WorkQueue } from '../../apps/delivery/src/lane/work-queue.js';
+import type { Reservation } from '../../apps/delivery/src/scheduling/tenant-rates.js';
 import type { UnsavedResult } from '../../apps/delivery/src/writers/result-writer.js';
 import {
   CALLS,
@@ -23,6 +25,7 @@ import { Receiver, type Reply } from './receiver.js';
 export interface Setup {
   maxConcurrency: number;
   rateLimit: number | null;
+  tenantRate?: number;
   topic: 'own' | 'shared' | 'crowded';
   batch: Endpoint['batch'];
 }
@@ -54,6 +57,8 @@ export class Simulation {
   private lane: Lane;
   private isLeaving = false;
   private isNotified = false;
+  /** Under the tenant's rate: the tokens whose time has come, less the deliveries that were sent. */
+  private tokens = 0;
   /** Items that came by ticket and have never had a slot, oldest first. */
   private waiting: WorkItem[] = [];
 
@@ -223,6 +228,15 @@ export class Simulation {
     this.neighbours.checkAllIsGivenBack();
   }
 
+  checkTenantRate() {
+    if (!this.setup.tenantRate) return;
+    const { loading, loaded } = Reflect.get(this.lane, 'work') as WorkQueue;
+    assert(
+      this.tokens >= loading + loaded.length,
+      "tenant's rate: an item has a slot or was sent without a token",
+    );
+  }
+
   private assign() {
     return new Partition(this.log, this.table, this.setup.topic === 'crowded' ? 5000 : 0);
   }
@@ -263,6 +277,7 @@ export class Simulation {
     const trustedUntil = this.clock.now() + 2 * SECOND;
     this.context = {
       endpoint,
+      tenantRate: this.setup.tenantRate,
       lease,
       handedOver: this.receiver.handedOver,
       trustedUntil,
@@ -285,11 +300,23 @@ export class Simulation {
       destinations: {
         timeoutOf: () => SECOND,
         prepare: () => new Promise((resolve) => calls['run script'].add(() => ENLARGED, resolve)),
-        send: (_: Endpoint, batch: { item: WorkItem }[]) =>
-          receiver.request(
+        send: (_: Endpoint, batch: { item: WorkItem }[]) => {
+          this.tokens -= batch.length;
+          return receiver.request(
             batch.map(({ item }) => item),
             this.context,
             this.lane.breaker.isOpen,
+          );
+        },
+      },
+      tenantRates: {
+        reserve: ({ tokens, onReserved }: Reservation) =>
+          calls.reserve.add(
+            () => (tokens * SECOND) / this.setup.tenantRate!,
+            (waitMs) => {
+              this.clock.setTimeout(() => (this.tokens += tokens), waitMs);
+              onReserved(waitMs);
+            },
           ),
       },
       results: {

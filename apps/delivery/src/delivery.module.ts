@@ -6,6 +6,7 @@ import { Lanes } from './partitions/lanes.js';
 import { Ownership } from './partitions/ownership.js';
 import { DeliveryController, TicketFeed } from './partitions/ticket-feed.js';
 import { Dispatcher } from './scheduling/dispatcher.js';
+import { TenantRates } from './scheduling/tenant-rates.js';
 import { Timetable } from './scheduling/timetable.js';
 import { HealthWriter } from './writers/health-writer.js';
 import { ParkingWriter } from './writers/parking-writer.js';
@@ -24,6 +25,7 @@ import { TraitsWriter } from './writers/traits-writer.js';
     Ownership,
     ParkingWriter,
     ResultWriter,
+    TenantRates,
     TicketFeed,
     Timetable,
     TraitsWriter,

@@ -11,6 +11,7 @@ import { Acceptor, ConflictingEvent, tenantsOf, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
+import type { RateCheck } from './rate-check.js';
 import { WaitingRoom } from './waiting-room.js';
 
 const WAITING_BYTES = 128 * 1024 * 1024;
@@ -30,6 +31,7 @@ export interface Call {
   headers: RecordHeaders;
   /** The memory that it holds until it ends. That counts against the tenant of its first event. */
   bytes: number;
+  rateCheck: RateCheck;
   /** Set once it is in the waiting room. Call it when the request ends. */
   leave?: () => void;
   failure?: Error;
@@ -83,6 +85,8 @@ export class HttpIntake {
       ));
     }
     const { routes, weight } = this.acceptor.arrivalOf(content, bytes.length);
+    const admitted = call.rateCheck.join(content);
+    if (admitted) await admitted;
     await new Promise<void>((onAccepted, onFailed) => {
       const arrival = { content, routes, weight, call, onAccepted, onFailed };
       const checked = this.acceptor.untilChecked(arrival);

@@ -20,6 +20,8 @@ import type { Caller } from '../access/caller.js';
 import { idempotencyKeyIn } from '../http/idempotency.js';
 import { Problem, problemDocument } from '../http/problem.js';
 import { HttpIntake, type Call } from './http-intake.js';
+import { PublishRates } from './publish-rates.js';
+import { RateCheck } from './rate-check.js';
 
 /** A batch is read a part at a time, and each part is stored before the next is read. */
 const PER_PART: BatchLimit<WrittenEvent> = {
@@ -45,6 +47,7 @@ export const batchResults = z
         line: z.int().optional().describe('In JSON Lines.'),
         detail: z.string().optional(),
         errors: problemDocument.shape.errors,
+        retry_after: z.int().optional().describe('With 429, the seconds to wait before sending it again.'),
       }),
     ),
     accepted: z.int(),
@@ -59,12 +62,17 @@ type Take = (bytes: Buffer, position: number) => Promise<{ id: string }>;
 export interface Publication {
   status: 202 | 207;
   answer: z.infer<typeof published> | BatchResults;
+  /** Set if a rate limit turned some of a batch away. */
+  retryAfterSeconds?: number;
 }
 
 /** Takes a request's one event, or its array or lines of them. */
 @Injectable()
 export class Publishing {
-  constructor(private readonly intake: HttpIntake) {}
+  constructor(
+    private readonly intake: HttpIntake,
+    private readonly rates: PublishRates,
+  ) {}
 
   async publish(
     caller: Caller,
@@ -72,7 +80,9 @@ export class Publishing {
     body: Buffer,
   ): Promise<Publication> {
     const key = idempotencyKeyIn(headers);
-    const call: Call = { headers: eventHeadersOf(rawHeaders), bytes: body.length };
+    await this.rates.untilKnown();
+    const rateCheck = new RateCheck(this.rates);
+    const call: Call = { headers: eventHeadersOf(rawHeaders), bytes: body.length, rateCheck };
     const take: Take = (bytes, position) =>
       this.intake.take(caller, bytes, {
         id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
@@ -93,24 +103,41 @@ export class Publishing {
     call.bytes += Math.min(count, PER_PART.items) * BYTES_PER_WAITING_EVENT;
 
     try {
-      if (!Array.isArray(batch)) return { status: 202, answer: { data: await take(body, 0) } };
-      const data = await resultsOf(owner, batch, take);
-      const accepted = data.filter(({ status }) => status === 202).length;
-      return {
-        status: accepted === data.length ? 202 : 207,
-        answer: { data, accepted, refused: data.length - accepted },
-      };
+      if (Array.isArray(batch)) return publicationOf(await resultsOf(owner, batch, take, rateCheck));
+      const taken = take(body, 0);
+      rateCheck.decide();
+      return { status: 202, answer: { data: await taken } };
     } finally {
       call.leave?.();
     }
   }
 }
 
+/** The whole call gets a 429 only if every event did, so that a caller can always repeat such a call as it is. */
+function publicationOf(data: Result[]): Publication {
+  const accepted = data.filter(({ status }) => status === 202).length;
+  const answer = { data, accepted, refused: data.length - accepted };
+  const limited = data.filter(({ status }) => status === 429);
+  if (limited.length === 0) return { status: accepted === data.length ? 202 : 207, answer };
+  const longest = limited.reduce((one, other) =>
+    (other.retry_after ?? 0) > (one.retry_after ?? 0) ? other : one,
+  );
+  const { detail = '', retry_after: retryAfterSeconds = 1 } = longest;
+  if (limited.length === data.length) throw new Problem(429, detail).retryAfter(retryAfterSeconds);
+  return { status: 207, answer, retryAfterSeconds };
+}
+
 /** If Postgres fails, the whole call does, though it may have stored a part. It empties `batch`. */
-async function resultsOf(owner: string, batch: WrittenEvent[], take: Take): Promise<Result[]> {
+async function resultsOf(
+  owner: string,
+  batch: WrittenEvent[],
+  take: Take,
+  rateCheck: RateCheck,
+): Promise<Result[]> {
   const results: Result[] = [];
   while (batch.length > 0) {
     const taken = await inTurns(owner, takeEach(takeBatch(batch, PER_PART), results.length, take));
+    rateCheck.decide();
     for (const result of await Promise.all(taken)) {
       if (result instanceof Error) throw result;
       results.push(result);
@@ -133,7 +160,13 @@ function* takeEach(
         (error: unknown) => {
           if (!(error instanceof Problem) || error.status >= 500) return error as Error;
           const { status, detail, errors } = error.toDocument();
-          return { status, line, detail, errors };
+          return {
+            status,
+            line,
+            detail,
+            errors,
+            retry_after: status === 429 ? error.retryAfterSeconds : undefined,
+          };
         },
       ),
     );

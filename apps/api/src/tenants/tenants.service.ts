@@ -7,12 +7,14 @@ import {
   Endpoint,
   RejectedRecord,
   StoredEvent,
+  TENANT_LIMITS,
   Tenant,
   aloneOrShared,
   changeEndpoints,
   eraseRejectionsWithKey,
   eraseRejectionsWithTag,
   eraseTenant,
+  noteLimitsChange,
   recentEvents,
   type Job,
 } from '#store';
@@ -51,20 +53,16 @@ export class TenantsService {
     checkVersion(this.settings, fields.api_version);
     checkRetention(this.settings, fields.retention);
     const columns = { ...columnsOf(fields), id: caller.scope(id), metadata };
-    const insert = this.db
-      .createQueryBuilder()
-      .insert()
-      .into(Tenant)
-      .values(columns)
-      .orIgnore()
-      .returning('id');
-    if (((await insert.execute()).raw as unknown[]).length === 0) {
-      throw Problem.inFields(
-        [{ field: 'id', message: 'is taken; choose another, or edit that tenant' }],
-        409,
-      );
-    }
-    return this.get(caller, id);
+    return this.write(id, fields, async (db) => {
+      const insert = db.createQueryBuilder().insert().into(Tenant).values(columns).orIgnore().returning('id');
+      if (((await insert.execute()).raw as unknown[]).length === 0) {
+        throw Problem.inFields(
+          [{ field: 'id', message: 'is taken; choose another, or edit that tenant' }],
+          409,
+        );
+      }
+      return null;
+    });
   }
 
   list({ search, ...page }: TenantQuery): Promise<Page<TenantView>> {
@@ -94,15 +92,34 @@ export class TenantsService {
 
   async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
     checkUnchanged(changes, { id });
-    return this.db.transaction(async (db) => {
+    return this.write(id, changes, async (db) => {
       caller.preconditions.check('tenant', await lockedEtagOf(db, caller.scope(id)));
       const before = await db.findOneBy(Tenant, { id });
       checkVersion(this.settings, changes.api_version, before?.apiVersion);
       // The installation's may have been cut since, and a tenant that is sent back as it was read is still taken.
       if (changes.retention !== before?.retention) checkRetention(this.settings, changes.retention);
       await db.update(Tenant, { id }, { ...columnsOf(changes), id });
-      return presentTenant(found(await db.findOneBy(Tenant, { id }), 'tenant'));
+      return before;
     });
+  }
+
+  /** `change` gives the tenant as it was. If the fields have a limit, every process hears of it. */
+  private async write(
+    id: string,
+    { retention, publish_rate_limit, delivery_rate_limit }: TenantChanges,
+    change: (transaction: EntityManager) => Promise<Tenant | null>,
+  ): Promise<TenantView> {
+    let after: Tenant | null = null;
+    const write = async (db: EntityManager): Promise<{ seq: number }[]> => {
+      const before = await change(db);
+      after = found(await db.findOneBy(Tenant, { id }), 'tenant');
+      return noteLimitsChange(db, before, after);
+    };
+    const hasLimits = [retention, publish_rate_limit, delivery_rate_limit].some(
+      (limit) => limit !== undefined,
+    );
+    await (hasLimits ? changeEndpoints(this.db, write) : this.db.transaction(write));
+    return presentTenant(found<Tenant>(after, 'tenant'));
   }
 
   /** Its webhooks and keys go at once, in the transaction that makes the job for its events. */
@@ -113,7 +130,7 @@ export class TenantsService {
       caller.preconditions.check('tenant', await lockedEtagOf(db, tenant));
       const selection = { until: new Date().toISOString() };
       jobs.push(await this.runner.create(db, { kind: 'erase', tenant, selection, isDryRun: false }));
-      return eraseTenant(db, tenant);
+      return [TENANT_LIMITS, ...(await eraseTenant(db, tenant))];
     });
     this.keyring.forget();
     return this.jobs.counted(found(jobs[0], 'job'));
@@ -153,7 +170,7 @@ function columnsOf(fields: TenantChanges): Partial<Tenant> {
   };
 }
 
-function checkRetention({ retentionMs }: Settings, retention: string | null | undefined): void {
+export function checkRetention({ retentionMs }: Settings, retention: string | null | undefined): void {
   if (!retention || millisecondsOf(retention) <= retentionMs) return;
   const message = `must be no longer than the installation's retention, which is ${ms(retentionMs, { long: true })}`;
   throw Problem.inFields([{ field: 'retention', message }]);

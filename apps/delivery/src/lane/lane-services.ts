@@ -6,6 +6,7 @@ import type { Endpoint } from '#store';
 import type { Lease } from '../partitions/ownership.js';
 import { Capacity } from '../scheduling/capacity.js';
 import { Dispatcher } from '../scheduling/dispatcher.js';
+import { TenantRates } from '../scheduling/tenant-rates.js';
 import { HealthWriter } from '../writers/health-writer.js';
 import { ParkingWriter } from '../writers/parking-writer.js';
 import { ResultWriter } from '../writers/result-writer.js';
@@ -25,6 +26,7 @@ export class LaneServices {
     readonly healthWriter: HealthWriter,
     readonly parking: ParkingWriter,
     readonly results: ResultWriter,
+    readonly tenantRates: TenantRates,
     readonly settings: Settings,
     readonly log: Log,
   ) {
@@ -35,6 +37,8 @@ export class LaneServices {
 /** What a lane is told at each review. */
 export interface LaneContext {
   endpoint: Endpoint;
+  /** The deliveries a second that its tenant's endpoints may have between them. */
+  tenantRate: number | undefined;
   /** Undefined if this process may not send for the endpoint. */
   lease: Lease | undefined;
   /** The events that a former owner still has in flight. */

@@ -13,6 +13,7 @@ import {
 import type { Endpoint, LoadedDelivery } from '#store';
 import { Share, type ReadyDelivery } from '../scheduling/capacity.js';
 import type { WaitingLane } from '../scheduling/dispatcher.js';
+import { Allowance } from './allowance.js';
 import { Batches } from './batches.js';
 import { Breaker } from './breaker.js';
 import type { LaneContext, LaneServices } from './lane-services.js';
@@ -51,6 +52,8 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private readonly share: Share;
   private readonly work: WorkQueue;
   private batches: Batches;
+  /** Undefined unless its tenant has a rate limit. */
+  private allowance: Allowance | undefined;
   /** Requests, each of which carries one item or a batch. */
   private inFlight = 0;
   private resumesAt = Infinity;
@@ -67,6 +70,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     this.share = new Share(services.capacity, this.tenant);
     this.work = new WorkQueue(this.share);
     this.batches = this.newBatches();
+    this.allowance = this.newAllowance();
     this.puller = new Puller(this, this.work, services);
     if (context.lease) this.throttle.onTakeOver(context.lease.since);
   }
@@ -99,6 +103,10 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   }
 
   get wantsSlot(): boolean {
+    return this.hasRequestToMake && (this.allowance?.covers(this.batches.limits.events) ?? true);
+  }
+
+  private get hasRequestToMake(): boolean {
     if (this.work.next === undefined || this.spareRequests() >= 0) return false;
     const { dueAt } = this.batches;
     return dueAt === 0 || dueAt <= this.services.clock.now();
@@ -137,7 +145,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     // If the lease is newer than the delivery, another process may have sent it already.
     const isOnlyOwner = (this.context.lease?.since ?? Infinity) < storedFrom;
     if (!isOnlyOwner || !this.mayRun || this.breaker.isOpen) return undefined;
-    if (this.batches.limits.events > 1) return undefined;
+    if (this.batches.limits.events > 1 || this.allowance) return undefined;
     if (this.isIdle) this.throttle.onWaking(storedFrom);
     if (this.spareRequests() >= 0 || !this.hasRoomFor(ticket)) return undefined;
     const item = this.work.hold(ticket, 'shortcut', this.services.clock.now());
@@ -151,6 +159,8 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const now = this.services.clock.now();
     this.context = context;
     if (context.endpoint !== before.endpoint) this.batches = this.newBatches();
+    if (context.tenantRate !== before.tenantRate) this.allowance = this.newAllowance();
+    else if (this.isIdle) this.allowance?.forfeit();
     // A restored database can give a seq to another endpoint.
     const isSameEndpoint =
       context.endpoint.id === before.endpoint.id && context.endpoint.healthEpoch === this.breaker.epoch;
@@ -173,7 +183,9 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   }
 
   takeSlots(): WorkItem[] {
-    const items = this.batches.load((item) => this.hasRoomFor(item.ticket, item));
+    const items = this.batches.load(
+      (item) => (this.allowance?.unclaimed ?? 1) > 0 && this.hasRoomFor(item.ticket, item),
+    );
     this.puller.pullIfRoom();
     return items;
   }
@@ -268,6 +280,9 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private askForSlots(): void {
     const { dueAt } = this.batches;
     if (dueAt > 0 && dueAt > this.services.clock.now()) this.resumeAt(dueAt);
+    if (this.allowance && this.hasRequestToMake) {
+      this.allowance.replenish(this.batches.limits.events, this.puller.hasMore);
+    }
     this.services.dispatcher.notify(this);
   }
 
@@ -282,6 +297,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
       item.sentAt = clock.now();
       item.timeoutMs = destinations.timeoutOf(endpoint);
     }
+    this.allowance?.spend(sent.length);
     this.inFlight++;
     try {
       const request = sent.find(({ delivery: { prepared } }) => !prepared || !isScriptsDoing(prepared));
@@ -400,6 +416,12 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
   private newBatches(): Batches {
     const { length: steps } = this.services.retryPolicy.scheduleOf(this.endpoint.retrySchedule);
     return new Batches(this.work, this.endpoint, steps);
+  }
+
+  private newAllowance(): Allowance | undefined {
+    const { tenantRate } = this.context;
+    if (tenantRate === undefined) return undefined;
+    return new Allowance(tenantRate, this.tenant, this.work, this.services, (time) => this.resumeAt(time));
   }
 
   private newBreaker(): Breaker {

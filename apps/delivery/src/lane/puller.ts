@@ -34,6 +34,11 @@ export class Puller {
     private readonly services: Pick<LaneServices, 'clock' | 'parking' | 'retryPolicy'>,
   ) {}
 
+  /** More is waiting in Postgres than the lane holds. */
+  get hasMore(): boolean {
+    return this.hasParkedWork;
+  }
+
   onParkedWork(): void {
     this.hasParkedWork = true;
     this.pullIfRoom();

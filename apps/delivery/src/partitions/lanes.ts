@@ -204,6 +204,7 @@ export class Lanes implements OnApplicationBootstrap, BeforeApplicationShutdown 
   private contextOf(endpoint: Endpoint): LaneContext {
     return {
       endpoint,
+      tenantRate: this.endpoints.tenantLimits.get(endpoint.tenant)?.deliveryRateLimit ?? undefined,
       lease: this.leaseFor(endpoint),
       handedOver: this.handedOver.get(endpoint.seq) ?? [],
       trustedUntil: this.endpoints.refreshedAt + CHANGE_SETTLES_MS,

@@ -17,12 +17,15 @@ const due: Wait = {
   isUnverified: false,
   isBreakerOpen: false,
   rateLimit: null,
+  tenantRateLimit: null,
   heldUntil: past,
 };
 
 it.each<[Partial<Wait>, string | null, Date | null]>([
   [{}, 'queue', null],
   [{ rateLimit: 5 }, 'rate_limit', null],
+  [{ rateLimit: 5, tenantRateLimit: 9 }, 'rate_limit', null],
+  [{ rateLimit: 5, tenantRateLimit: 2 }, 'tenant_rate_limit', null],
   [{ dueAt: soon, rateLimit: 5 }, null, null],
   [{ dueAt: later, heldUntil: soon }, null, null],
   [{ heldUntil: soon }, 'retry_after', soon],

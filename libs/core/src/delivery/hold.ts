@@ -13,6 +13,7 @@ export const HOLD_REASONS = [
   'retry_after',
   'breaker',
   'rate_limit',
+  'tenant_rate_limit',
   'queue',
 ] as const;
 export type HoldReason = (typeof HOLD_REASONS)[number];
@@ -29,6 +30,7 @@ export interface Wait {
   isUnverified: boolean;
   isBreakerOpen: boolean;
   rateLimit: number | null;
+  tenantRateLimit: number | null;
   /** Until when the receiver asked to be sent nothing at all. */
   heldUntil: Date | null;
 }
@@ -82,6 +84,10 @@ export const HOLD_WORDS: Record<HoldReason, Words> = {
     "It is being sent, or waits its turn under the endpoint's rate limit.",
     'A higher rate limit would shorten the wait.',
   ],
+  tenant_rate_limit: [
+    'It is being sent, or waits its turn under the rate limit that all endpoints of this account share.',
+    'Whoever runs this service can raise that limit.',
+  ],
   queue: [
     'It is being sent, or waits its turn behind other deliveries.',
     'Quicker answers, or more requests at once, would shorten the wait.',
@@ -108,5 +114,6 @@ export function holdOf(wait: Wait, now: Date): Hold | null {
   if (wait.isBreakerOpen) return held('breaker');
   if (isLaneHeldLonger) return held('retry_after', heldUntil);
   if (dueAt > now) return null;
+  if ((wait.tenantRateLimit ?? Infinity) < (wait.rateLimit ?? Infinity)) return held('tenant_rate_limit');
   return held(wait.rateLimit === null ? 'queue' : 'rate_limit');
 }

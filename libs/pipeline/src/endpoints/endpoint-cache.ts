@@ -5,15 +5,18 @@ import {
   CATALOGUE,
   Endpoint,
   EventType,
+  TENANT_LIMITS,
   endpointChangesFrom,
   latestEndpointRevision,
   latestVersionsRevision,
   publicFromRevisions,
+  readTenantLimits,
+  type TenantLimits,
 } from '#store';
 import type { EventSchema } from './event-schema.js';
 import { TypeSchemas } from './type-schemas.js';
 
-/** Every endpoint that is not deleted and every event schema, as of one revision. A change replaces the endpoint's object. */
+/** Every endpoint that is not deleted, every event schema and tenants' limits, as of one revision. A change replaces the endpoint's object. */
 @Injectable()
 export class EndpointCache {
   /** Negative until the first refresh. */
@@ -22,6 +25,8 @@ export class EndpointCache {
   refreshedAt = 0;
   /** The latest revision of the catalogue's transforms. */
   versionsRevision = 0;
+  /** Only of the tenants that have any. */
+  tenantLimits: ReadonlyMap<string, TenantLimits> = new Map();
   private readonly bySeq = new Map<number, Endpoint>();
   private readonly byTenant = new Map<string, Set<Endpoint>>();
   private schemas = new Map<string, TypeSchemas>();
@@ -92,12 +97,14 @@ export class EndpointCache {
     if (!latest) return;
     const seqs = [...new Set(changes.map(({ endpointSeq }) => endpointSeq))];
     if (seqs.includes(CATALOGUE.seq)) await this.loadSchemas();
+    if (seqs.includes(TENANT_LIMITS.seq)) this.tenantLimits = await readTenantLimits(this.db);
     this.replace(seqs, await this.db.findBy(Endpoint, { seq: Any(seqs) }), latest.revision);
   }
 
   private async loadAll(): Promise<void> {
     const revision = await latestEndpointRevision(this.db);
     await this.loadSchemas();
+    this.tenantLimits = await readTenantLimits(this.db);
     this.replace([...this.bySeq.keys()], await this.db.find(Endpoint), revision);
   }
 

@@ -39,6 +39,16 @@ export function nextTaggedToErase(
 /** Empties events and the rejected records that name them, and removes their deliveries and attempts. */
 export async function eraseEvents(transaction: EntityManager, events: number[]): Promise<void> {
   await lockErasure(transaction);
+  for (const { tenant, ids } of await emptyEvents(transaction, events)) {
+    await eraseRejectionsOf(transaction, tenant, 'event_id = ANY ($2)', [ids]);
+  }
+}
+
+/** Empties events and removes their deliveries and attempts, under `lockErasure`. Gives each tenant's ids among them. */
+export async function emptyEvents(
+  transaction: EntityManager,
+  events: number[],
+): Promise<{ tenant: string; ids: string[] }[]> {
   // In this order, since retention may be moving an event from the first to the second.
   for (const table of ['recent_events', 'lasting_events']) {
     await transaction.query(
@@ -53,11 +63,11 @@ export async function eraseEvents(transaction: EntityManager, events: number[]):
     [events],
   );
   for (const { tenant, ids } of named) {
-    await eraseRejectionsOf(transaction, tenant, 'event_id = ANY ($2)', [ids]);
     await transaction.query(`${ERASE_ANSWERS} WHERE tenant = $1 AND event_id = ANY ($2)`, [tenant, ids]);
   }
   await transaction.query(`DELETE FROM pending_fan_outs WHERE event_seq = ANY ($1)`, [events]);
   await eraseDeliveries(transaction, events);
+  return named;
 }
 
 /** Removes what a tenant has besides events, and gives the endpoints that it deleted. Call it in `changeEndpoints`. */
@@ -66,6 +76,9 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
   const [endpoints] = await transaction.query<[{ seq: number }[]]>(
     `WITH owned AS (SELECT seq, id FROM endpoints WHERE tenant = $1),
      no_tenant AS (DELETE FROM tenants WHERE id = $1),
+     no_buckets AS (DELETE FROM token_buckets WHERE tenant = $1),
+     no_walk AS (DELETE FROM retention_walks WHERE tenant = $1),
+     none_retained AS (DELETE FROM retained_events WHERE tenant = $1),
      no_keys AS (DELETE FROM api_keys WHERE tenant = $1),
      no_answers AS (${ERASE_ANSWERS}, owner = NULL WHERE tenant = $1 OR owner = $1),
      no_notices AS (DELETE FROM notices WHERE endpoint_seq IN (SELECT seq FROM owned)),

@@ -11,6 +11,7 @@ export interface StoredWait extends Wait, DeliveryKey {
 const WAITS = `
   SELECT line.event, line.endpoint, state, coalesce(scheduled_for, nullif(due_at, 'infinity')) AS "dueAt", failure_code AS "failureCode",
     active, paused, breaker_opened_at IS NOT NULL AS "isBreakerOpen", rate_limit AS "rateLimit",
+    (SELECT delivery_rate_limit FROM tenants WHERE id = endpoints.tenant) AS "tenantRateLimit",
     (destination_type = 'pull') IS TRUE AS "isPulled", is_unverified AS "isUnverified",
     (SELECT held_until FROM recent_results WHERE endpoint_seq = line.endpoint) AS "heldUntil",
     CASE WHEN state = 'blocked' THEN (

@@ -8,17 +8,35 @@ import { useEdit } from '../../parts/use-edit.js';
 import { numberOrNull, textOrNull, useFields, type Fields } from '../../parts/use-fields.js';
 import { VersionField } from '../versions/version-field.js';
 
-type Values = Record<'name' | 'endpoint_limit' | 'api_version', string>;
+const EMPTY = {
+  name: '',
+  endpoint_limit: '',
+  api_version: '',
+  retention: '',
+  publish_rate_limit: '',
+  delivery_rate_limit: '',
+};
+type Values = typeof EMPTY;
 
-function bodyOf({
-  name,
-  endpoint_limit,
-  api_version,
-}: Partial<Values>): BodyOf<'patch', '/api/tenants/{tenant}'> {
+function bodyOf(values: Partial<Values>): BodyOf<'patch', '/api/tenants/{tenant}'> {
   return {
-    name: textOrNull(name),
-    endpoint_limit: numberOrNull(endpoint_limit),
-    api_version: textOrNull(api_version),
+    name: textOrNull(values.name),
+    endpoint_limit: numberOrNull(values.endpoint_limit),
+    api_version: textOrNull(values.api_version),
+    retention: textOrNull(values.retention),
+    publish_rate_limit: numberOrNull(values.publish_rate_limit),
+    delivery_rate_limit: numberOrNull(values.delivery_rate_limit),
+  };
+}
+
+function valuesOf(tenant: Schemas['Tenant']): Values {
+  return {
+    name: tenant.name ?? '',
+    endpoint_limit: String(tenant.endpoint_limit ?? ''),
+    api_version: tenant.api_version ?? '',
+    retention: tenant.retention ?? '',
+    publish_rate_limit: String(tenant.publish_rate_limit ?? ''),
+    delivery_rate_limit: String(tenant.delivery_rate_limit ?? ''),
   };
 }
 
@@ -28,7 +46,7 @@ export function TenantDialog({ tenant, onClose }: Closable & { tenant?: Schemas[
 }
 
 function AddTenant({ onClose }: Closable): ReactNode {
-  const { values, bind } = useFields({ id: '', name: '', endpoint_limit: '', api_version: '' });
+  const { values, bind } = useFields({ id: '', ...EMPTY });
   const add = useChange(
     () => api().post('/api/tenants', { body: { ...bodyOf(values), id: values.id.trim() } }),
     onClose,
@@ -50,11 +68,7 @@ function AddTenant({ onClose }: Closable): ReactNode {
 function EditTenant({ tenant, onClose }: Closable & { tenant: Schemas['Tenant'] }): ReactNode {
   const path = { tenant: tenant.id };
   const { bind, save } = useEdit(tenant, {
-    valuesOf: ({ name, endpoint_limit, api_version }) => ({
-      api_version: api_version ?? '',
-      name: name ?? '',
-      endpoint_limit: String(endpoint_limit ?? ''),
-    }),
+    valuesOf,
     read: () => api().get('/api/tenants/{tenant}', { path }),
     write: (changes, { etag }) =>
       api().patch('/api/tenants/{tenant}', { path, body: bodyOf(changes), ifMatch: etag }),
@@ -78,6 +92,26 @@ function TenantFields({ bind, error }: Pick<Fields<Values>, 'bind'> & { error: E
         {...bind('endpoint_limit', error)}
       />
       <VersionField description="Its new endpoints take it." none="None" {...bind('api_version', error)} />
+      <TextInput
+        label="Retention"
+        description="Such as 7d or 12h, where m is minutes. Older finished events are erased at once, for good."
+        placeholder="Default"
+        {...bind('retention', error)}
+      />
+      <TextInput
+        type="number"
+        label="Publish rate limit"
+        description="Events a second over HTTP."
+        placeholder="None"
+        {...bind('publish_rate_limit', error)}
+      />
+      <TextInput
+        type="number"
+        label="Delivery rate limit"
+        description="Deliveries a second, across its endpoints."
+        placeholder="None"
+        {...bind('delivery_rate_limit', error)}
+      />
     </>
   );
 }

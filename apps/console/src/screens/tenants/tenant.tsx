@@ -50,7 +50,9 @@ export function Tenant(): ReactNode {
     <Page
       title={tenant?.name ?? id}
       about={
-        query.data && known && [tenant?.name && id, usageOf(query.data.data)].filter(Boolean).join(' · ')
+        query.data &&
+        known &&
+        [tenant?.name && id, usageOf(query.data.data), ...limitsOf(tenant)].filter(Boolean).join(' · ')
       }
       back={{ to: '/tenants', label: 'Tenants' }}
       actions={actions}
@@ -72,6 +74,16 @@ export function Tenant(): ReactNode {
 function usageOf({ tenant, webhooks, endpoint_limit }: Schemas['TenantOverview']): string {
   const source = typeof tenant?.endpoint_limit === 'number' ? 'its own limit' : 'the default limit';
   return `Endpoints: ${count(webhooks)} of ${count(endpoint_limit)}, which is ${source}`;
+}
+
+function limitsOf(tenant: Schemas['TenantOverview']['tenant'] | undefined): string[] {
+  if (!tenant) return [];
+  const { retention, publish_rate_limit: publishing, delivery_rate_limit: delivery } = tenant;
+  return [
+    ...(retention ? [`Retention: ${retention}`] : []),
+    ...(publishing ? [`Publishing: ${count(publishing)} a second`] : []),
+    ...(delivery ? [`Deliveries: ${count(delivery)} a second`] : []),
+  ];
 }
 
 function Activity({ tenant, isAdded }: { tenant: string; isAdded: boolean }): ReactNode {
