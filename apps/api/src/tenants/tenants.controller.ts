@@ -49,13 +49,13 @@ export class TenantsController {
   }
 
   @Get()
-  @Route('List tenants, newest first', { access: 'inspect', answer: listOf(tenantView) })
+  @Route('List tenants, newest first', { access: 'inspect', forSupport: 'shown', answer: listOf(tenantView) })
   list(@Query({ schema: tenantQuery }) query: TenantQuery): Promise<Page<TenantView>> {
     return this.tenants.list(query);
   }
 
   @Get(':tenant')
-  @Route('Get a tenant', { access: 'inspect', answer, hasEtag: true })
+  @Route('Get a tenant', { access: 'inspect', forSupport: 'shown', answer, hasEtag: true })
   get(
     @Who() caller: Caller,
     @Param({ schema: tenantPath }) { tenant }: TenantPath,
@@ -66,6 +66,7 @@ export class TenantsController {
   @Get(':tenant/overview')
   @Route('Tell whether a tenant is known, and how near it is to its limit. It answers for any id', {
     access: 'inspect',
+    forSupport: 'shown',
     answer: resourceOf(tenantOverview),
   })
   overview(

@@ -95,5 +95,11 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
      WHERE tenant = $1 RETURNING seq`,
     [tenant],
   );
+  // A statement of its own sees the entries that were written while the keys were being deleted. Only portal tokens
+  // are stored keys with a user, so staff who worked on the tenant keep their names.
+  await transaction.query(
+    `UPDATE audit_log SET "user" = NULL, key_name = 'portal' WHERE tenant = $1 AND "user" IS NOT NULL AND starts_with(key_id, 'key_')`,
+    [tenant],
+  );
   return endpoints;
 }
