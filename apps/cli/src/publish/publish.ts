@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { MAX_EVENT_BYTES, jsonMembers, takeBatch, whyNotJson, type BatchLimit } from '#core';
-import type { AdminClient } from '#sdk';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_EVENT_BYTES, SECOND, jsonMembers, takeBatch, whyNotJson, type BatchLimit } from '#core';
+import { HooklineError, type AdminClient, type Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { EXIT, Failure, UsageError } from '../client/exit-code.js';
 import { STANDARD_INPUT, bytesOfOption, chunksOf, isFile } from '../input/read-input.js';
@@ -110,6 +111,8 @@ async function countEvents(path: string): Promise<number> {
 /** Small enough that progress shows, and that little is in doubt when Hookline goes away. */
 const PER_CALL: BatchLimit<Item> = { items: 500, bytes: MAX_EVENT_BYTES, bytesOf: ({ json }) => json.length };
 
+const LONG_WAIT_SECONDS = 5;
+
 export type Outcome = Place & ({ id: string } | { error: string });
 
 /** Publishes events in their order, and gives each call's outcomes. It throws when no later call could succeed. */
@@ -125,11 +128,34 @@ async function* sendEvents(
 async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
   const faults = items.map(({ json }) => faultOf(json));
   const sound = items.filter((_item, index) => faults[index] === undefined).map(({ json }) => json);
-  const results = (await api.publishAll(sound)).data.values();
+  const results = (await publishPatiently(api, sound)).values();
   return items.map(({ place }, index) => {
     const { id, detail = faults[index] ?? 'no answer' } = faults[index] ? {} : (results.next().value ?? {});
     return { ...place, ...(id === undefined ? { error: detail } : { id }) };
   });
+}
+
+type Result = Schemas['BatchResults']['data'][number];
+
+/** Sends again what a tenant's rate limit turned away, for as long as it takes. Only that, since events may have no ids. */
+async function publishPatiently(api: AdminClient, events: Buffer[]): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let waiting = [...events.entries()]; ;) {
+    const answers = await api.publishAll(waiting.map(([, json]) => json)).then(
+      ({ data }) => data,
+      (error: unknown): Result[] => {
+        if (!(error instanceof HooklineError) || error.status !== 429) throw error;
+        return waiting.map(() => ({ status: 429, retry_after: (error.retryAfterMs ?? SECOND) / SECOND }));
+      },
+    );
+    for (const [at, [index]] of waiting.entries()) results[index] = answers[at] ?? { status: 0 };
+    waiting = waiting.filter(([index]) => results[index]?.status === 429);
+    if (waiting.length === 0) return results;
+    const seconds = Math.min(...waiting.map(([index]) => results[index]?.retry_after ?? 1));
+    if (seconds >= LONG_WAIT_SECONDS)
+      process.stderr.write(`Waiting ${seconds} s for a tenant's rate limit.\n`);
+    await sleep(seconds * SECOND);
+  }
 }
 
 /** Finds the two faults for which Hookline would refuse the whole call, and not only this event. */

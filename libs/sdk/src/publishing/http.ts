@@ -1,4 +1,4 @@
-import { HooklineError } from '../hookline-error.js';
+import { HooklineError, problemOf } from '../hookline-error.js';
 import { jsonArrayOf } from '../json-array.js';
 import type { Schemas } from '../operations.js';
 import { isPassing } from '../outlast.js';
@@ -33,6 +33,12 @@ export class HttpPublisher<Events = AnyEvents> extends Publisher<Events> {
     const body = jsonArrayOf(part.map(({ json }) => utf8.encode(json)));
     const answer = await this.transport.send('post', '/api/events', { body, signal });
     const results = (answer as Partial<Schemas['BatchResults']> | undefined)?.data;
+    // The whole part is sent again, since its stored events are then repeats, which no rate limit counts.
+    const limited = Array.isArray(results) ? results.find(({ status }) => status === 429) : undefined;
+    if (limited) {
+      const retryAfterMs = (limited.retry_after ?? 1) * 1000;
+      throw new HooklineError(problemOf(429, 'Too Many Requests', limited.detail ?? ''), { retryAfterMs });
+    }
     return part.flatMap(({ id }, index) => {
       const result = results?.[index];
       // Otherwise any server that answers 200 would pass for Hookline, and an outbox would forget its events.
