@@ -27,6 +27,7 @@ import { KeyIndexer } from './upkeep/key-indexer.js';
 import { PullKeeper } from './upkeep/pull-keeper.js';
 import { Retention } from './upkeep/retention.js';
 import { Sweeper } from './upkeep/sweeper.js';
+import { TenantRetention } from './upkeep/tenant-retention.js';
 
 const SAMPLE_INTERVAL_MS = 15 * SECOND;
 
@@ -55,6 +56,7 @@ class RetriesModule {
     PullKeeper,
     Retention,
     Sweeper,
+    TenantRetention,
   ],
 })
 class UpkeepModule {
