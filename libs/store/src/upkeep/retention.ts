@@ -69,7 +69,9 @@ const LEFTOVERS: [table: string, condition: string][] = [
      AND NOT EXISTS (
        SELECT FROM pending_fan_outs
        WHERE tenant = endpoints.tenant AND revision < extract(epoch FROM deleted_at + interval '1 minute') * 1e6
-     )`,
+     )
+     -- A pending count finds its tenant through the endpoint.
+     AND NOT EXISTS (SELECT FROM pending_counts WHERE at < deleted_at + interval '1 hour')`,
   ],
   ['recent_results', `NOT EXISTS (SELECT FROM endpoints WHERE seq = endpoint_seq)`],
   ['endpoint_changes', `revision < (SELECT max(revision) FROM endpoint_changes) - 86400e6::bigint`],
