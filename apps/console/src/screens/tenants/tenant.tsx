@@ -1,18 +1,17 @@
 import type { Schemas } from '@hookline/sdk';
-import { Group, NativeSelect, Text } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Group } from '@mantine/core';
+import type { ReactNode } from 'react';
 import { api } from '../../api/client.js';
 import { useRead, useRows } from '../../api/queries.js';
 import { ChangeButton, DialogButton } from '../../parts/action.js';
-import { FormDialog, type Closable } from '../../parts/form.js';
 import { to } from '../../parts/links.js';
 import { Empty, Loaded } from '../../parts/loaded.js';
-import { SecretDialog, useNewSecret } from '../../parts/new-secret.js';
 import { Notice } from '../../parts/notice.js';
 import { Page, Section } from '../../parts/page.js';
 import { TextLink } from '../../parts/text-link.js';
 import { useTerms } from '../../parts/use-terms.js';
 import { count } from '../../text/format.js';
+import { PortalLink } from '../access/portal-link.js';
 import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { Health } from '../health/health.js';
 import { PersonDialog } from './person-dialog.js';
@@ -107,31 +106,5 @@ function Activity({ tenant, isAdded }: { tenant: string; isAdded: boolean }): Re
         />
       </Section>
     </>
-  );
-}
-
-const LIFETIMES = [
-  { value: '3600', label: 'An hour' },
-  { value: '86400', label: 'A day' },
-];
-
-function PortalLink({ tenant, onClose }: Closable & { tenant: string }): ReactNode {
-  const [seconds, setSeconds] = useState('3600');
-  const make = useNewSecret(async () => {
-    const body = { expires_in: Number(seconds) };
-    const { data } = await api().post('/api/tenants/{tenant}/portal-tokens', { path: { tenant }, body });
-    return { id: data.id, title: 'Link', subject: tenant, text: data.url };
-  });
-  if (make.data) return <SecretDialog title="Portal link" secret={make.data} onClose={onClose} />;
-  return (
-    <FormDialog title="Portal link" verb="Make the link" change={make} onClose={onClose}>
-      <Text>Whoever has the link can manage this tenant’s endpoints and read its events.</Text>
-      <NativeSelect
-        label="It works for"
-        data={LIFETIMES}
-        value={seconds}
-        onChange={({ target }) => setSeconds(target.value)}
-      />
-    </FormDialog>
   );
 }
