@@ -34,9 +34,9 @@ export class Puller {
     private readonly services: Pick<LaneServices, 'clock' | 'parking' | 'retryPolicy'>,
   ) {}
 
-  /** More is waiting in Postgres than the lane holds. */
+  /** More may be waiting in Postgres than the lane holds. */
   get hasMore(): boolean {
-    return this.hasParkedWork;
+    return this.hasParkedWork || (this.isPulling && !this.lane.breaker.isOpen);
   }
 
   onParkedWork(): void {

@@ -25,15 +25,21 @@ const KEEPS_EVENT = `finished_at IS NULL OR dead_letter_due_at IS NOT NULL OR (
   (status = 'dead' OR cancel_reason = 'discarded') AND (SELECT deleted_at IS NULL FROM endpoints WHERE seq = endpoint_seq)
 )`;
 
+/**
+ * An event that is needed now cannot be due for one more retention. If that is very short, an old one is left for
+ * longer, or a large backlog would be gone through without a pause.
+ */
+const STILL_NEEDED = `greatest(now(), cutoff + least((now() - accepted_at) / 10, interval '1 hour'))`;
+
 /** Notes which of the events `$2` are still needed, and gives the others that have yet to be erased. */
 const SORT_OUT = `
   WITH looked_at AS (
-    SELECT event.seq, (SELECT ${CUTOFF} FROM tenants WHERE id = $1) AS cutoff, greatest(
+    SELECT event.seq, cutoff, greatest(
       accepted_at,
-      (SELECT now() FROM pending_fan_outs WHERE event_seq = event.seq),
-      (SELECT max(CASE WHEN ${KEEPS_EVENT} THEN now() ELSE finished_at END) FROM deliveries WHERE event_seq = event.seq)
+      (SELECT ${STILL_NEEDED} FROM pending_fan_outs WHERE event_seq = event.seq),
+      (SELECT max(CASE WHEN ${KEEPS_EVENT} THEN ${STILL_NEEDED} ELSE finished_at END) FROM deliveries WHERE event_seq = event.seq)
     ) AS needed_at
-    FROM unnest($2::bigint[]) AS event (seq),
+    FROM (SELECT ${CUTOFF} AS cutoff FROM tenants WHERE id = $1) AS own, unnest($2::bigint[]) AS event (seq),
       LATERAL (SELECT accepted_at FROM events WHERE seq = event.seq AND erased_at IS NULL LIMIT 1) AS stored
   ), retained AS (
     INSERT INTO retained_events (event_seq, tenant, needed_at) SELECT seq, $1, needed_at FROM looked_at WHERE needed_at >= cutoff
@@ -59,6 +65,8 @@ export async function tenantsWithOldEvents(db: EntityManager, tenants: string[])
  */
 export function eraseOldEvents(db: EntityManager, tenant: string, limit: number): Promise<number> {
   return db.transaction(async (transaction) => {
+    // The whole step goes by one retention, and none goes by a retention that has been changed.
+    await transaction.query(`SELECT FROM tenants WHERE id = $1 FOR SHARE`, [tenant]);
     // No delivery is reopened between the look and the erasure, and no other process takes the same step.
     await lockErasure(transaction);
     const [{ endpoints }] = await transaction.query<[{ endpoints: number }]>(
@@ -76,6 +84,7 @@ export function eraseOldEvents(db: EntityManager, tenant: string, limit: number)
     const firstYoung = next.findIndex(({ isOld }) => !isOld);
     const walked = firstYoung < 0 ? next : next.slice(0, firstYoung);
     const events = [...(await find<{ seq: number }>(dueAgain('$2'))), ...walked].map(({ seq }) => seq);
+    if (events.length === 0) return 0;
     const expired = await transaction.query<{ seq: number }[]>(SORT_OUT, [tenant, events]);
     if (expired.length > 0)
       await emptyEvents(
