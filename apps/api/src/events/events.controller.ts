@@ -61,8 +61,13 @@ export class EventsController {
     @Res({ passthrough: true }) reply: FastifyReply,
     @Body() bytes: Buffer | undefined,
   ): Promise<Publication['answer']> {
-    const { status, answer } = await this.publishing.publish(caller, raw, bytes ?? Buffer.alloc(0));
+    const { status, answer, retryAfterSeconds } = await this.publishing.publish(
+      caller,
+      raw,
+      bytes ?? Buffer.alloc(0),
+    );
     reply.status(status);
+    if (retryAfterSeconds) reply.header('Retry-After', String(retryAfterSeconds));
     return answer;
   }
 

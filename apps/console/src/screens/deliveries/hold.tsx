@@ -11,7 +11,7 @@ import { changeEndpoint } from '../endpoints/condition.js';
 type Delivery = Schemas['Delivery'];
 
 /** These pass without anyone's help. */
-const IN_TURN: Schemas['Hold']['reason'][] = ['queue', 'rate_limit', 'fetch', 'ack'];
+const IN_TURN: Schemas['Hold']['reason'][] = ['queue', 'rate_limit', 'tenant_rate_limit', 'fetch', 'ack'];
 
 interface Props {
   delivery: Delivery;
