@@ -1257,7 +1257,7 @@ export interface components {
         /** @description What an open delivery waits for, other than its next retry. */
         Hold: {
             /** @enum {string} */
-            reason: "disabled" | "schedule" | "ack" | "pause" | "verification" | "key" | "own_fault" | "fetch" | "retry_after" | "breaker" | "rate_limit" | "queue";
+            reason: "disabled" | "schedule" | "ack" | "pause" | "verification" | "key" | "own_fault" | "fetch" | "retry_after" | "breaker" | "rate_limit" | "tenant_rate_limit" | "queue";
             summary: string;
             /** @description What would free it. */
             advice: string;
@@ -1799,6 +1799,8 @@ export interface components {
             line?: number;
             detail?: string;
             errors?: components["schemas"]["BatchResultError"][];
+            /** @description With 429, the seconds to wait before sending it again. */
+            retry_after?: number;
         };
         EventStoryDelivery: {
             tenant: string;
