@@ -33,6 +33,9 @@ test('a tenant keeps its name and metadata until they are replaced', async () =>
     data: {
       ...tenant,
       name: null,
+      retention: null,
+      publish_rate_limit: null,
+      delivery_rate_limit: null,
       metadata: { region: 'eu' },
       api_version: null,
       created_at: expect.any(String),

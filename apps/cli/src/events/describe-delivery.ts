@@ -38,6 +38,7 @@ const HOLDS = {
   verification: 'the URL is not verified',
   fetch: 'waiting to be fetched',
   rate_limit: 'queued under the rate limit',
+  tenant_rate_limit: "queued under its tenant's rate limit",
   queue: 'queued',
 };
 
