@@ -8,6 +8,7 @@ import type { Installation, Site } from './installation/installation.js';
 import { Backlog } from './ledger/backlog.js';
 import { misreportedGaps, type ReportedGap } from './ledger/gaps.js';
 import { Ledger, type Episode } from './ledger/ledger.js';
+import { miscountedUsage, type Usage } from './ledger/usage.js';
 import { pull, readTopics } from './load/consumers.js';
 import { Endpoints, type Endpoint } from './load/endpoints.js';
 import { Routes } from './load/routes.js';
@@ -77,8 +78,22 @@ export class Run {
       crashed: [...fleet.crashes],
       stuck: await database.undelivered(),
       misreported,
+      miscounted: halted.length > 0 ? [] : await this.checkUsage(),
     };
     return buildReport(this.options, this.ledger, seconds, findings);
+  }
+
+  private async checkUsage(): Promise<string[]> {
+    const { api, database } = this.installation;
+    const months = new Set(
+      [performance.timeOrigin, Date.now()].map((ms) => new Date(ms).toISOString().slice(0, 7)),
+    );
+    const usage = await Promise.all([...months].map((month) => api.list<Usage>(`/api/usage?month=${month}`)));
+    const stored = {
+      ids: await database.statesOf(this.ledger.entries),
+      attempts: await database.countAttempts(),
+    };
+    return miscountedUsage(this.ledger, usage.flat(), stored);
   }
 
   private startConsumers(): void {

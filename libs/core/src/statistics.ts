@@ -6,11 +6,6 @@ export const RATE_SPAN_MS = 30 * SECOND;
 /** The upper bounds of the ranges that attempts are counted in. The last is the longest timeout. */
 export const DURATION_BOUNDS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 300_000];
 
-export function durationRangeOf(durationMs: number): number {
-  const range = DURATION_BOUNDS_MS.findIndex((bound) => durationMs <= bound);
-  return range < 0 ? DURATION_BOUNDS_MS.length - 1 : range;
-}
-
 /** The bound that this share of the attempts stayed within. Null if there were none. */
 export function durationAt(share: number, countsByRange: number[]): number | null {
   let left = share * countsByRange.reduce((sum, count) => sum + count, 0);

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { ChaosEvent } from '../load/workload.js';
+import { EVENT_TYPE, type ChaosEvent } from '../load/workload.js';
 
 const IS_OPEN = `status IN ('pending', 'retrying')`;
 
@@ -34,6 +34,15 @@ export class Database {
        FROM deliveries LEFT JOIN events ON seq = event_seq WHERE status <> 'delivered' ORDER BY event_seq`,
     );
     return rows.map(({ line }) => line);
+  }
+
+  /** By tenant, without the attempts at Hookline's own notices. */
+  async countAttempts(): Promise<Map<string, number>> {
+    const { rows } = await this.pool.query<{ tenant: string; count: number }>(
+      `SELECT tenant, count(*)::int FROM attempts JOIN events ON seq = event_seq WHERE type = $1 GROUP BY tenant`,
+      [EVENT_TYPE],
+    );
+    return new Map(rows.map(({ tenant, count }) => [tenant, count]));
   }
 
   close(): Promise<void> {

@@ -22,6 +22,7 @@ import { RejectedRecords } from './rejected/rejected-records.js';
 import { Search } from './search/search.js';
 import { Tenant } from './tenants/tenant.js';
 import { Tenants } from './tenants/tenants.js';
+import { Usage } from './usage/usage.js';
 
 // The screens that are large and seldom the first are loaded when they are opened.
 const FOR_ALL: Record<string, ComponentType> = {
@@ -47,6 +48,7 @@ const FOR_OPERATORS: Record<string, ComponentType> = {
   'rejected/:id': RejectedRecord,
   tenants: Tenants,
   'tenants/one': Tenant,
+  usage: Usage,
   keys: Keys,
   audit: Audit,
   reference: onDemand('reference', () => import('./reference/reference.js'), <Loading />),
