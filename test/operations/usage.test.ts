@@ -14,9 +14,9 @@ const read = (query: string) => hookline.api.call<{ data: unknown[] }>(200, 'GET
 
 test('usage and statistics lose nothing to kill -9, and repeats and tests add nothing', async () => {
   const { tenant, receiver, endpoint } = await hookline.subscriber(inTurn(500, 200));
-  await tenant.post({ id: 'a' });
-  await tenant.post({ id: 'a' });
-  await tenant.publish({ id: 'a' });
+  await tenant.post({ id: 'a', data: {} });
+  await tenant.post({ id: 'a', data: {} });
+  await tenant.publish({ id: 'a', data: {} });
   await tenant.publish({ id: 'b' });
   await endpoint.reaches('a', 'retrying');
   await endpoint.reaches('b', 'retrying');

@@ -22,6 +22,7 @@ export class StatisticsController {
   @Get()
   @Route('Count attempts over time, for a webhook, a tenant or all', {
     access: 'read',
+    forSupport: 'shown',
     answer: resourceOf(statisticsView),
   })
   read(
@@ -39,6 +40,7 @@ export class WebhookHealthController {
   @Get()
   @Route('Show the recent health of several webhooks', {
     access: 'read',
+    forSupport: 'shown',
     answer: resourceOf(z.array(webhookHealth)),
   })
   read(

@@ -17,6 +17,7 @@ export class UsageController {
   @Get()
   @Route("Count each tenant's events, deliveries, attempts and bytes in a month", {
     access: 'inspect',
+    forSupport: 'shown',
     answer: usageReport,
   })
   async read(

@@ -66,7 +66,7 @@ const BACKLOG = `
       WHEN paused THEN 'pause'
       WHEN breaker_opened_at IS NOT NULL THEN 'breaker'
       WHEN failing_since IS NOT NULL OR is_unverified OR destination_type = 'pull' THEN 'receiver'
-      WHEN rate_limit IS NOT NULL THEN 'rate_limit'
+      WHEN coalesce(rate_limit, (SELECT delivery_rate_limit FROM tenants WHERE id = endpoints.tenant)) IS NOT NULL THEN 'rate_limit'
       WHEN due_at < now() AND ${RECEIVER_IS_SLOW} THEN 'receiver'
       ELSE 'nothing'
     END AS hold
