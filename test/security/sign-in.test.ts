@@ -162,6 +162,10 @@ describe('signing in', () => {
     await hookline.sql(`UPDATE sign_ins SET expires_at = now() - interval '1 second'`);
     await page.reload();
     await page.getByText('Your access has expired').waitFor();
+
+    // Signing in again in one tab serves the others.
+    await (await page.context().newPage()).goto(`${base}/api/sign-in`);
+    expect((await call(await credentialsOf(page))).status).toBe(200);
   });
 
   test("a wrong state is refused, and so is another browser's callback", async () => {

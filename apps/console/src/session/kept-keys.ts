@@ -25,8 +25,12 @@ function inStorage<Value>(access: () => Value | null): Value | undefined {
 export function keptKey(): string | undefined {
   return inStorage(() => {
     if ((sessionStorage.getItem(SIGN_OUT) ?? '') !== latestSignOut()) sessionStorage.removeItem(KEY);
-    return sessionStorage.getItem(KEY) ?? (IS_FRAMED ? null : localStorage.getItem(KEY));
+    return sessionStorage.getItem(KEY) ?? rememberedKey();
   });
+}
+
+export function rememberedKey(): string | undefined {
+  return IS_FRAMED ? undefined : inStorage(() => localStorage.getItem(KEY));
 }
 
 const latestSignOut = (): string => localStorage.getItem(SIGN_OUT) ?? '';
@@ -58,6 +62,13 @@ export function forgetEveryKey(): void {
 
 export function onSignOutElsewhere(listener: () => void): void {
   addEventListener('storage', ({ key }) => key === SIGN_OUT && listener());
+}
+
+export function onKeyRememberedElsewhere(listener: () => void): void {
+  addEventListener(
+    'storage',
+    ({ key, storageArea }) => key === KEY && storageArea === localStorage && listener(),
+  );
 }
 
 /** A tab keeps only its latest portal, so that Back does not lead into an earlier customer's. */

@@ -7,7 +7,9 @@ import {
   keepPortal,
   keptKey,
   keptPortal,
+  onKeyRememberedElsewhere,
   onSignOutElsewhere,
+  rememberedKey,
   type Portal,
 } from './kept-keys.js';
 import { answerOtherTabs, askOtherTabs } from './portal-tabs.js';
@@ -66,12 +68,20 @@ export function signOut(): void {
 /** Call it when the API has refused the present key. */
 export function dropKey(): void {
   if (state.name === 'signed in') {
-    forgetKey(state.key);
+    const { key } = state;
+    forgetKey(key);
     become({ name: 'key refused' });
+    if (isStaffToken(key)) joinStaffSignIn();
   } else if (state.name === 'in portal') {
     keepPortal({ id: state.portalId });
     become({ name: 'link refused' });
   }
+}
+
+/** A browser has one staff sign-in, which the next replaces. So every tab takes the newest, unless it has a key. */
+function joinStaffSignIn(): void {
+  const [newest, own] = [rememberedKey(), currentKey()];
+  if (newest && newest !== own && isStaffToken(newest) && (!own || isStaffToken(own))) signIn(newest);
 }
 
 /** Finds the first state, and gives the portal's id if the page is one. It takes a link's key out of the address. */
@@ -91,6 +101,7 @@ export function startSession(): string | undefined {
     if (key) signIn(key);
     else become({ name: 'signed out' });
     onSignOutElsewhere(() => become({ name: 'signed out' }));
+    onKeyRememberedElsewhere(joinStaffSignIn);
   }
   return portal?.id;
 }
