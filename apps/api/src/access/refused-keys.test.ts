@@ -32,8 +32,9 @@ test('any number of refusals make eleven lines a minute', () => {
   jest.useFakeTimers();
   const warn = jest.fn();
   const log = new RefusalLog({ warn }, { one: 'one', rest: 'rest' });
-  for (let count = 0; count < 1000; count++)
+  for (let count = 0; count < 1000; count++) {
     log.add({ address: randomBytes(8).toString('hex'), reason: 'invalid' });
+  }
   jest.advanceTimersByTime(60_000);
   log.add({ address: 'later', reason: 'invalid' });
 

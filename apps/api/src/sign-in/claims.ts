@@ -12,8 +12,9 @@ export function groupsIn(claims: Claims, claim: string): string[] {
     claim.split('.').reduce<unknown>((part, name) => (part as Claims | null)?.[name], claims);
   if (Array.isArray(value)) return value.filter((group) => typeof group !== 'object').map(String);
   // The whole string counts too, since an LDAP name holds commas.
-  if (typeof value === 'string')
+  if (typeof value === 'string') {
     return [...new Set([value, ...value.split(',')].map((group) => group.trim()))];
+  }
   return typeof value === 'object' && value !== null ? Object.keys(value) : [];
 }
 

@@ -58,8 +58,8 @@ export class Provider {
         expectedNonce: nonce,
         pkceCodeVerifier: verifier,
       });
-      // A nonce was expected, so there is an ID token.
-      const idToken = tokens.claims() as OpenId.IDToken;
+      const idToken = tokens.claims();
+      if (!idToken) throw new Error('there is no ID token');
       const groupsOf = (claims: Claims): string[] => groupsIn(claims, this.oidc.groupsClaim);
       const hasRole = roleOf(groupsOf(idToken), this.oidc) !== undefined;
       let userInfo: Claims = {};

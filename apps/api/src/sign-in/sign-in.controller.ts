@@ -56,8 +56,9 @@ export class SignInController {
   finish(@Res() reply: FastifyReply): Promise<void> {
     return this.step(reply, async ({ provider, oidc }, urls, query) => {
       const pending = this.cookies.takePending(reply, query.get('state') ?? '');
-      if (!pending)
+      if (!pending) {
         throw new SignInRefusal('wrong_state', `no cookie for this state came to ${urls.callback}`);
+      }
       const person = await provider.personFor(new URL(`${urls.callback}?${query.toString()}`), pending);
       const token = await this.signIns.begin(reply, person, oidc);
       this.metrics.signIns.inc({ result: 'accepted' });

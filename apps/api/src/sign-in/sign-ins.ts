@@ -91,8 +91,9 @@ export class SignIns {
   private async remove(transaction: EntityManager, request: FastifyRequest): Promise<void> {
     const secret = this.cookies.secretIn(request);
     const ended = secret && (await removeSignIn(transaction, hashOf(secret)));
-    if (ended)
+    if (ended) {
       await audit(transaction, request, ended, { action: 'sign_in.end', target: ended.id, status: 204 });
+    }
   }
 }
 
