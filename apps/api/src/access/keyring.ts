@@ -4,9 +4,8 @@ import { LRUCache } from 'lru-cache';
 import { Any, EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
 import { ApiKey } from '#store';
-import { Problem } from '../http/problem.js';
 import { isSignIn } from '../sign-in/sign-ins.js';
-import { hasExpired, type Key } from './caller.js';
+import type { Key } from './caller.js';
 import { HashLookups } from './hash-lookups.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
@@ -47,14 +46,6 @@ export class Keyring implements OnModuleInit {
       madeBy: isToken ? makerId : null,
     });
     return { stored: await this.db.findOneByOrFail(ApiKey, { id }), secret };
-  }
-
-  /** Answers 401 unless the secret is that of a key which is still valid. */
-  async require(secret: string): Promise<Key> {
-    const key = await this.identify(secret);
-    if (!key) throw new Problem(401, 'the key is not valid');
-    if (hasExpired(key)) throw new Problem(401, 'the key has expired');
-    return key;
   }
 
   asAdmin(secret: string): Key | null {

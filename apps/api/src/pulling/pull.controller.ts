@@ -1,8 +1,8 @@
 import { Body, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { Who, bearerOf, onceEnded, type Caller } from '../access/caller.js';
-import { Keyring } from '../access/keyring.js';
+import { Authenticator } from '../access/authenticator.js';
+import { Who, onceEnded, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { resourceOf, wrap, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -22,7 +22,7 @@ import { PullService } from './pull.service.js';
 export class PullController {
   constructor(
     private readonly pulls: PullService,
-    private readonly keyring: Keyring,
+    private readonly authenticator: Authenticator,
   ) {}
 
   @Post('pull')
@@ -40,7 +40,7 @@ export class PullController {
   ): Promise<Resource<PulledDelivery[]>> {
     const ended = new AbortController();
     onceEnded(reply, () => ended.abort());
-    const checkKey = (): Promise<unknown> => this.keyring.require(bearerOf(reply.request.headers));
+    const checkKey = (): Promise<unknown> => this.authenticator.require(reply.request);
     return wrap(this.pulls.pull({ caller, ended: ended.signal, checkKey }, id, order));
   }
 
