@@ -18,6 +18,8 @@ import { KeysService } from './access/keys.service.js';
 import { QueryTurns } from './access/turn.interceptor.js';
 import { AuditController } from './audit/audit.controller.js';
 import { BrandingController } from './branding/branding.controller.js';
+import { ConfigurationChecker } from './configuration/configuration-checker.js';
+import { ConfigurationController } from './configuration/configuration.controller.js';
 import { DeadLettersController } from './dead-letters/dead-letters.controller.js';
 import { DeadLettersService } from './dead-letters/dead-letters.service.js';
 import { DeliveriesController } from './deliveries/deliveries.controller.js';
@@ -82,6 +84,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
   controllers: [
     AuditController,
     BrandingController,
+    ConfigurationController,
     DeadLettersController,
     DeliveriesController,
     DeliveryOptionsController,
@@ -109,6 +112,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     Admission,
     Authenticator,
     CallRates,
+    ConfigurationChecker,
     DeadLettersService,
     DeliveriesService,
     DeliveryBodies,

@@ -36,6 +36,7 @@ export const OPERATION_IDS: Partial<Record<string, string>> = {
   'POST /api/webhooks/{id}/secret/stage': 'stageSecret',
   'POST /api/webhooks/{id}/secret/activate': 'activateSecret',
   'POST /api/webhooks/{id}/secret/cancel': 'cancelStagedSecret',
+  'POST /api/configuration/check': 'checkConfiguration',
   'GET /api/delivery-options': 'getDeliveryOptions',
   'POST /api/webhook-preview': 'previewWebhook',
   'POST /api/transform-preview': 'previewTransform',

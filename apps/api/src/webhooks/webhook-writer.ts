@@ -67,7 +67,9 @@ export class WebhookWriter {
     checkVersion(this.settings, fields.api_version);
     // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
     const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
-    if (dedicated !== undefined) requireOperator(caller);
+    if (dedicated !== undefined) requireOperator(caller, 'dedicated_topic');
+    const managedBy = caller.isBound && 'topic' in fields ? null : fields.managed_by;
+    if (managedBy) requireOperator(caller, 'managed_by');
     const mustShare =
       dedicated === undefined &&
       tenant !== this.settings.defaultTenant &&
@@ -90,7 +92,7 @@ export class WebhookWriter {
       api_version: apiVersion,
       retry_client_errors: fields.format?.svix_headers ?? false,
     };
-    const columns = { ...columnsOf({ ...defaults, ...fields }), ...address };
+    const columns = { ...columnsOf({ ...defaults, ...fields }), ...address, managedBy };
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
     await checkNewScript(db, tenant, columns.transform);
@@ -135,6 +137,7 @@ export class WebhookWriter {
       ...rotation?.columns,
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
+    if ('managedBy' in columns) requireOperator(caller, 'managed_by');
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
     const extraBytes = extraBytesOf(Object.assign({}, before, columns), secrets);
     await checkNewScript(db, before.tenant, columns.transform);
@@ -192,7 +195,7 @@ export class WebhookWriter {
     dedicated: boolean | undefined,
   ): Promise<Partial<Endpoint>> {
     if (dedicated === undefined || dedicated === (topicNumber !== null)) return {};
-    requireOperator(caller);
+    requireOperator(caller, 'dedicated_topic');
     return {
       topicNumber: await this.topicNumberFor(db, dedicated),
       formerTopicNumber: topicNumber,
@@ -210,7 +213,7 @@ export class WebhookWriter {
   }
 }
 
-function requireOperator({ isBound }: Caller): void {
+function requireOperator({ isBound }: Caller, field: string): void {
   if (!isBound) return;
-  throw Problem.inFields([{ field: 'dedicated_topic', message: 'can be set only by the operator' }], 403);
+  throw Problem.inFields([{ field, message: 'can be set only by the operator' }], 403);
 }

@@ -145,6 +145,11 @@ const changeable = z.strictObject({
   description: text(1000).optional(),
   metadata: metadata.optional(),
   external_id: name.nullish().describe('Your own id for it, unique within the tenant.'),
+  managed_by: name
+    .nullish()
+    .describe(
+      'Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it.',
+    ),
   contact_email: text(254)
     .trim()
     .regex(z.regexes.html5Email, 'must be one email address')
@@ -238,6 +243,7 @@ export const webhook = z
     id: z.string(),
     tenant: z.string(),
     external_id: z.string().nullable(),
+    managed_by: z.string().nullable(),
     url: z.string().describe('For a `destination`, its address.'),
     destination: z
       .looseObject({ type: z.enum(DESTINATION_NAMES) })
