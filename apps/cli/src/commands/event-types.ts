@@ -1,18 +1,43 @@
 import { Option, type Command } from 'commander';
 import { defineApiCommands } from './define.js';
-import { DRY_RUN, LISTING } from './options.js';
+import { DRY_RUN, LISTING, OUT, YES } from './options.js';
 
-const OUT = new Option('-o, --out <file>', 'write it to this file, and not to standard output');
 const API_VERSION = new Option('--api-version <date>', 'describe the types in this version');
 
 export function registerEventTypes(program: Command): void {
   defineApiCommands(
-    program.command('event-types').description('import and export the catalogue, and make TypeScript of it'),
+    program.command('event-types').description('manage the catalogue, and make OpenAPI or TypeScript of it'),
     {
       usage: 'list',
       summary: 'list the event types',
       options: LISTING,
       load: async () => (await import('../event-types/event-types.js')).listEventTypes,
+    },
+    {
+      usage: 'show <name>',
+      summary: 'show an event type, with its schema and example',
+      options: [API_VERSION],
+      load: async () => (await import('../event-types/edit.js')).showEventType,
+    },
+    {
+      usage: 'set <name>',
+      summary: 'add an event type, or change what you give of one',
+      options: [
+        new Option('--description <text>', 'what it means'),
+        new Option('--visibility <visibility>', 'no tenant gets an internal type').choices([
+          'public',
+          'internal',
+        ]),
+        new Option('--schema <json>', 'a JSON Schema of its data, or @path; null removes it'),
+        new Option('--example <json>', 'an example of its data, or @path; null removes it'),
+      ],
+      load: async () => (await import('../event-types/edit.js')).setEventType,
+    },
+    {
+      usage: 'delete <name>',
+      summary: 'take a public type out of the catalogue',
+      options: [YES],
+      load: async () => (await import('../event-types/edit.js')).deleteEventType,
     },
     {
       usage: 'import <file>',

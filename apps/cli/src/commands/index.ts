@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
+import { registerConfiguration } from './configuration.js';
 import { registerEventTypes } from './event-types.js';
 import { registerEvents, registerListen, registerPublish } from './events.js';
 import { registerKeys } from './keys.js';
 import { registerDlq, registerJobs, registerRejected } from './recovery.js';
+import { registerReports } from './reports.js';
 import { registerSources } from './sources.js';
+import { registerTenants } from './tenants.js';
 import { registerVersions } from './versions.js';
 import { registerWebhooks } from './webhooks.js';
 
@@ -20,4 +23,7 @@ export function registerClientCommands(program: Command): void {
   registerRejected(program);
   registerKeys(program);
   registerSources(program);
+  registerTenants(program);
+  registerReports(program);
+  registerConfiguration(program);
 }

@@ -26,8 +26,10 @@ export const RESPONSE = parsed(
   parseStatus,
 );
 export const YES = new Option('-y, --yes', 'do not ask first');
+export const OUT = new Option('-o, --out <file>', 'write it to this file, and not to standard output');
 export const DRY_RUN = new Option('--dry-run', 'tell what would be done, and do nothing');
-export const BULK = [DRY_RUN, YES, new Option('--no-wait', 'start the job, and do not wait for it')];
+export const NO_WAIT = new Option('--no-wait', 'start the job, and do not wait for it');
+export const BULK = [DRY_RUN, YES, NO_WAIT];
 
 export const LISTING = [
   parsed('--limit <count>', 'the most to list', wholeNumber(1)).default(50),
@@ -49,6 +51,22 @@ export function until(what: string): Option {
 export function period(what: string): Option[] {
   return [since(what), until(what)];
 }
+
+export const DELIVERY_SEARCH = [
+  new Option('--status <status>', 'only those with this status').choices([
+    'pending',
+    'retrying',
+    'waiting',
+    'delivered',
+    'dead',
+    'cancelled',
+  ]),
+  RESPONSE,
+  TYPE,
+  ...SUBJECT,
+  ...period('only events'),
+  ...LISTING,
+];
 
 export const JOB_NOTES = `Bulk work is counted first, and on a terminal you are asked before it starts. It runs as a
 job within Hookline, so Ctrl-C only stops the waiting. \`hookline jobs cancel\` stops the job.`;

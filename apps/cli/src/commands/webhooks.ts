@@ -2,11 +2,10 @@ import { Option, type Command } from 'commander';
 import { defineApiCommands } from './define.js';
 import {
   BULK,
+  DELIVERY_SEARCH,
   DRY_RUN,
   JOB_NOTES,
   LISTING,
-  RESPONSE,
-  SUBJECT,
   TENANT,
   TYPE,
   YES,
@@ -190,21 +189,7 @@ function registerTraffic(webhooks: Command): void {
     {
       usage: 'deliveries <id>',
       summary: "list a webhook's deliveries, newest first",
-      options: [
-        new Option('--status <status>', 'only those with this status').choices([
-          'pending',
-          'retrying',
-          'waiting',
-          'delivered',
-          'dead',
-          'cancelled',
-        ]),
-        RESPONSE,
-        TYPE,
-        ...SUBJECT,
-        ...period('only events'),
-        ...LISTING,
-      ],
+      options: DELIVERY_SEARCH,
       load: async () => (await import('../webhooks/deliveries.js')).listDeliveries,
     },
     {

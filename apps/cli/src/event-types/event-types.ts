@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { DocumentFault, readDocument, writeJson, type BodyKind } from '#core';
 import type { Schemas } from '#sdk';
@@ -6,9 +5,10 @@ import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
 import { chunksOf } from '../input/read-input.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
-import { note, print, printResult } from '../terminal/output.js';
+import { note, printResult } from '../terminal/output.js';
 import { table } from '../terminal/table.js';
 import { counted, paragraphs } from '../terminal/words.js';
+import { writeDocument } from '../terminal/write-document.js';
 
 interface OutputOptions {
   out?: string;
@@ -59,7 +59,7 @@ export async function exportEventTypes(
   { out, apiVersion, format }: OutputOptions & { format?: 'json' | 'yaml' },
 ): Promise<void> {
   format ??= json || out?.endsWith('.json') ? 'json' : 'yaml';
-  await write(await api.exportCatalogue({ format, api_version: apiVersion }), out);
+  await writeDocument(await api.exportCatalogue({ format, api_version: apiVersion }), out);
 }
 
 export async function generateTypes(
@@ -73,18 +73,5 @@ export async function generateTypes(
   const { typeScriptOf } = await import('./typescript.js');
   const onUnknown = (name: string, reason: string): void =>
     note(`The data of ${name} is left unknown: ${reason}`);
-  await write(await typeScriptOf(types, onUnknown), out);
-}
-
-/** Only what goes to a terminal is escaped, since an escape would change a document. */
-async function write(text: string, file: string | undefined): Promise<void> {
-  if (file === undefined) {
-    if (process.stdout.isTTY) print(text.trimEnd());
-    else process.stdout.write(text);
-    return;
-  }
-  await writeFile(file, text).catch((error: unknown) => {
-    throw new UsageError(`Cannot write ${file}: ${(error as Error).message}.`);
-  });
-  note(`Wrote ${file}.`);
+  await writeDocument(await typeScriptOf(types, onUnknown), out);
 }

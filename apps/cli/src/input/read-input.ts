@@ -25,3 +25,11 @@ export async function isFile(path: string): Promise<boolean> {
 export async function bytesOfOption(text: string): Promise<Buffer> {
   return text.startsWith('@') ? buffer(chunksOf(text.slice(1))) : Buffer.from(text);
 }
+
+/** The same as text, or what is stored if the option is not given. */
+export async function textOr(
+  option: string | undefined,
+  stored: string | null | undefined,
+): Promise<string | null> {
+  return option === undefined ? (stored ?? null) : (await bytesOfOption(option)).toString();
+}

@@ -1,7 +1,7 @@
 import type { BodyOf, QueryOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
-import { bytesOfOption } from '../input/read-input.js';
+import { textOr } from '../input/read-input.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { table } from '../terminal/table.js';
@@ -101,10 +101,6 @@ function describeComparison({ from, to, changes }: Schemas['Comparison']): strin
     },
     changes,
   );
-}
-
-async function textOr(option: string | undefined, stored: string | null | undefined): Promise<string | null> {
-  return option === undefined ? (stored ?? null) : (await bytesOfOption(option)).toString();
 }
 
 async function save(

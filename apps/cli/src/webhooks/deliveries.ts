@@ -19,23 +19,53 @@ interface Search
   orderingKey?: string;
 }
 
+const DELIVERY_COLUMNS: Columns<Schemas['Delivery']> = {
+  event: (delivery) => delivery.event_id,
+  type: (delivery) => delivery.event_type,
+  created: (delivery) => shortTime(delivery.created_at),
+  status: describeStatus,
+  attempts: (delivery) => delivery.attempt_count,
+  'last answer': (delivery) => delivery.response_status ?? delivery.last_error,
+};
+
+function termsOf({
+  status,
+  type,
+  tag,
+  orderingKey,
+  since,
+  until,
+  response,
+}: Search): QueryOf<'/api/deliveries'> {
+  return { status, type, tag, key: orderingKey, since, until, response_status: response };
+}
+
 export function listDeliveries(context: Context, id: string, options: Search): Promise<void> {
-  const { status, type, tag, orderingKey: key, since, until, response: response_status } = options;
   return printList(context, options, {
     of: 'deliveries',
     rows: (limit) =>
       context.api.list('/api/webhooks/{id}/deliveries', {
         path: { id },
-        query: { status, type, tag, key, since, until, response_status, limit },
+        query: { ...termsOf(options), limit },
       }),
-    columns: {
-      event: (delivery) => delivery.event_id,
-      type: (delivery) => delivery.event_type,
-      created: (delivery) => shortTime(delivery.created_at),
-      status: describeStatus,
-      attempts: (delivery) => delivery.attempt_count,
-      'last answer': (delivery) => delivery.response_status ?? delivery.last_error,
-    },
+    columns: DELIVERY_COLUMNS,
+  });
+}
+
+export function searchDeliveries(
+  context: Context,
+  options: Search & { tenant?: string; webhook?: string; event?: string },
+): Promise<void> {
+  const query = {
+    ...termsOf(options),
+    tenant: options.tenant,
+    webhook_id: options.webhook,
+    event_id: options.event,
+  };
+  return printList(context, options, {
+    of: 'deliveries',
+    rows: (limit) => context.api.list('/api/deliveries', { query: { ...query, limit } }),
+    columns: { tenant: ({ tenant }) => tenant, webhook: ({ webhook_id }) => webhook_id, ...DELIVERY_COLUMNS },
   });
 }
 

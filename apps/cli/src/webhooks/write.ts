@@ -1,10 +1,8 @@
-import { trimmed } from '#core';
 import type { BodyOf } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
 import { notingNewTenant } from '../client/new-tenant.js';
-import { parseJsonObject } from '../commands/parsers.js';
-import { bytesOfOption } from '../input/read-input.js';
+import { readObject } from '../input/read-object.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { paragraphs } from '../terminal/words.js';
@@ -125,15 +123,4 @@ function batchOf({ batch, batchEvents, batchWait }: FieldOptions): Changes['batc
 
 function given<Fields extends object>(fields: Fields): Fields {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
-}
-
-/** The API checks its fields. The text is never quoted, since it may hold credentials. */
-async function readObject<Fields>(flag: string, option: string | undefined): Promise<Fields | undefined> {
-  if (option === undefined) return undefined;
-  const text = trimmed(await bytesOfOption(option)).toString();
-  try {
-    return parseJsonObject(text) as Fields;
-  } catch {
-    throw new UsageError(`${flag} must be a JSON object, or @ and the path of a file that holds one.`);
-  }
 }

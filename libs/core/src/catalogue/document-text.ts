@@ -11,7 +11,7 @@ export class DocumentFault extends Error {}
 const MARK = '\0';
 const MARK_IN_JSON = '"\\u0000';
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 const HAS_NUL = 'it holds a NUL character';
 const MOST_ALIASES = 10_000;
 /** YAML is slow to write, so each member down to this depth is written in a step of its own. */
@@ -20,6 +20,11 @@ const STEPS_PER_CHARACTER = 50;
 
 export function isTree(value: unknown): value is Tree {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The digits, if this stands for a number that a double would change. */
+export function digitsOf(value: unknown): string | undefined {
+  return typeof value === 'string' && value.startsWith(MARK) ? value.slice(MARK.length) : undefined;
 }
 
 function isChangedByDouble(digits: string): boolean {
@@ -96,23 +101,30 @@ const DIGITS_TAG: ScalarTag = {
   stringify: ({ value }) => (value as Digits).text,
 };
 
-/** The work of writing a document as YAML. */
-export async function yamlWriting(document: Tree): Promise<Steps<string>> {
+/** Gives a function that writes a value as YAML. Text of several lines is quoted, unless `blockQuote` says otherwise. */
+export async function yamlWriter(blockQuote: 'literal' | false = false): Promise<(value: unknown) => string> {
   const { stringify } = await import('yaml');
-  const write = (value: unknown): string =>
+  return (value) =>
     stringify(
       value,
-      (_name, member: unknown) =>
-        typeof member === 'string' && member.startsWith(MARK) ? new Digits(member.slice(1)) : member,
+      (_name, member: unknown) => {
+        const digits = digitsOf(member);
+        return digits === undefined ? member : new Digits(digits);
+      },
       // Many readers still take `on` or a date for something other than text.
       {
         customTags: [DIGITS_TAG],
         compat: 'yaml-1.1',
         aliasDuplicateObjects: false,
         lineWidth: 0,
-        blockQuote: false,
+        blockQuote,
       },
     );
+}
+
+/** The work of writing a document as YAML. */
+export async function yamlWriting(document: Tree): Promise<Steps<string>> {
+  const write = await yamlWriter();
 
   function* membersOf(tree: Tree, depth: number): Steps<string> {
     let text = '';
