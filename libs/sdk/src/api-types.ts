@@ -106,6 +106,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/configuration/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Tell whether event types, tenants and webhooks could be saved, and what would change. It saves nothing */
+        post: operations["checkConfiguration"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/dead-letters": {
         parameters: {
             query?: never;
@@ -1217,6 +1234,19 @@ export interface components {
             color: string | null;
             has_logo: boolean;
         };
+        ConfigurationCheck: {
+            entries: components["schemas"]["CheckedEntry"][];
+            /** @description How many webhooks a tenant may have, unless it has a limit of its own. */
+            endpoint_limit: number;
+            /** @description How many webhooks may have a topic of their own. */
+            topic_budget: number;
+        };
+        CheckedEntry: {
+            /** @description Why it would be rejected. */
+            errors: components["schemas"]["CheckedEntryError"][];
+            /** @description Of a tenant or webhook that exists, the fields that differ from what is stored. */
+            changed: string[];
+        };
         Delivery: {
             tenant: string;
             webhook_id: string;
@@ -1519,6 +1549,7 @@ export interface components {
             id: string;
             tenant: string;
             external_id: string | null;
+            managed_by: string | null;
             /** @description For a `destination`, its address. */
             url: string;
             /** @description With its credentials masked. */
@@ -1734,6 +1765,10 @@ export interface components {
             diagnosis: components["schemas"]["Diagnosis"] | null;
         };
         ProblemError: {
+            field: string;
+            message: string;
+        };
+        CheckedEntryError: {
             field: string;
             message: string;
         };
@@ -2115,6 +2150,27 @@ export interface components {
         };
         BrandingResponse: {
             data: components["schemas"]["Branding"];
+        };
+        CheckConfigurationRequestEntry: {
+            /** @enum {string} */
+            kind: "event_type" | "tenant" | "webhook";
+            /** @description A type's name, or the id of a tenant or webhook that exists. */
+            id?: string;
+            /** @description The body of the call that would save it. */
+            fields: {
+                [key: string]: unknown;
+            };
+        };
+        CheckConfigurationRequest: {
+            entries: components["schemas"]["CheckConfigurationRequestEntry"][];
+            /**
+             * @description Types that will be in the catalogue by then.
+             * @default []
+             */
+            new_types?: string[];
+        };
+        ConfigurationCheckResponse: {
+            data: components["schemas"]["ConfigurationCheck"];
         };
         DeliveryPage: {
             data: components["schemas"]["Delivery"][];
@@ -2631,6 +2687,7 @@ export interface components {
             id: string;
             tenant: string;
             external_id: string | null;
+            managed_by: string | null;
             /** @description For a `destination`, its address. */
             url: string;
             /** @description With its credentials masked. */
@@ -3119,6 +3176,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
+            managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */
             contact_email?: string | null;
             /** @description False disables it: it gets no new events, and its open deliveries die. */
@@ -3208,6 +3267,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
+            managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */
             contact_email?: string | null;
             /** @description False disables it: it gets no new events, and its open deliveries die. */
@@ -3304,6 +3365,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
+            managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */
             contact_email?: string | null;
             /** @description False disables it: it gets no new events, and its open deliveries die. */
@@ -3511,6 +3574,39 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+        };
+    };
+    checkConfiguration: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CheckConfigurationRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConfigurationCheckResponse"];
+                };
+            };
+            /** @description What went wrong */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
             };
         };
     };
