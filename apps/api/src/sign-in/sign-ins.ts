@@ -43,7 +43,7 @@ export class SignIns {
     const groups = person.groups.filter((group) => roleOf([group], oidc));
     if (groups.length === 0) {
       const seen = JSON.stringify(person.groups.slice(0, MOST_GROUPS_LOGGED).map(printable));
-      const cause = `the claim ${oidc.groupsClaim} gave ${seen}, and HOOKLINE_OIDC_ROLES names none of them`;
+      const cause = `the claim ${oidc.groupsClaim} gave ${seen}, and none of these has a role`;
       throw new SignInRefusal('no_role', cause, person.name);
     }
     const secret = randomBytes(32).toString('base64url');
