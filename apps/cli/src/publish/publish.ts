@@ -152,8 +152,9 @@ async function publishPatiently(api: AdminClient, events: Buffer[]): Promise<Res
     waiting = waiting.filter(([index]) => results[index]?.status === 429);
     if (waiting.length === 0) return results;
     const seconds = Math.min(...waiting.map(([index]) => results[index]?.retry_after ?? 1));
-    if (seconds >= LONG_WAIT_SECONDS)
+    if (seconds >= LONG_WAIT_SECONDS) {
       process.stderr.write(`Waiting ${seconds} s for a tenant's rate limit.\n`);
+    }
     await sleep(seconds * SECOND);
   }
 }

@@ -86,11 +86,12 @@ export function eraseOldEvents(db: EntityManager, tenant: string, limit: number)
     const events = [...(await find<{ seq: number }>(dueAgain('$2'))), ...walked].map(({ seq }) => seq);
     if (events.length === 0) return 0;
     const expired = await transaction.query<{ seq: number }[]>(SORT_OUT, [tenant, events]);
-    if (expired.length > 0)
+    if (expired.length > 0) {
       await emptyEvents(
         transaction,
         expired.map(({ seq }) => seq),
       );
+    }
 
     const last = walked.at(-1);
     if (last) {
