@@ -117,7 +117,7 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'GET /api/deliveries': READERS,
   'GET /api/statistics': READERS,
   'GET /api/webhook-health': READERS,
-  'GET /api/usage': READERS,
+  'GET /api/usage': INSPECTORS,
   'POST /api/configuration/check': OPERATOR,
   'GET /api/pipeline': INSPECTORS,
   'GET /api/dead-letters': READERS,

@@ -38,9 +38,12 @@ function routesThatAnswer(isWanted: (data: Schema) => boolean): string[] {
 const anyOf = (routes: string[]) => `'(${routes.join('|').replace(/[{}]/g, '\\$&')})'`;
 
 test('every change goes through useChange and the client that repeats it safely', () => {
-  // Signing in and the reference only read.
+  // Signing in and out store nothing that could be repeated, and the reference only reads.
   expect(filesWith(/\buseMutation\(/)).toEqual(['api/queries.ts', 'session/sign-in.tsx']);
-  expect(filesWith(/\bfetch\(|new AdminClient\(/)).toEqual(['screens/reference/reference.tsx']);
+  expect(filesWith(/\bfetch\(|new AdminClient\(/)).toEqual([
+    'screens/reference/reference.tsx',
+    'session/staff-sign-in.ts',
+  ]);
 });
 
 test('every edit goes through useEdit, but for the switches that set a state outright', () => {

@@ -124,8 +124,9 @@ test("the audit log names a token's user, and finds them, until their tenant is 
   await hookline.api.call(202, 'DELETE', '/api/tenants/leaving');
 
   expect(await entriesOf('ana@')).toMatchObject([{ user: 'ana@staying.test' }]);
-  for (const name of ['ana@leaving.test', 'Ana Lima'])
+  for (const name of ['ana@leaving.test', 'Ana Lima']) {
     expect(await columnsHolding(hookline, name)).toEqual([]);
+  }
 });
 
 test('a call that was let in just before its token was erased does not put the name back', async () => {

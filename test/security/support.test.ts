@@ -31,7 +31,9 @@ let support: Api;
 let rejectedId: string;
 let scriptError: string;
 
-type Job = { data: { id: string; total: number } };
+interface Job {
+  data: { id: string; total: number };
+}
 
 beforeAll(async () => {
   hookline = await startHookline({ HOOKLINE_TENANT_RATE_LIMIT: '0' });
@@ -42,11 +44,12 @@ beforeAll(async () => {
     data,
   });
   const { tenant, receiver } = things;
-  scripted = await tenant.subscribe(receiver.url, { transform: THROWS } as object);
+  scripted = await tenant.subscribe(receiver.url, { transform: THROWS });
   things.eventId = await tenant.post({ data, tags: [TAG] });
   const another = await tenant.post({ data: { card: 'another' } });
-  for (const endpoint of [scripted, things.endpoint])
+  for (const endpoint of [scripted, things.endpoint]) {
     await endpoint.allReach([things.eventId, another], 'dead');
+  }
   scriptError = (await scripted.delivery(things.eventId)).last_error!;
   const order = { last_error: scriptError, dry_run: true };
   things.jobId = (await hookline.api.call<Job>(202, 'POST', '/api/dead-letters/replay', order)).data.id;
@@ -88,8 +91,9 @@ async function walk(api: Api, mayCall: (name: string) => boolean): Promise<Recor
         const { text, headers } = await api.request(route.method, path + search, body, once);
         const whole = text + [...headers].join();
         for (const [name, marker] of Object.entries(MARKERS)) {
-          if (formsOf(marker).some((form) => whole.includes(form)))
+          if (formsOf(marker).some((form) => whole.includes(form))) {
             (found[route.name] ??= new Set()).add(name);
+          }
         }
       }
     }
@@ -192,6 +196,7 @@ test('support cannot enable an endpoint by recovering it, or stop a discard or a
     403,
   );
   expect(await endpoint.read()).toMatchObject({ active: false });
-  for (const id of [jobId, erasure.data.id])
+  for (const id of [jobId, erasure.data.id]) {
     expectProblem(await support.request('POST', `/api/jobs/${id}/cancel`), 403);
+  }
 });

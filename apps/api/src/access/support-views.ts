@@ -40,7 +40,17 @@ const OF_REJECTED = {
   reason: () => 'the reason is hidden, since it can quote the record',
 };
 
-const OF_SELECTION = 'webhook_id type since until reason response_status max_total job_id include'.split(' ');
+const OF_SELECTION = [
+  'webhook_id',
+  'type',
+  'since',
+  'until',
+  'reason',
+  'response_status',
+  'max_total',
+  'job_id',
+  'include',
+];
 
 export const SUPPORT_VIEWS = {
   delivery: byField<DeliveryView>(OF_DELIVERY),

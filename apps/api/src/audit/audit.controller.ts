@@ -60,7 +60,15 @@ export class AuditController {
     const { tenant, key_id, key, user, action, target, since, until, ...page } = query;
     const at = (since ?? until) && during(since ?? new Date(0), until ?? new Date(LATEST_TIME));
     const keyName = key ? involving([key, ...(await keysNamed(this.db, likePattern(key)))]) : undefined;
-    const where = { tenant, keyId: key_id, keyName, user: containing(user || undefined), action, target, at };
+    const where = {
+      tenant,
+      keyId: key_id,
+      keyName,
+      user: user ? containing(user) : undefined,
+      action,
+      target,
+      at,
+    };
     const { data, next_cursor } = await findPage(this.db, AuditEntry, { where, ...page }, (entry) => entry);
     const targets = await this.db.findBy(ApiKey, {
       id: Any(data.flatMap((entry) => targetIdOf(entry) ?? [])),

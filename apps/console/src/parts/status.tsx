@@ -41,6 +41,7 @@ const HOLDS: Record<Schemas['Hold']['reason'], string> = {
   retry_after: 'endpoint asked to wait',
   breaker: 'held while endpoint fails',
   rate_limit: 'queued, rate limited',
+  tenant_rate_limit: 'queued, rate limited',
   queue: 'queued',
   verification: 'URL is not verified',
   fetch: 'waiting to be fetched',
