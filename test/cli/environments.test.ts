@@ -239,8 +239,9 @@ test('a change that someone makes after the plan is not overwritten', async () =
   await production.api.call(200, 'PUT', '/api/event-types/late', {});
   await production.api.call(200, 'PATCH', `/api/webhooks/${other!.id}`, { description: 'B' });
   expect(changes).toHaveLength(3);
-  for (const change of changes)
+  for (const change of changes) {
     await expect(makeChange(api, change, 'default')).rejects.toMatchObject({ status: 412 });
+  }
 });
 
 test('tenants, event types, deliveries, the audit log and usage have commands', async () => {

@@ -38,8 +38,9 @@ export async function applyConfiguration(
   const count = (action: Change['action']): number => changes.filter((one) => one.action === action).length;
   const [created, updated, deleted] = [count('create'), count('update'), count('delete')];
   if (!dryRun) {
-    if (deleted > 0)
+    if (deleted > 0) {
       await confirm(options, `Delete ${deleted}? A deleted webhook's open deliveries are cancelled.`);
+    }
     const secrets =
       needSecrets.length > 0 && saveSecrets !== undefined ? await openSecrets(saveSecrets) : undefined;
     await makeChanges(context, file, changes, secrets).finally(() => secrets?.close());

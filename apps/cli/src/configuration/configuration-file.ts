@@ -47,8 +47,9 @@ export async function readConfiguration(file: string): Promise<ConfigurationFile
   for (const kind of KINDS) {
     const items = top[SECTIONS[kind]];
     if (Array.isArray(items)) sections[kind] = readSection(source, kind, items, dirname(file));
-    else if (items !== undefined)
+    else if (items !== undefined) {
       source.report([SECTIONS[kind]], `${SECTIONS[kind]} must be a list, or [] for none`);
+    }
   }
   source.throwProblems();
   return { source, owner, sections };
@@ -86,8 +87,9 @@ function readSection(source: YamlSource, kind: Kind, items: unknown[], folder: s
     if (kind !== 'webhook') return { kind, path, written, fields: written };
 
     if (!('events' in written)) report('events', "is required; ['*'] is every type");
-    if ('url' in written === 'destination' in written)
+    if ('url' in written === 'destination' in written) {
       report('url', 'or destination is required, but not both');
+    }
     return { kind, path, written, fields: withSecrets(written, folder, report) };
   });
 }
@@ -100,11 +102,13 @@ function settingsIn(source: YamlSource, kind: Kind, path: Path, item: Tree): Tre
   );
   return mapValues(given, (value, field) => {
     const place = [...path, field];
-    if (NOT_SETTINGS[kind].includes(field))
+    if (NOT_SETTINGS[kind].includes(field)) {
       source.report(place, `${field} cannot be set in a file; remove it`);
+    }
     if (kind === 'event_type' && (field === 'schema' || field === 'example')) return value;
-    if (kind !== 'event_type' || field !== 'versions' || !isTree(value))
+    if (kind !== 'event_type' || field !== 'versions' || !isTree(value)) {
       return asDoubles(source, place, value);
+    }
     return mapValues(value, (version, date) =>
       isTree(version) ? settingsIn(source, kind, [...place, date], version) : null,
     );

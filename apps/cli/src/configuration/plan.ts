@@ -193,8 +193,9 @@ function addUnlisted(
       .map((stored): Change => ({ action: 'delete', kind: 'event_type', stored })),
   ];
   if (!prune) {
-    if (deletions.length > 0)
+    if (deletions.length > 0) {
       remarks.push(`--prune would delete ${deletions.length} that the file does not list.`);
+    }
     return;
   }
   for (const deletion of deletions) changes.push(deletion);
