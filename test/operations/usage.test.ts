@@ -1,4 +1,6 @@
+import { readFile } from 'node:fs/promises';
 import { beforeAll, expect, test } from '@jest/globals';
+import { barriersOn, button, link, startBrowser, visit } from '../harness/browser.js';
 import { eventually, expectProblem, type Hookline, inTurn, installHookline } from '../harness/index.js';
 
 const MONTH = new Date().toISOString().slice(0, 7);
@@ -57,6 +59,22 @@ test('CSV is asked for by a parameter or by Accept, and says that its month is o
     expect(headers.get('content-disposition')).toBe(`attachment; filename="usage-${MONTH}-open.csv"`);
     expect(headers.get('hookline-usage-status')).toBe('open');
   }
+});
+
+test('the console shows a month, downloads it, and moves to another', async () => {
+  await hookline.tenant('007').post();
+  const page = await visit(await startBrowser(), `${hookline.running()[0]!.url}/console/usage`);
+  await page.getByLabel('API key').fill(hookline.adminKey);
+  await page.keyboard.press('Enter');
+  await link(page, '007').waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download CSV').click()]);
+  expect(download.suggestedFilename()).toBe(`usage-${MONTH}-open.csv`);
+  expect(await readFile(await download.path(), 'utf8')).toContain("\r\n'007,1,0,0,");
+
+  await page.getByLabel('Month').selectOption({ index: 1 });
+  await page.getByText('No usage was counted in this month').waitFor();
 });
 
 test.each(['2027-13', '2027-1', '2027-01-04', '01/2027', ''])('the month "%s" is rejected', async (month) => {
