@@ -21,6 +21,9 @@ interface Entry {
   status: number | null;
 }
 
+/** A second apply of the same file must add nothing to the log. */
+const SAVES_NOTHING = 'POST /api/configuration/check';
+
 let hookline: Hookline;
 
 beforeAll(async () => {
@@ -105,7 +108,8 @@ test('every call that changes something or shows a payload writes one audit entr
   ];
   const routes = await routesOf(hookline);
   const forgotten = routes.filter(
-    ({ name, method }) => method !== 'GET' && !calls.some(([called]) => called === name),
+    ({ name, method }) =>
+      method !== 'GET' && name !== SAVES_NOTHING && !calls.some(([called]) => called === name),
   );
   expect(forgotten).toEqual([]);
 
