@@ -33,7 +33,7 @@ function pipelineShows(expected: Record<string, unknown>): Promise<Schemas['Pipe
   });
 }
 
-// The API runs alone in its process, and the retry role starts only when a test needs a sample.
+// The API runs alone in its process, and the retry role starts only when a test needs statistics or a sample.
 beforeAll(async () => {
   hookline = await installHookline({ HOOKLINE_RETRY_SCHEDULE: '1h,2h,1h,3h' });
   await hookline.start(['api']);
@@ -128,6 +128,7 @@ test('each count of the pipeline is that of the rows it leads to', async () => {
 });
 
 test("the health of several webhooks comes in one call, without unknown ones or another tenant's", async () => {
+  await hookline.start(['retry']);
   const ids = [retried, healthy, refusing].map(({ endpoint }) => endpoint.id);
   const path = `webhook-health?ids=${[...ids, 'wh_unknown', ids[0]].join()}`;
 
@@ -158,7 +159,6 @@ test("the health of several webhooks comes in one call, without unknown ones or 
 });
 
 test('the peak of a backlog outlasts it, and is null only where it is unknown', async () => {
-  await hookline.start(['retry']);
   const scopes = await eventually(async () => {
     const rows = await hookline.sql(`SELECT DISTINCT scope FROM backlog_peaks`);
     expect(rows).not.toEqual([]);
