@@ -73,6 +73,13 @@ describe('connecting', () => {
     expect(await cli.text('keys', 'portal-token', tenant, '--expires-in', '5m')).toMatch(
       /Role +portal.*\nhttp:\S+\/console\/\?tenant=\S+#token=hlp_/s,
     );
+    const issued = await cli.text('keys', 'portal-token', tenant, '--user', 'ana@example.com', '--read-only');
+    expect(issued).toMatch(/User +ana@example.com\nRole +portal, read-only/);
+    const viewer = hookline.api.withKey(/#token=(\w+)/.exec(issued)![1]!);
+    expect(await viewer.call(200, 'GET', '/api/me')).toMatchObject({
+      data: { tenant, user: 'ana@example.com', read_only: true },
+    });
+    await viewer.call(403, 'POST', '/api/webhooks', { destination: { type: 'pull' }, events: ['*'] });
   });
 });
 

@@ -191,6 +191,39 @@ webhooks:
   expect((await changed.pipe(fileWith('timeout: 5'), 'apply', '-')).stdout).toBe('Nothing to change.\n');
 });
 
+test('a diff shows no stored value that the file gives by reference', async () => {
+  const file = `
+tenants: [{ id: chat }]
+webhooks:
+  - tenant: chat
+    external_id: alerts
+    url: { env: URL }
+    events: ['*']
+    signature: ed25519
+    auth: { type: basic, username: { env: NAME }, password: { env: PASSWORD } }`;
+  const apply = (version: number) =>
+    cli
+      .with({ URL: `${url}/hidden-${version}`, NAME: 'hidden-name', PASSWORD: `hidden-${version}` })
+      .pipe(file, 'apply', '-');
+  await apply(1);
+
+  const { stdout, stderr } = await apply(2);
+  expect(stdout + stderr).not.toContain('hidden-');
+  expect(stdout).toContain('+ url: {"env":"URL"}');
+  expect(stdout).toContain('~ auth: a secret value changes');
+});
+
+test('a shorter retention is said to erase events, and a longer one is not', async () => {
+  await production.api.call(201, 'POST', '/api/tenants', { id: 'brief', retention: '2d' });
+  const [shorter, longer] = await Promise.all(
+    ['7m', '3d'].map((age) =>
+      cli.pipe(`tenants: [{ id: brief, retention: ${age} }]`, 'apply', '-', '--dry-run'),
+    ),
+  );
+  expect(shorter!.stderr).toContain('The new retention of tenant brief erases');
+  expect(longer).toMatchObject({ code: 0, stderr: expect.not.stringContaining('erases') });
+});
+
 test("pruning deletes only what the file made: no customer's webhook, no other file's and no tenant", async () => {
   const entry = (name: string): string =>
     `{ tenant: shop, external_id: ${name}, url: ${url}/${name}, events: [a], signature: ed25519 }`;

@@ -1,4 +1,5 @@
 import { open, type FileHandle } from 'node:fs/promises';
+import { millisecondsOf } from '#core';
 import { HooklineError } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
@@ -32,6 +33,10 @@ export async function applyConfiguration(
     else file.source.report(needSecrets[0].entry.path, message);
   }
   file.source.throwProblems();
+  const shortened = changes.filter(shortensRetention);
+  for (const change of shortened) {
+    remarks.push(`The new retention of ${titleOf(change)} erases its older events, which cannot be undone.`);
+  }
 
   if (!context.json) for (const change of changes) print(describeChange(change));
   for (const remark of remarks) note(remark);
@@ -40,6 +45,9 @@ export async function applyConfiguration(
   if (!dryRun) {
     if (deleted > 0) {
       await confirm(options, `Delete ${deleted}? A deleted webhook's open deliveries are cancelled.`);
+    }
+    if (shortened.length > 0) {
+      await confirm(options, `Shorten the retention of ${counted(shortened.length, 'tenant')}?`);
     }
     const secrets =
       needSecrets.length > 0 && saveSecrets !== undefined ? await openSecrets(saveSecrets) : undefined;
@@ -65,6 +73,13 @@ function getsNewSecret({ action, kind, entry }: Change): boolean {
   return (
     action === 'create' && kind === 'webhook' && !entry.fields.secret && entry.fields.signature !== 'ed25519'
   );
+}
+
+function shortensRetention(change: Change): boolean {
+  if (change.action !== 'update' || change.kind !== 'tenant') return false;
+  const [before, after] = [change.stored.entry.retention, change.body.retention];
+  if (typeof after !== 'string') return false;
+  return typeof before !== 'string' || millisecondsOf(after.trim()) < millisecondsOf(before);
 }
 
 function openSecrets(path: string): Promise<FileHandle> {

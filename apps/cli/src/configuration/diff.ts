@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isTree, writeJson, type Tree } from '#core';
 import { oneLine } from '../terminal/words.js';
 import type { Change } from './plan.js';
-import { masked } from './secrets.js';
+import { masked, withoutReferredValues } from './secrets.js';
 
 const SIGNS = { create: '+', update: '~', delete: '-' };
 
@@ -22,10 +22,12 @@ export function diffOf(change: Change): string[] {
   const { kind, entry } = change;
   const after = kind === 'webhook' ? masked(entry.written) : entry.written;
   if (change.action === 'create') return linesFor('', undefined, after);
+  const stored = change.stored.entry;
+  const before = kind === 'webhook' ? withoutReferredValues(stored, entry.written, entry.fields) : stored;
   return change.changed.flatMap((field) => {
     // For a field that the file leaves out, the body has the default.
     const wanted = after[field] ?? change.body[field] ?? undefined;
-    const lines = linesFor(field, change.stored.entry[field] ?? undefined, wanted);
+    const lines = linesFor(field, before[field] ?? undefined, wanted);
     return lines.length > 0 ? lines : `~ ${field}: a secret value changes`;
   });
 }

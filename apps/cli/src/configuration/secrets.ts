@@ -1,6 +1,7 @@
 // A file refers to a webhook's secrets, as `{ env: NAME }` or `{ file: path }`, and never holds them.
 import { hash } from 'node:crypto';
 import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { DESTINATION_NAMES, destinationType, isTree, secretFieldsOf, type Tree } from '#core';
 import { readSecretFiles } from '../settings/secret-files.js';
 
@@ -43,6 +44,25 @@ function replacing(webhook: Tree, replace: (value: unknown, place: Place) => unk
 
 export function masked(webhook: Tree): Tree {
   return replacing(webhook, (value, place) => (isSecret(webhook, place) ? MASK : value));
+}
+
+/**
+ * A stored webhook, without the values that a file gives by reference. The API shows some of them, such as a URL. One
+ * that stays the same becomes its reference, so that a diff passes over it.
+ */
+export function withoutReferredValues(stored: Tree, written: Tree, resolved: Tree): Tree {
+  const shown = masked(written);
+  return replacing(stored, (value, place) => {
+    const reference = valueAt(shown, place);
+    if (!isTree(reference)) return value;
+    return isDeepStrictEqual(value, valueAt(resolved, place)) ? reference : MASK;
+  });
+}
+
+function valueAt(webhook: Tree, [field, member]: Place): unknown {
+  const value = webhook[field];
+  if (member === undefined) return value;
+  return isTree(value) ? value[member] : undefined;
 }
 
 /** Names a variable for each masked value. `identity` is the same in every installation, and for no other webhook. */
