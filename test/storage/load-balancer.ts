@@ -42,13 +42,14 @@ export class LoadBalancer {
   }
 
   private async watch(url: string): Promise<void> {
-    for (let failures = 0; !this.isClosed; await sleep(PROBE_INTERVAL_MS)) {
+    for (let failures = 0; !this.isClosed;) {
       const response = await fetch(`${url}/health/ready`).catch(() => undefined);
       const body = await response?.text().catch(String);
       if (response && !response.ok) this.complaints.add(String(body));
       failures = response?.ok ? 0 : failures + 1;
       if (failures === 0) this.ready.add(url);
       if (failures >= FAILURES_TO_REMOVE) this.ready.delete(url);
+      await sleep(PROBE_INTERVAL_MS);
     }
   }
 }

@@ -63,11 +63,13 @@ export async function breachesOf(
 
   const after = await db.query<Fact[]>(FACTS);
   if (!usableFrom) {
-    for (const { text, restricts } of lacking(before, after))
+    for (const { text, restricts } of lacking(before, after)) {
       if (!restricts) breaches.push(`it takes away ${text}`);
+    }
     for (const { text, restricts } of lacking(after, before)) {
-      if (relations.includes(restricts ?? ''))
+      if (relations.includes(restricts ?? '')) {
         breaches.push(`it adds ${text}, which can reject the previous version's rows`);
+      }
     }
   }
   return [...breaches, ...(await brokenQueries(db))];

@@ -26,8 +26,9 @@ const ADD_HISTORY = `INSERT INTO lasting_events (seq, tenant, id, type, body)
 /** A copy of this build with one more migration, and another text for every routine. */
 async function buildNextVersion(): Promise<string> {
   const root = await temporaryDirectory();
-  for (const path of ['dist', 'package.json'])
+  for (const path of ['dist', 'package.json']) {
     await cp(join(ROOT, path), join(root, path), { recursive: true });
+  }
   await symlink(join(ROOT, 'node_modules'), join(root, 'node_modules'));
   const store = join(root, 'dist/libs/store/src');
   await appendFile(

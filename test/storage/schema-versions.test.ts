@@ -12,6 +12,7 @@ import { breachesOf, brokenQueries } from './migration-rule.js';
 import { BOTH_VALID, NEXT_VERSION, SAMPLE, SAMPLE_INDEXES } from './sample-migration.js';
 
 const KEYS = [Buffer.from('key')];
+const MIGRATION_LOCK = 0x686b0001;
 const WITH_SAMPLE = [...ONLINE_MIGRATIONS, SAMPLE];
 
 async function databaseWith(migrations: OnlineMigration[]) {
@@ -111,7 +112,7 @@ test('a migration gives way to writes, goes on after being cut off, and can be r
   // With nothing pending, neither version waits for a lock.
   await openTransaction(
     url,
-    `SELECT pg_advisory_xact_lock(${0x686b0001}, 0); LOCK schema_versions, migrations, encryption_keys IN EXCLUSIVE MODE`,
+    `SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}, 0); LOCK schema_versions, migrations, encryption_keys IN EXCLUSIVE MODE`,
   );
   expect(await migrate()).toMatchObject({ applied: [] });
   expect(await prepareDatabase(url, KEYS)).toMatchObject({ applied: [], schema: { version: NEXT_VERSION } });

@@ -108,8 +108,9 @@ async function batches(db: EntityManager, { table, key, set, where }: BackfillSt
        FROM (SELECT ${key} FROM ${table} WHERE ${inRange} ORDER BY ${key} LIMIT ${ROWS_PER_BATCH}) AS batch`,
       [start, last],
     );
-    if (end !== null)
+    if (end !== null) {
       await transaction.query(`UPDATE ${table} SET ${set} WHERE ${inRange} AND (${where})`, [start, end]);
+    }
     return end;
   };
 }
