@@ -45,12 +45,14 @@ const NAMES: Partial<Record<string, string>> = {
 };
 
 /** The ways to write a webhook share these parts, and a new one has the parts of any other. */
-const SHARED_PREFIX = /^((NewWebhook|WebhookChanges|ImportedWebhook)(?=(Batch|Format|Tls|Destination|Auth)$)|Created(?=Webhook(?!Response).))/;
+const SHARED_PREFIX =
+  /^((NewWebhook|WebhookChanges|ImportedWebhook)(?=(Batch|Format|Tls|Destination|Auth)$)|Created(?=Webhook(?!Response).))/;
 
 /** Moves every object's schema into `components`, and leaves a reference. */
 export class SchemaNames {
   constructor(private readonly components: Record<string, Schema>) {
-    for (const [name, schema] of Object.entries(components)) components[name] = this.withNamedParts(schema, name);
+    for (const [name, schema] of Object.entries(components))
+      components[name] = this.withNamedParts(schema, name);
   }
 
   ofRequest(schema: Schema, operationId: string): Schema {
@@ -87,13 +89,17 @@ export class SchemaNames {
 
   private withNamedParts(schema: Schema, name: string): Schema {
     const { properties, items, additionalProperties: values, oneOf, anyOf } = schema;
-    const formsOf = (forms: Schema[]): Schema[] => forms.map((form) => this.named(form, nameOfForm(form, name)));
+    const formsOf = (forms: Schema[]): Schema[] =>
+      forms.map((form) => this.named(form, nameOfForm(form, name)));
     const fields = Object.entries(properties ?? {}).map(([field, value]) => {
       const word = 'items' in value || 'additionalProperties' in value ? singular(field, value) : field;
       return [field, this.named(value, name + pascalCase(word))] as const;
     });
     return {
       ...schema,
+      // In OpenAPI 3.0, `nullable` does not add null to an enum, and generated clients fail on it.
+      ...(schema.nullable &&
+        schema.enum && { enum: [...new Set<unknown>([...(schema.enum as unknown[]), null])] }),
       ...(properties && { properties: Object.fromEntries(fields) }),
       ...(items && { items: this.named(items, name) }),
       ...(typeof values === 'object' && { additionalProperties: this.named(values, name) }),
@@ -105,7 +111,9 @@ export class SchemaNames {
 
 /** One of a union's forms is named for the value that tells it from the others, as `SqsDestination` is. */
 function nameOfForm({ properties = {} }: Schema, union: string): string {
-  const tag = Object.values(properties as Record<string, Schema>).find(({ enum: values }) => values?.length === 1);
+  const tag = Object.values(properties as Record<string, Schema>).find(
+    ({ enum: values }) => values?.length === 1,
+  );
   return tag ? pascalCase(String(tag.enum?.[0])) + union : union;
 }
 
