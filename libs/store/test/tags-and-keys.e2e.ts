@@ -14,6 +14,8 @@ import {
   searchEvents,
   type EventTerms,
 } from '#store';
+import { eventually } from '../../../test/harness/eventually.js';
+import { asRetentionStep } from '../src/sql/locks.js';
 
 const COUNT = 6000;
 
@@ -111,4 +113,21 @@ test('an event that outlasts its partition is still found, and tags go when thei
   await db.query('DELETE FROM pending_fan_outs');
   await expireRest();
   expect(await db.query('SELECT count(*) FROM event_tags')).toEqual([{ count: 0 }]);
+});
+
+test('a step of retention waits for one that is under way, and is not skipped', async () => {
+  const [{ seq }] = await database.query<[{ seq: number }]>(
+    `INSERT INTO lasting_events (seq, accepted_at, tenant, id, type, body)
+     VALUES (1, now() - interval '2 days', 'acme', 'waited', 't', '{}') RETURNING seq`,
+  );
+  const expiry = { kind: 'finished', before: new Date(Date.now() - DAY), after: seq - 1, limit: 10 } as const;
+  const isWaiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+
+  const { second } = await asRetentionStep(database.manager, async () => {
+    const second = expireLasting(database.manager, expiry);
+    await eventually(async () => expect(await database.query(isWaiting)).toHaveLength(1));
+    return { second };
+  });
+
+  expect(await second).toMatchObject({ removed: 1 });
 });

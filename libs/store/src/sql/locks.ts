@@ -81,16 +81,13 @@ export async function excludeFloorChange(transaction: EntityManager): Promise<vo
   await transaction.query(`SELECT pg_advisory_xact_lock_shared($1, 0)`, [LOCKS.floors]);
 }
 
-/** Runs one step of retention in a transaction. Undefined if another process is at it. */
+/** Runs one step of retention in a transaction. It waits for any other, since a skipped step would rest a whole interval. */
 export function asRetentionStep<Result>(
   db: EntityManager,
   step: (transaction: EntityManager) => Promise<Result>,
-): Promise<Result | undefined> {
+): Promise<Result> {
   return db.transaction(async (transaction) => {
-    const [{ isFree }] = await transaction.query<[{ isFree: boolean }]>(
-      `SELECT pg_try_advisory_xact_lock($1, 0) AS "isFree"`,
-      [LOCKS.retention],
-    );
-    return isFree ? step(transaction) : undefined;
+    await lock(transaction, LOCKS.retention, [0]);
+    return step(transaction);
   });
 }

@@ -117,11 +117,11 @@ export async function holdPartitions(transaction: EntityManager): Promise<void> 
  * Takes one step in removing the oldest partition that closed before a time. The steps move the events that are
  * still needed to `lasting_events` and free the others' ids, and the last one drops the tables.
  */
-export async function expirePartition(
+export function expirePartition(
   db: EntityManager,
   { before, limit }: { before: Date; limit: number },
 ): Promise<{ removed: number; hasMore: boolean }> {
-  const step = await asRetentionStep(db, async (transaction) => {
+  return asRetentionStep(db, async (transaction) => {
     // One that has lost ids is finished, even if the retention has been raised since.
     const [partition] = await transaction.query<
       { first: number; end: number; from: number; exists: boolean }[]
@@ -131,7 +131,7 @@ export async function expirePartition(
        FROM partitions WHERE closes_at < $1 OR cleared_to > 0 ORDER BY first_seq LIMIT 1 FOR UPDATE`,
       [before],
     );
-    if (!partition) return undefined;
+    if (!partition) return { removed: 0, hasMore: false };
     const { first, end, from, exists } = partition;
     if (from === end) {
       await drop(transaction, first);
@@ -144,7 +144,6 @@ export async function expirePartition(
     await transaction.query(`UPDATE partitions SET cleared_to = $2 WHERE first_seq = $1`, [first, upTo]);
     return { removed, hasMore: true };
   });
-  return step ?? { removed: 0, hasMore: false };
 }
 
 async function drop(transaction: EntityManager, first: number): Promise<void> {

@@ -40,15 +40,15 @@ const EXPIRE_EVENTS = `
   ), freed AS (${freeIds('expired')}), untagged AS (${freeTags('expired')})
   SELECT count(*) AS removed FROM expired`;
 
-/** Looks at the next old events in the lasting tables. While another process is doing so, it does nothing. */
+/** Looks at the next old events in the lasting tables. */
 export async function expireLasting(
   db: EntityManager,
   { kind, before, after, limit }: Expiry,
 ): Promise<ExpiryResult> {
   const lastOld = (await firstSeqFrom(db, before.getTime())) - 1;
-  const step = await asRetentionStep(db, async (transaction) => {
+  return asRetentionStep(db, async (transaction) => {
     const [{ upTo }] = await transaction.query<[{ upTo: number }]>(END_OF_STEP, [after, limit, lastOld]);
-    if (upTo <= after) return undefined;
+    if (upTo <= after) return { lastSeq: after, removed: 0, hasMore: false };
     await expireDeliveries(transaction, { kind, before, after, upTo });
     const [events] =
       kind === 'finished'
@@ -56,7 +56,6 @@ export async function expireLasting(
         : [];
     return { lastSeq: upTo, removed: events?.removed ?? 0, hasMore: upTo < lastOld };
   });
-  return step ?? { lastSeq: after, removed: 0, hasMore: false };
 }
 
 /** What has expired in each small table. In these, `finished`, `dead` and `audit` are the three cut-offs. */
