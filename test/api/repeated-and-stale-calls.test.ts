@@ -42,7 +42,7 @@ test('every change declares Idempotency-Key, and every PUT and PATCH If-Match', 
     Object.entries(operations).flatMap(([method, { parameters = [], 'x-access': access }]) => {
       const names = parameters.map(({ name }) => name);
       const isChange =
-        method !== 'get' && !access?.roles.includes('read') && !/\/(sign|pull|ack)$/.test(path);
+        method !== 'get' && !access?.roles.includes('read') && !/\/(sign|pull|ack|check)$/.test(path);
       const isRight =
         names.includes('Idempotency-Key') === isChange &&
         (!['put', 'patch'].includes(method) || names.includes('If-Match'));

@@ -75,7 +75,7 @@ describe('connecting', () => {
     );
     const issued = await cli.text('keys', 'portal-token', tenant, '--user', 'ana@example.com', '--read-only');
     expect(issued).toMatch(/User +ana@example.com\nRole +portal, read-only/);
-    const viewer = hookline.api.withKey(/#token=(\w+)/.exec(issued)![1]!);
+    const viewer = hookline.api.withKey(/#token=(\w+)/.exec(issued)![1]);
     expect(await viewer.call(200, 'GET', '/api/me')).toMatchObject({
       data: { tenant, user: 'ana@example.com', read_only: true },
     });

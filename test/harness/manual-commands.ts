@@ -16,7 +16,10 @@ export function startBlock(
   { tenant, receiver, endpoint }: Subscriber,
 ): CliProcess {
   const script = block
-    .replace(/http:\/\/127\.0\.0\.1:3000|https:\/\/hookline\.example\.com/g, hookline.running()[0]!.url)
+    .replace(
+      /http:\/\/127\.0\.0\.1:3000|https:\/\/hookline\.(staging\.)?example\.com/g,
+      hookline.running()[0]!.url,
+    )
     .replace(/https:\/\/example\.com|http:\/\/localhost:8080/g, receiver.url)
     .replace(/(?<=-t )events|billing\.invoices/g, hookline.source)
     .replace(/(?<=-t )hookline/g, hookline.prefix)

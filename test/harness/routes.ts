@@ -23,13 +23,13 @@ interface Operation {
 /** Every route in the OpenAPI document that is served. */
 export async function routesOf({ api }: Hookline): Promise<Route[]> {
   const { paths, components } = await api.call<{
- paths: Record<string, Record<string, Operation>>; components: { schemas: Record<string, Schema> } }>(
-    200,
-    'GET',
-    '/api/openapi.json',
-  );
+    paths: Record<string, Record<string, Operation>>;
+    components: { schemas: Record<string, Schema> };
+  }>(200, 'GET', '/api/openapi.json');
   const fieldsOf = ({ $ref, properties = {}, oneOf = [] }: Schema = {}): string[] =>
-    $ref ? fieldsOf(components.schemas[$ref.split('/').at(-1)!]) : [...Object.keys(properties), ...oneOf.flatMap(fieldsOf)];
+    $ref
+      ? fieldsOf(components.schemas[$ref.split('/').at(-1)!])
+      : [...Object.keys(properties), ...oneOf.flatMap(fieldsOf)];
   return Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).map(([verb, { parameters = [], requestBody }]) => ({
       name: `${verb.toUpperCase()} ${path}`,

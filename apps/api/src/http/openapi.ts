@@ -1,5 +1,11 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { DocumentBuilder, SwaggerModule, type OpenAPIObject, type OperationObject, type SchemaObject } from '@nestjs/swagger';
+import {
+  DocumentBuilder,
+  SwaggerModule,
+  type OpenAPIObject,
+  type OperationObject,
+  type SchemaObject,
+} from '@nestjs/swagger';
 import { z } from 'zod';
 import { VERSION } from '#core';
 import { OPERATION_IDS } from './operation-ids.js';
@@ -23,7 +29,11 @@ function describe(app: NestFastifyApplication): OpenAPIObject {
   const names = new SchemaNames(document.components?.schemas ?? {});
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const [method, operation] of Object.entries(operations as Record<string, OperationObject>)) {
-      finish(operation, OPERATION_IDS[`${method.toUpperCase()} ${path}`] ?? operation.operationId ?? '', names);
+      finish(
+        operation,
+        OPERATION_IDS[`${method.toUpperCase()} ${path}`] ?? operation.operationId ?? '',
+        names,
+      );
     }
   }
   return document;

@@ -51,8 +51,9 @@ const SHARED_PREFIX =
 /** Moves every object's schema into `components`, and leaves a reference. */
 export class SchemaNames {
   constructor(private readonly components: Record<string, Schema>) {
-    for (const [name, schema] of Object.entries(components))
+    for (const [name, schema] of Object.entries(components)) {
       components[name] = this.withNamedParts(schema, name);
+    }
   }
 
   ofRequest(schema: Schema, operationId: string): Schema {
