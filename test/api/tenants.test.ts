@@ -36,6 +36,7 @@ test('a tenant keeps its name and metadata until they are replaced', async () =>
       retention: null,
       publish_rate_limit: null,
       delivery_rate_limit: null,
+      svix: null,
       metadata: { region: 'eu' },
       api_version: null,
       created_at: expect.any(String),

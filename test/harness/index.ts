@@ -1,4 +1,4 @@
-export { expectProblem } from './api.js';
+export { type Api, expectProblem } from './api.js';
 export { type Belongings, pathTo, rejectedIds, tenantWithBelongings } from './belongings.js';
 export { onCleanup } from './cleanup.js';
 export { runCommand } from './command.js';

@@ -17,6 +17,7 @@ import { KeysController } from './access/keys.controller.js';
 import { KeysService } from './access/keys.service.js';
 import { QueryTurns } from './access/turn.interceptor.js';
 import { AuditController } from './audit/audit.controller.js';
+import { AuditInterceptor } from './audit/audit.interceptor.js';
 import { BrandingController } from './branding/branding.controller.js';
 import { ConfigurationChecker } from './configuration/configuration-checker.js';
 import { ConfigurationController } from './configuration/configuration.controller.js';
@@ -54,7 +55,9 @@ import { SignIns } from './sign-in/sign-ins.js';
 import { SourceGapsController } from './source-gaps/source-gaps.controller.js';
 import { StatisticsController, WebhookHealthController } from './statistics/statistics.controller.js';
 import { StatisticsService } from './statistics/statistics.service.js';
+import { SVIX_CONTROLLERS, SVIX_PROVIDERS } from './svix/index.js';
 import { ExportService } from './tenants/export.service.js';
+import { TenantNames } from './tenants/tenant-names.js';
 import { TenantsController } from './tenants/tenants.controller.js';
 import { TenantsService } from './tenants/tenants.service.js';
 import { UsageController } from './usage/usage.controller.js';
@@ -107,9 +110,11 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     VersionsController,
     WebhookHealthController,
     WebhooksController,
+    ...SVIX_CONTROLLERS,
   ],
   providers: [
     Admission,
+    AuditInterceptor,
     Authenticator,
     CallRates,
     ConfigurationChecker,
@@ -143,6 +148,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     SignInCookies,
     SignIns,
     StatisticsService,
+    TenantNames,
     TenantsService,
     TransformPreviewService,
     TypeVersions,
@@ -153,6 +159,7 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
     WebhookRules,
     WebhookWriter,
     WebhooksService,
+    ...SVIX_PROVIDERS,
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
 })

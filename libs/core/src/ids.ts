@@ -9,7 +9,7 @@ export interface RecordPosition {
 }
 
 /** A random id that sorts by time. */
-export function newId(prefix: 'evt' | 'wh' | 'key' | 'job' | 'hookline_test'): string {
+export function newId(prefix: 'evt' | 'wh' | 'app' | 'ep' | 'msg' | 'key' | 'job' | 'hookline_test'): string {
   // Node draws the randomness of UUIDs in bulk, which is much quicker. Neither end of one has a fixed digit.
   const random = randomUUID();
   return `${prefix}_${sortable(Date.now())}${random.slice(0, 8)}${random.slice(-12)}`;

@@ -38,7 +38,7 @@ export * from './event/fields.js';
 export * from './event/invalid-event.js';
 export * from './event/json-changes.js';
 export { jsonMembers } from './event/json-members.js';
-export { trimmed, whyNotJson } from './event/json.js';
+export { Json, trimmed, whyNotJson } from './event/json.js';
 export * from './event/own-events.js';
 export * from './event/rejection.js';
 export * from './event/shape.js';

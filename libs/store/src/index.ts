@@ -85,4 +85,5 @@ export { addPartition, expirePartition, holdPartitions } from './upkeep/partitio
 export * from './upkeep/retention.js';
 export * from './sign-ins/index.js';
 export * from './usage/index.js';
+export { lockTenantNames } from './sql/locks.js';
 export * from './tenant-limits/index.js';

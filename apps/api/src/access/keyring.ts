@@ -5,8 +5,8 @@ import { Any, EntityManager, IsNull } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
 import { ApiKey } from '#store';
 import { isSignIn } from '../sign-in/sign-ins.js';
+import { BatchedLookups } from './batched-lookups.js';
 import type { Key } from './caller.js';
-import { HashLookups } from './hash-lookups.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
 export const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
@@ -15,7 +15,7 @@ export const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
 @Injectable()
 export class Keyring implements OnModuleInit {
   private readonly recent = new LRUCache<string, Promise<ApiKey | null>>({ max: 10_000, ttl: SECOND });
-  private readonly lookups = new HashLookups((hashes) => this.findValid(hashes));
+  private readonly lookups = BatchedLookups.byHash((hashes) => this.findValid(hashes));
   /** Identifies HOOKLINE_ADMIN_KEY as the maker of a token. It changes when that key is replaced. */
   private readonly adminFingerprint: string;
 
@@ -58,7 +58,7 @@ export class Keyring implements OnModuleInit {
     const digest = hash('sha256', secret);
     let found = this.recent.get(digest);
     if (!found) {
-      found = this.lookups.find(Buffer.from(digest, 'hex'));
+      found = this.lookups.find(digest);
       this.recent.set(digest, found);
     }
     return found;

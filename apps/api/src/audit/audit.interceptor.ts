@@ -15,6 +15,8 @@ import { Problem } from '../http/problem.js';
 /** A token works for a second after its tenant is erased, and must not put the name back. */
 const STORED_USER = '(SELECT "user" FROM api_keys WHERE id = :keyId FOR SHARE)';
 
+type AuditedCall = Pick<CalledRequest, 'caller' | 'ip' | 'params' | 'body'>;
+
 /** A row of the audit log. Frequent calls share one, which records a failure only until one of them succeeds. */
 interface Entry {
   seq: Promise<number>;
@@ -40,11 +42,17 @@ export class AuditInterceptor implements NestInterceptor {
     const request = context.switchToHttp().getRequest<CalledRequest>();
     const entry = rule.isFrequent ? this.sharedEntry(rule, request) : { seq: this.write(rule, request) };
     if (entry.outcome === 'succeeded') return next.handle();
-    return from(this.carryOut(entry, request, context.switchToHttp().getResponse(), next));
+    const reply = context.switchToHttp().getResponse<FastifyReply>();
+    return from(this.carryOut(entry, request, reply, () => lastValueFrom(next.handle())));
   }
 
-  private sharedEntry(rule: Rule, request: CalledRequest): Entry {
-    const name = `${request.caller.key.id} ${rule.audit} ${targetOf(request.params as object, this.settings.adminKey)}`;
+  /** For something that a call makes along the way, which gets an entry of its own. */
+  recordCreation<Made>(rule: Rule, request: AuditedCall, make: () => Promise<Made>): Promise<Made> {
+    return this.carryOut({ seq: this.write(rule, request) }, request, { statusCode: 201 }, make);
+  }
+
+  private sharedEntry(rule: Rule, request: AuditedCall): Entry {
+    const name = `${request.caller.key.id} ${rule.audit} ${this.targetOf(rule, request)}`;
     const known = this.shared.get(name);
     if (known) return known;
     const entry = { seq: this.write(rule, request) };
@@ -54,13 +62,17 @@ export class AuditInterceptor implements NestInterceptor {
     return entry;
   }
 
-  private async write(
-    { audit: action, access }: Rule,
-    { caller, ip: address, params, body }: CalledRequest,
-  ): Promise<number> {
+  /** A key's publishes share one entry, whichever tenants they are for. */
+  private targetOf({ access }: Rule, { params }: AuditedCall): string | null {
+    return access === 'publish' ? null : targetOf(params as object, this.settings.adminKey);
+  }
+
+  private async write(rule: Rule, request: AuditedCall): Promise<number> {
+    const { audit: action, access } = rule;
+    const { caller, ip: address, body } = request;
     const { id: keyId, name: keyName, role, user, tenant } = caller.key;
     if (tenant !== null && access !== 'publish') await this.rates.countAuditedCall(tenant);
-    const target = targetOf(params as object, this.settings.adminKey);
+    const target = this.targetOf(rule, request);
     const row = { keyId, keyName, user, address, action, tenant, target, fields: fieldsOf(body) };
     const { identifiers } = await this.db
       .createQueryBuilder()
@@ -72,18 +84,18 @@ export class AuditInterceptor implements NestInterceptor {
     return Number(identifiers[0]?.seq);
   }
 
-  private async carryOut(
+  private async carryOut<Answer>(
     entry: Entry,
-    { caller, params }: CalledRequest,
-    reply: FastifyReply,
-    next: CallHandler,
-  ): Promise<unknown> {
+    { caller, params }: AuditedCall,
+    reply: Pick<FastifyReply, 'statusCode'>,
+    work: () => Promise<Answer>,
+  ): Promise<Answer> {
     await entry.seq;
     try {
-      const answer = (await lastValueFrom(next.handle())) as { data?: { id?: string } } | undefined;
+      const answer = await work();
       const status = reply.statusCode;
       const isAboutWhatWasMade = status === 201 || Object.keys(params as object).length === 0;
-      const target = isAboutWhatWasMade ? answer?.data?.id : undefined;
+      const target = isAboutWhatWasMade ? idIn(answer) : undefined;
       await this.complete(entry, 'succeeded', { status, tenant: caller.subject, target });
       return answer;
     } catch (error) {
@@ -105,6 +117,12 @@ export class AuditInterceptor implements NestInterceptor {
   }
 }
 
+/** Hookline's own API has the resource inside `data`, and Svix's has it bare. */
+function idIn(answer: unknown): string | undefined {
+  const { data, id } = (answer ?? {}) as { data?: { id?: string }; id?: string };
+  return data?.id ?? id;
+}
+
 const MOST_FIELDS = 50;
 const LONGEST_TARGET = 600;
 const CREDENTIAL = /hl[kps]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
@@ -112,7 +130,7 @@ const CREDENTIAL = /hl[kps]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
 /** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
 export function fieldsOf(body: unknown): string[] {
   const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
-  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$/.exec(name) ?? []);
+  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$|^[a-z]{1,12}([A-Z][a-z]{1,11}){1,2}$/.exec(name) ?? []);
 }
 
 /** The ids in the path, with credentials masked, since a caller may give a key itself in place of its id. */

@@ -3,9 +3,9 @@ import {
   InvalidEvent,
   MAX_EVENT_BYTES,
   Settings,
-  readEvent,
   type BatchLimit,
-  type RecordHeaders,
+  type EventDefaults,
+  type WebhookEvent,
 } from '#core';
 import { Acceptor, ConflictingEvent, tenantsOf, type Arrival } from '#pipeline';
 import { Batcher, traceparentIn } from '#runtime';
@@ -28,7 +28,7 @@ const PER_WRITE: BatchLimit<HttpArrival> = {
  * The state of one request. After one of its events fails to be stored, the rest are not, so a retry keeps their order.
  */
 export interface Call {
-  headers: RecordHeaders;
+  traceparent: unknown;
   /** The memory that it holds until it ends. That counts against the tenant of its first event. */
   bytes: number;
   rateCheck: RateCheck;
@@ -37,9 +37,24 @@ export interface Call {
   failure?: Error;
 }
 
+/** An event of a request, in whichever API's format. */
+export interface UnreadEvent {
+  size: number;
+  /** Makes its id, if it has none. */
+  id: () => string;
+  read: (defaults: EventDefaults) => WebhookEvent | InvalidEvent;
+}
+
+export interface Accepted {
+  event: WebhookEvent;
+  /** It was stored already. */
+  isRepeat: boolean;
+}
+
 interface HttpArrival extends Arrival {
+  content: WebhookEvent | InvalidEvent;
   call: Call;
-  onAccepted: () => void;
+  onAccepted: (accepted: Accepted) => void;
   onFailed: (error: unknown) => void;
 }
 
@@ -54,14 +69,9 @@ export class HttpIntake {
     private readonly settings: Settings,
   ) {}
 
-  async take(
-    caller: Caller,
-    bytes: Buffer,
-    { id, traceparent, call }: { id: () => string; traceparent: unknown; call: Call },
-  ): Promise<{ id: string }> {
-    if (bytes.length > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
-    const content = readEvent(
-      bytes,
+  async take(caller: Caller, { size, id, read }: UnreadEvent, call: Call): Promise<Accepted> {
+    if (size > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
+    const content = read(
       {
         id,
         publishedAt: Date.now(),
@@ -69,14 +79,13 @@ export class HttpIntake {
         tenant: caller.key.tenant ?? this.settings.defaultTenant,
         apiVersion: this.settings.apiVersion,
       },
-      call.headers,
     );
     if (content instanceof InvalidEvent) throw problemOf(content);
     if (caller.isBound) {
       for (const tenant of content.tenants ?? [content.tenant]) caller.scope(tenant);
       content.isFromTenant = true;
     }
-    if (this.settings.isTracing) content.trace = traceparentIn(traceparent);
+    if (this.settings.isTracing) content.trace = traceparentIn(call.traceparent);
     if (!call.failure) call.leave ??= this.room.enter(content.tenant, call.bytes);
     if (!call.leave) {
       throw (call.failure ??= new Problem(
@@ -84,16 +93,15 @@ export class HttpIntake {
         "too many of this tenant's events are waiting to be stored; try again",
       ));
     }
-    const { routes, weight } = this.acceptor.arrivalOf(content, bytes.length);
+    const { routes, weight } = this.acceptor.arrivalOf(content, size);
     const admitted = call.rateCheck.join(content);
     if (admitted) await admitted;
-    await new Promise<void>((onAccepted, onFailed) => {
+    return new Promise((onAccepted, onFailed) => {
       const arrival = { content, routes, weight, call, onAccepted, onFailed };
       const checked = this.acceptor.untilChecked(arrival);
       if (checked) void checked.then(() => this.arrivals.add(arrival));
       else this.arrivals.add(arrival);
     });
-    return { id: content.id };
   }
 
   private async accept(arrivals: HttpArrival[]): Promise<void> {
@@ -111,12 +119,12 @@ export class HttpIntake {
 }
 
 function answer(arrivals: HttpArrival[]): void {
-  for (const { content, onAccepted, onFailed } of arrivals) {
+  for (const { content, isRepeat = false, onAccepted, onFailed } of arrivals) {
     if (content instanceof InvalidEvent) onFailed(problemOf(content));
-    else onAccepted();
+    else onAccepted({ event: content, isRepeat });
   }
 }
 
-function problemOf(invalid: InvalidEvent): Problem {
+export function problemOf(invalid: InvalidEvent): Problem {
   return new Problem(invalid instanceof ConflictingEvent ? 409 : 400, invalid.reason, invalid.fields);
 }

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
@@ -9,6 +9,7 @@ import {
   idempotentEventId,
   inTurns,
   newId,
+  readEvent,
   spend,
   splitRequest,
   takeBatch,
@@ -19,7 +20,7 @@ import {
 import type { Caller } from '../access/caller.js';
 import { idempotencyKeyIn } from '../http/idempotency.js';
 import { Problem, problemDocument } from '../http/problem.js';
-import { HttpIntake, type Call } from './http-intake.js';
+import { HttpIntake, type Accepted, type Call, type UnreadEvent } from './http-intake.js';
 import { PublishRates } from './publish-rates.js';
 import { RateCheck } from './rate-check.js';
 
@@ -57,7 +58,7 @@ export const batchResults = z
 type BatchResults = z.infer<typeof batchResults>;
 type Result = BatchResults['data'][number];
 
-type Take = (bytes: Buffer, position: number) => Promise<{ id: string }>;
+type Take = (bytes: Buffer, position: number) => Promise<Accepted>;
 
 export interface Publication {
   status: 202 | 207;
@@ -80,33 +81,51 @@ export class Publishing {
     body: Buffer,
   ): Promise<Publication> {
     const key = idempotencyKeyIn(headers);
-    await this.rates.untilKnown();
-    const rateCheck = new RateCheck(this.rates);
-    const call: Call = { headers: eventHeadersOf(rawHeaders), bytes: body.length, rateCheck };
-    const take: Take = (bytes, position) =>
-      this.intake.take(caller, bytes, {
-        id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
-        traceparent: headers.traceparent,
-        call,
-      });
+    const eventHeaders = eventHeadersOf(rawHeaders);
+    const unread = (bytes: Buffer, position: number): UnreadEvent => ({
+      size: bytes.length,
+      id: () => (key === undefined ? newId('evt') : idempotentEventId(key, position)),
+      read: (defaults) => readEvent(bytes, defaults, eventHeaders),
+    });
 
     // An operator's key has turns of its own, since it is not yet known whose events these are.
     const owner = caller.key.tenant ?? caller.key.id;
-    const splitting = splitRequest(body, call.headers, MAX_BATCH.events);
+    const splitting = splitRequest(body, eventHeaders, MAX_BATCH.events);
     const batch =
       body.length <= SMALL_BODY_BYTES
         ? new Budget(Infinity).attempt(splitting)
         : await inTurns(owner, splitting);
     if (batch instanceof InvalidEvent) throw new Problem(400, batch.reason);
-    const count = Array.isArray(batch) ? batch.length : 1;
-    if (count > MAX_BATCH.events) throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
-    call.bytes += Math.min(count, PER_PART.items) * BYTES_PER_WAITING_EVENT;
+    if (!Array.isArray(batch)) {
+      const { event } = await this.publishOne(caller, headers, unread(body, 0));
+      return { status: 202, answer: { data: { id: event.id } } };
+    }
+    if (batch.length > MAX_BATCH.events) throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
+    return this.asCall(headers, body.length, batch.length, async (call) => {
+      const take: Take = (bytes, position) => this.intake.take(caller, unread(bytes, position), call);
+      return publicationOf(await resultsOf(owner, batch, take, call.rateCheck));
+    });
+  }
 
+  publishOne(caller: Caller, headers: IncomingHttpHeaders, event: UnreadEvent): Promise<Accepted> {
+    return this.asCall(headers, event.size, 1, (call) => {
+      const taken = this.intake.take(caller, event, call);
+      call.rateCheck.decide();
+      return taken;
+    });
+  }
+
+  private async asCall<Result>(
+    { traceparent }: IncomingHttpHeaders,
+    bodyBytes: number,
+    events: number,
+    work: (call: Call) => Promise<Result>,
+  ): Promise<Result> {
+    await this.rates.untilKnown();
+    const bytes = bodyBytes + Math.min(events, PER_PART.items) * BYTES_PER_WAITING_EVENT;
+    const call: Call = { traceparent, bytes, rateCheck: new RateCheck(this.rates) };
     try {
-      if (Array.isArray(batch)) return publicationOf(await resultsOf(owner, batch, take, rateCheck));
-      const taken = take(body, 0);
-      rateCheck.decide();
-      return { status: 202, answer: { data: await taken } };
+      return await work(call);
     } finally {
       call.leave?.();
     }
@@ -156,7 +175,7 @@ function* takeEach(
   for (const { bytes, line } of part) {
     taken.push(
       take(bytes, firstPosition + taken.length).then(
-        ({ id }) => ({ status: 202, id, line }),
+        ({ event: { id } }) => ({ status: 202, id, line }),
         (error: unknown) => {
           if (!(error instanceof Problem) || error.status >= 500) return error as Error;
           const { status, detail, errors } = error.toDocument();

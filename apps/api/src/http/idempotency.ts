@@ -17,6 +17,7 @@ import {
   type EarlierCall,
 } from '#store';
 import { bearerOf, type CalledRequest } from '../access/caller.js';
+import { isSvixCall } from '../svix/errors.js';
 import { Problem } from './problem.js';
 
 const RENEWAL_MS = (CLAIM_SECONDS / 3) * SECOND;
@@ -72,7 +73,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
       const answer = (await lastValueFrom(next.handle())) as { event_id?: string } | undefined;
       await this.note(() =>
         keepAnswer(this.db, call, {
-          answer: call.box.seal(JSON.stringify({ answer }), 'answer'),
+          answer: call.box.seal(JSON.stringify({ answer, status: reply.statusCode }), 'answer'),
           tenant: caller.subject,
           eventId: (params as { eventId?: string }).eventId ?? answer?.event_id,
         }),
@@ -108,7 +109,8 @@ function keyedCallOf({ method, url, headers, body, caller }: CalledRequest, key:
     createHmac('sha256', bearerOf(headers)).update(`${key}\n${purpose}\n`).update(content).digest();
   const asked = JSON.stringify([method, url, headers['if-match'], headers['if-none-match']]);
   return {
-    id: derive('id'),
+    // Svix's callers may use one key for several paths.
+    id: derive(isSvixCall({ url }) ? `id ${url}` : 'id'),
     request: derive(asked, body as Buffer | undefined),
     owner: caller.key.tenant,
     box: new SecretBox(derive('answer').toString('hex')),
@@ -123,6 +125,7 @@ function answerAgain({ request, box }: KeyedCall, earlier: EarlierCall, reply: F
   if (earlier.state !== 'answered') throw new Problem(409, WHY_NO_ANSWER[earlier.state]);
   const json = box.open(earlier.answer, 'answer');
   if (json === undefined) throw new Error('a kept answer cannot be decrypted');
-  reply.header('Idempotent-Replayed', 'true');
-  return (JSON.parse(json) as { answer?: unknown }).answer;
+  const { answer, status = reply.statusCode } = JSON.parse(json) as { answer?: unknown; status?: number };
+  reply.status(status).header('Idempotent-Replayed', 'true');
+  return answer;
 }

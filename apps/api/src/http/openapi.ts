@@ -8,6 +8,7 @@ import {
 } from '@nestjs/swagger';
 import { z } from 'zod';
 import { VERSION } from '#core';
+import { isSvixCall } from '../svix/errors.js';
 import { OPERATION_IDS } from './operation-ids.js';
 import { problemDocument } from './problem.js';
 import { SchemaNames } from './schema-names.js';
@@ -17,15 +18,31 @@ export function openApiSchemaOf(schema: z.ZodObject): SchemaObject {
   return z.toJSONSchema(z.object(schema.shape), { target: 'openapi-3.0', io: 'input' }) as SchemaObject;
 }
 
-function describe(app: NestFastifyApplication): OpenAPIObject {
-  const head = new DocumentBuilder()
-    .setTitle('Hookline')
-    .setDescription('Publish events, manage webhooks and tenants, and find and recover deliveries.')
+/** A document of Hookline's own routes, or of Svix's. */
+function documentOf(app: NestFastifyApplication, head: Omit<OpenAPIObject, 'paths'>, api: 'own' | 'svix'): OpenAPIObject {
+  const document = SwaggerModule.createDocument(app, head);
+  const paths = Object.entries(document.paths).filter(([url]) => isSvixCall({ url }) === (api === 'svix'));
+  return { ...document, paths: Object.fromEntries(paths) };
+}
+
+function headOf(title: string, description: string): Omit<OpenAPIObject, 'paths'> {
+  return new DocumentBuilder()
+    .setTitle(title)
+    .setDescription(description)
     .setVersion(VERSION)
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
     .build();
+}
+
+function describeSvix(app: NestFastifyApplication): OpenAPIObject {
+  const description = "The operations of Svix's API that Hookline serves, and what they take. They respond as Svix does.";
+  return documentOf(app, headOf("Svix's API in Hookline", description), 'svix');
+}
+
+function describeOwn(app: NestFastifyApplication): OpenAPIObject {
+  const head = headOf('Hookline', 'Publish events, manage webhooks and tenants, and find and recover deliveries.');
   const components = { ...head.components, schemas: { Problem: openApiSchemaOf(problemDocument) } };
-  const document = SwaggerModule.createDocument(app, { ...head, components });
+  const document = documentOf(app, { ...head, components }, 'own');
   const names = new SchemaNames(document.components?.schemas ?? {});
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const [method, operation] of Object.entries(operations as Record<string, OperationObject>)) {
@@ -57,15 +74,16 @@ function jsonOf(message: object = {}): { schema: SchemaObject } | undefined {
   return (message as { content?: Record<string, { schema: SchemaObject }> }).content?.['application/json'];
 }
 
-/** The document is made from the routes' own schemas, on the first request for it. All answers share its bytes. */
+/** A document is made from the routes' own schemas, on the first request for it. All answers share its bytes. */
 export function serveOpenApi(app: NestFastifyApplication): void {
-  let document: Buffer | undefined;
-  app
-    .getHttpAdapter()
-    .getInstance()
-    .get('/api/openapi.json', (_request, reply) =>
-      reply
-        .type('application/json; charset=utf-8')
-        .send((document ??= Buffer.from(JSON.stringify(describe(app))))),
-    );
+  const documents = { '/api/openapi.json': describeOwn, '/api/v1/openapi.json': describeSvix };
+  for (const [path, describe] of Object.entries(documents)) {
+    let document: Buffer | undefined;
+    app
+      .getHttpAdapter()
+      .getInstance()
+      .get(path, (_request, reply) =>
+        reply.type('application/json; charset=utf-8').send((document ??= Buffer.from(JSON.stringify(describe(app))))),
+      );
+  }
 }

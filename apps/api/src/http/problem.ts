@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { describeProblems, type FieldProblem } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { isUnavailable } from '#store';
+import { isSvixCall, svixErrorOf } from '../svix/errors.js';
 
 /** For the problems that a program can act on. A code is never renamed or given another meaning. */
 const PROBLEM_CODES = ['invalid_fields', 'webhook_disabled'] as const;
@@ -84,10 +85,14 @@ export function sendProblem(reply: FastifyReply, problem: Problem): void {
   if (problem.status === 503 || problem.status === 429) {
     reply.header('Retry-After', String(problem.retryAfterSeconds));
   }
+  if (isSvixCall(reply.request)) {
+    const { status, body } = svixErrorOf(problem, reply.request);
+    return void reply.status(status).type('application/json').send(body);
+  }
   void reply.status(problem.status).type('application/problem+json').send(problem.toDocument());
 }
 
-/** Answers every error with a problem document. */
+/** Answers every error with a problem document, or as Svix does under its paths. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
   constructor(private readonly log: Log) {}

@@ -11,14 +11,20 @@ import { EtagInterceptor } from './etags.js';
 import { IdempotencyInterceptor } from './idempotency.js';
 import { InputPipe } from './input.pipe.js';
 
-/** A controller under /api: behind a key, in its tenant's turn, with its input checked, and answering errors with problems. */
+/** Behind a key, in its tenant's turn, and with its input checked. */
+const GUARDED = applyDecorators(UseInterceptors(TurnInterceptor), UsePipes(InputPipe), ApiBearerAuth());
+
+/** A controller of Svix's API, under /api/v1. */
+export function SvixController(path: string): ClassDecorator {
+  return applyDecorators(Controller(`api/v1/${path}`), GUARDED);
+}
+
+/** A controller of Hookline's own API, under /api. */
 export function ApiController(path: string, tag: string): ClassDecorator {
   return applyDecorators(
     Controller(`api/${path}`),
-    UseInterceptors(TurnInterceptor),
-    UsePipes(InputPipe),
+    GUARDED,
     ApiTags(tag),
-    ApiBearerAuth(),
     ApiResponse({
       status: 'default',
       description: 'What went wrong',

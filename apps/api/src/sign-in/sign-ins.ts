@@ -4,8 +4,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { EntityManager } from 'typeorm';
 import { Settings, isSameSecret, type OidcSettings } from '#core';
 import { AuditEntry, addSignIn, findSignIns, removeSignIn, type SignIn } from '#store';
+import { BatchedLookups } from '../access/batched-lookups.js';
 import { hasExpired, type Key } from '../access/caller.js';
-import { HashLookups } from '../access/hash-lookups.js';
 import { printable, roleOf } from './claims.js';
 import type { Person } from './provider.js';
 import { SignInRefusal } from './refusal-page.js';
@@ -30,7 +30,7 @@ function tokenOf(secret: string): string {
 @Injectable()
 export class SignIns {
   /** Nothing is cached, so a sign-out holds in every process at once. */
-  private readonly lookups = new HashLookups((hashes) => findSignIns(this.db, hashes));
+  private readonly lookups = BatchedLookups.byHash((hashes) => findSignIns(this.db, hashes));
 
   constructor(
     private readonly db: EntityManager,
@@ -73,7 +73,7 @@ export class SignIns {
     const { oidc } = this.settings.access;
     const secret = oidc && this.cookies.secretIn(request);
     if (!secret || !isSameSecret(token, tokenOf(secret))) return null;
-    const signIn = await this.lookups.find(hashOf(secret));
+    const signIn = await this.lookups.find(hashOf(secret).toString('hex'));
     if (signIn?.issuer !== oidc.issuer || hasExpired(signIn)) return null;
     const { id, user, groups, expiresAt } = signIn;
     const role = roleOf(groups, oidc);
@@ -84,7 +84,7 @@ export class SignIns {
     this.cookies.dropSecret(reply);
     const secret = this.cookies.secretIn(reply.request);
     // Anyone can send a cookie, so only a real one is worth a connection of its own.
-    if (!secret || !(await this.lookups.find(hashOf(secret)))) return;
+    if (!secret || !(await this.lookups.find(hashOf(secret).toString('hex')))) return;
     await this.db.transaction((transaction) => this.remove(transaction, reply.request));
   }
 

@@ -19,6 +19,7 @@ export const tenantView = z
     retention: z.string().nullable(),
     publish_rate_limit: z.int().nullable(),
     delivery_rate_limit: z.int().nullable(),
+    svix: z.object({ id: z.string(), uid: z.string().nullable() }).nullable(),
     created_at: timestamp,
     etag,
   })
@@ -38,8 +39,10 @@ export const tenantOverview = z
   .meta({ id: 'TenantOverview' });
 export type TenantOverview = z.infer<typeof tenantOverview>;
 
+export const tenantName = text(200);
+
 const changeable = z.strictObject({
-  name: text(200).nullish(),
+  name: tenantName.nullish(),
   metadata: metadata.optional(),
   endpoint_limit: wholeNumber(0, MAX_ENDPOINT_LIMIT)
     .nullish()
@@ -61,6 +64,10 @@ const changeable = z.strictObject({
   delivery_rate_limit: wholeNumber(1, MAX_RATE)
     .nullish()
     .describe('The deliveries a second that are sent, across all its webhooks. No limit if null.'),
+  svix: z
+    .strictObject({ id: name, uid: name.nullable().default(null) })
+    .nullish()
+    .describe("Its id and uid as an application in Svix's API. If null, its own id is both."),
 });
 
 export const tenantChanges = takingBack(changeable, tenantView);
@@ -99,6 +106,7 @@ export function presentTenant(tenant: Tenant): TenantView {
     retention: tenant.retention,
     publish_rate_limit: tenant.publishRateLimit,
     delivery_rate_limit: tenant.deliveryRateLimit,
+    svix: tenant.svixId === null ? null : { id: tenant.svixId, uid: tenant.svixUid },
   };
   return { ...settings, created_at: tenant.createdAt.toISOString(), etag: etagOf(Object.values(settings)) };
 }

@@ -14,6 +14,7 @@ import {
   eraseRejectionsWithKey,
   eraseRejectionsWithTag,
   eraseTenant,
+  lockTenantNames,
   noteLimitsChange,
   recentEvents,
   type Job,
@@ -27,6 +28,7 @@ import { checkUnchanged } from '../http/round-trip.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import { JobsService } from '../jobs/jobs.service.js';
 import { checkVersion } from '../versions/check-version.js';
+import { TenantNames, checkNamesAreFree } from './tenant-names.js';
 import {
   presentTenant,
   type KeyErasure,
@@ -45,6 +47,7 @@ export class TenantsService {
     private readonly jobs: JobsService,
     private readonly runner: JobRunner,
     private readonly keyring: Keyring,
+    private readonly names: TenantNames,
     private readonly settings: Settings,
   ) {}
 
@@ -54,6 +57,7 @@ export class TenantsService {
     checkRetention(this.settings, fields.retention);
     const columns = { ...columnsOf(fields), id: caller.scope(id), metadata };
     return this.write(id, fields, async (db) => {
+      await claimNames(db, id, fields);
       const insert = db.createQueryBuilder().insert().into(Tenant).values(columns).orIgnore().returning('id');
       if (((await insert.execute()).raw as unknown[]).length === 0) {
         throw Problem.inFields(
@@ -93,12 +97,13 @@ export class TenantsService {
   async update(caller: Caller, id: string, changes: TenantChanges): Promise<TenantView> {
     checkUnchanged(changes, { id });
     return this.write(id, changes, async (db) => {
+      if (changes.svix) await claimNames(db, id, { svix: changes.svix });
       caller.preconditions.check('tenant', await lockedEtagOf(db, caller.scope(id)));
       const before = await db.findOneBy(Tenant, { id });
       checkVersion(this.settings, changes.api_version, before?.apiVersion);
       // The installation's may have been cut since, and a tenant that is sent back as it was read is still taken.
       if (changes.retention !== before?.retention) checkRetention(this.settings, changes.retention);
-      await db.update(Tenant, { id }, { ...columnsOf(changes), id });
+      await db.update(Tenant, { id }, { ...columnsOf(changes), changedAt: () => 'now()' });
       return before;
     });
   }
@@ -119,6 +124,7 @@ export class TenantsService {
       (limit) => limit !== undefined,
     );
     await (hasLimits ? changeEndpoints(this.db, write) : this.db.transaction(write));
+    this.names.forget();
     return presentTenant(found<Tenant>(after, 'tenant'));
   }
 
@@ -133,6 +139,7 @@ export class TenantsService {
       return [TENANT_LIMITS, ...(await eraseTenant(db, tenant))];
     });
     this.keyring.forget();
+    this.names.forget();
     return this.jobs.counted(found(jobs[0], 'job'));
   }
 
@@ -167,7 +174,14 @@ function columnsOf(fields: TenantChanges): Partial<Tenant> {
     retention: fields.retention,
     publishRateLimit: fields.publish_rate_limit,
     deliveryRateLimit: fields.delivery_rate_limit,
+    svixId: fields.svix && fields.svix.id,
+    svixUid: fields.svix && fields.svix.uid,
   };
+}
+
+async function claimNames(transaction: EntityManager, tenant: string, { id, svix }: Partial<NewTenant>): Promise<void> {
+  await lockTenantNames(transaction);
+  await checkNamesAreFree(transaction, tenant, { id, 'svix.id': svix?.id, 'svix.uid': svix?.uid });
 }
 
 export function checkRetention({ retentionMs }: Settings, retention: string | null | undefined): void {

@@ -37,4 +37,15 @@ export class Tenant {
 
   @Column({ type: 'timestamptz', name: 'created_at', insert: false })
   createdAt!: Date;
+
+  /** Null until it is first changed. */
+  @Column('timestamptz', { name: 'changed_at', nullable: true })
+  changedAt!: Date | null;
+
+  /** Its id in Svix's API. If this is null, `id` is both its id and its uid there. */
+  @Column('text', { name: 'svix_id', nullable: true })
+  svixId!: string | null;
+
+  @Column('text', { name: 'svix_uid', nullable: true })
+  svixUid!: string | null;
 }

@@ -10,6 +10,7 @@ const LOCKS = {
   recovery: 0x686b0007,
   tenant: 0x686b0008,
   floors: 0x686b0009,
+  tenantNames: 0x686b000a,
   indexBuilds: 0x686b0020,
 };
 
@@ -43,6 +44,11 @@ export function lockEndpointChanges(transaction: EntityManager): Promise<void> {
 export async function lockChangesBy(transaction: EntityManager, tenant: string | null): Promise<void> {
   if (tenant === null) return;
   await transaction.query(`SELECT pg_advisory_xact_lock($1, hashtext($2))`, [LOCKS.tenant, tenant]);
+}
+
+/** A name can be in any of three columns, so no index can keep it unique. Take it after `lockEndpointChanges`. */
+export function lockTenantNames(transaction: EntityManager): Promise<void> {
+  return lock(transaction, LOCKS.tenantNames, [0]);
 }
 
 export function lockOrder(transaction: EntityManager, endpoints: number[]): Promise<void> {

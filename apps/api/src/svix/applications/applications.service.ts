@@ -1,0 +1,112 @@
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { newId } from '#core';
+import { Tenant } from '#store';
+import { Caller, type CalledRequest } from '../../access/caller.js';
+import { accessOf, type Rule } from '../../access/rules.js';
+import { AuditInterceptor } from '../../audit/audit.interceptor.js';
+import { Problem, found } from '../../http/problem.js';
+import { TenantNames, svixNamesOf } from '../../tenants/tenant-names.js';
+import type { TenantChanges } from '../../tenants/tenant.schemas.js';
+import { TenantsService } from '../../tenants/tenants.service.js';
+import { throttleOf } from '../fields.js';
+import { findSvixPage, type SvixPage } from '../paging.js';
+import type { Upserted } from '../upsert.js';
+import {
+  presentApplication,
+  type Application,
+  type ApplicationIn,
+  type ApplicationPatch,
+  type ApplicationQuery,
+} from './application.schemas.js';
+
+export const CREATES_APPLICATION = { access: 'operate', audit: 'tenant.create' } satisfies Rule;
+
+/** What a PUT gives the fields that it leaves out. */
+const UNSET = { uid: null, metadata: {}, throttleRate: null };
+
+/** Tenants, as Svix's applications. */
+@Injectable()
+export class ApplicationsService {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly names: TenantNames,
+    private readonly tenants: TenantsService,
+    private readonly audit: AuditInterceptor,
+  ) {}
+
+  /** The one way from an id or a uid in a path to its tenant, so that a tenant's key never finds another. */
+  async find(caller: Caller, name: string): Promise<Tenant> {
+    const tenant = found(seenBy(caller, await this.names.find(name)), 'application');
+    caller.scope(tenant.id);
+    return tenant;
+  }
+
+  /** For a call that may bring the fields of a missing application along. What it finds may be a second out of date. */
+  async findOrCreate({ caller, ip, params }: CalledRequest, name: string, fields: ApplicationIn | undefined): Promise<Tenant> {
+    
+    const known = seenBy(caller, await this.names.findRecent(name));
+    if (known || !fields || caller.isBound) return found(known, 'application');
+    if (!accessOf(CREATES_APPLICATION).roles.includes(caller.key.role)) {
+      throw Problem.inFields([{ field: 'application', message: 'can be created only with an admin key' }], 403);
+    }
+    if (fields.uid !== name) {
+      throw Problem.inFields([{ field: 'application.uid', message: 'must be the same as the uid in the path' }]);
+    }
+    // A caller of its own, so that the call's entry in the audit log does not become this tenant's.
+    const maker = new Caller(caller.key);
+    return this.audit.recordCreation(CREATES_APPLICATION, { caller: maker, ip, params, body: undefined }, async () => {
+      await this.create(maker, fields, true);
+      return this.find(maker, name);
+    });
+  }
+
+  list(query: ApplicationQuery): Promise<SvixPage<Application>> {
+    return findSvixPage(this.db, Tenant, { ...query, where: {}, sortBy: 'seq' }, presentApplication);
+  }
+
+  async get(caller: Caller, name: string): Promise<Application> {
+    return presentApplication(await this.find(caller, name));
+  }
+
+  async create(caller: Caller, fields: ApplicationIn, mayExist: boolean): Promise<Upserted<Application>> {
+    const svix = { id: newId('app'), uid: fields.uid ?? null };
+    try {
+      await this.tenants.create(caller, { ...changesOf(fields), id: svix.uid ?? svix.id, svix });
+      return { item: await this.get(caller, svix.id), isNew: true };
+    } catch (error) {
+      if (!(error instanceof Problem) || error.status !== 409 || svix.uid === null) throw error;
+      const holder = await this.names.find(svix.uid);
+      if (holder && mayExist) return { item: presentApplication(holder), isNew: false };
+      const message = holder
+        ? 'is taken by another application'
+        : "is taken: another application was made with it, and it is still that one's tenant id";
+      throw Problem.inFields([{ field: 'uid', message }], 409);
+    }
+  }
+
+  async put(caller: Caller, name: string, fields: ApplicationIn): Promise<Upserted<Application>> {
+    if (!(await this.names.find(name))) return this.create(caller, fields, false);
+    return { item: await this.patch(caller, name, { ...UNSET, ...fields }), isNew: false };
+  }
+
+  async patch(caller: Caller, name: string, fields: ApplicationPatch): Promise<Application> {
+    const tenant = await this.find(caller, name);
+    const { id, uid } = svixNamesOf(tenant);
+    const svix = fields.uid === undefined || fields.uid === uid ? undefined : { id, uid: fields.uid };
+    await this.tenants.update(caller, tenant.id, { ...changesOf(fields), svix });
+    return this.get(caller, id);
+  }
+
+  async delete(caller: Caller, name: string): Promise<void> {
+    await this.tenants.erase(caller, (await this.find(caller, name)).id);
+  }
+}
+
+function seenBy({ key }: Caller, tenant: Tenant | null): Tenant | null {
+  return key.tenant === null || key.tenant === tenant?.id ? tenant : null;
+}
+
+function changesOf(fields: ApplicationPatch): TenantChanges {
+  return { name: fields.name, metadata: fields.metadata, delivery_rate_limit: throttleOf(fields) };
+}

@@ -1,0 +1,78 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import { EntityManager } from 'typeorm';
+import { Settings, millisecondsOf } from '#core';
+import type { Tenant } from '#store';
+import type { CalledRequest } from '../../access/caller.js';
+import { findEvent } from '../../events/events.service.js';
+import type { Accepted } from '../../events/http-intake.js';
+import { Publishing } from '../../events/publishing.js';
+import { idempotencyKeyIn } from '../../http/idempotency.js';
+import { Problem } from '../../http/problem.js';
+import { ApplicationsService } from '../applications/applications.service.js';
+import { messageIdOf } from './message-ids.js';
+import { NO_PAYLOAD, messageJson, type MessageFacts } from './message.js';
+import { checkPayloadRetention, eventOf, readMessage, type WrittenMessage } from './read-message.js';
+
+/** Publishes a message as an event. */
+@Injectable()
+export class MessagePublishing {
+  constructor(
+    private readonly db: EntityManager,
+    private readonly applications: ApplicationsService,
+    private readonly publishing: Publishing,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Gives the message as JSON. */
+  async publish(request: CalledRequest, application: string, body: Buffer, withContent: boolean): Promise<string> {
+    const { caller, headers } = request;
+    const message = readMessage(body);
+    const { fields, payload } = message;
+    const tenant = await this.applications.findOrCreate(request, application, fields.application);
+    const ownRetentionMs = tenant.retention === null ? Infinity : millisecondsOf(tenant.retention);
+    checkPayloadRetention(fields, Math.min(ownRetentionMs, this.settings.retentionMs));
+
+    const { event, isRepeat } = await this.store(request, tenant, message);
+    if (isRepeat && fields.eventId !== undefined && !mayBeRetry(headers)) throw taken('eventId');
+    const facts: MessageFacts = {
+      tenant: tenant.id,
+      id: event.id,
+      type: event.type,
+      acceptedAt: isRepeat
+        ? (await findEvent(this.db, caller, event.id, tenant.id)).acceptedAt
+        : new Date(event.publishedAt),
+      channels: event.channels ?? null,
+      tags: event.tags ?? null,
+      deliverAt: event.deliverAt === undefined ? null : new Date(event.deliverAt),
+    };
+    return messageJson(facts, withContent ? payload.bytes.toString() : NO_PAYLOAD);
+  }
+
+  private async store({ caller, headers }: CalledRequest, tenant: Tenant, message: WrittenMessage): Promise<Accepted> {
+    const { eventId } = message.fields;
+    const id = messageIdOf(tenant.id, { eventId, key: idempotencyKeyIn(headers) });
+    try {
+      return await this.publishing.publishOne(caller, headers, {
+        size: message.json.bytes.length,
+        id: () => id,
+        read: (defaults) => eventOf(message, { ...defaults, tenant: tenant.id }),
+      });
+    } catch (error) {
+      const isConflict = error instanceof Problem && error.status === 409;
+      throw isConflict ? taken(eventId === undefined ? 'idempotency-key' : 'eventId') : error;
+    }
+  }
+}
+
+/**
+ * Svix answers a repeated `eventId` with 409, unless the idempotency key is the first call's. That key is not stored,
+ * so any key that the caller chose counts. The clients' own keys start with `auto_`, and they mark their retries.
+ */
+function mayBeRetry(headers: IncomingHttpHeaders): boolean {
+  return 'svix-retry-count' in headers || idempotencyKeyIn(headers)?.startsWith('auto_') === false;
+}
+
+function taken(field: string): Problem {
+  return Problem.inFields([{ field, message: 'was used for an earlier message' }], 409);
+}

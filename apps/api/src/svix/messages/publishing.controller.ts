@@ -1,0 +1,34 @@
+import { Body, Header, Param, Post, Query, Req } from '@nestjs/common';
+import { ApiBody } from '@nestjs/swagger';
+import { z } from 'zod';
+import type { CalledRequest } from '../../access/caller.js';
+import { openApiSchemaOf } from '../../http/openapi.js';
+import { Route, SvixController } from '../../http/routes.js';
+import { applicationPath, queryFlag, type ApplicationPath } from '../fields.js';
+import { MessagePublishing } from './message-publishing.js';
+import { messageIn } from './read-message.js';
+
+const contentQuery = z.strictObject({ with_content: queryFlag.default(true) });
+
+@SvixController('app/:tenant/msg')
+export class PublishingController {
+  constructor(private readonly messages: MessagePublishing) {}
+
+  @Post()
+  @Header('Content-Type', 'application/json; charset=utf-8')
+  @ApiBody({ schema: openApiSchemaOf(messageIn) })
+  @Route('Publish a message. It is stored before this answers', {
+    access: 'publish',
+    audit: 'event.publish',
+    isFrequent: true,
+    status: 202,
+  })
+  publish(
+    @Req() request: CalledRequest,
+    @Param({ schema: applicationPath }) { tenant }: ApplicationPath,
+    @Query({ schema: contentQuery }) { with_content }: z.infer<typeof contentQuery>,
+    @Body() bytes: Buffer | undefined,
+  ): Promise<string> {
+    return this.messages.publish(request, tenant, bytes ?? Buffer.alloc(0), with_content);
+  }
+}

@@ -1,0 +1,72 @@
+import { Raw, type EntityManager, type EntityTarget, type FindManyOptions, type FindOptionsWhere } from 'typeorm';
+import { z } from 'zod';
+import { wholeNumberInQuery } from '../http/fields.js';
+
+/** `iterator` leads on from a page's last item, and `prevIterator`, which starts with a minus, back from its first. */
+export interface SvixPage<Item> {
+  data: Item[];
+  iterator: string | null;
+  prevIterator?: string;
+  /** Nothing more lies in the direction that was asked for. */
+  done: boolean;
+}
+
+export interface Iterator {
+  position: string;
+  direction: 'on' | 'back';
+}
+
+/** `position` is what this list's iterators look like. An empty iterator is none. */
+export function svixPageFields(position: RegExp): {
+  limit: z.ZodType<number>;
+  iterator: z.ZodType<Iterator | undefined>;
+} {
+  return {
+    limit: wholeNumberInQuery(1, 250).default(50),
+    iterator: z
+      .string()
+      .transform((text): Iterator | undefined =>
+        text === '' ? undefined : { position: text.replace(/^-/, ''), direction: text.startsWith('-') ? 'back' : 'on' },
+      )
+      .refine((iterator) => !iterator || position.test(iterator.position), 'is not an iterator that this list gave')
+      .optional(),
+  };
+}
+
+export const order = z.enum(['ascending', 'descending'], 'must be ascending or descending');
+
+/** For a list in the order of its rows' `seq`. */
+export const seqPageFields = svixPageFields(/^\d{1,9}$/);
+
+interface SvixPageOptions<Row> {
+  where: FindOptionsWhere<Row>;
+  /** A unique column. */
+  sortBy: keyof Row & string;
+  order: z.infer<typeof order>;
+  limit: number;
+  iterator?: Iterator;
+}
+
+export async function findSvixPage<Row extends object, Item>(
+  db: EntityManager,
+  entity: EntityTarget<Row>,
+  { where, sortBy, order, limit, iterator }: SvixPageOptions<Row>,
+  present: (row: Row) => Item,
+): Promise<SvixPage<Item>> {
+  const isBack = iterator?.direction === 'back';
+  const rises = (order === 'ascending') !== isBack;
+  const beyond = iterator && {
+    [sortBy]: Raw((column) => `${column} ${rises ? '>' : '<'} :position`, { position: iterator.position }),
+  };
+  const options = { where: { ...where, ...beyond }, order: { [sortBy]: rises ? 'ASC' : 'DESC' } };
+  // One more than the page, which tells whether another follows.
+  const found = await db.find(entity, { ...(options as FindManyOptions<Row>), take: limit + 1 });
+  const rows = isBack ? found.slice(0, limit).reverse() : found.slice(0, limit);
+  const positions = rows.map((row) => String(row[sortBy]));
+  return {
+    data: rows.map(present),
+    iterator: positions.at(-1) ?? null,
+    prevIterator: positions[0] && `-${positions[0]}`,
+    done: found.length <= limit,
+  };
+}
