@@ -70,7 +70,9 @@ test("a tenant of Hookline's own API is an application too", async () => {
 
 test('calls at once with get_if_exists make one application', async () => {
   const responses = await Promise.all(
-    [1, 2, 3, 4].map(() => api.request<Item>('POST', `${APPS}?get_if_exists=true`, { name: 'A', uid: 'once' })),
+    [1, 2, 3, 4].map(() =>
+      api.request<Item>('POST', `${APPS}?get_if_exists=true`, { name: 'A', uid: 'once' }),
+    ),
   );
 
   expect(responses.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);

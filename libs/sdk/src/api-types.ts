@@ -1665,6 +1665,7 @@ export interface components {
             retention: string | null;
             publish_rate_limit: number | null;
             delivery_rate_limit: number | null;
+            svix: components["schemas"]["TenantSvix"] | null;
             /** Format: date-time */
             created_at: string;
             /** @description Changes when its settings do. Give it as `If-Match`. */
@@ -2044,6 +2045,10 @@ export interface components {
             at: string;
             /** @description The most pending and retrying deliveries seen in the step. Null if unknown. */
             backlog: number | null;
+        };
+        TenantSvix: {
+            id: string;
+            uid: string | null;
         };
         ExportedEvent: {
             /** @enum {string} */
@@ -2781,6 +2786,11 @@ export interface components {
         StatisticsResponse: {
             data: components["schemas"]["Statistics"];
         };
+        NewTenantSvix: {
+            id: string;
+            /** @default null */
+            uid?: string | null;
+        };
         NewTenant: {
             name?: string | null;
             /** @description Yours to use. It is never sent to a receiver. */
@@ -2800,6 +2810,8 @@ export interface components {
             publish_rate_limit?: number | null;
             /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
             delivery_rate_limit?: number | null;
+            /** @description Its id and uid as an application in Svix's API. If null, its own id is both. */
+            svix?: components["schemas"]["NewTenantSvix"] | null;
             /** @description What events give as `tenant`. */
             id: string;
             readonly created_at?: unknown;
@@ -2812,6 +2824,11 @@ export interface components {
             data: components["schemas"]["Tenant"][];
             /** @description Null on the last page. A search, or a list of large items, can give a short page before that. */
             next_cursor: string | null;
+        };
+        TenantChangesSvix: {
+            id: string;
+            /** @default null */
+            uid?: string | null;
         };
         TenantChanges: {
             name?: string | null;
@@ -2832,6 +2849,8 @@ export interface components {
             publish_rate_limit?: number | null;
             /** @description The deliveries a second that are sent, across all its webhooks. No limit if null. */
             delivery_rate_limit?: number | null;
+            /** @description Its id and uid as an application in Svix's API. If null, its own id is both. */
+            svix?: components["schemas"]["TenantChangesSvix"] | null;
             readonly id?: unknown;
             readonly created_at?: unknown;
             readonly etag?: unknown;

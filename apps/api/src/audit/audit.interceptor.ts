@@ -130,7 +130,9 @@ const CREDENTIAL = /hl[kps]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
 /** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
 export function fieldsOf(body: unknown): string[] {
   const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
-  return members.slice(0, MOST_FIELDS).flatMap(({ name }) => /^[a-z_]{1,32}$|^[a-z]{1,12}([A-Z][a-z]{1,11}){1,2}$/.exec(name) ?? []);
+  return members
+    .slice(0, MOST_FIELDS)
+    .flatMap(({ name }) => /^[a-z_]{1,32}$|^[a-z]{1,12}(?:[A-Z][a-z]{1,11}){1,2}$/.exec(name) ?? []);
 }
 
 /** The ids in the path, with credentials masked, since a caller may give a key itself in place of its id. */

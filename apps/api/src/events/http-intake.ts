@@ -71,15 +71,13 @@ export class HttpIntake {
 
   async take(caller: Caller, { size, id, read }: UnreadEvent, call: Call): Promise<Accepted> {
     if (size > MAX_EVENT_BYTES) throw new Problem(413, 'the event is over the limit of 1 MiB');
-    const content = read(
-      {
-        id,
-        publishedAt: Date.now(),
-        key: null,
-        tenant: caller.key.tenant ?? this.settings.defaultTenant,
-        apiVersion: this.settings.apiVersion,
-      },
-    );
+    const content = read({
+      id,
+      publishedAt: Date.now(),
+      key: null,
+      tenant: caller.key.tenant ?? this.settings.defaultTenant,
+      apiVersion: this.settings.apiVersion,
+    });
     if (content instanceof InvalidEvent) throw problemOf(content);
     if (caller.isBound) {
       for (const tenant of content.tenants ?? [content.tenant]) caller.scope(tenant);

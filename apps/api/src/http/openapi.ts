@@ -19,7 +19,11 @@ export function openApiSchemaOf(schema: z.ZodObject): SchemaObject {
 }
 
 /** A document of Hookline's own routes, or of Svix's. */
-function documentOf(app: NestFastifyApplication, head: Omit<OpenAPIObject, 'paths'>, api: 'own' | 'svix'): OpenAPIObject {
+function documentOf(
+  app: NestFastifyApplication,
+  head: Omit<OpenAPIObject, 'paths'>,
+  api: 'own' | 'svix',
+): OpenAPIObject {
   const document = SwaggerModule.createDocument(app, head);
   const paths = Object.entries(document.paths).filter(([url]) => isSvixCall({ url }) === (api === 'svix'));
   return { ...document, paths: Object.fromEntries(paths) };
@@ -35,12 +39,16 @@ function headOf(title: string, description: string): Omit<OpenAPIObject, 'paths'
 }
 
 function describeSvix(app: NestFastifyApplication): OpenAPIObject {
-  const description = "The operations of Svix's API that Hookline serves, and what they take. They respond as Svix does.";
+  const description =
+    "The operations of Svix's API that Hookline serves, and what they take. They respond as Svix does.";
   return documentOf(app, headOf("Svix's API in Hookline", description), 'svix');
 }
 
 function describeOwn(app: NestFastifyApplication): OpenAPIObject {
-  const head = headOf('Hookline', 'Publish events, manage webhooks and tenants, and find and recover deliveries.');
+  const head = headOf(
+    'Hookline',
+    'Publish events, manage webhooks and tenants, and find and recover deliveries.',
+  );
   const components = { ...head.components, schemas: { Problem: openApiSchemaOf(problemDocument) } };
   const document = documentOf(app, { ...head, components }, 'own');
   const names = new SchemaNames(document.components?.schemas ?? {});
@@ -83,7 +91,9 @@ export function serveOpenApi(app: NestFastifyApplication): void {
       .getHttpAdapter()
       .getInstance()
       .get(path, (_request, reply) =>
-        reply.type('application/json; charset=utf-8').send((document ??= Buffer.from(JSON.stringify(describe(app))))),
+        reply
+          .type('application/json; charset=utf-8')
+          .send((document ??= Buffer.from(JSON.stringify(describe(app))))),
       );
   }
 }

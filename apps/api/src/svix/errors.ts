@@ -34,7 +34,10 @@ export function isSvixCall({ url }: { url: string }): boolean {
 }
 
 /** Svix has one body for bad input, with the status 422, and another for everything else. */
-export function svixErrorOf({ status, message, errors }: { status: number; message: string; errors: FieldProblem[] }, request: FastifyRequest): SvixError {
+export function svixErrorOf(
+  { status, message, errors }: { status: number; message: string; errors: FieldProblem[] },
+  request: FastifyRequest,
+): SvixError {
   const problems = errors.map(({ field, message }) => ({ path: pathOf(field), message }));
   if (status !== 400 && status !== 422) {
     const detail = problems.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ') || message;

@@ -36,7 +36,8 @@ export function presentThrottle(limit: number | null): Required<Throttle> {
 
 /** For a field that Hookline cannot honour. A client may still send it as null, or empty. */
 export function unsupported(why: string): z.ZodOptional<z.ZodUnknown> {
-  const isEmpty = (value: unknown): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0;
+  const isEmpty = (value: unknown): boolean =>
+    typeof value === 'object' && Object.keys(value ?? {}).length === 0;
   return z.unknown().refine(isEmpty, `is not supported: ${why}`).optional();
 }
 

@@ -1,4 +1,10 @@
-import { Raw, type EntityManager, type EntityTarget, type FindManyOptions, type FindOptionsWhere } from 'typeorm';
+import {
+  Raw,
+  type EntityManager,
+  type EntityTarget,
+  type FindManyOptions,
+  type FindOptionsWhere,
+} from 'typeorm';
 import { z } from 'zod';
 import { wholeNumberInQuery } from '../http/fields.js';
 
@@ -26,9 +32,14 @@ export function svixPageFields(position: RegExp): {
     iterator: z
       .string()
       .transform((text): Iterator | undefined =>
-        text === '' ? undefined : { position: text.replace(/^-/, ''), direction: text.startsWith('-') ? 'back' : 'on' },
+        text === ''
+          ? undefined
+          : { position: text.replace(/^-/, ''), direction: text.startsWith('-') ? 'back' : 'on' },
       )
-      .refine((iterator) => !iterator || position.test(iterator.position), 'is not an iterator that this list gave')
+      .refine(
+        (iterator) => !iterator || position.test(iterator.position),
+        'is not an iterator that this list gave',
+      )
       .optional(),
   };
 }

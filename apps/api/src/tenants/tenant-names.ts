@@ -20,9 +20,15 @@ export async function checkNamesAreFree(
   const isOther = { id: Not(tenant) };
   for (const [field, name] of Object.entries(names)) {
     if (!name) continue;
-    const holders = [{ ...isOther, svixId: name }, { ...isOther, svixUid: name }];
+    const holders = [
+      { ...isOther, svixId: name },
+      { ...isOther, svixUid: name },
+    ];
     if (await db.existsBy(Tenant, name === tenant ? holders : [...holders, { id: name }])) {
-      throw Problem.inFields([{ field, message: "is taken, as another tenant's id or its name in Svix's API" }], 409);
+      throw Problem.inFields(
+        [{ field, message: "is taken, as another tenant's id or its name in Svix's API" }],
+        409,
+      );
     }
   }
 }

@@ -179,7 +179,11 @@ function columnsOf(fields: TenantChanges): Partial<Tenant> {
   };
 }
 
-async function claimNames(transaction: EntityManager, tenant: string, { id, svix }: Partial<NewTenant>): Promise<void> {
+async function claimNames(
+  transaction: EntityManager,
+  tenant: string,
+  { id, svix }: Partial<NewTenant>,
+): Promise<void> {
   await lockTenantNames(transaction);
   await checkNamesAreFree(transaction, tenant, { id, 'svix.id': svix?.id, 'svix.uid': svix?.uid });
 }

@@ -4,8 +4,21 @@ export const SERVE_SVIX: OnlineMigration = {
   version: 2,
   name: 'serve-svix',
   steps: [
-    { kind: 'alter', sql: 'ALTER TABLE tenants ADD svix_id text, ADD svix_uid text, ADD changed_at timestamptz' },
-    { kind: 'index', table: 'tenants', name: 'tenants_by_svix_id', on: '(svix_id) WHERE svix_id IS NOT NULL' },
-    { kind: 'index', table: 'tenants', name: 'tenants_by_svix_uid', on: '(svix_uid) WHERE svix_uid IS NOT NULL' },
+    {
+      kind: 'alter',
+      sql: 'ALTER TABLE tenants ADD svix_id text, ADD svix_uid text, ADD changed_at timestamptz',
+    },
+    {
+      kind: 'index',
+      table: 'tenants',
+      name: 'tenants_by_svix_id',
+      on: '(svix_id) WHERE svix_id IS NOT NULL',
+    },
+    {
+      kind: 'index',
+      table: 'tenants',
+      name: 'tenants_by_svix_uid',
+      on: '(svix_uid) WHERE svix_uid IS NOT NULL',
+    },
   ],
 };

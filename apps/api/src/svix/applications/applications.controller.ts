@@ -41,7 +41,10 @@ export class ApplicationsController {
 
   @Get(':tenant')
   @Route('Get an application', { access: 'inspect', forSupport: 'shown' })
-  get(@Who() caller: Caller, @Param({ schema: applicationPath }) { tenant }: ApplicationPath): Promise<Application> {
+  get(
+    @Who() caller: Caller,
+    @Param({ schema: applicationPath }) { tenant }: ApplicationPath,
+  ): Promise<Application> {
     return this.applications.get(caller, tenant);
   }
 
@@ -72,7 +75,10 @@ export class ApplicationsController {
     audit: 'tenant.erase',
     status: 204,
   })
-  delete(@Who() caller: Caller, @Param({ schema: applicationPath }) { tenant }: ApplicationPath): Promise<void> {
+  delete(
+    @Who() caller: Caller,
+    @Param({ schema: applicationPath }) { tenant }: ApplicationPath,
+  ): Promise<void> {
     return this.applications.delete(caller, tenant);
   }
 }

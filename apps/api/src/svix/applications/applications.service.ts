@@ -43,22 +43,34 @@ export class ApplicationsService {
   }
 
   /** For a call that may bring the fields of a missing application along. What it finds may be a second out of date. */
-  async findOrCreate({ caller, ip, params }: CalledRequest, name: string, fields: ApplicationIn | undefined): Promise<Tenant> {
-    
+  async findOrCreate(
+    { caller, ip, params }: CalledRequest,
+    name: string,
+    fields: ApplicationIn | undefined,
+  ): Promise<Tenant> {
     const known = seenBy(caller, await this.names.findRecent(name));
     if (known || !fields || caller.isBound) return found(known, 'application');
     if (!accessOf(CREATES_APPLICATION).roles.includes(caller.key.role)) {
-      throw Problem.inFields([{ field: 'application', message: 'can be created only with an admin key' }], 403);
+      throw Problem.inFields(
+        [{ field: 'application', message: 'can be created only with an admin key' }],
+        403,
+      );
     }
     if (fields.uid !== name) {
-      throw Problem.inFields([{ field: 'application.uid', message: 'must be the same as the uid in the path' }]);
+      throw Problem.inFields([
+        { field: 'application.uid', message: 'must be the same as the uid in the path' },
+      ]);
     }
     // A caller of its own, so that the call's entry in the audit log does not become this tenant's.
     const maker = new Caller(caller.key);
-    return this.audit.recordCreation(CREATES_APPLICATION, { caller: maker, ip, params, body: undefined }, async () => {
-      await this.create(maker, fields, true);
-      return this.find(maker, name);
-    });
+    return this.audit.recordCreation(
+      CREATES_APPLICATION,
+      { caller: maker, ip, params, body: undefined },
+      async () => {
+        await this.create(maker, fields, true);
+        return this.find(maker, name);
+      },
+    );
   }
 
   list(query: ApplicationQuery): Promise<SvixPage<Application>> {

@@ -25,7 +25,12 @@ export class MessagePublishing {
   ) {}
 
   /** Gives the message as JSON. */
-  async publish(request: CalledRequest, application: string, body: Buffer, withContent: boolean): Promise<string> {
+  async publish(
+    request: CalledRequest,
+    application: string,
+    body: Buffer,
+    withContent: boolean,
+  ): Promise<string> {
     const { caller, headers } = request;
     const message = readMessage(body);
     const { fields, payload } = message;
@@ -49,7 +54,11 @@ export class MessagePublishing {
     return messageJson(facts, withContent ? payload.bytes.toString() : NO_PAYLOAD);
   }
 
-  private async store({ caller, headers }: CalledRequest, tenant: Tenant, message: WrittenMessage): Promise<Accepted> {
+  private async store(
+    { caller, headers }: CalledRequest,
+    tenant: Tenant,
+    message: WrittenMessage,
+  ): Promise<Accepted> {
     const { eventId } = message.fields;
     const id = messageIdOf(tenant.id, { eventId, key: idempotencyKeyIn(headers) });
     try {

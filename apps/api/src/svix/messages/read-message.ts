@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { DAY, HOUR, Json, Unreadable, assembleEvent, type InvalidEvent, type EventDefaults, type EventField, type WebhookEvent } from '#core';
+import {
+  DAY,
+  HOUR,
+  Json,
+  Unreadable,
+  assembleEvent,
+  type InvalidEvent,
+  type EventDefaults,
+  type EventField,
+  type WebhookEvent,
+} from '#core';
 import { problemOf } from '../../events/http-intake.js';
 import { wholeNumber } from '../../http/fields.js';
 import { checkStorable, parseInput } from '../../http/input.pipe.js';
@@ -8,7 +18,9 @@ import { applicationIn } from '../applications/application.schemas.js';
 import { svixName } from '../fields.js';
 import { LONGEST_EVENT_ID } from './message-ids.js';
 
-const jsonOnly = z.string().regex(/^application\/json\b/i, 'must be application/json, since only JSON is sent');
+const jsonOnly = z
+  .string()
+  .regex(/^application\/json\b/i, 'must be application/json, since only JSON is sent');
 
 const checkedAsEvent = z.unknown().optional();
 
@@ -74,7 +86,10 @@ function readRawPayload(text: string): Json {
   }
 }
 
-export function eventOf({ json, payload }: WrittenMessage, defaults: EventDefaults): WebhookEvent | InvalidEvent {
+export function eventOf(
+  { json, payload }: WrittenMessage,
+  defaults: EventDefaults,
+): WebhookEvent | InvalidEvent {
   return assembleEvent((field) => {
     if (field === 'data') return { name: 'payload', found: payload };
     const name = MEMBERS[field];
@@ -85,7 +100,10 @@ export function eventOf({ json, payload }: WrittenMessage, defaults: EventDefaul
 
 /** A longer time is accepted, since clients send 90 days unasked. */
 export function checkPayloadRetention(fields: MessageIn, retentionMs: number): void {
-  for (const [field, unit] of [['payloadRetentionPeriod', DAY], ['payloadRetentionHours', HOUR]] as const) {
+  for (const [field, unit] of [
+    ['payloadRetentionPeriod', DAY],
+    ['payloadRetentionHours', HOUR],
+  ] as const) {
     if ((fields[field] ?? Infinity) * unit >= retentionMs) continue;
     const message = `must be at least ${Math.ceil(retentionMs / unit)}, since payloads are kept that long; give the tenant a shorter retention first`;
     throw Problem.inFields([{ field, message }]);
