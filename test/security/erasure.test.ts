@@ -135,6 +135,7 @@ test('erasing a tenant takes its details, its keys, its webhooks and a test that
     description: marker,
     metadata: { marker },
     external_id: marker,
+    svix_id: marker,
     contact_email: `${marker}@acme.test`,
     filter: { 'data.n': { $ne: marker } },
   });

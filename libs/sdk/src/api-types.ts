@@ -1549,6 +1549,7 @@ export interface components {
             id: string;
             tenant: string;
             external_id: string | null;
+            svix_id: string | null;
             managed_by: string | null;
             /** @description For a `destination`, its address. */
             url: string;
@@ -2692,6 +2693,7 @@ export interface components {
             id: string;
             tenant: string;
             external_id: string | null;
+            svix_id: string | null;
             managed_by: string | null;
             /** @description For a `destination`, its address. */
             url: string;
@@ -3195,6 +3197,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Its id in Svix's API, in place of `id`. It is unique within the tenant, and only the operator sets it. */
+            svix_id?: string | null;
             /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
             managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */
@@ -3286,6 +3290,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Its id in Svix's API, in place of `id`. It is unique within the tenant, and only the operator sets it. */
+            svix_id?: string | null;
             /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
             managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */
@@ -3384,6 +3390,8 @@ export interface components {
             };
             /** @description Your own id for it, unique within the tenant. */
             external_id?: string | null;
+            /** @description Its id in Svix's API, in place of `id`. It is unique within the tenant, and only the operator sets it. */
+            svix_id?: string | null;
             /** @description Lets `hookline apply --prune` delete it, for a file with this `owner`. Only the operator sets it. */
             managed_by?: string | null;
             /** @description Who is told when it fails, recovers or is disabled. */

@@ -93,7 +93,7 @@ export const SUPPORT_VIEWS = {
     ...shown('events', 'channels', 'filter', 'deliver_from', 'api_version', 'format', 'batch'),
     ...shown('retry_schedule', 'retry_client_errors', 'max_concurrency', 'rate_limit', 'timeout', 'ordered'),
     ...shown('verified', 'active', 'disabled_reason', 'paused', 'condition', 'breaker', 'failing_since'),
-    ...shown('managed_by', 'dedicated_topic', 'topic', 'created_at', 'updated_at', 'deleted_at'),
+    ...shown('svix_id', 'managed_by', 'dedicated_topic', 'topic', 'created_at', 'updated_at', 'deleted_at'),
     // Their credentials are masked for every role.
     ...shown('destination', 'headers', 'tls', 'auth', 'signature', 'public_key', 'staged_secret'),
     // A script can set headers, so people write tokens into it.

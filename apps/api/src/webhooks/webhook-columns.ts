@@ -20,6 +20,7 @@ export function columnsOf({ active, timeout, ...fields }: WebhookChanges): Parti
     description: fields.description,
     metadata: fields.metadata,
     externalId: fields.external_id,
+    svixId: fields.svix_id,
     managedBy: fields.managed_by,
     contactEmail: fields.contact_email,
     retryClientErrors: fields.retry_client_errors,

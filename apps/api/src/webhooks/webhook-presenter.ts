@@ -21,6 +21,7 @@ export class WebhookPresenter {
       id: endpoint.id,
       tenant: endpoint.tenant,
       external_id: endpoint.externalId,
+      svix_id: endpoint.svixId,
       managed_by: endpoint.managedBy,
       url: endpoint.url,
       destination: maskedDestination(endpoint, destination),

@@ -10,6 +10,7 @@ import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { checkVersion } from '../versions/check-version.js';
 import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
+import { checkNamesFree } from './webhook-names.js';
 import {
   checkDeletions,
   checkGrowth,
@@ -65,17 +66,20 @@ export class WebhookWriter {
     const { secrets, address } = this.rules.check(caller, fields, { ...NO_SECRETS, secret: fields.secret });
     await checkSubscribedTypes(db, fields.events);
     checkVersion(this.settings, fields.api_version);
-    // A tenant may send back a webhook that it fetched. That body has `topic`, and does not ask for a topic of its own.
-    const dedicated = caller.isBound && 'topic' in fields ? undefined : fields.dedicated_topic;
+    // A tenant may send back a webhook that it fetched. That body has `topic`, and asks for none of the operator's fields.
+    const isCopy = caller.isBound && 'topic' in fields;
+    const dedicated = isCopy ? undefined : fields.dedicated_topic;
     if (dedicated !== undefined) requireOperator(caller, 'dedicated_topic');
-    const managedBy = caller.isBound && 'topic' in fields ? null : fields.managed_by;
+    const managedBy = isCopy ? null : fields.managed_by;
     if (managedBy) requireOperator(caller, 'managed_by');
+    const svixId = isCopy ? null : fields.svix_id;
+    if (svixId) requireOperator(caller, 'svix_id');
     const mustShare =
       dedicated === undefined &&
       tenant !== this.settings.defaultTenant &&
       (await hasEnoughTopics(db, tenant));
     const topicNumber = mustShare ? null : await this.topicNumberFor(db, dedicated);
-    await this.checkExternalId(db, tenant, fields.external_id);
+    await checkNamesFree(db, { tenant }, { externalId: fields.external_id, svixId });
     const { endpointLimit, apiVersion } = await ensureTenant(db, tenant);
     const limit = endpointLimit ?? this.settings.endpointLimit;
     if ((await db.countBy(Endpoint, { tenant })) >= limit) {
@@ -92,7 +96,7 @@ export class WebhookWriter {
       api_version: apiVersion,
       retry_client_errors: fields.format?.svix_headers ?? false,
     };
-    const columns = { ...columnsOf({ ...defaults, ...fields }), ...address, managedBy };
+    const columns = { ...columnsOf({ ...defaults, ...fields }), ...address, managedBy, svixId };
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
     await checkNewScript(db, tenant, columns.transform);
@@ -127,9 +131,6 @@ export class WebhookWriter {
     const isUnverified = isSameAddress ? undefined : this.needsChallenge(before.tenant, address, options);
     await checkSubscribedTypes(db, changes.events, before.events);
     checkVersion(this.settings, changes.api_version, before.apiVersion);
-    if (changes.external_id !== before.externalId) {
-      await this.checkExternalId(db, before.tenant, changes.external_id);
-    }
     // Disabling it again would replace the reason that it was disabled for.
     const active = changes.active === before.active ? undefined : changes.active;
     const columns = {
@@ -138,6 +139,8 @@ export class WebhookWriter {
       ...(await this.moveOf(db, caller, before, changes.dedicated_topic)),
     };
     if ('managedBy' in columns) requireOperator(caller, 'managed_by');
+    if ('svixId' in columns) requireOperator(caller, 'svix_id');
+    await checkNamesFree(db, before, columns);
     if (Object.keys(columns).length === 0 && isDeepStrictEqual(secrets, secretsBefore)) return before;
     const extraBytes = extraBytesOf(Object.assign({}, before, columns), secrets);
     await checkNewScript(db, before.tenant, columns.transform);
@@ -176,16 +179,6 @@ export class WebhookWriter {
     return (
       this.settings.verifiesUrls && destinationType === null && tenant !== OPERATOR_TENANT && !isUrlTrusted
     );
-  }
-
-  private async checkExternalId(
-    db: EntityManager,
-    tenant: string,
-    externalId?: string | null,
-  ): Promise<void> {
-    if (externalId && (await db.existsBy(Endpoint, { tenant, externalId }))) {
-      throw Problem.inFields([{ field: 'external_id', message: 'is taken by another endpoint' }], 409);
-    }
   }
 
   private async moveOf(

@@ -145,6 +145,11 @@ const changeable = z.strictObject({
   description: text(1000).optional(),
   metadata: metadata.optional(),
   external_id: name.nullish().describe('Your own id for it, unique within the tenant.'),
+  svix_id: name
+    .nullish()
+    .describe(
+      "Its id in Svix's API, in place of `id`. It is unique within the tenant, and only the operator sets it.",
+    ),
   managed_by: name
     .nullish()
     .describe(
@@ -243,6 +248,7 @@ export const webhook = z
     id: z.string(),
     tenant: z.string(),
     external_id: z.string().nullable(),
+    svix_id: z.string().nullable(),
     managed_by: z.string().nullable(),
     url: z.string().describe('For a `destination`, its address.'),
     destination: z

@@ -22,7 +22,16 @@ export const NOT_SETTINGS: Record<Kind, string[]> = {
 const KEPT: Record<Kind, string[]> = {
   event_type: ['visibility'],
   tenant: [],
-  webhook: ['url', 'external_id', 'api_version', 'signature', 'active', 'paused', 'dedicated_topic'],
+  webhook: [
+    'url',
+    'external_id',
+    'svix_id',
+    'api_version',
+    'signature',
+    'active',
+    'paused',
+    'dedicated_topic',
+  ],
 };
 
 /** A field that is not here is null by default. */

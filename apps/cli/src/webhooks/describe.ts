@@ -23,6 +23,7 @@ export function describeWebhook(webhook: Webhook): string {
     Breaker: webhook.breaker === 'open' ? 'open; deliveries wait, and only probes are sent' : null,
     Description: webhook.description,
     'External id': webhook.external_id,
+    'Svix id': webhook.svix_id,
     Contact: webhook.contact_email,
     Metadata: Object.entries(webhook.metadata)
       .map((pair) => pair.join('='))

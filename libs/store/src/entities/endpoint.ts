@@ -121,6 +121,10 @@ export class Endpoint {
   @Column('text', { name: 'external_id', nullable: true })
   externalId!: string | null;
 
+  /** The id that it had in Svix, which Svix's API goes on showing. No tenant can set it. */
+  @Column('text', { name: 'svix_id', nullable: true })
+  svixId!: string | null;
+
   /** The `owner` of the file that `hookline apply` made it from. No tenant can set it. */
   @Column('text', { name: 'managed_by', nullable: true })
   managedBy!: string | null;

@@ -91,7 +91,7 @@ export async function eraseTenant(transaction: EntityManager, tenant: string): P
        active = false, deleted_at = coalesce(deleted_at, now()), updated_at = now(), url = '', events = '{}',
        external_id = NULL, description = '', metadata = '{}', contact_email = NULL, filter = NULL, format = NULL,
        channels = NULL, secret = '', next_secret = NULL, headers = NULL, tls = NULL, transform = NULL, transform_revision = NULL,
-       auth = NULL, destination = NULL
+       auth = NULL, destination = NULL, svix_id = NULL
      WHERE tenant = $1 RETURNING seq`,
     [tenant],
   );

@@ -8,6 +8,7 @@ export const SERVE_SVIX: OnlineMigration = {
       kind: 'alter',
       sql: 'ALTER TABLE tenants ADD svix_id text, ADD svix_uid text, ADD changed_at timestamptz',
     },
+    { kind: 'alter', sql: 'ALTER TABLE endpoints ADD svix_id text' },
     {
       kind: 'index',
       table: 'tenants',

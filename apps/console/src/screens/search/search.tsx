@@ -13,7 +13,7 @@ import { EndpointTable } from '../endpoints/endpoint-table.js';
 import { EventTable } from '../events/event-table.js';
 import { TenantTable, useUnlistedTenant } from '../tenants/tenant-table.js';
 
-const ENDPOINT_ID = /^wh_[\da-f]{32}$/;
+const ENDPOINT_ID = /^(wh|ep)_[\da-f]{32}$/;
 
 export function Search(): ReactNode {
   const [{ q }] = useTerms(['q']);
