@@ -3331,8 +3331,31 @@ export interface components {
             readonly deleted_at?: unknown;
             readonly etag?: unknown;
         };
+        ImportedWebhook2: {
+            url: string;
+            description?: string;
+            uid?: string | null;
+            disabled?: boolean;
+            eventTypes?: string[] | null;
+            filterTypes?: string[] | null;
+            channels?: string[] | null;
+            /** @description Yours to use. It is never sent to a receiver. */
+            metadata?: {
+                [key: string]: string;
+            };
+            readonly version?: unknown;
+            throttleRate?: number | null;
+            rateLimit?: number | null;
+            /** @description Svix's id, which becomes `svix_id`. */
+            id: string;
+            secret?: string;
+            /** @description JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery. */
+            transform?: string | null;
+            readonly createdAt?: unknown;
+            readonly updatedAt?: unknown;
+        };
         ImportWebhooksRequest: {
-            webhooks: components["schemas"]["ImportedWebhook"][];
+            webhooks: (components["schemas"]["ImportedWebhook"] | components["schemas"]["ImportedWebhook2"])[];
             /**
              * @description Tell what would be done, and do nothing.
              * @default false

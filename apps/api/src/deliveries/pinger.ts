@@ -10,6 +10,8 @@ import type { TestOrder, TestResult } from './delivery.schemas.js';
 import { presentAttempt } from './present.js';
 import { testEvent } from './test-event.js';
 
+type Test = TestOrder & { example?: string };
+
 /**
  * Sends a test event past the queue, so that it answers at once, even for a disabled or backlogged webhook. A pull
  * webhook's is queued, since only its consumer can take it.
@@ -25,26 +27,21 @@ export class Pinger {
   ) {}
 
   /** The test ends when `callerLeft` aborts, and is stored as far as it got. */
-  async ping(
-    caller: Caller,
-    webhookId: string,
-    { type }: TestOrder,
-    callerLeft: AbortSignal,
-  ): Promise<TestResult> {
+  async ping(caller: Caller, webhookId: string, order: Test, callerLeft: AbortSignal): Promise<TestResult> {
     const { tenant } = await findEndpoint(this.db, caller, webhookId);
     // The webhook may have changed during the wait.
     return this.underWay.run(tenant, callerLeft, async () =>
-      this.send(caller, await findEndpoint(this.db, caller, webhookId), type, callerLeft),
+      this.send(caller, await findEndpoint(this.db, caller, webhookId), order, callerLeft),
     );
   }
 
   private async send(
     caller: Caller,
     endpoint: Endpoint,
-    wanted: string | undefined,
+    { type, example }: Test,
     signal: AbortSignal,
   ): Promise<TestResult> {
-    const test = await testEvent(this.db, this.settings, endpoint.id, wanted);
+    const test = await testEvent(this.db, this.settings, endpoint.id, type, example);
     const { id, body } = test;
     const shape = await presentShape(this.db, endpoint);
     if (endpoint.destinationType === 'pull') {

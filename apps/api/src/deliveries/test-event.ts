@@ -5,17 +5,19 @@ import { Problem } from '../http/problem.js';
 
 const PING = 'test.ping';
 
-/** An event with a type's example for its data or, without a type, a ping. */
+/** An event with a type's example for its data or, without a type, a ping. `example` stands in for the catalogue's. */
 export async function testEvent(
   db: EntityManager,
   { apiVersion }: Settings,
   webhookId: string | null,
   type = PING,
+  example?: string,
 ): Promise<Message & { type: string }> {
   const data =
-    type === PING
+    example ??
+    (type === PING
       ? JSON.stringify({ webhook_id: webhookId })
-      : (await findEventType(db, type, { publicOnly: true }))?.example;
+      : (await findEventType(db, type, { publicOnly: true }))?.example);
   if (!data) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
   const id = newTestId();
   const createdAt = new Date().toISOString();

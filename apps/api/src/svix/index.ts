@@ -1,9 +1,32 @@
 // Svix's API, as a thin layer over the services of Hookline's own.
 import { ApplicationsController } from './applications/applications.controller.js';
 import { ApplicationsService } from './applications/applications.service.js';
+import { BackgroundTasksController, EndpointActivityController } from './endpoints/activity.controller.js';
+import { EndpointCredentialsController } from './endpoints/credentials.controller.js';
+import { EndpointActivity } from './endpoints/endpoint-activity.js';
+import { EndpointCredentials } from './endpoints/endpoint-credentials.js';
+import { EndpointsController } from './endpoints/endpoints.controller.js';
+import { EndpointsService } from './endpoints/endpoints.service.js';
+import { TransformationsController } from './endpoints/transformations.controller.js';
+import { Transformations } from './endpoints/transformations.js';
 import { MessagePublishing } from './messages/message-publishing.js';
 import { PublishingController } from './messages/publishing.controller.js';
 
-export const SVIX_CONTROLLERS = [ApplicationsController, PublishingController];
+export const SVIX_CONTROLLERS = [
+  ApplicationsController,
+  BackgroundTasksController,
+  EndpointActivityController,
+  EndpointCredentialsController,
+  EndpointsController,
+  TransformationsController,
+  PublishingController,
+];
 
-export const SVIX_PROVIDERS = [ApplicationsService, MessagePublishing];
+export const SVIX_PROVIDERS = [
+  ApplicationsService,
+  EndpointActivity,
+  EndpointCredentials,
+  EndpointsService,
+  Transformations,
+  MessagePublishing,
+];

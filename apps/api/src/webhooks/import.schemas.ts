@@ -3,6 +3,7 @@ import { signingSecret } from '#core';
 import { dryRun } from '../http/fields.js';
 import { openApiSchemaOf } from '../http/openapi.js';
 import { problemDocument } from '../http/problem.js';
+import { listedEndpoint } from '../svix/endpoints/listed-endpoint.js';
 import { newWebhook } from './webhook.schemas.js';
 
 const MOST_PER_IMPORT = 200;
@@ -16,7 +17,7 @@ export type ImportedWebhook = z.infer<typeof importedWebhook>;
 export const webhookImport = z.strictObject({
   // Each is checked by itself, so that one bad row does not hide the others' results.
   webhooks: z
-    .array(z.unknown().meta(openApiSchemaOf(importedWebhook) as Record<string, unknown>))
+    .array(z.unknown().meta({ anyOf: [openApiSchemaOf(importedWebhook), openApiSchemaOf(listedEndpoint)] }))
     .max(MOST_PER_IMPORT, `must be at most ${MOST_PER_IMPORT} to a call`),
   dry_run: dryRun,
 });

@@ -5,6 +5,7 @@ import { Endpoint, changeEndpoints, tryEndpointChanges } from '#store';
 import type { Caller } from '../access/caller.js';
 import { parseInput } from '../http/input.pipe.js';
 import { Problem } from '../http/problem.js';
+import { asWebhookRow, isListedEndpoint } from '../svix/endpoints/listed-endpoint.js';
 import {
   importedWebhook,
   type ImportResult,
@@ -13,12 +14,13 @@ import {
 } from './import.schemas.js';
 import { ScriptChecks } from './script-checks.js';
 import { UrlVerifier } from './url-verifier.js';
+import { findByAnyName } from './webhook-names.js';
 import { WebhookWriter } from './webhook-writer.js';
 
 /** Every tenant's changes to webhooks wait for one lock, so an import gives it up after this many rows. */
 const ROWS_PER_TRANSACTION = 5;
 
-/** Brings webhooks in from another sender. Each is known again by its id or `external_id`, or else by its URL. */
+/** Brings webhooks in from another sender. Each is known again by one of its ids, or else by its URL. */
 @Injectable()
 export class Importer {
   constructor(
@@ -67,7 +69,7 @@ export class Importer {
     for (const row of rows) {
       if (!(row as { transform?: unknown } | null)?.transform) continue;
       try {
-        const { tenant, transform } = parseInput(importedWebhook, row, 'webhook');
+        const { tenant, transform } = readRow(row);
         await this.scripts.check(caller, this.writer.tenantOf(caller, tenant), transform);
       } catch (error) {
         if (error instanceof Problem && error.status === 503) throw error;
@@ -83,7 +85,7 @@ export class Importer {
     given: unknown,
     seen: Map<string, Endpoint>,
   ): Promise<ImportResult> {
-    const fields = parseInput(importedWebhook, given, 'webhook');
+    const fields = readRow(given);
     const tenant = this.writer.tenantOf(caller, fields.tenant);
     const [before, another] = await findEarlier(db, tenant, fields, seen);
     if (another) {
@@ -105,40 +107,64 @@ export class Importer {
     // Running an import again must not undo a rotation that the receiver has followed.
     const wasRotated = (before.secretActivatesAt ?? before.nextSecret) !== null;
     const changes = wasRotated ? { ...fields, secret: undefined, signature: undefined } : fields;
-    const after = await this.writer.update(db, caller, before, changes, options);
+    const kept = isListedEndpoint(given) ? keptFromSvix(before, fields, given) : {};
+    const after = await this.writer.update(db, caller, before, { ...changes, ...kept }, options);
     seen.set(after.id, after);
     return { result: after === before ? 'unchanged' : 'updated', id: after.id };
   }
+}
+
+function readRow(row: unknown): ImportedWebhook {
+  return parseInput(importedWebhook, isListedEndpoint(row) ? asWebhookRow(row) : row, 'webhook');
+}
+
+/** What a row in Svix's shape only implies, and so must not change in a webhook that already has the row's id. */
+function keptFromSvix(
+  before: Endpoint,
+  { svix_id, external_id }: ImportedWebhook,
+  row: object,
+): Partial<ImportedWebhook> {
+  const isSame = svix_id === before.id || svix_id === before.svixId;
+  return {
+    ...(isSame && { svix_id: undefined }),
+    ...(isSame && !('format' in row) && { format: undefined }),
+    ...(svix_id === before.externalId && !external_id && { external_id: undefined }),
+  };
 }
 
 /** A webhook that has no external id yet is known by its URL, or its receiver would get every event twice. */
 async function findEarlier(
   db: EntityManager,
   tenant: string,
-  { id, external_id: externalId, destination, url }: ImportedWebhook,
+  { id, svix_id: svixId, external_id: externalId, destination, url }: ImportedWebhook,
   seen: Map<string, Endpoint>,
 ): Promise<Endpoint[]> {
   const same = typeof id === 'string' ? await db.findBy(Endpoint, { tenant, id }) : [];
   if (same.length > 0) return same;
-  const named = externalId ? await db.findBy(Endpoint, { tenant, externalId }) : [];
+  const fromSvix = svixId ? await findByAnyName(db, tenant, svixId) : undefined;
+  if (fromSvix) return [fromSvix];
+  // One that has another of Svix's ids is another endpoint, whatever else the two share.
+  const candidates = { tenant, ...(svixId && { svixId: IsNull() }) };
+  const named = externalId ? await db.findBy(Endpoint, { ...candidates, externalId }) : [];
   if (named.length > 0) return named;
   // Different destinations can have one address, as all pull webhooks do.
   if (destination) {
-    if (externalId) return [];
+    if (externalId ?? svixId) return [];
     const message = 'is required with a destination, which has no URL to be known again by';
     throw Problem.inFields([{ field: 'external_id', message }]);
   }
   if (url === undefined) return [];
   // Two are enough to tell that the URL is ambiguous.
   const atUrl = (where: FindOptionsWhere<Endpoint>): Promise<Endpoint[]> =>
-    db.find(Endpoint, { where: { tenant, url, ...where }, take: 2 });
-  if (externalId) return atUrl({ externalId: IsNull(), id: Not(Any([...seen.keys()])) });
+    db.find(Endpoint, { where: { ...candidates, url, ...where }, take: 2 });
+  if (externalId ?? svixId) return atUrl({ externalId: IsNull(), id: Not(Any([...seen.keys()])) });
   const unnamed = await atUrl({ externalId: IsNull() });
   return unnamed.length > 0 ? unnamed : atUrl({});
 }
 
-function knownBy(endpoint: Endpoint, { id, external_id }: ImportedWebhook): string {
+function knownBy(endpoint: Endpoint, { id, svix_id, external_id }: ImportedWebhook): string {
   if (id === endpoint.id) return 'id';
+  if (svix_id && [endpoint.svixId, endpoint.id].includes(svix_id)) return 'svix_id';
   return external_id ? 'external_id' : 'url; give each an external_id';
 }
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { isStaged, newSecret, schemeOf } from '#core';
+import { isSameSecret, isStaged, newSecret, schemeOf } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import type { Caller } from '../access/caller.js';
 import { Problem } from '../http/problem.js';
 import { receiversSecret } from './webhook-presenter.js';
-import { onlySecret, rotationTo } from './webhook-rotation.js';
+import { onlySecret, replacementBy, rotationTo } from './webhook-rotation.js';
 import { checkSecret } from './webhook-rules.js';
 import { UNDECRYPTABLE, WebhookWriter } from './webhook-writer.js';
 import type { CreatedWebhook, Staging, Webhook } from './webhook.schemas.js';
@@ -35,6 +35,24 @@ export class SecretsService {
       return this.writer.save(db, before, secrets, columns);
     });
     return { ...webhook, secret: receiversSecret(nextSecret) };
+  }
+
+  /** In one step: the secret is the new one from now, and the old one signs too for `overlap` seconds. */
+  async rotate(
+    caller: Caller,
+    id: string,
+    { secret: given, overlap }: { secret?: string; overlap: number },
+  ): Promise<void> {
+    await this.webhooks.change(caller, id, async (db, before) => {
+      const stored = this.vault.read(before);
+      const latest = stored.nextSecret ?? stored.secret ?? '';
+      // A repeated call must not start another rotation.
+      if (given !== undefined && isSameSecret(given, latest)) return before;
+      const nextSecret = given ?? newSecret(schemeOf(latest));
+      checkSecret(before.format, nextSecret);
+      const { secrets, columns } = replacementBy(nextSecret, stored, before, overlap);
+      return this.writer.save(db, before, secrets, columns);
+    });
   }
 
   activate(caller: Caller, id: string): Promise<Webhook> {

@@ -36,6 +36,28 @@ export function rotationTo(
   };
 }
 
+/**
+ * Like `rotationTo`, but it may come during a timed rotation. Only two secrets can sign, and the oldest was promised
+ * its time. So the present one must give way at once, which the caller agrees to with an `overlap` of 0.
+ */
+export function replacementBy(
+  nextSecret: string,
+  stored: ReadableSecrets,
+  before: Endpoint,
+  overlap: number,
+): RotationStep {
+  const { secretActivatesAt } = before;
+  if (!secretActivatesAt || !isStaged(before, Date.now()) || !stored.secret || !stored.nextSecret) {
+    return rotationTo(nextSecret, stored, before, overlap);
+  }
+  if (overlap === 0)
+    return { secrets: { secret: stored.secret, nextSecret }, columns: { secretActivatesAt } };
+  throw new Problem(
+    409,
+    `the previous secret signs until ${secretActivatesAt.toISOString()}, and only two can sign at once; wait until then, or replace the present one with a grace period of 0`,
+  );
+}
+
 /** The rotation that a change of `signature` starts. Naming a scheme that signs already changes nothing. */
 export function changeOver(
   { signature, format }: WebhookChanges,

@@ -34,9 +34,11 @@ const DEFAULTS = {
   metadata: {},
 };
 
-interface WriteOptions {
+export interface WriteOptions {
   /** Its URL needs no challenge, since an operator brings it in from another sender. */
   isUrlTrusted?: boolean;
+  /** `wh` unless set. */
+  idPrefix?: 'ep';
 }
 
 /** Writes webhooks, within `changeEndpoints`. It throws any `Problem` before it writes, so an import can go on. */
@@ -100,7 +102,7 @@ export class WebhookWriter {
     const extraBytes = extraBytesOf(columns, secrets);
     await checkGrowth(db, tenant, extraBytes);
     await checkNewScript(db, tenant, columns.transform);
-    const id = newId('wh');
+    const id = newId(options.idPrefix ?? 'wh');
     const seal = await this.vault.sealer(db);
     const made = {
       id,

@@ -47,13 +47,15 @@ const format = z
   .union([z.enum(['svix', 'github']), requestFormat], 'must be svix, github or a JSON object')
   .transform((given): RequestFormat => (typeof given === 'string' ? FORMAT_PRESETS[given] : given));
 
-const headerValue = text(8192)
+export const headerValue = text(8192)
   .trim()
   .regex(/^[ -~]*$/, 'must be printable ASCII')
   .refine(
     (value) => value === MASK || !value.includes(MASK),
     `must be the whole value, without the ${MASK} that stands for a stored one`,
   );
+export const customHeaders = dictionary(headerName, headerValue, 20);
+
 const MAX_WAIT = `must be a number of seconds from 0 to ${MOST_IN_BATCH.waitSeconds}`;
 
 const batch = z.strictObject({
@@ -123,7 +125,7 @@ const changeable = z.strictObject({
     .describe(
       'JavaScript with a `handler(webhook)`, which may replace the body, set headers or cancel a delivery.',
     ),
-  headers: dictionary(headerName, headerValue, 20)
+  headers: customHeaders
     .nullish()
     .describe(
       'Sent with each request, and stored encrypted. A value given as it was shown keeps what is stored.',

@@ -11,7 +11,7 @@ import { findAnyEndpoint, findEndpoint } from './find-endpoint.js';
 import { ScriptChecks } from './script-checks.js';
 import { UrlVerifier } from './url-verifier.js';
 import { WebhookPresenter, receiversSecret } from './webhook-presenter.js';
-import { WebhookWriter } from './webhook-writer.js';
+import { WebhookWriter, type WriteOptions } from './webhook-writer.js';
 import type {
   CreatedWebhook,
   NewWebhook,
@@ -41,12 +41,20 @@ export class WebhooksService {
 
   async create(caller: Caller, fields: NewWebhook): Promise<CreatedWebhook> {
     const { secret = newSecret(fields.signature) } = fields;
+    return {
+      ...this.presenter.present(await this.add(caller, { ...fields, secret })),
+      secret: receiversSecret(secret),
+    };
+  }
+
+  async add(caller: Caller, fields: NewWebhook, options?: WriteOptions): Promise<Endpoint> {
+    const { secret = newSecret(fields.signature) } = fields;
     await this.scripts.check(caller, this.writer.tenantOf(caller, fields.tenant), fields.transform);
     const endpoint = await this.changeOne(caller, (db) =>
-      this.writer.create(db, caller, { ...fields, secret }),
+      this.writer.create(db, caller, { ...fields, secret }, options),
     );
     const [tried = endpoint] = await this.verifier.tryOnce(caller, [endpoint]);
-    return { ...this.presenter.present(tried), secret: receiversSecret(secret) };
+    return tried;
   }
 
   list(caller: Caller, query: WebhookQuery): Promise<Page<Webhook>> {
@@ -69,22 +77,29 @@ export class WebhooksService {
     return this.presenter.present(await find(this.db, caller, id));
   }
 
-  /** The body may hold `secret`, since the answer to a creation can be sent back as an update. */
-  async update(caller: Caller, id: string, { secret, ...changes }: WebhookChanges): Promise<Webhook> {
+  async update(caller: Caller, id: string, changes: WebhookChanges): Promise<Webhook> {
     if (changes.transform) {
       const { tenant, transform } = await findEndpoint(this.db, caller, id);
       if (changes.transform !== transform) await this.scripts.check(caller, tenant, changes.transform);
     }
+    return this.presenter.present(await this.edit(caller, id, () => changes));
+  }
+
+  /** Works out the changes under the lock, so that none made meanwhile is lost. A new script must go through `update`. */
+  async edit(caller: Caller, id: string, changesTo: (before: Endpoint) => WebhookChanges): Promise<Endpoint> {
+    let mayPassNow = false;
     const endpoint = await this.changeOne(caller, async (db) => {
       const before = await this.findToChange(db, caller, id);
+      // They may hold `secret`, since the answer to a creation can be sent back as an update.
+      const { secret, ...changes } = changesTo(before);
       if (caller.isBound) caller.scope(changes.tenant);
       checkUnchanged(changes, { id, tenant: before.tenant });
       if (secret !== undefined) this.checkSameSecret(before, secret);
+      mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in changes);
       return this.writer.update(db, caller, before, changes);
     });
-    const mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in changes);
     const [tried = endpoint] = await this.verifier.tryOnce(caller, mayPassNow ? [endpoint] : []);
-    return this.presenter.present(tried);
+    return tried;
   }
 
   /** The retry role cancels its open deliveries, so this takes the same time however many there are. */

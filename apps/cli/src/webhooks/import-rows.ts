@@ -1,6 +1,7 @@
-import { parseJson, takeBatch, type BatchLimit } from '#core';
+import { isTree, parseJson, takeBatch, type BatchLimit } from '#core';
 import { chunksOf } from '../input/read-input.js';
 import { describePlace, splitJson, type Item, type Place } from '../input/split-json.js';
+import { note } from '../terminal/output.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
 const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
@@ -29,8 +30,7 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
   const seen = new Map<string, Place>();
   const items: Item[][] = [];
   for await (const arrived of splitJson(chunksOf(path))) items.push(arrived);
-  for (const { place, json } of items.flat()) {
-    const value = parseJson(json);
+  for (const { place, value } of valuesOf(items.flat())) {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) {
       rows.push({ place, fields: {}, bytes: 0, fault: 'it is not a JSON object' });
       continue;
@@ -46,16 +46,30 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
   return rows;
 }
 
-/** As Hookline does, knows a webhook by its `external_id` or `id`, or without either by its URL. */
+/** A page of Svix's list stands for its endpoints, which are numbered through all the pages. */
+function valuesOf(items: Item[]): { place: Place; value: unknown }[] {
+  let position = 0;
+  let isListComplete = true;
+  const values = items.flatMap(({ place, json }) => {
+    const value = parseJson(json);
+    if (!isTree(value) || !Array.isArray(value.data) || !('done' in value)) return [{ place, value }];
+    isListComplete = value.done === true;
+    return value.data.map((row: unknown) => ({ place: { position: ++position }, value: row }));
+  });
+  if (!isListComplete) note("The input ends before Svix's list does. Import the pages that follow too.");
+  return values;
+}
+
+/** As Hookline does, knows a webhook by one of its ids, or without any by its URL. */
 function repeatOf(
-  { tenant, url, destination, external_id, id }: Fields,
+  { tenant, url, destination, external_id, svix_id, id }: Fields,
   place: Place,
   seen: Map<string, Place>,
 ): string | undefined {
   const address = destination ?? (typeof url === 'string' ? url.trim() : undefined);
   if (address === undefined) return undefined;
   const byUrl = JSON.stringify([tenant, 'url', address]);
-  const [field, value] = Object.entries({ external_id, id }).find(([, given]) => given) ?? [];
+  const [field, value] = Object.entries({ external_id, svix_id, id }).find(([, given]) => given) ?? [];
   const identity = field ? JSON.stringify([tenant, field, value]) : byUrl;
   const earlier = seen.get(identity);
   if (earlier) {
