@@ -40,8 +40,12 @@ const issuer = baseUrl
     'must be an https:// URL, unless the provider is on this machine',
   );
 
-/** Commas separate the entries, except within an LDAP name such as `cn=ops,dc=example`. */
-const ROLE_ENTRY = /cn=.+?=\s*(admin|read|support)(?=\s*(,|$))|[^,\s][^,\n]*/gim;
+const LDAP_TEXT = String.raw`(?:\\.|[^\\,=\n])*`;
+/** Commas separate the entries, except within an LDAP name such as `cn=ops,ou=admin`. It ends at a part's second `=`. */
+const ROLE_ENTRY = new RegExp(
+  String.raw`cn=(?:${LDAP_TEXT},${LDAP_TEXT}=)*${LDAP_TEXT}=[^,\n]*|[^,\s][^,\n]*`,
+  'gi',
+);
 const ROLES_FORM = `must be a list such as platform=admin,helpdesk=support, with the roles ${STAFF_ROLES.join(', ')}`;
 
 const roles = z

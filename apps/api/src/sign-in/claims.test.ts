@@ -38,7 +38,19 @@ test('settings are read as people write them, and of several roles admin comes f
   expect(people.map((groups) => roleOf(groups, oidc))).toEqual(['support', 'read', 'admin', undefined]);
 });
 
+test.each(['cn=ops,ou=admin,o=acme', 'CN=Desk, OU=Support, DC=example, DC=com', 'cn=Smith\\, J,dc=example'])(
+  'the LDAP name %s is one group',
+  (group) => {
+    const settings = accessVariables.parse({ HOOKLINE_OIDC_ROLES: `${group}=read,cn=desk=support` });
+    expect(settings.HOOKLINE_OIDC_ROLES).toEqual([
+      { group, role: 'read' },
+      { group: 'cn=desk', role: 'support' },
+    ]);
+  },
+);
+
 test.each([
+  ['HOOKLINE_OIDC_ROLES', 'cn=ops,dc=example=amdin,b=read', 'must be a list'],
   ['HOOKLINE_OIDC_ROLES', 'a=amdin,b=read', 'must be a list'],
   ['HOOKLINE_OIDC_ROLES', 'a,b=read', 'must be a list'],
   ['HOOKLINE_OIDC_ISSUER', 'http://127.0.0.1.example.com', 'must be an https'],
