@@ -118,6 +118,15 @@ test('a migration gives way to writes, goes on after being cut off, and can be r
   expect(await prepareDatabase(url, KEYS)).toMatchObject({ applied: [], schema: { version: NEXT_VERSION } });
 });
 
+test('a database that is half restored is refused, and not migrated', async () => {
+  const { url, db } = await databaseWith([]);
+  // pg_restore fills tables in the order of their names, so the events come between `migrations` and this one.
+  await db.query('DELETE FROM schema_versions');
+
+  await expect(prepareDatabase(url, KEYS, { migrations: WITH_SAMPLE })).rejects.toThrow('being restored');
+  expect(await db.query('TABLE schema_versions')).toEqual([]);
+});
+
 test('a process refuses a schema that is too old or too new, at start and while it runs', async () => {
   const hookline = await installHookline();
   const refusal = (text: string) => ({ exitCode: 1, stderr: expect.stringContaining(text) });

@@ -8,7 +8,12 @@ import { coversEncryptionKeys } from './endpoints/encryption-keys.js';
 import { ONLINE_MIGRATIONS } from './migrations/online.js';
 import { applyOnline } from './schema/apply-online.js';
 import type { OnlineMigration, Progress } from './schema/online-migration.js';
-import { UnusableSchema, readSchemaState, type SchemaState } from './schema/schema-state.js';
+import {
+  UnusableSchema,
+  isBeyondMigrating,
+  readSchemaState,
+  type SchemaState,
+} from './schema/schema-state.js';
 import { Routine } from './sql/routine.js';
 
 export interface PrepareOptions {
@@ -33,7 +38,7 @@ export async function prepareDatabase(
   try {
     checkServer(await inspectServer(db));
     const found = await readSchemaState(db, migrations);
-    if (found.fit === 'too new' || (found.fit !== 'usable' && !mayMigrate)) throw new UnusableSchema(found);
+    if (isBeyondMigrating(found) || (found.fit !== 'usable' && !mayMigrate)) throw new UnusableSchema(found);
 
     const online = migrations.filter(({ version }) => version > found.version);
     if (found.pending.length > online.length || (await storedKeyIds(db)).length === 0) {

@@ -10,6 +10,7 @@ import {
   factsOfGap,
   inspectServer,
   inspectSession,
+  isBeyondMigrating,
   openDatabase,
   ownFaults,
   pendingMigrations,
@@ -171,7 +172,7 @@ async function checkMigrations(db: EntityManager): Promise<Verdict> {
   const schema = await readSchemaState(db);
   const state = describeSchema(schema);
   if (schema.fit === 'usable') return ok(`None is pending. ${state}`);
-  if (schema.fit === 'too new' || schema.pending.length === 0) return failed(state, schemaAdvice(schema));
+  if (isBeyondMigrating(schema)) return failed(state, schemaAdvice(schema));
   return warning(
     `Pending: ${someOf(schema.pending)}. ${state}`,
     'Run `hookline migrate`, or let `hookline serve` apply them as it starts.',

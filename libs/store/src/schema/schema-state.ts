@@ -13,8 +13,8 @@ interface Recorded {
 }
 
 export interface SchemaState {
-  /** Whether this code can use it. It is `empty` in a new database, and while a dump is being restored. */
-  fit: 'usable' | 'too new' | 'too old' | 'empty';
+  /** Whether this code can use it. While a dump is being restored, it is `empty` and then `half restored`. */
+  fit: 'usable' | 'too new' | 'too old' | 'empty' | 'half restored';
   /** The version of the last migration that finished, or 0 before the baseline. */
   version: number;
   /** The version that this code was written for. */
@@ -45,7 +45,9 @@ export async function readSchemaState(
   const [strictest] = recorded.toSorted((a, b) => b.usableFrom - a.usableFrom);
 
   let fit: SchemaState['fit'] = pending.length > 0 ? 'too old' : 'usable';
-  if (!strictest && [0, MIGRATIONS.length].includes(ofBaseline.length)) fit = 'empty';
+  if (!strictest && ofBaseline.length === MIGRATIONS.length) fit = 'empty';
+  // The baseline records its version as it commits, so only a restore has the one without the other.
+  if (!strictest && ofBaseline.length === 0) fit = 'half restored';
   if (strictest && strictest.usableFrom > ownVersion) fit = 'too new';
   const unfinished = recorded.find(({ isFinished }) => !isFinished);
   return { fit, version, ownVersion, pending: pending.map(({ name }) => name), strictest, unfinished };
@@ -61,7 +63,7 @@ async function readRecorded(db: EntityManager): Promise<Recorded[]> {
 }
 
 export function describeSchema({ fit, version, ownVersion, strictest, unfinished }: SchemaState): string {
-  if (fit === 'empty') return 'The database records no schema version';
+  if (fit === 'empty' || fit === 'half restored') return 'The database records no schema version';
   const own = `Hookline ${VERSION}, which was written for version ${ownVersion}`;
   if (fit === 'too new' && strictest) {
     return (
@@ -75,9 +77,13 @@ export function describeSchema({ fit, version, ownVersion, strictest, unfinished
   return `The database's schema is at version ${version}${verdict}${progress}`;
 }
 
-export function schemaAdvice({ fit, pending }: SchemaState): string {
+/** Whether no migration can make the schema usable. */
+export const isBeyondMigrating = ({ fit }: SchemaState): boolean =>
+  fit === 'too new' || fit === 'half restored';
+
+export function schemaAdvice({ fit }: SchemaState): string {
   if (fit === 'too new') return 'Run a newer Hookline, or restore a backup from before that migration.';
-  return pending.length > 0
-    ? 'Run `hookline migrate`.'
-    : 'If it is being restored, wait until that has finished.';
+  return fit === 'half restored'
+    ? 'If it is being restored, wait until that has finished.'
+    : 'Run `hookline migrate`.';
 }
