@@ -3,6 +3,7 @@ import { APP_FILTER } from '@nestjs/core';
 import {
   DestinationsModule,
   EndpointsModule,
+  HealthModule,
   IntakeModule,
   JobsModule,
   ResultsModule,
@@ -83,7 +84,15 @@ import { WebhooksService } from './webhooks/webhooks.service.js';
 
 /** The admin API. */
 @Module({
-  imports: [DestinationsModule, EndpointsModule, IntakeModule, JobsModule, ResultsModule, StatsModule],
+  imports: [
+    DestinationsModule,
+    EndpointsModule,
+    HealthModule,
+    IntakeModule,
+    JobsModule,
+    ResultsModule,
+    StatsModule,
+  ],
   controllers: [
     AuditController,
     BrandingController,

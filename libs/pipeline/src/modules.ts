@@ -108,5 +108,6 @@ export class StatsModule {}
   imports: [ReaderModule, TicketsModule],
   controllers: [HealthController],
   providers: [GroupStatus, Health],
+  exports: [GroupStatus],
 })
 export class HealthModule {}

@@ -1392,6 +1392,12 @@ export interface components {
             description: string;
             /** @enum {string} */
             visibility: "public" | "internal";
+            /** @description It is no longer offered to customers. Its events are still accepted and sent. */
+            archived: boolean;
+            deprecated: boolean;
+            group: string | null;
+            /** @description A JSON object of schemas, as text, that no event is checked against: Svix's `schemas`. */
+            unenforced_schemas_json: string | null;
             /** @description The example as text, so that its numbers stay exact. */
             example_json: string | null;
             schema: {
@@ -2374,6 +2380,14 @@ export interface components {
              * @enum {string}
              */
             visibility?: "public" | "internal";
+            /** @description It is no longer offered to customers. Its events are still accepted and sent. Left out, it stays as it is. */
+            archived?: boolean;
+            /** @description Left out, it stays as it is. */
+            deprecated?: boolean;
+            /** @description Left out, it stays as it is. */
+            group?: string | null;
+            /** @description A JSON object of schemas, as text, that no event is checked against: Svix's `schemas`. Left out, it stays as it is. */
+            unenforced_schemas_json?: string | null;
             /** @description The `data` of a test send. Its bytes are kept. */
             example?: unknown;
             /** @description The example as text. Beside an edited `example`, it must be as stored. */

@@ -1,7 +1,7 @@
 import { hash, hkdfSync, randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Any, EntityManager, IsNull } from 'typeorm';
+import { Any, EntityManager, IsNull, MoreThan } from 'typeorm';
 import { SECOND, Settings, isSameSecret, newId } from '#core';
 import { ApiKey } from '#store';
 import { isSignIn } from '../sign-in/sign-ins.js';
@@ -10,6 +10,8 @@ import type { Key } from './caller.js';
 
 const ADMIN: Key = { id: 'admin', name: 'HOOKLINE_ADMIN_KEY', role: 'admin', tenant: null, expiresAt: null };
 export const STORED_KEY = /^hl[kp]_[\da-f]{48}$/;
+
+export type KeyFields = Omit<Key, 'id'> & { sessionId?: string };
 
 /** Makes and revokes keys, and tells whose a key is. Other processes hear of a revocation within a second. */
 @Injectable()
@@ -32,7 +34,7 @@ export class Keyring implements OnModuleInit {
   }
 
   /** A portal token ends with the key that made it. An API key does not, since a service may depend on it. */
-  async issue(maker: Key, fields: Omit<Key, 'id'>): Promise<{ stored: ApiKey; secret: string }> {
+  async issue(maker: Key, fields: KeyFields): Promise<{ stored: ApiKey; secret: string }> {
     const id = newId('key');
     const isToken = fields.role === 'portal';
     const secret = `${isToken ? 'hlp' : 'hlk'}_${randomBytes(24).toString('hex')}`;
@@ -67,6 +69,19 @@ export class Keyring implements OnModuleInit {
   async revoke(id: string): Promise<void> {
     await this.fillInMakers();
     await this.db.update(ApiKey, { id, revokedAt: IsNull() }, { revokedAt: new Date() });
+    this.forget();
+  }
+
+  /** Ends a tenant's portal tokens within so many seconds. With no `sessionIds` it ends all of them. */
+  async endPortalTokens(tenant: string, sessionIds: string[], seconds: number): Promise<void> {
+    const end = new Date(Date.now() + seconds * SECOND);
+    const ofSessions = sessionIds.length > 0 && { sessionId: Any(sessionIds) };
+    await this.db.update(
+      ApiKey,
+      { tenant, role: 'portal', revokedAt: IsNull(), expiresAt: MoreThan(end), ...ofSessions },
+      // A revocation does not depend on another process's clock.
+      seconds === 0 ? { revokedAt: end } : { expiresAt: end },
+    );
     this.forget();
   }
 

@@ -7,7 +7,7 @@ import { Problem, found } from '../http/problem.js';
 import { requirePulled } from '../pulling/require-pulled.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { findAnyEndpoint, findEndpoint, requireUndeleted } from '../webhooks/find-endpoint.js';
-import type { Caller, Key } from './caller.js';
+import type { Caller } from './caller.js';
 import {
   presentCaller,
   presentHolder,
@@ -21,7 +21,7 @@ import {
   type PullKeyPath,
   type SelfView,
 } from './key.schemas.js';
-import { Keyring } from './keyring.js';
+import { Keyring, type KeyFields } from './keyring.js';
 
 const MOST_PULL_KEYS = 20;
 
@@ -65,7 +65,7 @@ export class KeysService {
   async createPortalToken(
     caller: Caller,
     tenant: string,
-    { name, expires_in, user, read_only: isReadOnly }: NewPortalToken,
+    { name, expires_in, user, read_only: isReadOnly, sessionId }: NewPortalToken & { sessionId?: string },
     requestOrigin: string,
   ): Promise<IssuedPortalToken> {
     const expiresAt = Math.min(Date.now() + expires_in * SECOND, caller.key.expiresAt?.getTime() ?? Infinity);
@@ -74,6 +74,7 @@ export class KeysService {
       role: 'portal',
       user,
       isReadOnly,
+      sessionId,
       tenant: caller.scope(tenant),
       expiresAt: new Date(expiresAt),
     });
@@ -119,7 +120,7 @@ export class KeysService {
     return endpoint;
   }
 
-  private async issue(caller: Caller, fields: Omit<Key, 'id'>): Promise<IssuedKey> {
+  private async issue(caller: Caller, fields: KeyFields): Promise<IssuedKey> {
     if (fields.tenant !== null) await ensureTenant(this.db, fields.tenant);
     const { stored, secret } = await this.keyring.issue(caller.key, fields);
     return { ...presentKey(stored), key: secret };

@@ -19,12 +19,13 @@ export const ACCESS = {
   read: { roles: ['admin', 'read', 'portal'], bound: true },
   manage: { roles: ['admin', 'portal'], bound: true },
   administer: { roles: ['admin'], bound: true },
+  logout: { roles: ['portal'], bound: true },
   inspect: { roles: ['admin', 'read'], bound: false },
   operate: { roles: ['admin'], bound: false },
 } satisfies Record<string, Access>;
 
 /** A read-only token makes no other kind of call, so it cannot pull, sign or send a test either. */
-const READING: Rule['access'][] = ['any', 'read'];
+const READING: Rule['access'][] = ['any', 'read', 'logout'];
 
 export interface Rule {
   access: keyof typeof ACCESS;

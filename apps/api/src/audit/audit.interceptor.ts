@@ -95,7 +95,7 @@ export class AuditInterceptor implements NestInterceptor {
       const answer = await work();
       const status = reply.statusCode;
       const isAboutWhatWasMade = status === 201 || Object.keys(params as object).length === 0;
-      const target = isAboutWhatWasMade ? idIn(answer) : undefined;
+      const target = caller.target ?? (isAboutWhatWasMade ? idIn(answer) : undefined);
       await this.complete(entry, 'succeeded', { status, tenant: caller.subject, target });
       return answer;
     } catch (error) {

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { buildBody, newTestId, type Message, type Settings } from '#core';
 import { findEventType } from '../event-types/find-event-type.js';
+import { exampleOf } from '../event-types/listing.js';
 import { Problem } from '../http/problem.js';
 
 const PING = 'test.ping';
@@ -17,7 +18,7 @@ export async function testEvent(
     example ??
     (type === PING
       ? JSON.stringify({ webhook_id: webhookId })
-      : (await findEventType(db, type, { publicOnly: true }))?.example);
+      : exampleOf(await findEventType(db, type, { publicOnly: true })));
   if (!data) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
   const id = newTestId();
   const createdAt = new Date().toISOString();

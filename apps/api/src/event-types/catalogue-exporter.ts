@@ -14,16 +14,17 @@ export class CatalogueExporter {
     private readonly settings: Settings,
   ) {}
 
-  /** The document is made to be published, so it has no internal type, whoever asks. */
+  /** The document is made to be published, so it has no internal or archived type, whoever asks. */
   async export({ key }: Caller, { format, api_version }: ExportQuery): Promise<string> {
     const version = api_version ?? (await tenantVersion(this.db, key.tenant ?? undefined));
     const stored = await this.db.find(EventType, {
-      where: typesInSight({ publicOnly: true }),
+      where: { ...typesInSight({ publicOnly: true }), isArchived: false },
       order: { name: 'ASC' },
     });
     const types = stored.map((type) => ({
       name: type.name,
       description: type.description,
+      isDeprecated: type.isDeprecated,
       ...asOfVersion(type, version),
     }));
     const isOlder = stored.some(({ versions }) => entryFor(versions, version));

@@ -18,8 +18,9 @@ import { CATALOGUE, EventType, changeEndpoints } from '#store';
 import { checkStorable, parseInput } from '../http/input.pipe.js';
 import { Problem } from '../http/problem.js';
 import type { ImportQuery, ImportedTypeView } from './catalogue.schemas.js';
-import { eventTypeFields, typePath } from './event-type.schemas.js';
+import { eventTypeFields, typePath, type TypeRow } from './event-type.schemas.js';
 import { EventTypesService, saveEventType } from './event-types.service.js';
+import { listingOf } from './listing.js';
 
 /** Reading YAML cannot pause, and holds up the process for about a second for each MiB. */
 const MOST_YAML_BYTES = 1024 * 1024;
@@ -30,11 +31,9 @@ const MOST_PROBLEMS_NAMED = 20;
 
 const naming = z.object({ name: typePath.shape.name, description: eventTypeFields.shape.description });
 
-type Row = Omit<EventType, 'seq'>;
-
 interface Change {
   before: EventType | null;
-  after: Row;
+  after: TypeRow;
   result: ImportedTypeView['result'];
 }
 
@@ -84,13 +83,14 @@ export class CatalogueImporter {
       throw new DocumentFault('has a schema that is not an object');
     }
     const before = await this.db.findOneBy(EventType, { name });
-    const after: Row = {
+    const after: TypeRow = {
       name,
       description: description ?? before?.description ?? '',
       visibility: isInternal ? 'internal' : (before?.visibility ?? 'public'),
       schema: textOf('schema', schema, before),
       example: textOf('example', example, before),
       versions: before?.versions ?? [],
+      ...listingOf(before),
     };
     if (before && isSame(before, after)) return { before, after, result: 'unchanged' };
     if (sizeOf(after) > MAX_EVENT_BYTES) throw new DocumentFault('has over 1 MiB of schema and example');
@@ -108,7 +108,7 @@ export class CatalogueImporter {
             `${after.name} was changed during the import, so nothing was imported; try again`,
           );
         }
-        await saveEventType(db, after);
+        await saveEventType(db, after, before);
       }
       return [CATALOGUE];
     });
@@ -139,13 +139,13 @@ function textOf(field: 'schema' | 'example', value: unknown, before: EventType |
   return text;
 }
 
-function isSame(one: Row, other: Row): boolean {
+function isSame(one: TypeRow, other: TypeRow): boolean {
   return (['description', 'visibility', 'schema', 'example'] as const).every(
     (field) => one[field] === other[field],
   );
 }
 
-function sizeOf({ schema, example }: Row): number {
+function sizeOf({ schema, example }: TypeRow): number {
   return Buffer.byteLength(schema ?? '') + Buffer.byteLength(example ?? '');
 }
 

@@ -6,6 +6,7 @@ import { etag, etagOf } from '../http/etags.js';
 import { text } from '../http/fields.js';
 import { pageQuery } from '../http/paging.js';
 import { takingBack } from '../http/round-trip.js';
+import { listingFields, listingView, presentListing } from './listing.js';
 
 export const typePath = z.object({
   name: name.refine(
@@ -74,6 +75,7 @@ export const eventTypeView = z
     name: z.string(),
     description: z.string(),
     visibility,
+    ...listingView.shape,
     ...describedView.shape,
     api_version: z
       .string()
@@ -96,6 +98,7 @@ export const eventTypeFields = takingBack(
       .describe(
         'No tenant gets an `internal` type or learns of it. Left out, it stays as it is, and a new type is `public`.',
       ),
+    ...listingFields.shape,
     ...describedFields.shape,
     versions: z
       .record(apiVersion, versionFields)
@@ -110,9 +113,10 @@ export const eventTypeFields = takingBack(
 );
 export type EventTypeFields = z.infer<typeof eventTypeFields> & { api_version?: unknown };
 
-type Row = Omit<EventType, 'seq'>;
+/** What a change to a type writes. */
+export type TypeRow = Omit<EventType, 'seq' | 'createdAt' | 'changedAt'>;
 
-export function presentEventType(type: Row): EventTypeView {
+export function presentEventType(type: TypeRow): EventTypeView {
   const versions = type.versions.map(
     (entry) =>
       [
@@ -127,15 +131,16 @@ export function presentEventType(type: Row): EventTypeView {
   });
 }
 
-export function presentInVersion(type: Row, version: string | null): EventTypeView {
+export function presentInVersion(type: TypeRow, version: string | null): EventTypeView {
   return present(type, { ...presentDescribed(asOfVersion(type, version)), api_version: version });
 }
 
 function present(
-  { name, description, visibility }: Row,
-  shape: Omit<EventTypeView, 'name' | 'description' | 'visibility' | 'etag'>,
+  type: TypeRow,
+  shape: Pick<EventTypeView, keyof typeof describedView.shape | 'api_version' | 'versions'>,
 ): EventTypeView {
-  const view = { name, description, visibility, ...shape };
+  const { name, description, visibility } = type;
+  const view = { name, description, visibility, ...presentListing(type), ...shape };
   return { ...view, etag: etagOf([view]) };
 }
 

@@ -16,9 +16,26 @@ import {
   type CatalogueQuery,
   type EventTypeFields,
   type EventTypeView,
+  type TypeRow,
 } from './event-type.schemas.js';
 import { findEventType, typesInSight } from './find-event-type.js';
+import { listingOf } from './listing.js';
 import { describedIn } from './written-json.js';
+
+/** SQL for the size of a type. */
+export const TYPE_BYTES = `coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0)
+  + coalesce(octet_length(unenforced_schemas), 0) + octet_length(versions::text)`;
+
+/** The parts of a type that need no check, since no event or delivery depends on them. */
+export type TypeNotes = Partial<Omit<TypeRow, 'name' | 'visibility' | 'schema' | 'example' | 'versions'>>;
+
+const BLANK = {
+  visibility: 'public',
+  schema: null,
+  example: null,
+  versions: [],
+  ...listingOf(null),
+} satisfies Partial<TypeRow>;
 
 /** The catalogue. It describes types and can constrain them, but a type need not be in it to be published. */
 @Injectable()
@@ -48,9 +65,24 @@ export class EventTypesService {
     return this.change(caller, name, async (db, before) => {
       if (fields.versions === undefined) checkVersionsUnchanged(stored, before);
       // A script that knows nothing of visibility must not publish a type by updating it.
-      const row = { ...draft, versions, visibility: fields.visibility ?? before?.visibility ?? 'public' };
-      await saveEventType(db, row);
+      const visibility = fields.visibility ?? before?.visibility ?? 'public';
+      const row = { ...draft, ...listingOf(before, fields), versions, visibility };
+      await saveEventType(db, row, before);
       return presentEventType(row);
+    });
+  }
+
+  /** Adds a type or changes its notes, and keeps the rest. `notesFor` runs under the lock, and may throw. */
+  annotate(
+    caller: Caller,
+    name: string,
+    notesFor: (before: EventType | null) => TypeNotes,
+  ): Promise<{ type: EventType; isNew: boolean }> {
+    return this.change(caller, name, async (db, before) => {
+      const notes = notesFor(before);
+      if (before) await db.update(EventType, { name }, { ...notes, changedAt: new Date() });
+      else await saveEventType(db, { ...BLANK, ...notes, name, description: notes.description ?? '' }, null);
+      return { type: await db.findOneByOrFail(EventType, { name }), isNew: !before };
     });
   }
 
@@ -64,10 +96,9 @@ export class EventTypesService {
   }
 
   async list(caller: Caller, { api_version, ...page }: CatalogueQuery): Promise<Page<EventTypeView>> {
-    const bytes =
-      'coalesce(octet_length(example), 0) + coalesce(octet_length(schema), 0) + octet_length(versions::text)';
     const present = await this.presenterFor(caller, api_version);
-    return findPage(this.db, EventType, { where: typesInSight(caller.sight), bytes, ...page }, present);
+    const where = typesInSight(caller.sight);
+    return findPage(this.db, EventType, { where, bytes: TYPE_BYTES, ...page }, present);
   }
 
   async get(caller: Caller, name: string, version?: string): Promise<EventTypeView> {
@@ -75,7 +106,8 @@ export class EventTypesService {
     return present(found(await findEventType(this.db, name, caller.sight), 'event type'));
   }
 
-  async delete(caller: Caller, name: string): Promise<void> {
+  /** `check` runs under the lock, and may throw. */
+  async delete(caller: Caller, name: string, check?: (type: EventType) => void): Promise<void> {
     await this.get(caller, name);
     await this.change(caller, name, async (db, before) => {
       if (before?.visibility === 'internal') {
@@ -84,9 +116,15 @@ export class EventTypesService {
           'the type is internal, and one that is not in the catalogue is sent to tenants; if you mean that, make it public first',
         );
       }
+      if (before) check?.(before);
       await db.delete(EventType, { name });
       await recordVersionTransforms(db, name, []);
     });
+  }
+
+  /** The version that a caller sees the types in, unless it asks for one. */
+  async versionFor(caller: Caller): Promise<string | undefined> {
+    return (await tenantVersion(this.db, caller.scope())) ?? this.settings.apiVersion;
   }
 
   /** A tenant always sees a type in one version, and so never its transforms. */
@@ -95,7 +133,7 @@ export class EventTypesService {
     asked: string | undefined,
   ): Promise<(type: EventType) => EventTypeView> {
     if (!caller.isBound && asked === undefined) return presentEventType;
-    const version = asked ?? (await tenantVersion(this.db, caller.scope())) ?? this.settings.apiVersion;
+    const version = asked ?? (await this.versionFor(caller));
     return (type) => presentInVersion(type, isVersion(version) ? version : null);
   }
 
@@ -114,8 +152,12 @@ export class EventTypesService {
 }
 
 /** Call it within `changeEndpoints`. */
-export async function saveEventType(db: EntityManager, row: Omit<EventType, 'seq'>): Promise<void> {
-  await db.upsert(EventType, row, ['name']);
+export async function saveEventType(
+  db: EntityManager,
+  row: TypeRow,
+  before: EventType | null,
+): Promise<void> {
+  await db.upsert(EventType, { ...row, changedAt: before && new Date() }, ['name']);
   await recordVisibility(db, row.name, row.visibility);
   await recordVersionTransforms(db, row.name, row.versions);
 }

@@ -78,11 +78,7 @@ export async function findPage<Row extends { seq: number }, Item>(
   const seq = cursor && Raw((column) => `${column} < CAST(:cursor AS bigint)`, { cursor: cursor.event });
   const given = Object.entries<unknown>({ ...where, seq }).filter(([, condition]) => condition !== undefined);
   const options = { where: Object.fromEntries(given), order: { seq: 'DESC' } } as FindManyOptions<Row>;
-  let length = limit;
-  if (bytes) {
-    const sizes = db.createQueryBuilder(entity, 'item').setFindOptions(options).select(bytes, 'bytes');
-    length = lengthOfPage(await sizes.limit(limit).getRawMany(), limit);
-  }
+  const length = await lengthOfPage(db, entity, options, { bytes, limit });
   // One more than the page, which tells whether another follows.
   const rows = await db.find(entity, { ...options, select, take: length + 1 });
   const last = rows.length > length ? rows[length - 1] : undefined;
@@ -92,9 +88,18 @@ export async function findPage<Row extends { seq: number }, Item>(
   };
 }
 
-function lengthOfPage(sizes: { bytes: number }[], limit: number): number {
+/** How many of the rows that `options` finds go on a page. */
+export async function lengthOfPage<Row extends object>(
+  db: EntityManager,
+  entity: EntityTarget<Row>,
+  options: FindManyOptions<Row>,
+  { bytes, limit }: Pick<PageOptions<Row>, 'bytes' | 'limit'>,
+): Promise<number> {
+  if (!bytes) return limit;
+  const query = db.createQueryBuilder(entity, 'item').setFindOptions(options).select(bytes, 'bytes');
+  const sizes = await query.limit(limit).getRawMany<{ bytes: number }>();
   let total = 0;
-  const filling = sizes.findIndex(({ bytes }) => (total += bytes) >= PAGE_BYTES);
+  const filling = sizes.findIndex((size) => (total += size.bytes) >= PAGE_BYTES);
   return filling < 0 ? limit : filling + 1;
 }
 

@@ -24,6 +24,14 @@ const CODES: Partial<Record<number, string>> = {
   503: 'server_error',
 };
 
+interface Failure {
+  status: number;
+  message: string;
+  errors: FieldProblem[];
+  /** Where Svix has a code of its own for the cause. */
+  svixCode?: string;
+}
+
 export interface SvixError {
   status: number;
   body: { code: string; detail: string } | { detail: { loc: string[]; msg: string; type: string }[] };
@@ -35,13 +43,13 @@ export function isSvixCall({ url }: { url: string }): boolean {
 
 /** Svix has one body for bad input, with the status 422, and another for everything else. */
 export function svixErrorOf(
-  { status, message, errors }: { status: number; message: string; errors: FieldProblem[] },
+  { status, message, errors, svixCode }: Failure,
   request: FastifyRequest,
 ): SvixError {
   const problems = errors.map(({ field, message }) => ({ path: pathOf(field), message }));
   if (status !== 400 && status !== 422) {
     const detail = problems.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ') || message;
-    return { status, body: { code: CODES[status] ?? 'generic_error', detail } };
+    return { status, body: { code: svixCode ?? CODES[status] ?? 'generic_error', detail } };
   }
   const detail = (problems.length > 0 ? problems : [{ path: [], message }]).map(({ path, message }) => ({
     loc: locationOf(path, request),

@@ -1,6 +1,11 @@
 // Svix's API, as a thin layer over the services of Hookline's own.
 import { ApplicationsController } from './applications/applications.controller.js';
 import { ApplicationsService } from './applications/applications.service.js';
+import { SvixHealthController } from './auth/health.controller.js';
+import { PortalAccessController } from './auth/portal-access.controller.js';
+import { PortalAccess } from './auth/portal-access.js';
+import { SvixEventTypesController } from './event-types/event-types.controller.js';
+import { SvixEventTypes } from './event-types/event-types.service.js';
 import { BackgroundTasksController, EndpointActivityController } from './endpoints/activity.controller.js';
 import { EndpointCredentialsController } from './endpoints/credentials.controller.js';
 import { EndpointActivity } from './endpoints/endpoint-activity.js';
@@ -19,6 +24,9 @@ export const SVIX_CONTROLLERS = [
   EndpointCredentialsController,
   EndpointsController,
   TransformationsController,
+  PortalAccessController,
+  SvixEventTypesController,
+  SvixHealthController,
   PublishingController,
 ];
 
@@ -28,5 +36,7 @@ export const SVIX_PROVIDERS = [
   EndpointCredentials,
   EndpointsService,
   Transformations,
+  PortalAccess,
+  SvixEventTypes,
   MessagePublishing,
 ];

@@ -7,6 +7,7 @@ import {
 } from 'typeorm';
 import { z } from 'zod';
 import { wholeNumberInQuery } from '../http/fields.js';
+import { lengthOfPage } from '../http/paging.js';
 
 /** `iterator` leads on from a page's last item, and `prevIterator`, which starts with a minus, back from its first. */
 export interface SvixPage<Item> {
@@ -49,11 +50,13 @@ export const order = z.enum(['ascending', 'descending'], 'must be ascending or d
 /** For a list in the order of its rows' `seq`. */
 export const seqPageFields = svixPageFields(/^\d{1,9}$/);
 
-interface SvixPageOptions<Row> {
+interface SvixPageOptions<Row> extends Pick<FindManyOptions<Row>, 'select'> {
   where: FindOptionsWhere<Row>;
   /** A unique column. */
   sortBy: keyof Row & string;
   order: z.infer<typeof order>;
+  /** SQL for a row's size, where rows can be large. */
+  bytes?: string;
   limit: number;
   iterator?: Iterator;
 }
@@ -61,7 +64,7 @@ interface SvixPageOptions<Row> {
 export async function findSvixPage<Row extends object, Item>(
   db: EntityManager,
   entity: EntityTarget<Row>,
-  { where, sortBy, order, limit, iterator }: SvixPageOptions<Row>,
+  { where, select, sortBy, order, iterator, ...size }: SvixPageOptions<Row>,
   present: (row: Row) => Item,
 ): Promise<SvixPage<Item>> {
   const isBack = iterator?.direction === 'back';
@@ -69,9 +72,13 @@ export async function findSvixPage<Row extends object, Item>(
   const beyond = iterator && {
     [sortBy]: Raw((column) => `${column} ${rises ? '>' : '<'} :position`, { position: iterator.position }),
   };
-  const options = { where: { ...where, ...beyond }, order: { [sortBy]: rises ? 'ASC' : 'DESC' } };
+  const options = {
+    where: { ...where, ...beyond },
+    order: { [sortBy]: rises ? 'ASC' : 'DESC' },
+  } as FindManyOptions<Row>;
+  const limit = await lengthOfPage(db, entity, options, size);
   // One more than the page, which tells whether another follows.
-  const found = await db.find(entity, { ...(options as FindManyOptions<Row>), take: limit + 1 });
+  const found = await db.find(entity, { ...options, select, take: limit + 1 });
   const rows = isBack ? found.slice(0, limit).reverse() : found.slice(0, limit);
   const positions = rows.map((row) => String(row[sortBy]));
   return {

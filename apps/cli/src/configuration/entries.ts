@@ -20,7 +20,7 @@ export const NOT_SETTINGS: Record<Kind, string[]> = {
 
 /** These stay as they are if left out, since setting them back would undo what someone did on purpose. */
 const KEPT: Record<Kind, string[]> = {
-  event_type: ['visibility'],
+  event_type: ['visibility', 'archived', 'deprecated', 'group', 'unenforced_schemas_json'],
   tenant: [],
   webhook: [
     'url',
@@ -36,7 +36,7 @@ const KEPT: Record<Kind, string[]> = {
 
 /** A field that is not here is null by default. */
 function defaultsOf(kind: Kind, { format }: Tree): Tree {
-  if (kind === 'event_type') return { description: '', versions: {} };
+  if (kind === 'event_type') return { description: '', archived: false, deprecated: false, versions: {} };
   if (kind === 'tenant') return { metadata: {} };
   return {
     description: '',

@@ -9,6 +9,9 @@ import { paragraphs, section } from '../terminal/words.js';
 interface SetOptions {
   description?: string;
   visibility?: Schemas['EventType']['visibility'];
+  archived?: boolean;
+  deprecated?: boolean;
+  group?: string;
   schema?: string;
   example?: string;
 }
@@ -38,6 +41,9 @@ export async function setEventType(context: Context, name: string, options: SetO
     body: {
       description: options.description ?? before?.description,
       visibility: options.visibility,
+      archived: options.archived,
+      deprecated: options.deprecated,
+      group: options.group === '' ? null : options.group,
       schema_json: await textOr(options.schema, before?.schema_json),
       example_json: await textOr(options.example, before?.example_json),
     },
@@ -63,11 +69,15 @@ function describeEventType(type: Schemas['EventType']): string {
     details({
       Type: type.name,
       Visibility: type.visibility,
+      Group: type.group,
+      Archived: type.archived ? 'yes' : null,
+      Deprecated: type.deprecated ? 'yes' : null,
       'In version': type.api_version,
       Versions: Object.keys(type.versions ?? {}).join(', '),
     }),
     section('Description', type.description),
     section('Schema', type.schema_json),
+    section('Unenforced schemas', type.unenforced_schemas_json),
     section('Example', type.example_json),
   );
 }

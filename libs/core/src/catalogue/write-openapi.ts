@@ -6,6 +6,7 @@ import { componentName, isPointer, isResource, schemasIn } from './schema-walk.j
 export interface DescribedType extends Described {
   name: string;
   description: string;
+  isDeprecated?: boolean;
 }
 
 export interface DocumentVersion {
@@ -34,6 +35,7 @@ export function* openApiOf(types: DescribedType[], { apiVersion, isOlder }: Docu
       operationId: component,
       summary: type.name,
       description: type.description,
+      ...(type.isDeprecated && { deprecated: true }),
       requestBody: { required: true, content: { 'application/json': body } },
       responses: { '2XX': { description: 'The event was received.' } },
     };

@@ -38,6 +38,10 @@ export class ApiKey {
   @Column('text', { nullable: true })
   user!: string | null;
 
+  /** Names the portal tokens that can be ended together. */
+  @Column('text', { name: 'session_id', nullable: true })
+  sessionId!: string | null;
+
   /** Only a portal token can be. */
   @Column('boolean', { name: 'is_read_only', default: false })
   isReadOnly!: boolean;

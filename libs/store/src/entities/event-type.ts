@@ -28,4 +28,25 @@ export class EventType {
   /** Its older shapes, newest first. Write them with `recordVersionTransforms`. */
   @Column('jsonb')
   versions!: TypeVersion[];
+
+  /** It is no longer offered. Its events are still accepted and sent. */
+  @Column('boolean', { name: 'is_archived' })
+  isArchived!: boolean;
+
+  @Column('boolean', { name: 'is_deprecated' })
+  isDeprecated!: boolean;
+
+  @Column('text', { name: 'group_name', nullable: true })
+  groupName!: string | null;
+
+  /** A JSON object of schemas, as it was written. It is apart from `schema`, so that no release checks events against it. */
+  @Column('text', { name: 'unenforced_schemas', nullable: true })
+  unenforcedSchemas!: string | null;
+
+  @Column({ type: 'timestamptz', name: 'created_at', insert: false })
+  createdAt!: Date;
+
+  /** Null until it is first changed. */
+  @Column('timestamptz', { name: 'changed_at', nullable: true })
+  changedAt!: Date | null;
 }

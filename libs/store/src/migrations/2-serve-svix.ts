@@ -10,6 +10,14 @@ export const SERVE_SVIX: OnlineMigration = {
     },
     { kind: 'alter', sql: 'ALTER TABLE endpoints ADD svix_id text' },
     {
+      kind: 'alter',
+      sql: `ALTER TABLE event_types
+              ADD is_archived boolean NOT NULL DEFAULT false, ADD is_deprecated boolean NOT NULL DEFAULT false,
+              ADD group_name text, ADD unenforced_schemas text,
+              ADD created_at timestamptz NOT NULL DEFAULT now(), ADD changed_at timestamptz`,
+    },
+    { kind: 'alter', sql: 'ALTER TABLE api_keys ADD session_id text' },
+    {
       kind: 'index',
       table: 'tenants',
       name: 'tenants_by_svix_id',

@@ -35,7 +35,7 @@ export function EventPicker({ value, onChange, error }: Props): ReactNode {
         <Loaded query={catalogue}>
           {(types) => (
             <Choices
-              types={types.filter(({ visibility }) => visibility === 'public')}
+              types={types.filter(({ visibility, archived }) => visibility === 'public' && !archived)}
               value={value}
               onChange={onChange}
             />
@@ -77,8 +77,13 @@ function Choices({
           onChange={(names) => onChange([...names, ...others])}
         >
           <div className="columns narrow catalogue">
-            {offered.map(({ name, description }) => (
-              <Checkbox key={name} value={name} label={name} description={description} />
+            {offered.map(({ name, description, deprecated }) => (
+              <Checkbox
+                key={name}
+                value={name}
+                label={deprecated ? `${name} (deprecated)` : name}
+                description={description}
+              />
             ))}
           </div>
         </Checkbox.Group>

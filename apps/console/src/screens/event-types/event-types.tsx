@@ -42,6 +42,7 @@ export function EventTypes(): ReactNode {
       <Loaded query={catalogue}>
         {(all) => {
           const types = all
+            .filter(({ archived }) => isOperator || !archived)
             .filter(({ name }) => name.toLowerCase().includes(terms.name?.toLowerCase() ?? ''))
             .sort((a, b) => a.name.localeCompare(b.name));
           return types.length > 0 ? <Catalogue types={types} /> : (noMatch ?? none);
@@ -60,6 +61,9 @@ function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
             <Accordion.Control>
               <Text fw={500}>{type.name}</Text>
               {type.visibility === 'internal' && <Text>Internal: no tenant gets or sees it</Text>}
+              {type.archived && <Text>Archived: it is no longer offered</Text>}
+              {type.deprecated && <Text>Deprecated</Text>}
+              {type.group && <Text c="dimmed">Group: {type.group}</Text>}
               <Text c="dimmed">{type.description}</Text>
             </Accordion.Control>
             <Accordion.Panel>
@@ -73,7 +77,7 @@ function Catalogue({ types }: { types: Schemas['EventType'][] }): ReactNode {
 }
 
 function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
-  const { name, example_json, schema_json, api_version, versions } = type;
+  const { name, example_json, schema_json, unenforced_schemas_json, api_version, versions } = type;
   const { isOperator } = useSession();
   return (
     <Stack>
@@ -81,6 +85,9 @@ function Entry({ type }: { type: Schemas['EventType'] }): ReactNode {
       <div className="columns">
         {example_json && <Code title="Example of its data" text={example_json} mayBeJson />}
         {schema_json && <Code title="JSON Schema" text={schema_json} mayBeJson />}
+        {unenforced_schemas_json && (
+          <Code title="Schemas that are not enforced" text={unenforced_schemas_json} mayBeJson />
+        )}
       </div>
       <Group gap="xs">
         <TextLink to={to.events({ type: name })} mr="auto">
