@@ -26,6 +26,8 @@ export function hasExpired({ expiresAt }: Pick<Key, 'expiresAt'>): boolean {
 export class Caller {
   /** The tenant that the request has turned out to be about, for the audit log. */
   subject: string | undefined;
+  /** The event that the request has made, if its response does not name it `event_id`. Erasing it erases a kept answer. */
+  madeEventId: string | undefined;
   /** What the request has acted on, for the audit log, if neither its path nor its response has that id. */
   target: string | undefined;
   /** Gives up the call's turn while it waits for something other than Postgres. Not for use in a transaction. */

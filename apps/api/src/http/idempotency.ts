@@ -75,7 +75,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
         keepAnswer(this.db, call, {
           answer: call.box.seal(JSON.stringify({ answer, status: reply.statusCode }), 'answer'),
           tenant: caller.subject,
-          eventId: (params as { eventId?: string }).eventId ?? answer?.event_id,
+          eventId: (params as { eventId?: string }).eventId ?? answer?.event_id ?? caller.madeEventId,
         }),
       );
       return answer;

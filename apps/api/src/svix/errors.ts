@@ -47,7 +47,7 @@ export function svixErrorOf(
   request: FastifyRequest,
 ): SvixError {
   const problems = errors.map(({ field, message }) => ({ path: pathOf(field), message }));
-  if (status !== 400 && status !== 422) {
+  if (svixCode || (status !== 400 && status !== 422)) {
     const detail = problems.map(({ path, message }) => `${path.join('.')} ${message}`).join('; ') || message;
     return { status, body: { code: svixCode ?? CODES[status] ?? 'generic_error', detail } };
   }

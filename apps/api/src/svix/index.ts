@@ -1,6 +1,9 @@
 // Svix's API, as a thin layer over the services of Hookline's own.
 import { ApplicationsController } from './applications/applications.controller.js';
 import { ApplicationsService } from './applications/applications.service.js';
+import { AttemptsController } from './attempts/attempts.controller.js';
+import { AttemptsService } from './attempts/attempts.service.js';
+import { MessageDeliveriesService } from './attempts/message-deliveries.service.js';
 import { SvixHealthController } from './auth/health.controller.js';
 import { PortalAccessController } from './auth/portal-access.controller.js';
 import { PortalAccess } from './auth/portal-access.js';
@@ -15,6 +18,8 @@ import { EndpointsService } from './endpoints/endpoints.service.js';
 import { TransformationsController } from './endpoints/transformations.controller.js';
 import { Transformations } from './endpoints/transformations.js';
 import { MessagePublishing } from './messages/message-publishing.js';
+import { MessagesController } from './messages/messages.controller.js';
+import { MessagesService } from './messages/messages.service.js';
 import { PublishingController } from './messages/publishing.controller.js';
 
 export const SVIX_CONTROLLERS = [
@@ -28,6 +33,8 @@ export const SVIX_CONTROLLERS = [
   SvixEventTypesController,
   SvixHealthController,
   PublishingController,
+  MessagesController,
+  AttemptsController,
 ];
 
 export const SVIX_PROVIDERS = [
@@ -39,4 +46,7 @@ export const SVIX_PROVIDERS = [
   PortalAccess,
   SvixEventTypes,
   MessagePublishing,
+  MessagesService,
+  AttemptsService,
+  MessageDeliveriesService,
 ];

@@ -62,12 +62,14 @@ export async function emptyEvents(
     `SELECT tenant, array_agg(id) AS ids FROM events WHERE seq = ANY ($1) GROUP BY tenant`,
     [events],
   );
-  for (const { tenant, ids } of named) {
-    await transaction.query(`${ERASE_ANSWERS} WHERE tenant = $1 AND event_id = ANY ($2)`, [tenant, ids]);
-  }
+  for (const { tenant, ids } of named) await eraseKeptAnswers(transaction, tenant, ids);
   await transaction.query(`DELETE FROM pending_fan_outs WHERE event_seq = ANY ($1)`, [events]);
   await eraseDeliveries(transaction, events);
   return named;
+}
+
+export async function eraseKeptAnswers(db: EntityManager, tenant: string, eventIds: string[]): Promise<void> {
+  await db.query(`${ERASE_ANSWERS} WHERE tenant = $1 AND event_id = ANY ($2)`, [tenant, eventIds]);
 }
 
 /** Removes what a tenant has besides events, and gives the endpoints that it deleted. Call it in `changeEndpoints`. */

@@ -1,15 +1,14 @@
-// The access paths to deliveries, newest event first. Each gives whole rows, of which Postgres reads only the
+// The access paths to deliveries, in the order of their keys. Each gives whole rows, of which Postgres reads only the
 // columns that are tested. Often the index alone has those.
 import type { EntityManager } from 'typeorm';
 import { Parameters } from '../sql/parameters.js';
 import { leadingColumnIs } from './index-order.js';
-import type { DeliveryKey } from '../transitions/open-deliveries.js';
 import { IS_RETRYING } from '../figures/retry-steps.js';
+import { byKey, isBeyond, type Cursor } from './order.js';
 import type { AccessPath } from './scan.js';
 import { eventConditions, type EventIndex, type EventTerms } from './search-events.js';
 
 const KEYED_ROW = 'event_seq AS event, endpoint_seq AS endpoint, *';
-const NEWEST_FIRST = 'event_seq DESC, endpoint_seq DESC';
 
 const MOST_SORTED = 20_000;
 
@@ -32,8 +31,8 @@ export function ofAllEndpoints(mark?: Mark): AccessPath {
     candidates: (parameters, cursor, size) => `
       SELECT ${KEYED_ROW} FROM deliveries
       WHERE ${mark ? leadingColumnIs(mark.column, mark.value(parameters), mark.type) : 'true'}
-        AND ${mark?.condition ?? 'true'} AND ${isBefore(parameters, cursor)}
-      ORDER BY ${mark ? `${mark.column} DESC,` : ''} ${NEWEST_FIRST} LIMIT ${size}`,
+        AND ${mark?.condition ?? 'true'} AND ${isBeyond(parameters, cursor)}
+      ORDER BY ${mark ? byKey(cursor, mark.column) : byKey(cursor)} LIMIT ${size}`,
   };
 }
 
@@ -47,7 +46,7 @@ export async function ofResponses(
   const found = await db.query<{ answer: number }[]>(
     `SELECT answer FROM unnest($1::smallint[]) AS answer, LATERAL (
        SELECT FROM deliveries WHERE ${leadingColumnIs('response_status', 'answer', 'smallint')} AND ${condition}
-       ORDER BY response_status DESC, ${NEWEST_FIRST} LIMIT 1
+       ORDER BY response_status DESC, event_seq DESC, endpoint_seq DESC LIMIT 1
      ) AS latest`,
     [statuses],
   );
@@ -59,17 +58,27 @@ export async function ofResponses(
       candidates: (parameters, cursor, size) => `
       SELECT of_answer.* FROM unnest(${parameters.add(answers)}::smallint[]) AS answer,
         LATERAL (${path.candidates(parameters, cursor, size)}) AS of_answer
-      ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+      ORDER BY ${byKey(cursor)} LIMIT ${size}`,
     }),
   );
+}
+
+/** Merges paths that are alike but for their mark. */
+export function ofAny(paths: AccessPath[]): AccessPath {
+  return {
+    ...paths[0],
+    candidates: (parameters, cursor, size) => `
+      SELECT * FROM (${paths.map((path) => `(${path.candidates(parameters, cursor, size)})`).join(' UNION ALL ')}) AS any_mark
+      ORDER BY ${byKey(cursor)} LIMIT ${size}`,
+  };
 }
 
 export function ofCause(column: 'dead_reason' | 'last_error', value: string): AccessPath {
   return {
     candidates: (parameters, cursor, size) => `
       SELECT ${KEYED_ROW} FROM deliveries
-      WHERE status = 'dead' AND ${leadingColumnIs(column, parameters.add(value), 'text')} AND ${isBefore(parameters, cursor)}
-      ORDER BY ${column} DESC, ${NEWEST_FIRST} LIMIT ${size}`,
+      WHERE status = 'dead' AND ${leadingColumnIs(column, parameters.add(value), 'text')} AND ${isBeyond(parameters, cursor)}
+      ORDER BY ${byKey(cursor, column)} LIMIT ${size}`,
   };
 }
 
@@ -79,21 +88,21 @@ export function ofRetries(stepsUsed: number[]): AccessPath {
       SELECT event_seq AS event, endpoint_seq AS endpoint, next.* FROM unnest(${parameters.add(stepsUsed)}::int[]) AS used,
         LATERAL (
           SELECT * FROM deliveries
-          WHERE ${IS_RETRYING} AND ${leadingColumnIs('steps_used', 'used', 'int')} AND ${isBefore(parameters, cursor)}
-          ORDER BY steps_used DESC, ${NEWEST_FIRST} LIMIT ${size}
+          WHERE ${IS_RETRYING} AND ${leadingColumnIs('steps_used', 'used', 'int')} AND ${isBeyond(parameters, cursor)}
+          ORDER BY ${byKey(cursor, 'steps_used')} LIMIT ${size}
         ) AS next
-      ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+      ORDER BY ${byKey(cursor)} LIMIT ${size}`,
   };
 }
 
 export function ofOneEndpoint(endpoint: number, mark?: Mark): AccessPath {
   return {
     candidates: (parameters, cursor, size) =>
-      `SELECT ${KEYED_ROW} ${newestOf(parameters, `${parameters.add(endpoint)}::int`, cursor, mark)} LIMIT ${size}`,
+      `SELECT ${KEYED_ROW} ${nextOf(parameters, `${parameters.add(endpoint)}::int`, cursor, mark)} LIMIT ${size}`,
   };
 }
 
-/** The next `size` deliveries can only be of the `size` endpoints whose own next ones are newest. */
+/** The next `size` deliveries can only be of the `size` endpoints whose own next ones come first. */
 export function ofSeveralEndpoints(endpoints: number[], pageSize: number, mark?: Mark): AccessPath {
   return {
     firstStep: pageSize + 1,
@@ -102,11 +111,11 @@ export function ofSeveralEndpoints(endpoints: number[], pageSize: number, mark?:
       SELECT ${KEYED_ROW} FROM (
         SELECT next.* FROM (
           SELECT owner FROM unnest(${parameters.add(endpoints)}::int[]) AS owner,
-            LATERAL (SELECT event_seq, endpoint_seq ${newestOf(parameters, 'owner', cursor, mark)} LIMIT 1) AS head
-          ORDER BY ${NEWEST_FIRST} LIMIT ${size}
+            LATERAL (SELECT event_seq, endpoint_seq ${nextOf(parameters, 'owner', cursor, mark)} LIMIT 1) AS head
+          ORDER BY ${byKey(cursor)} LIMIT ${size}
         ) AS leaders,
-          LATERAL (SELECT event_seq, endpoint_seq ${newestOf(parameters, 'owner', cursor, mark)} LIMIT ${size}) AS next
-        ORDER BY ${NEWEST_FIRST} LIMIT ${size}
+          LATERAL (SELECT event_seq, endpoint_seq ${nextOf(parameters, 'owner', cursor, mark)} LIMIT ${size}) AS next
+        ORDER BY ${byKey(cursor)} LIMIT ${size}
       ) AS merged (merged_event, merged_endpoint),
         LATERAL (SELECT * FROM deliveries WHERE event_seq = merged_event AND endpoint_seq = merged_endpoint OFFSET 0) AS whole`,
   };
@@ -120,11 +129,11 @@ export function ofEvents(index: EventIndex, terms: EventTerms, status?: IndexedS
   return {
     candidates: (parameters, cursor, size) => `
       SELECT seq AS event, coalesce(endpoint_seq, 0) AS endpoint, made.*
-      FROM (${index(parameters, cursor.event, size)}) AS candidate LEFT JOIN LATERAL (
+      FROM (${index(parameters, { seq: cursor.event, order: cursor.order, size })}) AS candidate LEFT JOIN LATERAL (
         SELECT * FROM deliveries
-        WHERE ${eventConditions(parameters, terms)} AND event_seq = seq AND (${isBefore(parameters, cursor)}) IS TRUE
+        WHERE ${eventConditions(parameters, terms)} AND event_seq = seq AND (${isBeyond(parameters, cursor)}) IS TRUE
           AND ${parameters.where({ 'status = ?': status })}
-        ORDER BY endpoint_seq DESC OFFSET 0
+        ORDER BY endpoint_seq ${cursor.order.sort} OFFSET 0
       ) AS made ON true
       LIMIT ${size}`,
   };
@@ -170,21 +179,19 @@ async function ifFewEnoughToSort(
     firstStep: MOST_SORTED / 10,
     candidates: (parameters, cursor, size) => `
       SELECT ${KEYED_ROW} FROM (${rows(parameters)}) AS few
-      WHERE ${isBefore(parameters, cursor)} ORDER BY ${NEWEST_FIRST} LIMIT ${size}`,
+      WHERE ${isBeyond(parameters, cursor)} ORDER BY ${byKey(cursor)} LIMIT ${size}`,
   };
   return [path];
 }
 
 /** SQL from `FROM` on, for one endpoint's deliveries. */
-function newestOf(parameters: Parameters, endpoint: string, cursor: DeliveryKey, mark?: Mark): string {
+function nextOf(parameters: Parameters, endpoint: string, cursor: Cursor, mark?: Mark): string {
+  const { beyond, sort, step } = cursor.order;
   return `
     FROM deliveries
     WHERE ${leadingColumnIs('endpoint_seq', endpoint, 'int')}
       AND ${mark ? `${mark.column} = ${mark.value(parameters)}` : 'true'} AND ${mark?.condition ?? 'true'}
-      AND event_seq < ${parameters.add(cursor.event)}::bigint + (${endpoint} < ${parameters.add(cursor.endpoint)})::int
-    ORDER BY endpoint_seq DESC, event_seq DESC`;
-}
-
-function isBefore(parameters: Parameters, { event, endpoint }: DeliveryKey): string {
-  return `(event_seq, endpoint_seq) < (${parameters.add(event)}, ${parameters.add(endpoint)})`;
+      AND event_seq ${beyond} ${parameters.add(cursor.event)}::bigint
+        + ${-step} * (${endpoint} ${beyond} ${parameters.add(cursor.endpoint)})::int
+    ORDER BY endpoint_seq ${sort}, event_seq ${sort}`;
 }

@@ -5,6 +5,7 @@ import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
 import { Parameters } from '../sql/parameters.js';
 import type { DeliveryKey } from '../transitions/open-deliveries.js';
+import { ORDERS, type Cursor, type Direction } from './order.js';
 
 const TIME_BUDGET_MS = 50;
 const USUAL_FIRST_STEP = 300;
@@ -13,8 +14,8 @@ const GROWTH = 4;
 
 /** Every match is among a path's candidates, so any path can go on from where another stopped. */
 export interface AccessPath {
-  /** SQL for the next `size` candidates before `cursor`, newest first, each with its `event` and `endpoint`. */
-  candidates: (parameters: Parameters, cursor: DeliveryKey, size: number) => string;
+  /** SQL for the next `size` candidates beyond `cursor`, in its order, each with its `event` and `endpoint`. */
+  candidates: (parameters: Parameters, cursor: Cursor, size: number) => string;
   firstStep?: number;
   largestStep?: number;
 }
@@ -31,7 +32,10 @@ export interface Window {
   since?: Date;
   until?: Date;
   cursor?: DeliveryKey;
+  /** `older` if left out. What is found is in this order. */
+  direction?: Direction;
   limit: number;
+  budgetMs?: number;
 }
 
 export interface Found {
@@ -48,18 +52,21 @@ interface Trial {
 
 interface Step {
   path: AccessPath;
-  cursor: DeliveryKey;
+  cursor: Cursor;
   size: number;
-  oldestSeq: number;
+  /** No event beyond it is in the window. */
+  lastSeq: number;
   mostMatches: number;
 }
 
 /** Call it in `inIndexOrder`. */
 export async function scan(db: EntityManager, { paths, test }: Search, window: Window): Promise<Found> {
-  const { limit } = window;
-  const oldestSeq = await oldestSeqOf(db, window);
-  let cursor = await startOf(db, window);
-  const deadline = performance.now() + TIME_BUDGET_MS;
+  const { limit, direction = 'older', budgetMs = TIME_BUDGET_MS } = window;
+  const order = ORDERS[direction];
+  const [startOf, endOf] = direction === 'older' ? [seqAfter, seqBefore] : [seqBefore, seqAfter];
+  const lastSeq = (await endOf(db, window)) - order.step;
+  let cursor = window.cursor ?? { event: await startOf(db, window), endpoint: 0 };
+  const deadline = performance.now() + budgetMs;
   const trials = paths.map((path): Trial => ({ path }));
   const keys: DeliveryKey[] = [];
 
@@ -69,13 +76,14 @@ export async function scan(db: EntityManager, { paths, test }: Search, window: W
     const size = nextSizeOf(trial, deadline - startedAt);
     // One more than the page, which tells whether another follows.
     const mostMatches = limit + 1 - keys.length;
-    const step = { path: trial.path, cursor, size, oldestSeq, mostMatches };
+    const step = { path: trial.path, cursor: { ...cursor, order }, size, lastSeq, mostMatches };
     const { matches, reached } = await takeStep(db, step, test);
 
     keys.push(...matches);
     if (keys.length > limit) return { keys: keys.slice(0, limit), cursor: keys[limit - 1] ?? null };
     if (!reached) return { keys, cursor: null };
-    trial.last = { size, ms: performance.now() - startedAt, seqsPassed: cursor.event - reached.event };
+    const seqsPassed = Math.abs(cursor.event - reached.event);
+    trial.last = { size, ms: performance.now() - startedAt, seqsPassed };
     cursor = reached;
   } while (performance.now() < deadline);
   return { keys, cursor };
@@ -84,7 +92,7 @@ export async function scan(db: EntityManager, { paths, test }: Search, window: W
 /** `reached` is the step's last candidate, unless the search has come to its end or has enough. */
 async function takeStep(
   db: EntityManager,
-  { path, cursor, size, oldestSeq, mostMatches }: Step,
+  { path, cursor, size, lastSeq, mostMatches }: Step,
   test: Search['test'],
 ): Promise<{ matches: DeliveryKey[]; reached?: DeliveryKey }> {
   const parameters = new Parameters();
@@ -93,11 +101,11 @@ async function takeStep(
        SELECT event, endpoint, (${test(parameters)}) IS TRUE AS "isMatch", row_number() OVER () = ${size} AS "isLast"
        FROM (${path.candidates(parameters, cursor, size)}) AS candidate
      ) AS tested
-     WHERE "isMatch" OR "isLast" OR event < ${oldestSeq} LIMIT ${mostMatches}`,
+     WHERE "isMatch" OR "isLast" OR event ${cursor.order.beyond} ${lastSeq} LIMIT ${mostMatches}`,
     parameters.values,
   );
   const keyOf = ({ event, endpoint }: DeliveryKey): DeliveryKey => ({ event, endpoint });
-  const last = rows.find(({ event, isLast }) => isLast && event >= oldestSeq);
+  const last = rows.find(({ event, isLast }) => isLast && (lastSeq - event) * cursor.order.step >= 0);
   return { matches: rows.filter(({ isMatch }) => isMatch).map(keyOf), reached: last && keyOf(last) };
 }
 
@@ -113,13 +121,12 @@ function nextSizeOf({ path, last }: Trial, msLeft: number): number {
 
 // Seqs follow the clock to within a second.
 
-async function oldestSeqOf(db: EntityManager, { since }: Window): Promise<number> {
-  return since ? firstSeqFrom(db, since.getTime() - SECOND) : 0;
+async function seqBefore(db: EntityManager, { since }: Window): Promise<number> {
+  return (since ? await firstSeqFrom(db, since.getTime() - SECOND) : 0) - 1;
 }
 
-async function startOf(db: EntityManager, { cursor, until }: Window): Promise<DeliveryKey> {
-  if (cursor) return cursor;
-  return { event: await (until ? firstSeqFrom(db, until.getTime() + SECOND) : endOfEvents(db)), endpoint: 0 };
+function seqAfter(db: EntityManager, { until }: Window): Promise<number> {
+  return until ? firstSeqFrom(db, until.getTime() + SECOND) : endOfEvents(db);
 }
 
 async function endOfEvents(db: EntityManager): Promise<number> {

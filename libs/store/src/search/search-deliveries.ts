@@ -5,6 +5,7 @@ import {
   INDEXED_STATUSES,
   LOWEST_INDEXED_RESPONSE,
   ofAllEndpoints,
+  ofAny,
   ofCause,
   ofEvents,
   ofFewOpen,
@@ -16,13 +17,23 @@ import {
   type Mark,
 } from './delivery-indexes.js';
 import { inIndexOrder } from './index-order.js';
-import { scan, type Found, type AccessPath, type Window } from './scan.js';
+import { scan, type Found, type AccessPath, type Search, type Window } from './scan.js';
 import { eventIndexesFor, eventTest, type EventTerms } from './search-events.js';
+
+const BY_SCRIPT = `(cancel_reason = 'transform') IS TRUE`;
+
+/** SQL for each group of statuses. A delivery that its endpoint's script cancelled is `skipped`, and has not failed. */
+const STATUS_GROUPS = {
+  waiting: `status IN ('pending', 'retrying')`,
+  failed: `status IN ('dead', 'cancelled') AND NOT ${BY_SCRIPT}`,
+  skipped: `status = 'cancelled' AND ${BY_SCRIPT}`,
+  'delivered or skipped': `(status = 'delivered' OR ${BY_SCRIPT})`,
+};
+type StatusGroup = keyof typeof STATUS_GROUPS;
 
 export interface DeliveryTerms extends EventTerms {
   endpoint?: number;
-  /** `waiting` is pending or retrying. */
-  status?: DeliveryStatus | 'waiting';
+  status?: DeliveryStatus | StatusGroup;
   responseStatus?: StatusTerm;
   lastError?: string;
   deadReason?: DeadReason;
@@ -37,27 +48,32 @@ export interface DeliveryTerms extends EventTerms {
 export const IS_REPLAYABLE =
   '(endpoint_seq NOT IN (SELECT seq FROM endpoints WHERE NOT active AND deleted_at IS NOT NULL))';
 
-export async function searchDeliveries(db: EntityManager, terms: DeliveryTerms & Window): Promise<Found> {
+/** `narrower` is a further test, and more paths to the deliveries that pass it. */
+export async function searchDeliveries(
+  db: EntityManager,
+  terms: DeliveryTerms & Window,
+  narrower?: Search,
+): Promise<Found> {
   const owners = await ownersOf(db, terms);
   if (owners?.length === 0) return { keys: [], cursor: null };
-  const { type, tagSha256, key, since, until, publicOnly } = terms;
+  const { type, types, channel, tagSha256, key, since, until, publicOnly } = terms;
   // The event costs a lookup, so it comes last. `CASE` stops at a null, which `AND` would not.
   const test = (parameters: Parameters): string => `
     CASE WHEN endpoint_seq IS NOT NULL AND ${parameters.where({ 'endpoint_seq = ANY (?)': owners })}
-      AND ${deliveryTest(parameters, terms)}
-    THEN ${eventTest(parameters, { type, tagSha256, key, since, until, publicOnly })} END`;
-  return inIndexOrder(db, async (transaction) =>
-    scan(transaction, { paths: await pathsFor(transaction, terms, owners), test }, terms),
-  );
+      AND ${deliveryTest(parameters, terms)} AND ${narrower?.test(parameters) ?? 'true'}
+    THEN ${eventTest(parameters, { type, types, channel, tagSha256, key, since, until, publicOnly })} END`;
+  return inIndexOrder(db, async (transaction) => {
+    const paths = [...(await pathsFor(transaction, terms, owners)), ...(narrower?.paths ?? [])];
+    return scan(transaction, { paths, test }, terms);
+  });
 }
 
 /** SQL that tests a row of `deliveries`. */
 export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): string {
+  const { status } = terms;
   return parameters.where({
     'endpoint_seq = ?': terms.endpoint,
-    ...(terms.status === 'waiting'
-      ? { 'status = ANY (?)': ['pending', 'retrying'] }
-      : { 'status = ?': terms.status }),
+    ...(isGroup(status) ? { [`(${STATUS_GROUPS[status]}) = ?`]: true } : { 'status = ?': status }),
     'response_status = ANY (?)': terms.responseStatus && statusesOf(terms.responseStatus),
     'last_error = ?': terms.lastError,
     'dead_reason = ?': terms.deadReason,
@@ -66,6 +82,10 @@ export function deliveryTest(parameters: Parameters, terms: DeliveryTerms): stri
     [`${IS_REPLAYABLE} = ?`]: terms.isReplayable,
     "status = 'retrying' AND steps_used = ANY (?)": terms.stepsUsed,
   });
+}
+
+function isGroup(status: DeliveryTerms['status']): status is StatusGroup {
+  return status !== undefined && status in STATUS_GROUPS;
 }
 
 /** The endpoints that the terms allow. Undefined for all of them. */
@@ -92,7 +112,8 @@ async function pathsFor(
   const marked = await ofMarks(db, terms, (mark) => ofOwners(owners, terms.limit, mark));
   const byRow = marked.length > 0 ? marked : ofOwners(owners, terms.limit);
   const isEventTelling =
-    (terms.tagSha256 ?? terms.key) !== undefined || (terms.type !== undefined && marked.length === 0);
+    (terms.tagSha256 ?? terms.key) !== undefined ||
+    ((terms.type ?? terms.types) !== undefined && marked.length === 0);
   return [
     ...(terms.stepsUsed ? [ofRetries(terms.stepsUsed)] : []),
     ...(isEventTelling ? [...byEvent, ...byRow] : [...byRow, ...byEvent]),
@@ -119,7 +140,7 @@ async function ofDeaths(
 }
 
 function indexedStatusOf({ status }: DeliveryTerms): (typeof INDEXED_STATUSES)[number] | undefined {
-  return INDEXED_STATUSES.find((indexed) => indexed === status);
+  return status === 'skipped' ? 'cancelled' : INDEXED_STATUSES.find((indexed) => indexed === status);
 }
 
 /** These are the conditions of the partial indexes. */
@@ -134,8 +155,12 @@ async function ofMarks(
   const paths = responses.some((response) => response >= LOWEST_INDEXED_RESPONSE)
     ? await ofResponses(db, responses, pathsOf)
     : [];
-  if (status) {
-    paths.push(...pathsOf({ column: 'status', type: 'text', value: (parameters) => parameters.add(status) }));
+  const ofStatus = (value: DeliveryStatus): AccessPath[] =>
+    pathsOf({ column: 'status', type: 'text', value: (parameters) => parameters.add(value) });
+  if (status) paths.push(...ofStatus(status));
+  if (terms.status === 'failed') {
+    const cancelled = ofStatus('cancelled');
+    paths.push(...ofStatus('dead').map((dead, index) => ofAny([dead, ...cancelled.slice(index, index + 1)])));
   }
   return paths;
 }

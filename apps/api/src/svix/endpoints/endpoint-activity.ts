@@ -80,6 +80,7 @@ export class EndpointActivity {
       throw Problem.inFields([{ field: 'eventType', message: 'has no example in the catalogue' }]);
     const acceptedAt = new Date();
     const { event_id: id } = await this.pinger.ping(caller, webhookId, { type, example }, callerLeft);
+    caller.madeEventId = id;
     return messageJson(
       { tenant, id, type, acceptedAt, channels: null, tags: null, deliverAt: null },
       example,

@@ -4,7 +4,6 @@ import { EntityManager } from 'typeorm';
 import { Settings, millisecondsOf } from '#core';
 import type { Tenant } from '#store';
 import type { CalledRequest } from '../../access/caller.js';
-import { findEvent } from '../../events/events.service.js';
 import type { Accepted } from '../../events/http-intake.js';
 import { Publishing } from '../../events/publishing.js';
 import { idempotencyKeyIn } from '../../http/idempotency.js';
@@ -13,6 +12,7 @@ import { ApplicationsService } from '../applications/applications.service.js';
 import { messageIdOf } from './message-ids.js';
 import { NO_PAYLOAD, messageJson, type MessageFacts } from './message.js';
 import { checkPayloadRetention, eventOf, readMessage, type WrittenMessage } from './read-message.js';
+import { findMessage } from './stored-messages.js';
 
 /** Publishes a message as an event. */
 @Injectable()
@@ -45,7 +45,7 @@ export class MessagePublishing {
       id: event.id,
       type: event.type,
       acceptedAt: isRepeat
-        ? (await findEvent(this.db, caller, event.id, tenant.id)).acceptedAt
+        ? (await findMessage(this.db, caller, tenant.id, event.id)).acceptedAt
         : new Date(event.publishedAt),
       channels: event.channels ?? null,
       tags: event.tags ?? null,

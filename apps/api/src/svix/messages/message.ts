@@ -1,4 +1,6 @@
+import { byField } from '../../access/withholding.js';
 import { eventIdOf } from './message-ids.js';
+import { RawJson, toJson } from './raw-json.js';
 
 /** What Svix gives in place of a payload that was not asked for. */
 export const NO_PAYLOAD = '{}';
@@ -14,9 +16,15 @@ export interface MessageFacts {
   deliverAt: Date | null;
 }
 
-/** A message as JSON. It is text, since `payload` must go in as it was written: parsing would change its numbers. */
-export function messageJson(message: MessageFacts, payload: string): string {
-  const fields = JSON.stringify({
+export interface Message extends Pick<MessageFacts, 'id' | 'channels' | 'tags' | 'deliverAt'> {
+  eventId: string | null;
+  eventType: string;
+  timestamp: Date;
+  payload: RawJson;
+}
+
+export function presentMessage(message: MessageFacts, payload: string): Message {
+  return {
     id: message.id,
     eventId: eventIdOf(message),
     eventType: message.type,
@@ -24,6 +32,23 @@ export function messageJson(message: MessageFacts, payload: string): string {
     channels: message.channels,
     tags: message.tags,
     deliverAt: message.deliverAt,
-  });
-  return `${fields.slice(0, -1)},"payload":${payload}}`;
+    payload: new RawJson(payload),
+  };
 }
+
+/** A message as JSON. It is text, since `payload` must go in as it was written: parsing would change its numbers. */
+export function messageJson(message: MessageFacts, payload: string): string {
+  return toJson(presentMessage(message, payload));
+}
+
+/** What the role `support` sees. The clients need an object for a payload. */
+export const messageForSupport = byField<Message>({
+  id: 'shown',
+  eventId: 'shown',
+  eventType: 'shown',
+  timestamp: 'shown',
+  channels: 'shown',
+  tags: 'shown',
+  deliverAt: 'shown',
+  payload: () => new RawJson('{"hidden":true}'),
+});

@@ -1,14 +1,12 @@
 import { Body, Header, Param, Post, Query, Req } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
-import { z } from 'zod';
 import type { CalledRequest } from '../../access/caller.js';
 import { openApiSchemaOf } from '../../http/openapi.js';
 import { Route, SvixController } from '../../http/routes.js';
-import { applicationPath, queryFlag, type ApplicationPath } from '../fields.js';
+import { applicationPath, type ApplicationPath } from '../fields.js';
 import { MessagePublishing } from './message-publishing.js';
+import { contentQuery, type ContentQuery } from './message.schemas.js';
 import { messageIn } from './read-message.js';
-
-const contentQuery = z.strictObject({ with_content: queryFlag.default(true) });
 
 @SvixController('app/:tenant/msg')
 export class PublishingController {
@@ -26,7 +24,7 @@ export class PublishingController {
   publish(
     @Req() request: CalledRequest,
     @Param({ schema: applicationPath }) { tenant }: ApplicationPath,
-    @Query({ schema: contentQuery }) { with_content }: z.infer<typeof contentQuery>,
+    @Query({ schema: contentQuery }) { with_content }: ContentQuery,
     @Body() bytes: Buffer | undefined,
   ): Promise<string> {
     return this.messages.publish(request, tenant, bytes ?? Buffer.alloc(0), with_content);

@@ -1,0 +1,90 @@
+import type { EntityManager } from 'typeorm';
+import { dataOf } from '#core';
+import { findEventSeqs, type DeliveryKey } from '#store';
+import type { Caller } from '../../access/caller.js';
+import { found } from '../../http/problem.js';
+import { messageIdOf } from './message-ids.js';
+import { NO_PAYLOAD, presentMessage, type Message, type MessageFacts } from './message.js';
+import type { Listing } from './search-page.js';
+
+/** What Svix gives in place of a payload that is gone. */
+const EXPIRED = '{"expired":true}';
+
+/** A page ends with the payload that fills it. */
+const PAGE_BYTES = 4 * 1024 * 1024;
+
+export interface StoredMessage extends MessageFacts {
+  seq: number;
+  isErased: boolean;
+  bytes: number;
+}
+
+const EVENTS =
+  'unnest($1::bigint[]) AS wanted, LATERAL (SELECT * FROM events WHERE seq = wanted OFFSET 0) AS event';
+
+// Publishing a message gives the time of its call, a moment before it is stored, and reading it must give the same.
+const FACTS = `
+  SELECT seq, tenant, id, type, channels, tags, deliver_at AS "deliverAt", erased_at IS NOT NULL AS "isErased",
+    coalesce(CASE WHEN starts_with(id, 'msg_') THEN published_at END, accepted_at) AS "acceptedAt", octet_length(body) AS bytes
+  FROM ${EVENTS}`;
+
+/** The one way from a message's id or its `eventId` to its event. */
+export async function findMessage(
+  db: EntityManager,
+  caller: Caller,
+  tenant: string,
+  name: string,
+): Promise<StoredMessage> {
+  const seqOf = async (id: string): Promise<number | undefined> =>
+    (await findEventSeqs(db, id, caller.scope(tenant), caller.sight))[0];
+  const seq = found((await seqOf(name)) ?? (await seqOf(messageIdOf(tenant, { eventId: name }))), 'message');
+  return found((await db.query<StoredMessage[]>(FACTS, [[seq]]))[0], 'message');
+}
+
+/** Adds each row's message, and shortens the listing if their payloads would not fit a page. Call it in one snapshot. */
+export async function withMessages<Key extends DeliveryKey, Row extends Key>(
+  db: EntityManager,
+  caller: Caller,
+  { rows, cursor }: Listing<Key, Row>,
+  withContent: boolean,
+): Promise<Listing<Key, Row & { message: Message }>> {
+  const messages = await readEach<StoredMessage>(db, FACTS, rows);
+  let bytes = 0;
+  const filling = withContent
+    ? rows.findIndex(({ event }) => (bytes += messages.get(event)?.bytes ?? 0) >= PAGE_BYTES)
+    : -1;
+  const kept = filling < 0 ? rows : rows.slice(0, filling + 1);
+  const bodies = await readEach<{ seq: number; body: string }>(
+    db,
+    `SELECT seq, body FROM ${EVENTS}`,
+    withContent ? kept : [],
+  );
+
+  return {
+    rows: kept.flatMap((row) => {
+      const stored = messages.get(row.event);
+      if (!stored) return [];
+      const payload = withContent ? payloadOf(bodies.get(row.event)?.body) : NO_PAYLOAD;
+      return {
+        ...row,
+        message: presentMessage({ ...stored, tags: caller.isBound ? null : stored.tags }, payload),
+      };
+    }),
+    cursor: kept.length < rows.length ? (kept.at(-1) ?? null) : cursor,
+  };
+}
+
+/** An erased event's body is empty. */
+function payloadOf(body: string | undefined): string {
+  return body ? dataOf(Buffer.from(body)).toString() : EXPIRED;
+}
+
+async function readEach<Row extends { seq: number }>(
+  db: EntityManager,
+  sql: string,
+  keys: DeliveryKey[],
+): Promise<Map<number, Row>> {
+  const seqs = [...new Set(keys.map(({ event }) => event))];
+  const rows = seqs.length > 0 ? await db.query<Row[]>(sql, [seqs]) : [];
+  return new Map(rows.map((row) => [row.seq, row]));
+}
