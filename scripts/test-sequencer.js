@@ -12,6 +12,7 @@ const SLOW_FILES = [
   'console.test.ts',
   'replay.test.ts',
   'dead-letters.test.ts',
+  'import.test.ts',
   'sign-in.test.ts',
   'environments.test.ts',
   'tenant-quotas.test.ts',

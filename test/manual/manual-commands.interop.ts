@@ -6,6 +6,7 @@ import { type Cli, cliFor } from '../harness/cli.js';
 import { eventually, type Hookline, startHookline, type Subscriber } from '../harness/index.js';
 import { expectSuccess, startBlock } from '../harness/manual-commands.js';
 import { codeBlocks, PAGES } from '../harness/manual.js';
+import { startMockSvix } from '../harness/mock-svix.js';
 
 const CLIENT_COMMAND = /(^|\| *)(curl|kcat|(npx )?hookline(?! (dev|serve)\b)) /m;
 
@@ -49,6 +50,8 @@ async function terminalOf({ tenant, receiver, endpoint }: Subscriber): Promise<C
     'client.pem': certificates.client.cert,
     'client.key': certificates.client.key,
   };
+  const svix = await startMockSvix();
+  svix.addEndpoint(svix.addApplication(), { url: `${receiver.url}/from-svix` });
   await mkdir(join(cli.folder, '.hookline'));
   await Promise.all(Object.entries(files).map(([name, text]) => writeFile(join(cli.folder, name), text)));
   return cli.with({
@@ -56,6 +59,8 @@ async function terminalOf({ tenant, receiver, endpoint }: Subscriber): Promise<C
     KEY: hookline.adminKey,
     BROKER: hookline.kafka.brokers,
     ID: endpoint.id,
+    SVIX_URL: svix.url,
+    SVIX_AUTH_TOKEN: svix.readerToken,
   });
 }
 

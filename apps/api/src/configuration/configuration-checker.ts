@@ -11,6 +11,7 @@ import { EventTypesService } from '../event-types/event-types.service.js';
 import { describedIn } from '../event-types/written-json.js';
 import { parseInput } from '../http/input.pipe.js';
 import { Problem, found } from '../http/problem.js';
+import { checkNamesAreFree } from '../tenants/tenant-names.js';
 import { newTenant, presentTenant } from '../tenants/tenant.schemas.js';
 import { checkRetention } from '../tenants/tenants.service.js';
 import { checkVersion } from '../versions/check-version.js';
@@ -71,6 +72,8 @@ export class ConfigurationChecker {
     const before = id === undefined ? undefined : found(await this.db.findOneBy(Tenant, { id }), 'tenant');
     checkVersion(this.settings, fields.api_version, before?.apiVersion);
     if (fields.retention !== before?.retention) checkRetention(this.settings, fields.retention);
+    const { id: tenant, svix } = fields;
+    await checkNamesAreFree(this.db, tenant, { id: tenant, 'svix.id': svix?.id, 'svix.uid': svix?.uid });
     return before ? Object.keys(differing<object>(presentTenant(before), fields)) : [];
   }
 

@@ -8,8 +8,15 @@ export interface ConnectionOptions {
   key?: string;
 }
 
+export interface Address {
+  /** Without `/api`. */
+  url: string;
+  key: string;
+}
+
 export interface Connection {
   api: AdminClient;
+  address: Address;
   /** The default tenant, if this is the `hookline dev` of this folder. */
   devTenant?: string;
 }
@@ -32,9 +39,13 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
   const sameDev = dev && baseUrlOf(dev.url) === url ? dev : undefined;
   const key = (givenKey ?? sameDev?.key)?.trim();
   if (!key) throw new UsageError(`Give the API key for ${url} with --key or HOOKLINE_API_KEY.`);
-  // The error of `fetch` would quote the key.
-  if (/[^ -~\xa0-\xff]/.test(key)) throw new UsageError('The API key holds a character that no header can.');
-  return { api: new AdminClient({ url, key }), devTenant: sameDev?.tenant };
+  checkFitsHeader('The API key', key);
+  return { api: new AdminClient({ url, key }), address: { url, key }, devTenant: sameDev?.tenant };
+}
+
+/** The error of `fetch` would quote the key. */
+export function checkFitsHeader(what: string, key: string): void {
+  if (/[^ -~\xa0-\xff]/.test(key)) throw new UsageError(`${what} holds a character that no header can.`);
 }
 
 /** The tenant that Hookline assumes when a call names none, as far as a client can tell. */
@@ -47,20 +58,21 @@ function variable(name: string, variables = process.env): string | undefined {
   return value === '' ? undefined : value;
 }
 
-function secret(name: string): string | undefined {
+/** A variable, or the file that NAME_FILE names. */
+export function secret(name: string): string | undefined {
   const { variables, problems } = readSecretFiles(process.env, [name]);
   if (problems[0]) throw new UsageError(`${problems[0].message}.`);
   return variable(name, variables);
 }
 
-function baseUrlOf(address: string): string {
+export function baseUrlOf(address: string, server = 'Hookline'): string {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new UsageError(
-      "Hookline's address must look like https://hookline.example.com, with no user name.",
+      `${server}'s address must look like https://${server.toLowerCase()}.example.com, with no user name.`,
     );
   }
-  return url.origin + url.pathname.replace(/(\/api)?\/*$/, '');
+  return url.origin + url.pathname.replace(/(\/api(\/v1)?)?\/*$/, '');
 }
 
 /** What each command that calls the API is given, before its arguments and options. */

@@ -7,7 +7,8 @@ import { EXIT, Failure, type ExitCode } from './exit-code.js';
 export function reportFailure(error: unknown): void {
   const exitCode = exitCodeOf(error);
   const message = error instanceof Error ? error.message : String(error);
-  note(sentence(exitCode === EXIT.keyRefused ? `Hookline refused the key: ${message}` : message));
+  const isAboutKey = error instanceof HooklineError && exitCode === EXIT.keyRefused;
+  note(sentence(isAboutKey ? `Hookline refused the key: ${message}` : message));
   process.exitCode = exitCode;
 }
 

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { registerConfiguration } from './configuration.js';
 import { registerEventTypes } from './event-types.js';
 import { registerEvents, registerListen, registerPublish } from './events.js';
+import { registerImport } from './import.js';
 import { registerKeys } from './keys.js';
 import { registerDlq, registerJobs, registerRejected } from './recovery.js';
 import { registerReports } from './reports.js';
@@ -26,4 +27,5 @@ export function registerClientCommands(program: Command): void {
   registerTenants(program);
   registerReports(program);
   registerConfiguration(program);
+  registerImport(program);
 }

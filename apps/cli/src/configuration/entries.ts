@@ -21,7 +21,7 @@ export const NOT_SETTINGS: Record<Kind, string[]> = {
 /** These stay as they are if left out, since setting them back would undo what someone did on purpose. */
 const KEPT: Record<Kind, string[]> = {
   event_type: ['visibility', 'archived', 'deprecated', 'group', 'unenforced_schemas_json'],
-  tenant: [],
+  tenant: ['svix'],
   webhook: [
     'url',
     'external_id',

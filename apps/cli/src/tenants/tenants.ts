@@ -92,6 +92,8 @@ function describeTenant(tenant: Schemas['Tenant']): string {
   const settings = details({
     Tenant: tenant.id,
     Name: tenant.name,
+    'Svix id': tenant.svix?.id,
+    'Svix uid': tenant.svix?.uid,
     Version: tenant.api_version,
     'Webhook limit': tenant.endpoint_limit,
     Retention: tenant.retention,

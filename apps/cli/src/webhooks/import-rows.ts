@@ -5,7 +5,7 @@ import { note } from '../terminal/output.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
 const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
-const PER_CALL: BatchLimit<Row> = { items: 200, bytes: MOST_BYTES_PER_CALL, bytesOf: ({ bytes }) => bytes };
+const PER_CALL: BatchLimit<{ bytes: number }> = { items: 200, bytes: MOST_BYTES_PER_CALL, bytesOf: ({ bytes }) => bytes };
 
 type Fields = Record<string, unknown>;
 
@@ -80,7 +80,7 @@ function repeatOf(
 }
 
 /** Groups rows, in their order, into what one call can take. */
-export function* callsOf(rows: Row[]): Generator<Row[], void> {
+export function* callsOf<Sized extends { bytes: number }>(rows: Sized[]): Generator<Sized[], void> {
   const left = [...rows];
-  while (left.length > 0) yield takeBatch(left, PER_CALL);
+  while (left.length > 0) yield takeBatch<Sized>(left, PER_CALL);
 }

@@ -27,7 +27,7 @@ export async function importWebhooks(
     async (progress) => {
       for (const call of callsOf(sound)) {
         progress.update(results.size, sound.length);
-        const answers = await send(context.api, call, dryRun).catch((error: unknown) => {
+        const answers = await sendRows(context.api, call, dryRun).catch((error: unknown) => {
           if (results.size > 0) progress.note(whereItStopped());
           throw error;
         });
@@ -51,7 +51,7 @@ export async function importWebhooks(
   );
 }
 
-async function send(api: AdminClient, rows: Row[], dry_run: boolean): Promise<Result[]> {
+export async function sendRows(api: AdminClient, rows: Pick<Row, 'fields'>[], dry_run: boolean): Promise<Result[]> {
   // Hookline checks the rows, and gives a result for each.
   const webhooks = rows.map(({ fields }) => fields) as BodyOf<'post', '/api/webhooks/import'>['webhooks'];
   try {
@@ -62,8 +62,8 @@ async function send(api: AdminClient, rows: Row[], dry_run: boolean): Promise<Re
     // Some faults, such as a NUL, make Hookline refuse the whole call. Sending each half again finds the row.
     const half = Math.ceil(rows.length / 2);
     return [
-      ...(await send(api, rows.slice(0, half), dry_run)),
-      ...(await send(api, rows.slice(half), dry_run)),
+      ...(await sendRows(api, rows.slice(0, half), dry_run)),
+      ...(await sendRows(api, rows.slice(half), dry_run)),
     ];
   }
 }

@@ -51,7 +51,7 @@ export function Tenant(): ReactNode {
       about={
         query.data &&
         known &&
-        [tenant?.name && id, usageOf(query.data.data), ...limitsOf(tenant)].filter(Boolean).join(' · ')
+        [tenant?.name && id, svixNamesOf(tenant), usageOf(query.data.data), ...limitsOf(tenant)].filter(Boolean).join(' · ')
       }
       back={{ to: '/tenants', label: 'Tenants' }}
       actions={actions}
@@ -68,6 +68,12 @@ export function Tenant(): ReactNode {
       </Loaded>
     </Page>
   );
+}
+
+function svixNamesOf(tenant: Schemas['TenantOverview']['tenant'] | undefined): string | undefined {
+  if (!tenant?.svix) return undefined;
+  const { id, uid } = tenant.svix;
+  return `Svix application: ${id}${uid === null ? '' : ` (${uid})`}`;
 }
 
 function usageOf({ tenant, webhooks, endpoint_limit }: Schemas['TenantOverview']): string {
