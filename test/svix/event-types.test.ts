@@ -78,7 +78,7 @@ describe('event types', () => {
       api.request('PUT', `${TYPES}/exact`, `{"description":"","schemas":${schemas}}`, {
         'idempotency-key': 'a',
       });
-    const { receiver, endpoint } = await hookline.subscriber();
+    const { tenant, receiver, endpoint } = await hookline.subscriber();
 
     const responses = [await put(), await put()];
     for (const path of ['/exact', '?with_content=true'])
@@ -92,7 +92,13 @@ describe('event types', () => {
     expect((await api.request('GET', TYPES)).text).not.toContain('maximum');
     expect((await publish('exact')).status).toBe(202);
     await api.call(200, 'POST', `${endpoint.path}/test`, { type: 'exact' });
-    expect(String(receiver.requests[0]!.body)).toContain('{"id":9007199254740993}');
+    await api.call(200, 'POST', `/api/v1/app/${tenant.name}/endpoint/${endpoint.id}/send-example`, {
+      eventType: 'exact',
+    });
+    expect(receiver.requests.map(({ body }) => body.includes('{"id":9007199254740993}'))).toEqual([
+      true,
+      true,
+    ]);
   });
 
   test("no call weakens or removes what was set in Hookline's own API", async () => {

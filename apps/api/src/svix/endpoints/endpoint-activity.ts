@@ -6,6 +6,7 @@ import type { Caller } from '../../access/caller.js';
 import { DeadLettersService } from '../../dead-letters/dead-letters.service.js';
 import { Pinger } from '../../deliveries/pinger.js';
 import { findEventType } from '../../event-types/find-event-type.js';
+import { exampleOf } from '../../event-types/listing.js';
 import { Problem, found } from '../../http/problem.js';
 import type { JobView } from '../../jobs/job.schemas.js';
 import { JobsService } from '../../jobs/jobs.service.js';
@@ -72,10 +73,10 @@ export class EndpointActivity {
     callerLeft: AbortSignal,
   ): Promise<string> {
     const { id: webhookId, tenant } = await this.endpoints.find(caller, path);
-    const { example } =
+    const example =
       type === PING.name
-        ? PING
-        : found(await findEventType(this.db, type, { publicOnly: true }), 'event type');
+        ? PING.example
+        : exampleOf(found(await findEventType(this.db, type, { publicOnly: true }), 'event type'));
     if (!example)
       throw Problem.inFields([{ field: 'eventType', message: 'has no example in the catalogue' }]);
     const acceptedAt = new Date();
