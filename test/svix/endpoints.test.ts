@@ -60,7 +60,9 @@ const webhookOf = async (id: string) =>
   (await api.call<{ data: Record<string, unknown> }>(200, 'GET', `/api/webhooks/${id}`)).data;
 
 async function importRows(...webhooks: object[]) {
-  type Results = { data: { result: string; id: string; detail?: string }[] };
+  interface Results {
+    data: { result: string; id: string; detail?: string }[];
+  }
   return (await api.call<Results>(200, 'POST', '/api/webhooks/import', { webhooks })).data;
 }
 

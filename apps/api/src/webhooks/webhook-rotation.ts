@@ -50,8 +50,9 @@ export function replacementBy(
   if (!secretActivatesAt || !isStaged(before, Date.now()) || !stored.secret || !stored.nextSecret) {
     return rotationTo(nextSecret, stored, before, overlap);
   }
-  if (overlap === 0)
+  if (overlap === 0) {
     return { secrets: { secret: stored.secret, nextSecret }, columns: { secretActivatesAt } };
+  }
   throw new Problem(
     409,
     `the previous secret signs until ${secretActivatesAt.toISOString()}, and only two can sign at once; wait until then, or replace the present one with a grace period of 0`,

@@ -87,17 +87,18 @@ export class WebhooksService {
 
   /** Works out the changes under the lock, so that none made meanwhile is lost. A new script must go through `update`. */
   async edit(caller: Caller, id: string, changesTo: (before: Endpoint) => WebhookChanges): Promise<Endpoint> {
-    let mayPassNow = false;
+    let given: WebhookChanges = {};
     const endpoint = await this.changeOne(caller, async (db) => {
       const before = await this.findToChange(db, caller, id);
+      given = changesTo(before);
       // They may hold `secret`, since the answer to a creation can be sent back as an update.
-      const { secret, ...changes } = changesTo(before);
+      const { secret, ...changes } = given;
       if (caller.isBound) caller.scope(changes.tenant);
       checkUnchanged(changes, { id, tenant: before.tenant });
       if (secret !== undefined) this.checkSameSecret(before, secret);
-      mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in changes);
       return this.writer.update(db, caller, before, changes);
     });
+    const mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in given);
     const [tried = endpoint] = await this.verifier.tryOnce(caller, mayPassNow ? [endpoint] : []);
     return tried;
   }

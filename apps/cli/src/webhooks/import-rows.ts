@@ -49,14 +49,16 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
 /** A page of Svix's list stands for its endpoints, which are numbered through all the pages. */
 function valuesOf(items: Item[]): { place: Place; value: unknown }[] {
   let position = 0;
-  let isListComplete = true;
+  let lastPage: Fields | undefined;
   const values = items.flatMap(({ place, json }) => {
     const value = parseJson(json);
     if (!isTree(value) || !Array.isArray(value.data) || !('done' in value)) return [{ place, value }];
-    isListComplete = value.done === true;
+    lastPage = value;
     return value.data.map((row: unknown) => ({ place: { position: ++position }, value: row }));
   });
-  if (!isListComplete) note("The input ends before Svix's list does. Import the pages that follow too.");
+  if (lastPage?.done === false) {
+    note("The input ends before Svix's list does. Import the pages that follow too.");
+  }
   return values;
 }
 

@@ -77,8 +77,9 @@ export class EndpointActivity {
       type === PING.name
         ? PING.example
         : exampleOf(found(await findEventType(this.db, type, { publicOnly: true }), 'event type'));
-    if (!example)
+    if (!example) {
       throw Problem.inFields([{ field: 'eventType', message: 'has no example in the catalogue' }]);
+    }
     const acceptedAt = new Date();
     const { event_id: id } = await this.pinger.ping(caller, webhookId, { type, example }, callerLeft);
     caller.madeEventId = id;

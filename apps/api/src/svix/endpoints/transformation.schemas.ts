@@ -24,10 +24,11 @@ export function missingMemberIn(script: string): string | undefined {
 
 export const svixScript = newWebhook.shape.transform.superRefine((script, context) => {
   const member = script && missingMemberIn(script);
-  if (member)
+  if (member) {
     context.addIssue(
       `uses the webhook's ${member}, but a script has only eventType, payload, headers and cancel`,
     );
+  }
 });
 
 export const transformationPatch = z.strictObject({
