@@ -70,7 +70,7 @@ async function application(app: string) {
         expect(data).toHaveLength(count);
         return data;
       }),
-    async endpoint(uid: string, answer: Answer = 200, settings = {}) {
+    endpoint: async (uid: string, answer: Answer = 200, settings = {}) => {
       const receiver = await startReceiver(answer);
       const { id } = await hookline
         .tenant(app)
@@ -94,10 +94,9 @@ test('a message is read as it was published, by its id or its eventId, with the 
   expect((await api.request('GET', `${root}/msg`)).text).toContain(`"payload":${payload}`);
   const { id } = await publish('two');
   expect(await svix.message.get(app, 'two', { withContent: false })).toMatchObject({ id, eventId: 'two' });
-  expect((await svix.message.list(app, { withContent: false })).data.map((one) => one.payload)).toEqual([
-    {},
-    {},
-  ]);
+  expect(
+    (await svix.message.list(app, { withContent: false })).data.map((one): unknown => one.payload),
+  ).toEqual([{}, {}]);
 });
 
 test('messages are filtered by type, channel, tag and time, and iterators lead on and back', async () => {
