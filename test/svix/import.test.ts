@@ -282,6 +282,33 @@ test('the token is needed, is never shown, and follows no redirect', async () =>
   expect(elsewhere.requests).toEqual([]);
 });
 
+test("it rides out Hookline's 429, 502 and lost responses, and a URL's password becomes a header", async () => {
+  const [svix, receiver] = await Promise.all([startMockSvix(), startReceiver()]);
+  svix.addEventType('order.sent');
+  const url = receiver.url.replace('//', '//user:p%40ss@');
+  svix.addEndpoint(svix.addApplication({ uid: 'patient' }), { url });
+  const faults: Record<string, (number | 'lost')[]> = {
+    'PUT /api/v1/event-type/order.sent': [502],
+    'POST /api/tenants': ['lost', 'lost'],
+    'POST /api/webhooks/import': [429, 500],
+  };
+  const gateway = await startReceiver(async (response, { path, body }) => {
+    const { method = '' } = response.req;
+    const fault = faults[`${method} ${path}`]?.shift();
+    if (typeof fault === 'number') return respond(fault)(response);
+    const { status, text } = await hookline.api.request(method, path, body.toString() || undefined);
+    const headers = { 'content-type': 'application/json' };
+    return fault ? response.destroy() : response.writeHead(status, headers).end(text);
+  });
+
+  const report = await runImport(svix, '--url', new URL(gateway.url).origin);
+
+  expect(Object.values(faults).flat()).toEqual([]);
+  expect(report).toMatchObject({ applications: { created: 1 }, endpoints: { created: 1 }, not_carried: [] });
+  await client.message.create('patient', MESSAGE);
+  expect((await receiver.received(1))[0]!.headers.authorization).toBe(`Basic ${btoa('user:p@ss')}`);
+});
+
 test("a tenant's Svix names are shown, and a file that leaves them out keeps them", async () => {
   const { id } = await client.application.create({ name: 'Named', uid: 'named' });
   await writeFile(join(cli.folder, 'tenants.yaml'), 'tenants:\n  - { id: named, name: Applied }\n');

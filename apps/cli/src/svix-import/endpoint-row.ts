@@ -1,4 +1,5 @@
 // What an endpoint becomes, given what Svix shows of it and what an earlier run or the operator has stored.
+import { unescape } from 'node:querystring';
 import { newSecret, type Tree } from '#core';
 import type { Schemas } from '#sdk';
 import { without } from '../configuration/entries.js';
@@ -34,6 +35,24 @@ export function isPublicKey(key: string): boolean {
   return key.startsWith('whpk_');
 }
 
+/** Svix sends a URL's user name and password as `Authorization`, unless that is set. Hookline takes only the header. */
+export function withoutUserInUrl(endpoint: Endpoint): Endpoint {
+  const { listed, headers, sensitive } = endpoint;
+  const url = URL.canParse(listed.url) ? new URL(listed.url) : undefined;
+  if (!url?.username && !url?.password) return endpoint;
+  const credentials = Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
+  const isSet = [...Object.keys(headers), ...sensitive].some(isAuthorization);
+  return {
+    ...endpoint,
+    listed: { ...listed, url: Object.assign(url, { username: '', password: '' }).href },
+    headers: isSet ? headers : { ...headers, Authorization: `Basic ${credentials}` },
+  };
+}
+
+function isAuthorization(header: string): boolean {
+  return header.toLowerCase() === 'authorization';
+}
+
 export function rowOf(endpoint: Endpoint, stored: Webhook | undefined): EndpointRow {
   const parts = [signingOf, headersOf, credentialsOf, scriptOf].map((partOf) => partOf(endpoint, stored));
   const gaps = parts.flatMap(({ gaps = [] }) => gaps);
@@ -67,7 +86,7 @@ function headersOf({ headers, sensitive }: Endpoint, stored: Webhook | undefined
     storedNames.find((other) => other.toLowerCase() === name.toLowerCase());
   const kept = sensitive.flatMap((name) => storedAs(name) ?? []);
   const missing = sensitive.filter(
-    (name) => !storedAs(name) && !(stored?.auth && name.toLowerCase() === 'authorization'),
+    (name) => !storedAs(name) && !(stored?.auth && isAuthorization(name)),
   );
   const gap = pausing(
     `Svix does not give out the value of ${missing.sort().join(' or ')}`,

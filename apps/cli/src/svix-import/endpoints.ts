@@ -1,7 +1,7 @@
 import type { Schemas } from '#sdk';
 import type { Home } from './applications.js';
 import { concludeDeleted, disablingsOf } from './deleted-endpoints.js';
-import { isPublicKey, rowOf, trimmed, type EndpointRow } from './endpoint-row.js';
+import { isPublicKey, rowOf, trimmed, withoutUserInUrl, type EndpointRow } from './endpoint-row.js';
 import type { ImportRun } from './import-run.js';
 import { CallFailure } from './patience.js';
 import type { Subject } from './report.js';
@@ -54,7 +54,7 @@ async function readEndpoints(
     try {
       const endpoint = await svix.endpoint(application, listed);
       if (!endpoint) continue;
-      endpoints.push(endpoint);
+      endpoints.push(withoutUserInUrl(endpoint));
     } catch (error) {
       if (!(error instanceof CallFailure) || error.status !== 500) throw error;
       report.endpoints.refused++;
