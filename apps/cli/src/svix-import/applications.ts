@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Tree } from '#core';
-import type { BodyOf, Schemas } from '#sdk';
+import type { Schemas } from '#sdk';
 import { isRefusedInput } from '../client/failures.js';
 import { checkEntries } from '../configuration/check-entries.js';
 import { without } from '../configuration/entries.js';
 import type { ImportRun } from './import-run.js';
 import type { Application } from './svix-source.js';
 
-type Tenant = Pick<Schemas['Tenant'], 'id' | 'name' | 'metadata' | 'svix' | 'endpoint_limit' | 'delivery_rate_limit'>;
+type Tenant = Pick<
+  Schemas['Tenant'],
+  'id' | 'name' | 'metadata' | 'svix' | 'endpoint_limit' | 'delivery_rate_limit'
+>;
 type Fault = Schemas['CheckedEntry']['errors'][number];
 
 /** The tenant that an application's endpoints go to. */
@@ -60,10 +63,12 @@ export class Tenants {
       return undefined;
     }
 
-    const differs = (value: unknown, field: string): boolean => !isDeepStrictEqual(value, (stored as Tree | undefined)?.[field]);
+    const differs = (value: unknown, field: string): boolean =>
+      !isDeepStrictEqual(value, (stored as Tree | undefined)?.[field]);
     let changes = without(settingsOf(application), (value, field) => !differs(value, field));
     // A name that is too long, or a new uid that is taken, need not hold up the endpoints.
-    const isDispensable = (field: string): boolean => field !== 'id' && (field !== 'svix' || Boolean(stored?.svix));
+    const isDispensable = (field: string): boolean =>
+      field !== 'id' && (field !== 'svix' || Boolean(stored?.svix));
     let faults: Fault[];
     while ((faults = await this.save(id, stored, changes)).length > 0) {
       const fields = faults.map(({ field }) => field.replace(/\.[^]*/, ''));
@@ -92,9 +97,12 @@ export class Tenants {
     if (Object.keys(changes).length === 0) return [];
     const fields = { ...changes, id };
     try {
-      if (dryRun) return (await checkEntries(api, [{ kind: 'tenant', id: stored?.id, fields }], [])).entries[0]?.errors ?? [];
+      if (dryRun)
+        return (
+          (await checkEntries(api, [{ kind: 'tenant', id: stored?.id, fields }], [])).entries[0]?.errors ?? []
+        );
       if (stored) await api.patch('/api/tenants/{tenant}', { path: { tenant: id }, body: changes });
-      else await api.post('/api/tenants', { body: fields as BodyOf<'post', '/api/tenants'> });
+      else await api.post('/api/tenants', { body: fields });
       return [];
     } catch (error) {
       if (!isRefusedInput(error)) throw error;
