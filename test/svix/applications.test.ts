@@ -1,6 +1,13 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { Webhook } from 'svix';
-import { type Api, type Hookline, issueKey, startHookline, startReceiver } from '../harness/index.js';
+import {
+  type Api,
+  eventually,
+  type Hookline,
+  issueKey,
+  startHookline,
+  startReceiver,
+} from '../harness/index.js';
 
 interface Item {
   id: string;
@@ -190,12 +197,16 @@ test("a message makes its application only with an operator's key, and that is a
   ]);
 });
 
-test('a deleted application takes no messages, and its uid is free', async () => {
+test('a deleted application takes no messages, and one that takes its uid starts afresh', async () => {
   await create('gone');
-  await publish('gone', {});
+  await publish('gone', { eventId: 'first' });
 
   await api.call(204, 'DELETE', `${APPS}/gone`);
 
   expect(await publish('gone', {})).toMatchObject({ status: 404 });
   await create('gone');
+  const { body } = await publish('gone', { eventId: 'first' });
+  await eventually(async () =>
+    expect(await api.call(200, 'GET', `${APPS}/gone/msg`)).toMatchObject({ data: [body] }),
+  );
 });

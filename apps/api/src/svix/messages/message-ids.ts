@@ -2,19 +2,22 @@
 // within an application, and one receiver may serve several, so the id has a mark of the application before it.
 import { hash } from 'node:crypto';
 import { newId } from '#core';
+import type { Tenant } from '#store';
 
-const prefixOf = (tenant: string): string => `msg_${hash('sha256', tenant).slice(0, 12)}_`;
+const PREFIX = /^msg_[\da-f]{12}_/;
 
-export const LONGEST_EVENT_ID = 255 - prefixOf('').length;
+export const LONGEST_EVENT_ID = 255 - 'msg_0123456789ab_'.length;
 
 /** The same id however often a call is repeated with its `eventId`, or else with its idempotency key. */
-export function messageIdOf(tenant: string, { eventId, key }: { eventId?: string; key?: string }): string {
-  if (eventId !== undefined) return prefixOf(tenant) + eventId;
-  return key === undefined ? newId('msg') : `msg_${hash('sha256', `${tenant}\n${key}`).slice(0, 32)}`;
+export function messageIdOf(tenant: Tenant, { eventId, key }: { eventId?: string; key?: string }): string {
+  // Erased events keep their ids, so an application that is deleted and made again needs another mark.
+  const mark = (text: string): string =>
+    hash('sha256', `${tenant.id}\n${tenant.createdAt.getTime()}\n${text}`);
+  if (eventId !== undefined) return `msg_${mark('').slice(0, 12)}_${eventId}`;
+  return key === undefined ? newId('msg') : `msg_${mark(key).slice(0, 32)}`;
 }
 
 /** Null for a message that was given none, and for an event that was published in another way. */
-export function eventIdOf({ tenant, id }: { tenant: string; id: string }): string | null {
-  const prefix = prefixOf(tenant);
-  return id.startsWith(prefix) ? id.slice(prefix.length) : null;
+export function eventIdOf(id: string): string | null {
+  return PREFIX.test(id) ? id.replace(PREFIX, '') : null;
 }

@@ -45,7 +45,7 @@ export class MessagePublishing {
       id: event.id,
       type: event.type,
       acceptedAt: isRepeat
-        ? (await findMessage(this.db, caller, tenant.id, event.id)).acceptedAt
+        ? (await findMessage(this.db, caller, tenant, event.id)).acceptedAt
         : new Date(event.publishedAt),
       channels: event.channels ?? null,
       tags: event.tags ?? null,
@@ -60,7 +60,7 @@ export class MessagePublishing {
     message: WrittenMessage,
   ): Promise<Accepted> {
     const { eventId } = message.fields;
-    const id = messageIdOf(tenant.id, { eventId, key: idempotencyKeyIn(headers) });
+    const id = messageIdOf(tenant, { eventId, key: idempotencyKeyIn(headers) });
     try {
       return await this.publishing.publishOne(caller, headers, {
         size: message.json.bytes.length,

@@ -26,7 +26,7 @@ export interface Message extends Pick<MessageFacts, 'id' | 'channels' | 'tags' |
 export function presentMessage(message: MessageFacts, payload: string): Message {
   return {
     id: message.id,
-    eventId: eventIdOf(message),
+    eventId: eventIdOf(message.id),
     eventType: message.type,
     timestamp: message.acceptedAt,
     channels: message.channels,

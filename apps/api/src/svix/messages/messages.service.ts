@@ -21,7 +21,7 @@ export class MessagesService {
   ) {}
 
   async find(caller: Caller, path: MessagePath): Promise<StoredMessage> {
-    const { id: tenant } = await this.applications.find(caller, path.tenant);
+    const tenant = await this.applications.find(caller, path.tenant);
     return findMessage(this.db, caller, tenant, path.eventId);
   }
 

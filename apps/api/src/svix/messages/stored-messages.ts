@@ -1,6 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import { dataOf } from '#core';
-import { findEventSeqs, type DeliveryKey } from '#store';
+import { findEventSeqs, type DeliveryKey, type Tenant } from '#store';
 import type { Caller } from '../../access/caller.js';
 import { found } from '../../http/problem.js';
 import { messageIdOf } from './message-ids.js';
@@ -26,17 +26,19 @@ const EVENTS =
 const FACTS = `
   SELECT seq, tenant, id, type, channels, tags, deliver_at AS "deliverAt", erased_at IS NOT NULL AS "isErased",
     coalesce(CASE WHEN starts_with(id, 'msg_') THEN published_at END, accepted_at) AS "acceptedAt", octet_length(body) AS bytes
-  FROM ${EVENTS}`;
+  FROM ${EVENTS}
+  -- Not what is left of a deleted application that had the same tenant id.
+  WHERE erased_at IS NULL OR accepted_at >= (SELECT created_at FROM tenants WHERE id = event.tenant)`;
 
 /** The one way from a message's id or its `eventId` to its event. */
 export async function findMessage(
   db: EntityManager,
   caller: Caller,
-  tenant: string,
+  tenant: Tenant,
   name: string,
 ): Promise<StoredMessage> {
   const seqOf = async (id: string): Promise<number | undefined> =>
-    (await findEventSeqs(db, id, caller.scope(tenant), caller.sight))[0];
+    (await findEventSeqs(db, id, caller.scope(tenant.id), caller.sight))[0];
   const seq = found((await seqOf(name)) ?? (await seqOf(messageIdOf(tenant, { eventId: name }))), 'message');
   return found((await db.query<StoredMessage[]>(FACTS, [[seq]]))[0], 'message');
 }
