@@ -5,11 +5,14 @@ import {
   type Belongings,
   columnsHolding,
   eventually,
+  expectError,
   expectProblem,
   type Hookline,
+  idsOf,
   issueKey,
   issuePortalToken,
   pathTo,
+  pathWith,
   type Route,
   routesOf,
   startHookline,
@@ -49,7 +52,14 @@ const NEED_NO_KEY = [
   'GET /metrics',
   'GET /api/branding',
   'GET /api/branding/logo',
+  'GET /api/v1/health',
+  'GET /api/v1/health/ping',
 ];
+
+const APP = '/api/v1/app/{tenant}';
+const ENDPOINT = `${APP}/endpoint/{id}`;
+const MESSAGE = `${APP}/msg/{eventId}`;
+const LOGOUT = 'POST /api/v1/auth/logout';
 
 /** Kept apart from what the routes say of themselves, so that a new one fails until it is decided here. */
 const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
@@ -134,6 +144,55 @@ const WHO_MAY_CALL: Record<string, readonly Kind[]> = {
   'POST /api/rejected-records/{id}/reprocess': OPERATOR,
   'GET /api/source-gaps': INSPECTORS,
   'POST /api/source-gaps/{id}/acknowledge': OPERATOR,
+
+  'GET /api/v1/app': INSPECTORS,
+  'POST /api/v1/app': OPERATOR,
+  [`GET ${APP}`]: INSPECTORS,
+  [`PUT ${APP}`]: OPERATOR,
+  [`PATCH ${APP}`]: OPERATOR,
+  [`DELETE ${APP}`]: OPERATOR,
+  'POST /api/v1/auth/app-portal-access/{tenant}': ADMINS,
+  'POST /api/v1/auth/dashboard-access/{tenant}': ADMINS,
+  'POST /api/v1/auth/app/{tenant}/expire-all': ADMINS,
+  [LOGOUT]: ['portal', 'read-only portal'],
+
+  [`GET ${APP}/endpoint`]: READERS,
+  [`POST ${APP}/endpoint`]: MANAGERS,
+  [`GET ${ENDPOINT}`]: READERS,
+  [`PUT ${ENDPOINT}`]: MANAGERS,
+  [`PATCH ${ENDPOINT}`]: MANAGERS,
+  [`DELETE ${ENDPOINT}`]: MANAGERS,
+  [`GET ${ENDPOINT}/secret`]: ADMINS,
+  [`POST ${ENDPOINT}/secret/rotate`]: MANAGERS,
+  [`GET ${ENDPOINT}/headers`]: READERS,
+  [`PUT ${ENDPOINT}/headers`]: MANAGERS,
+  [`PATCH ${ENDPOINT}/headers`]: MANAGERS,
+  [`GET ${ENDPOINT}/transformation`]: READERS,
+  [`PATCH ${ENDPOINT}/transformation`]: MANAGERS,
+  [`POST ${ENDPOINT}/recover`]: RETRIERS,
+  [`POST ${ENDPOINT}/replay-missing`]: RETRIERS,
+  [`POST ${ENDPOINT}/send-example`]: MANAGERS,
+  [`GET ${ENDPOINT}/stats`]: READERS,
+  [`GET ${ENDPOINT}/msg`]: READERS,
+  'GET /api/v1/background-task/{id}': READERS,
+
+  [`POST ${APP}/msg`]: PUBLISHERS,
+  [`GET ${APP}/msg`]: READERS,
+  [`GET ${MESSAGE}`]: READERS,
+  [`DELETE ${MESSAGE}/content`]: OPERATOR,
+  [`GET ${MESSAGE}/endpoint`]: READERS,
+  [`POST ${MESSAGE}/endpoint/{id}/resend`]: RETRIERS,
+  [`GET ${MESSAGE}/attempt/{attemptId}`]: READERS,
+  [`DELETE ${MESSAGE}/attempt/{attemptId}/content`]: OPERATOR,
+  [`GET ${APP}/attempt/msg/{eventId}`]: READERS,
+  [`GET ${APP}/attempt/endpoint/{id}`]: READERS,
+
+  'GET /api/v1/event-type': READERS,
+  'POST /api/v1/event-type': OPERATOR,
+  'GET /api/v1/event-type/{name}': READERS,
+  'PUT /api/v1/event-type/{name}': OPERATOR,
+  'PATCH /api/v1/event-type/{name}': OPERATOR,
+  'DELETE /api/v1/event-type/{name}': OPERATOR,
 };
 
 /** The least that these routes need to get past their checks of input. */
@@ -145,12 +204,21 @@ const BODIES: Record<string, object> = {
   'POST /api/webhooks/{id}/recover': { since: '2020-01-01' },
   'POST /api/tenants/{tenant}/erase-key': { key: 'ord_1' },
   'POST /api/tenants/{tenant}/erase-tag': { tag: 'customer:1' },
+  [`POST ${APP}/msg`]: { eventType: 'order.completed', payload: {} },
+  [`POST ${APP}/endpoint`]: { url: 'http://127.0.0.1:1/', eventTypes: ['never.sent'] },
+  [`PUT ${ENDPOINT}`]: { url: 'http://127.0.0.1:1/', eventTypes: ['never.sent'] },
+  [`PUT ${ENDPOINT}/headers`]: { headers: {} },
+  [`POST ${ENDPOINT}/recover`]: { since: '2020-01-01' },
+  [`POST ${ENDPOINT}/replay-missing`]: { since: '2020-01-01' },
+  [`POST ${ENDPOINT}/send-example`]: { eventType: 'svix.ping' },
 };
 
 const QUERIES: Record<string, string> = {
   'GET /api/webhooks/{id}/deliveries/{eventId}/request': '?attempted_at=2020-01-01',
   'GET /api/tenants/{tenant}/export-tag': '?tag=customer:1',
 };
+
+const NAMINGS = ['id', 'uid'] as const;
 
 let hookline: Hookline;
 let routes: Route[];
@@ -174,13 +242,19 @@ beforeAll(async () => {
     'tenant admin': (await issueKey(hookline, 'admin', bound)).key,
     'tenant read': (await issueKey(hookline, 'read', bound)).key,
     'tenant publish': (await issueKey(hookline, 'publish', bound)).key,
-    portal: (await issuePortalToken(hookline, bound.tenant)).key,
     pull: (await issueKey(hookline, 'pull', { webhook_id: pulled.id })).key,
     support: (await issueKey(hookline, 'support')).key,
     'tenant support': (await issueKey(hookline, 'support', bound)).key,
-    'read-only portal': (await issuePortalToken(hookline, bound.tenant, { read_only: true })).key,
+    ...(await newTokens()),
   };
 });
+
+async function newTokens() {
+  return {
+    portal: (await issuePortalToken(hookline, own.tenant.name)).key,
+    'read-only portal': (await issuePortalToken(hookline, own.tenant.name, { read_only: true })).key,
+  };
+}
 
 function callWithUnknownIds(key: string | undefined, { name, method, path }: Route, body?: object) {
   return hookline.api
@@ -220,7 +294,7 @@ test('every route refuses a key that is missing, wrong, revoked or expired', asy
     const wrong = [undefined, ...garbage, revoked.key, expired.key, expiredToken.key];
     const responses = await Promise.all(wrong.map((key) => callWithUnknownIds(key, route)));
     expect([route.name, responses.map(({ status }) => status)]).toEqual([route.name, wrong.map(() => 401)]);
-    for (const response of responses) expectProblem(response, 401);
+    for (const response of responses) expectError(route, response, 401);
   }
 });
 
@@ -231,6 +305,7 @@ test('every route lets in the kinds of key that were decided for it, and forbids
     const responses = await Promise.all(KINDS.map((kind) => callWithUnknownIds(keys[kind], route)));
     expect(responses.filter(({ status }) => status === 401 || status >= 500)).toEqual([]);
     admitted[route.name] = KINDS.filter((_, index) => responses[index]!.status !== 403).sort();
+    if (route.name === LOGOUT) Object.assign(keys, await newTokens());
   }
 
   const decided = Object.entries(WHO_MAY_CALL).map(([name, kinds]) => [name, kinds.toSorted()]);
@@ -242,26 +317,31 @@ test('every route that looks an id up answers 404 for an unknown one', async () 
     'GET /api/tenants/{tenant}/overview',
     'PUT /api/event-types/{name}',
     'POST /api/tenants/{tenant}/portal-tokens',
+    `PUT ${APP}`,
+    'PUT /api/v1/event-type/{name}',
   ];
 
   for (const route of routes.filter(({ name }) => name.includes('{') && !takeAnyId.includes(name))) {
     const path = route.path.replaceAll(/{\w+}/g, 'never_made') + (QUERIES[route.name] ?? '');
     const response = await hookline.api.request(route.method, path, BODIES[route.name]);
-    expect([route.name, response.status]).toEqual([route.name, 404]);
-    expectProblem(response, 404);
+    expectError(route, response, 404);
   }
 });
 
 test("another tenant's id in a path answers just as an unknown one does", async () => {
   // All tenants share the catalogue.
-  for (const route of routes.filter(({ path }) => path.includes('{') && !path.includes('event-types'))) {
+  for (const route of routes.filter(({ path }) => path.includes('{') && !path.includes('event-type'))) {
+    const paths = new Set(NAMINGS.map((naming) => pathWith(route, idsOf(other, naming))));
     for (const kind of boundKinds(route)) {
       const body = BODIES[route.name];
-      const response = await hookline.api
-        .withKey(keys[kind])
-        .request(route.method, pathTo(route, other) + (QUERIES[route.name] ?? ''), body);
-      expect([route.name, kind, response.status]).toEqual([route.name, kind, 404]);
-      expect(response.body).toEqual((await callWithUnknownIds(keys[kind], route, body)).body);
+      const unknown = await callWithUnknownIds(keys[kind], route, body);
+      for (const path of paths) {
+        const response = await hookline.api
+          .withKey(keys[kind])
+          .request(route.method, path + (QUERIES[route.name] ?? ''), body);
+        expect([route.name, path, kind, response.status]).toEqual([route.name, path, kind, 404]);
+        expect(response.body).toEqual(unknown.body);
+      }
     }
   }
   const portal = hookline.api.withKey(keys.portal);
@@ -270,11 +350,58 @@ test("another tenant's id in a path answers just as an unknown one does", async 
   await portal.call(404, 'POST', `${own.endpoint.path}/deliveries/${other.eventId}/retry`);
 });
 
-test("another tenant's id in a query or a body answers 404", async () => {
+test("a tenant's own ids and uids are found on every route of Svix's that reads", async () => {
+  for (const route of routes.filter(
+    ({ name }) => name.startsWith(`GET ${APP}/`) || name.includes('-task/'),
+  )) {
+    for (const naming of NAMINGS) {
+      await hookline.api.withKey(keys['tenant admin']).call(200, 'GET', pathWith(route, idsOf(own, naming)));
+    }
+  }
+});
+
+test("under one application, another's endpoint, message or attempt is unknown, even to the operator", async () => {
   const tried = new Set<string>();
 
+  // A PUT makes an endpoint that it does not find.
+  for (const route of routes.filter(({ name, path }) => path.startsWith(APP) && name !== `PUT ${ENDPOINT}`)) {
+    for (const thing of ['endpoint', 'msg', 'attempt'].filter((word) => route.path.includes(`/${word}/{`))) {
+      for (const kind of ['admin', ...boundKinds(route)] as const) {
+        const callWith = (id: string) =>
+          hookline.api
+            .withKey(keys[kind])
+            .request(route.method, pathWith(route, { ...idsOf(own), [thing]: id }), BODIES[route.name]);
+        const unknown = await callWith('unknown');
+        expectError(route, unknown, 404);
+        for (const naming of NAMINGS) {
+          const { body } = await callWith(idsOf(other, naming)[thing]!);
+          expect([route.name, thing, kind, body]).toEqual([route.name, thing, kind, unknown.body]);
+        }
+      }
+      tried.add(thing);
+    }
+  }
+
+  expect([...tried].sort()).toEqual(['attempt', 'endpoint', 'msg']);
+  const before = await other.endpoint.read();
+  for (const naming of NAMINGS) {
+    const path = `/api/v1/app/${own.tenant.name}/endpoint/${idsOf(other, naming).endpoint!}`;
+    await hookline.api.withKey(keys.portal).call(201, 'PUT', path, BODIES[`PUT ${ENDPOINT}`]);
+  }
+  expect(await other.endpoint.read()).toEqual(before);
+});
+
+test("another tenant's id in a query or a body answers 404", async () => {
+  const tried = new Set<string>();
+  const ids = [
+    ['tenant', other.tenant.name],
+    ['webhook_id', other.endpoint.id],
+    ['endpoint_id', other.endpoint.id],
+    ['endpoint_id', other.uids.endpoint],
+  ] as const;
+
   for (const route of routes) {
-    for (const [field, id] of Object.entries({ tenant: other.tenant.name, webhook_id: other.endpoint.id })) {
+    for (const [field, id] of ids) {
       const query = route.queryFields.includes(field) ? `?${field}=${id}` : '';
       const body = route.bodyFields.includes(field) ? { ...BODIES[route.name], [field]: id } : undefined;
       for (const kind of query || body ? boundKinds(route) : []) {
@@ -287,7 +414,11 @@ test("another tenant's id in a query or a body answers 404", async () => {
   }
 
   expect([...tried]).toEqual(
-    expect.arrayContaining(['POST /api/events tenant', 'GET /api/deliveries webhook_id']),
+    expect.arrayContaining([
+      'POST /api/events tenant',
+      'GET /api/deliveries webhook_id',
+      `GET ${APP}/attempt/msg/{eventId} endpoint_id`,
+    ]),
   );
 });
 
@@ -314,6 +445,24 @@ test("a list shows a tenant's key its own rows, and never another's", async () =
   ]) {
     expect(await portal.call(200, 'GET', `/api/${search}=${other.eventId}`)).toMatchObject({ data: [] });
   }
+});
+
+test("a list of Svix's shows nothing of another application, even with that one's iterators", async () => {
+  const lists = routes.filter(
+    ({ path, queryFields }) => path.startsWith(APP) && queryFields.includes('iterator'),
+  );
+  const theirs = [other.tenant.name, other.endpoint.id, other.attemptId];
+
+  for (const route of lists) {
+    const page = await hookline.api.call<Record<string, string>>(200, 'GET', pathTo(route, other));
+    for (const iterator of ['', page.iterator!, page.prevIterator!]) {
+      const path = `${pathTo(route, own)}?iterator=${iterator}`;
+      const { data } = await hookline.api.withKey(keys.portal).call<{ data: object[] }>(200, 'GET', path);
+      expect([path, theirs.filter((id) => JSON.stringify(data).includes(id))]).toEqual([path, []]);
+    }
+  }
+
+  expect(lists).toHaveLength(6);
 });
 
 test("a tenant's counts and bulk work leave other tenants out", async () => {

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import {
   eventually,
+  expectError,
   expectProblem,
   type Hookline,
   installHookline,
@@ -46,9 +47,11 @@ test("a tenant's keys and tokens have a rate limit, which spares publishing, oth
   const burst = (api: Hookline['api'], count: number, method = 'GET', path = '/api/me', body?: object) =>
     Promise.all(Array.from({ length: count }, () => api.request(method, path, body)));
 
-  const [byKey, byToken, ...spared] = await Promise.all([
+  const [byKey, byToken, inSvix, ...spared] = await Promise.all([
     burst(key.api, 10 * RATE_LIMIT),
     burst(token.api, 10 * RATE_LIMIT),
+    burst(token.api, 10 * RATE_LIMIT, 'GET', '/api/v1/event-type'),
+    burst(key.api, 4 * RATE_LIMIT, 'POST', '/api/v1/app/busy/msg', { eventType: 'a', payload: {} }),
     burst(key.api, 4 * RATE_LIMIT, 'POST', '/api/events', { type: 'order.completed', data: {} }),
     burst(hookline.api, 4 * RATE_LIMIT),
     burst(neighbour.api, RATE_LIMIT),
@@ -60,6 +63,10 @@ test("a tenant's keys and tokens have a rate limit, which spares publishing, oth
     expect(refused.text).toContain(`${RATE_LIMIT} calls a second`);
     expect(refused.headers.get('retry-after')).toBe('1');
   }
+  expect(inSvix.find(({ status }) => status !== 200)).toMatchObject({
+    status: 429,
+    body: { code: 'rate_limit_exceeded' },
+  });
   expect(spared.flat().filter(({ status }) => status >= 300)).toEqual([]);
   await eventually(() => token.api.call(200, 'GET', '/api/me'));
 });
@@ -87,7 +94,7 @@ test('every route refuses deep nesting quickly, and names the limit', async () =
 
   for (const route of routesWithBodies) {
     const response = await refusalOf(route, `{"${route.bodyFields[0]!}":${nested}}`);
-    expectProblem(response, 400);
+    expectError(route, response, route.invalidStatus);
     expect(response.text).toMatch(/over 64 deep|over the limit of 1000/);
   }
 });
@@ -98,9 +105,9 @@ test('a very long text in any field gets a quick, short refusal', async () => {
   // Any text is a valid example, or an event's key.
   for (const route of routesWithBodies) {
     for (const field of route.bodyFields.filter((name) => !['example', 'etag', 'key'].includes(name))) {
-      expect([400, 404]).toContain((await refusalOf(route, { [field]: digits })).status);
+      expect([route.invalidStatus, 404]).toContain((await refusalOf(route, { [field]: digits })).status);
     }
-    expectProblem(await refusalOf(route, { [digits]: 1 }), 400);
+    expectError(route, await refusalOf(route, { [digits]: 1 }), route.invalidStatus);
   }
 });
 

@@ -75,3 +75,19 @@ export function expectProblem(response: ApiResponse, status: number, field?: str
   const { errors = [] } = response.body as Problem;
   expect(errors.map((error) => error.field.split(/[.[]/)[0])).toContain(field);
 }
+
+/** Checks that a response is an error in the form of its route's API. */
+export function expectError(
+  { name, isSvix }: { name: string; isSvix: boolean },
+  response: ApiResponse,
+  status: number,
+): void {
+  expect([name, response.status]).toEqual([name, status]);
+  if (!isSvix) return expectProblem(response, status);
+  const text: unknown = expect.any(String);
+  const invalid = { loc: expect.arrayContaining([text]), msg: text, type: text };
+  expect(response.contentType).toContain('application/json');
+  expect(response.body).toEqual(
+    status === 422 ? { detail: expect.arrayContaining([invalid]) } : { code: text, detail: text },
+  );
+}

@@ -1,5 +1,5 @@
-export { type Api, expectProblem } from './api.js';
-export { type Belongings, pathTo, rejectedIds, tenantWithBelongings } from './belongings.js';
+export { type Api, expectError, expectProblem } from './api.js';
+export { type Belongings, idsOf, pathTo, pathWith, rejectedIds, tenantWithBelongings } from './belongings.js';
 export { onCleanup } from './cleanup.js';
 export { runCommand } from './command.js';
 export type * from './contract.js';

@@ -4,9 +4,11 @@ import {
   eventually,
   holds,
   type Hookline,
+  idsOf,
   issueKey,
   issuePortalToken,
   pathTo,
+  pathWith,
   rejectedIds,
   reply,
   routesOf,
@@ -108,8 +110,8 @@ test('every call that changes something or shows a payload writes one audit entr
   ];
   const routes = await routesOf(hookline);
   const forgotten = routes.filter(
-    ({ name, method }) =>
-      method !== 'GET' && name !== SAVES_NOTHING && !calls.some(([called]) => called === name),
+    ({ name, method, isSvix }) =>
+      !isSvix && method !== 'GET' && name !== SAVES_NOTHING && !calls.some(([called]) => called === name),
   );
   expect(forgotten).toEqual([]);
 
@@ -130,6 +132,89 @@ test('every call that changes something or shows a payload writes one audit entr
   }
 
   expect(await entries({ key_id: keyId })).toMatchObject(expected);
+});
+
+test("every call of Svix's API that changes something, or shows a payload or a secret, writes one audit entry", async () => {
+  const things = await tenantWithBelongings(hookline);
+  const tenant = things.tenant.name;
+  const app = '/api/v1/app/{tenant}';
+  const [endpoint, message] = [`${app}/endpoint/{id}`, `${app}/msg/{eventId}`];
+  const url = `${things.receiver.url}/more`;
+  const since = { since: '2020-01-01', until: '2020-01-02' };
+  const showNoContent = [
+    ...['app', 'event-type', 'event-type/{name}', 'background-task/{id}', 'health', 'health/ping'].map(
+      (path) => `/api/v1/${path}`,
+    ),
+    ...[
+      app,
+      `${app}/endpoint`,
+      endpoint,
+      `${endpoint}/stats`,
+      `${endpoint}/transformation`,
+      `${message}/endpoint`,
+    ],
+  ].map((path) => `GET ${path}`);
+
+  const calls: [route: string, action: string, tenant: string | null, body?: object][] = [
+    [`POST ${app}/msg`, 'event.publish', null, { eventType: 'other', payload: {} }],
+    [`GET ${app}/msg`, 'event.list', tenant],
+    [`GET ${message}`, 'event.read', tenant],
+    [`GET ${message}/attempt/{attemptId}`, 'delivery.read', tenant],
+    [`GET ${app}/attempt/msg/{eventId}`, 'delivery.list', tenant],
+    [`GET ${app}/attempt/endpoint/{id}`, 'delivery.list', tenant],
+    [`GET ${endpoint}/msg`, 'delivery.list', tenant],
+    [`POST ${message}/endpoint/{id}/resend`, 'delivery.retry', tenant],
+    [`POST ${endpoint}/send-example`, 'webhook.test', tenant, { eventType: 'svix.ping' }],
+    [`POST ${endpoint}/recover`, 'webhook.recover', tenant, since],
+    [`POST ${endpoint}/replay-missing`, 'webhook.recover', tenant, since],
+    [`POST ${app}/endpoint`, 'webhook.create', tenant, { url, filterTypes: ['never.sent'] }],
+    [`PUT ${endpoint}`, 'webhook.update', tenant, { url, uid: things.uids.endpoint }],
+    [`PATCH ${endpoint}`, 'webhook.update', tenant, { description: 'Billing' }],
+    [`GET ${endpoint}/secret`, 'secret.read', tenant],
+    [`POST ${endpoint}/secret/rotate`, 'secret.stage', tenant],
+    [`PUT ${endpoint}/headers`, 'webhook.update', tenant, { headers: { 'X-Team': 'a' } }],
+    [`PATCH ${endpoint}/headers`, 'webhook.update', tenant, { deleteHeaders: ['X-Team'] }],
+    [`GET ${endpoint}/headers`, 'headers.read', tenant],
+    [`PATCH ${endpoint}/transformation`, 'webhook.update', tenant, { code: null }],
+    ['POST /api/v1/event-type', 'event_type.put', null, { name: 'audited', description: '' }],
+    ['PUT /api/v1/event-type/{name}', 'event_type.put', null, { description: '' }],
+    ['PATCH /api/v1/event-type/{name}', 'event_type.put', null, { deprecated: true }],
+    ['DELETE /api/v1/event-type/{name}', 'event_type.delete', null],
+    ['POST /api/v1/auth/logout', 'key.revoke', tenant],
+    ['POST /api/v1/auth/app-portal-access/{tenant}', 'portal_token.create', tenant, { readOnly: true }],
+    ['POST /api/v1/auth/dashboard-access/{tenant}', 'portal_token.create', tenant],
+    ['POST /api/v1/auth/app/{tenant}/expire-all', 'portal_token.expire', tenant],
+    ['POST /api/v1/app', 'tenant.create', 'arrival', { name: 'Arrival', uid: 'arrival' }],
+    [`PUT ${app}`, 'tenant.update', tenant, { name: 'Acme', uid: things.uids.app }],
+    [`PATCH ${app}`, 'tenant.update', tenant, { name: 'Acme' }],
+    [`DELETE ${message}/attempt/{attemptId}/content`, 'delivery.erase_response', tenant],
+    [`DELETE ${message}/content`, 'event.erase', tenant],
+    [`DELETE ${endpoint}`, 'webhook.delete', tenant],
+    [`DELETE ${app}`, 'tenant.erase', tenant],
+  ];
+  const routes = (await routesOf(hookline)).filter(({ isSvix }) => isSvix);
+  expect([...calls.map(([name]) => name), ...showNoContent].sort()).toEqual(
+    routes.map(({ name }) => name).sort(),
+  );
+
+  for (const [name, action, subject, body] of calls) {
+    const route = routes.find((route) => route.name === name)!;
+    // Each call has a key of its own, since frequent calls of one key share an entry.
+    const { id, api } = await (name.endsWith('logout')
+      ? issuePortalToken(hookline, tenant)
+      : issueKey(hookline, 'admin'));
+    const { status, text } = await api.request(
+      route.method,
+      pathWith(route, idsOf(things, 'uid'), 'audited'),
+      body,
+    );
+
+    expect({ name, refusal: status < 300 ? undefined : text }).toEqual({ name });
+    expect([name, await entries({ key_id: id })]).toMatchObject([
+      name,
+      [{ action, tenant: subject, status, fields: Object.keys(body ?? {}) }],
+    ]);
+  }
 });
 
 test('an entry names what was made, and the status of a call that failed', async () => {
@@ -207,6 +292,9 @@ test('no secret, key or payload reaches a log, an error, the audit log or a metr
   await endpoint.reaches(delivered, 'delivered');
 
   const webhook = { tenant: tenant.name, url: receiver.url, events: ['*'] };
+  const app = `/api/v1/app/${tenant.name}`;
+  for (const part of ['secret', 'headers'])
+    {await api.call(200, 'GET', `${app}/endpoint/${endpoint.id}/${part}`);}
   const errors = await Promise.all([
     ...invalid.map((event) => api.request('POST', '/api/events', event)),
     ...[
@@ -217,6 +305,18 @@ test('no secret, key or payload reaches a log, an error, the audit log or a metr
       { tls: { cert: tls.key, key: tls.key } },
       { url: `http://user:${header}@127.0.0.1/` },
     ].map((fields) => api.request('POST', '/api/webhooks', { ...webhook, ...fields })),
+    ...[
+      { secret: `${endpoint.secret}!` },
+      { headers: { Host: header } },
+      { url: `http://user:${header}@127.0.0.1/` },
+    ].map((fields) => api.request('POST', `${app}/endpoint`, { url: receiver.url, ...fields })),
+    ...[
+      `{"payload": ${payload}}`,
+      { eventType: 'counted', payload: { payload } },
+      { eventType: 'a', payload: {}, transformationsParams: { rawPayload: payload } },
+    ].map((message) => api.request('POST', `${app}/msg`, message)),
+    api.request('POST', `${app}/endpoint/${endpoint.id}/secret/rotate`, { key: `${endpoint.secret}!` }),
+    api.request('DELETE', `${app}/endpoint/${token.key}`),
     api.request('POST', '/api/webhooks', `{"secret": ${endpoint.secret}}`),
     api.request('POST', `${endpoint.path}/secret/stage`, { secret: staged.data.secret }),
     ...[key.key, token.key, adminKey].map((secret) => api.request('DELETE', `/api/keys/${secret}`)),

@@ -24,6 +24,8 @@ const UNKNOWN = 'absent';
 const INTERNAL_VERSION = '2011-11-11';
 const SCRIPT = 'function handler(webhook) { return webhook; }';
 
+const APP = '/api/v1/app/{tenant}';
+
 const TYPES = {
   always: 'covert.always',
   later: 'covert.later',
@@ -35,10 +37,15 @@ const IDS = ['always', 'former', 'dead', 'delivered', 'retrying'].map((name) => 
 /** What is tried in each field of a path, a query or a body that has one of these names. */
 const PROBES: Record<string, unknown[]> = {
   ...Object.fromEntries(
-    ['name', 'type', 'event_type'].map((field) => [field, [...Object.values(TYPES), 'covert.*']]),
+    ['name', 'type', 'event_type', 'eventType', 'event_types'].map((field) => [
+      field,
+      [...Object.values(TYPES), 'covert.*'],
+    ]),
   ),
   ...Object.fromEntries(['id', 'event_id', 'eventId'].map((field) => [field, IDS])),
-  events: [[TYPES.always], [TYPES.doubtful]],
+  ...Object.fromEntries(
+    ['events', 'eventTypes', 'filterTypes'].map((field) => [field, [[TYPES.always], [TYPES.doubtful]]]),
+  ),
   types: [[TYPES.always, TYPES.later, TYPES.former]],
   key: ['covert_key'],
   tag: ['covert:tag'],
@@ -47,6 +54,8 @@ const PROBES: Record<string, unknown[]> = {
 interface Owner extends Belongings {
   /** When an event that has since turned internal was sent. */
   attemptedAt: string;
+  /** The id of that attempt in Svix's API. */
+  hiddenAttemptId: string;
 }
 
 interface Input {
@@ -55,7 +64,7 @@ interface Input {
 }
 
 /** The least that these routes need to get past their checks of input. */
-const inputsFor = ({ endpoint, attemptedAt }: Owner): Record<string, Input> => ({
+const inputsFor = ({ endpoint, receiver, attemptedAt }: Owner): Record<string, Input> => ({
   'GET /api/event-feed': { query: { cursor: Buffer.from('0').toString('base64url') } },
   'GET /api/webhooks/{id}/deliveries/{eventId}/request': { query: { attempted_at: attemptedAt } },
   'GET /api/webhook-health': { query: { ids: endpoint.id } },
@@ -71,6 +80,14 @@ const inputsFor = ({ endpoint, attemptedAt }: Owner): Record<string, Input> => (
   },
   'POST /api/dead-letters/replay': { body: { all: true } },
   'POST /api/dead-letters/discard': { body: { all: true } },
+  'GET /api/v1/event-type': { query: { include_archived: 'true', with_content: 'true' } },
+  [`GET ${APP}/attempt/endpoint/{id}`]: { query: { with_msg: 'true' } },
+  [`POST ${APP}/endpoint`]: { body: { url: 'http://127.0.0.1:1/' } },
+  [`PUT ${APP}/endpoint/{id}`]: { body: { url: receiver.url } },
+  [`PUT ${APP}/endpoint/{id}/headers`]: { body: { headers: {} } },
+  [`POST ${APP}/endpoint/{id}/recover`]: { body: { since: '2020-01-01' } },
+  [`POST ${APP}/endpoint/{id}/replay-missing`]: { body: { since: '2020-01-01' } },
+  [`POST ${APP}/endpoint/{id}/send-example`]: { body: { eventType: 'svix.ping' } },
 });
 
 let hookline: Hookline;
@@ -148,13 +165,15 @@ async function tenantWithInternalEvents(): Promise<Owner> {
   }
   await untilGathered('covert_dead');
   const { attempts } = await own.endpoint.reaches('covert_dead', 'dead');
+  const inSvix = `/api/v1/app/${own.tenant.name}/attempt/msg/covert_dead`;
+  const { data } = await hookline.api.call<Page<{ id: string }>>(200, 'GET', inSvix);
   for (const type of Object.values(TYPES)) await put(type, { ...described, visibility: 'internal' });
   await post('always', TYPES.always);
   await post('former', TYPES.former);
   await put(TYPES.former, { visibility: 'public' });
   await hookline.api.call(204, 'DELETE', `/api/event-types/${TYPES.former}`);
   await hookline.kafka.publish(hookline.source, [JSON.stringify(own.tenant.event({ type: TYPES.always }))]);
-  return { ...own, attemptedAt: attempts[0]!.attempted_at };
+  return { ...own, attemptedAt: attempts[0]!.attempted_at, hiddenAttemptId: data[0]!.id };
 }
 
 /** A call to the route as it is, and one for each probe that fits one of its fields. */
@@ -166,11 +185,16 @@ function callsOf(route: Route, own: Owner): { path: string; body?: object; probe
     fields: string[],
     callOf: (field: string, probe: unknown) => { path: string; body?: object },
   ) => fields.flatMap((field) => (PROBES[field] ?? []).map((probe) => ({ ...callOf(field, probe), probe })));
-  const pathFields = Array.from(route.path.matchAll(/{(\w+)}/g), ([, field]) => field!).slice(-1);
+  const inPath = Array.from(route.path.matchAll(/{(\w+)}/g), ([, field]) => field!);
+  const pathFields = inPath.filter((field) => field === 'eventId' || field === inPath.at(-1));
   return [
     { path: pathOf(route.path), body },
     ...each(pathFields, (field, probe) => ({
-      path: pathOf(route.path.replace(`{${field}}`, encodeURIComponent(String(probe)))),
+      path: pathOf(
+        route.path
+          .replace(`{${field}}`, encodeURIComponent(String(probe)))
+          .replace('{attemptId}', own.hiddenAttemptId),
+      ),
       body,
     })),
     ...each(route.queryFields, (field, probe) => ({ path: pathOf(route.path, { [field]: probe }), body })),
@@ -198,8 +222,13 @@ test('no route shows an internal event or type to a key or a portal token of its
   ];
   // Reads come first, since a change keeps what it was told, and deletions last. Publishing has its own test.
   const rank = ({ method }: Route) => (method === 'GET' ? 0 : method === 'DELETE' ? 2 : 1);
+  // These two would end the portal token, and give no body.
+  const endTokens = /\/(logout|expire-all)$/;
+  const publishing = ['POST /api/events', `POST ${APP}/msg`];
   const routes = (await routesOf(hookline))
-    .filter(({ name, path }) => path.startsWith('/api/') && name !== 'POST /api/events')
+    .filter(
+      ({ name, path }) => path.startsWith('/api/') && !publishing.includes(name) && !endTokens.test(path),
+    )
     .sort((a, b) => rank(a) - rank(b));
 
   // The same calls find them with an operator's key.
@@ -213,6 +242,14 @@ test('no route shows an internal event or type to a key or a portal token of its
     'versions',
     'event-types',
     'event-types/{name}',
+    'v1/event-type',
+    'v1/event-type/{name}',
+    'v1/app/{tenant}/msg',
+    'v1/app/{tenant}/msg/{eventId}',
+    'v1/app/{tenant}/msg/{eventId}/attempt/{attemptId}',
+    'v1/app/{tenant}/endpoint/{id}/msg',
+    'v1/app/{tenant}/attempt/msg/{eventId}',
+    'v1/app/{tenant}/attempt/endpoint/{id}',
   ]) {
     const calls = callsOf(
       routes.find(({ name }) => name === `GET /api/${path}`)!,
@@ -220,7 +257,7 @@ test('no route shows an internal event or type to a key or a portal token of its
     );
     await eventually(async () => {
       const answers = await Promise.all(calls.map((call) => hookline.api.request('GET', call.path)));
-      expect(answers.map(({ text }) => text).join()).toContain('covert.');
+      expect(answers.map(({ text }) => text).join()).toMatch(/covert\.|"msgId":"covert_/);
     });
   }
   await own.endpoint.reaches('covert_dead', 'cancelled');
@@ -258,7 +295,7 @@ test('no route shows an internal event or type to a key or a portal token of its
         expect(facts(answer, MARKER)).toEqual(facts(other, UNKNOWN));
       }
     }
-    if ([...statuses].every((status) => status === 400)) untried.push(route.name);
+    if ([...statuses].every((status) => status === route.invalidStatus)) untried.push(route.name);
   }
   // A new route that refuses all of these calls needs an entry in `inputsFor`.
   expect(untried).toEqual([]);
@@ -342,6 +379,24 @@ test("a tenant's key that publishes learns nothing of an internal type or event"
   });
   const guess = (type: string) => api.call(409, 'POST', '/api/events', { id: ours, type, data: {} });
   expect(await guess('audit.done')).toEqual(await guess('other'));
+});
+
+test("a tenant's key that publishes a message of an internal type gets what an unknown type gets", async () => {
+  const { tenant } = await hookline.subscriber();
+  const { api } = await issueKey(hookline, 'admin', { tenant: tenant.name });
+  await put('audit.begun', { visibility: 'internal', schema: { required: [MARKER] } });
+  const path = `/api/v1/app/${tenant.name}/msg`;
+
+  for (const eventType of ['audit.begun', 'audit.unknown']) {
+    const message = { eventType, eventId: eventType, payload: {} };
+    const publish = (headers = {}) => api.request('POST', path, message, headers);
+    const first = await publish({ 'idempotency-key': eventType });
+
+    expect(first).toMatchObject({ status: 202, body: message });
+    expect(await publish({ 'idempotency-key': eventType })).toMatchObject({ status: 202, text: first.text });
+    expect(await publish()).toMatchObject({ status: 409 });
+  }
+  expect(await api.call(200, 'GET', path)).toMatchObject({ data: [{ eventType: 'audit.unknown' }] });
 });
 
 test("an operator's job cannot show a tenant the name of an internal type", async () => {

@@ -20,6 +20,8 @@ const MARKERS = {
   body: 'marker_in_a_response_body',
   header: 'marker_in_a_response_header',
   script: 'marker_in_a_script',
+  custom: 'marker_in_a_custom_header',
+  secret: 'marker_in_a_signing_secret',
 };
 const TAG = 'customer:1';
 const THROWS = `function handler({ payload }) { /* ${MARKERS.script} */ throw new Error(payload.data.card); }`;
@@ -41,6 +43,7 @@ beforeAll(async () => {
   const data = { card: MARKERS.payload };
   things = await tenantWithBelongings(hookline, {
     answer: (response) => response.writeHead(400, { 'x-reason': MARKERS.header }).end(MARKERS.body),
+    fields: { headers: { 'X-Team': MARKERS.custom }, secret: MARKERS.secret },
     data,
   });
   const { tenant, receiver } = things;
@@ -59,11 +62,13 @@ beforeAll(async () => {
   rejectedId = (await rejectedIds(hookline, tenant.name, 1))[0]!;
 });
 
-/** Makes every call in the OpenAPI document that `mayCall` allows, and tells which markers each route gave. */
+/** Makes every call in the OpenAPI documents that `mayCall` allows, and tells which markers each route gave. */
 async function walk(api: Api, mayCall: (name: string) => boolean): Promise<Record<string, string[]>> {
   const found: Record<string, Set<string>> = {};
   for (const endpoint of [things.endpoint, scripted]) {
     const { attempts } = await endpoint.delivery(things.eventId);
+    const inSvix = `/api/v1/app/${things.tenant.name}/attempt/msg/${things.eventId}?endpoint_id=${endpoint.id}`;
+    const attemptId = (await hookline.api.call<{ data: { id: string }[] }>(200, 'GET', inSvix)).data[0]!.id;
     const terms: Record<string, unknown> = {
       tenant: things.tenant.name,
       attempted_at: attempts[0]!.attempted_at,
@@ -74,14 +79,16 @@ async function walk(api: Api, mayCall: (name: string) => boolean): Promise<Recor
       event_id: things.eventId,
       since: '2020-01-01',
       dry_run: true,
+      with_content: true,
+      with_msg: true,
     };
     const pick = (fields: string[]) =>
       Object.fromEntries(Object.entries(terms).filter(([field]) => fields.includes(field)));
     for (const route of (await routesOf(hookline)).filter(({ name }) => mayCall(name))) {
       const path = pathTo(
         route,
-        { ...things, endpoint },
-        route.path.includes('event-types') ? 'strict' : rejectedId,
+        { ...things, endpoint, attemptId },
+        route.path.includes('event-type') ? 'strict' : rejectedId,
       );
       const query = pick(route.queryFields.filter((field) => field !== 'cursor' || path.endsWith('feed')));
       const body = route.bodyFields.length > 0 ? pick(route.bodyFields) : undefined;
@@ -149,6 +156,15 @@ test('markers reach support through no route, while the same walk finds them wit
     'GET /api/rejected-records': ['payload'],
     'GET /api/rejected-records/{id}': ['payload'],
     'GET /api/tenants/{tenant}/export-tag': ofAttempts,
+    'GET /api/v1/app/{tenant}/attempt/endpoint/{id}': ['body', 'payload'],
+    'GET /api/v1/app/{tenant}/attempt/msg/{eventId}': ['body', 'payload'],
+    'GET /api/v1/app/{tenant}/endpoint/{id}/headers': ['custom'],
+    'GET /api/v1/app/{tenant}/endpoint/{id}/msg': ['payload'],
+    'GET /api/v1/app/{tenant}/endpoint/{id}/secret': ['secret'],
+    'GET /api/v1/app/{tenant}/endpoint/{id}/transformation': ['script'],
+    'GET /api/v1/app/{tenant}/msg': ['payload'],
+    'GET /api/v1/app/{tenant}/msg/{eventId}': ['payload'],
+    'GET /api/v1/app/{tenant}/msg/{eventId}/attempt/{attemptId}': ['body', 'payload'],
     'GET /api/webhooks': ['script'],
     'GET /api/webhooks/{id}': ['script'],
     'GET /api/webhooks/{id}/deliveries': ['payload'],

@@ -33,7 +33,9 @@ export class SvixHealthController {
   @Get('ping')
   @HttpCode(204)
   @ApiOperation({ summary: 'Whether the process is running' })
-  ping(): void {}
+  ping(): void {
+    // The status says it all.
+  }
 
   /** The queue stands for the whole pipeline. There is no cache that could fail. */
   private async check(): Promise<HealthReport> {
