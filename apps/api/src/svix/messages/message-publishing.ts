@@ -44,8 +44,9 @@ export class MessagePublishing {
       tenant: tenant.id,
       id: event.id,
       type: event.type,
+      // The caller has given this very message, so it is found even if its type is internal.
       acceptedAt: isRepeat
-        ? (await findMessage(this.db, caller, tenant, event.id)).acceptedAt
+        ? (await findMessage(this.db, caller, tenant, event.id, { publicOnly: false })).acceptedAt
         : new Date(event.publishedAt),
       channels: event.channels ?? null,
       tags: event.tags ?? null,

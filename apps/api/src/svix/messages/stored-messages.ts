@@ -36,9 +36,10 @@ export async function findMessage(
   caller: Caller,
   tenant: Tenant,
   name: string,
+  sight = caller.sight,
 ): Promise<StoredMessage> {
   const seqOf = async (id: string): Promise<number | undefined> =>
-    (await findEventSeqs(db, id, caller.scope(tenant.id), caller.sight))[0];
+    (await findEventSeqs(db, id, caller.scope(tenant.id), sight))[0];
   const seq = found((await seqOf(name)) ?? (await seqOf(messageIdOf(tenant, { eventId: name }))), 'message');
   return found((await db.query<StoredMessage[]>(FACTS, [[seq]]))[0], 'message');
 }
