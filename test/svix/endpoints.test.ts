@@ -183,11 +183,11 @@ test('a bare secret is base64, and a rotation cuts off no receiver unasked', asy
   await api.call(409, 'POST', `${path}/${id}/secret/rotate`, { key: third });
   expect(await signers()).toEqual([first, second]);
 
-  await api.call(204, 'POST', `${path}/${id}/secret/rotate`, { key: third, gracePeriodSeconds: 0 });
+  await api.call(200, 'POST', `${path}/${id}/secret/rotate`, { key: third, gracePeriodSeconds: 0 });
   expect(await signers()).toEqual([first, third]);
 
   await api.call(200, 'POST', `/api/webhooks/${id}/secret/activate`);
-  await api.call(204, 'POST', `${path}/${id}/secret/rotate`, { gracePeriodSeconds: 0 });
+  await api.call(200, 'POST', `${path}/${id}/secret/rotate`, { gracePeriodSeconds: 0 });
   expect(await signers()).toEqual([]);
   expect(verifies((await svix.endpoint.getSecret('secrets', id)).key, receiver.requests.at(-1)!)).toBe(true);
 });

@@ -37,22 +37,24 @@ export class SecretsService {
     return { ...webhook, secret: receiversSecret(nextSecret) };
   }
 
-  /** In one step: the secret is the new one from now, and the old one signs too for `overlap` seconds. */
+  /** In one step: the secret is the new one from now, and the old one signs too for `overlap` seconds. Gives the new one. */
   async rotate(
     caller: Caller,
     id: string,
     { secret: given, overlap }: { secret?: string; overlap: number },
-  ): Promise<void> {
+  ): Promise<string> {
+    let nextSecret = '';
     await this.webhooks.change(caller, id, async (db, before) => {
       const stored = this.vault.read(before);
       const latest = stored.nextSecret ?? stored.secret ?? '';
+      nextSecret = given ?? newSecret(schemeOf(latest));
       // A repeated call must not start another rotation.
       if (given !== undefined && isSameSecret(given, latest)) return before;
-      const nextSecret = given ?? newSecret(schemeOf(latest));
       checkSecret(before.format, nextSecret);
       const { secrets, columns } = replacementBy(nextSecret, stored, before, overlap);
       return this.writer.save(db, before, secrets, columns);
     });
+    return receiversSecret(nextSecret);
   }
 
   activate(caller: Caller, id: string): Promise<Webhook> {

@@ -31,17 +31,18 @@ export class EndpointCredentialsController {
     return this.credentials.getSecret(caller, path);
   }
 
+  // Svix's open server responds with no body, but its newer clients read the secret from one.
   @Post('secret/rotate')
+  @Header('Cache-Control', 'no-store')
   @Route("Replace an endpoint's secret. The old one signs too for the grace period", {
     access: 'manage',
     audit: 'secret.stage',
-    status: 204,
   })
   rotateSecret(
     @Who() caller: Caller,
     @Param({ schema: endpointPath }) path: EndpointPath,
     @Body({ schema: secretRotation }) order: SecretRotation,
-  ): Promise<void> {
+  ): Promise<{ key: string }> {
     return this.credentials.rotateSecret(caller, path, order);
   }
 

@@ -7,6 +7,7 @@ import { DeadLettersService } from '../../dead-letters/dead-letters.service.js';
 import { Pinger } from '../../deliveries/pinger.js';
 import { findEventType } from '../../event-types/find-event-type.js';
 import { exampleOf } from '../../event-types/listing.js';
+import { findEvent } from '../../events/events.service.js';
 import { Problem, found } from '../../http/problem.js';
 import type { JobView } from '../../jobs/job.schemas.js';
 import { JobsService } from '../../jobs/jobs.service.js';
@@ -80,9 +81,9 @@ export class EndpointActivity {
     if (!example) {
       throw Problem.inFields([{ field: 'eventType', message: 'has no example in the catalogue' }]);
     }
-    const acceptedAt = new Date();
     const { event_id: id } = await this.pinger.ping(caller, webhookId, { type, example }, callerLeft);
     caller.madeEventId = id;
+    const { acceptedAt } = await findEvent(this.db, caller, id, tenant);
     return messageJson(
       { tenant, id, type, acceptedAt, channels: null, tags: null, deliverAt: null },
       example,

@@ -49,9 +49,9 @@ export class EndpointCredentials {
     caller: Caller,
     path: EndpointPath,
     { key, gracePeriodSeconds }: SecretRotation,
-  ): Promise<void> {
+  ): Promise<{ key: string }> {
     const { id } = await this.endpoints.find(caller, path);
-    await this.secrets.rotate(caller, id, { secret: key, overlap: gracePeriodSeconds });
+    return { key: await this.secrets.rotate(caller, id, { secret: key, overlap: gracePeriodSeconds }) };
   }
 
   async getHeaders(caller: Caller, path: EndpointPath): Promise<EndpointHeaders> {

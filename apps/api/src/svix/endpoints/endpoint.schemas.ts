@@ -28,10 +28,10 @@ export const svixSecret = z
   .string()
   .overwrite(withSecretPrefix)
   .pipe(own.secret.unwrap())
-  .refine(
-    (secret) => /^wh(sec|sk)_/.test(secret) && !faultOfSecretIn(FORMAT_PRESETS.svix, secret),
-    'must be padded base64, with or without whsec_ before it',
-  );
+  .refine((secret) => /^wh(sec|sk)_/.test(secret) && !faultOfSecretIn(FORMAT_PRESETS.svix, secret), {
+    error: 'must be padded base64, with or without whsec_ before it',
+    when: ({ issues }) => issues.length === 0,
+  });
 
 /** Patterns are taken too, so that a webhook that has some can be sent back as it was shown. */
 const eventTypes = z
