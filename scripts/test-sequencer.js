@@ -31,6 +31,7 @@ const SLOW_FILES = [
   'manual-commands.interop.ts',
   'connections-postgres.interop.ts',
   'kafka-clients.interop.ts',
+  'clients.interop.ts',
   'aws.interop.ts',
 ];
 

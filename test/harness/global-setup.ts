@@ -5,7 +5,7 @@ import { type Program, requirePrograms, startLocalStack } from '#local-stack';
 
 const PROGRAMS_BY_SUITE: Partial<Record<string, Program[]>> = {
   interop: ['curl', 'go', 'kcat', 'pgbouncer', 'promtool', 'python', 'rabbitmq'],
-  long: ['firefox'],
+  long: ['firefox', 'go'],
 };
 
 declare global {
