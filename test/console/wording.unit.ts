@@ -9,7 +9,7 @@ import { API_WORDS } from '../harness/api-words.js';
 
 /** What these say goes only to programs and operators. */
 const NOT_FOR_CUSTOMERS =
-  /\.test\.ts$|(importer|logo|encryption\.service|event-types\.service|audit\.\w+|sign-ins)\.ts$/;
+  /\.test\.ts$|^svix\/|(http\/openapi|importer|logo|encryption\.service|event-types\.service|audit\.\w+|sign-ins)\.ts$/;
 const ALSO_NOT_FOR_CUSTOMERS = [
   'is required, since HOOKLINE_DEFAULT_TENANT is not set',
   'cannot be true: every topic within HOOKLINE_TOPIC_BUDGET is taken',

@@ -3345,7 +3345,8 @@ export interface components {
             readonly deleted_at?: unknown;
             readonly etag?: unknown;
         };
-        ImportedWebhook2: {
+        /** SvixEndpoint */
+        SvixEndpoint: {
             url: string;
             description?: string;
             uid?: string | null;
@@ -3369,7 +3370,7 @@ export interface components {
             readonly updatedAt?: unknown;
         };
         ImportWebhooksRequest: {
-            webhooks: (components["schemas"]["ImportedWebhook"] | components["schemas"]["ImportedWebhook2"])[];
+            webhooks: (components["schemas"]["ImportedWebhook"] | components["schemas"]["SvixEndpoint"])[];
             /**
              * @description Tell what would be done, and do nothing.
              * @default false

@@ -110,8 +110,9 @@ export class SchemaNames {
   }
 }
 
-/** One of a union's forms is named for the value that tells it from the others, as `SqsDestination` is. */
-function nameOfForm({ properties = {} }: Schema, union: string): string {
+/** One of a union's forms is named for its title, or the value that tells it from the others, as `SqsDestination` is. */
+function nameOfForm({ title, properties = {} }: Schema, union: string): string {
+  if (title) return title;
   const tag = Object.values(properties as Record<string, Schema>).find(
     ({ enum: values }) => values?.length === 1,
   );
