@@ -21,17 +21,27 @@ const MESSAGE = { eventType: 'invoice.paid', payload: { total: 1 } };
 let hookline: Hookline;
 let cli: Cli;
 let client: Svix;
+let withUnreadableEndpoint: ReturnType<typeof start>;
 
 beforeAll(async () => {
   hookline = await startHookline({ HOOKLINE_ENDPOINT_LIMIT: '12' });
   cli = await cliFor(hookline);
   client = new Svix(hookline.adminKey, { serverUrl: hookline.processes[0]!.url });
+
+  // This run mostly waits to try again, so it goes on beside the first test.
+  const svix = await startMockSvix();
+  const application = svix.addApplication();
+  for (const id of ['ep_1', 'ep_2']) svix.addEndpoint(application, { id, url: svix.url });
+  svix.interfere = (path) => (path.endsWith('/ep_1/secret') ? respond(500) : undefined);
+  withUnreadableEndpoint = start(svix, '--dry-run');
 });
 
 /** Each mock is an environment of its own. */
 function start(svix: MockSvix, ...options: string[]) {
   const environment = ['--environment', new URL(svix.url).port];
-  return cli.with({ SVIX_AUTH_TOKEN: svix.readerToken }).run('import', 'svix', svix.url, ...environment, ...options);
+  return cli
+    .with({ SVIX_AUTH_TOKEN: svix.readerToken })
+    .run('import', 'svix', svix.url, ...environment, ...options);
 }
 
 async function runImport(svix: MockSvix, ...options: string[]): Promise<Report> {
@@ -44,13 +54,19 @@ async function runImport(svix: MockSvix, ...options: string[]): Promise<Report> 
 }
 
 const webhooks = async () => (await hookline.api.pages<Schemas['Webhook']>('/api/webhooks')).flat();
-const webhookOf = async ({ fields }: MockEndpoint) => (await webhooks()).find(({ svix_id }) => svix_id === fields.id)!;
+const webhookOf = async ({ fields }: MockEndpoint) =>
+  (await webhooks()).find(({ svix_id }) => svix_id === fields.id)!;
 
 /** What the report says of each thing, by its id in Svix. */
 const reasonsIn = ({ not_carried }: Report) =>
-  Object.fromEntries(not_carried.map((one) => [one.endpoint ?? one.application ?? one.event_type ?? '', one.detail]));
+  Object.fromEntries(
+    not_carried.map((one) => [one.endpoint ?? one.application ?? one.event_type ?? '', one.detail]),
+  );
 
-const respond = (status: number, headers = {}) => (response: ServerResponse) => response.writeHead(status, headers).end();
+const respond =
+  (status: number, headers = {}) =>
+  (response: ServerResponse) =>
+    response.writeHead(status, headers).end();
 
 test('200 applications move over while messages are published, and each arrives once with its id', async () => {
   const svix = await startMockSvix();
@@ -69,8 +85,14 @@ test('200 applications move over while messages are published, and each arrives 
   const names = Array.from({ length: 200 }, (_, index) => {
     const application = svix.addApplication(index % 2 ? { uid: `customer-${index}` } : {});
     const name = application.fields.uid ?? application.fields.id;
-    const fields = { url: `${receiver.url}/${index}`, ...(index % 3 === 0 && { eventTypes: ['invoice.paid'] }) };
-    secrets.set(`/hook/${index}`, svix.addEndpoint(application, fields, { headers: { 'x-customer': name } }).key);
+    const fields = {
+      url: `${receiver.url}/${index}`,
+      ...(index % 3 === 0 && { eventTypes: ['invoice.paid'] }),
+    };
+    secrets.set(
+      `/hook/${index}`,
+      svix.addEndpoint(application, fields, { headers: { 'x-customer': name } }).key,
+    );
     return name;
   });
   const limited: { path: string; at: number }[] = [];
@@ -96,7 +118,11 @@ test('200 applications move over while messages are published, and each arrives 
   };
 
   const [first] = await Promise.all([runImport(svix), publishTo(names)]);
-  expect(first).toMatchObject({ applications: { created: 200 }, endpoints: { created: 200 }, not_carried: [] });
+  expect(first).toMatchObject({
+    applications: { created: 200 },
+    endpoints: { created: 200 },
+    not_carried: [],
+  });
   expect(waits).toHaveLength(1);
   expect(waits[0]).toBeGreaterThanOrEqual(1990);
 
@@ -113,7 +139,9 @@ test('200 applications move over while messages are published, and each arrives 
   });
 
   await receiver.received(450);
-  await eventually(async () => expect((await hookline.api.pages('/api/deliveries', { status: 'waiting' })).flat()).toEqual([]));
+  await eventually(async () =>
+    expect((await hookline.api.pages('/api/deliveries', { status: 'waiting' })).flat()).toEqual([]),
+  );
   expect(verified.toSorted()).toEqual(published.toSorted());
   expect(receiver.requests).toHaveLength(450);
   const fromHookline = receiver.requests.filter(({ headers }) => headers['webhook-id']);
@@ -128,25 +156,36 @@ test('what cannot be carried is listed, as a dry run foretells, and nothing is s
   svix.addEventType('order.old', { archived: true, schemas: '{"1":{"maximum":9007199254740993}}' });
   svix.addEventType('order.beta', { featureFlags: ['beta'] });
   svix.addEventType('hookline.own');
-  const shop = svix.addApplication({ uid: 'shop', name: 'n'.repeat(201), throttleRate: 50, metadata: { plan: 'gold' } });
+  const shop = svix.addApplication({
+    uid: 'shop',
+    name: 'n'.repeat(201),
+    throttleRate: 50,
+    metadata: { plan: 'gold' },
+  });
   shop.destinations.push({ id: 'sink_polling' });
   const add = (path: string, rest: Partial<MockEndpoint> = {}, fields = {}) =>
     svix.addEndpoint(shop, { url: `${receiver.url}/${path}`, ...fields }, rest);
-  const script = (body: string) => ({ parts: { transformation: { enabled: true, code: `function handler(hook) { ${body}; return hook; }` } } });
+  const script = (body: string) => ({
+    parts: { transformation: { enabled: true, code: `function handler(hook) { ${body}; return hook; }` } },
+  });
   const { x } = generateKeyPairSync('ed25519').publicKey.export({ format: 'jwk' });
-  const settings = { uid: 'main', channels: ['eu'], eventTypes: ['invoice.paid'], throttleRate: 7, metadata: { a: 'b' } };
+  const settings = {
+    uid: 'main',
+    channels: ['eu'],
+    eventTypes: ['invoice.paid'],
+    throttleRate: 7,
+    metadata: { a: 'b' },
+  };
   const plain = add('plain', script('hook.payload = { url: hook.payload.total }'), settings);
   const guarded = add('guarded', { headers: { Authorization: 'Bearer theirs', 'X-Team': 'billing' } });
   const asymmetric = add('asymmetric', { key: `whpk_${Buffer.from(x!, 'base64url').toString('base64')}` });
   const oauth = add('oauth', { parts: { oauth: { clientId: 'a' } } });
   const rerouted = add('rerouted', script('hook.url += "/v2"'));
   const wordy = add('wordy', {}, { description: 'd'.repeat(1001), disabled: true });
-  const unreadable = add('unreadable');
+  add('simple');
   const malformed = add('', {}, { url: 'ftp://127.0.0.1/hook' });
   const crowded = svix.addApplication();
   const excess = Array.from({ length: 13 }, () => svix.addEndpoint(crowded, { url: receiver.url })).at(-1)!;
-  let failures = 0;
-  svix.interfere = (path) => (path.endsWith(`${unreadable.fields.id}/secret`) && ++failures <= 5 ? respond(500) : undefined);
 
   const before = await webhooks();
   const trial = await runImport(svix, '--dry-run');
@@ -169,15 +208,25 @@ test('what cannot be carried is listed, as a dry run foretells, and nothing is s
     [malformed.fields.id]: expect.stringContaining('url is refused'),
     [excess.fields.id]: expect.stringContaining('limit of 12'),
   };
-  expect(reasonsIn(trial)).toEqual({ ...reasons, [unreadable.fields.id]: expect.stringContaining('500') });
+  expect(reasonsIn(trial)).toEqual(reasons);
   expect(reasonsIn(report)).toEqual(reasons);
-  expect(trial).toMatchObject({ event_types: report.event_types, applications: report.applications });
-  expect([trial.endpoints, report.endpoints]).toMatchObject([{ created: 18, refused: 3 }, { created: 19, refused: 2 }]);
+  expect(report.endpoints).toMatchObject({ created: 19, refused: 2 });
+  expect(trial).toMatchObject({
+    event_types: report.event_types,
+    applications: report.applications,
+    endpoints: report.endpoints,
+  });
 
   const { api } = hookline;
-  expect(await api.call(200, 'GET', '/api/v1/app/shop')).toMatchObject({ id: shop.fields.id, throttleRate: 50, metadata: { plan: 'gold' } });
+  expect(await api.call(200, 'GET', '/api/v1/app/shop')).toMatchObject({
+    id: shop.fields.id,
+    throttleRate: 50,
+    metadata: { plan: 'gold' },
+  });
   expect(await api.call(200, 'GET', `/api/v1/app/shop/endpoint/${plain.fields.id}`)).toMatchObject(settings);
-  expect((await api.request('GET', '/api/v1/event-type/order.old')).text).toMatch(/"archived":true.*9007199254740993/);
+  expect((await api.request('GET', '/api/v1/event-type/order.old')).text).toMatch(
+    /"archived":true.*9007199254740993/,
+  );
   await api.call(404, 'GET', '/api/event-types/order.beta');
   const held = await Promise.all([guarded, asymmetric, oauth, rerouted].map(webhookOf));
   expect(held.map(({ paused }) => paused)).toEqual([true, true, true, true]);
@@ -185,10 +234,14 @@ test('what cannot be carried is listed, as a dry run foretells, and nothing is s
 
   await client.message.create('shop', { ...MESSAGE, channels: ['eu'] });
   const bodies = (await receiver.received(2)).map(({ path, body }) => `${path} ${body.toString()}`);
-  expect(bodies.toSorted()).toEqual(['/hook/plain {"url":1}', '/hook/unreadable {"total":1}']);
+  expect(bodies.toSorted()).toEqual(['/hook/plain {"url":1}', '/hook/simple {"total":1}']);
 
-  await client.endpoint.patchHeaders('shop', guarded.fields.id, { headers: { authorization: 'Bearer theirs' } });
-  for (const { id } of held.slice(0, 2)) await api.call(200, 'PATCH', `/api/webhooks/${id}`, { paused: false });
+  await client.endpoint.patchHeaders('shop', guarded.fields.id, {
+    headers: { authorization: 'Bearer theirs' },
+  });
+  for (const { id } of held.slice(0, 2)) {
+    await api.call(200, 'PATCH', `/api/webhooks/${id}`, { paused: false });
+  }
   const finished = await webhooks();
   const again = await runImport(svix);
 
@@ -205,7 +258,8 @@ test('another run carries changes, rotations and deletions over, and leaves what
   const svix = await startMockSvix();
   const receiver = await startReceiver();
   const [kept, dropped] = [svix.addApplication({ uid: 'kept' }), svix.addApplication({ uid: 'dropped' })];
-  const add = (path: string, fields = {}) => svix.addEndpoint(kept, { url: `${receiver.url}/${path}`, ...fields });
+  const add = (path: string, fields = {}) =>
+    svix.addEndpoint(kept, { url: `${receiver.url}/${path}`, ...fields });
   const changed = add('changed', { channels: ['eu'], eventTypes: ['other'] });
   const [rotated, rotatedHere, broken] = [add('rotated'), add('rotated-here'), add('broken')];
   const removed = add('removed', { uid: 'main' });
@@ -213,7 +267,13 @@ test('another run carries changes, rotations and deletions over, and leaves what
   changed.headers = { 'x-old': '1' };
   await hookline.api.call(201, 'POST', '/api/tenants', { id: 'kept', retention: '7d' });
   rotated.headers = { authorization: 'Basic eA==' };
-  const byHand = { tenant: 'kept', url: rotated.fields.url, events: ['*'], secret: rotated.key, headers: rotated.headers };
+  const byHand = {
+    tenant: 'kept',
+    url: rotated.fields.url,
+    events: ['*'],
+    secret: rotated.key,
+    headers: rotated.headers,
+  };
   await hookline.api.call(201, 'POST', '/api/webhooks', byHand);
   expect(await runImport(svix)).toMatchObject({ endpoints: { created: 5, updated: 1 }, not_carried: [] });
 
@@ -234,7 +294,14 @@ test('another run carries changes, rotations and deletions over, and leaves what
   const trial = await runImport(svix, '--dry-run');
   const report = await runImport(svix);
 
-  expect(report.endpoints).toEqual({ created: 1, updated: 2, unchanged: 1, refused: 1, disabled: 2, deleted: 0 });
+  expect(report.endpoints).toEqual({
+    created: 1,
+    updated: 2,
+    unchanged: 1,
+    refused: 1,
+    disabled: 2,
+    deleted: 0,
+  });
   expect(reasonsIn(report)).toEqual({
     [rotatedHere.fields.id]: expect.stringContaining('rotated in Hookline'),
     [broken.fields.id]: expect.stringContaining('It is paused'),
@@ -242,11 +309,19 @@ test('another run carries changes, rotations and deletions over, and leaves what
     [orphan.fields.id]: expect.stringContaining('disabled'),
     [namesake.fields.id]: expect.stringContaining('hookline tenants delete dropped'),
   });
-  expect([trial.endpoints, trial.applications, reasonsIn(trial)]).toEqual([report.endpoints, report.applications, reasonsIn(report)]);
+  expect([trial.endpoints, trial.applications, reasonsIn(trial)]).toEqual([
+    report.endpoints,
+    report.applications,
+    reasonsIn(report),
+  ]);
   expect(await hookline.api.call(200, 'GET', '/api/tenants/kept')).toMatchObject({
     data: { name: 'Renamed', retention: '7d', svix: { id: kept.fields.id, uid: 'renamed' } },
   });
-  expect(await Promise.all([broken, removed, orphan].map(webhookOf))).toMatchObject([{ paused: true }, { active: false }, { active: false }]);
+  expect(await Promise.all([broken, removed, orphan].map(webhookOf))).toMatchObject([
+    { paused: true },
+    { active: false },
+    { active: false },
+  ]);
 
   await client.message.create('renamed', MESSAGE);
   const requests = new Map((await receiver.received(5)).map((one) => [one.path.replace('/hook/', ''), one]));
@@ -261,8 +336,19 @@ test('another run carries changes, rotations and deletions over, and leaves what
 
   // As with the token of another environment.
   svix.applications = [namesake];
-  expect(await start(svix, '--prune')).toMatchObject({ code: 1, stderr: expect.stringContaining('Nothing was changed') });
+  expect(await start(svix, '--prune')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Nothing was changed'),
+  });
   expect(await webhookOf(changed)).toMatchObject({ active: true });
+});
+
+test('an endpoint that Svix cannot show holds up no other', async () => {
+  const { code, stdout } = await withUnreadableEndpoint;
+
+  expect(code).toBe(1);
+  expect(stdout).toContain('Endpoints: 1 created, 1 refused.');
+  expect(stdout).toMatch(/Not carried over: 1 thing\n.* ep_1: It could not be read. Svix responded 500/);
 });
 
 test('the token is needed, is never shown, and follows no redirect', async () => {
@@ -277,7 +363,10 @@ test('the token is needed, is never shown, and follows no redirect', async () =>
   ]);
 
   expect(none).toMatchObject({ code: 2, stderr: expect.stringContaining('SVIX_AUTH_TOKEN') });
-  expect(wrong).toMatchObject({ code: 4, stderr: expect.stringMatching(/^Svix responded 401 .*: … is wrong/) });
+  expect(wrong).toMatchObject({
+    code: 4,
+    stderr: expect.stringMatching(/^Svix responded 401 .*: … is wrong/),
+  });
   expect(redirected).toMatchObject({ code: 1, stderr: expect.stringContaining('redirect is not followed') });
   expect(elsewhere.requests).toEqual([]);
 });
@@ -315,7 +404,10 @@ test("a tenant's Svix names are shown, and a file that leaves them out keeps the
 
   await cli.text('apply', 'tenants.yaml');
 
-  const [shown, exported] = await Promise.all([cli.text('tenants', 'show', 'named'), cli.text('export', '--only', 'tenants')]);
+  const [shown, exported] = await Promise.all([
+    cli.text('tenants', 'show', 'named'),
+    cli.text('export', '--only', 'tenants'),
+  ]);
   expect(shown).toMatch(new RegExp(`Applied\nSvix id +${id}\nSvix uid +named`));
   expect(exported).toContain(`svix:\n      id: ${id}\n      uid: named`);
 });

@@ -97,10 +97,11 @@ export class Tenants {
     if (Object.keys(changes).length === 0) return [];
     const fields = { ...changes, id };
     try {
-      if (dryRun)
+      if (dryRun) {
         return (
           (await checkEntries(api, [{ kind: 'tenant', id: stored?.id, fields }], [])).entries[0]?.errors ?? []
         );
+      }
       if (stored) await api.patch('/api/tenants/{tenant}', { path: { tenant: id }, body: changes });
       else await api.post('/api/tenants', { body: fields });
       return [];
