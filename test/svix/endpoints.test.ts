@@ -236,7 +236,7 @@ test('headers are merged by name in any case, and no concurrent change is lost',
   expect(await svix.endpoint.getHeaders('headers', id)).toEqual({ headers: {}, sensitive: [] });
 });
 
-test('only an admin key reads a secret or the value of a header, and that is audited', async () => {
+test("only an admin key reads a secret, and only an operator's the value of a header, and that is audited", async () => {
   const path = await createApp('guarded');
   const { id } = await svix.endpoint.create('guarded', { url: NOWHERE, headers: { 'X-Token': 'value' } });
 
@@ -253,7 +253,10 @@ test('only an admin key reads a secret or the value of a header, and that is aud
   }
   const admin = await issueKey(hookline, 'admin', { tenant: 'guarded' });
   await admin.api.call(200, 'GET', `${path}/${id}/secret`);
-  await admin.api.call(200, 'GET', `${path}/${id}/headers`);
+  expect(await admin.api.call(200, 'GET', `${path}/${id}/headers`)).toEqual({
+    headers: {},
+    sensitive: ['X-Token'],
+  });
 
   const entries = (await api.pages<{ key_id: string }>('/api/audit', { tenant: 'guarded' })).flat();
   expect(entries.filter(({ key_id }) => key_id === admin.id)).toMatchObject([

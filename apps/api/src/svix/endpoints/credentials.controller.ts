@@ -48,7 +48,7 @@ export class EndpointCredentialsController {
 
   @Get('headers')
   @Header('Cache-Control', 'no-store')
-  @Route("Get an endpoint's headers. Only an admin key gets values", {
+  @Route("Get an endpoint's headers. Only an operator's admin key gets values", {
     access: 'read',
     forSupport: 'shown',
     audit: 'headers.read',

@@ -56,7 +56,9 @@ export class EndpointCredentials {
 
   async getHeaders(caller: Caller, path: EndpointPath): Promise<EndpointHeaders> {
     const all = this.headersOf(await this.endpoints.find(caller, path));
-    const isShown = (name: string): boolean => caller.key.role === 'admin' && !SENSITIVE_HEADER.test(name);
+    // The operator may have set a header, which is also why a tenant cannot take one along to another server.
+    const seesValues = caller.key.role === 'admin' && !caller.isBound;
+    const isShown = (name: string): boolean => seesValues && !SENSITIVE_HEADER.test(name);
     return {
       headers: Object.fromEntries(Object.entries(all).filter(([name]) => isShown(name))),
       sensitive: Object.keys(all).filter((name) => !isShown(name)),
