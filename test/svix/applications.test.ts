@@ -160,6 +160,18 @@ test('a message with no eventId is stored once for each idempotency key', async 
   expect((await api.pages('/api/events', { tenant: 'keyed' })).flat()).toHaveLength(2);
 });
 
+test("a message that takes an expunged one's eventId or key is rejected, since it would not be sent", async () => {
+  await create('expunged');
+  const key = { 'idempotency-key': 'once' };
+
+  for (const eventId of ['order-1', undefined]) {
+    const { body } = await publish('expunged', { eventId }, key);
+    await api.call(204, 'DELETE', `${APPS}/expunged/msg/${body.id}/content`);
+
+    expect(await publish('expunged', { eventId, payload: { total: 2 } }, key)).toMatchObject({ status: 409 });
+  }
+});
+
 test('what cannot be honoured is refused by name', async () => {
   await create('strict');
   const refused: [object, string[]][] = [

@@ -11,7 +11,13 @@ import { Problem } from '../../http/problem.js';
 import { ApplicationsService } from '../applications/applications.service.js';
 import { messageIdOf } from './message-ids.js';
 import { NO_PAYLOAD, messageJson, type MessageFacts } from './message.js';
-import { checkPayloadRetention, eventOf, readMessage, type WrittenMessage } from './read-message.js';
+import {
+  checkPayloadRetention,
+  eventOf,
+  readMessage,
+  type MessageIn,
+  type WrittenMessage,
+} from './read-message.js';
 import { findMessage } from './stored-messages.js';
 
 /** Publishes a message as an event. */
@@ -39,15 +45,18 @@ export class MessagePublishing {
     checkPayloadRetention(fields, Math.min(ownRetentionMs, this.settings.retentionMs));
 
     const { event, isRepeat } = await this.store(request, tenant, message);
-    if (isRepeat && fields.eventId !== undefined && !mayBeRetry(headers)) throw taken('eventId');
+    if (isRepeat && fields.eventId !== undefined && !mayBeRetry(headers)) throw taken(fields);
+    // The caller has given this very message, so it is found even if its type is internal.
+    const first = isRepeat
+      ? await findMessage(this.db, caller, tenant, event.id, { publicOnly: false })
+      : undefined;
+    // Nothing is left to compare with, so this may be another message, and it will not be sent.
+    if (first?.isErased) throw taken(fields);
     const facts: MessageFacts = {
       tenant: tenant.id,
       id: event.id,
       type: event.type,
-      // The caller has given this very message, so it is found even if its type is internal.
-      acceptedAt: isRepeat
-        ? (await findMessage(this.db, caller, tenant, event.id, { publicOnly: false })).acceptedAt
-        : new Date(event.publishedAt),
+      acceptedAt: first?.acceptedAt ?? new Date(event.publishedAt),
       channels: event.channels ?? null,
       tags: event.tags ?? null,
       deliverAt: event.deliverAt === undefined ? null : new Date(event.deliverAt),
@@ -70,7 +79,7 @@ export class MessagePublishing {
       });
     } catch (error) {
       const isConflict = error instanceof Problem && error.status === 409;
-      throw isConflict ? taken(eventId === undefined ? 'idempotency-key' : 'eventId') : error;
+      throw isConflict ? taken(message.fields) : error;
     }
   }
 }
@@ -83,6 +92,7 @@ function mayBeRetry(headers: IncomingHttpHeaders): boolean {
   return 'svix-retry-count' in headers || idempotencyKeyIn(headers)?.startsWith('auto_') === false;
 }
 
-function taken(field: string): Problem {
+function taken({ eventId }: MessageIn): Problem {
+  const field = eventId === undefined ? 'idempotency-key' : 'eventId';
   return Problem.inFields([{ field, message: 'was used for an earlier message' }], 409);
 }
