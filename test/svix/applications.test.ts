@@ -75,6 +75,17 @@ test("a tenant of Hookline's own API is an application too", async () => {
   });
 });
 
+test("sending back a rate that is too high for Svix's clients does not lower it", async () => {
+  await api.call(201, 'POST', '/api/tenants', { id: 'fast', delivery_rate_limit: 100_000 });
+  const { name, uid, throttleRate } = await api.call<Record<string, unknown>>(200, 'GET', `${APPS}/fast`);
+
+  await api.call(200, 'PUT', `${APPS}/fast`, { name, uid, throttleRate });
+
+  expect(await api.call(200, 'GET', '/api/tenants/fast')).toMatchObject({
+    data: { delivery_rate_limit: 100_000 },
+  });
+});
+
 test('calls at once with get_if_exists make one application', async () => {
   const responses = await Promise.all(
     [1, 2, 3, 4].map(() =>

@@ -34,6 +34,14 @@ export function presentThrottle(limit: number | null): Required<Throttle> {
   return { throttleRate: shown, rateLimit: shown };
 }
 
+/** A rate that is too high for Svix's clients is shown lower, and sending that back must not lower it. */
+export function throttleToStore(
+  given: number | null | undefined,
+  stored: number | null,
+): number | null | undefined {
+  return given === HIGHEST_RATE && stored !== null && stored > HIGHEST_RATE ? undefined : given;
+}
+
 /** For a field that Hookline cannot honour. A client may still send it as null, or empty. */
 export function unsupported(why: string): z.ZodOptional<z.ZodUnknown> {
   const isEmpty = (value: unknown): boolean =>

@@ -9,7 +9,7 @@ import { Problem, found } from '../../http/problem.js';
 import { TenantNames, svixNamesOf } from '../../tenants/tenant-names.js';
 import type { TenantChanges } from '../../tenants/tenant.schemas.js';
 import { TenantsService } from '../../tenants/tenants.service.js';
-import { throttleOf } from '../fields.js';
+import { throttleOf, throttleToStore } from '../fields.js';
 import { findSvixPage, type SvixPage } from '../paging.js';
 import type { Upserted } from '../upsert.js';
 import {
@@ -106,7 +106,7 @@ export class ApplicationsService {
     const tenant = await this.find(caller, name);
     const { id, uid } = svixNamesOf(tenant);
     const svix = fields.uid === undefined || fields.uid === uid ? undefined : { id, uid: fields.uid };
-    await this.tenants.update(caller, tenant.id, { ...changesOf(fields), svix });
+    await this.tenants.update(caller, tenant.id, { ...changesOf(fields, tenant), svix });
     return this.get(caller, id);
   }
 
@@ -119,6 +119,7 @@ function seenBy({ key }: Caller, tenant: Tenant | null): Tenant | null {
   return key.tenant === null || key.tenant === tenant?.id ? tenant : null;
 }
 
-function changesOf(fields: ApplicationPatch): TenantChanges {
-  return { name: fields.name, metadata: fields.metadata, delivery_rate_limit: throttleOf(fields) };
+function changesOf(fields: ApplicationPatch, before?: Tenant): TenantChanges {
+  const rate = throttleToStore(throttleOf(fields), before?.deliveryRateLimit ?? null);
+  return { name: fields.name, metadata: fields.metadata, delivery_rate_limit: rate };
 }

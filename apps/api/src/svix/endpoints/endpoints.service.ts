@@ -7,7 +7,7 @@ import { findByAnyName } from '../../webhooks/webhook-names.js';
 import type { WebhookChanges } from '../../webhooks/webhook.schemas.js';
 import { WebhooksService } from '../../webhooks/webhooks.service.js';
 import { ApplicationsService } from '../applications/applications.service.js';
-import { presentThrottle } from '../fields.js';
+import { throttleToStore } from '../fields.js';
 import { findSvixPage, type SvixPage } from '../paging.js';
 import type { Upserted } from '../upsert.js';
 import {
@@ -77,12 +77,10 @@ export class EndpointsService {
   }
 
   private async change(caller: Caller, { id }: Endpoint, changes: WebhookChanges): Promise<SvixEndpoint> {
-    const changed = await this.webhooks.edit(caller, id, ({ rateLimit }) =>
-      // A rate that is too high for Svix's clients is shown lower, and sending that back must not lower it.
-      changes.rate_limit === presentThrottle(rateLimit).throttleRate
-        ? { ...changes, rate_limit: undefined }
-        : changes,
-    );
+    const changed = await this.webhooks.edit(caller, id, ({ rateLimit }) => ({
+      ...changes,
+      rate_limit: throttleToStore(changes.rate_limit, rateLimit),
+    }));
     return presentEndpoint(changed);
   }
 }
