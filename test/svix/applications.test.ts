@@ -97,6 +97,17 @@ test('calls at once with get_if_exists make one application', async () => {
   expect(new Set(responses.map(({ body }) => body.id)).size).toBe(1);
 });
 
+test('PUTs at once make one application or endpoint, and all succeed', async () => {
+  for (const [path, fields] of [
+    [`${APPS}/put`, { name: 'A customer', uid: 'put' }],
+    [`${APPS}/put/endpoint/main`, { url: 'http://127.0.0.1:1/', uid: 'main' }],
+  ] as const) {
+    const responses = await Promise.all([1, 2, 3, 4].map(() => api.request('PUT', path, fields)));
+
+    expect(responses.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);
+  }
+});
+
 test('a uid that moves to another application takes its messages along at once', async () => {
   const [one, other] = [await create(), await create()];
   await api.call(200, 'PATCH', `${APPS}/${one.id}`, { uid: 'moving' });

@@ -11,7 +11,7 @@ import type { TenantChanges } from '../../tenants/tenant.schemas.js';
 import { TenantsService } from '../../tenants/tenants.service.js';
 import { throttleOf, throttleToStore } from '../fields.js';
 import { findSvixPage, type SvixPage } from '../paging.js';
-import type { Upserted } from '../upsert.js';
+import { upsert, type Upserted } from '../upsert.js';
 import {
   presentApplication,
   type Application,
@@ -97,9 +97,12 @@ export class ApplicationsService {
     }
   }
 
-  async put(caller: Caller, name: string, fields: ApplicationIn): Promise<Upserted<Application>> {
-    if (!(await this.names.find(name))) return this.create(caller, fields, false);
-    return { item: await this.patch(caller, name, { ...UNSET, ...fields }), isNew: false };
+  put(caller: Caller, name: string, fields: ApplicationIn): Promise<Upserted<Application>> {
+    return upsert({
+      find: () => this.names.find(name),
+      create: async () => (await this.create(caller, fields, false)).item,
+      replace: () => this.patch(caller, name, { ...UNSET, ...fields }),
+    });
   }
 
   async patch(caller: Caller, name: string, fields: ApplicationPatch): Promise<Application> {

@@ -9,7 +9,7 @@ import { WebhooksService } from '../../webhooks/webhooks.service.js';
 import { ApplicationsService } from '../applications/applications.service.js';
 import { throttleToStore } from '../fields.js';
 import { findSvixPage, type SvixPage } from '../paging.js';
-import type { Upserted } from '../upsert.js';
+import { upsert, type Upserted } from '../upsert.js';
 import {
   changesOf,
   presentEndpoint,
@@ -58,10 +58,11 @@ export class EndpointsService {
   /** As in Svix, a new endpoint takes its uid from the body, whatever the path says. */
   async put(caller: Caller, path: EndpointPath, fields: EndpointUpdate): Promise<Upserted<SvixEndpoint>> {
     const { id: tenant } = await this.applications.find(caller, path.tenant);
-    const endpoint = await findByAnyName(this.db, tenant, path.id);
-    return endpoint
-      ? { item: await this.change(caller, endpoint, settingsOf(fields)), isNew: false }
-      : { item: await this.create(caller, path.tenant, fields), isNew: true };
+    return upsert({
+      find: () => findByAnyName(this.db, tenant, path.id),
+      create: () => this.create(caller, path.tenant, fields),
+      replace: (endpoint) => this.change(caller, endpoint, settingsOf(fields)),
+    });
   }
 
   async patch(
