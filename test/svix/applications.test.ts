@@ -217,6 +217,19 @@ test('what cannot be honoured is refused by name', async () => {
   expect(await publish('strict', { payloadRetentionPeriod: 5 })).toMatchObject({ status: 202 });
 });
 
+test.each([
+  ['application/json; charset=UTF-8', 202],
+  ['application/json-patch+json', 422],
+  ['application/json; charset=utf-16', 422],
+])('a message that asks for the content type %s gets %d', async (type, status) => {
+  const message = {
+    application: { name: 'A customer', uid: 'typed' },
+    transformationsParams: { headers: { 'content-type': type } },
+  };
+
+  expect(await publish('typed', message)).toMatchObject({ status });
+});
+
 test("a message makes its application only with an operator's key, and that is audited", async () => {
   const message = { ...MESSAGE, application: { name: 'New', uid: 'brought' } };
   const publisher = await issueKey(hookline, 'publish');

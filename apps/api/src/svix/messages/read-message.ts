@@ -20,7 +20,7 @@ import { LONGEST_EVENT_ID } from './message-ids.js';
 
 const jsonOnly = z
   .string()
-  .regex(/^application\/json\b/i, 'must be application/json, since only JSON is sent');
+  .regex(/^application\/json(; ?charset=utf-8)?$/i, 'must be application/json, since only JSON is sent');
 
 const checkedAsEvent = z.unknown().optional();
 
