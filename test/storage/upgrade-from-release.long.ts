@@ -16,7 +16,8 @@ import {
   runCommand,
   temporaryDirectory,
 } from '../harness/index.js';
-import { buildRelease } from './release/build-release.js';
+import { buildCommit } from '../../tools/rig/build-commit.js';
+import { temporaryDirectory } from '../harness/servers.js';
 import { type CaseName, type Cases, leaveWork, SETTINGS } from './release/leave-work.js';
 import { readEverything } from './release/read-everything.js';
 
@@ -28,7 +29,7 @@ let answersOfRelease: Map<string, object>;
 
 beforeAll(async () => {
   hookline = await installHookline(SETTINGS);
-  hookline.program = await buildRelease();
+  hookline.program = await temporaryDirectory().then((folder) => buildCommit('fcecfb0', folder));
   ({ cases, line } = await leaveWork(hookline));
   answersOfRelease = await readEverything(hookline.api);
   await hookline.stop();

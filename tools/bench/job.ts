@@ -41,6 +41,10 @@ export interface Result {
   /** From publish to receipt. Null when that share of the deliveries never arrived. */
   p50Ms: number | null;
   p99Ms: number | null;
+  /** The CPU time of everything else on the machine, over the publisher's and receiver's. That cancels the machine's drift. */
+  cost: number | null;
+  /** Of all cores. */
+  idlePercent: number;
   /** CPU time per delivery, of the whole machine and of the serve process. */
   machineCpuUs: number | null;
   serveCpuUs: number | null;

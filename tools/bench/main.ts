@@ -1,10 +1,20 @@
 import { ExecaError } from 'execa';
 import { startLocalStack, type LocalStack } from '#local-stack';
+import { buildCommit } from '../rig/build-commit.js';
+import { compare, formatComparisons } from './comparison.js';
 import { hasFailed, runJob, runStudyJob, type Findings, type Identity, type ScenarioResult } from './job.js';
 import { isShape } from './load/shapes.js';
 import { parseOptions, type ChosenPart } from './options.js';
-import { buildReport, formatReport, formatStudy, verdictOn, type Run, type StudyRun } from './report.js';
-import { WIRE, type Plan, type Scenario } from './scenarios.js';
+import {
+  buildReport,
+  formatReport,
+  formatStudy,
+  labelOf,
+  verdictOn,
+  type Run,
+  type StudyRun,
+} from './report.js';
+import { WIRE, type Scenario } from './scenarios.js';
 import { withDirectory } from './with-directory.js';
 import { withIdentity } from './with-identity.js';
 import { withService } from './with-service.js';
@@ -20,21 +30,32 @@ const interruption = new AbortController();
 const { signal } = interruption;
 for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
 
-function record(scenario: string, plan: Plan, result: ScenarioResult): void {
-  runs.push({ scenario, plan, ...result });
-  console.error(`${scenario}: ${result.perSecond} a second, ${verdictOn(result)}`);
+/** The checkout's own, if both are left out. */
+interface Build {
+  commit?: string;
+  cli?: string;
+}
+
+function record(run: Run): void {
+  runs.push(run);
+  console.error(`${labelOf(run)}: ${run.perSecond} a second, ${verdictOn(run)}`);
 }
 
 async function runWire(): Promise<void> {
   const { plan, route } = WIRE;
-  record('wire', plan, await runJob({ plan, route, settleMs: 0, deadlineMs }, signal));
+  record({ scenario: 'wire', plan, ...(await runJob({ plan, route, settleMs: 0, deadlineMs }, signal)) });
 }
 
-function runScenario({ plan, route, settings, tls }: Scenario, stack: LocalStack): Promise<ScenarioResult> {
+function runScenario(
+  { plan, route, settings, tls }: Scenario,
+  { cli }: Build,
+  stack: LocalStack,
+): Promise<ScenarioResult> {
   const run = (identity?: Identity, trust?: Record<string, string>): Promise<ScenarioResult> =>
     withSource(isShape(route) ? route : 'envelope', (source) =>
       withService(stack, options, signal, {
         source,
+        cli,
         settings: () => ({ ...settings, ...trust }),
         run: (service) => runJob({ plan, route, service, identity, settleMs, deadlineMs }, signal),
         hasFailed,
@@ -74,18 +95,28 @@ async function runStudyPart(
 }
 
 /** A machine's speed drifts, so wire runs before, amid and after the scenarios. */
-async function runScenarios(stack: LocalStack): Promise<void> {
+async function runScenarios(builds: Build[], stack: LocalStack): Promise<void> {
   await runWire();
   for (const [index, scenario] of options.scenarios.entries()) {
     if (index === Math.floor(options.scenarios.length / 2)) await runWire();
-    record(scenario.name, scenario.plan, await runScenario(scenario, stack));
+    for (let turn = 0; turn < options.turns; turn++) {
+      // Neither build always has the servers as the other left them.
+      for (const build of turn % 2 === 0 ? builds : builds.toReversed()) {
+        const result = await runScenario(scenario, build, stack);
+        record({ scenario: scenario.name, commit: build.commit, plan: scenario.plan, ...result });
+      }
+    }
   }
   await runWire();
 }
 
-async function runAll(stack: LocalStack): Promise<void> {
-  if (options.scenarios.length > 0) await runScenarios(stack);
-  for (const part of options.studyParts) await runStudyPart(part, stack);
+async function runAll(folder: string): Promise<void> {
+  const { against: commit } = options;
+  const others = commit === undefined ? [] : [{ commit, cli: await buildCommit(commit, folder) }];
+  await withLocalStack(async (stack) => {
+    if (options.scenarios.length > 0) await runScenarios([{}, ...others], stack);
+    for (const part of options.studyParts) await runStudyPart(part, stack);
+  });
 }
 
 async function withLocalStack(work: (stack: LocalStack) => Promise<void>): Promise<void> {
@@ -97,11 +128,13 @@ async function withLocalStack(work: (stack: LocalStack) => Promise<void>): Promi
 }
 
 try {
-  if (options.scenarios.length + options.studyParts.length > 0) await withLocalStack(runAll);
+  if (options.scenarios.length + options.studyParts.length > 0) await withDirectory(runAll);
   while (options.wire && runs.length < 3) await runWire();
   const report = buildReport(runs);
-  if (options.json) console.log(JSON.stringify({ ...report, studies: studyRuns }));
+  const comparisons = compare(runs);
+  if (options.json) console.log(JSON.stringify({ ...report, comparisons, studies: studyRuns }));
   else console.log(runs.length > 0 ? formatReport(report) : `Measured on ${report.machine}.`);
+  if (!options.json && comparisons.length > 0) console.log(formatComparisons(comparisons));
   process.exitCode = runs.some(hasFailed) || studyRuns.some(({ faults }) => faults.length > 0) ? 1 : 0;
 } catch (error) {
   console.error(signal.aborted ? 'Interrupted.' : error);

@@ -15,6 +15,9 @@ export interface Options {
   /** Whether `wire` was asked for by name. */
   wire: boolean;
   json: boolean;
+  /** A commit that takes turns with the checkout. */
+  against: string | undefined;
+  turns: number;
   settleMs: number;
   deadlineMs: number;
   /** Environment variables and Node's flags, for `hookline serve`. */
@@ -24,6 +27,8 @@ export interface Options {
 
 interface Flags extends Partial<StudyPlan> {
   json?: boolean;
+  against?: string;
+  turns?: number;
   part?: string[];
   settle: number;
   deadline: number;
@@ -45,6 +50,12 @@ export function parseOptions(argv: string[]): Options {
       new Argument('[scenario...]', 'those above wire if none is named').choices(Object.keys(choices)),
     )
     .option('--json', 'print the results as JSON')
+    .option('--against <commit>', 'take turns with that commit at each scenario, and compare the medians')
+    .option(
+      '--turns <count>',
+      'runs of each scenario on each build (default: 1, or 3 with --against)',
+      atLeast(1),
+    )
     .option('--part <title...>', 'run only these parts of a study, such as cases of hostile')
     .option('--settle <seconds>', 'wait between registering endpoints and warming up', atLeast(0), 3)
     .option('--deadline <seconds>', 'when a delivery counts as missing', atLeast(1), 120)
@@ -65,6 +76,8 @@ export function parseOptions(argv: string[]): Options {
 
   const {
     json = false,
+    against,
+    turns = against === undefined ? 1 : 3,
     part: titles,
     settle,
     deadline,
@@ -82,6 +95,7 @@ export function parseOptions(argv: string[]): Options {
       plan: { ...chosen.plan, ...overrides },
     })),
   );
+  if (against !== undefined && parts.length > 0) command.error('--against compares scenarios, not studies.');
   const known = parts.map(({ title }) => title);
   const unknown = titles?.find((title) => !known.includes(title));
   if (unknown) {
@@ -95,6 +109,8 @@ export function parseOptions(argv: string[]): Options {
     studyParts: parts.filter(({ title }) => titles?.includes(title) ?? true),
     wire: names.includes('wire'),
     json,
+    against,
+    turns,
     settleMs: settle * 1000,
     deadlineMs: deadline * 1000,
     settings: set,

@@ -6,6 +6,8 @@ import type { Plan, StudyPlan } from './scenarios.js';
 
 export interface Run extends ScenarioResult {
   scenario: string;
+  /** Set if it ran on another build than the checkout's. */
+  commit?: string;
   plan: Plan;
 }
 
@@ -42,6 +44,8 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
     'Scenario',
     'Per second',
     'Of wire',
+    'Cost',
+    'Idle %',
     'p50 ms',
     'p99 ms',
     'serve µs',
@@ -54,9 +58,11 @@ export function formatReport({ machine, wire, scenarios }: Report): string {
   ]);
   for (const run of [...wire.runs.map((wireRun) => ({ ...wireRun, shareOfWire: null })), ...scenarios]) {
     table.push([
-      run.scenario,
+      labelOf(run),
       figure(run.perSecond),
       figure(run.shareOfWire, 2),
+      figure(run.cost, 2),
+      figure(run.idlePercent),
       figure(run.p50Ms, 1),
       figure(run.p99Ms, 1),
       figure(run.serveCpuUs),
@@ -102,7 +108,11 @@ export function verdictOn(result: Result): string {
   return result.phase === 'warm-up' ? `${faults} in the warm-up` : faults;
 }
 
-function tableOf(head: string[]): Table.Table {
+export function labelOf({ scenario, commit }: Run): string {
+  return commit === undefined ? scenario : `${scenario} at ${commit}`;
+}
+
+export function tableOf(head: string[]): Table.Table {
   return new Table({
     head,
     colAligns: head.map((_title, column) => (column === 0 ? 'left' : 'right')),
@@ -110,7 +120,7 @@ function tableOf(head: string[]): Table.Table {
   });
 }
 
-function figure(value: number | null | undefined, decimals = 0): string {
+export function figure(value: number | null | undefined, decimals = 0): string {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   return value?.toLocaleString('en-US', digits) ?? '';
 }

@@ -16,6 +16,8 @@ export interface Work<Outcome> {
   settings?: (defaults: Settings) => Record<string, string>;
   /** Every role if left out. */
   roles?: string;
+  /** Another build's `hookline` command. */
+  cli?: string;
   run: (service: Service, control: ServiceControl) => Promise<Outcome>;
   hasFailed: (outcome: Outcome) => boolean;
 }
@@ -47,7 +49,7 @@ export async function withService<Outcome>(
     };
     const source = await work.source?.(sourceTopic);
     const environment = { ...basics, ...source, ...work.settings?.(readSettings(basics)), ...settings };
-    const serveOptions = { nodeFlags, signal, role: work.roles };
+    const serveOptions = { nodeFlags, signal, role: work.roles, cli: work.cli };
     let serve = await startServe(environment, serveOptions);
     const service = (): Service => ({
       pid: serve.pid,

@@ -27,17 +27,19 @@ export interface ServeOptions {
   /** Every role if left out. */
   role?: string;
   logFile?: string;
+  /** Another build's `hookline` command. */
+  cli?: string;
 }
 
 /** Starts `hookline serve` and waits until it is ready. */
 export async function startServe(
   settings: Record<string, string>,
-  { nodeFlags, signal, role, logFile }: ServeOptions,
+  { nodeFlags, signal, role, logFile, cli = CLI }: ServeOptions,
 ): Promise<ServeProcess> {
   signal.throwIfAborted();
   // Settings left in the shell would change the figures unseen.
   const inherited = Object.entries(process.env).filter(([name]) => !/^(HOOKLINE|KAFKA)_/.test(name));
-  const serve = execa(process.execPath, [...nodeFlags, CLI, 'serve', ...(role ? ['--roles', role] : [])], {
+  const serve = execa(process.execPath, [...nodeFlags, cli, 'serve', ...(role ? ['--roles', role] : [])], {
     env: { ...Object.fromEntries(inherited), HOOKLINE_DRAIN_DELAY: '0', ...settings },
     extendEnv: false,
     stdin: 'ignore',

@@ -87,6 +87,7 @@ export class Cohort {
     await until(() => ledger.delaysMs.length >= expected, deadline - performance.now());
 
     const usage = await stopWatching();
+    const { machineCpuMs, machineIdleMs, ownCpuMs } = usage;
     const received = ledger.delaysMs.length;
     const microsecondsEach = (cpuMs: number | undefined): number | null =>
       cpuMs === undefined || received === 0 ? null : Math.round((cpuMs * 1000) / received);
@@ -95,7 +96,9 @@ export class Cohort {
       perSecond: received === 0 ? 0 : Math.round((received * 1000) / (ledger.lastReceiptAt - start)),
       p50Ms: ledger.delayMsAt(0.5, expected),
       p99Ms: ledger.delayMsAt(0.99, expected),
-      machineCpuUs: microsecondsEach(usage.machineCpuMs),
+      cost: job.service ? Math.round((100 * (machineCpuMs - ownCpuMs)) / ownCpuMs) / 100 : null,
+      idlePercent: Math.round((100 * machineIdleMs) / (machineIdleMs + machineCpuMs)),
+      machineCpuUs: microsecondsEach(machineCpuMs),
       serveCpuUs: microsecondsEach(usage.process?.cpuMs),
       servePeakMiB: usage.process?.peakMiB ?? null,
       missing: expected - received,

@@ -6,17 +6,25 @@ const SAMPLE_EVERY_MS = 250;
 
 export interface Usage {
   machineCpuMs: number;
+  machineIdleMs: number;
+  /** That of the process that watches. */
+  ownCpuMs: number;
   process: { cpuMs: number; peakMiB: number } | undefined;
 }
 
 /** Starts to watch the machine, and one process if given. The function returned stops and reports. */
 export async function watchUsage(pid: number | undefined): Promise<() => Promise<Usage>> {
   const stopWatchingProcess = pid === undefined ? undefined : await watchProcess(pid);
-  const machineStart = machineCpuMs();
-  return async () => ({
-    machineCpuMs: machineCpuMs() - machineStart,
-    process: await stopWatchingProcess?.(),
-  });
+  const [machineStart, ownStart] = [machineTimes(), process.cpuUsage()];
+  return async () => {
+    const [machine, { user, system }] = [machineTimes(), process.cpuUsage(ownStart)];
+    return {
+      machineCpuMs: machine.busyMs - machineStart.busyMs,
+      machineIdleMs: machine.idleMs - machineStart.idleMs,
+      ownCpuMs: (user + system) / 1000,
+      process: await stopWatchingProcess?.(),
+    };
+  };
 }
 
 async function watchProcess(pid: number): Promise<() => Promise<Usage['process']>> {
@@ -48,6 +56,10 @@ export function peakMiB(pid: number): number | null {
   return Math.round(Number(kibibytes) / 1024);
 }
 
-function machineCpuMs(): number {
-  return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
+function machineTimes(): { busyMs: number; idleMs: number } {
+  const cores = cpus().map(({ times }) => times);
+  return {
+    busyMs: cores.reduce((sum, { user, nice, sys, irq }) => sum + user + nice + sys + irq, 0),
+    idleMs: cores.reduce((sum, { idle }) => sum + idle, 0),
+  };
 }

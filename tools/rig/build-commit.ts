@@ -1,14 +1,11 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { type Options, transformFile } from '@swc/core';
 import { execa } from 'execa';
 import { pathOf } from '#local-stack';
-import { temporaryDirectory } from '../../harness/index.js';
 
-/** Version 0.1.0. */
-const RELEASE = 'fcecfb0';
-const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
+/** The tests and the benchmark both run in the project's root. */
+const REPOSITORY = process.cwd();
 const SERVER_SOURCE = /^(apps\/(?!console)|libs\/)[^/]+\/src\/.*(?<!\.test|\.d)\.ts$/;
 
 const COMPILER: Options = {
@@ -22,19 +19,14 @@ const COMPILER: Options = {
 };
 
 /**
- * Compiles the release from the repository's history, and gives the path of its `hookline` command. It uses the
+ * Compiles a commit's server into an empty folder, and gives the path of its `hookline` command. It uses the
  * present `node_modules`, so a package that the release loads must stay among the development dependencies.
  */
-export async function buildRelease(): Promise<string> {
-  const folder = await temporaryDirectory();
-  const archive = join(folder, 'release.tar');
-  await execa(
-    await pathOf('git'),
-    ['archive', '--output', archive, RELEASE, 'apps', 'libs', 'package.json'],
-    {
-      cwd: REPOSITORY,
-    },
-  );
+export async function buildCommit(commit: string, folder: string): Promise<string> {
+  const archive = join(folder, 'commit.tar');
+  await execa(await pathOf('git'), ['archive', '--output', archive, commit, 'apps', 'libs', 'package.json'], {
+    cwd: REPOSITORY,
+  });
   await execa('tar', ['-xf', archive], { cwd: folder });
 
   const sources = (await readdir(folder, { recursive: true })).filter((path) => SERVER_SOURCE.test(path));
