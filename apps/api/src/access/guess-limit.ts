@@ -1,3 +1,4 @@
+import { isIPv4 } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { LRUCache } from 'lru-cache';
 import { SECOND } from '#core';
@@ -9,6 +10,7 @@ const MOST_NETWORKS = 10_000;
 
 /** What counts as one caller. An IPv6 host can use any address of its /64, and some proxies add the caller's port. */
 export function networkOf(address = ''): string {
+  if (isIPv4(address)) return address;
   const bare = /^\[(.*)]|^([\d.]+):\d+$/.exec(address)?.slice(1).join('') ?? address;
   if (!ipaddr.isValid(bare)) return 'unknown';
   const parsed = ipaddr.process(bare);

@@ -2,7 +2,7 @@ import { hash, hkdfSync, randomBytes } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Any, EntityManager, IsNull, MoreThan } from 'typeorm';
-import { SECOND, Settings, isSameSecret, newId } from '#core';
+import { SECOND, Settings, matcherOf, newId } from '#core';
 import { ApiKey } from '#store';
 import { isSignIn } from '../sign-in/sign-ins.js';
 import { BatchedLookups } from './batched-lookups.js';
@@ -20,11 +20,13 @@ export class Keyring implements OnModuleInit {
   private readonly lookups = BatchedLookups.byHash((hashes) => this.findValid(hashes));
   /** Identifies HOOKLINE_ADMIN_KEY as the maker of a token. It changes when that key is replaced. */
   private readonly adminFingerprint: string;
+  private readonly isAdminKey: (secret: string) => boolean;
 
   constructor(
     private readonly db: EntityManager,
-    private readonly settings: Settings,
+    settings: Settings,
   ) {
+    this.isAdminKey = matcherOf(settings.adminKey);
     const derived = hkdfSync('sha256', settings.adminKey, 'hookline', 'admin key fingerprint', 8);
     this.adminFingerprint = `admin_${Buffer.from(derived).toString('hex')}`;
   }
@@ -51,7 +53,7 @@ export class Keyring implements OnModuleInit {
   }
 
   asAdmin(secret: string): Key | null {
-    return isSameSecret(secret, this.settings.adminKey) ? ADMIN : null;
+    return this.isAdminKey(secret) ? ADMIN : null;
   }
 
   async identify(secret: string): Promise<Key | null> {

@@ -98,6 +98,11 @@ export function signedHeaders(message: Message, signer: Signer, now: number): Re
 }
 
 /** Compares in constant time, whatever the lengths. */
+export function matcherOf(expected: string): (given: string) => boolean {
+  const digest = hash('sha256', expected, 'buffer');
+  return (given) => timingSafeEqual(hash('sha256', given, 'buffer'), digest);
+}
+
 export function isSameSecret(given: string, expected: string): boolean {
-  return timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', expected, 'buffer'));
+  return matcherOf(expected)(given);
 }

@@ -60,6 +60,8 @@ export const envelope = z.object({
   ...audienceFields,
 });
 
+const compiledEnvelope = z.compile(envelope);
+
 /** Those that erasure finds a rejected record by come first, since reading stops at a fault. */
 const EVENT_FIELDS = [
   'tenant',
@@ -176,7 +178,7 @@ function validAmong(items: unknown[], schema: z.ZodString): string[] | undefined
 }
 
 function eventOf(values: ByField<unknown>, names: ByField<string>, defaults: EventDefaults): WebhookEvent {
-  const { data: fields, error } = envelope.safeParse(values);
+  const { data: fields, error } = compiledEnvelope.safeParse(values);
   if (error) {
     // Of a list, only the first fault is told.
     const issues = error.issues.filter(({ path }, index, all) => path[0] !== all[index - 1]?.path[0]);

@@ -1,5 +1,6 @@
 import { Body, Header, Param, Post, Query, Req } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
+import { z } from 'zod';
 import type { CalledRequest } from '../../access/caller.js';
 import { openApiSchemaOf } from '../../http/openapi.js';
 import { Route, SvixController } from '../../http/routes.js';
@@ -23,8 +24,8 @@ export class PublishingController {
   })
   publish(
     @Req() request: CalledRequest,
-    @Param({ schema: applicationPath }) { tenant }: ApplicationPath,
-    @Query({ schema: contentQuery }) { with_content }: ContentQuery,
+    @Param({ schema: z.compile(applicationPath) }) { tenant }: ApplicationPath,
+    @Query({ schema: z.compile(contentQuery) }) { with_content }: ContentQuery,
     @Body() bytes: Buffer | undefined,
   ): Promise<string> {
     return this.messages.publish(request, tenant, bytes ?? Buffer.alloc(0), with_content);

@@ -24,23 +24,25 @@ const jsonOnly = z
 
 const checkedAsEvent = z.unknown().optional();
 
-export const messageIn = z.strictObject({
-  eventType: svixName,
-  eventId: svixName.max(LONGEST_EVENT_ID, `must be at most ${LONGEST_EVENT_ID} characters`).optional(),
-  payload: z.looseObject({}, 'must be a JSON object'),
-  channels: checkedAsEvent,
-  tags: checkedAsEvent,
-  deliverAt: checkedAsEvent,
-  payloadRetentionPeriod: wholeNumber(1, 100_000).optional(),
-  payloadRetentionHours: wholeNumber(1, 100_000).optional(),
-  application: applicationIn.optional(),
-  transformationsParams: z
-    .strictObject({
-      rawPayload: z.string().optional(),
-      headers: z.strictObject({ 'content-type': jsonOnly.optional() }).optional(),
-    })
-    .optional(),
-});
+export const messageIn = z.compile(
+  z.strictObject({
+    eventType: svixName,
+    eventId: svixName.max(LONGEST_EVENT_ID, `must be at most ${LONGEST_EVENT_ID} characters`).optional(),
+    payload: z.looseObject({}, 'must be a JSON object'),
+    channels: checkedAsEvent,
+    tags: checkedAsEvent,
+    deliverAt: checkedAsEvent,
+    payloadRetentionPeriod: wholeNumber(1, 100_000).optional(),
+    payloadRetentionHours: wholeNumber(1, 100_000).optional(),
+    application: applicationIn.optional(),
+    transformationsParams: z
+      .strictObject({
+        rawPayload: z.string().optional(),
+        headers: z.strictObject({ 'content-type': jsonOnly.optional() }).optional(),
+      })
+      .optional(),
+  }),
+);
 export type MessageIn = z.infer<typeof messageIn>;
 
 /** The members that become an event's fields, and are checked as any event's are. */
