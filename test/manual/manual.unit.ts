@@ -26,8 +26,9 @@ test.each(PAGES)('the links of %s lead to files and headings that exist', (page)
   expect(broken).toEqual([]);
 });
 
-test('the README links to every page of the docs', () => {
-  const linked = linksOf('README.md').map(({ file }) => file);
+test("the manual's index links to every page of the docs", () => {
+  const index = 'docs/README.md';
+  const linked = [index, ...linksOf(index).map(({ file }) => file)];
   expect(PAGES.filter((page) => page.startsWith('docs/') && !linked.includes(page))).toEqual([]);
 });
 
