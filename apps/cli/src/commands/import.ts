@@ -10,11 +10,16 @@ function parseName(text: string): string {
 export function registerImport(program: Command): void {
   defineApiCommands(program.command('import').description('move in from another sender'), {
     usage: 'svix <svix-url>',
-    summary: "bring over a running Svix's event types, applications and endpoints, with their ids and secrets",
+    summary:
+      "bring over a running Svix's event types, applications and endpoints, with their ids and secrets",
     options: [
       DRY_RUN,
       new Option('--prune', 'delete the endpoints that Svix no longer has, in place of disabling them'),
-      parsed('--environment <name>', 'a name for this one, if you import several Svix environments', parseName),
+      parsed(
+        '--environment <name>',
+        'a name for this one, if you import several Svix environments',
+        parseName,
+      ),
       YES,
     ],
     notes: `Svix's token is read from SVIX_AUTH_TOKEN, or from the file that SVIX_AUTH_TOKEN_FILE names.

@@ -18,6 +18,7 @@ const WHICH = [
     'refused',
     'disabled',
     'transform',
+    'expired',
   ]),
   new Option('--error <text>', 'only those with this last error, as `dlq causes` prints it'),
 ];
