@@ -17,7 +17,6 @@ import {
   temporaryDirectory,
 } from '../harness/index.js';
 import { buildCommit } from '../../tools/rig/build-commit.js';
-import { temporaryDirectory } from '../harness/servers.js';
 import { type CaseName, type Cases, leaveWork, SETTINGS } from './release/leave-work.js';
 import { readEverything } from './release/read-everything.js';
 
