@@ -26,7 +26,8 @@ const LONG_AGO = { createdAt: '2024-01-01T00:00:00Z', updatedAt: '2024-01-01T00:
 
 let made = 0;
 /** Svix's ids sort by age. */
-const newId = (prefix: string) => `${prefix}_${String(++made).padStart(7, '0')}${randomBytes(10).toString('hex')}`;
+const newId = (prefix: string) =>
+  `${prefix}_${String(++made).padStart(7, '0')}${randomBytes(10).toString('hex')}`;
 
 export const newSvixSecret = () => `whsec_${randomBytes(24).toString('base64')}`;
 
@@ -73,7 +74,14 @@ export class MockSvix {
   }
 
   addEventType(name: string, fields: Fields & { schemas?: string } = {}): void {
-    this.eventTypes.push({ name, description: '', archived: false, deprecated: false, ...LONG_AGO, ...fields });
+    this.eventTypes.push({
+      name,
+      description: '',
+      archived: false,
+      deprecated: false,
+      ...LONG_AGO,
+      ...fields,
+    });
   }
 
   readonly answer = async (response: ServerResponse, request: ReceivedRequest): Promise<unknown> => {
@@ -86,14 +94,18 @@ export class MockSvix {
         .end(typeof body === 'string' ? body : JSON.stringify(body));
 
     if (token === this.publisherToken) return send(202, await this.publish(names[0], request.body));
-    if (token !== this.readerToken) return send(401, { code: 'authentication_failed', detail: `${token} is wrong` });
+    if (token !== this.readerToken)
+      return send(401, { code: 'authentication_failed', detail: `${token} is wrong` });
     if (response.req.method !== 'GET') {
       this.rejectedWrites.push(`${response.req.method} ${pathname}`);
       return send(405, {});
     }
     const other = this.interfere(pathname, ++this.reads);
     if (other) return other(response, request);
-    const body = kind === 'app' ? this.readApplications(names, searchParams) : this.readOthers(kind, names, searchParams);
+    const body =
+      kind === 'app'
+        ? this.readApplications(names, searchParams)
+        : this.readOthers(kind, names, searchParams);
     return body ? send(200, body) : send(404, { code: 'not_found', detail: 'Not found' });
   };
 
@@ -102,22 +114,36 @@ export class MockSvix {
   }
 
   private readOthers(kind: string | undefined, names: string[], query: URLSearchParams): unknown {
-    if (kind === 'operational-webhook') return this.operationalWebhooks && pageOf(this.operationalWebhooks, query);
+    if (kind === 'operational-webhook')
+      return this.operationalWebhooks && pageOf(this.operationalWebhooks, query);
     if (kind !== 'event-type' || names.length > 0) return undefined;
-    const types = this.eventTypes.filter(({ archived }) => !archived || query.get('include_archived') === 'true');
+    const types = this.eventTypes.filter(
+      ({ archived }) => !archived || query.get('include_archived') === 'true',
+    );
     const { data, ...page } = pageOf(types, query, 'name');
     const items = data.map(({ schemas = 'null', ...type }) =>
-      JSON.stringify(type).replace('{', () => `{"schemas":${query.get('with_content') === 'true' ? schemas : 'null'},`),
+      JSON.stringify(type).replace(
+        '{',
+        () => `{"schemas":${query.get('with_content') === 'true' ? schemas : 'null'},`,
+      ),
     );
     return JSON.stringify(page).replace('{', () => `{"data":[${items.join()}],`);
   }
 
   private readApplications([name, list, id, part = '']: string[], query: URLSearchParams): unknown {
-    if (name === undefined) return pageOf(this.applications.map(({ fields }) => fields), query);
+    if (name === undefined)
+      return pageOf(
+        this.applications.map(({ fields }) => fields),
+        query,
+      );
     const application = this.find(name);
     if (!application) return undefined;
     if (list === 'destination') return this.operationalWebhooks && pageOf(application.destinations, query);
-    if (id === undefined) return pageOf(application.endpoints.map(({ fields }) => fields), query);
+    if (id === undefined)
+      return pageOf(
+        application.endpoints.map(({ fields }) => fields),
+        query,
+      );
     const endpoint = application.endpoints.find(({ fields }) => fields.id === id);
     if (!endpoint) return undefined;
     const headers = Object.entries(endpoint.headers);
@@ -127,7 +153,11 @@ export class MockSvix {
         headers: Object.fromEntries(headers.filter(([header]) => !SENSITIVE.test(header))),
         sensitive: headers.map(([header]) => header).filter((header) => SENSITIVE.test(header)),
       },
-      ...(this.operationalWebhooks && { transformation: { enabled: false }, ca: { cert: null }, ...endpoint.parts }),
+      ...(this.operationalWebhooks && {
+        transformation: { enabled: false },
+        ca: { cert: null },
+        ...endpoint.parts,
+      }),
     };
     return parts[part];
   }

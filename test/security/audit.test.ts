@@ -293,8 +293,9 @@ test('no secret, key or payload reaches a log, an error, the audit log or a metr
 
   const webhook = { tenant: tenant.name, url: receiver.url, events: ['*'] };
   const app = `/api/v1/app/${tenant.name}`;
-  for (const part of ['secret', 'headers'])
-    {await api.call(200, 'GET', `${app}/endpoint/${endpoint.id}/${part}`);}
+  for (const part of ['secret', 'headers']) {
+    await api.call(200, 'GET', `${app}/endpoint/${endpoint.id}/${part}`);
+  }
   const errors = await Promise.all([
     ...invalid.map((event) => api.request('POST', '/api/events', event)),
     ...[

@@ -81,8 +81,9 @@ describe('event types', () => {
     const { tenant, receiver, endpoint } = await hookline.subscriber();
 
     const responses = [await put(), await put()];
-    for (const path of ['/exact', '?with_content=true'])
-      {responses.push(await api.request('GET', TYPES + path));}
+    for (const path of ['/exact', '?with_content=true']) {
+      responses.push(await api.request('GET', TYPES + path));
+    }
 
     expect(responses.map(({ status }) => status)).toEqual([201, 201, 200, 200]);
     for (const { text, contentType } of responses) {
@@ -180,8 +181,9 @@ describe('event types', () => {
 
   test('a list goes by name in both directions, and large schemas make its pages short', async () => {
     const schemas = { 1: { title: 'x'.repeat(600_000) } };
-    for (const name of ['-c', '-a', '-b'])
-      {await api.call(201, 'POST', TYPES, { name, description: '', schemas });}
+    for (const name of ['-c', '-a', '-b']) {
+      await api.call(201, 'POST', TYPES, { name, description: '', schemas });
+    }
     const page = (query: string) => api.call<Page>(200, 'GET', `${TYPES}?${query}`);
     const namesOn = ({ data }: Page) => data.map(({ name }) => name);
 

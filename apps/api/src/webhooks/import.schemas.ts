@@ -18,14 +18,12 @@ export const webhookImport = z.strictObject({
   // Each is checked by itself, so that one bad row does not hide the others' results.
   webhooks: z
     .array(
-      z
-        .unknown()
-        .meta({
-          anyOf: [
-            openApiSchemaOf(importedWebhook),
-            { ...openApiSchemaOf(listedEndpoint), title: 'SvixEndpoint' },
-          ],
-        }),
+      z.unknown().meta({
+        anyOf: [
+          openApiSchemaOf(importedWebhook),
+          { ...openApiSchemaOf(listedEndpoint), title: 'SvixEndpoint' },
+        ],
+      }),
     )
     .max(MOST_PER_IMPORT, `must be at most ${MOST_PER_IMPORT} to a call`),
   dry_run: dryRun,

@@ -9,7 +9,11 @@ interface Disabling extends Sent {
 }
 
 /** For the webhooks that came from this environment, and whose ids are not among those that it has. */
-export function disablingsOf({ owner }: ImportRun, webhooks: Schemas['Webhook'][], ids: Set<string>): Disabling[] {
+export function disablingsOf(
+  { owner }: ImportRun,
+  webhooks: Schemas['Webhook'][],
+  ids: Set<string>,
+): Disabling[] {
   return webhooks
     .filter(({ managed_by, svix_id }) => managed_by === owner && svix_id !== null && !ids.has(svix_id))
     .map((webhook) => {

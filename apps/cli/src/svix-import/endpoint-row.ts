@@ -73,7 +73,8 @@ function signingOf({ key }: Endpoint, stored: Webhook | undefined): Part {
   if (!stored) return { fields: { secret: newSecret('ed25519') }, gaps: [newKey] };
   const keys = [stored.public_key, stored.staged_secret?.public_key].filter(Boolean);
   if (keys.length === 0) {
-    const remedy = 'Make one with `hookline webhooks rotate-secret stage --signature ed25519` and tell its receiver';
+    const remedy =
+      'Make one with `hookline webhooks rotate-secret stage --signature ed25519` and tell its receiver';
     return { gaps: [pausing(what, remedy)] };
   }
   // To resume it is to say that its receiver has the new key.
@@ -85,9 +86,7 @@ function headersOf({ headers, sensitive }: Endpoint, stored: Webhook | undefined
   const storedAs = (name: string): string | undefined =>
     storedNames.find((other) => other.toLowerCase() === name.toLowerCase());
   const kept = sensitive.flatMap((name) => storedAs(name) ?? []);
-  const missing = sensitive.filter(
-    (name) => !storedAs(name) && !(stored?.auth && isAuthorization(name)),
-  );
+  const missing = sensitive.filter((name) => !storedAs(name) && !(stored?.auth && isAuthorization(name)));
   const gap = pausing(
     `Svix does not give out the value of ${missing.sort().join(' or ')}`,
     "Set it in the console or with PATCH on the endpoint's /headers",
@@ -116,22 +115,31 @@ function scriptOf({ transformation }: Endpoint): Part {
   const { code, enabled } = transformation;
   if (!code) return { fields: { transform: null } };
   if (!enabled) {
-    const detail = 'Its transformation is switched off, and is left out. Copy it from Svix if it is still wanted';
+    const detail =
+      'Its transformation is switched off, and is left out. Copy it from Svix if it is still wanted';
     return { fields: { transform: null }, gaps: [{ detail, pauses: false }] };
   }
   return { fields: { transform: code } };
 }
 
 /** A rejected row without the fields at fault, if the endpoint is better off without them than left behind. */
-export function trimmed(row: EndpointRow, result: Schemas['ImportResult'], stored?: Webhook): EndpointRow | undefined {
+export function trimmed(
+  row: EndpointRow,
+  result: Schemas['ImportResult'],
+  stored?: Webhook,
+): EndpointRow | undefined {
   const { errors = [], detail = '' } = result;
   const faulty = [...new Set(errors.map(({ field }) => field.replace(/\.[^]*/, '')))];
-  if (faulty.length === 0 || !faulty.every((field) => DISPENSABLE.includes(field) && field in row.fields)) return undefined;
+  if (faulty.length === 0 || !faulty.every((field) => DISPENSABLE.includes(field) && field in row.fields))
+    return undefined;
   const fields = without(row.fields, (_, field) => faulty.includes(field));
   const what = `Its ${faulty.join(' and ')} had to be left out (${detail})`;
   if (!faulty.includes('transform')) return { fields, problems: [...row.problems, what] };
   if (stored?.transform) {
-    return { fields, problems: [...row.problems, `${what}. It keeps the script that it has here; compare the two`] };
+    return {
+      fields,
+      problems: [...row.problems, `${what}. It keeps the script that it has here; compare the two`],
+    };
   }
   const problems = [...row.problems, pausing(what, 'Write its `transform` anew').detail];
   return { fields: { ...fields, paused: true }, problems };

@@ -14,7 +14,10 @@ export async function importEventType(run: ImportRun, type: EventType): Promise<
   const subject = { event_type: type.name };
   const stored = await findStored(run, type.name);
   if (await run.svix.hasOwnSchedule(type.name)) {
-    report.notCarried(subject, "It has its own retry schedule. In Hookline that is a webhook's `retry_schedule`");
+    report.notCarried(
+      subject,
+      "It has its own retry schedule. In Hookline that is a webhook's `retry_schedule`",
+    );
   }
   if (stored?.visibility === 'internal') {
     report.notCarried(subject, 'It is internal in Hookline, so no endpoint gets its messages');
@@ -26,7 +29,10 @@ export async function importEventType(run: ImportRun, type: EventType): Promise<
   if (type.featureFlag || type.featureFlags?.length) {
     report.event_types.refused++;
     const state = stored ? 'every customer sees it in the catalogue' : 'it is left out of the catalogue';
-    report.notCarried(subject, `It has a feature flag, which Hookline lacks, so ${state}. Its messages are sent`);
+    report.notCarried(
+      subject,
+      `It has a feature flag, which Hookline lacks, so ${state}. Its messages are sent`,
+    );
     return;
   }
 
@@ -45,13 +51,18 @@ async function findStored({ api }: ImportRun, name: string): Promise<Stored | un
   }
 }
 
-function isSame(stored: Stored, { description, archived, deprecated, groupName, schemas }: EventType): boolean {
+function isSame(
+  stored: Stored,
+  { description, archived, deprecated, groupName, schemas }: EventType,
+): boolean {
   // Hookline stores no copy of an enforced schema.
   const enforced = schemas && stored.schema_json ? `{"1":${stored.schema_json}}` : 'null';
-  return isDeepStrictEqual(
-    [stored.description, stored.archived, stored.deprecated, stored.group],
-    [description, archived, deprecated, groupName ?? null],
-  ) && isDeepStrictEqual(readJson(stored.unenforced_schemas_json ?? enforced), schemas ?? null);
+  return (
+    isDeepStrictEqual(
+      [stored.description, stored.archived, stored.deprecated, stored.group],
+      [description, archived, deprecated, groupName ?? null],
+    ) && isDeepStrictEqual(readJson(stored.unenforced_schemas_json ?? enforced), schemas ?? null)
+  );
 }
 
 /** Gives the reason if Hookline rejects it. */

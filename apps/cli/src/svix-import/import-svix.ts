@@ -57,7 +57,8 @@ function addressOf(svixUrl: string, hookline: Address): Address {
   const url = baseUrlOf(svixUrl, 'Svix');
   if (url === hookline.url) throw new UsageError(`${url} is Hookline's own address. Give that of Svix.`);
   const key = secret('SVIX_AUTH_TOKEN')?.trim();
-  if (!key) throw new UsageError("Give Svix's token in SVIX_AUTH_TOKEN, or its file in SVIX_AUTH_TOKEN_FILE.");
+  if (!key)
+    throw new UsageError("Give Svix's token in SVIX_AUTH_TOKEN, or its file in SVIX_AUTH_TOKEN_FILE.");
   checkFitsHeader("Svix's token", key);
   return { url, key };
 }
@@ -92,11 +93,18 @@ async function survey(run: ImportRun): Promise<Survey> {
   return { tenants, earlier, total };
 }
 
-async function importAll(run: ImportRun, { tenants, earlier, total }: Survey, progress: Progress): Promise<void> {
+async function importAll(
+  run: ImportRun,
+  { tenants, earlier, total }: Survey,
+  progress: Progress,
+): Promise<void> {
   const { svix, report } = run;
   progress.update(0, total);
   for (const endpoint of await svix.operationalWebhooks()) {
-    report.notCarried({ endpoint }, "It is an operational webhook. Subscribe to Hookline's notices in its place");
+    report.notCarried(
+      { endpoint },
+      "It is an operational webhook. Subscribe to Hookline's notices in its place",
+    );
   }
   await inParallel(svix.eventTypes(), (type) => importEventType(run, type));
 
@@ -120,7 +128,8 @@ async function importApplication(run: ImportRun, tenants: Tenants, application: 
   try {
     await importEndpoints(run, home);
     for (const endpoint of await run.svix.destinationsOf(application.id)) {
-      const detail = "It is a destination, such as a polling endpoint or a queue. Make it with a webhook's `destination`";
+      const detail =
+        "It is a destination, such as a polling endpoint or a queue. Make it with a webhook's `destination`";
       run.report.notCarried({ ...subject, endpoint }, detail);
     }
   } catch (error) {
@@ -131,7 +140,10 @@ async function importApplication(run: ImportRun, tenants: Tenants, application: 
 }
 
 /** A failure closes the list, and is thrown once the work under way has ended. */
-async function inParallel<Item>(items: AsyncGenerator<Item, void>, work: (item: Item) => Promise<void>): Promise<void> {
+async function inParallel<Item>(
+  items: AsyncGenerator<Item, void>,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
   const worker = async (): Promise<void> => {
     for await (const item of items) await work(item);
   };

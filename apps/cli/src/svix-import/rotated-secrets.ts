@@ -23,7 +23,11 @@ export interface KnownSecret {
 export async function followRotations(run: ImportRun, secrets: KnownSecret[]): Promise<Set<string>> {
   const rotated = new Set<string>();
   if (secrets.length === 0) return rotated;
-  const drafts = secrets.map(({ stored: { id }, secret }) => ({ kind: 'webhook' as const, id, fields: { secret } }));
+  const drafts = secrets.map(({ stored: { id }, secret }) => ({
+    kind: 'webhook' as const,
+    id,
+    fields: { secret },
+  }));
   const { entries } = await checkEntries(run.api, drafts, []);
   for (const [index, known] of secrets.entries()) {
     const { errors = [], changed = [] } = entries[index] ?? {};
@@ -36,7 +40,10 @@ export async function followRotations(run: ImportRun, secrets: KnownSecret[]): P
 }
 
 /** Gives the reason if it does not. */
-async function rotate({ api, dryRun }: ImportRun, { stored, secret }: KnownSecret): Promise<string | undefined> {
+async function rotate(
+  { api, dryRun }: ImportRun,
+  { stored, secret }: KnownSecret,
+): Promise<string | undefined> {
   const { id, tenant, events } = stored;
   // An import of webhooks keeps a secret that has been rotated in Hookline, so its dry run tells whether this one was.
   const [trial] = await sendRows(api, [{ fields: { id, tenant, events, secret } }], true);

@@ -17,7 +17,8 @@ export interface Sent {
 export async function webhooksOf({ api }: ImportRun, { tenant, isNew }: Home): Promise<Webhook[]> {
   const webhooks: Webhook[] = [];
   if (isNew) return webhooks;
-  for await (const webhook of api.list('/api/webhooks', { query: { tenant, limit: 250 } })) webhooks.push(webhook);
+  for await (const webhook of api.list('/api/webhooks', { query: { tenant, limit: 250 } }))
+    webhooks.push(webhook);
   return webhooks;
 }
 
@@ -28,7 +29,9 @@ export async function matchWebhooks(
   endpoints: Endpoint[],
   webhooks: Webhook[],
 ): Promise<Map<string, Webhook>> {
-  const matches = new Map(webhooks.flatMap((webhook) => (webhook.svix_id ? [[webhook.svix_id, webhook]] : [])));
+  const matches = new Map(
+    webhooks.flatMap((webhook) => (webhook.svix_id ? [[webhook.svix_id, webhook]] : [])),
+  );
   const others = new Map(webhooks.flatMap((webhook) => (webhook.svix_id ? [] : [[webhook.id, webhook]])));
   if (others.size === 0) return matches;
   // Hookline also knows one by its uid or URL, as after a move by hand. A dry run tells which.
@@ -50,7 +53,11 @@ export async function matchWebhooks(
 export async function send({ api, dryRun }: ImportRun, rows: Sent[]): Promise<void> {
   const sized = rows.map((row) => ({ row, bytes: Buffer.byteLength(JSON.stringify(row.fields)) + 1 }));
   for (const call of callsOf(sized)) {
-    const results = await sendRows(api, call.map(({ row }) => row), dryRun);
+    const results = await sendRows(
+      api,
+      call.map(({ row }) => row),
+      dryRun,
+    );
     call.forEach(({ row }, index) => (row.result = results[index]));
   }
 }

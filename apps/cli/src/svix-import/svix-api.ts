@@ -65,17 +65,29 @@ export class SvixApi {
       const { response, text } = await this.send(method, path, body);
       if (response.ok) return text;
       const { status, headers } = response;
-      const reason = status < 400 ? 'a redirect is not followed, so give the address that it leads to' : detailOf(text);
-      throw this.failure(`responded ${status} to ${method} ${this.urlOf(path)}${reason && `: ${reason}`}`, status, retryAfterOf(headers));
+      const reason =
+        status < 400 ? 'a redirect is not followed, so give the address that it leads to' : detailOf(text);
+      throw this.failure(
+        `responded ${status} to ${method} ${this.urlOf(path)}${reason && `: ${reason}`}`,
+        status,
+        retryAfterOf(headers),
+      );
     });
   }
 
-  private async send(method: string, path: string, body?: string): Promise<{ response: Response; text: string }> {
+  private async send(
+    method: string,
+    path: string,
+    body?: string,
+  ): Promise<{ response: Response; text: string }> {
     try {
       const response = await fetch(`${this.address.url}/api/v1/${path}`, {
         method,
         body,
-        headers: { authorization: `Bearer ${this.address.key}`, ...(body && { 'content-type': 'application/json' }) },
+        headers: {
+          authorization: `Bearer ${this.address.key}`,
+          ...(body && { 'content-type': 'application/json' }),
+        },
         // The token goes only to the address that was given.
         redirect: 'manual',
         signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -83,7 +95,10 @@ export class SvixApi {
       return { response, text: await response.text() };
     } catch (error) {
       const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
-      throw this.failure(`does not respond at ${this.address.url} (${cause?.code ?? cause?.message ?? message})`, 0);
+      throw this.failure(
+        `does not respond at ${this.address.url} (${cause?.code ?? cause?.message ?? message})`,
+        0,
+      );
     }
   }
 

@@ -15,7 +15,12 @@ const application = named.extend({
 export type Application = z.infer<typeof application>;
 
 /** Hookline reads the other fields, and rejects by name any that it does not know. */
-const listedEndpoint = z.looseObject({ ...named.shape, url: z.string(), createdAt: z.string(), updatedAt: z.string() });
+const listedEndpoint = z.looseObject({
+  ...named.shape,
+  url: z.string(),
+  createdAt: z.string(),
+  updatedAt: z.string(),
+});
 export type ListedEndpoint = z.infer<typeof listedEndpoint>;
 
 const eventType = z.object({
@@ -76,7 +81,9 @@ export class SvixSource {
 
   async hasOwnSchedule(type: string): Promise<boolean> {
     const path = `event-type/${encodeURIComponent(type)}/retry-schedule`;
-    return Boolean((await this.ifHosted('retry schedules', () => this.api.get(path, schedule)))?.retrySchedule);
+    return Boolean(
+      (await this.ifHosted('retry schedules', () => this.api.get(path, schedule)))?.retrySchedule,
+    );
   }
 
   endpointsOf(app: string): AsyncGenerator<ListedEndpoint, void> {
@@ -86,7 +93,9 @@ export class SvixSource {
   /** Undefined if it has been deleted since it was listed. */
   async endpoint(app: string, listed: ListedEndpoint): Promise<Endpoint | undefined> {
     const path = `${pathOf(app)}/endpoint/${encodeURIComponent(listed.id)}`;
-    const script = await this.ifOffered('transformations', () => this.api.get(`${path}/transformation`, transformation));
+    const script = await this.ifOffered('transformations', () =>
+      this.api.get(`${path}/transformation`, transformation),
+    );
     const oauth = await this.ifHosted('OAuth settings', () => this.api.get(`${path}/oauth`, z.object({})));
     const mtls = await this.ifHosted('client certificates', () => this.api.get(`${path}/mtls`, z.object({})));
     const ca = await this.ifHosted('certificate authorities', () => this.api.get(`${path}/ca`, authority));

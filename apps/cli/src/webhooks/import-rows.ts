@@ -5,7 +5,11 @@ import { note } from '../terminal/output.js';
 
 /** A call may have 1 MiB, and this leaves room for what surrounds the rows. */
 const MOST_BYTES_PER_CALL = 1024 * 1024 - 1024;
-const PER_CALL: BatchLimit<{ bytes: number }> = { items: 200, bytes: MOST_BYTES_PER_CALL, bytesOf: ({ bytes }) => bytes };
+const PER_CALL: BatchLimit<{ bytes: number }> = {
+  items: 200,
+  bytes: MOST_BYTES_PER_CALL,
+  bytesOf: ({ bytes }) => bytes,
+};
 
 type Fields = Record<string, unknown>;
 

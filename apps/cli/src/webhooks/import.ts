@@ -51,7 +51,11 @@ export async function importWebhooks(
   );
 }
 
-export async function sendRows(api: AdminClient, rows: Pick<Row, 'fields'>[], dry_run: boolean): Promise<Result[]> {
+export async function sendRows(
+  api: AdminClient,
+  rows: Pick<Row, 'fields'>[],
+  dry_run: boolean,
+): Promise<Result[]> {
   // Hookline checks the rows, and gives a result for each.
   const webhooks = rows.map(({ fields }) => fields) as BodyOf<'post', '/api/webhooks/import'>['webhooks'];
   try {

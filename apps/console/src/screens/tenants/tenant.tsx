@@ -51,7 +51,9 @@ export function Tenant(): ReactNode {
       about={
         query.data &&
         known &&
-        [tenant?.name && id, svixNamesOf(tenant), usageOf(query.data.data), ...limitsOf(tenant)].filter(Boolean).join(' · ')
+        [tenant?.name && id, svixNamesOf(tenant), usageOf(query.data.data), ...limitsOf(tenant)]
+          .filter(Boolean)
+          .join(' · ')
       }
       back={{ to: '/tenants', label: 'Tenants' }}
       actions={actions}
