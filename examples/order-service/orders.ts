@@ -1,7 +1,7 @@
 import { Outbox } from '@hookline/sdk/outbox';
 import type pg from 'pg';
 
-export interface Order {
+interface Order {
   order_id: string;
   total: number;
 }

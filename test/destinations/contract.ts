@@ -41,7 +41,7 @@ export interface Place {
 
 type OptionalCase = 'throttled' | 'refused' | 'wrong credentials' | 'too large';
 
-export interface Counterpart {
+interface Counterpart {
   /** Started with `CONTRACT_SETTINGS`. */
   hookline(): Hookline;
   open(options: { ordered: boolean }): Promise<Place>;

@@ -8,7 +8,7 @@ import { eventually } from './eventually.js';
 import type { Hookline } from './hookline.js';
 import { CLI, type Settings } from './process.js';
 
-export interface Ending {
+interface Ending {
   code: number | null;
   stdout: string;
   stderr: string;

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { CLI, type Settings } from './process.js';
 
-export interface CommandResult {
+interface CommandResult {
   exitCode: number | undefined;
   stdout: string;
   stderr: string;

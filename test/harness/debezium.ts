@@ -2,7 +2,7 @@
 import avsc from 'avsc';
 import { framed, type MockRegistry } from './schema-registry.js';
 
-export interface Payment {
+interface Payment {
   id: bigint;
   merchant_id: string;
   amount: bigint;

@@ -13,7 +13,7 @@ import { CLI, HooklineProcess, type Role, ROLES, type Settings } from './process
 import { type Answer, type Receiver, startReceiver } from './receiver.js';
 import { Tenant, type WebhookFields } from './tenant.js';
 
-export interface InstallOptions {
+interface InstallOptions {
   /** In place of the Kafka that all tests share. */
   brokers?: string;
   /** In place of the Postgres server that all tests share. The installation gets a new database on it. */

@@ -6,7 +6,7 @@ import { eventually } from './eventually.js';
 
 const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
 
-export interface KafkaRecord {
+interface KafkaRecord {
   key: string | undefined;
   value: string;
 }

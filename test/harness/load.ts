@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onCleanup } from './cleanup.js';
 import type { Tenant } from './tenant.js';
 
-export interface Load {
+interface Load {
   /** Returns the id of every event that was acknowledged. */
   stop(): Promise<string[]>;
 }

@@ -14,7 +14,7 @@ export interface MockEndpoint {
   parts: Record<string, Fields>;
 }
 
-export interface MockApplication {
+interface MockApplication {
   fields: Fields & { id: string; uid?: string | null };
   endpoints: MockEndpoint[];
   destinations: Fields[];

@@ -20,7 +20,7 @@ export interface ReceivedRequest {
 /** A status, or a function that writes the response, or doesn't. */
 export type Answer = number | ((response: ServerResponse, request: ReceivedRequest) => unknown);
 
-export interface ReceiverOptions {
+interface ReceiverOptions {
   host?: string;
   port?: number;
   tls?: https.ServerOptions;

@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { eventually } from './eventually.js';
 import type { Hookline } from './hookline.js';
 
-export interface SourceGap {
+interface SourceGap {
   id: string;
   topic: string;
   partition: number;

@@ -4,7 +4,7 @@ import { SECOND, type Exemption, type Outcome, type Ticket } from '#core';
 import type { ParkedPull } from '#store';
 
 /** A delivery's row. `dueAt` is Infinity while an earlier delivery with its key is open. */
-export interface Row {
+interface Row {
   event: number;
   key: number | undefined;
   serial: number;

@@ -22,7 +22,7 @@ import {
 import { Neighbours } from './neighbours.js';
 import { Receiver, type Reply } from './receiver.js';
 
-export interface Setup {
+interface Setup {
   maxConcurrency: number;
   rateLimit: number | null;
   tenantRate?: number;

@@ -20,7 +20,7 @@ export interface ServeProcess {
   ended: Promise<string>;
 }
 
-export interface ServeOptions {
+interface ServeOptions {
   nodeFlags: string[];
   /** Gives up on the start. */
   signal: AbortSignal;

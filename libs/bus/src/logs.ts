@@ -20,11 +20,11 @@ const ABSENCES: Record<string, Absence | undefined> = {
 };
 
 /** Why a topic cannot be described. Kafka does not say whether a forbidden topic exists. */
-export type Absence = 'missing' | 'forbidden';
+type Absence = 'missing' | 'forbidden';
 
 export type LedPartition = TopicPartition & { leader: number };
 
-export interface PartitionRange extends TopicPartition {
+interface PartitionRange extends TopicPartition {
   start: number;
   end: number;
 }

@@ -5,7 +5,7 @@ import type { AssignedPartition, KafkaRecord } from './feed.js';
  * - `reading`: it is being fetched, unless it is paused for being full.
  * - `interrupted`: a fetch or the search for its start failed, or its log may have changed.
  */
-export type Phase = 'assigned' | 'reading' | 'interrupted';
+type Phase = 'assigned' | 'reading' | 'interrupted';
 
 /** What a partition asks of the consumer that holds it. */
 export interface ConsumerCallbacks {

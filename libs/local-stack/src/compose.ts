@@ -9,7 +9,7 @@ import { remember } from './remember.js';
 
 export type Service = 'kafka' | 'postgres';
 
-export interface Containers {
+interface Containers {
   brokers: string[];
   databaseUrl: string;
   stop: () => Promise<void>;

@@ -14,7 +14,7 @@ export interface LocalStack {
   stop: () => Promise<void>;
 }
 
-export interface LocalStackOptions {
+interface LocalStackOptions {
   /** Holds the data, which survives a restart. */
   directory: string;
   /** A server named by `KAFKA_BROKERS` or `DATABASE_URL` here is used instead of being started. */

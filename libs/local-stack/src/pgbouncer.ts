@@ -5,7 +5,7 @@ import { withPostgresHome } from './postgres-home.js';
 import { pathOf } from './programs.js';
 import { ServerProcess } from './server-process.js';
 
-export interface LocalPgBouncer {
+interface LocalPgBouncer {
   port: number;
   stop: () => Promise<void>;
 }

@@ -21,7 +21,7 @@ exec 9<&0 </dev/null
 ( (read -r _ <&9; kill -s "$0" 0) & )
 exec "$@" 9<&-`;
 
-export interface ServerCommand {
+interface ServerCommand {
   name: string;
   /** Holds the server's log and process id. */
   directory: string;

@@ -10,7 +10,7 @@ export function findUnpacked(command: string): string | undefined {
 }
 
 /** Moves what a program needs from `files`, where its packages are extracted, to `home`. Gives its launcher's lines. */
-export type Arrange = (files: string, home: string, command: string) => Promise<string>;
+type Arrange = (files: string, home: string, command: string) => Promise<string>;
 
 /**
  * Takes one program out of a Debian package into the user's cache, with the libraries that the machine lacks. It runs

@@ -10,7 +10,7 @@ import { importedFile } from './protobuf-files.js';
 export type Counting = Source['protobufIndexes'];
 
 /** The messages that a file or a message declares. protobufjs does not keep their order among the fields. */
-export interface Outline {
+interface Outline {
   fullName: string;
   messages: Outline[];
   /** How many maps and groups it declares. */

@@ -9,7 +9,7 @@ export interface KeyAndCertificate {
   cert: string;
 }
 
-export interface Validity {
+interface Validity {
   notBeforeDate: Date;
   notAfterDate: Date;
 }

@@ -8,7 +8,7 @@ const REFUSED = 5;
 
 type Reply = string[] | Error;
 
-export interface StubDns {
+interface StubDns {
   /** `ip:port`, as `dns.setServers` takes it. */
   address: string;
   /** The name in each query. One lookup makes two: A, then AAAA. */

@@ -7,9 +7,9 @@ import { onCleanup } from '../../harness/index.js';
 
 /** It has the characters that form-encoding changes. */
 export const CLIENT_SECRET = 'a+b/c=d e%41:f&g';
-export const SCOPE = 'hooks:write';
+const SCOPE = 'hooks:write';
 
-export interface OidcServer {
+interface OidcServer {
   /** A webhook's `auth`. */
   auth: Record<string, string>;
   /** The tokens that it has given, oldest first. */

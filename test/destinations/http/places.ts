@@ -3,7 +3,7 @@ import type { Place, Received } from '../contract.js';
 
 const MOST_BYTES = 100_000;
 
-export type Admits = (authorization: string | undefined) => boolean | Promise<boolean>;
+type Admits = (authorization: string | undefined) => boolean | Promise<boolean>;
 
 /** Responds with 401 unless the Authorization header is right. */
 export function guarded(

@@ -23,7 +23,7 @@ import type { Received } from '../../destinations/contract.js';
 export const REGION = 'us-east-1';
 export const ACCOUNT = '123456789012';
 
-export interface Queue {
+interface Queue {
   arn: string;
   url: string;
   /** All that has arrived so far. It takes them off the queue. */
@@ -31,7 +31,7 @@ export interface Queue {
 }
 
 /** What a rule's target gets. */
-export interface BusEvent {
+interface BusEvent {
   source: string;
   'detail-type': string;
   detail: { headers: Record<string, string>; body: string; payload: unknown };

@@ -54,7 +54,7 @@ const CASES = {
 export type CaseName = keyof typeof CASES;
 export type Cases = Record<CaseName, Subscriber>;
 
-export interface LeftWork {
+interface LeftWork {
   cases: Cases;
   /** The events of `ordered`, as they were accepted. */
   line: KeyedEvent[];

@@ -4,13 +4,13 @@ import { startServe, type ServeProcess } from '../../rig/serve-process.js';
 export const ROLES = ['api', 'ingest', 'delivery', 'retry'] as const;
 export type Role = (typeof ROLES)[number];
 
-export interface Member extends ServeProcess {
+interface Member extends ServeProcess {
   role: Role;
   /** Also the name of its log. */
   name: string;
 }
 
-export interface FleetOptions {
+interface FleetOptions {
   environment: Record<string, string>;
   nodeFlags: string[];
   logDirectory: string;

@@ -10,7 +10,7 @@ interface Message {
   body: Buffer;
 }
 
-export interface Owed {
+interface Owed {
   entry: Entry;
   delivery: Delivery;
 }

@@ -6,7 +6,7 @@ const COUNTS = ['events', 'deliveries', 'attempts', 'bytes'] as const;
 export type Usage = { tenant: string } & Record<(typeof COUNTS)[number], number>;
 
 /** What Postgres holds at the end. Nothing expires during a run. */
-export interface Stored {
+interface Stored {
   ids: ReadonlyMap<string, unknown>;
   /** By tenant. */
   attempts: ReadonlyMap<string, number>;

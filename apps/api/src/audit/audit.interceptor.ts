@@ -128,7 +128,7 @@ const LONGEST_TARGET = 600;
 const CREDENTIAL = /hl[kps]_[\da-f]{48}|wh(sec|sk)_[\w+/=-]+/g;
 
 /** The names of the body's fields, for the audit log. Values are left out, since one could be a secret. */
-export function fieldsOf(body: unknown): string[] {
+function fieldsOf(body: unknown): string[] {
   const members = Buffer.isBuffer(body) ? (jsonMembers(body)?.members ?? []) : [];
   return members
     .slice(0, MOST_FIELDS)
@@ -136,7 +136,7 @@ export function fieldsOf(body: unknown): string[] {
 }
 
 /** The ids in the path, with credentials masked, since a caller may give a key itself in place of its id. */
-export function targetOf(params: object, adminKey: string): string | null {
+function targetOf(params: object, adminKey: string): string | null {
   const ids = Object.values(params)
     .join('/')
     .replaceAll(adminKey, '[secret]')

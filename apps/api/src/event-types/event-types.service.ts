@@ -163,7 +163,7 @@ export async function saveEventType(
 }
 
 /** Versions are checked before the lock is taken, so a call that only keeps them could bring back older ones. */
-export function checkVersionsUnchanged(
+function checkVersionsUnchanged(
   checked: EventType | null | undefined,
   latest: EventType | null | undefined,
 ): void {

@@ -22,7 +22,7 @@ import { presentAttempt, presenterOf } from '../deliveries/present.js';
 import { OMISSIONS, presentEvent, type EventStory, type Omission } from './event.schemas.js';
 
 /** An event's story, but for why some webhooks were not sent it. */
-export interface StoredStory {
+interface StoredStory {
   event: StoredEvent;
   deliveries: EventStory['deliveries'];
   isMatching: boolean;

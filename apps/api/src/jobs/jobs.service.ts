@@ -10,7 +10,7 @@ import { presentJob, type JobQuery, type JobView, type UndoOrder } from './job.s
 
 const MOST_UNFINISHED_PER_TENANT = 100;
 
-export type JobOrder = Omit<Selection, 'since' | 'until'> & { since?: Date; until?: Date; dry_run: boolean };
+type JobOrder = Omit<Selection, 'since' | 'until'> & { since?: Date; until?: Date; dry_run: boolean };
 
 @Injectable()
 export class JobsService {

@@ -15,7 +15,7 @@ import { WaitingPolls } from './waiting-polls.js';
 /** The responses that are being made or read, whose bodies are in memory. They are counted by the webhook's tenant. */
 const RESPONSES: CallLimits = { total: Infinity, perTenant: 4, waitingPerTenant: 200, excessStatus: 429 };
 
-export interface Poll extends Consumer {
+interface Poll extends Consumer {
   /** Throws a `Problem` if the caller's key is no longer valid. */
   checkKey(): Promise<unknown>;
 }

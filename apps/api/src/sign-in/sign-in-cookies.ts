@@ -12,7 +12,7 @@ const SECRET = 'sign-in';
 const PENDING = 'pending-';
 
 /** A sign-in that has gone to the provider. The browser holds it, encrypted, so any process can finish it. */
-export interface PendingSignIn extends Checks {
+interface PendingSignIn extends Checks {
   screen: string;
 }
 

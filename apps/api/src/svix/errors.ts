@@ -32,7 +32,7 @@ interface Failure {
   svixCode?: string;
 }
 
-export interface SvixError {
+interface SvixError {
   status: number;
   body: { code: string; detail: string } | { detail: { loc: string[]; msg: string; type: string }[] };
 }

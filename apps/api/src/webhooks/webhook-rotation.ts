@@ -6,7 +6,7 @@ import { Problem } from '../http/problem.js';
 import { checkSecret } from './webhook-rules.js';
 import type { WebhookChanges } from './webhook.schemas.js';
 
-export interface RotationStep {
+interface RotationStep {
   secrets: Pick<ReadableSecrets, 'secret' | 'nextSecret'>;
   columns: Pick<Endpoint, 'secretActivatesAt'>;
 }

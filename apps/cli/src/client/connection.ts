@@ -14,7 +14,7 @@ export interface Address {
   key: string;
 }
 
-export interface Connection {
+interface Connection {
   api: AdminClient;
   address: Address;
   /** The default tenant, if this is the `hookline dev` of this folder. */

@@ -12,7 +12,7 @@ export type Change =
   | { action: 'update'; kind: Kind; entry: FileEntry; stored: Stored; body: Tree; changed: string[] }
   | { action: 'delete'; kind: Kind; entry?: undefined; stored: Stored };
 
-export interface Plan {
+interface Plan {
   /** In the order to make them. Deletions come last, so that a receiver that moves misses nothing. */
   changes: Change[];
   /** What is left as it is, though the file says otherwise. */

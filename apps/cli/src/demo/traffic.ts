@@ -11,7 +11,7 @@ const TICK_MS = 250;
 const SHARE_OVER_HTTP = 0.2;
 const FAULTS_A_SECOND = 1 / 90;
 
-export interface Publishers {
+interface Publishers {
   api: AdminClient;
   source: SourceWriter;
 }

@@ -3,7 +3,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 
 /** How the other commands reach the `hookline dev` of the same folder. */
-export interface RunningDev {
+interface RunningDev {
   url: string;
   key: string;
   tenant?: string;

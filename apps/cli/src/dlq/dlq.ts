@@ -11,7 +11,7 @@ import { counted, paragraphs, section, shortTime } from '../terminal/words.js';
 
 type Terms = Omit<QueryOf<'/api/dead-letters'>, 'limit' | 'cursor'>;
 
-export interface Selection extends Pick<Terms, 'tenant' | 'type' | 'tag' | 'reason' | 'since' | 'until'> {
+interface Selection extends Pick<Terms, 'tenant' | 'type' | 'tag' | 'reason' | 'since' | 'until'> {
   webhook?: string;
   response?: string;
   error?: string;

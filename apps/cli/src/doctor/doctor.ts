@@ -21,7 +21,7 @@ export async function doctor({ json }: { json?: boolean }): Promise<never> {
   process.exit(report.ok ? 0 : 1);
 }
 
-export interface Report {
+interface Report {
   ok: boolean;
   target: Target;
   checks: Finding[];
@@ -29,7 +29,7 @@ export interface Report {
 
 const MARKS = { ok: 'ok', skipped: 'skip', warning: 'WARN', failed: 'FAIL' };
 
-export function formatReport({ target, checks }: Report): string {
+function formatReport({ target, checks }: Report): string {
   const width = Math.max(...checks.map(({ check }) => check.length));
   const row = (mark: string, check: string, text: string): string =>
     `${mark.padEnd(4)}  ${check.padEnd(width)}  ${printable(text)}`;

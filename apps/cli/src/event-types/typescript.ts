@@ -1,7 +1,7 @@
 import { compile, type Options } from 'json-schema-to-typescript';
 import { ANNOTATIONS, follow, isPointer, isTree, schemasIn, unusedName, type Tree } from '#core';
 
-export interface TypeToDeclare {
+interface TypeToDeclare {
   name: string;
   description: string;
   schema_json: string | null;

@@ -73,7 +73,7 @@ const LINE_FEED = 0x0a;
  * The lines that each chunk completes, with their endings. They stay bytes, since decoding would hide any that are
  * not UTF-8.
  */
-export async function* linesOf(
+async function* linesOf(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
 ): AsyncGenerator<Buffer[], void> {
   let unfinished: Buffer[] = [];

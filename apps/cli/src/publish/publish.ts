@@ -113,7 +113,7 @@ const PER_CALL: BatchLimit<Item> = { items: 500, bytes: MAX_EVENT_BYTES, bytesOf
 
 const LONG_WAIT_SECONDS = 5;
 
-export type Outcome = Place & ({ id: string } | { error: string });
+type Outcome = Place & ({ id: string } | { error: string });
 
 /** Publishes events in their order, and gives each call's outcomes. It throws when no later call could succeed. */
 async function* sendEvents(

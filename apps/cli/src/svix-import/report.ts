@@ -1,6 +1,6 @@
 import { counted, oneLine, paragraphs, section, sentence } from '../terminal/words.js';
 
-export type Outcome = 'created' | 'updated' | 'unchanged' | 'refused';
+type Outcome = 'created' | 'updated' | 'unchanged' | 'refused';
 
 /** By Svix's ids, but for `webhook`. With none, it is about the whole environment. */
 export interface Subject {

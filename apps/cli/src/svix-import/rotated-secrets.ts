@@ -9,7 +9,7 @@ import type { Subject } from './report.js';
 /** For how long Svix signs with the old secret too, by default. */
 export const GRACE_PERIOD_MS = DAY;
 
-export interface KnownSecret {
+interface KnownSecret {
   subject: Subject;
   stored: Schemas['Webhook'];
   /** The one that Svix has now. */

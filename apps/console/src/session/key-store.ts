@@ -19,7 +19,7 @@ const PORTAL_TOKEN_PREFIX = 'hlp_';
 const WAIT_FOR_TABS_MS = 1500;
 
 /** A page stays in the first three states, or in a portal's four, until it is loaded again. */
-export type SessionState =
+type SessionState =
   | { name: 'signed out' }
   | { name: 'signed in'; key: string }
   /** The key has expired, or was revoked. */

@@ -3,7 +3,7 @@ import { createContext, use } from 'react';
 
 type Me = AnswerOf<'get', '/api/me'>['data'];
 
-export interface Session extends Me {
+interface Session extends Me {
   /** Sees every tenant, and the installation itself. */
   isOperator: boolean;
   mayChange: boolean;

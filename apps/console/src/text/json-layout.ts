@@ -1,6 +1,6 @@
 import { visit } from 'jsonc-parser';
 
-export interface Token {
+interface Token {
   text: string;
   kind?: 'name' | 'string' | 'literal';
 }

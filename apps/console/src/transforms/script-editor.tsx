@@ -11,14 +11,14 @@ import type { CodeProps } from './code-mirror.js';
 import { BLANK_SCRIPT } from './starters.js';
 
 /** A field for JavaScript. Its code is large, so it is fetched when one is first shown. */
-export const ScriptField = onDemand<CodeProps>(
+const ScriptField = onDemand<CodeProps>(
   'code-mirror',
   () => import('./code-mirror.js'),
   <Skeleton height="12rem" />,
 );
 
 /** What came of running a script on one event. */
-export interface Tried {
+interface Tried {
   result: 'done' | 'cancelled' | 'failed';
   input?: string | null;
   body: string | null;

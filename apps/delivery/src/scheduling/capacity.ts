@@ -64,7 +64,7 @@ class Usage {
 }
 
 /** What one tenant holds of a process. */
-export class TenantUsage extends Usage {
+class TenantUsage extends Usage {
   readonly bodies = new Map<string, SharedBody>();
   /** Its items that wait for a slot. */
   queued = 0;

@@ -5,7 +5,7 @@ export interface TopicFetch {
   partitions: { partition: number; fetchOffset: string; maxBytes?: number }[];
 }
 
-export interface SessionFields {
+interface SessionFields {
   sessionId: number;
   sessionEpoch: number;
   topics: TopicFetch[];

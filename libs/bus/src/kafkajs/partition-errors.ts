@@ -9,7 +9,7 @@ import { errorOf } from './raw-request.js';
 const require = createRequire(import.meta.url);
 
 /** A partition's error, made the only message of its batch so that kafkajs passes it on to our handler. */
-export interface FetchFailure {
+interface FetchFailure {
   failure: Error & { type: string };
 }
 

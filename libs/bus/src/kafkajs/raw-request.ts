@@ -25,7 +25,7 @@ export interface Decoder {
   readUVarIntString(): string | null;
 }
 
-export interface Api {
+interface Api {
   apiName: string;
   apiKey: number;
   apiVersion: number;

@@ -13,7 +13,7 @@ const MOST_LENGTH_BYTES = 5;
 export const NO_HEADERS: RecordHeaders = new HeaderList();
 
 /** A record as its batch has it. */
-export interface BatchRecord {
+interface BatchRecord {
   timeDelta: number;
   offsetDelta: number;
   key: Buffer | null;

@@ -36,7 +36,7 @@ export interface Member {
   end: number;
 }
 
-export interface JsonMembers {
+interface JsonMembers {
   /** In order, repeats included. */
   members: Member[];
   /** How deep objects and arrays nest, counting the object itself. */

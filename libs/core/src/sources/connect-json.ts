@@ -27,7 +27,7 @@ export const CONNECT_COUNTS = new Map<string, (count: number | bigint) => string
 ]);
 
 /** A schema as Kafka Connect's JSON converter writes it. It comes from a producer, so any part may be missing. */
-export interface ConnectSchema {
+interface ConnectSchema {
   type?: string;
   name?: string;
   /** Its name in the struct that holds it. */

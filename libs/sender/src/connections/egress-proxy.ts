@@ -99,7 +99,7 @@ async function readStatus(socket: Socket): Promise<number> {
   throw Object.assign(new Error('The proxy hung up.'), { code: 'ECONNRESET' });
 }
 
-export interface ProxySettings {
+interface ProxySettings {
   origin: Origin;
   /** The value of `Proxy-Authorization`. */
   authorization: string | undefined;

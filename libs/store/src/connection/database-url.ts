@@ -3,9 +3,9 @@ import type { ConnectionOptions } from 'node:tls';
 import { InvalidSettings } from '#core';
 
 /** `unstated` is no TLS too, but by omission. */
-export type TlsMode = 'unstated' | 'disable' | 'no-verify' | 'verify-ca' | 'verify-full';
+type TlsMode = 'unstated' | 'disable' | 'no-verify' | 'verify-ca' | 'verify-full';
 
-export interface DatabaseTarget {
+interface DatabaseTarget {
   /** Without the parameters that pg would let override `ssl`. */
   url: string;
   tlsMode: TlsMode;

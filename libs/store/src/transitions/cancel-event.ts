@@ -10,7 +10,7 @@ interface Schedule {
   cancelledAt: Date | null;
 }
 
-export type Cancellation = { deliverAt: Date; cancelledAt: Date } | 'gone' | 'not scheduled' | 'too late';
+type Cancellation = { deliverAt: Date; cancelledAt: Date } | 'gone' | 'not scheduled' | 'too late';
 
 /** Keeps these events from being cancelled until the transaction ends. Take it before any lock on order. */
 export async function excludeCancelling(transaction: EntityManager, events: number[]): Promise<void> {

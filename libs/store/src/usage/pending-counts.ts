@@ -6,7 +6,7 @@
 import { DURATION_BOUNDS_MS, MINUTE, OWN_ID_PREFIX } from '#core';
 
 /** SQL for whether the event with this id is usage. Tests and notices are not. */
-export const isUsage = (id: string): string => `NOT starts_with(${id}, '${OWN_ID_PREFIX}')`;
+const isUsage = (id: string): string => `NOT starts_with(${id}, '${OWN_ID_PREFIX}')`;
 
 /** SQL that counts new events and deliveries. `stored` has `tenant`, the event's `id`, `events`, `deliveries` and `bytes`. */
 export function countStored(stored: string): string {

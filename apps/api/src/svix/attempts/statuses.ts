@@ -12,7 +12,7 @@ export interface Status {
   statusText: StatusText;
 }
 
-export interface StatusTerms {
+interface StatusTerms {
   status?: StatusText;
   expanded_statuses: boolean;
 }

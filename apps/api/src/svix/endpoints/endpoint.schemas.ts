@@ -55,7 +55,7 @@ export const endpointFields = z.strictObject({
   version: z.literal(1, 'must be 1, since no other version is stored').nullish(),
   ...throttleFields,
 });
-export type EndpointFields = Partial<Omit<z.infer<typeof endpointFields>, 'version'>>;
+type EndpointFields = Partial<Omit<z.infer<typeof endpointFields>, 'version'>>;
 
 export const ONE_LIST_OF_TYPES = z.refine<EndpointFields>(
   ({ eventTypes, filterTypes }) => !eventTypes || !filterTypes || isDeepStrictEqual(eventTypes, filterTypes),

@@ -22,7 +22,7 @@ export const NO_AUTH = {
   scope: '',
   audience: '',
 };
-export type TypedAuth = typeof NO_AUTH;
+type TypedAuth = typeof NO_AUTH;
 
 export function typedAuthOf(auth: OfEndpoint['webhook']['auth']): TypedAuth {
   return { ...NO_AUTH, ...Object.fromEntries(Object.entries(auth ?? {}).filter(([, value]) => value)) };

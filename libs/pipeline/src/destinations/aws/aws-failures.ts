@@ -19,7 +19,7 @@ export interface AwsService {
 }
 
 /** A response that is an error, or one entry's error in a batch. The SDK passes on whatever JSON a server gives. */
-export interface AwsError {
+interface AwsError {
   name?: unknown;
   message?: unknown;
   status?: number;

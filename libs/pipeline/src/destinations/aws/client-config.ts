@@ -23,7 +23,7 @@ const NOTHING_AMBIENT = {
   userAgentAppId: unset,
 } as const;
 
-export type ClientConfig = typeof NOTHING_AMBIENT & {
+type ClientConfig = typeof NOTHING_AMBIENT & {
   region: string;
   endpoint: string;
   credentials: () => Promise<Credentials>;

@@ -20,7 +20,7 @@ interface SdkResponse {
   body: Readable;
 }
 
-export interface HandlerOptions {
+interface HandlerOptions {
   tenant?: string;
   timeoutMs: number;
   userAgent: string;

@@ -46,7 +46,7 @@ export function rolesOf({ sender, settings, db }: ClientContext): Roles {
 }
 
 /** Assumes tenants' roles. All of a tenant's webhooks share a role's session. */
-export class Roles {
+class Roles {
   private readonly sessions = new LRUCache<string, Promise<Credentials>>({ max: MOST_SESSIONS });
 
   constructor(

@@ -56,7 +56,7 @@ export function saslHandshake(mechanism: string): KafkaRequest<{ error: number; 
   };
 }
 
-export interface SaslReply {
+interface SaslReply {
   error: number;
   errorMessage: string;
   text: string;
@@ -122,7 +122,7 @@ function readTopic(response: Reader): Metadata['topic'] {
   return { error, partitions };
 }
 
-export interface Produced {
+interface Produced {
   /** By partition. Only 0 confirms it. */
   errors: Map<number, number>;
   throttleMs: number;

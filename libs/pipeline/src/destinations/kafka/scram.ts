@@ -11,7 +11,7 @@ const DIGESTS = {
   'SCRAM-SHA-512': { hash: 'sha512', bytes: 64 },
 };
 
-export interface ScramUser {
+interface ScramUser {
   tenant: string;
   mechanism: keyof typeof DIGESTS;
   username: string;

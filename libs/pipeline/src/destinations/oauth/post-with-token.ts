@@ -3,7 +3,7 @@ import { Deadline } from '../deadline.js';
 import type { Token, TokenOutcome, TokenSource } from './token-source.js';
 
 /** A request that needs a token. */
-export interface BearerRequest {
+interface BearerRequest {
   /** For all of it: the token, the request, and both again after a 401. */
   timeoutMs: number;
   isTest: boolean;

@@ -23,7 +23,7 @@ const FOLDERS: {
 const IDLE_MS = MINUTE;
 const MOST_IDLE_PER_TENANT = 64;
 
-export type ClientOwner = Pick<ClientContext, 'tenant' | 'webhookId' | 'timeoutMs'>;
+type ClientOwner = Pick<ClientContext, 'tenant' | 'webhookId' | 'timeoutMs'>;
 
 interface Kept {
   client: Promise<ServiceClient>;
