@@ -46,10 +46,10 @@ export class KeysService {
   async create(caller: Caller, { name, role, tenant, webhook_id, expires_at }: NewKey): Promise<IssuedKey> {
     if ((role === 'pull') !== (webhook_id !== undefined)) {
       const message = role === 'pull' ? 'is required for the role pull' : 'is only for the role pull';
-      throw Problem.inFields([{ field: 'webhook_id', message }]);
+      throw Problem.inField('webhook_id', message);
     }
     if (expires_at && expires_at.getTime() <= Date.now()) {
-      throw Problem.inFields([{ field: 'expires_at', message: 'is in the past' }]);
+      throw Problem.inField('expires_at', 'is in the past');
     }
     const endpoint =
       webhook_id === undefined ? undefined : await this.findForNewKey(caller, webhook_id, tenant);

@@ -1,7 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import { HOLD_WORDS, diagnose, holdOf, type DeliveryStatus } from '#core';
+import { HOLD_WORDS, MASK, diagnose, holdOf, type DeliveryStatus } from '#core';
 import { readWaits, type Attempt, type Delivery, type StoredWait } from '#store';
-import { MASK } from '../webhooks/webhook.schemas.js';
 import type { AttemptView, DeliveryView, HoldView } from './delivery.schemas.js';
 
 /** Reads what the open ones wait for, and gives the function that presents any of these deliveries. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EntityManager } from 'typeorm';
 import {
+  MASK,
   batchOf,
   canRebuildRequest,
   fitsInBatch,
@@ -15,7 +16,6 @@ import type { Caller } from '../access/caller.js';
 import { Problem, found } from '../http/problem.js';
 import { findAnyEndpoint, findEndpoint } from '../webhooks/find-endpoint.js';
 import { UNDECRYPTABLE } from '../webhooks/webhook-writer.js';
-import { MASK } from '../webhooks/webhook.schemas.js';
 import { findDelivery } from './deliveries-query.js';
 import { DeliveryBodies } from './delivery-bodies.js';
 import type { DeliveryPath, SentRequest } from './delivery.schemas.js';

@@ -19,7 +19,7 @@ export async function testEvent(
     (type === PING
       ? JSON.stringify({ webhook_id: webhookId })
       : exampleOf(await findEventType(db, type, { publicOnly: true })));
-  if (!data) throw Problem.inFields([{ field: 'type', message: 'has no example in the catalogue' }]);
+  if (!data) throw Problem.inField('type', 'has no example in the catalogue');
   const id = newTestId();
   const createdAt = new Date().toISOString();
   return {

@@ -5,7 +5,7 @@ import { Problem } from '../http/problem.js';
 /** Refuses a schema that cannot be used, or an example that does not fit it. `prefix` says where they are in the body. */
 export async function checkDescribed(type: string, described: Described, prefix = ''): Promise<void> {
   const fault = described.schema !== null && (await new EventSchema(described.schema).fault());
-  if (fault) throw Problem.inFields([{ field: `${prefix}schema`, message: `cannot be used: ${fault}` }]);
+  if (fault) throw Problem.inField(`${prefix}schema`, `cannot be used: ${fault}`);
   const violation = await violationIn(type, described);
   if (!violation) return;
   throw Problem.inFields([{ ...violation, field: prefix + violation.field.replace('data', 'example') }]);

@@ -39,7 +39,7 @@ export async function checkJobType(
   if (name && tenant && !publicOnly && (await db.existsBy(EventType, { name, visibility: 'internal' }))) {
     const message =
       'is internal, so none of its events can be sent, and the tenant would see its name in the job';
-    throw Problem.inFields([{ field: 'type', message }]);
+    throw Problem.inField('type', message);
   }
   await checkSearchedType(db, terms);
 }
@@ -52,5 +52,5 @@ async function catalogueNames(db: EntityManager, sight: Sight): Promise<string[]
 
 function refusalOf(field: string, doubt: string): Problem {
   const message = `${doubt}. If a type has this name, the operator must add it to the catalogue first`;
-  return Problem.inFields([{ field, message }]);
+  return Problem.inField(field, message);
 }

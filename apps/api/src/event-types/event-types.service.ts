@@ -57,7 +57,7 @@ export class EventTypesService {
     if (fields.api_version) {
       const message =
         'shows that this is the type in one version, which cannot be saved; get it without api_version';
-      throw Problem.inFields([{ field: 'api_version', message }]);
+      throw Problem.inField('api_version', message);
     }
     const stored = await this.db.findOneBy(EventType, { name });
     const draft = { name, description: fields.description, ...describedIn(fields, body, stored) };

@@ -29,7 +29,7 @@ function textOf(
 ): string | null {
   const textField = `${field}_json` as const;
   const refuse = (message: string): never => {
-    throw Problem.inFields([{ field: prefix + textField, message }]);
+    throw Problem.inField(prefix + textField, message);
   };
   const given = fields[field] ?? undefined;
   const text = fields[textField] ?? undefined;

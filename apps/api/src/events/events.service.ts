@@ -98,10 +98,7 @@ export async function findEvent(
 ): Promise<StoredEvent> {
   const [seq, another] = await findEventSeqs(db, id, caller.where(tenant).tenant, caller.sight);
   if (another) {
-    throw Problem.inFields(
-      [{ field: 'tenant', message: 'is needed, since several have an event with this id' }],
-      409,
-    );
+    throw Problem.inField('tenant', 'is needed, since several have an event with this id', 409);
   }
   const query = db.createQueryBuilder(StoredEvent, 'event').addSelect('event.body');
   const event = found(await query.where({ seq: found(seq, 'event') }).getOne(), 'event');

@@ -24,7 +24,7 @@ export function hashesOf(
   { tag, key }: Subject,
 ): Pick<Selection, 'tag_sha256' | 'key_sha256'> {
   if (tag !== undefined && caller.isBound) {
-    throw Problem.inFields([{ field: 'tag', message: 'needs a key that is not bound to a tenant' }], 403);
+    throw Problem.inField('tag', 'needs a key that is not bound to a tenant', 403);
   }
   return { tag_sha256: tag && hash('sha256', tag), key_sha256: key && hash('sha256', key) };
 }

@@ -38,7 +38,7 @@ export function idempotencyKeyIn(headers: IncomingHttpHeaders): string | undefin
   // The IETF draft puts an Idempotency-Key in quotes, but most clients do not.
   const bare = key?.replace(/^"(.*)"$/, '$1');
   if (bare === '' || (bare?.length ?? 0) > 255) {
-    throw Problem.inFields([{ field: 'Idempotency-Key', message: 'must be 1 to 255 characters' }]);
+    throw Problem.inField('Idempotency-Key', 'must be 1 to 255 characters');
   }
   return bare;
 }
@@ -119,7 +119,7 @@ function keyedCallOf({ method, url, headers, body, caller }: CalledRequest, key:
 
 function answerAgain({ request, box }: KeyedCall, earlier: EarlierCall, reply: FastifyReply): unknown {
   if (!earlier.request.equals(request)) {
-    throw Problem.inFields([{ field: 'Idempotency-Key', message: 'was used for another request' }], 422);
+    throw Problem.inField('Idempotency-Key', 'was used for another request', 422);
   }
   if (earlier.state === 'working') reply.header('Retry-After', '1');
   if (earlier.state !== 'answered') throw new Problem(409, WHY_NO_ANSWER[earlier.state]);

@@ -50,6 +50,10 @@ export class Problem extends Error {
     return new Problem(status, describeProblems(errors), errors).because({ code: 'invalid_fields' });
   }
 
+  static inField(field: string, message: string, status = 400): Problem {
+    return Problem.inFields([{ field, message }], status);
+  }
+
   because(cause: Cause): this {
     this.members = cause;
     return this;

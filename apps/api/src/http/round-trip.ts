@@ -24,7 +24,7 @@ export function unwrapped(schema: object, body: unknown): unknown {
 export function checkUnchanged(given: object, identity: Record<string, string>): void {
   for (const [field, value] of Object.entries(identity)) {
     if ((Reflect.get(given, field) ?? value) !== value) {
-      throw Problem.inFields([{ field, message: `cannot be changed from ${value}` }]);
+      throw Problem.inField(field, `cannot be changed from ${value}`);
     }
   }
 }

@@ -107,12 +107,10 @@ function spanOf({ step, since, until = new Date() }: StatisticsQuery): Span {
   const end = Math.ceil(until.getTime() / ms);
   const start = since ? Math.floor(since.getTime() / ms) : end - usualCount;
   if (since && since > until) {
-    throw Problem.inFields([{ field: 'since', message: 'is after the end of the period' }]);
+    throw Problem.inField('since', 'is after the end of the period');
   }
   if (end - start > MOST_STEPS) {
-    throw Problem.inFields([
-      { field: 'since', message: `is over ${MOST_STEPS} steps back; choose a longer step` },
-    ]);
+    throw Problem.inField('since', `is over ${MOST_STEPS} steps back; choose a longer step`);
   }
   const times = Array.from({ length: end - start }, (_, index) => (start + index) * ms);
   return { step, since: new Date(start * ms), until: new Date(end * ms), times };

@@ -25,10 +25,7 @@ export async function checkNamesAreFree(
       { ...isOther, svixUid: name },
     ];
     if (await db.existsBy(Tenant, name === tenant ? holders : [...holders, { id: name }])) {
-      throw Problem.inFields(
-        [{ field, message: "is taken, as another tenant's id or its name in Svix's API" }],
-        409,
-      );
+      throw Problem.inField(field, "is taken, as another tenant's id or its name in Svix's API", 409);
     }
   }
 }

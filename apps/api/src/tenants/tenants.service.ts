@@ -60,10 +60,7 @@ export class TenantsService {
       await claimNames(db, id, fields);
       const insert = db.createQueryBuilder().insert().into(Tenant).values(columns).orIgnore().returning('id');
       if (((await insert.execute()).raw as unknown[]).length === 0) {
-        throw Problem.inFields(
-          [{ field: 'id', message: 'is taken; choose another, or edit that tenant' }],
-          409,
-        );
+        throw Problem.inField('id', 'is taken; choose another, or edit that tenant', 409);
       }
       return null;
     });
@@ -191,7 +188,7 @@ async function claimNames(
 export function checkRetention({ retentionMs }: Settings, retention: string | null | undefined): void {
   if (!retention || millisecondsOf(retention) <= retentionMs) return;
   const message = `must be no longer than the installation's retention, which is ${ms(retentionMs, { long: true })}`;
-  throw Problem.inFields([{ field: 'retention', message }]);
+  throw Problem.inField('retention', message);
 }
 
 async function lockedEtagOf(transaction: EntityManager, id: string): Promise<string | undefined> {

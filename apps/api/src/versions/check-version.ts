@@ -15,5 +15,5 @@ export function checkVersion(
   const message = isVersion(current)
     ? `must not be later than the current version, ${current}`
     : 'cannot be used until the operator names a current version, as a date';
-  throw Problem.inFields([{ field, message }]);
+  throw Problem.inField(field, message);
 }

@@ -58,7 +58,7 @@ export class TypeVersions {
       const field = `versions.${draft.version}`;
       await checkDescribed(type.name, draft, `${field}.`);
       const fault = await this.sandbox.check(draft.transform, OPERATOR);
-      if (fault) refuse(`${field}.transform`, `cannot be used. ${fault.reason}`);
+      if (fault) throw Problem.inField(`${field}.transform`, `cannot be used. ${fault.reason}`);
 
       const made: string[] = [];
       for (const example of examples) made.push(await this.make(type.name, draft, example, newer));
@@ -66,7 +66,7 @@ export class TypeVersions {
       versions.push(version);
       bytes += Buffer.byteLength(JSON.stringify(version));
       if (bytes > MOST_BYTES_OF_A_TYPE) {
-        refuse('versions', 'must take at most 4 MiB, with the examples that they make');
+        throw Problem.inField('versions', 'must take at most 4 MiB, with the examples that they make');
       }
       examples = [...new Set([draft.example ?? made[0], made.at(-1)])].filter(
         (example) => example !== undefined,
@@ -90,19 +90,16 @@ export class TypeVersions {
       buildBody({ ...head, data: Buffer.from(example) }),
       OPERATOR,
     );
-    if (result.failure !== undefined) refuse(field, `fails on the next newer example. ${result.cause}`);
+    if (result.failure !== undefined)
+      throw Problem.inField(field, `fails on the next newer example. ${result.cause}`);
     const made = dataOf(result.body).toString();
     const violation = await violationIn(type, { schema: draft.schema, example: made });
     if (violation) {
-      refuse(
+      throw Problem.inField(
         field,
         `makes an example that does not fit its version's schema: ${violation.field} ${violation.message}`,
       );
     }
     return made;
   }
-}
-
-function refuse(field: string, message: string): never {
-  throw Problem.inFields([{ field, message }]);
 }

@@ -42,11 +42,11 @@ export class DeliveryRules {
     if (!destinations.includes(fields.type) && fields.type !== before?.destinationType) {
       const offered =
         destinations.length > 0 ? `must be one of ${destinations.join(', ')}` : 'is not offered; give a url';
-      throw Problem.inFields([{ field: 'destination.type', message: offered }]);
+      throw Problem.inField('destination.type', offered);
     }
     if ('role_arn' in fields && !awsPrincipal) {
       const message = 'cannot be used, since this service assumes no roles; give an access key';
-      throw Problem.inFields([{ field: 'destination.role_arn', message }]);
+      throw Problem.inField('destination.role_arn', message);
     }
     for (const { field, ...server } of destinationType(fields.type).serversOf(fields)) {
       if (isAmongBrokers(server, this.settings.kafkaBrokers)) {
@@ -58,7 +58,7 @@ export class DeliveryRules {
       throw refusedAddress(`destination.${field}`, message);
     }
     const tlsRefusal = 'ca' in fields && this.sender.refusalOfTls({ ca: fields.ca });
-    if (tlsRefusal) throw Problem.inFields([{ field: 'destination.ca', message: tlsRefusal.message }]);
+    if (tlsRefusal) throw Problem.inField('destination.ca', tlsRefusal.message);
   }
 
   /** Refuses settings that cannot go together, as the changes leave them. */
@@ -69,15 +69,11 @@ export class DeliveryRules {
     const type = destination === undefined ? before?.destinationType : destination?.type;
     const [forUrls] = Object.entries({ batch, headers, tls, auth }).find(([, value]) => value) ?? [];
     if (type && forUrls) {
-      throw Problem.inFields([
-        { field: forUrls, message: 'is only for a url, so it must be null with a destination' },
-      ]);
+      throw Problem.inField(forUrls, 'is only for a url, so it must be null with a destination');
     }
     const { rate_limit: rateLimit = before?.rateLimit } = changes;
     if (rateLimit && type === 'pull') {
-      throw Problem.inFields([
-        { field: 'rate_limit', message: 'must be null with pulling, where the consumers set the pace' },
-      ]);
+      throw Problem.inField('rate_limit', 'must be null with pulling, where the consumers set the pace');
     }
     if (!batch) return;
     const clash = [
@@ -85,7 +81,7 @@ export class DeliveryRules {
       format?.body === 'data' && 'a format whose body is only the data',
       format?.type_header && 'a format that has a header for the type',
     ].find(Boolean);
-    if (clash) throw Problem.inFields([{ field: 'batch', message: `cannot go with ${clash}` }]);
+    if (clash) throw Problem.inField('batch', `cannot go with ${clash}`);
   }
 
   /** A schedule that was within earlier limits may stay. */
@@ -99,7 +95,7 @@ export class DeliveryRules {
       delays.reduce((sum, delay) => sum + delay, 0) > millisecondsOf(total) &&
         `must take at most ${total} in all`,
     ].find(Boolean);
-    if (message) throw Problem.inFields([{ field: 'retry_schedule', message }]);
+    if (message) throw Problem.inField('retry_schedule', message);
   }
 }
 

@@ -97,7 +97,7 @@ export class Importer {
     const options = { isUrlTrusted: !caller.isBound };
     if (!before || seen.has(before.id)) {
       const { secret } = fields;
-      if (secret === undefined) throw Problem.inFields([{ field: 'secret', message: 'is required' }]);
+      if (secret === undefined) throw Problem.inField('secret', 'is required');
       if (before) throw new Problem(409, `an earlier row has the same ${knownBy(before, fields)}`);
       const created = await this.writer.create(db, caller, { ...fields, secret }, options);
       seen.set(created.id, created);
@@ -151,7 +151,7 @@ async function findEarlier(
   if (destination) {
     if (externalId ?? svixId) return [];
     const message = 'is required with a destination, which has no URL to be known again by';
-    throw Problem.inFields([{ field: 'external_id', message }]);
+    throw Problem.inField('external_id', message);
   }
   if (url === undefined) return [];
   // Two are enough to tell that the URL is ambiguous.

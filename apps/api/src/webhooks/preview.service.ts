@@ -66,7 +66,7 @@ export class PreviewService {
         budget,
       );
       if (mismatch !== TOO_COSTLY) return mismatch;
-      throw Problem.inFields([{ field: 'filter', message: TOO_COSTLY_TO_PREVIEW }]);
+      throw Problem.inField('filter', TOO_COSTLY_TO_PREVIEW);
     };
 
     const previewed: PreviewedEvent[] = [];

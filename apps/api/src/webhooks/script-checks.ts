@@ -12,6 +12,6 @@ export class ScriptChecks {
   async check(caller: Caller, tenant: string, script: string | null | undefined): Promise<void> {
     if (script === null || script === undefined) return;
     const fault = await withScriptTime(caller, (signal) => this.sandbox.check(script, tenant, signal));
-    if (fault) throw Problem.inFields([{ field: 'transform', message: `cannot be used. ${fault.reason}` }]);
+    if (fault) throw Problem.inField('transform', `cannot be used. ${fault.reason}`);
   }
 }

@@ -27,7 +27,7 @@ export class TransformPreviewService {
     const endpoint = trial.webhook_id ? await findEndpoint(this.db, caller, trial.webhook_id) : undefined;
     const tenant = this.writer.tenantOf(caller, trial.tenant ?? endpoint?.tenant);
     if (endpoint && endpoint.tenant !== tenant) {
-      throw Problem.inFields([{ field: 'tenant', message: "is not the endpoint's" }]);
+      throw Problem.inField('tenant', "is not the endpoint's");
     }
     const {
       transform = endpoint?.transform ?? null,
@@ -72,7 +72,7 @@ export class TransformPreviewService {
       return (await testEvent(this.db, this.settings, endpoint?.id ?? null, type)).body;
     }
     if (type !== undefined) {
-      throw Problem.inFields([{ field: 'type', message: 'cannot be given together with an event' }]);
+      throw Problem.inField('type', 'cannot be given together with an event');
     }
     // No webhook can get an internal event, whoever asks.
     const [seq = 0] = await findEventSeqs(this.db, event_id, tenant, { publicOnly: true });

@@ -46,7 +46,7 @@ export class UrlVerifier {
   async verify(caller: Caller, id: string, { force }: Verifying, signal: AbortSignal): Promise<Verification> {
     const endpoint = await findEndpoint(this.db, caller, id);
     if (force && caller.isBound) {
-      throw Problem.inFields([{ field: 'force', message: 'can be set only by the operator' }], 403);
+      throw Problem.inField('force', 'can be set only by the operator', 403);
     }
     if (!endpoint.isUnverified) return NOT_NEEDED;
     if (force) return { ...NOT_NEEDED, ...(await this.markVerified(caller, endpoint)) };

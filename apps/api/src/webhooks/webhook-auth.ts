@@ -1,9 +1,9 @@
 // The API never shows a webhook's password or client secret, so a change can ask to keep what is stored.
-import type { Auth, RequestFormat } from '#core';
+import { MASK, type Auth, type RequestFormat } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import { Problem } from '../http/problem.js';
 import { checkWhole, keep } from './webhook-credentials.js';
-import { MASK, type WebhookChanges } from './webhook.schemas.js';
+import type { WebhookChanges } from './webhook.schemas.js';
 
 type Stored = ReadableSecrets['auth'];
 
@@ -24,7 +24,7 @@ export function authAfter(changes: WebhookChanges, stored: Stored, circumstances
   const isSentBack = stored === undefined && changes.auth === null && 'topic' in changes;
   const given = isSentBack ? undefined : changes.auth;
   if (given === undefined && stored !== null && isBound && isElsewhere) {
-    throw refusal('auth', 'must be given again, or removed, since the URL changes to another server');
+    throw Problem.inField('auth', 'must be given again, or removed, since the URL changes to another server');
   }
   if (!given) return given === undefined ? stored : null;
 
@@ -38,10 +38,10 @@ export function authAfter(changes: WebhookChanges, stored: Stored, circumstances
   const before = stored && secretOf(stored);
   const secret = keep(field, before?.name === name ? before.value : undefined);
   if (isBound && isElsewhere) {
-    throw refusal(field, 'must be given again, since the URL changes to another server');
+    throw Problem.inField(field, 'must be given again, since the URL changes to another server');
   }
   if (isBound && tokenUrlOf(given) !== tokenUrlOf(stored)) {
-    throw refusal(field, 'must be given again, since the token URL changes');
+    throw Problem.inField(field, 'must be given again, since the token URL changes');
   }
   return withSecret(given, secret);
 }
@@ -60,8 +60,8 @@ export function checkOneAuthorization(
   for (const [field, names] of Object.entries(setBy)) {
     if (!names.some((name) => name?.toLowerCase() === 'authorization')) continue;
     throw changes.auth && !(field in changes)
-      ? refusal('auth', 'cannot go with another Authorization header; remove that first')
-      : refusal(field, "cannot set Authorization, which the endpoint's authentication sends");
+      ? Problem.inField('auth', 'cannot go with another Authorization header; remove that first')
+      : Problem.inField(field, "cannot set Authorization, which the endpoint's authentication sends");
   }
 }
 
@@ -78,8 +78,4 @@ function withSecret(auth: Auth, secret: string): Auth {
 
 function tokenUrlOf(auth: Stored): string | undefined {
   return auth?.type === 'oauth2' ? auth.token_url : undefined;
-}
-
-function refusal(field: string, message: string): Problem {
-  return Problem.inFields([{ field, message }]);
 }

@@ -1,9 +1,9 @@
 // The API never shows a webhook's headers or TLS settings, so a change can ask to keep what is stored.
 import { isDeepStrictEqual } from 'node:util';
-import type { FieldProblem } from '#core';
+import { MASK, type FieldProblem } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import { Problem } from '../http/problem.js';
-import { MASK, type WebhookChanges } from './webhook.schemas.js';
+import type { WebhookChanges } from './webhook.schemas.js';
 
 type Credentials = Pick<ReadableSecrets, 'headers' | 'tls'>;
 
@@ -68,16 +68,14 @@ function resolveTls(given: WebhookChanges['tls'], { tls }: Credentials): NonNull
 /** The stored value that a mask stands for. */
 export function keep(field: string, stored: string | undefined): string {
   if (stored !== undefined) return stored;
-  throw Problem.inFields([
-    { field, message: 'stands for a stored value, but there is none; give the value itself' },
-  ]);
+  throw Problem.inField(field, 'stands for a stored value, but there is none; give the value itself');
 }
 
 /** Refuses a value that was typed onto a mask, which would replace the stored one with a wrong one. */
 export function checkWhole(field: string, value: string): void {
   if (!value.includes(MASK)) return;
   const message = `must be the whole value, without the ${MASK} that stands for a stored one`;
-  throw Problem.inFields([{ field, message }]);
+  throw Problem.inField(field, message);
 }
 
 /** Credentials that cannot be decrypted are shown as empty, so giving that back keeps them. */

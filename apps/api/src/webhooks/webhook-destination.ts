@@ -1,11 +1,11 @@
 // Where a webhook's deliveries go: its URL, or the `destination` that it has in place of one.
 import { isDeepStrictEqual } from 'node:util';
-import { destinationType, secretFieldsOf, type DestinationFields } from '#core';
+import { MASK, destinationType, secretFieldsOf, type DestinationFields } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import type { Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
 import { checkWhole } from './webhook-credentials.js';
-import { MASK, type Webhook, type WebhookChanges } from './webhook.schemas.js';
+import type { Webhook, WebhookChanges } from './webhook.schemas.js';
 
 type Fields = Record<string, unknown> & Pick<DestinationFields, 'type'>;
 
@@ -34,9 +34,10 @@ export function destinationAfter(
       continue;
     }
     if (before[name] === undefined) {
-      throw refusal(field, 'stands for a stored value, but there is none; give the value itself');
+      throw Problem.inField(field, 'stands for a stored value, but there is none; give the value itself');
     }
-    if (isBound && isElsewhere) throw refusal(field, 'must be given again, since the destination changes');
+    if (isBound && isElsewhere)
+      throw Problem.inField(field, 'must be given again, since the destination changes');
     after[name] = before[name];
   }
   return after as DestinationFields;
@@ -52,7 +53,7 @@ export function addressAfter(
   if (destination === null) {
     const after = url ?? before?.url;
     if (after === undefined || after === formerAddress) {
-      throw refusal('url', 'is required');
+      throw Problem.inField('url', 'is required');
     }
     return { url: after, destinationType: null };
   }
@@ -60,7 +61,7 @@ export function addressAfter(
     ? { url: destinationType(destination.type).addressOf(destination), destinationType: destination.type }
     : { url: before?.url ?? '', destinationType: before?.destinationType ?? null };
   if (url !== undefined && url !== after.url && url !== before?.url) {
-    throw refusal('url', 'cannot go with a destination; give one or the other');
+    throw Problem.inField('url', 'cannot go with a destination; give one or the other');
   }
   return after;
 }
@@ -76,8 +77,4 @@ function masked(fields: Fields): Fields {
 
 function withoutSecrets(fields: Fields): object {
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !secretsOf(fields).includes(name)));
-}
-
-function refusal(field: string, message: string): Problem {
-  return Problem.inFields([{ field, message }]);
 }

@@ -37,5 +37,5 @@ function havingName(among: FindOptionsWhere<Endpoint>, name: string): FindOption
 }
 
 function taken(field: string): Problem {
-  return Problem.inFields([{ field, message: 'is taken by another endpoint' }], 409);
+  return Problem.inField(field, 'is taken by another endpoint', 409);
 }

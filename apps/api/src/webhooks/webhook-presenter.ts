@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { SECOND, Topics, isStaged, publicKeyOf, schemeOf } from '#core';
+import { MASK, SECOND, Topics, isStaged, publicKeyOf, schemeOf } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import { etagOf } from '../http/etags.js';
 import { maskedAuth } from './webhook-auth.js';
 import { maskedDestination } from './webhook-destination.js';
-import { MASK, type Webhook } from './webhook.schemas.js';
+import type { Webhook } from './webhook.schemas.js';
 
 @Injectable()
 export class WebhookPresenter {

@@ -72,7 +72,7 @@ export async function checkNewScript(
 ): Promise<void> {
   if (!script || (await replacedScriptBytes(db, tenant)) < MOST_REPLACED_SCRIPT_BYTES) return;
   const message = `cannot be saved while ${MOST_REPLACED_SCRIPT_BYTES / MIB} MiB of earlier scripts are kept. Each goes some time after its last delivery has expired`;
-  throw Problem.inFields([{ field: 'transform', message }], 409);
+  throw Problem.inField('transform', message, 409);
 }
 
 /** A deleted webhook's row stays for as long as its deliveries do. */

@@ -70,7 +70,7 @@ export function changeOver(
   if (!signature || inUse.some((one) => schemeOf(one ?? '') === signature)) return undefined;
   if (signature === 'hmac') {
     const message = 'can become hmac only by rotating the secret, which shows the new one';
-    throw Problem.inFields([{ field: 'signature', message }]);
+    throw Problem.inField('signature', message);
   }
   const key = newSecret(signature);
   checkSecret(format === undefined ? before.format : format, key, signature);

@@ -68,7 +68,7 @@ export class WebhookRules {
     this.delivery.checkSchedule(changes, before);
     const tlsRefusal = changes.tls && secrets.tls && this.sender.refusalOfTls(secrets.tls);
     if (tlsRefusal) {
-      throw Problem.inFields([{ field: `tls.${tlsRefusal.field}`, message: tlsRefusal.message }]);
+      throw Problem.inField(`tls.${tlsRefusal.field}`, tlsRefusal.message);
     }
 
     const clash =
@@ -76,7 +76,7 @@ export class WebhookRules {
       clashingHeader(format, Object.keys(secrets.headers ?? {}));
     if (clash) {
       const field = changes.headers && clash in changes.headers ? 'headers' : 'format';
-      throw Problem.inFields([{ field, message: `cannot set ${clash}, which is reserved or already sent` }]);
+      throw Problem.inField(field, `cannot set ${clash}, which is reserved or already sent`);
     }
 
     checkOneAuthorization(changes, secrets, format);
@@ -89,13 +89,13 @@ export class WebhookRules {
 
 export function checkFilter(filter: Filter | null | undefined): void {
   const message = filter && faultOfFilter(filter);
-  if (message) throw Problem.inFields([{ field: 'filter', message }]);
+  if (message) throw Problem.inField('filter', message);
 }
 
 export function checkSecret(format: RequestFormat | null, secret: string, wanted?: SignatureScheme): void {
   const scheme = schemeOf(secret);
   if (wanted && wanted !== scheme) {
-    throw Problem.inFields([{ field: 'signature', message: `must be ${scheme}, as the secret is` }]);
+    throw Problem.inField('signature', `must be ${scheme}, as the secret is`);
   }
   const message = faultOfSecretIn(format, secret);
   if (!message) return;
@@ -116,9 +116,7 @@ function checkSecretsStillFit(
   for (const inUse of isStaged(before, Date.now()) ? [secret, latest] : [latest]) {
     const fault = inUse && !faultOfSecretIn(before.format, inUse) && faultOfSecretIn(format, inUse);
     if (fault) {
-      throw Problem.inFields([
-        { field: 'format', message: `needs the secret to be rotated first, since it ${fault}` },
-      ]);
+      throw Problem.inField('format', `needs the secret to be rotated first, since it ${fault}`);
     }
   }
 }

@@ -53,9 +53,7 @@ export class WebhookWriter {
   tenantOf(caller: Caller, asked: string | undefined): string {
     const tenant = caller.scope(asked) ?? this.settings.defaultTenant;
     if (tenant !== undefined) return caller.scope(tenant);
-    throw Problem.inFields([
-      { field: 'tenant', message: 'is required, since HOOKLINE_DEFAULT_TENANT is not set' },
-    ]);
+    throw Problem.inField('tenant', 'is required, since HOOKLINE_DEFAULT_TENANT is not set');
   }
 
   async create(
@@ -202,7 +200,7 @@ export class WebhookWriter {
     const topicNumber = dedicated === false ? null : await freeTopicNumber(db, this.settings.topicBudget);
     if (dedicated && topicNumber === null) {
       const message = 'cannot be true: every topic within HOOKLINE_TOPIC_BUDGET is taken';
-      throw Problem.inFields([{ field: 'dedicated_topic', message }], 409);
+      throw Problem.inField('dedicated_topic', message, 409);
     }
     return topicNumber;
   }
@@ -210,5 +208,5 @@ export class WebhookWriter {
 
 function requireOperator({ isBound }: Caller, field: string): void {
   if (!isBound) return;
-  throw Problem.inFields([{ field, message: 'can be set only by the operator' }], 403);
+  throw Problem.inField(field, 'can be set only by the operator', 403);
 }

@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import {
   DAY,
-  FORMAT_PRESETS,
   DESTINATION_NAMES,
+  FORMAT_PRESETS,
+  MASK,
   MAX_TIMEOUT_MS,
   MOST_IN_BATCH,
   SECOND,
   SIGNATURE_SCHEMES,
   apiVersion,
   auth,
+  channelList,
   destinationFields,
   durationText,
   headerName,
@@ -16,7 +18,6 @@ import {
   requestFormat,
   signingSecret,
   type RequestFormat,
-  channelList,
 } from '#core';
 import { MAX_SCRIPT_BYTES } from '#pipeline';
 import { CONDITIONS, DISABLED_REASONS } from '#store';
@@ -29,9 +30,6 @@ import { takingBack } from '../http/round-trip.js';
 const TIMEOUT = `must be a number of seconds from 0.1 to ${MAX_TIMEOUT_MS / SECOND}`;
 
 const SHARE = 'must be a number from 0 to 1';
-
-/** Shown in place of a credential. */
-export const MASK = '********';
 
 const MAX_FILTER_LENGTH = 32 * 1024;
 

@@ -153,6 +153,6 @@ export class WebhooksService {
     const { secret, nextSecret } = this.vault.read(endpoint);
     const known = [secret, nextSecret].flatMap((one) => (one ? [one, receiversSecret(one)] : []));
     if (known.some((one) => isSameSecret(given, one))) return;
-    throw Problem.inFields([{ field: 'secret', message: 'cannot be changed here; rotate it' }]);
+    throw Problem.inField('secret', 'cannot be changed here; rotate it');
   }
 }

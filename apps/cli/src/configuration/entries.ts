@@ -1,8 +1,7 @@
 // An entry is a resource as a file has it. Fields are carried by exclusion, so one that the API gains comes along.
 import { isDeepStrictEqual } from 'node:util';
-import { isTree, readJson, type Tree } from '#core';
+import { MASK, isTree, readJson, type Tree } from '#core';
 import type { Schemas } from '#sdk';
-import { MASK } from './secrets.js';
 
 export const SECTIONS = { event_type: 'event_types', tenant: 'tenants', webhook: 'webhooks' } as const;
 export type Kind = keyof typeof SECTIONS;

@@ -1,20 +1,9 @@
 // Which stored webhook each entry is. Ids differ between installations, so a file has none.
-import { destinationFields, destinationType, type Tree } from '#core';
+import { destinationFields, destinationType, groupBy, type Tree } from '#core';
 import type { ConfigurationFile, FileEntry } from './configuration-file.js';
 import { differences } from './entries.js';
 import { masked } from './secrets.js';
 import type { StoredWebhook } from './stored.js';
-
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return groups;
-}
 
 const keyOf = (...parts: unknown[]): string => JSON.stringify(parts);
 

@@ -1,10 +1,10 @@
-import { isTree, writeJson, type Tree } from '#core';
+import { groupBy, isTree, writeJson, type Tree } from '#core';
 import type { AdminClient, Schemas } from '#sdk';
 import { counted } from '../terminal/words.js';
 import { checkEntries, type Draft } from './check-entries.js';
 import type { ConfigurationFile, FileEntry } from './configuration-file.js';
 import { KINDS, differences, mapValues, without, type Kind } from './entries.js';
-import { groupBy, matchWebhooks } from './match-webhooks.js';
+import { matchWebhooks } from './match-webhooks.js';
 import { readInstallation, type Installation, type Stored } from './stored.js';
 
 export type Change =

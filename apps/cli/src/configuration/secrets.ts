@@ -2,11 +2,8 @@
 import { hash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { DESTINATION_NAMES, destinationType, isTree, secretFieldsOf, type Tree } from '#core';
+import { DESTINATION_NAMES, MASK, destinationType, isTree, secretFieldsOf, type Tree } from '#core';
 import { readSecretFiles } from '../settings/secret-files.js';
-
-/** The API shows this in place of a secret, and takes it to mean the stored one. */
-export const MASK = '********';
 
 /** A field, or one of its members. */
 type Place = [field: string, member?: string];

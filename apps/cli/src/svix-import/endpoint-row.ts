@@ -1,9 +1,8 @@
 // What an endpoint becomes, given what Svix shows of it and what an earlier run or the operator has stored.
 import { unescape } from 'node:querystring';
-import { newSecret, type Tree } from '#core';
+import { MASK, newSecret, type Tree } from '#core';
 import type { Schemas } from '#sdk';
 import { without } from '../configuration/entries.js';
-import { MASK } from '../configuration/secrets.js';
 import type { Endpoint } from './svix-source.js';
 
 type Webhook = Schemas['Webhook'];

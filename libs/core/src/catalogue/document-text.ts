@@ -10,7 +10,7 @@ export class DocumentFault extends Error {}
 
 const MARK = '\0';
 const MARK_IN_JSON = '"\\u0000';
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+export const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 const HAS_NUL = 'it holds a NUL character';
 const MOST_ALIASES = 10_000;

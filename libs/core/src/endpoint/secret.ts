@@ -8,6 +8,9 @@ export { publicKeyOf } from './ed25519.js';
 export const SIGNATURE_SCHEMES = ['hmac', 'ed25519'] as const;
 export type SignatureScheme = (typeof SIGNATURE_SCHEMES)[number];
 
+/** The API shows this in place of a credential, and takes it to mean the stored one. */
+export const MASK = '********';
+
 const PREFIX = 'whsec_';
 const STANDARD_SECRET = /^whsec_[A-Za-z\d+/]{2,}={0,2}$/;
 /** Base64 has no quotes, spaces or invisible characters, so those around it came with the paste. */

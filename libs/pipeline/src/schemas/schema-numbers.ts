@@ -1,7 +1,7 @@
 // Ajv compares doubles, in which 19.99 is no multiple of 0.01 and two neighbouring 64-bit ids are equal. These
 // keywords take the place of its own, and compare numbers as they were written.
 import type { AnySchemaObject, FuncKeywordDefinition } from 'ajv';
-import { spendOrStop } from '#core';
+import { STRING_OR_NUMBER, spendOrStop } from '#core';
 
 type Exact = number | bigint;
 
@@ -9,7 +9,6 @@ type Exact = number | bigint;
 const roundedMembers = new WeakMap<object, Map<string, bigint>>();
 
 export const LONG_NUMBER = /\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** Gives what `JSON.parse` gives, and keeps the exact integers for the keywords below. */
 export function parseExactly(json: string): unknown {

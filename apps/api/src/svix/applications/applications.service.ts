@@ -51,15 +51,10 @@ export class ApplicationsService {
     const known = seenBy(caller, await this.names.findRecent(name));
     if (known || !fields || caller.isBound) return found(known, 'application');
     if (!accessOf(CREATES_APPLICATION).roles.includes(caller.key.role)) {
-      throw Problem.inFields(
-        [{ field: 'application', message: 'can be created only with an admin key' }],
-        403,
-      );
+      throw Problem.inField('application', 'can be created only with an admin key', 403);
     }
     if (fields.uid !== name) {
-      throw Problem.inFields([
-        { field: 'application.uid', message: 'must be the same as the uid in the path' },
-      ]);
+      throw Problem.inField('application.uid', 'must be the same as the uid in the path');
     }
     // A caller of its own, so that the call's entry in the audit log does not become this tenant's.
     const maker = new Caller(caller.key);
@@ -93,7 +88,7 @@ export class ApplicationsService {
       const message = holder
         ? 'is taken by another application'
         : "is taken: another application was made with it, and it is still that one's tenant id";
-      throw Problem.inFields([{ field: 'uid', message }], 409);
+      throw Problem.inField('uid', message, 409);
     }
   }
 

@@ -3,9 +3,9 @@ import { Who, type Caller } from '../../access/caller.js';
 import { Route, SvixController } from '../../http/routes.js';
 import { endpointPath, type EndpointPath } from '../endpoints/endpoint.schemas.js';
 import { messagePath, type MessagePath } from '../messages/message.schemas.js';
-import { RawJsonInterceptor } from '../messages/raw-json.js';
 import { ofSvixPage } from '../messages/search-page.js';
 import type { SvixPage } from '../paging.js';
+import { RawJsonInterceptor } from '../raw-json.js';
 import {
   attemptForSupport,
   attemptPath,

@@ -1,8 +1,9 @@
-import { Body, Get, Header, Param, Post, Query, Res } from '@nestjs/common';
+import { Body, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Who, onceEnded, type Caller } from '../../access/caller.js';
 import { idPath, type IdPath } from '../../http/fields.js';
 import { Route, SvixController } from '../../http/routes.js';
+import { ReturnsJsonText } from '../raw-json.js';
 import {
   exampleOrder,
   recoveryPeriod,
@@ -43,7 +44,7 @@ export class EndpointActivityController {
   }
 
   @Post('send-example')
-  @Header('Content-Type', 'application/json; charset=utf-8')
+  @ReturnsJsonText()
   @Route("Send a type's example to this endpoint alone, once", {
     access: 'manage',
     audit: 'webhook.test',

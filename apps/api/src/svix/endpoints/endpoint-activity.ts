@@ -79,7 +79,7 @@ export class EndpointActivity {
         ? PING.example
         : exampleOf(found(await findEventType(this.db, type, { publicOnly: true }), 'event type'));
     if (!example) {
-      throw Problem.inFields([{ field: 'eventType', message: 'has no example in the catalogue' }]);
+      throw Problem.inField('eventType', 'has no example in the catalogue');
     }
     const { event_id: id } = await this.pinger.ping(caller, webhookId, { type, example }, callerLeft);
     caller.madeEventId = id;
@@ -95,9 +95,7 @@ export class EndpointActivity {
     const until = new Date(Math.min(query.until?.getTime() ?? Infinity, Date.now()));
     const { since = new Date(until.getTime() - STATS_DAYS * DAY) } = query;
     if (until.getTime() - since.getTime() > STATS_DAYS * DAY + CLOCK_MARGIN_MS) {
-      throw Problem.inFields([
-        { field: 'since', message: `must be at most ${STATS_DAYS} days before the end of the period` },
-      ]);
+      throw Problem.inField('since', `must be at most ${STATS_DAYS} days before the end of the period`);
     }
     const step = since.getTime() > Date.now() - DAY ? 'minute' : 'hour';
     const { totals, backlog } = await this.statistics.read(caller, { webhook_id: id, step, since, until });

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { signingKeysOf } from '#core';
+import { MASK, signingKeysOf } from '#core';
 import { Vault } from '#pipeline';
 import type { Endpoint } from '#store';
 import type { Caller } from '../../access/caller.js';
@@ -8,7 +8,6 @@ import { Problem } from '../../http/problem.js';
 import { SecretsService } from '../../webhooks/secrets.service.js';
 import { receiversSecret } from '../../webhooks/webhook-presenter.js';
 import { UNDECRYPTABLE } from '../../webhooks/webhook-writer.js';
-import { MASK } from '../../webhooks/webhook.schemas.js';
 import { WebhooksService } from '../../webhooks/webhooks.service.js';
 import {
   headersIn,

@@ -24,10 +24,10 @@ export class Transformations {
     const { code = transform, enabled = transform !== null } = fields;
     if (code !== null && !enabled) {
       const message = 'must be true, since a stored script always runs; to stop one, set code to null';
-      throw Problem.inFields([{ field: 'enabled', message }]);
+      throw Problem.inField('enabled', message);
     }
     if (fields.code === undefined && code === null && enabled) {
-      throw Problem.inFields([{ field: 'code', message: 'is required to enable a transformation' }]);
+      throw Problem.inField('code', 'is required to enable a transformation');
     }
     await this.webhooks.update(caller, id, { transform: fields.code });
   }

@@ -1,8 +1,9 @@
-import { Body, Delete, Get, Header, Param, Patch, Post, Put, Query, Req, Res } from '@nestjs/common';
+import { Body, Delete, Get, Param, Patch, Post, Put, Query, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Who, type Caller } from '../../access/caller.js';
 import { typePath, type TypePath } from '../../event-types/event-type.schemas.js';
 import { Route, SvixController } from '../../http/routes.js';
+import { ReturnsJsonText } from '../raw-json.js';
 import { withUpsertStatus } from '../upsert.js';
 import {
   deletionQuery,
@@ -20,21 +21,20 @@ import { SvixEventTypes } from './event-types.service.js';
 type RequestWithBytes = FastifyRequest<{ Body: Buffer | undefined }>;
 
 const NO_BYTES = Buffer.alloc(0);
-const GIVES_JSON_TEXT = Header('Content-Type', 'application/json; charset=utf-8');
 
 @SvixController('event-type')
 export class SvixEventTypesController {
   constructor(private readonly types: SvixEventTypes) {}
 
   @Get()
-  @GIVES_JSON_TEXT
+  @ReturnsJsonText()
   @Route('List event types, by name', { access: 'read', forSupport: 'shown' })
   list(@Who() caller: Caller, @Query({ schema: eventTypeQuery }) query: EventTypeQuery): Promise<string> {
     return this.types.list(caller, query);
   }
 
   @Post()
-  @GIVES_JSON_TEXT
+  @ReturnsJsonText()
   @Route('Create an event type, or bring back an archived one', {
     access: 'operate',
     audit: 'event_type.put',
@@ -49,14 +49,14 @@ export class SvixEventTypesController {
   }
 
   @Get(':name')
-  @GIVES_JSON_TEXT
+  @ReturnsJsonText()
   @Route('Get an event type', { access: 'read', forSupport: 'shown' })
   get(@Who() caller: Caller, @Param({ schema: typePath }) { name }: TypePath): Promise<string> {
     return this.types.get(caller, name);
   }
 
   @Put(':name')
-  @GIVES_JSON_TEXT
+  @ReturnsJsonText()
   @Route('Replace an event type, or create it', { access: 'operate', audit: 'event_type.put' })
   put(
     @Who() caller: Caller,
@@ -69,7 +69,7 @@ export class SvixEventTypesController {
   }
 
   @Patch(':name')
-  @GIVES_JSON_TEXT
+  @ReturnsJsonText()
   @Route('Change an event type', { access: 'operate', audit: 'event_type.put' })
   patch(
     @Who() caller: Caller,

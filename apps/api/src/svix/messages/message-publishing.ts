@@ -94,5 +94,5 @@ function mayBeRetry(headers: IncomingHttpHeaders): boolean {
 
 function taken({ eventId }: MessageIn): Problem {
   const field = eventId === undefined ? 'idempotency-key' : 'eventId';
-  return Problem.inFields([{ field, message: 'was used for an earlier message' }], 409);
+  return Problem.inField(field, 'was used for an earlier message', 409);
 }

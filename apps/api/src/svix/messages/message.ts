@@ -1,6 +1,6 @@
 import { byField } from '../../access/withholding.js';
+import { RawJson, toJson } from '../raw-json.js';
 import { eventIdOf } from './message-ids.js';
-import { RawJson, toJson } from './raw-json.js';
 
 /** What Svix gives in place of a payload that was not asked for. */
 export const NO_PAYLOAD = '{}';

@@ -3,6 +3,7 @@ import { Who, type Caller } from '../../access/caller.js';
 import { Route, SvixController } from '../../http/routes.js';
 import { applicationPath, type ApplicationPath } from '../fields.js';
 import type { SvixPage } from '../paging.js';
+import { RawJsonInterceptor } from '../raw-json.js';
 import { messageForSupport, type Message } from './message.js';
 import {
   contentQuery,
@@ -13,7 +14,6 @@ import {
   type MessageQuery,
 } from './message.schemas.js';
 import { MessagesService } from './messages.service.js';
-import { RawJsonInterceptor } from './raw-json.js';
 import { ofSvixPage } from './search-page.js';
 
 @SvixController('app/:tenant/msg')

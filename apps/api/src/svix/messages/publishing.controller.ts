@@ -1,10 +1,11 @@
-import { Body, Header, Param, Post, Query, Req } from '@nestjs/common';
+import { Body, Param, Post, Query, Req } from '@nestjs/common';
 import { ApiBody } from '@nestjs/swagger';
 import { z } from 'zod';
 import type { CalledRequest } from '../../access/caller.js';
 import { openApiSchemaOf } from '../../http/openapi.js';
 import { Route, SvixController } from '../../http/routes.js';
 import { applicationPath, type ApplicationPath } from '../fields.js';
+import { ReturnsJsonText } from '../raw-json.js';
 import { MessagePublishing } from './message-publishing.js';
 import { contentQuery, type ContentQuery } from './message.schemas.js';
 import { messageIn } from './read-message.js';
@@ -14,7 +15,7 @@ export class PublishingController {
   constructor(private readonly messages: MessagePublishing) {}
 
   @Post()
-  @Header('Content-Type', 'application/json; charset=utf-8')
+  @ReturnsJsonText()
   @ApiBody({ schema: openApiSchemaOf(messageIn) })
   @Route('Publish a message. It is stored before this answers', {
     access: 'publish',

@@ -84,7 +84,7 @@ function readRawPayload(text: string): Json {
     return Json.read(Buffer.from(text), 'it');
   } catch (error) {
     const message = `must be JSON, since only JSON is sent, and ${(error as Error).message}`;
-    throw Problem.inFields([{ field: 'transformationsParams.rawPayload', message }]);
+    throw Problem.inField('transformationsParams.rawPayload', message);
   }
 }
 
@@ -108,6 +108,6 @@ export function checkPayloadRetention(fields: MessageIn, retentionMs: number): v
   ] as const) {
     if ((fields[field] ?? Infinity) * unit >= retentionMs) continue;
     const message = `must be at least ${Math.ceil(retentionMs / unit)}, since payloads are kept that long; give the tenant a shorter retention first`;
-    throw Problem.inFields([{ field, message }]);
+    throw Problem.inField(field, message);
   }
 }

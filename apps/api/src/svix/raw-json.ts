@@ -1,6 +1,11 @@
-import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
+import { Header, type CallHandler, type ExecutionContext, type NestInterceptor } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { map, type Observable } from 'rxjs';
+
+const JSON_TYPE = 'application/json; charset=utf-8';
+
+/** For a route whose method returns a string that is already JSON. */
+export const ReturnsJsonText = (): MethodDecorator => Header('Content-Type', JSON_TYPE);
 
 /** JSON that goes into a response as it was written. */
 export class RawJson {
@@ -22,7 +27,7 @@ export class RawJsonInterceptor implements NestInterceptor {
     return next.handle().pipe(
       map((value: unknown) => {
         if (value === undefined) return undefined;
-        context.switchToHttp().getResponse<FastifyReply>().type('application/json; charset=utf-8');
+        context.switchToHttp().getResponse<FastifyReply>().type(JSON_TYPE);
         return toJson(value);
       }),
     );
