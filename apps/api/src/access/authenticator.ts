@@ -21,17 +21,17 @@ const REFUSALS: Record<KeyRefusal, [status: number, detail: string]> = {
 };
 
 /**
- * Tells who makes a request. It counts, logs and slows the keys that it refuses.
+ * Identifies the key of a request. It counts, logs and slows the keys that it refuses.
  *
  * A stored key is 192 random bits, so it is looked up at once and no flood can keep a valid one out. Only the admin key
- * is chosen by a person. What might be that key waits before it is compared, or a quick success would give it away.
+ * is chosen by a person. A possible admin key is delayed before it is compared, or a quick response would confirm a guess.
  */
 @Injectable()
 export class Authenticator {
   private readonly guesses = new GuessLimit();
-  /** Their hashes. A client that repeats a wrong key is not guessing, so it uses no turns. */
+  /** Hashes of rejected keys. A client that repeats a wrong key is not guessing, so it uses no turns. */
   private readonly wrongKeys = new LRUCache<string, true>({ max: 10_000 });
-  /** Where the admin key has come from. There it is compared at once, so that a neighbour cannot lock it out. */
+  /** Networks that have sent the admin key. They are not delayed, so wrong guesses from one cannot lock it out. */
   private readonly adminNetworks = new LRUCache<string, true>({ max: 10_000 });
   private readonly refusals: RefusalLog;
 
@@ -67,7 +67,7 @@ export class Authenticator {
     if (this.wrongKeys.get(hash('sha256', secret))) return null;
 
     const waitMs = this.takeTurn(request);
-    // With no wait, the network is known before the next request that came with this one takes a turn.
+    // Not awaiting here records the network before a concurrent request from it can take a turn.
     if (waitMs > 0) await sleep(waitMs);
     const key = this.keyring.asAdmin(secret);
     if (key) this.adminNetworks.set(network, true);

@@ -37,7 +37,7 @@ export function unquotedCauses({ data, total, cause_count, complete }: Causes): 
   };
 }
 
-/** The same webhook may be in both, so the larger count is the least that there are. */
+/** The same webhook may be in both, so `webhooks` is the larger count, which is a lower bound. */
 function merge(one: Cause, other: Cause): Cause {
   return {
     ...one,

@@ -6,7 +6,7 @@ import { Batcher } from '#runtime';
 import { areIdsTaken, takeTokens, type EventName } from '#store';
 import { Problem } from '../http/problem.js';
 
-/** A process keeps up to this part of a second's events in hand, so most small requests write to no bucket. */
+/** A process reserves tokens for this many seconds ahead, so most small requests write to no bucket. */
 const SPARE_SECONDS = 0.05;
 /** How long a bucket that was found empty is taken to stay so. */
 const EMPTY_FOR_MS = { least: 50, most: SECOND };
@@ -60,7 +60,7 @@ export class PublishRates {
 
   /**
    * Counts events against a tenant's limit, however many they are, if it has any allowance left. Otherwise it counts
-   * none, and gives the problem to respond with. A request that was `admitted` is not turned away half-way.
+   * none, and gives the problem to respond with. A request that was `admitted` is not rejected half-way.
    */
   charge(tenant: string, events: number, request: 'new' | 'admitted'): Promise<Problem | undefined> {
     const rate = this.rateOf(tenant);

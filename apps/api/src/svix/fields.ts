@@ -49,6 +49,6 @@ export function unsupported(why: string): z.ZodOptional<z.ZodUnknown> {
   return z.unknown().refine(isEmpty, `is not supported: ${why}`).optional();
 }
 
-// The parameters have the names that Hookline's own routes use, since turns and kept answers go by those.
+// Path parameters are named as in Hookline's own routes, since `TurnInterceptor` and idempotency read them by name.
 export const applicationPath = z.object({ tenant: name });
 export type ApplicationPath = z.infer<typeof applicationPath>;

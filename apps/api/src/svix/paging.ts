@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { wholeNumberInQuery } from '../http/fields.js';
 import { lengthOfPage } from '../http/paging.js';
 
-/** `iterator` leads on from a page's last item, and `prevIterator`, which starts with a minus, back from its first. */
+/** `iterator` gives the next page. `prevIterator`, which starts with a minus, gives the previous one. */
 export interface SvixPage<Item> {
   data: Item[];
   iterator: string | null;
@@ -18,24 +18,24 @@ export interface SvixPage<Item> {
   done: boolean;
 }
 
-export interface Iterator {
+export interface PageIterator {
   position: string;
-  direction: 'on' | 'back';
+  direction: 'forward' | 'back';
 }
 
-/** `position` is what this list's iterators look like. An empty iterator is none. */
+/** `position` is the pattern of this list's iterators. An empty iterator counts as left out. */
 export function svixPageFields(position: RegExp): {
   limit: z.ZodType<number>;
-  iterator: z.ZodType<Iterator | undefined>;
+  iterator: z.ZodType<PageIterator | undefined>;
 } {
   return {
     limit: wholeNumberInQuery(1, 250).default(50),
     iterator: z
       .string()
-      .transform((text): Iterator | undefined =>
+      .transform((text): PageIterator | undefined =>
         text === ''
           ? undefined
-          : { position: text.replace(/^-/, ''), direction: text.startsWith('-') ? 'back' : 'on' },
+          : { position: text.replace(/^-/, ''), direction: text.startsWith('-') ? 'back' : 'forward' },
       )
       .refine(
         (iterator) => !iterator || position.test(iterator.position),
@@ -58,7 +58,7 @@ interface SvixPageOptions<Row> extends Pick<FindManyOptions<Row>, 'select'> {
   /** SQL for a row's size, where rows can be large. */
   bytes?: string;
   limit: number;
-  iterator?: Iterator;
+  iterator?: PageIterator;
 }
 
 export async function findSvixPage<Row extends object, Item>(
@@ -68,13 +68,15 @@ export async function findSvixPage<Row extends object, Item>(
   present: (row: Row) => Item,
 ): Promise<SvixPage<Item>> {
   const isBack = iterator?.direction === 'back';
-  const rises = (order === 'ascending') !== isBack;
+  const isAscending = (order === 'ascending') !== isBack;
   const beyond = iterator && {
-    [sortBy]: Raw((column) => `${column} ${rises ? '>' : '<'} :position`, { position: iterator.position }),
+    [sortBy]: Raw((column) => `${column} ${isAscending ? '>' : '<'} :position`, {
+      position: iterator.position,
+    }),
   };
   const options = {
     where: { ...where, ...beyond },
-    order: { [sortBy]: rises ? 'ASC' : 'DESC' },
+    order: { [sortBy]: isAscending ? 'ASC' : 'DESC' },
   } as FindManyOptions<Row>;
   const limit = await lengthOfPage(db, entity, options, size);
   // One more than the page, which tells whether another follows.

@@ -12,7 +12,7 @@ export interface FileEntry {
   path: Path;
   /** With its references as they are written. */
   written: Tree;
-  /** With what they refer to. */
+  /** With each reference replaced by its value. */
   fields: Tree;
 }
 
@@ -32,7 +32,7 @@ const IDENTIFIED_BY: Record<Kind, string[]> = {
   webhook: ['tenant', 'external_id'],
 };
 
-/** Reads a file and the secrets that it refers to. @throws Failure with all that is wrong, short of the API's rules. */
+/** Reads a file and the secrets that it refers to. @throws Failure with every error that needs no API call. */
 export async function readConfiguration(file: string): Promise<ConfigurationFile> {
   const name = file === STANDARD_INPUT ? 'stdin' : file;
   const source = new YamlSource(name, textOf(name, await buffer(chunksOf(file))));
@@ -94,7 +94,7 @@ function readSection(source: YamlSource, kind: Kind, items: unknown[], folder: s
   });
 }
 
-/** Null counts as left out, but for a webhook's version, where it says not to take the tenant's. */
+/** Null counts as left out, except in a webhook's `api_version`, where it means not to inherit the tenant's. */
 function settingsIn(source: YamlSource, kind: Kind, path: Path, item: Tree): Tree {
   const given = without(
     item,

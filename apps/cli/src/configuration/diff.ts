@@ -42,7 +42,7 @@ function linesFor(path: string, before: unknown, after: unknown): string[] {
   if (isTree(older) && isTree(newer) && before !== null && after !== null) {
     const names = new Set([...Object.keys(older), ...Object.keys(newer)]);
     const lines = [...names].flatMap((name) =>
-      linesFor(path ? `${path}.${oneLine(name)}` : name, own(older, name), own(newer, name)),
+      linesFor(path ? `${path}.${oneLine(name)}` : name, ownValue(older, name), ownValue(newer, name)),
     );
     if (lines.length > 0) return lines;
   }
@@ -55,7 +55,7 @@ function linesFor(path: string, before: unknown, after: unknown): string[] {
   ];
 }
 
-function own(tree: Tree, name: string): unknown {
+function ownValue(tree: Tree, name: string): unknown {
   return Object.hasOwn(tree, name) ? tree[name] : undefined;
 }
 

@@ -1,4 +1,5 @@
-// An entry is a resource as a file has it. Fields are carried by exclusion, so one that the API gains comes along.
+// An entry is a resource as it is written in a file. It has every field but `NOT_SETTINGS`, so a field that is added
+// to the API is exported and applied with no change here.
 import { isDeepStrictEqual } from 'node:util';
 import { MASK, isTree, readJson, type Tree } from '#core';
 import type { Schemas } from '#sdk';
@@ -7,7 +8,7 @@ export const SECTIONS = { event_type: 'event_types', tenant: 'tenants', webhook:
 export type Kind = keyof typeof SECTIONS;
 export const KINDS = Object.keys(SECTIONS) as Kind[];
 
-/** What the API shows of a resource, and no file sets. */
+/** Fields that the API returns and a file cannot set. */
 export const NOT_SETTINGS: Record<Kind, string[]> = {
   event_type: ['api_version', 'schema_json', 'example_json', 'made_example_json', 'etag'],
   tenant: ['created_at', 'etag'],
@@ -18,7 +19,7 @@ export const NOT_SETTINGS: Record<Kind, string[]> = {
 };
 
 /** These stay as they are if left out, since setting them back would undo what someone did on purpose. */
-const KEPT: Record<Kind, string[]> = {
+const KEPT_IF_OMITTED: Record<Kind, string[]> = {
   event_type: ['visibility', 'archived', 'deprecated', 'group', 'unenforced_schemas_json'],
   tenant: ['svix'],
   webhook: [
@@ -94,11 +95,11 @@ export function withoutDefaults(kind: Kind, entry: Tree): Tree {
   return without(entry, (value, field) => isDeepStrictEqual(value, defaults[field] ?? null));
 }
 
-/** The fields in which an entry is not what is stored, with their new values. One that is left out gets its default. */
+/** The fields that differ from what is stored, with their new values. A field that is left out gets its default. */
 export function differences(kind: Kind, stored: Tree, entry: Tree): Tree {
   const defaults = defaultsOf(kind, entry);
   const wanted = mapValues(stored, (value, field) =>
-    KEPT[kind].includes(field) ? value : (defaults[field] ?? null),
+    KEPT_IF_OMITTED[kind].includes(field) ? value : (defaults[field] ?? null),
   );
   return without({ ...wanted, ...entry }, (value, field) => isDeepStrictEqual(value, stored[field]));
 }

@@ -1,4 +1,4 @@
-// Which stored webhook each entry is. Ids differ between installations, so a file has none.
+// Matches a file's entries to stored webhooks. Ids differ between installations, so a file has none.
 import { destinationFields, destinationType, groupBy, type Tree } from '#core';
 import type { ConfigurationFile, FileEntry } from './configuration-file.js';
 import { differences } from './entries.js';
@@ -53,7 +53,7 @@ function matchAtAddress(
     matches.set(entry, webhook);
     free.delete(webhook);
   };
-  // One that has an id of its own is never given another.
+  // A webhook that has an `external_id` never matches an entry that has a different one.
   const candidatesFor = ({ fields }: FileEntry): StoredWebhook[] =>
     [...free].filter(({ view }) => !view.external_id || !fields.external_id);
 

@@ -24,7 +24,7 @@ interface Pair {
   stored?: Stored;
 }
 
-/** Works out what would make the installation as the file has it. What Hookline would reject is reported to `source`. */
+/** Plans the changes that make the installation match the file. What Hookline would reject is reported to `source`. */
 export async function planChanges(api: AdminClient, file: ConfigurationFile, prune: boolean): Promise<Plan> {
   const installation = await readInstallation(api);
   const pairs = pairsOf(file, installation);
@@ -125,7 +125,7 @@ function remarkOnOthers(plan: Plan, { source, owner }: ConfigurationFile, { webh
   }
 }
 
-/** A new webhook's tenant must be known, since a mistyped one would be created, and must have room. */
+/** A new webhook's tenant must be known, since a mistyped one would be created, and within its endpoint limit. */
 function checkTenants(
   { source, sections }: ConfigurationFile,
   installation: Installation,

@@ -20,13 +20,13 @@ function isSecret(webhook: Tree, [field, member]: Place): boolean {
   return name !== undefined && secretFieldsOf(destinationType(name).schema).includes(member);
 }
 
-/** Many headers are no secret, and nor is a certificate. */
-function mayBeWritten([field, member]: Place): boolean {
+/** Headers and certificates are often not secret, so a file may hold their values. */
+function mayBeInline([field, member]: Place): boolean {
   return field === 'headers' || (field === 'tls' && member !== 'key');
 }
 
 /** A copy of a webhook, with each value that can be a reference replaced. */
-function replacing(webhook: Tree, replace: (value: unknown, place: Place) => unknown): Tree {
+function mapReferable(webhook: Tree, replace: (value: unknown, place: Place) => unknown): Tree {
   const copy = { ...webhook };
   for (const field of ['url', 'secret', ...WITH_MEMBERS]) {
     const value = webhook[field];
@@ -40,7 +40,7 @@ function replacing(webhook: Tree, replace: (value: unknown, place: Place) => unk
 }
 
 export function masked(webhook: Tree): Tree {
-  return replacing(webhook, (value, place) => (isSecret(webhook, place) ? MASK : value));
+  return mapReferable(webhook, (value, place) => (isSecret(webhook, place) ? MASK : value));
 }
 
 /**
@@ -49,7 +49,7 @@ export function masked(webhook: Tree): Tree {
  */
 export function withoutReferredValues(stored: Tree, written: Tree, resolved: Tree): Tree {
   const shown = masked(written);
-  return replacing(stored, (value, place) => {
+  return mapReferable(stored, (value, place) => {
     const reference = valueAt(shown, place);
     if (!isTree(reference)) return value;
     return isDeepStrictEqual(value, valueAt(resolved, place)) ? reference : MASK;
@@ -64,7 +64,7 @@ function valueAt(webhook: Tree, [field, member]: Place): unknown {
 
 /** Names a variable for each masked value. `identity` is the same in every installation, and for no other webhook. */
 export function withReferences(webhook: Tree, identity: string): Tree {
-  return replacing(webhook, (value, place) => {
+  return mapReferable(webhook, (value, place) => {
     if (value !== MASK) return value;
     const words = ['webhook', webhook.tenant, webhook.external_id, place.at(-1)].filter(Boolean).join('_');
     // Different ids can give the same words.
@@ -79,13 +79,13 @@ export function withSecrets(
   folder: string,
   onProblem: (field: string, message: string) => void,
 ): Tree {
-  return replacing(webhook, (value, place) => {
+  return mapReferable(webhook, (value, place) => {
     if (isTree(value)) {
       const { text, problem } = readReference(value, folder);
       if (problem) onProblem(place.join('.'), problem);
       return text;
     }
-    const isAllowed = value === null || (value === MASK && place.length > 1) || mayBeWritten(place);
+    const isAllowed = value === null || (value === MASK && place.length > 1) || mayBeInline(place);
     if (isSecret(webhook, place) && !isAllowed) {
       const message =
         place.length > 1 || place[0] === 'secret' ? `is a secret; give ${HOW_TO_REFER}` : 'must be a mapping';

@@ -40,7 +40,7 @@ export class YamlSource {
     this.checkNodes();
     this.throwProblems();
     try {
-      // Copying parts what aliases share.
+      // The copy gives each alias its own object.
       this.value = JSON.parse(JSON.stringify(this.document.toJS({ maxAliasCount: MOST_ALIASES })));
     } catch (error) {
       throw new Failure(`${name}: its aliases cannot be expanded: ${(error as Error).message}`);

@@ -14,7 +14,7 @@ type Tenant = Pick<
 type Fault = Schemas['CheckedEntry']['errors'][number];
 
 /** The tenant that an application's endpoints go to. */
-export interface Home {
+export interface Target {
   application: string;
   tenant: string;
   /** It had no row before this run, and so no webhooks. */
@@ -22,7 +22,7 @@ export interface Home {
   endpointLimit: number;
 }
 
-/** Hookline's tenants as the run found them, and how applications become them. */
+/** Imports applications as tenants. It holds the tenants that existed when the run started. */
 export class Tenants {
   private readonly byId = new Map<string, Tenant>();
   private readonly bySvixId = new Map<string, Tenant>();
@@ -42,14 +42,14 @@ export class Tenants {
     return tenants;
   }
 
-  /** Undefined unless that tenant has an application's id. */
-  homeAt(id: string): Home | undefined {
+  /** Undefined unless the tenant with this id stands for an application. */
+  targetAt(id: string): Target | undefined {
     const tenant = this.byId.get(id);
-    return tenant?.svix ? this.homeOf(tenant.svix.id, id, tenant) : undefined;
+    return tenant?.svix ? this.targetOf(tenant.svix.id, id, tenant) : undefined;
   }
 
   /** Undefined if the application has no tenant, and cannot get one. */
-  async import(application: Application): Promise<Home | undefined> {
+  async import(application: Application): Promise<Target | undefined> {
     const { report } = this.run;
     const subject = { application: application.id };
     const stored = this.bySvixId.get(application.id) ?? this.byId.get(application.uid ?? application.id);
@@ -67,16 +67,16 @@ export class Tenants {
       !isDeepStrictEqual(value, (stored as Tree | undefined)?.[field]);
     let changes = without(settingsOf(application), (value, field) => !differs(value, field));
     // A name that is too long, or a new uid that is taken, need not hold up the endpoints.
-    const isDispensable = (field: string): boolean =>
+    const isOmittable = (field: string): boolean =>
       field !== 'id' && (field !== 'svix' || Boolean(stored?.svix));
     let faults: Fault[];
     while ((faults = await this.save(id, stored, changes)).length > 0) {
       const fields = faults.map(({ field }) => field.replace(/\.[^]*/, ''));
       const why = faults.map(({ field, message }) => `${field} ${message}`.trim()).join('; ');
-      if (!fields.every((field) => field in changes && isDispensable(field))) {
+      if (!fields.every((field) => field in changes && isOmittable(field))) {
         report.applications.refused++;
         report.notCarried(subject, `It is left out with its endpoints: ${why}`);
-        return stored?.svix ? this.homeOf(application.id, id, stored) : undefined;
+        return stored?.svix ? this.targetOf(application.id, id, stored) : undefined;
       }
       report.notCarried(subject, `A part of it is left out: ${why}`);
       changes = without(changes, (_, field) => fields.includes(field));
@@ -84,14 +84,14 @@ export class Tenants {
 
     if (stored && !stored.svix) report.note(subject, `It joins the tenant ${id}, which was here already`);
     report.applications[!stored ? 'created' : Object.keys(changes).length > 0 ? 'updated' : 'unchanged']++;
-    return this.homeOf(application.id, id, stored);
+    return this.targetOf(application.id, id, stored);
   }
 
-  private homeOf(application: string, tenant: string, stored: Tenant | undefined): Home {
+  private targetOf(application: string, tenant: string, stored: Tenant | undefined): Target {
     return { application, tenant, isNew: !stored, endpointLimit: stored?.endpoint_limit ?? this.usualLimit };
   }
 
-  /** Gives why Hookline rejects the changes. */
+  /** Returns the reasons if Hookline rejects the changes. */
   private async save(id: string, stored: Tenant | undefined, changes: Tree): Promise<Fault[]> {
     const { api, dryRun } = this.run;
     if (Object.keys(changes).length === 0) return [];

@@ -1,14 +1,14 @@
-// What Svix no longer has must get no more messages. It is disabled, which can be undone, unless it is pruned.
+// An endpoint that was deleted in Svix must get no more messages. Its webhook is disabled, or with --prune deleted.
 import { HooklineError, type Schemas } from '#sdk';
-import type { Home } from './applications.js';
+import type { Target } from './applications.js';
 import type { ImportRun } from './import-run.js';
-import { send, webhooksOf, type Sent } from './stored-webhooks.js';
+import { send, webhooksOf, type ImportRow } from './stored-webhooks.js';
 
-interface Disabling extends Sent {
+interface Disabling extends ImportRow {
   webhook: Schemas['Webhook'];
 }
 
-/** For the webhooks that came from this environment, and whose ids are not among those that it has. */
+/** Rows that disable each webhook that was imported from this environment and whose Svix id is not in `ids`. */
 export function disablingsOf(
   { owner }: ImportRun,
   webhooks: Schemas['Webhook'][],
@@ -23,13 +23,13 @@ export function disablingsOf(
 }
 
 /** For an application that Svix no longer has. */
-export async function disableAll(run: ImportRun, home: Home): Promise<void> {
-  const disablings = disablingsOf(run, await webhooksOf(run, home), new Set());
+export async function disableAll(run: ImportRun, target: Target): Promise<void> {
+  const disablings = disablingsOf(run, await webhooksOf(run, target), new Set());
   await send(run, disablings);
-  for (const disabling of disablings) await concludeDeleted(run, home.application, disabling);
+  for (const disabling of disablings) await finishDeleted(run, target.application, disabling);
 }
 
-export async function concludeDeleted(
+export async function finishDeleted(
   { api, report, prune, dryRun }: ImportRun,
   application: string,
   { webhook, result }: Disabling,

@@ -7,7 +7,7 @@ import type { Endpoint } from './svix-source.js';
 
 type Webhook = Schemas['Webhook'];
 
-/** Something of the endpoint's that the row lacks. If it `pauses`, no request may go without it. */
+/** A setting that cannot be imported. `pauses` is true if the webhook must not send without it. */
 interface Gap {
   detail: string;
   pauses: boolean;
@@ -23,7 +23,7 @@ export interface EndpointRow {
   problems: string[];
 }
 
-const DISPENSABLE = ['description', 'metadata', 'transform'];
+const OMITTABLE = ['description', 'metadata', 'transform'];
 const RESUME = 'then run `hookline webhooks resume`';
 const pausing = (what: string, remedy: string): Gap => ({
   detail: `${what}, so it is paused. ${remedy}, ${RESUME}`,
@@ -56,7 +56,7 @@ export function rowOf(endpoint: Endpoint, stored: Webhook | undefined): Endpoint
   const parts = [signingOf, headersOf, credentialsOf, scriptOf].map((partOf) => partOf(endpoint, stored));
   const gaps = parts.flatMap(({ gaps = [] }) => gaps);
   const fields: Tree = Object.assign({}, endpoint.listed, ...parts.map((part) => part.fields)) as Tree;
-  // Only the operator ends a pause, since it may have been theirs.
+  // An import never resumes a webhook, since the operator may have paused it.
   if (gaps.some(({ pauses }) => pauses)) fields.paused = true;
   return { fields, problems: gaps.map(({ detail }) => detail) };
 }
@@ -76,7 +76,7 @@ function signingOf({ key }: Endpoint, stored: Webhook | undefined): Part {
       'Make one with `hookline webhooks rotate-secret stage --signature ed25519` and tell its receiver';
     return { gaps: [pausing(what, remedy)] };
   }
-  // To resume it is to say that its receiver has the new key.
+  // If the operator has resumed it, its receiver is taken to have the new key.
   return { gaps: stored.paused && !keys.includes(key) ? [newKey] : [] };
 }
 
@@ -121,15 +121,15 @@ function scriptOf({ transformation }: Endpoint): Part {
   return { fields: { transform: code } };
 }
 
-/** A rejected row without the fields at fault, if the endpoint is better off without them than left behind. */
-export function trimmed(
+/** Undefined unless the endpoint can be imported without all of the fields that were rejected. */
+export function withoutRejectedFields(
   row: EndpointRow,
   result: Schemas['ImportResult'],
   stored?: Webhook,
 ): EndpointRow | undefined {
   const { errors = [], detail = '' } = result;
   const faulty = [...new Set(errors.map(({ field }) => field.replace(/\.[^]*/, '')))];
-  if (faulty.length === 0 || !faulty.every((field) => DISPENSABLE.includes(field) && field in row.fields))
+  if (faulty.length === 0 || !faulty.every((field) => OMITTABLE.includes(field) && field in row.fields))
     return undefined;
   const fields = without(row.fields, (_, field) => faulty.includes(field));
   const what = `Its ${faulty.join(' and ')} had to be left out (${detail})`;

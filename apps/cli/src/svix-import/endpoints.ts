@@ -1,38 +1,45 @@
 import type { Schemas } from '#sdk';
-import type { Home } from './applications.js';
-import { concludeDeleted, disablingsOf } from './deleted-endpoints.js';
-import { isPublicKey, rowOf, trimmed, withoutUserInUrl, type EndpointRow } from './endpoint-row.js';
+import type { Target } from './applications.js';
+import { finishDeleted, disablingsOf } from './deleted-endpoints.js';
+import {
+  isPublicKey,
+  rowOf,
+  withoutRejectedFields,
+  withoutUserInUrl,
+  type EndpointRow,
+} from './endpoint-row.js';
 import type { ImportRun } from './import-run.js';
-import { CallFailure } from './patience.js';
+import { CallFailure } from './retrier.js';
 import type { Subject } from './report.js';
 import { GRACE_PERIOD_MS, followRotations } from './rotated-secrets.js';
-import { matchWebhooks, send, webhooksOf, type Sent } from './stored-webhooks.js';
+import { matchWebhooks, send, webhooksOf, type ImportRow } from './stored-webhooks.js';
 import type { Endpoint } from './svix-source.js';
 
-interface Row extends EndpointRow, Sent {
+interface Row extends EndpointRow, ImportRow {
   endpoint: Endpoint;
   stored?: Schemas['Webhook'];
 }
 
-/** Makes a tenant's webhooks as its application's endpoints are. */
-export async function importEndpoints(run: ImportRun, home: Home): Promise<void> {
-  const { application, tenant } = home;
-  const webhooks = await webhooksOf(run, home);
+/** Creates, updates and disables a tenant's webhooks to match its application's endpoints. */
+export async function importEndpoints(run: ImportRun, target: Target): Promise<void> {
+  const { application, tenant } = target;
+  const webhooks = await webhooksOf(run, target);
   const { endpoints, ids } = await readEndpoints(run, application);
-  const stored = await matchWebhooks(run, home, endpoints, webhooks);
+  const stored = await matchWebhooks(run, target, endpoints, webhooks);
   const rows = endpoints.map((endpoint): Row => {
     const before = stored.get(endpoint.listed.id);
     const { fields, problems } = rowOf(endpoint, before);
     return { endpoint, stored: before, problems, fields: { ...fields, tenant, managed_by: run.owner } };
   });
 
-  // These go first, and in a dry run each time, since they give up uids that other endpoints may have taken.
+  // These free uids that other endpoints may now have, so they go first. A dry run stores nothing, so every retry
+  // includes them again.
   const disablings = disablingsOf(run, webhooks, ids);
   await send(run, [...disablings, ...rows]);
   for (let again = trimRejected(rows); again.length > 0; again = trimRejected(again)) {
     await send(run, [...disablings.map(({ fields }) => ({ fields })), ...again]);
   }
-  if (run.dryRun) refuseExcess(rows, home.endpointLimit - webhooks.length, home.endpointLimit);
+  if (run.dryRun) refuseExcess(rows, target.endpointLimit - webhooks.length, target.endpointLimit);
 
   const secrets = rows.flatMap((row) =>
     row.stored && !isPublicKey(row.endpoint.key)
@@ -40,8 +47,8 @@ export async function importEndpoints(run: ImportRun, home: Home): Promise<void>
       : [],
   );
   const rotated = await followRotations(run, secrets);
-  for (const row of rows) await conclude(run, subjectOf(application, row), row, rotated);
-  for (const disabling of disablings) await concludeDeleted(run, application, disabling);
+  for (const row of rows) await finishEndpoint(run, subjectOf(application, row), row, rotated);
+  for (const disabling of disablings) await finishDeleted(run, application, disabling);
 }
 
 async function readEndpoints(
@@ -65,15 +72,15 @@ async function readEndpoints(
   return { endpoints, ids };
 }
 
-/** Gives the rows that are worth sending again. */
+/** Removes the rejected fields from the rows that can do without them, and returns those rows. */
 function trimRejected(rows: Row[]): Row[] {
   return rows.flatMap((row) => {
-    const rest = row.result && trimmed(row, row.result, row.stored);
+    const rest = row.result && withoutRejectedFields(row, row.result, row.stored);
     return rest ? Object.assign(row, rest) : [];
   });
 }
 
-/** Hookline's dry run forgets each call's webhooks, so it sees the limit only within one call. */
+/** A dry run stores nothing, so Hookline checks the endpoint limit only within each call. This checks the total. */
 function refuseExcess(rows: Row[], room: number, limit: number): void {
   for (const row of rows.filter(({ result }) => result?.result === 'created').slice(Math.max(room, 0))) {
     row.result = { result: 'refused', id: null, detail: `the limit of ${limit} endpoints is reached` };
@@ -84,7 +91,12 @@ function subjectOf(application: string, { endpoint, stored, result }: Row): Subj
   return { application, endpoint: endpoint.listed.id, webhook: result?.id ?? stored?.id };
 }
 
-async function conclude(run: ImportRun, subject: Subject, row: Row, rotated: Set<string>): Promise<void> {
+async function finishEndpoint(
+  run: ImportRun,
+  subject: Subject,
+  row: Row,
+  rotated: Set<string>,
+): Promise<void> {
   const { api, report, dryRun } = run;
   const { stored, result: { result = 'refused', detail = '' } = {} } = row;
   report.endpoints[result === 'unchanged' && rotated.has(stored?.id ?? '') ? 'updated' : result]++;
@@ -111,7 +123,7 @@ async function conclude(run: ImportRun, subject: Subject, row: Row, rotated: Set
   }
 }
 
-/** Svix does not tell of a rotation, or give out the old secret. A new endpoint's two times are moments apart. */
+/** Svix does not report a rotation, so any recent change may be one. Creation itself sets `updatedAt` a moment late. */
 function mayBeInGracePeriod({ listed }: Endpoint): boolean {
   const changedAt = Date.parse(listed.updatedAt);
   return changedAt > Date.parse(listed.createdAt) + 1000 && changedAt > Date.now() - GRACE_PERIOD_MS;

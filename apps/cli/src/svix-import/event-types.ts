@@ -4,7 +4,7 @@ import { HooklineError, type Schemas } from '#sdk';
 import { isRefusedInput } from '../client/failures.js';
 import { checkEntries } from '../configuration/check-entries.js';
 import type { ImportRun } from './import-run.js';
-import { CallFailure } from './patience.js';
+import { CallFailure } from './retrier.js';
 import type { EventType } from './svix-source.js';
 
 type Stored = Schemas['EventType'];

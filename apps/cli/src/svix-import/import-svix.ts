@@ -4,12 +4,12 @@ import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { withProgress, type Progress } from '../terminal/progress.js';
 import { counted } from '../terminal/words.js';
-import { Tenants, type Home } from './applications.js';
+import { Tenants, type Target } from './applications.js';
 import { disableAll } from './deleted-endpoints.js';
 import { importEndpoints } from './endpoints.js';
 import { importEventType } from './event-types.js';
 import type { ImportRun } from './import-run.js';
-import { CallFailure, Patience, PatientClient } from './patience.js';
+import { CallFailure, Retrier, RetryingClient } from './retrier.js';
 import { Report } from './report.js';
 import { SvixApi } from './svix-api.js';
 import { SvixSource, type Application } from './svix-source.js';
@@ -29,26 +29,26 @@ export async function importSvix(context: Context, svixUrl: string, options: Imp
   if (prune && !dryRun) await confirm(options, 'Delete the imported endpoints that Svix no longer has?');
   const report = new Report(dryRun);
   const work = { label: dryRun ? 'Checking' : 'Importing', ifInterrupted: () => report.describe() };
-  let hasBegun = false as boolean;
+  let hasStarted = false as boolean;
   try {
     await withProgress(work, async (progress) => {
-      const patience = new Patience('Hookline', progress.note);
+      const retrier = new Retrier('Hookline', progress.note);
       const run: ImportRun = {
-        svix: new SvixSource(new SvixApi('Svix', source, new Patience('Svix', progress.note))),
-        api: new PatientClient(context.address, patience),
-        v1: new SvixApi('Hookline', context.address, patience),
+        svix: new SvixSource(new SvixApi('Svix', source, new Retrier('Svix', progress.note))),
+        api: new RetryingClient(context.address, retrier),
+        v1: new SvixApi('Hookline', context.address, retrier),
         owner: environment === undefined ? 'import:svix' : `import:svix:${environment}`,
         report,
         dryRun,
         prune,
       };
       const found = await survey(run);
-      hasBegun = true;
+      hasStarted = true;
       await importAll(run, found, progress);
     });
     report.finished = true;
   } finally {
-    if (hasBegun) printResult(context, report, report.describe());
+    if (hasStarted) printResult(context, report, report.describe());
   }
   if (report.not_carried.length > 0) process.exitCode = EXIT.failed;
 }
@@ -66,17 +66,17 @@ function addressOf(svixUrl: string, hookline: Address): Address {
 interface Survey {
   tenants: Tenants;
   /** The applications whose endpoints earlier runs brought in, by their ids. */
-  earlier: Map<string, Home>;
+  earlier: Map<string, Target>;
   total: number;
 }
 
 /** Reads both sides before anything is written. */
 async function survey(run: ImportRun): Promise<Survey> {
   const tenants = await Tenants.read(run);
-  const earlier = new Map<string, Home>();
+  const earlier = new Map<string, Target>();
   for await (const { tenant, managed_by } of run.api.list('/api/webhooks', { query: { limit: 250 } })) {
-    const home = managed_by === run.owner && tenants.homeAt(tenant);
-    if (home) earlier.set(home.application, home);
+    const target = managed_by === run.owner && tenants.targetAt(tenant);
+    if (target) earlier.set(target.application, target);
   }
   let total = 0;
   let isSameSvix = earlier.size === 0;
@@ -114,7 +114,7 @@ async function importAll(
     await importApplication(run, tenants, application);
     progress.update(++done, Math.max(done, total));
   });
-  for (const home of earlier.values()) await disableAll(run, home);
+  for (const target of earlier.values()) await disableAll(run, target);
 
   for (const feature of svix.forbidden) {
     report.notCarried({}, `It responds 403 when asked for ${feature}. If you use them, they are not carried`);
@@ -122,11 +122,11 @@ async function importAll(
 }
 
 async function importApplication(run: ImportRun, tenants: Tenants, application: Application): Promise<void> {
-  const home = await tenants.import(application);
-  if (!home) return;
+  const target = await tenants.import(application);
+  if (!target) return;
   const subject = { application: application.id };
   try {
-    await importEndpoints(run, home);
+    await importEndpoints(run, target);
     for (const endpoint of await run.svix.destinationsOf(application.id)) {
       const detail =
         "It is a destination, such as a polling endpoint or a queue. Make it with a webhook's `destination`";
@@ -139,7 +139,7 @@ async function importApplication(run: ImportRun, tenants: Tenants, application: 
   }
 }
 
-/** A failure closes the list, and is thrown once the work under way has ended. */
+/** After a failure no more items are started. It is thrown once those in progress have ended. */
 async function inParallel<Item>(
   items: AsyncGenerator<Item, void>,
   work: (item: Item) => Promise<void>,

@@ -2,7 +2,7 @@ import { counted, oneLine, paragraphs, section, sentence } from '../terminal/wor
 
 type Outcome = 'created' | 'updated' | 'unchanged' | 'refused';
 
-/** By Svix's ids, but for `webhook`. With none, it is about the whole environment. */
+/** What an entry is about. `webhook` is Hookline's id and the rest are Svix's. With none, it is the whole environment. */
 export interface Subject {
   event_type?: string;
   application?: string;
@@ -12,21 +12,21 @@ export interface Subject {
 
 type Entry = Subject & { detail: string };
 
-const noneYet = (): Record<Outcome, number> => ({ created: 0, updated: 0, unchanged: 0, refused: 0 });
+const zeroCounts = (): Record<Outcome, number> => ({ created: 0, updated: 0, unchanged: 0, refused: 0 });
 
 /** What an import did, as `--json` prints it. */
 export class Report {
-  readonly event_types = noneYet();
-  readonly applications = noneYet();
+  readonly event_types = zeroCounts();
+  readonly applications = zeroCounts();
   /** `disabled` and `deleted` are those that Svix no longer has. */
-  readonly endpoints = { ...noneYet(), disabled: 0, deleted: 0 };
+  readonly endpoints = { ...zeroCounts(), disabled: 0, deleted: 0 };
   readonly notes: Entry[] = [];
   readonly not_carried: Entry[] = [];
   finished = false;
 
   constructor(readonly dry_run: boolean) {}
 
-  /** Something that differs from Svix until someone sees to it. */
+  /** Records a difference from Svix that the operator has to fix. */
   notCarried(subject: Subject, detail: string): void {
     this.not_carried.push({ ...subject, detail: sentence(detail) });
   }

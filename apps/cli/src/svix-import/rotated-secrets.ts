@@ -39,7 +39,7 @@ export async function followRotations(run: ImportRun, secrets: KnownSecret[]): P
   return rotated;
 }
 
-/** Gives the reason if it does not. */
+/** Returns the reason if the secret cannot be rotated. */
 async function rotate(
   { api, dryRun }: ImportRun,
   { stored, secret }: KnownSecret,

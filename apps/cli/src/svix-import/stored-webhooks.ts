@@ -2,19 +2,19 @@ import type { Tree } from '#core';
 import type { Schemas } from '#sdk';
 import { callsOf } from '../webhooks/import-rows.js';
 import { sendRows } from '../webhooks/import.js';
-import type { Home } from './applications.js';
+import type { Target } from './applications.js';
 import type { ImportRun } from './import-run.js';
 import type { Endpoint } from './svix-source.js';
 
 type Webhook = Schemas['Webhook'];
 
 /** A row of Hookline's import of webhooks. */
-export interface Sent {
+export interface ImportRow {
   fields: Tree;
   result?: Schemas['ImportResult'];
 }
 
-export async function webhooksOf({ api }: ImportRun, { tenant, isNew }: Home): Promise<Webhook[]> {
+export async function webhooksOf({ api }: ImportRun, { tenant, isNew }: Target): Promise<Webhook[]> {
   const webhooks: Webhook[] = [];
   if (isNew) return webhooks;
   for await (const webhook of api.list('/api/webhooks', { query: { tenant, limit: 250 } }))
@@ -25,7 +25,7 @@ export async function webhooksOf({ api }: ImportRun, { tenant, isNew }: Home): P
 /** The webhooks that the endpoints would update, by the endpoints' ids. */
 export async function matchWebhooks(
   run: ImportRun,
-  { tenant }: Home,
+  { tenant }: Target,
   endpoints: Endpoint[],
   webhooks: Webhook[],
 ): Promise<Map<string, Webhook>> {
@@ -34,10 +34,10 @@ export async function matchWebhooks(
   );
   const others = new Map(webhooks.flatMap((webhook) => (webhook.svix_id ? [] : [[webhook.id, webhook]])));
   if (others.size === 0) return matches;
-  // Hookline also knows one by its uid or URL, as after a move by hand. A dry run tells which.
+  // The import also matches by uid or URL, as for a webhook that was copied by hand. A dry run shows those matches.
   const trials = endpoints
     .filter(({ listed }) => !matches.has(listed.id))
-    .map(({ listed }): Sent & { id: string } => ({
+    .map(({ listed }): ImportRow & { id: string } => ({
       id: listed.id,
       fields: { ...listed, tenant, description: '', metadata: {} },
     }));
@@ -49,8 +49,8 @@ export async function matchWebhooks(
   return matches;
 }
 
-/** Gives each row its result. */
-export async function send({ api, dryRun }: ImportRun, rows: Sent[]): Promise<void> {
+/** Imports the rows, in as many calls as it takes, and sets the `result` of each. */
+export async function send({ api, dryRun }: ImportRun, rows: ImportRow[]): Promise<void> {
   const sized = rows.map((row) => ({ row, bytes: Buffer.byteLength(JSON.stringify(row.fields)) + 1 }));
   for (const call of callsOf(sized)) {
     const results = await sendRows(

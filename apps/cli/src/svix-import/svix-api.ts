@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SECOND, readJson, writeJson } from '#core';
 import type { Address } from '../client/connection.js';
 import { EXIT, Failure, type ExitCode } from '../client/exit-code.js';
-import { CallFailure, type Patience } from './patience.js';
+import { CallFailure, type Retrier } from './retrier.js';
 
 const TIMEOUT_MS = 60 * SECOND;
 const PAGE_SIZE = 250;
@@ -18,7 +18,7 @@ export class SvixApi {
   constructor(
     private readonly server: 'Svix' | 'Hookline',
     private readonly address: Address,
-    private readonly patience: Patience,
+    private readonly retrier: Retrier,
   ) {}
 
   /** Undefined for 404. */
@@ -48,7 +48,7 @@ export class SvixApi {
       if (!page) throw this.failure(`responded 404 to GET ${this.urlOf(path)}`, 404);
       yield* page.data;
       if (page.done) return;
-      // What a list that was cut short leaves out would pass for deleted.
+      // If the list ended here, the items after this page would be treated as deleted.
       if (!page.iterator || page.iterator === params.get('iterator')) {
         throw new Failure(`The list at ${this.urlOf(path)} is not done, but has no next page.`);
       }
@@ -61,7 +61,7 @@ export class SvixApi {
   }
 
   private call(method: string, path: string, body?: string): Promise<string> {
-    return this.patience.with(async () => {
+    return this.retrier.run(async () => {
       const { response, text } = await this.send(method, path, body);
       if (response.ok) return text;
       const { status, headers } = response;

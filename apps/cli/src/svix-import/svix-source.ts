@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CallFailure } from './patience.js';
+import { CallFailure } from './retrier.js';
 import type { SvixReader } from './svix-api.js';
 
 const strings = z.record(z.string(), z.string());

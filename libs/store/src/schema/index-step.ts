@@ -8,7 +8,7 @@ import { givingWay } from './give-way.js';
 
 const UNDEFINED_TABLE = '42P01';
 
-/** Builds the index unless it is there, and mends what a build that was cut off has left. */
+/** Builds the index unless it is there, and repairs an index that an interrupted build has left invalid. */
 export function ensureIndex(db: EntityManager, url: string, index: IndexDefinition): Promise<void> {
   // Two builds on one table would deadlock. A session's lock would not survive PgBouncer, so an idle transaction holds it.
   return givingWay(db, async (guard) => {

@@ -42,5 +42,5 @@ export interface ValidateStep {
   constraint: string;
 }
 
-/** Is told what a migration is doing, in sentences for an operator. */
+/** Receives a migration's progress, as sentences for an operator. */
 export type Progress = (message: string) => void;

@@ -9,7 +9,7 @@ const DELIVERIES_PER_EVENT = 10;
 /** An event that is still being stored can have a lower seq than a visible one, so the walk stays this far behind. */
 const SETTLED = `now() - interval '5 seconds'`;
 
-/** These three go with a row of `tenants`. */
+/** The next three SQL fragments read a row of `tenants`. */
 const CUTOFF = `now() - retention::interval`;
 const nextEvents = (limit: string): string => `
   SELECT seq, tenant = tenants.id AND accepted_at < least(${CUTOFF}, ${SETTLED}) AS "isOld" FROM events

@@ -43,7 +43,7 @@ const CLOSE_MONTHS = `
 
 /**
  * Moves up to `limit` pending counts, from `since` on, into the usage and the statistics, and closes the months that
- * are over and have none left. Undefined if another process is at it.
+ * are over and have none left. Undefined if another process is folding.
  */
 export function foldCounts(
   db: EntityManager,

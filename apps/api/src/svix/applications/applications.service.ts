@@ -35,20 +35,20 @@ export class ApplicationsService {
     private readonly audit: AuditInterceptor,
   ) {}
 
-  /** The one way from an id or a uid in a path to its tenant, so that a tenant's key never finds another. */
+  /** Finds a tenant by an id or a uid. Every route must use this, so that a tenant's key never finds another. */
   async find(caller: Caller, name: string): Promise<Tenant> {
-    const tenant = found(seenBy(caller, await this.names.find(name)), 'application');
+    const tenant = found(ifVisibleTo(caller, await this.names.find(name)), 'application');
     caller.scope(tenant.id);
     return tenant;
   }
 
-  /** For a call that may bring the fields of a missing application along. What it finds may be a second out of date. */
+  /** Creates the application if it is missing and `fields` are given. The lookup is cached for up to a second. */
   async findOrCreate(
     { caller, ip, params }: CalledRequest,
     name: string,
     fields: ApplicationIn | undefined,
   ): Promise<Tenant> {
-    const known = seenBy(caller, await this.names.findRecent(name));
+    const known = ifVisibleTo(caller, await this.names.findRecent(name));
     if (known || !fields || caller.isBound) return found(known, 'application');
     if (!accessOf(CREATES_APPLICATION).roles.includes(caller.key.role)) {
       throw Problem.inField('application', 'can be created only with an admin key', 403);
@@ -56,14 +56,14 @@ export class ApplicationsService {
     if (fields.uid !== name) {
       throw Problem.inField('application.uid', 'must be the same as the uid in the path');
     }
-    // A caller of its own, so that the call's entry in the audit log does not become this tenant's.
-    const maker = new Caller(caller.key);
+    // A separate caller, so that the creation does not change the tenant in the outer call's audit entry.
+    const creator = new Caller(caller.key);
     return this.audit.recordCreation(
       CREATES_APPLICATION,
-      { caller: maker, ip, params, body: undefined },
+      { caller: creator, ip, params, body: undefined },
       async () => {
-        await this.create(maker, fields, true);
-        return this.find(maker, name);
+        await this.create(creator, fields, true);
+        return this.find(creator, name);
       },
     );
   }
@@ -113,7 +113,7 @@ export class ApplicationsService {
   }
 }
 
-function seenBy({ key }: Caller, tenant: Tenant | null): Tenant | null {
+function ifVisibleTo({ key }: Caller, tenant: Tenant | null): Tenant | null {
   return key.tenant === null || key.tenant === tenant?.id ? tenant : null;
 }
 

@@ -1,4 +1,4 @@
-// An attempt has no id of its own, so its key is written out: 27 characters, as in Svix, with the time first.
+// An attempt has no id of its own, so its key is encoded as one: 27 characters, as in Svix, with the time first.
 import type { AttemptKey } from '#store';
 import type { Positions } from '../messages/search-page.js';
 

@@ -49,7 +49,7 @@ export type AttemptedMessagesQuery = z.infer<typeof attemptedMessagesQuery>;
 export const destinationsQuery = z.strictObject(deliveryPageFields);
 export type DestinationsQuery = z.infer<typeof destinationsQuery>;
 
-/** Hookline does not store what set an attempt off, so each is given as one that it scheduled itself. */
+/** Hookline does not store what triggered an attempt, so every one is reported as scheduled. */
 const SCHEDULED = 0;
 
 export interface MessageAttempt extends Status {

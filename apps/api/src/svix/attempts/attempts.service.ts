@@ -88,12 +88,12 @@ export class AttemptsService {
     const { message, key } = await this.locate(caller, path);
     await this.db.transaction(async (db) => {
       found((await eraseResponse(db, key, EXPUNGED)) ? key : undefined, 'attempt');
-      // The kept answer of a test send holds its receiver's response.
+      // The response that is stored for a test send's idempotency key includes the receiver's response.
       await eraseKeptAnswers(db, message.tenant, [message.id]);
     });
   }
 
-  /** An id names its event, which must be the message in the path. */
+  /** An attempt's id includes its event, which must be the message in the path. */
   private async locate(
     caller: Caller,
     path: AttemptPath,

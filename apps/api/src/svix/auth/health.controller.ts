@@ -10,7 +10,7 @@ type HealthReport = Record<'database' | 'queue' | 'cache', { status: 'ok' | 'err
 /** These need no key, as in Svix. Unlike /health they may be open to the internet, so they name no cause. */
 @Controller('api/v1/health')
 export class SvixHealthController {
-  /** However many ask, the checks run once a second. */
+  /** The checks run at most once a second, however many requests come. */
   private readonly recent = new LRUCache<'report', HealthReport>({
     max: 1,
     ttl: SECOND,
@@ -34,7 +34,7 @@ export class SvixHealthController {
   @HttpCode(204)
   @ApiOperation({ summary: 'Whether the process is running' })
   ping(): void {
-    // The status says it all.
+    // The response has no body.
   }
 
   /** The queue stands for the whole pipeline. There is no cache that could fail. */

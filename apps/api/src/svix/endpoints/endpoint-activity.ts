@@ -31,11 +31,11 @@ const TASK_STATUSES: Record<JobView['status'], BackgroundTask['status']> = {
   failed: 'failed',
 };
 
-/** Svix has this type without its being in the catalogue. */
+/** Svix accepts this type even if it is not in the catalogue. */
 const PING = { name: 'svix.ping', example: '{"success":true}' };
 
 const STATS_DAYS = 28;
-/** For a caller that takes the days from its own clock. */
+/** Allows for a caller that computes `since` from its own clock. */
 const CLOCK_MARGIN_MS = 5 * MINUTE;
 
 /** Sends an endpoint past messages or an example, and counts what it was sent. */

@@ -55,7 +55,7 @@ export class EndpointCredentials {
 
   async getHeaders(caller: Caller, path: EndpointPath): Promise<EndpointHeaders> {
     const all = this.headersOf(await this.endpoints.find(caller, path));
-    // The operator may have set a header, which is also why a tenant cannot take one along to another server.
+    // A tenant's key sees no values, since the operator may have set them.
     const seesValues = caller.key.role === 'admin' && !caller.isBound;
     const isShown = (name: string): boolean => seesValues && !SENSITIVE_HEADER.test(name);
     return {

@@ -14,7 +14,7 @@ import {
 import { order, seqPageFields } from '../paging.js';
 import { svixIdOf } from './find-endpoint.js';
 
-const own = newWebhook.shape;
+const webhookFields = newWebhook.shape;
 
 export const endpointPath = applicationPath.extend({ id: name });
 export type EndpointPath = z.infer<typeof endpointPath>;
@@ -27,7 +27,7 @@ export function withSecretPrefix(secret: string): string {
 export const svixSecret = z
   .string()
   .overwrite(withSecretPrefix)
-  .pipe(own.secret.unwrap())
+  .pipe(webhookFields.secret.unwrap())
   .refine((secret) => /^wh(sec|sk)_/.test(secret) && !faultOfSecretIn(FORMAT_PRESETS.svix, secret), {
     error: 'must be padded base64, with or without whsec_ before it',
     when: ({ issues }) => issues.length === 0,
@@ -37,13 +37,13 @@ export const svixSecret = z
 const eventTypes = z
   .array(name)
   .min(1, 'must name at least one type, or be null for all')
-  .pipe(own.events)
+  .pipe(webhookFields.events)
   .nullish();
 
 /** `filterTypes` is the older clients' name. */
 export const endpointFields = z.strictObject({
-  url: own.url.unwrap(),
-  description: own.description,
+  url: webhookFields.url.unwrap(),
+  description: webhookFields.description,
   uid: svixName.nullish(),
   disabled: z.boolean().optional(),
   eventTypes,
@@ -51,7 +51,7 @@ export const endpointFields = z.strictObject({
   channels: channelList
     .refine(({ length }) => length > 0, 'must name at least one channel, or be null for all')
     .nullish(),
-  metadata: own.metadata,
+  metadata: webhookFields.metadata,
   version: z.literal(1, 'must be 1, since no other version is stored').nullish(),
   ...throttleFields,
 });
@@ -66,7 +66,7 @@ export const endpointUpdate = endpointFields.check(ONE_THROTTLE, ONE_LIST_OF_TYP
 export type EndpointUpdate = z.infer<typeof endpointUpdate>;
 
 export const endpointIn = endpointFields
-  .extend({ secret: svixSecret.optional(), headers: own.headers })
+  .extend({ secret: svixSecret.optional(), headers: webhookFields.headers })
   .check(ONE_THROTTLE, ONE_LIST_OF_TYPES);
 export type EndpointIn = z.infer<typeof endpointIn>;
 
@@ -81,7 +81,7 @@ export type EndpointQuery = z.infer<typeof endpointQuery>;
 
 const ALL_TYPES = '*';
 
-/** What a whole endpoint has in the fields that it leaves out. */
+/** What a POST or a PUT gives the fields that it leaves out. */
 const UNSET = {
   description: '',
   uid: null,
@@ -108,7 +108,7 @@ export function changesOf(fields: EndpointFields): WebhookChanges {
   };
 }
 
-/** The same for a whole endpoint. */
+/** Like `changesOf`, but a field that is left out gets its default. */
 export function settingsOf(fields: EndpointFields): WebhookChanges & { events: string[] } {
   const { events = [ALL_TYPES], ...changes } = changesOf({ ...UNSET, ...fields });
   return { ...changes, events };

@@ -4,7 +4,7 @@ import type { Caller } from '../../access/caller.js';
 import { found } from '../../http/problem.js';
 import { findByAnyName } from '../../webhooks/webhook-names.js';
 
-/** The one way from an id or a uid in a path to its endpoint. A deleted one is not found. */
+/** Finds an endpoint by an id or a uid, within the caller's scope. A deleted one is not found. */
 export async function findSvixEndpoint(
   db: EntityManager,
   caller: Caller,

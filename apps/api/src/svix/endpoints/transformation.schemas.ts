@@ -5,7 +5,7 @@ import { unsupported } from '../fields.js';
 /** What Svix gives a handler and Hookline does not. */
 const MISSING_MEMBERS = ['url', 'method', 'env', 'transformationsParams'];
 
-/** Each may lack its end, so that the time stays linear. Templates are matched only to keep what they hold. */
+/** Closing delimiters are optional, which keeps matching linear. Templates are captured, since they can hold code. */
 const COMMENT_OR_STRING =
   /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|(`(?:\\[^]|[^`\\])*`?)/g;
 

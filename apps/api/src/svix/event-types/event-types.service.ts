@@ -26,7 +26,7 @@ const UNSET = { archived: false, deprecated: false, groupName: null, schemas: nu
 
 /**
  * The catalogue, as Svix's event types. Svix checks no message against `schemas`, so they are stored apart from the
- * schema that Hookline enforces, and nothing here changes that one. Each `body` is what the fields were read from.
+ * schema that Hookline enforces, and nothing here changes that one. Each `body` is the raw request body.
  */
 @Injectable()
 export class SvixEventTypes {
@@ -50,7 +50,7 @@ export class SvixEventTypes {
       },
       (type) => eventTypeJson(type, withContent ? schemasOf(type, version) : null),
     );
-    // A name that starts with a minus would lead back, so it gets a star, which no name holds.
+    // An iterator that starts with a minus means the previous page, so such a name is escaped with a star.
     const next = rest.iterator?.replace(/^-/, '*-') ?? null;
     return `{"data":[${data.join()}],${JSON.stringify({ ...rest, iterator: next }).slice(1)}`;
   }

@@ -45,13 +45,13 @@ export class MessagePublishing {
     checkPayloadRetention(fields, Math.min(ownRetentionMs, this.settings.retentionMs));
 
     const { event, isRepeat } = await this.store(request, tenant, message);
-    if (isRepeat && fields.eventId !== undefined && !mayBeRetry(headers)) throw taken(fields);
+    if (isRepeat && fields.eventId !== undefined && !mayBeRetry(headers)) throw idConflict(fields);
     // The caller has given this very message, so it is found even if its type is internal.
     const first = isRepeat
       ? await findMessage(this.db, caller, tenant, event.id, { publicOnly: false })
       : undefined;
-    // Nothing is left to compare with, so this may be another message, and it will not be sent.
-    if (first?.isErased) throw taken(fields);
+    // The first message was erased, so this one cannot be confirmed as its repeat, and it will not be sent.
+    if (first?.isErased) throw idConflict(fields);
     const facts: MessageFacts = {
       tenant: tenant.id,
       id: event.id,
@@ -79,20 +79,20 @@ export class MessagePublishing {
       });
     } catch (error) {
       const isConflict = error instanceof Problem && error.status === 409;
-      throw isConflict ? taken(message.fields) : error;
+      throw isConflict ? idConflict(message.fields) : error;
     }
   }
 }
 
 /**
- * Svix answers a repeated `eventId` with 409, unless the idempotency key is the first call's. That key is not stored,
+ * Svix rejects a repeated `eventId` with 409, unless the idempotency key is the first call's. That key is not stored,
  * so any key that the caller chose counts. The clients' own keys start with `auto_`, and they mark their retries.
  */
 function mayBeRetry(headers: IncomingHttpHeaders): boolean {
   return 'svix-retry-count' in headers || idempotencyKeyIn(headers)?.startsWith('auto_') === false;
 }
 
-function taken({ eventId }: MessageIn): Problem {
+function idConflict({ eventId }: MessageIn): Problem {
   const field = eventId === undefined ? 'idempotency-key' : 'eventId';
   return Problem.inField(field, 'was used for an earlier message', 409);
 }

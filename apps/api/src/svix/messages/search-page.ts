@@ -1,13 +1,13 @@
 // Svix's lists of messages and attempts, as pages of Hookline's searches. They are newest first.
 import type { DeliveryKey, Direction, Window } from '#store';
-import { svixPageFields, type Iterator, type SvixPage } from '../paging.js';
+import { svixPageFields, type PageIterator, type SvixPage } from '../paging.js';
 
 /** Longer than Hookline's own, since Svix's callers are used to full pages. */
 const BUDGET_MS = 250;
 
 export interface PageTerms {
   limit: number;
-  iterator?: Iterator;
+  iterator?: PageIterator;
   before?: Date;
   after?: Date;
 }
@@ -15,7 +15,7 @@ export interface PageTerms {
 /** What a search found, in the order of the search. */
 export interface Listing<Key, Row extends Key = Key> {
   rows: Row[];
-  /** Where to go on. It lies beyond the last row if the search ran out of time. Null at the end. */
+  /** Where the next page starts. It lies beyond the last row if the search ran out of time. Null at the end. */
   cursor: Key | null;
 }
 
@@ -43,14 +43,14 @@ function goesBack({ iterator, before, after }: PageTerms): boolean {
 export function windowOf<Key>(
   terms: PageTerms,
   positions: Positions<Key>,
-  [on, back]: [Direction, Direction] = ['older', 'newer'],
+  [forward, back]: [Direction, Direction] = ['older', 'newer'],
 ): Omit<Window, 'cursor'> & { cursor?: Key } {
   return {
     limit: terms.limit,
     since: terms.after,
     until: terms.before,
     cursor: terms.iterator && positions.read(terms.iterator.position),
-    direction: goesBack(terms) ? back : on,
+    direction: goesBack(terms) ? back : forward,
     budgetMs: BUDGET_MS,
   };
 }
@@ -66,7 +66,7 @@ export function pageOf<Key, Row extends Key, Item>(
   const done = cursor === null;
   if (!goesBack(terms)) return { data, iterator: far ?? null, prevIterator: near && `-${near}`, done };
   const prevIterator = far && `-${far}`;
-  // An empty page has no item to lead on from, and a caller that follows `iterator` must not start again.
+  // An empty page has no item to continue from, and a caller that follows `iterator` must not start again.
   return { data: data.reverse(), iterator: near ?? prevIterator ?? null, prevIterator, done };
 }
 

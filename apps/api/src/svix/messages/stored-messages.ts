@@ -10,7 +10,7 @@ import type { Listing } from './search-page.js';
 /** What Svix gives in place of a payload that is gone. */
 const EXPIRED = '{"expired":true}';
 
-/** A page ends with the payload that fills it. */
+/** A page ends at the message whose payload brings its total to this size. */
 const PAGE_BYTES = 4 * 1024 * 1024;
 
 export interface StoredMessage extends MessageFacts {
@@ -22,7 +22,7 @@ export interface StoredMessage extends MessageFacts {
 const EVENTS =
   'unnest($1::bigint[]) AS wanted, LATERAL (SELECT * FROM events WHERE seq = wanted OFFSET 0) AS event';
 
-// Publishing a message gives the time of its call, a moment before it is stored, and reading it must give the same.
+// The response to a publish has `published_at` as the message's timestamp, so a read must return that too.
 const FACTS = `
   SELECT seq, tenant, id, type, channels, tags, deliver_at AS "deliverAt", erased_at IS NOT NULL AS "isErased",
     coalesce(CASE WHEN starts_with(id, 'msg_') THEN published_at END, accepted_at) AS "acceptedAt", octet_length(body) AS bytes
@@ -30,7 +30,7 @@ const FACTS = `
   -- Not what is left of a deleted application that had the same tenant id.
   WHERE erased_at IS NULL OR accepted_at >= (SELECT created_at FROM tenants WHERE id = event.tenant)`;
 
-/** The one way from a message's id or its `eventId` to its event. */
+/** Finds a message by its id or its `eventId`. Every route must use this, since it checks the caller's scope. */
 export async function findMessage(
   db: EntityManager,
   caller: Caller,
@@ -53,10 +53,10 @@ export async function withMessages<Key extends DeliveryKey, Row extends Key>(
 ): Promise<Listing<Key, Row & { message: Message }>> {
   const messages = await readEach<StoredMessage>(db, FACTS, rows);
   let bytes = 0;
-  const filling = withContent
+  const lastIndex = withContent
     ? rows.findIndex(({ event }) => (bytes += messages.get(event)?.bytes ?? 0) >= PAGE_BYTES)
     : -1;
-  const kept = filling < 0 ? rows : rows.slice(0, filling + 1);
+  const kept = lastIndex < 0 ? rows : rows.slice(0, lastIndex + 1);
   const bodies = await readEach<{ seq: number; body: string }>(
     db,
     `SELECT seq, body FROM ${EVENTS}`,

@@ -23,32 +23,32 @@ export class CallFailure extends Failure {
 }
 
 /** Repeats the calls to one server: for as long as it responds with 429, and through a short outage. */
-export class Patience {
+export class Retrier {
   private hasResponded = false;
-  private toldAt = -Infinity;
+  private notedAt = -Infinity;
 
   constructor(
     private readonly server: string,
-    private readonly tell: (text: string) => void,
+    private readonly note: (text: string) => void,
   ) {}
 
-  async with<Result>(call: () => Promise<Result>): Promise<Result> {
+  async run<Result>(call: () => Promise<Result>): Promise<Result> {
     const result = await pRetry(call, {
       ...BACKOFF,
       shouldConsumeRetry: ({ error }) => statusOf(error) !== 429,
-      shouldRetry: ({ error, retriesConsumed }) => this.isPassing(error, retriesConsumed + 1),
+      shouldRetry: ({ error, retriesConsumed }) => this.isTransient(error, retriesConsumed + 1),
       onFailedAttempt: async ({ error, retriesConsumed, retriesLeft }) => {
-        if (retriesLeft > 0 && this.isPassing(error, retriesConsumed + 1)) await this.waitAsAsked(error);
+        if (retriesLeft > 0 && this.isTransient(error, retriesConsumed + 1)) await this.waitAsAsked(error);
       },
     });
     this.hasResponded = true;
     return result;
   }
 
-  private isPassing(error: Error, tries: number): boolean {
+  private isTransient(error: Error, tries: number): boolean {
     const status = statusOf(error);
     if (status === undefined) return false;
-    // A wrong address is told at once.
+    // A server that has never responded is probably at a wrong address, so that fails at once.
     if (status === 0) return this.hasResponded;
     return status === 500 ? tries < TRIES_AFTER_500 : status === 429 || status > 501;
   }
@@ -57,9 +57,9 @@ export class Patience {
     const isLimit = statusOf(error) === 429;
     const { retryAfterMs } = error as CallFailure | HooklineError;
     const waitMs = Math.min(retryAfterMs ?? (isLimit ? SECOND : 0), HOUR);
-    if (Date.now() - this.toldAt > 30 * SECOND) {
-      this.toldAt = Date.now();
-      this.tell(
+    if (Date.now() - this.notedAt > 30 * SECOND) {
+      this.notedAt = Date.now();
+      this.note(
         isLimit
           ? `${this.server} limits the rate of calls. Waiting ${Math.ceil(waitMs / SECOND)} s…`
           : `${error.message} Trying again…`,
@@ -73,16 +73,16 @@ function statusOf(error: Error): number | undefined {
   return error instanceof CallFailure || error instanceof HooklineError ? error.status : undefined;
 }
 
-/** For changes that can be made twice. Each try has its own idempotency key, since that of a 500 is used up. */
-export class PatientClient extends AdminClient {
+/** For changes that can be made twice. Each try has its own idempotency key, since a key that got a 500 cannot be used again. */
+export class RetryingClient extends AdminClient {
   constructor(
     address: Address,
-    private readonly patience: Patience,
+    private readonly retrier: Retrier,
   ) {
     super(address);
   }
 
   protected override call(method: Method, route: string, input?: object): Promise<unknown> {
-    return this.patience.with(() => super.call(method, route, input));
+    return this.retrier.run(() => super.call(method, route, input));
   }
 }
