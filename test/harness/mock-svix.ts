@@ -94,8 +94,9 @@ export class MockSvix {
         .end(typeof body === 'string' ? body : JSON.stringify(body));
 
     if (token === this.publisherToken) return send(202, await this.publish(names[0], request.body));
-    if (token !== this.readerToken)
+    if (token !== this.readerToken) {
       return send(401, { code: 'authentication_failed', detail: `${token} is wrong` });
+    }
     if (response.req.method !== 'GET') {
       this.rejectedWrites.push(`${response.req.method} ${pathname}`);
       return send(405, {});
@@ -114,8 +115,9 @@ export class MockSvix {
   }
 
   private readOthers(kind: string | undefined, names: string[], query: URLSearchParams): unknown {
-    if (kind === 'operational-webhook')
+    if (kind === 'operational-webhook') {
       return this.operationalWebhooks && pageOf(this.operationalWebhooks, query);
+    }
     if (kind !== 'event-type' || names.length > 0) return undefined;
     const types = this.eventTypes.filter(
       ({ archived }) => !archived || query.get('include_archived') === 'true',
@@ -131,19 +133,21 @@ export class MockSvix {
   }
 
   private readApplications([name, list, id, part = '']: string[], query: URLSearchParams): unknown {
-    if (name === undefined)
+    if (name === undefined) {
       return pageOf(
         this.applications.map(({ fields }) => fields),
         query,
       );
+    }
     const application = this.find(name);
     if (!application) return undefined;
     if (list === 'destination') return this.operationalWebhooks && pageOf(application.destinations, query);
-    if (id === undefined)
+    if (id === undefined) {
       return pageOf(
         application.endpoints.map(({ fields }) => fields),
         query,
       );
+    }
     const endpoint = application.endpoints.find(({ fields }) => fields.id === id);
     if (!endpoint) return undefined;
     const headers = Object.entries(endpoint.headers);

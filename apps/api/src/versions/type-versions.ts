@@ -90,8 +90,9 @@ export class TypeVersions {
       buildBody({ ...head, data: Buffer.from(example) }),
       OPERATOR,
     );
-    if (result.failure !== undefined)
+    if (result.failure !== undefined) {
       throw Problem.inField(field, `fails on the next newer example. ${result.cause}`);
+    }
     const made = dataOf(result.body).toString();
     const violation = await violationIn(type, { schema: draft.schema, example: made });
     if (violation) {

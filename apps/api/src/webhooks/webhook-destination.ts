@@ -36,8 +36,9 @@ export function destinationAfter(
     if (before[name] === undefined) {
       throw Problem.inField(field, 'stands for a stored value, but there is none; give the value itself');
     }
-    if (isBound && isElsewhere)
+    if (isBound && isElsewhere) {
       throw Problem.inField(field, 'must be given again, since the destination changes');
+    }
     after[name] = before[name];
   }
   return after as DestinationFields;

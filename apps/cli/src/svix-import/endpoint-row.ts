@@ -129,8 +129,9 @@ export function withoutRejectedFields(
 ): EndpointRow | undefined {
   const { errors = [], detail = '' } = result;
   const faulty = [...new Set(errors.map(({ field }) => field.replace(/\.[^]*/, '')))];
-  if (faulty.length === 0 || !faulty.every((field) => OMITTABLE.includes(field) && field in row.fields))
+  if (faulty.length === 0 || !faulty.every((field) => OMITTABLE.includes(field) && field in row.fields)) {
     return undefined;
+  }
   const fields = without(row.fields, (_, field) => faulty.includes(field));
   const what = `Its ${faulty.join(' and ')} had to be left out (${detail})`;
   if (!faulty.includes('transform')) return { fields, problems: [...row.problems, what] };

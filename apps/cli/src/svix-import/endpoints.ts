@@ -108,15 +108,17 @@ async function finishEndpoint(
         'It is paused in Hookline. When it is ready, run `hookline webhooks resume`',
       );
     }
-    if (stored && !stored.svix_id)
+    if (stored && !stored.svix_id) {
       report.note(subject, 'It takes over this webhook, which has its id, uid or URL');
+    }
     if (result === 'created' && mayBeInGracePeriod(row.endpoint)) {
       report.note(subject, 'It changed within a day. If its secret was rotated, only the new one signs here');
     }
   } else if (stored) {
     // Otherwise it would go on sending to a URL, or events of a type, that its owner has taken back.
-    if (!stored.paused && !dryRun)
+    if (!stored.paused && !dryRun) {
       await api.patch('/api/webhooks/{id}', { path: { id: stored.id }, body: { paused: true } });
+    }
     report.notCarried(subject, `It is paused, since Hookline rejects what it has become: ${detail}`);
   } else {
     report.notCarried(subject, `Hookline rejects it: ${detail}`);

@@ -57,8 +57,9 @@ function addressOf(svixUrl: string, hookline: Address): Address {
   const url = baseUrlOf(svixUrl, 'Svix');
   if (url === hookline.url) throw new UsageError(`${url} is Hookline's own address. Give that of Svix.`);
   const key = secret('SVIX_AUTH_TOKEN')?.trim();
-  if (!key)
+  if (!key) {
     throw new UsageError("Give Svix's token in SVIX_AUTH_TOKEN, or its file in SVIX_AUTH_TOKEN_FILE.");
+  }
   checkFitsHeader("Svix's token", key);
   return { url, key };
 }

@@ -17,8 +17,9 @@ export interface ImportRow {
 export async function webhooksOf({ api }: ImportRun, { tenant, isNew }: Target): Promise<Webhook[]> {
   const webhooks: Webhook[] = [];
   if (isNew) return webhooks;
-  for await (const webhook of api.list('/api/webhooks', { query: { tenant, limit: 250 } }))
+  for await (const webhook of api.list('/api/webhooks', { query: { tenant, limit: 250 } })) {
     webhooks.push(webhook);
+  }
   return webhooks;
 }
 
