@@ -171,8 +171,8 @@ function columnsOf(fields: TenantChanges): Partial<Tenant> {
     retention: fields.retention,
     publishRateLimit: fields.publish_rate_limit,
     deliveryRateLimit: fields.delivery_rate_limit,
-    svixId: fields.svix?.id,
-    svixUid: fields.svix?.uid,
+    svixId: fields.svix === null ? null : fields.svix?.id,
+    svixUid: fields.svix === null ? null : fields.svix?.uid,
   };
 }
 
