@@ -73,6 +73,8 @@ test("a tenant of Hookline's own API is an application too", async () => {
     uid: null,
     name: 'Named',
   });
+  await api.call(200, 'PATCH', '/api/tenants/native', { svix: null });
+  expect(await api.call(200, 'GET', `${APPS}/native`)).toMatchObject({ id: 'native', uid: 'native' });
 });
 
 test("sending back a rate that is too high for Svix's clients does not lower it", async () => {
