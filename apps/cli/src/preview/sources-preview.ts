@@ -2,12 +2,14 @@ import { latestRecords } from '#bus';
 import { KAFKA_SECURITY_VARIABLES, sourceOf, type Settings } from '#core';
 import { EndpointCache, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
-import { openDatabase } from '#store';
+import { openDatabase, sqlStateOf } from '#store';
 import { chooseEnvironment } from '../doctor/environment.js';
 import { readPartialSettings } from '../settings/partial-settings.js';
 import { printable } from '../terminal/words.js';
 import { describePreviews } from './describe.js';
 import { previewOf } from './preview.js';
+
+const UNDEFINED_TABLE = '42P01';
 
 const NEEDED = [
   'KAFKA_BROKERS',
@@ -56,9 +58,11 @@ async function readEndpoints({ databaseUrl }: Settings): Promise<EndpointCache |
     await endpoints.refresh().finally(() => database.destroy());
     return endpoints;
   } catch (error) {
-    console.error(
-      `Webhooks and the schemas of event types are not checked, since Postgres cannot be read: ${reasonOf(error)}`,
-    );
+    const why =
+      sqlStateOf(error) === UNDEFINED_TABLE
+        ? 'Hookline has not run on this database yet.'
+        : `Postgres cannot be read: ${reasonOf(error)}`;
+    console.error(`Webhooks and the schemas of event types are not checked, since ${why}`);
     return undefined;
   }
 }
