@@ -11,7 +11,7 @@ test.concurrent(
     );
 
     expect(exitCode).toBe(1);
-    expect(failures).toMatchObject([{ check: 'lost' }]);
+    expect(failures).toMatchObject([{ check: 'lost' }, { check: 'miscounted' }]);
     expect(failures[0]!.examples[0]).toMatch(/acknowledged over http .* \(before any fault\)/);
   },
   TIMEOUT_MS,
@@ -23,7 +23,8 @@ test.concurrent(
     const { failures, exitCode } = await chaos('--plant=ignore-order', '--faults=0');
 
     expect(exitCode).toBe(1);
-    expect(failures).toMatchObject([{ check: 'out-of-order' }]);
+    // The planted bug drops each event's key, which a Kafka destination's records show too.
+    expect(failures).toMatchObject([{ check: 'corrupt' }, { check: 'out-of-order' }]);
   },
   TIMEOUT_MS,
 );

@@ -38,7 +38,7 @@ test('it installs no server package, and loads by import and by require, with Ne
   const installed = await readdir(join(project, 'node_modules'));
   expect(installed.filter((name) => /nest|kafka|^pg|typeorm|express/.test(name))).toEqual([]);
   await expectToLoad(ALONE);
-  await borrow('@nestjs/common');
+  await Promise.all(['@nestjs/common', 'rxjs'].map(borrow));
   await expectToLoad(WITH_NEST);
 });
 
