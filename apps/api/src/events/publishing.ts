@@ -100,8 +100,9 @@ export class Publishing {
       const { event } = await this.publishOne(caller, headers, unread(body, 0));
       return { status: 202, answer: { data: { id: event.id } } };
     }
-    if (batch.length > MAX_BATCH.events)
+    if (batch.length > MAX_BATCH.events) {
       throw new Problem(413, `a batch may hold ${MAX_BATCH.events} events`);
+    }
     return this.asCall(headers, body.length, batch.length, async (call) => {
       const take: Take = (bytes, position) => this.intake.take(caller, unread(bytes, position), call);
       return publicationOf(await resultsOf(owner, batch, take, call.rateCheck));

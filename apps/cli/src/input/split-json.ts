@@ -73,9 +73,7 @@ const LINE_FEED = 0x0a;
  * The lines that each chunk completes, with their endings. They stay bytes, since decoding would hide any that are
  * not UTF-8.
  */
-async function* linesOf(
-  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
-): AsyncGenerator<Buffer[], void> {
+async function* linesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer[], void> {
   let unfinished: Buffer[] = [];
   for await (const chunk of chunks) {
     const lines: Buffer[] = [];
