@@ -76,16 +76,24 @@ export class ApplicationsService {
     return presentApplication(await this.find(caller, name));
   }
 
-  async create(caller: Caller, fields: ApplicationIn, mayExist: boolean): Promise<Upserted<Application>> {
+  /** Services often call this with `mayExist` before each message, and then it only reads. */
+  create(caller: Caller, fields: ApplicationIn, mayExist: boolean): Promise<Upserted<Application>> {
+    const { uid } = fields;
+    return upsert({
+      find: async () => (mayExist && uid ? this.names.find(uid) : null),
+      create: () => this.add(caller, fields),
+      replace: (tenant) => this.get(caller, svixNamesOf(tenant).id),
+    });
+  }
+
+  private async add(caller: Caller, fields: ApplicationIn): Promise<Application> {
     const svix = { id: newId('app'), uid: fields.uid ?? null };
     try {
       await this.tenants.create(caller, { ...changesOf(fields), id: svix.uid ?? svix.id, svix });
-      return { item: await this.get(caller, svix.id), isNew: true };
+      return await this.get(caller, svix.id);
     } catch (error) {
       if (!(error instanceof Problem) || error.status !== 409 || svix.uid === null) throw error;
-      const holder = await this.names.find(svix.uid);
-      if (holder && mayExist) return { item: presentApplication(holder), isNew: false };
-      const message = holder
+      const message = (await this.names.find(svix.uid))
         ? 'is taken by another application'
         : "is taken: another application was made with it, and it is still that one's tenant id";
       throw Problem.inField('uid', message, 409);
@@ -95,7 +103,7 @@ export class ApplicationsService {
   put(caller: Caller, name: string, fields: ApplicationIn): Promise<Upserted<Application>> {
     return upsert({
       find: () => this.names.find(name),
-      create: async () => (await this.create(caller, fields, false)).item,
+      create: () => this.add(caller, fields),
       replace: () => this.patch(caller, name, { ...UNSET, ...fields }),
     });
   }
