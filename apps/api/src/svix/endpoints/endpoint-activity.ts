@@ -84,10 +84,7 @@ export class EndpointActivity {
     const { event_id: id } = await this.pinger.ping(caller, webhookId, { type, example }, callerLeft);
     caller.madeEventId = id;
     const { acceptedAt } = await findEvent(this.db, caller, id, tenant);
-    return messageJson(
-      { tenant, id, type, acceptedAt, channels: null, tags: null, deliverAt: null },
-      example,
-    );
+    return messageJson({ id, type, acceptedAt, channels: null, tags: null, deliverAt: null }, example);
   }
 
   async stats(caller: Caller, path: EndpointPath, query: StatsQuery): Promise<EndpointStats> {

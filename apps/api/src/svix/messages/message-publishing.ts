@@ -53,7 +53,6 @@ export class MessagePublishing {
     // The first message was erased, so this one cannot be confirmed as its repeat, and it will not be sent.
     if (first?.isErased) throw idConflict(fields);
     const facts: MessageFacts = {
-      tenant: tenant.id,
       id: event.id,
       type: event.type,
       acceptedAt: first?.acceptedAt ?? new Date(event.publishedAt),

@@ -6,7 +6,6 @@ import { eventIdOf } from './message-ids.js';
 export const NO_PAYLOAD = '{}';
 
 export interface MessageFacts {
-  tenant: string;
   id: string;
   type: string;
   acceptedAt: Date;

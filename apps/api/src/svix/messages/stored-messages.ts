@@ -15,6 +15,7 @@ const PAGE_BYTES = 4 * 1024 * 1024;
 
 export interface StoredMessage extends MessageFacts {
   seq: number;
+  tenant: string;
   isErased: boolean;
   bytes: number;
 }
