@@ -5,6 +5,7 @@ import { reasonOf } from '#runtime';
 /** Text with a zero byte, or that is not UTF-8. */
 const UNSTORABLE_TEXT = '22021';
 const TIMED_OUT = '57014';
+export const UNDEFINED_TABLE = '42P01';
 const DATA_EXCEPTIONS = '22';
 /** The part of Postgres that runs a trigger's RAISE, which can give any SQLSTATE and any message. */
 const RAISE = 'exec_stmt_raise';

@@ -2,14 +2,12 @@ import { latestRecords } from '#bus';
 import { KAFKA_SECURITY_VARIABLES, sourceOf, type Settings } from '#core';
 import { EndpointCache, RecordReader } from '#pipeline';
 import { reasonOf } from '#runtime';
-import { openDatabase, sqlStateOf } from '#store';
+import { UNDEFINED_TABLE, openDatabase, sqlStateOf } from '#store';
 import { chooseEnvironment } from '../doctor/environment.js';
 import { readPartialSettings } from '../settings/partial-settings.js';
 import { printable } from '../terminal/words.js';
 import { describePreviews } from './describe.js';
 import { previewOf } from './preview.js';
-
-const UNDEFINED_TABLE = '42P01';
 
 const NEEDED = [
   'KAFKA_BROKERS',

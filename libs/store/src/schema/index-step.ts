@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EntityManager } from 'typeorm';
 import { SECOND } from '#core';
-import { sqlStateOf } from '../errors.js';
+import { UNDEFINED_TABLE, sqlStateOf } from '../errors.js';
 import { buildIndex, indexState, type IndexDefinition } from '../sql/concurrent-index.js';
 import { lockIndexBuilds } from '../sql/locks.js';
 import { givingWay } from './give-way.js';
-
-const UNDEFINED_TABLE = '42P01';
 
 /** Builds the index unless it is there, and repairs an index that an interrupted build has left invalid. */
 export function ensureIndex(db: EntityManager, url: string, index: IndexDefinition): Promise<void> {
