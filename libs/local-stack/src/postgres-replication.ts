@@ -10,6 +10,11 @@ export async function reconfigure(url: string, name: string, value: string): Pro
   await until(url, `current_setting('${name}') = '${value}'`);
 }
 
+/** A standby takes connections before it has made its own, and until then a primary shuts down without it. */
+export function untilStreaming(standbyUrl: string): Promise<void> {
+  return until(standbyUrl, `EXISTS (SELECT FROM pg_stat_wal_receiver WHERE status = 'streaming')`);
+}
+
 export async function detach(standbyUrl: string, primaryUrl: string): Promise<void> {
   const [primary] = await runSql<{ lsn: string }>(primaryUrl, 'SELECT pg_current_wal_flush_lsn() AS lsn');
   await until(standbyUrl, `pg_last_wal_receive_lsn() >= '${String(primary?.lsn)}'`);

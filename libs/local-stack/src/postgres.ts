@@ -7,7 +7,7 @@ import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { choosePort, LOOPBACK } from './ports.js';
 import { type PostgresHome, withPostgresHome } from './postgres-home.js';
-import { detach, promote, reconfigure } from './postgres-replication.js';
+import { detach, promote, reconfigure, untilStreaming } from './postgres-replication.js';
 import { pathOf } from './programs.js';
 import { remember } from './remember.js';
 import { SERVER_MARK, ServerProcess, untilPreviousServerExits } from './server-process.js';
@@ -33,7 +33,7 @@ export interface LocalPostgres {
   backUp: () => Promise<void>;
   /** Replaces a stopped server's data with the backup, which is used up. */
   restore: () => Promise<void>;
-  /** Starts an asynchronous standby of it, with the same password. */
+  /** Starts an asynchronous standby of it, with the same password, and waits until that is connected to it. */
   startStandby: (directory: string) => Promise<LocalStandby>;
   /** Sets `default_transaction_read_only`, for open connections too, as one does to fence a former primary. */
   setReadOnly: (isReadOnly: boolean) => Promise<void>;
@@ -118,6 +118,7 @@ async function startServer(options: PostgresOptions, primary?: URL): Promise<Loc
     restore,
     startStandby: async (directory) => {
       const standby = await startServer({ directory }, new URL(url));
+      await untilStreaming(standby.url);
       return { ...standby, detach: () => detach(standby.url, url), promote: () => promote(standby.url) };
     },
     setReadOnly: (isReadOnly) => reconfigure(url, 'default_transaction_read_only', isReadOnly ? 'on' : 'off'),
