@@ -93,3 +93,10 @@ export function onceEnded({ raw: response, request: { socket } }: FastifyReply, 
   // A response that waits behind others on its connection never hears that the connection has closed.
   socket.setMaxListeners(0).on('close', end);
 }
+
+/** Aborts once the whole answer has been written, or the caller has left. */
+export function endSignalOf(reply: FastifyReply): AbortSignal {
+  const ended = new AbortController();
+  onceEnded(reply, () => ended.abort());
+  return ended.signal;
+}

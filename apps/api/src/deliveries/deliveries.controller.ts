@@ -1,6 +1,6 @@
 import { Body, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Who, onceEnded, type Caller } from '../access/caller.js';
+import { Who, endSignalOf, type Caller } from '../access/caller.js';
 import { SUPPORT_VIEWS } from '../access/support-views.js';
 import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
@@ -154,8 +154,6 @@ export class DeliveriesController {
     @Body({ schema: testOrder }) order: TestOrder,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<TestResult> {
-    const callerLeft = new AbortController();
-    onceEnded(reply, () => callerLeft.abort());
-    return this.pinger.ping(caller, id, order, callerLeft.signal);
+    return this.pinger.ping(caller, id, order, endSignalOf(reply));
   }
 }

@@ -2,7 +2,7 @@ import { Body, Param, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Authenticator } from '../access/authenticator.js';
-import { Who, onceEnded, type Caller } from '../access/caller.js';
+import { Who, endSignalOf, type Caller } from '../access/caller.js';
 import { idPath, type IdPath } from '../http/fields.js';
 import { resourceOf, wrap, type Resource } from '../http/paging.js';
 import { ApiController, Route } from '../http/routes.js';
@@ -38,10 +38,8 @@ export class PullController {
     @Body({ schema: pullOrder }) order: PullOrder,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Resource<PulledDelivery[]>> {
-    const ended = new AbortController();
-    onceEnded(reply, () => ended.abort());
     const checkKey = (): Promise<unknown> => this.authenticator.require(reply.request);
-    return wrap(this.pulls.pull({ caller, ended: ended.signal, checkKey }, id, order));
+    return wrap(this.pulls.pull({ caller, ended: endSignalOf(reply), checkKey }, id, order));
   }
 
   @Post('ack')

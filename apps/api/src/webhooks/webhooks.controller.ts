@@ -1,6 +1,6 @@
 import { Body, Delete, Get, Param, Patch, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Who, onceEnded, type Caller } from '../access/caller.js';
+import { Who, endSignalOf, type Caller } from '../access/caller.js';
 import { SUPPORT_VIEWS } from '../access/support-views.js';
 import { ofPage, ofResource } from '../access/withholding.js';
 import { idPath, type IdPath } from '../http/fields.js';
@@ -118,9 +118,7 @@ export class WebhooksController {
     @Body({ schema: verifying }) order: Verifying,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Resource<Verification>> {
-    const callerLeft = new AbortController();
-    onceEnded(reply, () => callerLeft.abort());
-    return wrap(this.verifier.verify(caller, id, order, callerLeft.signal));
+    return wrap(this.verifier.verify(caller, id, order, endSignalOf(reply)));
   }
 
   @Delete(':id')

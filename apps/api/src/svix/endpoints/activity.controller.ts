@@ -1,6 +1,6 @@
 import { Body, Get, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Who, onceEnded, type Caller } from '../../access/caller.js';
+import { Who, endSignalOf, type Caller } from '../../access/caller.js';
 import { idPath, type IdPath } from '../../http/fields.js';
 import { Route, SvixController } from '../../http/routes.js';
 import { ReturnsJsonText } from '../raw-json.js';
@@ -56,9 +56,7 @@ export class EndpointActivityController {
     @Body({ schema: exampleOrder }) { eventType }: ExampleOrder,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<string> {
-    const callerLeft = new AbortController();
-    onceEnded(reply, () => callerLeft.abort());
-    return this.activity.sendExample(caller, path, eventType, callerLeft.signal);
+    return this.activity.sendExample(caller, path, eventType, endSignalOf(reply));
   }
 
   @Get('stats')
