@@ -5,11 +5,7 @@ import type { EventStory } from '../events/event.schemas.js';
 import type { JobView } from '../jobs/job.schemas.js';
 import type { RejectedDetail, RejectedView } from '../rejected/rejected.schemas.js';
 import type { Webhook } from '../webhooks/webhook.schemas.js';
-import { HIDDEN, byField, hidden } from './withholding.js';
-
-function shown<Field extends string>(...fields: Field[]): Record<Field, 'shown'> {
-  return Object.fromEntries(fields.map((field) => [field, 'shown'])) as Record<Field, 'shown'>;
-}
+import { HIDDEN, byField, hidden, shown } from './withholding.js';
 
 const diagnosis = (full: Diagnosis | null): Diagnosis | null => full && withoutQuotes(full);
 

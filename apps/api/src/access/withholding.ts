@@ -28,6 +28,10 @@ export function byField<Item extends object>(decisions: Decisions<Item>): Withho
   };
 }
 
+export function shown<Field extends string>(...fields: Field[]): Record<Field, 'shown'> {
+  return Object.fromEntries(fields.map((field) => [field, 'shown'])) as Record<Field, 'shown'>;
+}
+
 /** Null stays null, so that a caller can tell whether there is anything. */
 export function hidden<Text extends string | null>(text: Text): Text | string {
   return text === null ? text : HIDDEN;

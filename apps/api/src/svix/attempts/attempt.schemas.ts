@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { name } from '#core';
 import type { FoundAttempt } from '#store';
-import { byField, hidden } from '../../access/withholding.js';
+import { byField, hidden, shown } from '../../access/withholding.js';
 import { wholeNumberInQuery } from '../../http/fields.js';
 import { queryFlag } from '../fields.js';
 import { NO_PAYLOAD, messageForSupport, type Message } from '../messages/message.js';
@@ -90,17 +90,9 @@ function responseOf({ excerpt, responseStatus, error }: FoundAttempt): string {
 }
 
 export const attemptForSupport = byField<MessageAttempt>({
-  id: 'shown',
-  msgId: 'shown',
-  endpointId: 'shown',
-  url: 'shown',
-  timestamp: 'shown',
+  ...shown('id', 'msgId', 'endpointId', 'url', 'timestamp'),
   response: hidden,
-  responseStatusCode: 'shown',
-  responseDurationMs: 'shown',
-  status: 'shown',
-  statusText: 'shown',
-  triggerType: 'shown',
+  ...shown('responseStatusCode', 'responseDurationMs', 'status', 'statusText', 'triggerType'),
   msg: (message) => message && messageForSupport(message),
 });
 

@@ -1,4 +1,4 @@
-import { byField } from '../../access/withholding.js';
+import { byField, shown } from '../../access/withholding.js';
 import { RawJson, toJson } from '../raw-json.js';
 import { eventIdOf } from './message-ids.js';
 
@@ -42,12 +42,6 @@ export function messageJson(message: MessageFacts, payload: string): string {
 
 /** What the role `support` sees. The clients need an object for a payload. */
 export const messageForSupport = byField<Message>({
-  id: 'shown',
-  eventId: 'shown',
-  eventType: 'shown',
-  timestamp: 'shown',
-  channels: 'shown',
-  tags: 'shown',
-  deliverAt: 'shown',
+  ...shown('id', 'eventId', 'eventType', 'timestamp', 'channels', 'tags', 'deliverAt'),
   payload: () => new RawJson('{"hidden":true}'),
 });
