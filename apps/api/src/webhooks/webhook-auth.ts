@@ -2,7 +2,7 @@
 import { MASK, type Auth, type RequestFormat } from '#core';
 import type { ReadableSecrets } from '#pipeline';
 import { Problem } from '../http/problem.js';
-import { checkWhole, keep } from './webhook-credentials.js';
+import { checkWhole, storedValue } from './webhook-credentials.js';
 import type { WebhookChanges } from './webhook.schemas.js';
 
 type Stored = ReadableSecrets['auth'];
@@ -36,7 +36,7 @@ export function authAfter(changes: WebhookChanges, stored: Stored, circumstances
     return given;
   }
   const before = stored && secretOf(stored);
-  const secret = keep(field, before?.name === name ? before.value : undefined);
+  const secret = storedValue(field, before?.name === name ? before.value : undefined);
   if (isBound && isElsewhere) {
     throw Problem.inField(field, 'must be given again, since the URL changes to another server');
   }

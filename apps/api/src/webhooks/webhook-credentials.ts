@@ -50,23 +50,23 @@ function unmask(given: WebhookChanges['headers'], { headers }: Credentials): Rec
   return Object.fromEntries(
     Object.entries(given ?? {}).map(([name, value]) => [
       name,
-      value === MASK ? keep(`headers.${name}`, stored.get(name.toLowerCase())) : value,
+      value === MASK ? storedValue(`headers.${name}`, stored.get(name.toLowerCase())) : value,
     ]),
   );
 }
 
 function resolveTls(given: WebhookChanges['tls'], { tls }: Credentials): NonNullable<Credentials['tls']> {
   const { has_ca, has_client_certificate, ...pems } = given ?? {};
-  if (has_ca) pems.ca ??= keep('tls.has_ca', tls?.ca);
+  if (has_ca) pems.ca ??= storedValue('tls.has_ca', tls?.ca);
   if (has_client_certificate && pems.cert === undefined && pems.key === undefined) {
-    pems.cert = keep('tls.has_client_certificate', tls?.cert);
+    pems.cert = storedValue('tls.has_client_certificate', tls?.cert);
     pems.key = tls?.key;
   }
   return pems;
 }
 
 /** The stored value that a mask stands for. */
-export function keep(field: string, stored: string | undefined): string {
+export function storedValue<Value>(field: string, stored: Value | undefined): Value {
   if (stored !== undefined) return stored;
   throw Problem.inField(field, 'stands for a stored value, but there is none; give the value itself');
 }

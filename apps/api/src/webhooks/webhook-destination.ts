@@ -4,7 +4,7 @@ import { MASK, destinationType, secretFieldsOf, type DestinationFields } from '#
 import type { ReadableSecrets } from '#pipeline';
 import type { Endpoint } from '#store';
 import { Problem } from '../http/problem.js';
-import { checkWhole } from './webhook-credentials.js';
+import { checkWhole, storedValue } from './webhook-credentials.js';
 import type { Webhook, WebhookChanges } from './webhook.schemas.js';
 
 type Fields = Record<string, unknown> & Pick<DestinationFields, 'type'>;
@@ -33,13 +33,10 @@ export function destinationAfter(
       if (typeof value === 'string') checkWhole(field, value);
       continue;
     }
-    if (before[name] === undefined) {
-      throw Problem.inField(field, 'stands for a stored value, but there is none; give the value itself');
-    }
+    after[name] = storedValue(field, before[name]);
     if (isBound && isElsewhere) {
       throw Problem.inField(field, 'must be given again, since the destination changes');
     }
-    after[name] = before[name];
   }
   return after as DestinationFields;
 }
