@@ -56,9 +56,9 @@ export class Keyring implements OnModuleInit {
     return this.isAdminKey(secret) ? ADMIN : null;
   }
 
+  /** For a secret that fits `STORED_KEY`, as HOOKLINE_ADMIN_KEY may. */
   async identify(secret: string): Promise<Key | null> {
     if (this.asAdmin(secret)) return ADMIN;
-    if (!STORED_KEY.test(secret)) return null;
     const digest = hash('sha256', secret);
     let found = this.recent.get(digest);
     if (!found) {

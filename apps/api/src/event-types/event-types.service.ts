@@ -163,10 +163,7 @@ export async function saveEventType(
 }
 
 /** Versions are checked before the lock is taken, so a call that only keeps them could bring back older ones. */
-function checkVersionsUnchanged(
-  checked: EventType | null | undefined,
-  latest: EventType | null | undefined,
-): void {
+function checkVersionsUnchanged(checked: EventType | null, latest: EventType | null): void {
   if (isDeepStrictEqual(checked?.versions ?? [], latest?.versions ?? [])) return;
   throw new Problem(409, "the type's versions were changed meanwhile; try again");
 }

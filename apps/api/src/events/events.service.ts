@@ -96,7 +96,7 @@ export async function findEvent(
   id: string,
   tenant: string | undefined,
 ): Promise<StoredEvent> {
-  const [seq, another] = await findEventSeqs(db, id, caller.where(tenant).tenant, caller.sight);
+  const [seq, another] = await findEventSeqs(db, id, caller.scope(tenant), caller.sight);
   if (another) {
     throw Problem.inField('tenant', 'is needed, since several have an event with this id', 409);
   }

@@ -19,7 +19,7 @@ export const previewOrder = newWebhook
   });
 export type PreviewOrder = z.infer<typeof previewOrder>;
 
-export const previewedEvent = z
+const previewedEvent = z
   .object({
     id: z.string(),
     type: z.string(),

@@ -5,7 +5,7 @@ import type { DeliveryView } from '../../deliveries/delivery.schemas.js';
 
 /** In the order of their numbers. */
 export const STATUS_TEXTS = ['success', 'pending', 'fail', 'sending', 'canceled'] as const;
-export type StatusText = (typeof STATUS_TEXTS)[number];
+type StatusText = (typeof STATUS_TEXTS)[number];
 
 export interface Status {
   status: number;
