@@ -69,7 +69,7 @@ export class Transport {
       return input.asText && response.ok && isDocument ? data : this.read(response, data, error);
     } catch (error) {
       signal?.throwIfAborted();
-      throw error instanceof HooklineError ? error : this.silence(error);
+      throw error instanceof HooklineError ? error : this.noAnswerError(error);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
@@ -89,7 +89,7 @@ export class Transport {
     throw new HooklineError(problemOf(status, statusText, detail), { isUnreachable: true, retryAfterMs });
   }
 
-  private silence(cause: unknown): HooklineError {
+  private noAnswerError(cause: unknown): HooklineError {
     const detail = `Hookline does not answer at ${this.url} (${reasonOf(cause)}).`;
     return new HooklineError(problemOf(0, 'No answer', detail), { isUnreachable: true, cause });
   }

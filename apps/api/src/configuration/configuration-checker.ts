@@ -19,7 +19,7 @@ import { TypeVersions } from '../versions/type-versions.js';
 import { findEndpoint } from '../webhooks/find-endpoint.js';
 import { ScriptChecks } from '../webhooks/script-checks.js';
 import { columnsOf, differing } from '../webhooks/webhook-columns.js';
-import { changeOver } from '../webhooks/webhook-rotation.js';
+import { signatureRotation } from '../webhooks/webhook-rotation.js';
 import { WebhookRules } from '../webhooks/webhook-rules.js';
 import { newWebhook, webhookChanges, type WebhookChanges } from '../webhooks/webhook.schemas.js';
 import type {
@@ -103,7 +103,7 @@ export class ConfigurationChecker {
     const given = parseInput(newWebhook.shape.secret, secret, 'secret');
     const others = {
       url: changes.url !== undefined && address.url !== before.url,
-      signature: changeOver(changes, secrets, before) !== undefined,
+      signature: signatureRotation(changes, secrets, before) !== undefined,
       dedicated_topic: changes.dedicated_topic === (before.topicNumber === null),
       secret: given && ![stored.secret, stored.nextSecret].some((one) => one && isSameSecret(given, one)),
     };

@@ -68,10 +68,10 @@ export class IdempotencyInterceptor implements NestInterceptor {
     const earlier = await claimCall(this.db, call);
     if (earlier) return answerAgain(call, earlier, reply);
 
-    const renewals = setInterval(() => void this.note(() => renewCall(this.db, call.id)), RENEWAL_MS);
+    const renewals = setInterval(() => void this.tryToStore(() => renewCall(this.db, call.id)), RENEWAL_MS);
     try {
       const answer = (await lastValueFrom(next.handle())) as { event_id?: string } | undefined;
-      await this.note(() =>
+      await this.tryToStore(() =>
         keepAnswer(this.db, call, {
           answer: call.box.seal(JSON.stringify({ answer, status: reply.statusCode }), 'answer'),
           tenant: caller.subject,
@@ -80,7 +80,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
       );
       return answer;
     } catch (error) {
-      await this.note(() => (error instanceof Problem ? releaseCall : interruptCall)(this.db, call.id));
+      await this.tryToStore(() => (error instanceof Problem ? releaseCall : interruptCall)(this.db, call.id));
       throw error;
     } finally {
       clearInterval(renewals);
@@ -88,7 +88,7 @@ export class IdempotencyInterceptor implements NestInterceptor {
   }
 
   /** If this fails, the caller still gets its answer. The claim runs out, and a repeat is told so. */
-  private async note(write: () => Promise<void>): Promise<void> {
+  private async tryToStore(write: () => Promise<void>): Promise<void> {
     try {
       await write();
     } catch (error) {

@@ -34,7 +34,7 @@ export class ExportService {
   ) {}
 
   async page(caller: Caller, id: string, query: ExportQuery): Promise<Page<ExportedItem>> {
-    const tenant = await this.tenants.findTraces(caller.scope(id));
+    const tenant = await this.tenants.requireKnown(caller.scope(id));
     const { entries, next } = await (query.cursor?.endpoint === AMONG.rejections
       ? this.listRejections(caller, tenant, query)
       : this.listEvents(caller, tenant, query));

@@ -127,7 +127,7 @@ export class TenantsService {
 
   /** Its webhooks and keys go at once, in the transaction that makes the job for its events. */
   async erase(caller: Caller, id: string): Promise<JobView> {
-    const tenant = await this.findTraces(caller.scope(id));
+    const tenant = await this.requireKnown(caller.scope(id));
     const jobs: Job[] = [];
     await changeEndpoints(this.db, async (db) => {
       caller.preconditions.check('tenant', await lockedEtagOf(db, tenant));
@@ -141,19 +141,19 @@ export class TenantsService {
   }
 
   async eraseKey(caller: Caller, id: string, { key, dry_run }: KeyErasure): Promise<JobView> {
-    const tenant = await this.findTraces(caller.scope(id));
+    const tenant = await this.requireKnown(caller.scope(id));
     if (!dry_run) await eraseRejectionsWithKey(this.db, tenant, Buffer.from(key));
     return this.jobs.start('erase', tenant, { ...hashesOf(caller, { key }), dry_run });
   }
 
   async eraseTag(caller: Caller, id: string, { tag, dry_run }: TagErasure): Promise<JobView> {
-    const tenant = await this.findTraces(caller.scope(id));
+    const tenant = await this.requireKnown(caller.scope(id));
     if (!dry_run) await eraseRejectionsWithTag(this.db, tenant, tag);
     return this.jobs.start('erase', tenant, { ...hashesOf(caller, { tag }), dry_run });
   }
 
   /** A tenant can have events and no row in `tenants`, so the events are looked at too. */
-  async findTraces(tenant: string): Promise<string> {
+  async requireKnown(tenant: string): Promise<string> {
     const isKnown =
       (await this.db.existsBy(Tenant, { id: tenant })) ||
       (await this.db.existsBy(RejectedRecord, { tenant: aloneOrShared(tenant) })) ||

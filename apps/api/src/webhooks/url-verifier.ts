@@ -66,15 +66,15 @@ export class UrlVerifier {
       const { verified } = await this.underWay.run(tenant, signal, () => this.challenge(caller, id, signal));
       if (verified) tried[index] = await findEndpoint(this.db, caller, id);
     };
-    const note = (error: unknown): void => {
+    const logFailure = (error: unknown): void => {
       // A `Problem` only means that a queue was full, or that the webhook is gone.
       if (!(error instanceof Problem)) {
         this.log.warn({ reason: reasonOf(error) }, 'could not challenge a URL');
       }
     };
     await caller
-      .outOfTurn(() => Promise.all(saved.map((endpoint, index) => tryOne(endpoint, index).catch(note))))
-      .catch(note);
+      .outOfTurn(() => Promise.all(saved.map((endpoint, index) => tryOne(endpoint, index).catch(logFailure))))
+      .catch(logFailure);
     return tried;
   }
 

@@ -52,7 +52,7 @@ export function differing<Row extends object>(before: Row, columns: Partial<Row>
 }
 
 /** Failures at another URL, with other credentials, or from before a pause or a disabling, say nothing about the endpoint now. */
-export function freshStart({ healthEpoch }: Endpoint, changed: object): Partial<Endpoint> {
-  const isFresh = ['url', 'destination', 'auth', 'paused', 'active'].some((column) => column in changed);
-  return isFresh ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
+export function healthReset({ healthEpoch }: Endpoint, changed: object): Partial<Endpoint> {
+  const isReset = ['url', 'destination', 'auth', 'paused', 'active'].some((column) => column in changed);
+  return isReset ? { healthEpoch: healthEpoch + 1, failingSince: null, breakerOpenedAt: null } : {};
 }

@@ -60,7 +60,7 @@ export function replacementBy(
 }
 
 /** The rotation that a change of `signature` starts. Naming a scheme that signs already changes nothing. */
-export function changeOver(
+export function signatureRotation(
   { signature, format }: WebhookChanges,
   stored: ReadableSecrets,
   before: Endpoint,

@@ -9,7 +9,7 @@ import { checkSubscribedTypes } from '../event-types/check-patterns.js';
 import { Problem } from '../http/problem.js';
 import { ensureTenant } from '../tenants/ensure-tenant.js';
 import { checkVersion } from '../versions/check-version.js';
-import { asRow, columnsOf, differing, freshStart } from './webhook-columns.js';
+import { asRow, columnsOf, differing, healthReset } from './webhook-columns.js';
 import { checkNamesFree } from './webhook-names.js';
 import {
   checkDeletions,
@@ -20,7 +20,7 @@ import {
   hasEnoughTopics,
 } from './webhook-quota.js';
 import { WebhookRules } from './webhook-rules.js';
-import { changeOver } from './webhook-rotation.js';
+import { signatureRotation } from './webhook-rotation.js';
 import type { NewWebhook, WebhookChanges } from './webhook.schemas.js';
 
 export const UNDECRYPTABLE = "the endpoint's secrets cannot be decrypted with this server's keys";
@@ -125,7 +125,7 @@ export class WebhookWriter {
   ): Promise<Endpoint> {
     const secretsBefore = this.vault.read(before);
     const { secrets: given, address } = this.rules.check(caller, changes, secretsBefore, before);
-    const rotation = changeOver(changes, given, before);
+    const rotation = signatureRotation(changes, given, before);
     const secrets = { ...given, ...rotation?.secrets };
     const isSameAddress = address.url === before.url && address.destinationType === before.destinationType;
     const isUnverified = isSameAddress ? undefined : this.needsChallenge(before.tenant, address, options);
@@ -146,7 +146,7 @@ export class WebhookWriter {
     await checkNewScript(db, before.tenant, columns.transform);
     await checkGrowth(db, before.tenant, extraBytes - extraBytesOf(before, secretsBefore));
     if (caller.isBound) await checkHistory(db, before, columns);
-    const health = freshStart(before, { ...columns, ...differing(secretsBefore, secrets) });
+    const health = healthReset(before, { ...columns, ...differing(secretsBefore, secrets) });
     return this.save(db, before, secrets, { ...columns, extraBytes, ...health });
   }
 

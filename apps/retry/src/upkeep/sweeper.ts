@@ -44,7 +44,7 @@ export class Sweeper {
 
     // The retry topics are read first, so a ticket that has left one is below the end offsets that are read next. The
     // margin covers tickets that several processes wrote to a retry topic slightly out of due order.
-    const time = Math.min(recently, (await this.oldestDueInTiers()) - this.settings.sweepIntervalMs);
+    const time = Math.min(recently, (await this.oldestRetryDue()) - this.settings.sweepIntervalMs);
     const homes = overdue.flatMap((endpoint) => this.homesOf(endpoint));
     const clearedUpTo = new Map<string, number>();
 
@@ -85,9 +85,9 @@ export class Sweeper {
   }
 
   /** The due time of the oldest ticket in any retry topic, or 0 if one holds tickets that no process has read yet. */
-  private async oldestDueInTiers(): Promise<number> {
-    const tiers = [...(await this.cluster.topicNames())].filter((topic) => this.topics.stepOf(topic));
-    const ranges = await this.cluster.logs.rangesOf(tiers);
+  private async oldestRetryDue(): Promise<number> {
+    const retryTopics = [...(await this.cluster.topicNames())].filter((topic) => this.topics.stepOf(topic));
+    const ranges = await this.cluster.logs.rangesOf(retryTopics);
     const commits = await this.cluster.commitsOf(this.topics.group('retry'));
     const dues = [...ranges].map(([partition, range]) => {
       const commit = commits.get(partition);

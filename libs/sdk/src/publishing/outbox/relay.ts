@@ -60,12 +60,12 @@ export class OutboxRelay {
         if (signal.aborted) return 0;
         this.report(`The outbox's relay failed, and will try again: ${messageOf(error)}`);
         // The fault may be this process's alone.
-        await this.standDown();
+        await this.releaseLease();
         return PAUSE_AFTER_FAILURE_MS;
       });
       if (restMs > 0) await pause(restMs, signal).catch(() => undefined);
     }
-    await this.standDown();
+    await this.releaseLease();
   }
 
   /** Gives how long to rest before the next. */
@@ -88,7 +88,7 @@ export class OutboxRelay {
     }
   }
 
-  private async standDown(): Promise<void> {
+  private async releaseLease(): Promise<void> {
     // A lease that cannot be given back runs out.
     await this.lease.release().catch(() => undefined);
   }
