@@ -11,14 +11,14 @@ export interface OutageOptions {
   onRecovery?: () => void;
 }
 
-/** Repeats a read until Hookline is back. A refusal, such as that of a revoked key, ends it at once. */
+/** Repeats a call until Hookline is back. A refusal, such as that of a revoked key, ends it at once. */
 export function outlast<Answer>(
-  read: () => Promise<Answer>,
+  call: () => Promise<Answer>,
   { signal, longestOutageMs, onOutage, onRecovery }: OutageOptions,
 ): Promise<Answer> {
   return pRetry(
     async (attemptNumber) => {
-      const answer = await read();
+      const answer = await call();
       if (attemptNumber > 1) onRecovery?.();
       return answer;
     },

@@ -48,7 +48,7 @@ export class CallQueue {
 
   constructor(private readonly limits: CallLimits) {}
 
-  /** Throws a `Problem` if too many of your calls are waiting already. */
+  /** Throws a `Problem` if too many of the tenant's calls are waiting already. */
   enter(tenant: string, { size = 1, share = this.limits.perTenant } = {}): Place {
     const line = this.lines.get(tenant) ?? { tenant, share, held: 0, waiting: new Set() };
     if (line.waiting.size >= this.limits.waitingPerTenant) {

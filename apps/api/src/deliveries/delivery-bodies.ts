@@ -20,8 +20,8 @@ export class DeliveryBodies {
   /** What is sent or, if its scripts give no body, the event before them. */
   async payloadOf(caller: Caller, endpoint: Endpoint, delivery: Delivery): Promise<string> {
     // A script that has failed is not run again for each look at its delivery.
-    const isOver = delivery.dueAt === null && delivery.failureCode?.startsWith('transform.');
-    const made = isOver ? undefined : await this.make(caller, endpoint, delivery);
+    const hasScriptFailed = delivery.dueAt === null && delivery.failureCode?.startsWith('transform.');
+    const made = hasScriptFailed ? undefined : await this.make(caller, endpoint, delivery);
     return String(
       made?.kind === 'body' ? made.body : layOut(Buffer.from(delivery.event.body), delivery.bodyShape),
     );

@@ -87,8 +87,7 @@ export class RequestsService {
   ): Promise<Headers> {
     const time = attemptedAt.getTime();
     const traits = await senderTraitsAt(this.db, attemptedAt);
-    // One that could not be signed had no headers to keep.
-    // Nor is it kept which other events a batch held.
+    // A blocked attempt without stored headers was never signed. The other events of a batch are not recorded.
     const isKnown =
       failure !== 'blocked' && !isBatched(endpoint, delivery) && canRebuildRequest(endpoint, time);
     const signed = isKnown ? this.destinations.headersAt(endpoint, delivery, time) : undefined;

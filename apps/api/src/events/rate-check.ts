@@ -78,7 +78,7 @@ export class RateCheck {
     }
   }
 
-  /** Goes backwards, since an event that is let in for another tenant's sake takes the earlier ones of its key along. */
+  /** Goes backwards: if an event is let in because one of its tenants has room, so are the earlier ones of its key. */
   private findOverLimit(entries: Entry[]): Map<Entry, Problem> {
     const overLimit = new Map<Entry, Problem>();
     const neededKeys = new Set<string>();

@@ -3,7 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MAX_BATCH, MAX_EVENT_BYTES, MINUTE } from '#core';
 import { Problem, sendProblem } from './problem.js';
 
-/** A consumer takes no rest after a large body, so its bodies are kept small. */
+/** `OpenCall` does not delay a consumer's next call after a large body, so these bodies are kept small. */
 const MOST_BYTES_OF_RECEIPTS = 64 * 1024;
 
 /** A request's `ip`, `protocol` and `host` follow the `X-Forwarded-*` headers of `trustedProxies`, and no others. */

@@ -98,8 +98,8 @@ export class WebhooksService {
       if (secret !== undefined) this.checkSameSecret(before, secret);
       return this.writer.update(db, caller, before, changes);
     });
-    const mayPassNow = ['url', 'auth', 'headers', 'tls'].some((field) => field in given);
-    const [tried = endpoint] = await this.verifier.tryOnce(caller, mayPassNow ? [endpoint] : []);
+    const mayPassChallenge = ['url', 'auth', 'headers', 'tls'].some((field) => field in given);
+    const [tried = endpoint] = await this.verifier.tryOnce(caller, mayPassChallenge ? [endpoint] : []);
     return tried;
   }
 

@@ -8,7 +8,7 @@ import { Lease } from './lease.js';
 
 const QUERY_TIMEOUT_MS = 30_000;
 const PAUSE_AFTER_FAILURE_MS = 1000;
-/** Chasing each commit would cost the service's database more than its own transactions do. */
+/** The relay rests after a small batch, since reading after each commit would cost the database more than the commits do. */
 const SMALL_BATCH = { events: 200, restMs: 40 };
 
 export interface RelayOptions {
