@@ -1,7 +1,8 @@
-import { LineCounter, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { LineCounter, isAlias, isScalar, parseDocument, visit } from 'yaml';
 import type { Document, Scalar } from 'yaml';
 import { JSON_NUMBER, readJson } from '#core';
 import { Failure } from '../client/exit-code.js';
+import { offsetOf } from '../input/yaml-offset.js';
 import { counted } from '../terminal/words.js';
 
 export type Path = (string | number)[];
@@ -49,11 +50,11 @@ export class YamlSource {
 
   /** The file's name and the line of a value, or of the nearest thing around it that is written there. */
   placeOf(path: Path): string {
-    return `${this.name}:${this.lines.linePos(this.offsetOf(path)).line}`;
+    return `${this.name}:${this.lines.linePos(offsetOf(this.document, path)).line}`;
   }
 
   report(path: Path, message: string): void {
-    this.reportAt(this.offsetOf(path), message);
+    this.reportAt(offsetOf(this.document, path), message);
   }
 
   throwProblems(): void {
@@ -67,18 +68,6 @@ export class YamlSource {
 
   private reportAt(offset: number, message: string): void {
     this.problems.push({ line: Math.max(this.lines.linePos(offset).line, 1), message });
-  }
-
-  private offsetOf(path: Path): number {
-    let node: unknown = this.document.contents;
-    let offset = 0;
-    for (const step of path) {
-      const pair = isMap(node) && node.items.find(({ key }) => isScalar(key) && key.value === String(step));
-      node = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
-      const start = pair ? pair.key : node;
-      if (isNode(start)) offset = start.range?.[0] ?? offset;
-    }
-    return offset;
   }
 
   private checkNodes(): void {

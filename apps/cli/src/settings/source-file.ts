@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { LineCounter, isAlias, isMap, isScalar, isSeq, parseDocument, visit, type Document } from 'yaml';
+import { LineCounter, isAlias, isScalar, parseDocument, visit } from 'yaml';
 import { configFile, plainMessage, plainProblems, refuseSettings, type Source } from '#core';
+import { offsetOf } from '../input/yaml-offset.js';
 
 const USUAL_FILE = 'hookline.yaml';
 
@@ -62,18 +63,6 @@ export function readSourceFile(variables: Record<string, string | undefined>): S
       ),
     ),
   );
-}
-
-/** Where the thing stands, or else the nearest that holds it. */
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  let node: unknown = document.contents;
-  let offset = 0;
-  for (const step of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-    offset = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range?.[0] ?? offset;
-  }
-  return offset;
 }
 
 function refuse(problems: string[]): never {
