@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { digitsOf, isTree, name as nameSchema, type Tree } from '#core';
 import { Failure } from '../client/exit-code.js';
+import { decodeText } from '../input/decode-text.js';
 import { STANDARD_INPUT, chunksOf } from '../input/read-input.js';
 import { KINDS, NOT_SETTINGS, SECTIONS, mapValues, without, type Kind } from './entries.js';
 import { withSecrets } from './secrets.js';
@@ -35,7 +36,9 @@ const IDENTIFIED_BY: Record<Kind, string[]> = {
 /** Reads a file and the secrets that it refers to. @throws Failure with every error that needs no API call. */
 export async function readConfiguration(file: string): Promise<ConfigurationFile> {
   const name = file === STANDARD_INPUT ? 'stdin' : file;
-  const source = new YamlSource(name, textOf(name, await buffer(chunksOf(file))));
+  const text = decodeText(await buffer(chunksOf(file)));
+  if (text === undefined) throw new Failure(`${name} is not valid text; save it as UTF-8.`);
+  const source = new YamlSource(name, text);
   const top = source.value;
   if (!isTree(top)) throw new Failure(`${name}:1: the file must have event_types, tenants or webhooks.`);
   for (const field of Object.keys(top)) {
@@ -53,16 +56,6 @@ export async function readConfiguration(file: string): Promise<ConfigurationFile
   }
   source.throwProblems();
   return { source, owner, sections };
-}
-
-function textOf(name: string, bytes: Buffer): string {
-  // Windows PowerShell's `>` writes UTF-16.
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new Failure(`${name} is not valid text; save it as UTF-8.`);
-  }
 }
 
 function readSection(source: YamlSource, kind: Kind, items: unknown[], folder: string): FileEntry[] {

@@ -1,5 +1,6 @@
 // Client commands use this too, so it imports none of the server's code.
 import { readFileSync, statSync } from 'node:fs';
+import { decodeText } from '../input/decode-text.js';
 
 export type Variables = Record<string, string | undefined>;
 
@@ -66,12 +67,7 @@ function readSecret(path: string): { value?: string; problem?: string } {
   } catch (error) {
     return { problem: `names a file that cannot be read (${String((error as NodeJS.ErrnoException).code)})` };
   }
-  // Windows PowerShell writes UTF-16. The decoder drops a byte order mark.
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  try {
-    const value = new TextDecoder(encoding, { fatal: true }).decode(bytes).trim();
-    return value ? { value } : { problem: 'names an empty file' };
-  } catch {
-    return { problem: 'names a file that is not text' };
-  }
+  const value = decodeText(bytes)?.trim();
+  if (value === undefined) return { problem: 'names a file that is not text' };
+  return value ? { value } : { problem: 'names an empty file' };
 }
