@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { defineApiCommands, defineCommand } from './define.js';
 import {
   BULK,
+  EVENT_TENANT,
   JOB_NOTES,
   LISTING,
   SUBJECT,
@@ -64,9 +65,7 @@ Examples:
   });
 }
 
-const WHOSE = new Option('--tenant <tenant>', 'needed if several tenants have an event with this id');
-
-const WHOSE_TAG = new Option('--tenant <tenant>', 'whose events to look among').makeOptionMandatory();
+const TAG_TENANT = new Option('--tenant <tenant>', 'whose events to look among').makeOptionMandatory();
 
 export function registerEvents(program: Command): void {
   defineApiCommands(
@@ -87,32 +86,32 @@ export function registerEvents(program: Command): void {
     {
       usage: 'show <id>',
       summary: "tell an event's story: every attempt, and why any webhook was not sent it",
-      options: [WHOSE],
+      options: [EVENT_TENANT],
       load: async () => (await import('../events/events.js')).showEvent,
     },
     {
       usage: 'cancel <id>',
       summary: 'cancel a scheduled event before its time',
-      options: [WHOSE, YES],
+      options: [EVENT_TENANT, YES],
       load: async () => (await import('../events/events.js')).cancelEvent,
     },
     {
       usage: 'erase <id>',
       summary: 'erase an event, with its deliveries and attempts',
-      options: [WHOSE, YES],
+      options: [EVENT_TENANT, YES],
       load: async () => (await import('../events/events.js')).eraseEvent,
     },
     {
       usage: 'erase-tag <tag>',
       summary: "erase a tenant's events and rejected records that have a tag",
-      options: [WHOSE_TAG, ...BULK],
+      options: [TAG_TENANT, ...BULK],
       notes: JOB_NOTES,
       load: async () => (await import('../events/by-tag.js')).eraseTag,
     },
     {
       usage: 'export-tag <tag>',
       summary: "print all that is held of a tenant's events that have a tag, as JSON Lines",
-      options: [WHOSE_TAG],
+      options: [TAG_TENANT],
       load: async () => (await import('../events/by-tag.js')).exportTag,
     },
   );

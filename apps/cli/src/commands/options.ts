@@ -11,6 +11,10 @@ export function parsed<Value>(
 }
 
 export const TENANT = new Option('--tenant <tenant>', "only this tenant's");
+export const EVENT_TENANT = new Option(
+  '--tenant <tenant>',
+  'needed if several tenants have an event with this id',
+);
 export const TYPE = new Option(
   '--type <type>',
   "only events of this type, or of a pattern such as 'order.*'",

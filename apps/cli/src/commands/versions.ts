@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { defineApiCommands } from './define.js';
-import { YES } from './options.js';
+import { EVENT_TENANT, YES } from './options.js';
 
 export function registerVersions(program: Command): void {
   const load = (): Promise<typeof import('../versions/versions.js')> => import('../versions/versions.js');
@@ -44,7 +44,7 @@ export function registerVersions(program: Command): void {
       usage: 'compare <event-id>',
       summary: 'show what differs in an event between two versions',
       options: [
-        new Option('--tenant <tenant>', 'needed if several tenants have an event with this id'),
+        EVENT_TENANT,
         new Option('--from <date>', "one version (default: the tenant's)"),
         new Option('--to <date>', 'the other (default: the event as it was published)'),
       ],

@@ -53,8 +53,10 @@ const FIXES_BY_SQL_STATE: Record<string, string> = {
 
 const UNDEFINED_FUNCTION = '42883';
 
+const READ_ONLY_FIX = 'Name the primary server in DATABASE_URL, with default_transaction_read_only off.';
+
 const FIXES_FOR_WRITES: [evidence: RegExp, fix: string][] = [
-  [/^25006/, 'Name the primary server in DATABASE_URL, with default_transaction_read_only off.'],
+  [/^25006/, READ_ONLY_FIX],
   [
     /^42501|permission denied/,
     "Connect as the user that owns Hookline's tables, or grant this one all privileges on its tables, sequences and functions.",
@@ -141,10 +143,7 @@ async function checkEncoding(db: EntityManager): Promise<Verdict> {
 async function checkRights(db: EntityManager): Promise<Verdict> {
   const { isReadOnly, mayCreate } = await inspectServer(db);
   if (isReadOnly) {
-    return failed(
-      'The database is read-only',
-      'Name the primary server in DATABASE_URL, with default_transaction_read_only off.',
-    );
+    return failed('The database is read-only', READ_ONLY_FIX);
   }
   if (mayCreate) return ok('The user may create tables and functions');
   return failed(

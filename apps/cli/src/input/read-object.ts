@@ -16,3 +16,8 @@ export async function readObject<Fields>(
     throw new UsageError(`${flag} must be a JSON object, or @ and the path of a file that holds one.`);
   }
 }
+
+/** Drops the flags that were not given, so that they do not overwrite a field when spread. */
+export function onlyGiven<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}

@@ -1,7 +1,7 @@
 import type { BodyOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
-import { readObject } from '../input/read-object.js';
+import { onlyGiven, readObject } from '../input/read-object.js';
 import { requireDone, watchJob } from '../jobs/bulk.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printList, type ListOptions } from '../terminal/listing.js';
@@ -83,8 +83,7 @@ async function changesOf(options: TenantOptions): Promise<Changes> {
     publish_rate_limit: options.publishRateLimit,
     delivery_rate_limit: options.deliveryRateLimit,
   };
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
-  return { ...(await readObject<Changes>('--fields', options.fields)), ...Object.fromEntries(given) };
+  return { ...(await readObject<Changes>('--fields', options.fields)), ...onlyGiven(flags) };
 }
 
 function describeTenant(tenant: Schemas['Tenant']): string {

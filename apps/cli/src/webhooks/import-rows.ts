@@ -35,11 +35,11 @@ export async function readRows(path: string, { given, implied }: Tenants): Promi
   const items: Item[][] = [];
   for await (const arrived of splitJson(chunksOf(path))) items.push(arrived);
   for (const { place, value } of valuesOf(items.flat())) {
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    if (!isTree(value)) {
       rows.push({ place, fields: {}, bytes: 0, fault: 'it is not a JSON object' });
       continue;
     }
-    const fields = { ...value, tenant: (value as Fields).tenant ?? given };
+    const fields = { ...value, tenant: value.tenant ?? given };
     const bytes = Buffer.byteLength(JSON.stringify(fields)) + ','.length;
     const fault =
       bytes > MOST_BYTES_PER_CALL

@@ -2,7 +2,7 @@ import type { BodyOf } from '#sdk';
 import type { Context } from '../client/connection.js';
 import { UsageError } from '../client/exit-code.js';
 import { notingNewTenant } from '../client/new-tenant.js';
-import { readObject } from '../input/read-object.js';
+import { onlyGiven, readObject } from '../input/read-object.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
 import { paragraphs } from '../terminal/words.js';
@@ -111,16 +111,12 @@ async function fieldsOf(options: FieldOptions): Promise<Changes> {
     ordered: options.ordered,
     retry_client_errors: options.retryClientErrors,
   };
-  return { ...(await readObject<Changes>('--fields', options.fields)), ...given(flags) };
+  return { ...(await readObject<Changes>('--fields', options.fields)), ...onlyGiven(flags) };
 }
 
 function batchOf({ batch, batchEvents, batchWait }: FieldOptions): Changes['batch'] {
   if (batch === false) return null;
   return (batchEvents ?? batchWait) === undefined
     ? undefined
-    : given({ max_events: batchEvents, max_wait: batchWait });
-}
-
-function given<Fields extends object>(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+    : onlyGiven({ max_events: batchEvents, max_wait: batchWait });
 }
