@@ -9,4 +9,4 @@ export { remember } from './remember.js';
 export { startPgBouncer } from './pgbouncer.js';
 export { choosePort } from './ports.js';
 export { ServerProcess } from './server-process.js';
-export { type LocalRabbitMq, startRabbitMq } from './rabbitmq.js';
+export { startRabbitMq } from './rabbitmq.js';

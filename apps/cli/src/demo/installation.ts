@@ -2,7 +2,7 @@ import { SourceWriter } from '#bus';
 import type { Settings } from '#core';
 import { connectionFailure, openDatabase, storedKeyIds } from '#store';
 import { holdsKeys } from '../settings/encryption-keys.js';
-import type { Variables } from '../settings/partial-settings.js';
+import type { Variables } from '../settings/secret-files.js';
 
 /** Gives the demo topics of its own, whatever the user's variables name, and retries that play out in minutes. */
 export function demoVariables(given: Variables): Variables {

@@ -1,5 +1,5 @@
 import { findRunningDev } from '../dev/dev-directory.js';
-import type { Variables } from '../settings/partial-settings.js';
+import type { Variables } from '../settings/secret-files.js';
 
 /** These say how records are read, so a command can try other values than `hookline dev` runs with. */
 const READING_VARIABLES = [

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import type { PartialSettings, SettingProblem } from '../settings/partial-settings.js';
+import type { PartialSettings } from '../settings/partial-settings.js';
+import type { SettingProblem } from '../settings/secret-files.js';
 import { failed, ok, type Finding, type Verdict } from './finding.js';
 
 const NEW_KEY = 'a key of 32 characters or more; `openssl rand -hex 32` makes one';

@@ -2,8 +2,6 @@ import { InvalidSettings, KAFKA_SECURITY_VARIABLES, readSettings, type Settings 
 import { readSecretFiles, type SettingProblem, type Variables } from './secret-files.js';
 import { readSourceFile } from './source-file.js';
 
-export type { SettingProblem, Variables };
-
 export interface PartialSettings {
   problems: SettingProblem[];
   /** The settings, provided that these variables are sound. Trust only the fields that come from them. */
