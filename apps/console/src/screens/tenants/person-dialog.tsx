@@ -5,6 +5,7 @@ import { api } from '../../api/client.js';
 import { useChange } from '../../api/queries.js';
 import type { Closable } from '../../parts/form.js';
 import { Failure } from '../../parts/notice.js';
+import { saveFile } from '../../parts/save-file.js';
 import { BulkDialog, useCount } from '../dead-letters/bulk-dialog.js';
 
 /** Exports or erases what a tenant's events hold on the person that a tag names. */
@@ -34,7 +35,7 @@ export function PersonDialog({ tenant, onClose }: Closable & { tenant: string })
       <Button variant="default" disabled={!tag} loading={save.isPending} onClick={() => save.mutate()}>
         Download what is held on them
       </Button>
-      {save.error && <Failure error={save.error} />}
+      <Failure error={save.error} />
     </BulkDialog>
   );
 }
@@ -45,7 +46,5 @@ async function saveExport(tenant: string, tag: string): Promise<void> {
   for await (const item of api().list('/api/tenants/{tenant}/export-tag', input)) {
     lines.push(new Blob([JSON.stringify(item), '\n']));
   }
-  const href = URL.createObjectURL(new Blob(lines, { type: 'application/jsonl' }));
-  Object.assign(document.createElement('a'), { href, download: 'export.jsonl' }).click();
-  URL.revokeObjectURL(href);
+  saveFile('export.jsonl', new Blob(lines, { type: 'application/jsonl' }));
 }
