@@ -1,3 +1,4 @@
+import type { Schemas } from '@hookline/sdk';
 import { Button, Group, Input, Skeleton, Stack, Text } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
@@ -8,7 +9,7 @@ import { Notice } from '../parts/notice.js';
 import { onDemand } from '../parts/on-demand.js';
 import { Status } from '../parts/status.js';
 import type { CodeProps } from './code-mirror.js';
-import { BLANK_SCRIPT } from './starters.js';
+import { BLANK_SCRIPT, STARTERS } from './starters.js';
 
 /** A field for JavaScript. Its code is large, so it is fetched when one is first shown. */
 const ScriptField = onDemand<CodeProps>(
@@ -17,31 +18,23 @@ const ScriptField = onDemand<CodeProps>(
   <Skeleton height="12rem" />,
 );
 
-/** What came of running a script on one event. */
-interface Tried {
-  result: 'done' | 'cancelled' | 'failed';
-  input?: string | null;
-  body: string | null;
-  headers?: Record<string, string>;
-  error: string | null;
-  line?: number | null;
-}
+const ALL_STARTERS = { Blank: BLANK_SCRIPT, ...STARTERS };
+
+type Preview = Schemas['TransformPreview'];
 
 interface Props extends Omit<CodeProps, 'faultyLine'> {
   description?: ReactNode;
   /** Why it could not be saved. */
   error?: string;
-  /** Scripts to start from, by name. */
-  starters?: Record<string, string>;
   /** Runs the script, whenever it or `key` has changed. The key names all else that the run depends on. */
-  trial: { key: unknown[]; run: (script: string, signal: AbortSignal) => Promise<Tried> };
+  trial: { key: unknown[]; run: (script: string, signal: AbortSignal) => Promise<Preview> };
   /** The controls that choose what it is tried on. */
   children?: ReactNode;
 }
 
 /** A script beside what it makes of an event, which follows the typing. */
 export function ScriptEditor(props: Props): ReactNode {
-  const { label, value, onChange, description, error, starters = { Blank: BLANK_SCRIPT }, trial } = props;
+  const { label, value, onChange, description, error, trial } = props;
   // With no script, the event goes as it is.
   const [script] = useDebouncedValue(value.trim() ? value : BLANK_SCRIPT, 300);
   const query = useQuery({
@@ -62,7 +55,7 @@ export function ScriptEditor(props: Props): ReactNode {
         </Input.Wrapper>
         <Group gap="xs" role="group" aria-label="Start from">
           <Text c="dimmed">Start from</Text>
-          {Object.entries(starters).map(([name, starter]) => (
+          {Object.entries(ALL_STARTERS).map(([name, starter]) => (
             <Button key={name} variant="default" size="xs" onClick={() => onChange(starter)}>
               {name}
             </Button>
@@ -71,13 +64,13 @@ export function ScriptEditor(props: Props): ReactNode {
       </Stack>
       <Stack gap="xs" miw={0}>
         {props.children}
-        <Loaded query={query}>{(tried) => <Outcome {...tried} />}</Loaded>
+        <Loaded query={query}>{(preview) => <Outcome {...preview} />}</Loaded>
       </Stack>
     </div>
   );
 }
 
-function Outcome({ result, input, body, headers = {}, error }: Tried): ReactNode {
+function Outcome({ result, input, body, headers, error }: Preview): ReactNode {
   const headerLines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
   return (
     <>

@@ -12,7 +12,6 @@ import { SettingsForm } from '../../parts/settings-form.js';
 import { useSession } from '../../session/session.js';
 import { addressOf } from '../../text/format.js';
 import { ScriptEditor } from '../../transforms/script-editor.js';
-import { BLANK_SCRIPT, STARTERS } from '../../transforms/starters.js';
 import { typesToSearch } from './preview.js';
 import { PING } from './send-test.js';
 import { useEndpointEdit } from './use-endpoint-edit.js';
@@ -60,7 +59,6 @@ function TransformForm({ webhook }: OfEndpoint): ReactNode {
         value={edit.values.transform}
         onChange={(transform) => edit.set({ transform })}
         error={faultIn(edit.save.error, 'transform')}
-        starters={{ Blank: BLANK_SCRIPT, ...STARTERS }}
         trial={{
           key: [webhook.id, webhook.format, webhook.api_version, source],
           run: async (transform, signal) => {
