@@ -2,7 +2,7 @@ import { mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-// A symbolic link whose target is the holder's process id: one call both takes the lock and signs it.
+// A symbolic link whose target is the holder's process id: one call both takes the lock and records its holder.
 const LOCK = '.hookline/setup.lock';
 
 /**

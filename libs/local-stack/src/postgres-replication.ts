@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { runSql } from './create-database.js';
 
-const PATIENCE = { retries: Infinity, maxRetryTime: 60_000, minTimeout: 20, factor: 1 };
+const POLLING = { retries: Infinity, maxRetryTime: 60_000, minTimeout: 20, factor: 1 };
 
 /** Changes a setting of the whole server, and waits until it is in force. */
 export async function reconfigure(url: string, name: string, value: string): Promise<void> {
@@ -10,7 +10,7 @@ export async function reconfigure(url: string, name: string, value: string): Pro
   await until(url, `current_setting('${name}') = '${value}'`);
 }
 
-/** A standby takes connections before it has made its own, and until then a primary shuts down without it. */
+/** A standby accepts clients before it has connected to its primary. A primary that stops before then does not wait for it. */
 export function untilStreaming(standbyUrl: string): Promise<void> {
   return until(standbyUrl, `EXISTS (SELECT FROM pg_stat_wal_receiver WHERE status = 'streaming')`);
 }
@@ -31,5 +31,5 @@ function until(url: string, condition: string): Promise<void> {
   return pRetry(async () => {
     const rows = await runSql(url, `SELECT WHERE ${condition}`);
     if (rows.length === 0) throw new Error(`Postgres never came to ${condition}`);
-  }, PATIENCE);
+  }, POLLING);
 }

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { recall } from './remember.js';
 
-/** Every server has this among its arguments, which tells it from a stranger that reuses its process id. */
+/** Every server has this among its arguments, to tell it from another process that reuses its process id. */
 export const SERVER_MARK = 'hookline-local-stack';
 
 const START_TIMEOUT_MS = 120_000;
@@ -16,7 +16,7 @@ const POLL_MS = 50;
 
 // The server replaces the shell. A watcher stays behind in its process group, reading a pipe that closes
 // when this process dies in any way, kill -9 included, and then signals the group.
-const WITH_LIFELINE = `
+const STOP_WITH_PARENT = `
 exec 9<&0 </dev/null
 ( (read -r _ <&9; kill -s "$0" 0) & )
 exec "$@" 9<&-`;
@@ -54,7 +54,7 @@ export class ServerProcess {
     const log = await open(logFile, 'a');
     const logStart = (await log.stat()).size;
     try {
-      const child = spawn('/bin/sh', ['-c', WITH_LIFELINE, signalWhenOrphaned, command, ...args], {
+      const child = spawn('/bin/sh', ['-c', STOP_WITH_PARENT, signalWhenOrphaned, command, ...args], {
         ...user,
         cwd: '/',
         detached: true,

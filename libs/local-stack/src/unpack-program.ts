@@ -24,14 +24,14 @@ export async function unpackProgram(
   const home = join(userCache(), 'programs', command);
   await rm(home, { recursive: true, force: true });
   for (const folder of [home, join(userCache(), 'bin')]) await mkdir(folder, { recursive: true });
-  const workshop = await mkdtemp(join(userCache(), 'unpack-'));
+  const tempFolder = await mkdtemp(join(userCache(), 'unpack-'));
   try {
-    const lines = await arrange(await extractWithLibraries(debianPackage, workshop), home, command);
+    const lines = await arrange(await extractWithLibraries(debianPackage, tempFolder), home, command);
     const launcher = `#!/bin/sh\nhome="$(dirname "$0")/../programs/${command}"\n${lines}\n`;
-    await writeFile(join(workshop, 'launcher'), launcher, { mode: 0o755 });
-    await rename(join(workshop, 'launcher'), join(userCache(), 'bin', command));
+    await writeFile(join(tempFolder, 'launcher'), launcher, { mode: 0o755 });
+    await rename(join(tempFolder, 'launcher'), join(userCache(), 'bin', command));
   } finally {
-    await rm(workshop, { recursive: true, force: true });
+    await rm(tempFolder, { recursive: true, force: true });
   }
 }
 
@@ -43,11 +43,11 @@ async function keepExecutable(files: string, home: string, command: string): Pro
   return `export LD_LIBRARY_PATH="$home"\nexec "$home/${command}" "$@"`;
 }
 
-async function extractWithLibraries(debianPackage: string, workshop: string): Promise<string> {
-  const run = execa({ cwd: workshop, stdin: 'ignore', env: { LC_ALL: 'C' } });
+async function extractWithLibraries(debianPackage: string, tempFolder: string): Promise<string> {
+  const run = execa({ cwd: tempFolder, stdin: 'ignore', env: { LC_ALL: 'C' } });
   // Apt gets package lists of its own, since only root may update the machine's, and a fresh image has none.
-  await mkdir(join(workshop, 'lists', 'partial'), { recursive: true });
-  const apt = ['-o', `Dir::State::Lists=${join(workshop, 'lists')}`, '-o', `Dir::Cache=${workshop}`];
+  await mkdir(join(tempFolder, 'lists', 'partial'), { recursive: true });
+  const apt = ['-o', `Dir::State::Lists=${join(tempFolder, 'lists')}`, '-o', `Dir::Cache=${tempFolder}`];
   // One unreachable source fails the update, though the others may have all that is needed.
   await run('apt-get', [...apt, 'update'], { reject: false });
   const plan = await run('apt-get', [
@@ -60,8 +60,8 @@ async function extractWithLibraries(debianPackage: string, workshop: string): Pr
   // A shared library's package has its version in its name. Erlang's libraries are packages too.
   const libraries = plan.stdout.match(/(?<=^Inst )(lib\S*\d|erlang-)\S*/gm) ?? [];
   await run('apt-get', [...apt, 'download', debianPackage, ...libraries]);
-  for (const file of await readdir(workshop)) {
+  for (const file of await readdir(tempFolder)) {
     if (file.endsWith('.deb')) await run('dpkg-deb', ['--extract', file, 'files']);
   }
-  return join(workshop, 'files');
+  return join(tempFolder, 'files');
 }

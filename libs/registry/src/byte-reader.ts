@@ -16,7 +16,7 @@ export class ByteReader {
     return this.bytes.length - this.at;
   }
 
-  /** Gives where they start. */
+  /** Moves past `count` bytes, and gives the offset of the first. */
   skip(count: number): number {
     if (!(count >= 0 && count <= this.remaining)) throw new RangeError('it ends too soon');
     return (this.at += count) - count;

@@ -15,7 +15,7 @@ interface Outline {
   messages: Outline[];
   /** How many maps and groups it declares. */
   hidden: number;
-  /** How many of its parent's stand before it. */
+  /** How many of its parent's maps and groups come before it. */
   hiddenBefore: number;
 }
 

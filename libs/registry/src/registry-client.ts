@@ -49,7 +49,7 @@ export class RegistryClient {
     if (typeof id === 'string') {
       return this.withReferences(await this.schemaAt(`/schemas/guids/${id}`), `/schemas/guids/${id}/ids`);
     }
-    // A registry answers such an id as it would a wrong address, and that is waited out.
+    // A registry answers an id out of range as it does a wrong URL, which would be retried as an outage.
     if (id < 1 || id > LAST_ID) return undefined;
     const path = `/schemas/ids/${id}`;
     // Given the subject, a registry searches its contexts. But a producer may name its subjects otherwise.

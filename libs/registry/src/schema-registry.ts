@@ -38,7 +38,7 @@ export class SchemaRegistry {
     const wanted = new Map(names.map((name) => [keyOf(name), name]));
     for (const [key, name] of wanted) {
       if (this.keep(key)) continue;
-      await this.learn(key, await this.client.schemaOf(name));
+      await this.compile(key, await this.client.schemaOf(name));
       for (const key of wanted.keys()) this.keep(key);
       this.forgetUnused();
     }
@@ -59,7 +59,7 @@ export class SchemaRegistry {
     }
   }
 
-  private async learn(key: string, schema: FetchedSchema | undefined): Promise<void> {
+  private async compile(key: string, schema: FetchedSchema | undefined): Promise<void> {
     try {
       if (schema) this.decoders.set(key, { decode: await decoderOf(schema), askedForAt: Date.now() });
       else this.faults.set(key, 'the registry does not have');

@@ -43,7 +43,7 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
   return { api: new AdminClient({ url, key }), address: { url, key }, devTenant: sameDev?.tenant };
 }
 
-/** The error of `fetch` would quote the key. */
+/** Checked in advance, since the error of `fetch` would quote the key. */
 export function checkFitsHeader(what: string, key: string): void {
   if (/[^ -~\xa0-\xff]/.test(key)) throw new UsageError(`${what} holds a character that no header can.`);
 }

@@ -2,7 +2,7 @@ import { HooklineError } from '#sdk';
 import { note } from '../terminal/output.js';
 import type { Context } from './connection.js';
 
-/** Makes something for a tenant, and says so if that adds one whose id nothing has named, since it may be mistyped. */
+/** Runs `make`, and warns if that added the tenant, since an unknown id may be mistyped. */
 export async function notingNewTenant<Result>(
   context: Context,
   tenant: string | undefined,

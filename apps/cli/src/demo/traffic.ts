@@ -64,6 +64,6 @@ function newEvent(tenant: DemoTenant, type: DemoEventType): RecordToWrite {
 function faultyRecords(): RecordToWrite[] {
   const payment = { id: newId('pay'), amount: '49.90', currency: 'EUR' };
   const untyped = { id: newId('evt'), tenant: PORTAL_TENANT, data: payment };
-  const misfit = JSON.stringify({ ...untyped, id: newId('evt'), type: 'payment.succeeded' });
-  return [misfit.slice(0, -30), JSON.stringify(untyped), misfit].map((value) => ({ value }));
+  const offSchema = JSON.stringify({ ...untyped, id: newId('evt'), type: 'payment.succeeded' });
+  return [offSchema.slice(0, -30), JSON.stringify(untyped), offSchema].map((value) => ({ value }));
 }

@@ -91,7 +91,7 @@ export async function showDeadLetter(context: Context, id: string, eventId: stri
   );
 }
 
-type Way = 'replay' | 'discard';
+type Action = 'replay' | 'discard';
 
 type SettleOptions = Selection & BulkOptions & { all?: boolean };
 
@@ -103,27 +103,27 @@ type Settle = (
 ) => Promise<void>;
 
 /** Replays or discards one dead letter, or many. */
-export function settler(way: Way): Settle {
+export function settler(action: Action): Settle {
   return async (context, webhookId, eventId, options) => {
     const terms = termsOf(options);
     const isBulk = options.all === true || Object.values<unknown>(terms).some((term) => term !== undefined);
     if (webhookId === undefined && (isBulk || options.dryRun)) {
       return runInBulk(context, options, (run) =>
-        context.api.post(`/api/dead-letters/${way}`, { body: { ...terms, ...run, all: options.all } }),
+        context.api.post(`/api/dead-letters/${action}`, { body: { ...terms, ...run, all: options.all } }),
       );
     }
     if (webhookId === undefined || eventId === undefined || isBulk) {
       throw new UsageError(
-        `Either name one dead letter, as in \`hookline dlq ${way} WEBHOOK EVENT\`, or choose many with options such as --webhook, --tenant, --since or --all.`,
+        `Either name one dead letter, as in \`hookline dlq ${action} WEBHOOK EVENT\`, or choose many with options such as --webhook, --tenant, --since or --all.`,
       );
     }
-    return settleOne(context, way, { id: webhookId, eventId }, options.dryRun === true);
+    return settleOne(context, action, { id: webhookId, eventId }, options.dryRun === true);
   };
 }
 
 async function settleOne(
   context: Context,
-  way: Way,
+  action: Action,
   path: { id: string; eventId: string },
   isDryRun: boolean,
 ): Promise<void> {
@@ -139,13 +139,17 @@ async function settleOne(
   }
 
   if (!isDryRun) {
-    await api.post(`/api/webhooks/{id}/deliveries/{eventId}/${way === 'replay' ? 'retry' : 'discard'}`, {
+    await api.post(`/api/webhooks/{id}/deliveries/{eventId}/${action === 'replay' ? 'retry' : 'discard'}`, {
       path,
     });
   }
-  const result = { kind: way, webhook_id: id, event_id: eventId, dry_run: isDryRun };
-  printResult(context, result, `${isDryRun ? `Would ${way}` : JOB_WORDS[way].did} ${eventId} for ${id}.`);
-  if (way === 'discard' && !isDryRun) {
+  const result = { kind: action, webhook_id: id, event_id: eventId, dry_run: isDryRun };
+  printResult(
+    context,
+    result,
+    `${isDryRun ? `Would ${action}` : JOB_WORDS[action].did} ${eventId} for ${id}.`,
+  );
+  if (action === 'discard' && !isDryRun) {
     note('`hookline dlq restore` undoes that, for as long as deliveries are kept.');
   }
 }

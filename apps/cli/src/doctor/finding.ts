@@ -1,7 +1,7 @@
 import { SECOND } from '#core';
 import { reasonOf, within } from '#runtime';
 
-const PATIENCE_MS = 6 * SECOND;
+const TIMEOUT_MS = 6 * SECOND;
 const NAMES_SHOWN = 4;
 
 export type Verdict =
@@ -17,7 +17,7 @@ export const failed = (detail: string, fix: string): Verdict => ({ status: 'fail
 
 /** Gives a server a few seconds to answer. */
 export function promptly<Answer>(question: Promise<Answer>): Promise<Answer> {
-  return within(PATIENCE_MS, question);
+  return within(TIMEOUT_MS, question);
 }
 
 /** Runs checks side by side. One that throws or hangs fails, with `fix` as its advice. */

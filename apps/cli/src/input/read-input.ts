@@ -26,7 +26,7 @@ export async function bytesOfOption(text: string): Promise<Buffer> {
   return text.startsWith('@') ? buffer(chunksOf(text.slice(1))) : Buffer.from(text);
 }
 
-/** The same as text, or what is stored if the option is not given. */
+/** Like `bytesOfOption`, but as text. Gives `stored` if the option is left out. */
 export async function textOr(
   option: string | undefined,
   stored: string | null | undefined,

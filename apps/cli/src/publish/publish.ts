@@ -128,7 +128,7 @@ async function* sendEvents(
 async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
   const faults = items.map(({ json }) => faultOf(json));
   const sound = items.filter((_item, index) => faults[index] === undefined).map(({ json }) => json);
-  const results = (await publishPatiently(api, sound)).values();
+  const results = (await publishWithinRateLimit(api, sound)).values();
   return items.map(({ place }, index) => {
     const { id, detail = faults[index] ?? 'no answer' } = faults[index] ? {} : (results.next().value ?? {});
     return { ...place, ...(id === undefined ? { error: detail } : { id }) };
@@ -138,7 +138,7 @@ async function sendBatch(api: AdminClient, items: Item[]): Promise<Outcome[]> {
 type Result = Schemas['BatchResults']['data'][number];
 
 /** Sends again what a tenant's rate limit turned away, for as long as it takes. Only that, since events may have no ids. */
-async function publishPatiently(api: AdminClient, events: Buffer[]): Promise<Result[]> {
+async function publishWithinRateLimit(api: AdminClient, events: Buffer[]): Promise<Result[]> {
   const results: Result[] = [];
   for (let waiting = [...events.entries()]; ;) {
     const answers = await api.publishAll(waiting.map(([, json]) => json)).then(

@@ -16,7 +16,7 @@ export function indented(text: string): string {
   return text.replace(/(?<=^|\n)(?=[^\n])/g, '  ');
 }
 
-/** Those that are present, with a blank line between them. */
+/** Joins the texts that are not empty, with a blank line between them. */
 export function paragraphs(...texts: (string | false | null)[]): string {
   return texts.filter(Boolean).join('\n\n');
 }

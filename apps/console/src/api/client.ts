@@ -6,13 +6,13 @@ export const HOOKLINE_URL = new URL('..', document.baseURI).href.replace(/\/$/, 
 /** A person is waiting, so an outage shows as an error soon. */
 const PATIENCE_MS = 2500;
 
-/** Later than this, the same request is taken for a new wish. */
+/** After this long, an identical request is a new change, and gets a new idempotency key. */
 const REPEAT_WITHIN_MS = 15 * 60_000;
 
 /** The requests that may or may not have taken effect, each with the `Idempotency-Key` that it had. */
 const unanswered = new Map<string, { idempotencyKey: string; sentAt: number }>();
 
-/** Once someone has gone on to another change, as to undo the first, the same request is a new wish too. */
+/** Call it when a change succeeds. It may have undone an earlier one, so repeating that one needs a new key. */
 export function forgetUnansweredBefore(time: number): void {
   for (const [request, { sentAt }] of unanswered) if (sentAt < time) unanswered.delete(request);
 }

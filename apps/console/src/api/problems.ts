@@ -5,7 +5,7 @@ type Fault = NonNullable<Schemas['Problem']['errors']>[number];
 /** By the API's path for each field. */
 export type FieldNames = Partial<Record<string, string>>;
 
-/** Each of their parts has a control of its own. */
+/** The fields whose members each have a control of their own. */
 const GROUPS = ['auth', 'batch', 'destination'];
 
 /** What the screens call the API's fields. Any other field is called by its own words. */

@@ -14,7 +14,7 @@ import { BulkButtons, type BulkOrder, type Selection } from './bulk-buttons.js';
 
 const SHOWN = { atFirst: 20, most: 250 };
 
-/** What a cause leaves open is left to the filters. */
+/** Leaves out a cause's null fields, so that they do not replace the page's filters. */
 function selectionOf({ reason, response_status, last_error }: Schemas['Cause']): Selection {
   return {
     reason,

@@ -10,7 +10,7 @@ import { changeEndpoint } from '../endpoints/condition.js';
 
 type Delivery = Schemas['Delivery'];
 
-/** These pass without anyone's help. */
+/** The holds that end without anyone's help. */
 const IN_TURN: Schemas['Hold']['reason'][] = ['queue', 'rate_limit', 'tenant_rate_limit', 'fetch', 'ack'];
 
 interface Props {

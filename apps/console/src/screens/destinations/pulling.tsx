@@ -14,7 +14,7 @@ import { forgetSecret } from '../../session/unsaved-secrets.js';
 import { exactTime } from '../../text/format.js';
 import type { OfEndpoint } from '../endpoints/with-endpoint.js';
 
-/** An endpoint has far fewer. */
+/** One page is enough, since an endpoint has far fewer pull keys. */
 const KEYS_LISTED = 100;
 
 export function PullKeys({ webhook: { id } }: OfEndpoint): ReactNode {

@@ -14,7 +14,7 @@ import { Snippets } from './snippets.js';
 import { Verification } from './verification.js';
 import { useEndpoint, type OfEndpoint } from './with-endpoint.js';
 
-/** Only these have a secret that is shown once. */
+/** Whether its receiver needs a signing secret, which is shown only once. */
 export function needsSecret(webhook: OfEndpoint['webhook']): boolean {
   return webhook.signature === 'hmac' && kindOf(webhook) !== 'pull';
 }

@@ -69,13 +69,13 @@ function Sections({ webhook }: OfEndpoint): ReactNode {
         <FlowForm webhook={webhook} />
       </Section>
       <Section title="This endpoint">
-        <Ending webhook={webhook} />
+        <DisableOrDelete webhook={webhook} />
       </Section>
     </Page>
   );
 }
 
-function Ending({ webhook: { id, url, active, topic, created_at } }: OfEndpoint): ReactNode {
+function DisableOrDelete({ webhook: { id, url, active, topic, created_at } }: OfEndpoint): ReactNode {
   const navigate = useNavigate();
   const { isOperator } = useSession();
   return (
