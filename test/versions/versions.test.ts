@@ -293,3 +293,12 @@ test('a customer compares their version with a newer one on an event of their ow
     await issuePortalToken(hookline, hookline.tenant().name)
   ).api.call(404, 'GET', `/api/events/${id}/compare`);
 });
+
+test('`versions set` on an unknown type says how to add the type', async () => {
+  const cli = await cliFor(hookline);
+
+  const { code, stderr } = await cli.run('versions', 'set', 'never.added', '2026-01-01');
+
+  expect(code).toBe(3);
+  expect(stderr).toContain('hookline event-types set');
+});

@@ -26,18 +26,23 @@ export async function showEventType(
   printResult(context, data, describeEventType(data));
 }
 
+export async function findEventType(
+  { api }: Context,
+  name: string,
+): Promise<Schemas['EventType'] | undefined> {
+  try {
+    return (await api.get('/api/event-types/{name}', { path: { name } })).data;
+  } catch (error) {
+    if (error instanceof HooklineError && error.status === 404 && !error.isUnreachable) return undefined;
+    throw error;
+  }
+}
+
 /** The API replaces a type whole, so what is not given is sent as it was read. */
 export async function setEventType(context: Context, name: string, options: SetOptions): Promise<void> {
-  const path = { name };
-  const before = await context.api.get('/api/event-types/{name}', { path }).then(
-    ({ data }) => data,
-    (error: unknown) => {
-      if (error instanceof HooklineError && error.status === 404 && !error.isUnreachable) return undefined;
-      throw error;
-    },
-  );
+  const before = await findEventType(context, name);
   const { data } = await context.api.put('/api/event-types/{name}', {
-    path,
+    path: { name },
     body: {
       description: options.description ?? before?.description,
       visibility: options.visibility,

@@ -1,6 +1,7 @@
 import type { BodyOf, QueryOf, Schemas } from '#sdk';
 import type { Context } from '../client/connection.js';
-import { UsageError } from '../client/exit-code.js';
+import { EXIT, Failure, UsageError } from '../client/exit-code.js';
+import { findEventType } from '../event-types/edit.js';
 import { textOr } from '../input/read-input.js';
 import { confirm, type ConfirmOptions } from '../terminal/confirm.js';
 import { printResult } from '../terminal/output.js';
@@ -34,7 +35,13 @@ export async function setVersion(
   date: string,
   options: SetOptions,
 ): Promise<void> {
-  const { data: type } = await context.api.get('/api/event-types/{name}', { path: { name } });
+  const type = await findEventType(context, name);
+  if (!type) {
+    throw new Failure(
+      `There is no event type ${name}. Add it first with \`hookline event-types set\`.`,
+      EXIT.notFound,
+    );
+  }
   const before = type.versions?.[date];
   const transform = await textOr(options.transform, before?.transform);
   if (!transform) throw new UsageError('A new version needs --transform.');
