@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { recall } from './remember.js';
 
-/** Every server has this among its arguments, to tell it from another process that reuses its process id. */
+/** Kafka and Postgres have this among their arguments, to tell them from a process that reuses their process id. */
 export const SERVER_MARK = 'hookline-local-stack';
 
 const START_TIMEOUT_MS = 120_000;
