@@ -2,8 +2,8 @@ import type { Answer } from './answer.js';
 
 const MAX_RESPONSE_HEADER_BYTES = 8 * 1024;
 
-/** Anything shorter turns up in an answer by chance. */
-const SHORTEST_SECRET = 8;
+/** Anything shorter turns up in a response by chance, and so is not masked. */
+export const SHORTEST_SECRET = 8;
 
 /** Each costs a search of every answer. Whole values come first, and always fit. */
 const MAX_ECHOES = 100;

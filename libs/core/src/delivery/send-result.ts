@@ -45,7 +45,7 @@ export interface AttemptReport {
 }
 
 const RETRIED_CLIENT_ERRORS = new Set([408, 425, 429]);
-const DELIVERED: SendResult = { kind: 'delivered' };
+export const DELIVERED: SendResult = { kind: 'delivered' };
 
 /** The only place where an HTTP status decides what happens to a delivery. */
 export function classifyAnswer(answer: Answer, now: number): SendResult {

@@ -3,8 +3,6 @@ import type { Failure, SendResult } from '#core';
 import { failed, type ServiceMessage } from '../services/service-client.js';
 import { failureOfThrown, unconfirmed, type AwsService } from './aws-failures.js';
 
-export const DELIVERED: SendResult = { kind: 'delivered' };
-
 /** A message in the service's own form, with its size as the service counts it. */
 export interface Sized<Entry> {
   entry: Entry;

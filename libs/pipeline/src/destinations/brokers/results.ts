@@ -1,8 +1,6 @@
-import type { FailedSend, SendResult } from '#core';
+import type { FailedSend } from '#core';
 import { SendFailure, failureOf } from '#sender';
 import { failed } from '../services/service-client.js';
-
-export const DELIVERED: SendResult = { kind: 'delivered' };
 
 /** A client gives up before the attempt does, since it can say what it was waiting for. */
 export function patienceWithin(timeoutMs: number): number {

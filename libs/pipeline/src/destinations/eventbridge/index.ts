@@ -1,6 +1,7 @@
 import { DescribeEventBusCommand, EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { LRUCache } from 'lru-cache';
 import {
+  DELIVERED,
   EVENTBRIDGE_LIMITS,
   MINUTE,
   eventBridgeTarget,
@@ -8,7 +9,7 @@ import {
   type SendResult,
 } from '#core';
 import { KnownFailure, failureOf, unconfirmed, type AwsService } from '../aws/aws-failures.js';
-import { DELIVERED, publishInBatches, type BatchApi } from '../aws/batches.js';
+import { publishInBatches, type BatchApi } from '../aws/batches.js';
 import { clientConfig } from '../aws/client-config.js';
 import { failed, type Connect } from '../services/service-client.js';
 import { entryOf, type EventBridgeEntry } from './eventbridge-entry.js';

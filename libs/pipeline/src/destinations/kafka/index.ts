@@ -3,14 +3,8 @@
 import { randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { writeBatch, type WrittenRecord } from '#bus';
-import { SECOND, groupBy, type FailedSend, type KafkaFields, type SendResult } from '#core';
-import {
-  DELIVERED,
-  patienceWithin,
-  protocolFailure,
-  resultOfError,
-  splitResult,
-} from '../brokers/results.js';
+import { DELIVERED, SECOND, groupBy, type FailedSend, type KafkaFields, type SendResult } from '#core';
+import { patienceWithin, protocolFailure, resultOfError, splitResult } from '../brokers/results.js';
 import {
   failed,
   type ClientContext,

@@ -1,7 +1,6 @@
 import type { ConfirmChannel, Message, Options } from 'amqplib';
-import type { SendResult } from '#core';
+import { DELIVERED, type SendResult } from '#core';
 import type { SendFailure } from '#sender';
-import { DELIVERED } from '../brokers/results.js';
 import { failed } from '../services/service-client.js';
 import { brokenProtocol } from './amqp-stream.js';
 import { failureOfClose } from './errors.js';

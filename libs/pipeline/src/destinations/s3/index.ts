@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { s3Target, type S3Fields, type SendResult } from '#core';
+import { DELIVERED, s3Target, type S3Fields, type SendResult } from '#core';
 import { failureOfThrown, unconfirmed, type AwsService } from '../aws/aws-failures.js';
-import { DELIVERED } from '../aws/batches.js';
 import { clientConfig } from '../aws/client-config.js';
 import { failed, type Connect, type ServiceMessage } from '../services/service-client.js';
 import { objectKeyOf } from './object-key.js';

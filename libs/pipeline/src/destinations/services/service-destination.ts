@@ -1,4 +1,6 @@
 import {
+  MASK,
+  SHORTEST_SECRET,
   destinationType,
   headOf,
   isTestId,
@@ -17,8 +19,6 @@ import { failed, type ServiceMessage } from './service-client.js';
 import type { ServiceClients, ServiceFields } from './service-clients.js';
 
 const LONGEST_MESSAGE = 1000;
-/** Anything shorter turns up in a message by chance. */
-const SHORTEST_SECRET = 8;
 
 /** Sends to a queue or a bucket: it signs, times and reports, and leaves the rest to the service's client. */
 export class ServiceDestination implements Destination {
@@ -89,7 +89,7 @@ export class ServiceDestination implements Destination {
     const message = secretFieldsOf(destinationType(this.fields.type).schema)
       .map((field) => values[field])
       .filter((secret) => typeof secret === 'string' && secret.length >= SHORTEST_SECRET)
-      .reduce<string>((text, secret) => text.replaceAll(String(secret), '********'), result.failure.message)
+      .reduce<string>((text, secret) => text.replaceAll(String(secret), MASK), result.failure.message)
       .slice(0, LONGEST_MESSAGE)
       .replace(/[\p{Cc}\p{Cs}]/gu, ' ');
     return { ...result, failure: { ...result.failure, message } };

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { SQSClient, SendMessageBatchCommand } from '@aws-sdk/client-sqs';
-import { SQS_LIMITS, sqsTarget, type SendResult, type SqsFields } from '#core';
+import { DELIVERED, SQS_LIMITS, sqsTarget, type SendResult, type SqsFields } from '#core';
 import { failureOf, type AwsService } from '../aws/aws-failures.js';
-import { DELIVERED, publishInBatches, type BatchApi } from '../aws/batches.js';
+import { publishInBatches, type BatchApi } from '../aws/batches.js';
 import { clientConfig } from '../aws/client-config.js';
 import { failed, type Connect } from '../services/service-client.js';
 import { entryOf, type SqsEntry } from './sqs-entry.js';
