@@ -1,7 +1,7 @@
 // The ways in which a delivery ends without an attempt.
 import type { EntityManager } from 'typeorm';
 import { lockOrder } from '../sql/locks.js';
-import { HAS_OPEN_DELIVERY, openDeliveriesOfEndpoint } from './open-deliveries.js';
+import { HAS_OPEN_DELIVERY, finishClosed, openDeliveriesOfEndpoint } from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 // Each tenant's first endpoint comes before any tenant's second.
@@ -19,16 +19,12 @@ const CLOSE = `
     WHERE seq = ANY ($1) AND NOT active
   ), closed AS (
     DELETE FROM open_deliveries USING abandoned WHERE event_seq = event AND endpoint_seq = endpoint RETURNING *
-  ), finished AS (
-    INSERT INTO finished_deliveries (
-      event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
-      status, dead_reason, dead_letter_due_at, cancel_reason
-    )
-    SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
-      CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END, CASE WHEN is_dead THEN 'disabled' END, CASE WHEN is_dead THEN now() END,
-      CASE WHEN NOT is_dead THEN 'webhook_deleted' END
-    FROM closed
-  )
+  ), finished AS (${finishClosed({
+    status: `CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END`,
+    dead_reason: `CASE WHEN is_dead THEN 'disabled' END`,
+    dead_letter_due_at: 'CASE WHEN is_dead THEN now() END',
+    cancel_reason: `CASE WHEN NOT is_dead THEN 'webhook_deleted' END`,
+  })})
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 /**

@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { TEST_ID_PREFIX } from '#core';
 import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
+import { finishClosed } from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 export interface Unfetched {
@@ -31,15 +32,11 @@ const EXPIRE = `
   WITH closed AS (
     DELETE FROM open_deliveries WHERE event_seq = ANY ($2) AND (endpoint_seq = $1 AND ${IS_EXPIRED}) IS TRUE
     RETURNING *, (SELECT starts_with(id, $4) FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE AS is_dead
-  ), finished AS (
-    INSERT INTO finished_deliveries (
-      event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
-      status, dead_reason, dead_letter_due_at
-    )
-    SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
-      CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END, CASE WHEN is_dead THEN 'expired' END, CASE WHEN is_dead THEN now() END
-    FROM closed
-  )
+  ), finished AS (${finishClosed({
+    status: `CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END`,
+    dead_reason: `CASE WHEN is_dead THEN 'expired' END`,
+    dead_letter_due_at: 'CASE WHEN is_dead THEN now() END',
+  })})
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 /**

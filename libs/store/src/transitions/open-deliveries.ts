@@ -48,6 +48,18 @@ export function openDeliveries(made: string, now: string): string {
     FROM (${made}) AS made`;
 }
 
+/** SQL that finishes the deliveries in `closed`, which end without an attempt. `ending` has SQL for each further column. */
+export function finishClosed(ending: Record<string, string>): string {
+  return `
+    INSERT INTO finished_deliveries (
+      event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
+      ${Object.keys(ending).join(', ')}
+    )
+    SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
+      ${Object.values(ending).join(', ')}
+    FROM closed`;
+}
+
 /** SQL to join to `endpoints`. Asking for the parked and the others in turn lets it use the index by due time. */
 export function openDeliveriesOfEndpoint(limit: string): string {
   return `(VALUES (true), (false)) AS place (parked), LATERAL (

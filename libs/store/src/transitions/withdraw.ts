@@ -2,6 +2,7 @@
 import type { EntityManager } from 'typeorm';
 import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
 import { excludeErasure, lockOrder } from '../sql/locks.js';
+import { finishClosed } from './open-deliveries.js';
 import { LINE_COLUMNS, releaseNext, type Line } from './ordering.js';
 
 // A delivery that has joined another endpoint's line since the locks were taken is left for its load to find.
@@ -9,15 +10,7 @@ const CANCEL_OPEN = `
   WITH closed AS (
     DELETE FROM open_deliveries WHERE event_seq = ANY ($1) AND (order_key IS NULL OR endpoint_seq = ANY ($2)) IS TRUE
     RETURNING *
-  ), finished AS (
-    INSERT INTO finished_deliveries (
-      event_seq, endpoint_seq, serial, finished_at, response_status, last_error, failure_code, failure_details, body_shape,
-      status, cancel_reason
-    )
-    SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
-      'cancelled', $3
-    FROM closed
-  )
+  ), finished AS (${finishClosed({ status: `'cancelled'`, cancel_reason: '$3' })})
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 // A discarded one too, or undoing its discard would make it a dead letter again.
