@@ -1,5 +1,4 @@
 import { OAUTH_DIAGNOSES } from './oauth-diagnoses.js';
-import { PULL_DIAGNOSES } from './pull-diagnoses.js';
 import { SERVICE_DIAGNOSES } from './service-diagnoses.js';
 
 export type Words = [summary: string, advice: string];
@@ -70,6 +69,11 @@ export const FAILURE_DIAGNOSES = {
     'The receiver did not answer within {timeout}.',
     "Answer as soon as the event is stored and do slow work afterwards, or raise the endpoint's timeout. The event may have been processed, so deduplicate by its id.",
   ],
+  'timeout.ack': [
+    'A consumer fetched this delivery, and did not acknowledge it in time.',
+    "Acknowledge each delivery once it is handled, or raise the endpoint's timeout.",
+  ],
+
   'tls.proxy': PROXY_BROKEN,
   'tls.bad_settings': ["The endpoint's {problem}.", "Replace the endpoint's TLS settings, then retry."],
   'tls.expired_on': ['The certificate of {host} expired on {date}.', RENEW],
@@ -162,6 +166,5 @@ export const FAILURE_DIAGNOSES = {
     'It goes again at once in a smaller batch, until the event that the receiver refuses is alone.',
   ],
   ...OAUTH_DIAGNOSES,
-  ...PULL_DIAGNOSES,
   ...SERVICE_DIAGNOSES,
 } satisfies Record<string, Words>;
