@@ -8,7 +8,7 @@ import { KEY_FORMATS, type KeyFormat } from './key-formats.js';
 import { mappingProblems, sourceProblems } from './mapping-problems.js';
 import { inherited, places, usesOf, writtenMapping, type Mapping, type TypeMapping } from './mapping.js';
 
-export const SOURCE_FORMATS = ['envelope', 'json', 'debezium', 'debezium-outbox', 'spring'] as const;
+const SOURCE_FORMATS = ['envelope', 'json', 'debezium', 'debezium-outbox', 'spring'] as const;
 export type SourceFormat = (typeof SOURCE_FORMATS)[number];
 
 const PROTOBUF_INDEXES = ['with-maps', 'without-maps'] as const;

@@ -35,7 +35,7 @@ export async function recordSubscriptions(transaction: EntityManager, endpoints:
 }
 
 export type PastSubscription = { seq: number; id: string; url: string } & (
-  ({ existed: true; isForgotten: boolean; apiVersion: string | null } & Subscription) | { existed: null }
+  ({ existed: true; isForgotten: boolean } & Subscription) | { existed: null }
 );
 
 /** A tenant's endpoints as they were at a revision, but for those already deleted by then. */

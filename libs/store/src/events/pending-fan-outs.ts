@@ -22,7 +22,6 @@ export interface PastEndpoint extends Subscription {
   seq: number;
   ordered: boolean;
   format: RequestFormat | null;
-  apiVersion: string | null;
   transformRevision: string | null;
 }
 

@@ -43,7 +43,7 @@ export interface FoundAttempts {
 }
 
 /** Later than any attempt. */
-export const END_OF_TIME = Date.UTC(2085, 0) * 1000;
+const END_OF_TIME = Date.UTC(2085, 0) * 1000;
 
 /** SQL for the `at` of a row of `attempts`. */
 export const AT = '(extract(epoch FROM attempted_at) * 1000000)::bigint';
