@@ -10,7 +10,7 @@ const DATA_EXCEPTIONS = '22';
 /** The part of Postgres that runs a trigger's RAISE, which can give any SQLSTATE and any message. */
 const RAISE = 'exec_stmt_raise';
 /** Connection exceptions, read-only and rolled-back transactions, lack of resources and shutdowns. */
-const PASSING = /^(08|25|40|53|57)/;
+const TRANSIENT = /^(08|25|40|53|57)/;
 /** What pg and Node say of a connection that failed. They carry no SQLSTATE. */
 const BROKEN_CONNECTION =
   /ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|connect|no answer|already released/i;
@@ -35,7 +35,9 @@ export function publicReasonOf(error: unknown): string {
 export function isUnavailable(error: unknown): boolean {
   if (error instanceof AggregateError) return error.errors.some(isUnavailable);
   const sqlState = sqlStateOf(error);
-  return sqlState ? PASSING.test(sqlState) : error instanceof Error && BROKEN_CONNECTION.test(error.message);
+  return sqlState
+    ? TRANSIENT.test(sqlState)
+    : error instanceof Error && BROKEN_CONNECTION.test(error.message);
 }
 
 /**

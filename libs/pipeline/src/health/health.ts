@@ -44,14 +44,14 @@ export class Health {
     ]);
     const ofPipeline = [...storing, ...sending, ...kafka, ...this.transport.problems];
     // Every process rebalances at the same moment, so a load balancer would be left with none.
-    const passing = this.phase === 'starting' ? [] : this.transport.rebalances;
-    const grave = this.transport.hasFeeds
-      ? ofPipeline.filter((problem) => !passing.includes(problem))
+    const tolerated = this.phase === 'starting' ? [] : this.transport.rebalances;
+    const blocking = this.transport.hasFeeds
+      ? ofPipeline.filter((problem) => !tolerated.includes(problem))
       : storing;
     const problems = [
       ...new Set([...ofPipeline, ...warnings, ...this.tickets.problems, ...this.reader.problems]),
     ];
-    if (grave.length > 0) return { status: 'unready', problems };
+    if (blocking.length > 0) return { status: 'unready', problems };
     if (this.phase === 'starting') this.phase = 'running';
     return { status: problems.length > 0 ? 'degraded' : 'ready', problems };
   }

@@ -109,10 +109,10 @@ export class JobRunner {
         }),
       );
     } catch (error) {
-      const setback = isUnavailable(error)
+      const changes = isUnavailable(error)
         ? { stepDueAt: new Date(Date.now() + WAIT_MS.stalled) }
         : { ...ending('failed'), error: reasonOf(error) };
-      for (const { seq, status } of taken) await this.db.update(Job, { seq, status }, setback);
+      for (const { seq, status } of taken) await this.db.update(Job, { seq, status }, changes);
       throw error;
     }
     return taken.length > 0;

@@ -11,7 +11,7 @@ const RETRY_INTERVAL_MS = 250;
 /** Kafka lets a commit expire after a week, or a day in old versions. */
 const RENEWAL_INTERVAL_MS = HOUR;
 /** A consumer that was killed stays in its group for 10 s. */
-const RIVAL_PATIENCE_MS = 15 * SECOND;
+const LONGEST_CONTESTED_MS = 15 * SECOND;
 /** A new cluster needs a moment to set up its groups. */
 const QUIET_FOR_MS = 10 * SECOND;
 
@@ -116,7 +116,7 @@ export class PrefixClaim implements OnApplicationShutdown {
       // The database may have been restored under this process, or the note lost with its topic.
       const wasTakenOver = this.held && note !== undefined && note !== this.held.note;
       if (wasTakenOver) throw new PrefixTaken(this.settings.prefix, 'has gone to a copy of this database');
-      if (isInUse) return this.awaitRival();
+      if (isInUse) return this.failAsInUse();
     }
     if (ownership === 'ours' && Date.now() - (this.held?.writtenAt ?? 0) < RENEWAL_INTERVAL_MS) {
       if (this.held) this.held.note = ours;
@@ -127,10 +127,13 @@ export class PrefixClaim implements OnApplicationShutdown {
     this.held = { note: ours, writtenAt: Date.now() };
   }
 
-  private awaitRival(): never {
+  /** At first the error is one that `keep` retries, since the group's members may belong to a killed process. */
+  private failAsInUse(): never {
     const by = 'is in use by a Hookline that runs on another database';
     this.contestedSince ??= Date.now();
-    if (Date.now() - this.contestedSince > RIVAL_PATIENCE_MS) throw new PrefixTaken(this.settings.prefix, by);
+    if (Date.now() - this.contestedSince > LONGEST_CONTESTED_MS) {
+      throw new PrefixTaken(this.settings.prefix, by);
+    }
     throw new Error(`it ${by}, unless that was just killed`);
   }
 }

@@ -6,9 +6,9 @@ import { blockedOf, byDueTime, firstDueOfEach } from '../upkeep/floors.js';
 /** Counting reads an index entry for each row, so it stops here. */
 export const MOST_ROWS_COUNTED = 1_000_000;
 
-/** Once a statement has counted this many rows, each further endpoint gets only a glance. */
+/** Once a statement has counted this many rows, it counts only a few for each further endpoint. */
 const ROWS_PER_STATEMENT = 2 * MOST_ROWS_COUNTED;
-const ROWS_PER_GLANCE = 100;
+const ROWS_PER_FURTHER_ENDPOINT = 100;
 
 /** By endpoint. Those that have none are left out. */
 export type Counts = Map<number, number>;
@@ -71,7 +71,7 @@ async function countForEach(
          SELECT place + 1, owner, own.count, total + own.count
          FROM counted, LATERAL (SELECT ($1::int[])[place + 1] AS owner) AS next, LATERAL (
            SELECT count(*) FROM (
-             SELECT FROM (${rows}) AS owned LIMIT CASE WHEN total < ${ROWS_PER_STATEMENT} THEN $2::int ELSE ${ROWS_PER_GLANCE} END
+             SELECT FROM (${rows}) AS owned LIMIT CASE WHEN total < ${ROWS_PER_STATEMENT} THEN $2::int ELSE ${ROWS_PER_FURTHER_ENDPOINT} END
            ) AS limited
          ) AS own
          WHERE place < cardinality($1::int[])

@@ -116,7 +116,8 @@ export async function searchAttemptsAtEndpoint(
       cursor: cursor && { event: cursor.event, endpoint: cursor.endpoint - step },
     },
     {
-      paths: statusClass >= 300 || outcomes?.includes('succeeded') === false ? [ofTroubled(endpoint)] : [],
+      paths:
+        statusClass >= 300 || outcomes?.includes('succeeded') === false ? [ofSeparateAttempts(endpoint)] : [],
       test: (parameters) => `
         (${parameters.where({ [`finished_at + ${LATEST_REPEAT} >= ?`]: since })}) IS NOT FALSE
         AND (SELECT true ${attemptsOf(parameters)} LIMIT 1) IS TRUE`,
@@ -153,7 +154,7 @@ function attemptTest(parameters: Parameters, search: AttemptSearch): string {
 }
 
 /** Every attempt that did not succeed is in `separate_attempts`, which most deliveries never reach. */
-function ofTroubled(endpoint: number): AccessPath {
+function ofSeparateAttempts(endpoint: number): AccessPath {
   return {
     candidates: (parameters, cursor, size) => `
       SELECT event, endpoint, whole.* FROM (

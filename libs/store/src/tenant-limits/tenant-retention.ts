@@ -32,7 +32,7 @@ const KEEPS_EVENT = `finished_at IS NULL OR dead_letter_due_at IS NOT NULL OR (
 const STILL_NEEDED = `greatest(now(), cutoff + least((now() - accepted_at) / 10, interval '1 hour'))`;
 
 /** Notes which of the events `$2` are still needed, and gives the others that have yet to be erased. */
-const SORT_OUT = `
+const RETAIN_OR_EXPIRE = `
   WITH looked_at AS (
     SELECT event.seq, cutoff, greatest(
       accepted_at,
@@ -85,7 +85,7 @@ export function eraseOldEvents(db: EntityManager, tenant: string, limit: number)
     const walked = firstYoung < 0 ? next : next.slice(0, firstYoung);
     const events = [...(await find<{ seq: number }>(dueAgain('$2'))), ...walked].map(({ seq }) => seq);
     if (events.length === 0) return 0;
-    const expired = await transaction.query<{ seq: number }[]>(SORT_OUT, [tenant, events]);
+    const expired = await transaction.query<{ seq: number }[]>(RETAIN_OR_EXPIRE, [tenant, events]);
     if (expired.length > 0) {
       await emptyEvents(
         transaction,

@@ -36,7 +36,7 @@ const REVOKED_AGAIN: Failure = {
 export class TokenSource {
   private token: Token | undefined;
   private request: Promise<TokenOutcome> | undefined;
-  private setback: { failure: Failure; count: number; until: number } | undefined;
+  private backoff: { failure: Failure; count: number; until: number } | undefined;
 
   constructor(
     private readonly requestToken: () => Promise<Grant>,
@@ -45,14 +45,14 @@ export class TokenSource {
 
   /** Gives a promise only if the caller has to wait. A test send `isUrgent`: it asks even just after a failure. */
   get({ isUrgent = false } = {}): TokenOutcome | Promise<TokenOutcome> {
-    const { token, setback } = this;
+    const { token, backoff } = this;
     const now = this.now();
-    const isResting = setback !== undefined && now < setback.until;
+    const isBackingOff = backoff !== undefined && now < backoff.until;
     if (token && now < token.expiresAt) {
-      if (now >= token.renewAt && !isResting) void this.ask('renewal');
+      if (now >= token.renewAt && !isBackingOff) void this.ask('renewal');
       return token;
     }
-    return isResting && !isUrgent ? { failure: setback.failure } : this.ask('renewal');
+    return isBackingOff && !isUrgent ? { failure: backoff.failure } : this.ask('renewal');
   }
 
   /** For a token that got a 401. Undefined if a fresh one has just got the same, so that the 401 stands. */
@@ -62,8 +62,8 @@ export class TokenSource {
     if (!rejected.wasAccepted && age < KEEP_REPLACEMENT.neverAcceptedMs) return undefined;
     if (age < KEEP_REPLACEMENT.onceAcceptedMs) return { failure: REVOKED_AGAIN };
     this.token = undefined;
-    const { setback } = this;
-    return setback && this.now() < setback.until ? { failure: setback.failure } : this.ask('replacement');
+    const { backoff } = this;
+    return backoff && this.now() < backoff.until ? { failure: backoff.failure } : this.ask('replacement');
   }
 
   private ask(reason: 'renewal' | 'replacement'): Promise<TokenOutcome> {
@@ -75,15 +75,15 @@ export class TokenSource {
     const grant = await this.requestToken();
     const now = this.now();
     if (grant.failure) {
-      const count = (this.setback?.count ?? 0) + 1;
+      const count = (this.backoff?.count ?? 0) + 1;
       const backoffMs = Math.min(BACKOFF.firstMs * 2 ** (count - 1), BACKOFF.longestMs);
       const waitMs = Math.max(backoffMs, Math.min(grant.waitMs, BACKOFF.longestAskedMs));
-      this.setback = { failure: grant.failure, count, until: now + waitMs };
+      this.backoff = { failure: grant.failure, count, until: now + waitMs };
       return { failure: grant.failure };
     }
     const { value, lifetimeMs } = grant;
     const after = (ms: number): number => Math.max(askedAt + ms, now + SHORTEST_USE_MS);
-    this.setback = undefined;
+    this.backoff = undefined;
     this.token = {
       authorization: `Bearer ${value}`,
       echoes: echoesOf({ value }),

@@ -8,7 +8,7 @@ import { AmqpStream, brokenProtocol } from './amqp-stream.js';
 import { ConfirmedChannel } from './confirmed-channel.js';
 import { openAmqp } from './open-amqp.js';
 
-const GOODBYE_MS = SECOND;
+const CLOSE_TIMEOUT_MS = SECOND;
 
 /** One connection to a broker, with a channel for each call under way. Anything unexpected ends it. */
 export class AmqpConnection implements Connection {
@@ -92,12 +92,13 @@ export class AmqpConnection implements Connection {
   }
 
   retire(): void {
-    const saysGoodbye = this.state !== 'stalled';
+    const wasStalled = this.state === 'stalled';
     this.state = 'retired';
     if (this.calls > 0 || this.stream.destroyed) return;
     const end = (): unknown => this.fail(socketFailure(null));
-    if (!saysGoodbye) return void end();
-    setTimeout(end, GOODBYE_MS).unref();
+    // A blocked broker would not read the request to close.
+    if (wasStalled) return void end();
+    setTimeout(end, CLOSE_TIMEOUT_MS).unref();
     this.model.close().then(end, end);
   }
 
