@@ -1,4 +1,4 @@
-// How staff sign in, and whose word is taken for a caller's address.
+// How staff sign in, and which proxies are trusted to give a caller's address.
 import { z } from 'zod';
 import { DAY, durationText, millisecondsOf } from './duration.js';
 import { baseUrl } from './portal-settings.js';

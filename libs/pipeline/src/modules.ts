@@ -59,7 +59,7 @@ export class TicketsModule implements OnApplicationShutdown {
 @Module({ providers: [Sandbox], exports: [Sandbox] })
 export class SandboxModule {}
 
-/** Makes the bodies that are sent of the stored ones. */
+/** Builds the body to send from the stored one. */
 @Module({
   imports: [EndpointsModule, SandboxModule],
   providers: [Bodies, VersionBodies],
@@ -67,7 +67,7 @@ export class SandboxModule {}
 })
 export class BodiesModule {}
 
-/** Makes events of source records. */
+/** Turns source records into events. */
 @Module({ providers: [RecordReader], exports: [RecordReader] })
 export class ReaderModule {}
 
@@ -91,7 +91,7 @@ export class IntakeModule {
 })
 export class DestinationsModule {}
 
-/** Runs the API's bulk jobs: replay, recover, discard and erase. */
+/** Runs the API's bulk jobs: replay, recover, discard, restore and erase. */
 @Module({
   imports: [BodiesModule, EndpointsModule],
   providers: [JobRunner, RecoverWork, ReplayWork, Resender],

@@ -80,7 +80,7 @@ async function readYaml(text: string): Promise<unknown> {
     },
   });
   try {
-    // Copying parts what aliases share, and fails for one that holds itself.
+    // The copy gives each alias a value of its own, and fails for an alias that contains itself.
     return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MOST_ALIASES })));
   } catch (error) {
     throw new DocumentFault(

@@ -8,7 +8,7 @@ export const SHORTEST_SECRET = 8;
 /** Each costs a search of every answer. Whole values come first, and always fit. */
 const MAX_ECHOES = 100;
 
-/** These part a token from its scheme, as in "Bearer …", and a cookie from its name. */
+/** These separate a token from its scheme, as in "Bearer …", and a cookie from its name. */
 const SEPARATORS = /[\s,;="]+/;
 
 /** The value is null where it is secret. */

@@ -16,7 +16,7 @@ export interface Failure {
   details?: FailureDetails;
 }
 
-/** The API's coarser name for a failure, which is the first part of its code. Null if the receiver answered. */
+/** The API's coarser name for a failure, which is the first part of its code. Null for a code of any other kind. */
 export function failureKindOf({ code }: Failure): FailureKind | null {
   if (code.startsWith('internal.')) return 'blocked';
   return FAILURE_KINDS.find((kind) => code.startsWith(kind)) ?? null;

@@ -8,7 +8,7 @@ const FIRST_PROBE = 1 / 60;
 
 type HealthSettings = Pick<Settings, 'breakerAfterMs' | 'probeIntervalMs' | 'disableAfterMs'>;
 
-/** What outlives a process. */
+/** The part of an endpoint's health that is stored, and so survives a restart. */
 export interface StoredHealth {
   failingSince: Date | null;
   breakerOpenedAt: Date | null;

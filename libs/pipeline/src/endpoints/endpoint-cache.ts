@@ -62,7 +62,7 @@ export class EndpointCache {
     return this.revision < (this.publicFrom.get(type) ?? -Infinity);
   }
 
-  /** An event in the versions that no transform of its type stands before, where its data is the same. */
+  /** Gives the event as it is for each version that needs no transform of its type, and undefined for the others. */
   withoutTransforms(content: EventContent): InVersion {
     return (version) => (this.schemas.get(content.type)?.hasVersionFrom(version) ? undefined : content);
   }

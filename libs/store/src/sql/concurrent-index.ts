@@ -50,7 +50,7 @@ export async function buildIndex(
   signal?.addEventListener('abort', leave);
   try {
     await client.connect();
-    // A pooler makes up the process id, and would pass the setting on to its other clients.
+    // Not behind a pooler, which would pass the setting on to its other clients. There the process ids differ.
     await client.query(
       `SELECT set_config('statement_timeout', '0', false) WHERE pg_backend_pid() = $1::bigint`,
       [(client as pg.Client & { processID: number | null }).processID],

@@ -87,7 +87,7 @@ export async function excludeFloorChange(transaction: EntityManager): Promise<vo
   await transaction.query(`SELECT pg_advisory_xact_lock_shared($1, 0)`, [LOCKS.floors]);
 }
 
-/** Runs one step of retention in a transaction. It waits for any other, since a skipped step would rest a whole interval. */
+/** Runs one step of retention in a transaction. It waits for any other, since a skipped step would not be retried for a whole interval. */
 export function asRetentionStep<Result>(
   db: EntityManager,
   step: (transaction: EntityManager) => Promise<Result>,

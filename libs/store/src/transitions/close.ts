@@ -1,4 +1,4 @@
-// The ways in which a delivery ends without an attempt.
+// Ends the deliveries of inactive endpoints, and removes those that are erased or have expired.
 import type { EntityManager } from 'typeorm';
 import { lockOrder } from '../sql/locks.js';
 import { HAS_OPEN_DELIVERY, finishClosed, openDeliveriesOfEndpoint } from './open-deliveries.js';

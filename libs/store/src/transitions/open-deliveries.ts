@@ -8,7 +8,7 @@
 //
 //   ticketed   A ticket for it is in Kafka, on its endpoint's topic or a retry topic.
 //   parked     Its lane pulls it from Postgres when it is due.
-//   deferred   The same, but its receiver asked for the wait, so nothing sends it early.
+//   deferred   The same, after a long Retry-After or an internal error. Only a manual retry sends it early.
 //   blocked    An earlier delivery with its key is still open. It is never due.
 //   scheduled  Its event's `deliver_at`, kept in `scheduled_for`, is still to come. It is never due, and in no line.
 //   fetched    A consumer of a pull endpoint has it, and must acknowledge it by `due_at`. Only `settle.ts` gives it a result.

@@ -45,7 +45,7 @@ const MAKE_DUE = `
 
 const WANTED = '"position", endpoint, event, bytes, key, place, deliver_at';
 
-// A delivery that its script kept from ever having a body has no bytes to keep to, so it takes the present scripts.
+// If a script failed on every attempt, no body was ever sent, so the delivery can take the endpoint's present scripts.
 const SHAPE_ON_REOPENING = `
   CASE WHEN coalesce(dead_reason, former_dead_reason) = 'transform' AND (
     SELECT true FROM separate_attempts AS attempt

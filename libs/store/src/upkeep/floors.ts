@@ -20,7 +20,7 @@ const latest = (value: string): string => `(SELECT ${value} FROM scan_floors ORD
 
 export const HAS_FLOORS = `${latest('true')} IS TRUE`;
 
-// Joining a large value to nothing unpacks it once, and not for each endpoint.
+// `|| '{}'` makes Postgres decompress a large value once, and not for each endpoint.
 const floorOf = (column: string, type: string, endpoint: string, lowest: string): string =>
   `coalesce((${latest(`earlier_${column} || '{}'`)} ->> ${endpoint}::text)::${type}, ${latest(column)}, ${lowest})`;
 

@@ -42,7 +42,7 @@ export class GuardedHandler {
     const answer = await this.sender.send({
       url: urlOf(request),
       method,
-      // The SDK's own describes the machine. It is not signed.
+      // The SDK's user agent would describe this machine. The header is not signed, so it can be replaced.
       headers: { ...request.headers, 'user-agent': userAgent },
       body:
         typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.length),

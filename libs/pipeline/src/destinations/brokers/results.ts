@@ -2,7 +2,7 @@ import type { FailedSend } from '#core';
 import { SendFailure, failureOf } from '#sender';
 import { failed } from '../services/service-client.js';
 
-/** A client gives up before the attempt does, since it can say what it was waiting for. */
+/** A client's own timeout. It is shorter than the attempt's, since only the client can say what it was waiting for. */
 export function patienceWithin(timeoutMs: number): number {
   return Math.floor(timeoutMs * 0.8);
 }

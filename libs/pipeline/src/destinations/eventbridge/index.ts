@@ -47,7 +47,7 @@ export const connect: Connect<EventBridgeFields> = (fields, context) => {
     const { Entries: results } = await client.send(new PutEventsCommand({ Entries: entries }), {
       abortSignal,
     });
-    // Only their places say which entry each is for.
+    // Results are matched to entries by position alone.
     if (results?.length !== entries.length) return [];
     return entries.map((_, index) => {
       const { ErrorCode: name, ErrorMessage: message, EventId: id } = results[index] ?? {};

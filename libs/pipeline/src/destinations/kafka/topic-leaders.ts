@@ -11,7 +11,7 @@ import { metadata, type Metadata } from './requests.js';
 const MOST_LEADERS = 64;
 /** Partitions can be added with no error to tell of it. */
 const LAYOUT_LASTS_MS = MINUTE;
-/** So many bootstrap servers can be tried within one attempt, even if each is silent. */
+/** This many bootstrap servers can be tried within one attempt, even if each is silent. */
 const BOOTSTRAP_TRIES = 3;
 
 export type Leader = SharedConnection<BrokerConnection>;
