@@ -46,9 +46,17 @@ export class Mailer {
 
 const MOST_EVENTS_LISTED = 20;
 
-/** Plain text. It names the URL without its query, which often holds a token. */
-function emailOf(notice: Notice): { subject: string; text: string } {
-  const { host, origin, pathname } = new URL(notice.url);
+/** The address leaves out credentials and the query, which often holds a token. */
+function namesOf(url: string): { host: string; address: string } {
+  const { protocol, host, pathname } = new URL(url);
+  if (protocol === 'pull:') return { host: 'your pull endpoint', address: 'Pull endpoint' };
+  // Not `origin`, which is "null" for a scheme such as kafka: or s3:.
+  return { host, address: `${protocol}//${host}${pathname}` };
+}
+
+/** Plain text. */
+export function emailOf(notice: Notice): { subject: string; text: string } {
+  const { host, address } = namesOf(notice.url);
   const { eventCount, eventIds, lastError } = notice;
   const unlisted = eventCount - MOST_EVENTS_LISTED;
   const wording: Record<NoticeKind, [subject: string, ...paragraphs: string[]]> = {
@@ -79,7 +87,7 @@ function emailOf(notice: Notice): { subject: string; text: string } {
     ],
   };
   const [subject, ...paragraphs] = wording[notice.kind];
-  const facts = [`Endpoint: ${origin}${pathname}`, `Endpoint id: ${notice.webhookId}`];
+  const facts = [`Endpoint: ${address}`, `Endpoint id: ${notice.webhookId}`];
   if (lastError) facts.push(`Last error: ${lastError}`);
   return { subject, text: `${[...paragraphs, facts.join('\n')].join('\n\n')}\n` };
 }
