@@ -315,6 +315,21 @@ describe('fetching and acknowledging', () => {
     expect(await endpoint.reaches(event_id, 'cancelled', 1)).toMatchObject({ cancel_reason: 'test_failed' });
   });
 
+  test('disabling a webhook cancels its unfetched test, and makes a dead letter of the rest', async () => {
+    const { tenant, endpoint } = await subscribe();
+    const { event_id } = await endpoint.ping();
+    await tenant.post({ id: 'real' });
+    await endpoint.reaches('real', 'pending', 0);
+
+    await endpoint.update({ active: false });
+
+    expect(await endpoint.reaches('real', 'dead', 0)).toMatchObject({ dead_reason: 'disabled' });
+    expect(await endpoint.reaches(event_id, 'cancelled', 0)).toMatchObject({
+      cancel_reason: 'test_failed',
+      dead_reason: null,
+    });
+  });
+
   test('an erased event leaves its receipt stale', async () => {
     const { tenant, pull, ack } = await subscribe();
     const id = await tenant.post();

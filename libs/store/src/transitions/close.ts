@@ -1,7 +1,13 @@
 // Ends the deliveries of inactive endpoints, and removes those that are erased or have expired.
 import type { EntityManager } from 'typeorm';
 import { lockOrder } from '../sql/locks.js';
-import { HAS_OPEN_DELIVERY, finishClosed, openDeliveriesOfEndpoint } from './open-deliveries.js';
+import {
+  CAN_BE_DEAD,
+  HAS_OPEN_DELIVERY,
+  deadOrCancelled,
+  finishClosed,
+  openDeliveriesOfEndpoint,
+} from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 // Each tenant's first endpoint comes before any tenant's second.
@@ -14,22 +20,21 @@ const FIND_INACTIVE = `
 
 const CLOSE = `
   WITH abandoned AS (
-    SELECT event_seq AS event, endpoint_seq AS endpoint, deleted_at IS NULL AS is_dead
+    SELECT event_seq AS event, endpoint_seq AS endpoint, deleted_at IS NOT NULL AS is_deleted
     FROM endpoints, ${openDeliveriesOfEndpoint('LIMIT $2 FOR UPDATE SKIP LOCKED')}
     WHERE seq = ANY ($1) AND NOT active
   ), closed AS (
-    DELETE FROM open_deliveries USING abandoned WHERE event_seq = event AND endpoint_seq = endpoint RETURNING *
+    DELETE FROM open_deliveries USING abandoned WHERE event_seq = event AND endpoint_seq = endpoint
+    RETURNING *, NOT is_deleted AND ${CAN_BE_DEAD} AS is_dead
   ), finished AS (${finishClosed({
-    status: `CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END`,
-    dead_reason: `CASE WHEN is_dead THEN 'disabled' END`,
-    dead_letter_due_at: 'CASE WHEN is_dead THEN now() END',
-    cancel_reason: `CASE WHEN NOT is_dead THEN 'webhook_deleted' END`,
+    ...deadOrCancelled('disabled'),
+    cancel_reason: `CASE WHEN is_deleted THEN 'webhook_deleted' END`,
   })})
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 /**
  * Closes about `limit` open deliveries, in equal shares, of endpoints that became inactive after `since`: a deleted
- * endpoint's are cancelled, and a disabled one's become dead letters. Gives their count.
+ * endpoint's are cancelled, and a disabled one's become dead letters, except for tests. Gives their count.
  */
 export async function closeAbandoned(
   db: EntityManager,

@@ -1,7 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import { TEST_ID_PREFIX } from '#core';
 import { inIndexOrder, leadingColumnIs } from '../search/index-order.js';
-import { finishClosed } from './open-deliveries.js';
+import { CAN_BE_DEAD, deadOrCancelled, finishClosed } from './open-deliveries.js';
 import { LINE_COLUMNS, inOrder, releaseNext, type Line } from './ordering.js';
 
 export interface Unfetched {
@@ -27,16 +26,11 @@ const IS_EXPIRED = `
     ELSE (SELECT greatest(accepted_at, deliver_at) < $3 FROM events WHERE seq = event_seq LIMIT 1)
   END`;
 
-// A test is never a dead letter.
 const EXPIRE = `
   WITH closed AS (
     DELETE FROM open_deliveries WHERE event_seq = ANY ($2) AND (endpoint_seq = $1 AND ${IS_EXPIRED}) IS TRUE
-    RETURNING *, (SELECT starts_with(id, $4) FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE AS is_dead
-  ), finished AS (${finishClosed({
-    status: `CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END`,
-    dead_reason: `CASE WHEN is_dead THEN 'expired' END`,
-    dead_letter_due_at: 'CASE WHEN is_dead THEN now() END',
-  })})
+    RETURNING *, ${CAN_BE_DEAD} AS is_dead
+  ), finished AS (${finishClosed(deadOrCancelled('expired'))})
   SELECT ${LINE_COLUMNS} FROM closed`;
 
 /**
@@ -52,7 +46,7 @@ export async function expireUnfetched(
   );
   const events = next.map(({ event }) => event);
   await inOrder(db, [endpoint], async (transaction) => {
-    const lines = await transaction.query<Line[]>(EXPIRE, [endpoint, events, before, TEST_ID_PREFIX]);
+    const lines = await transaction.query<Line[]>(EXPIRE, [endpoint, events, before]);
     await releaseNext(transaction, lines);
   });
   return events.length === limit ? events.at(-1) : undefined;

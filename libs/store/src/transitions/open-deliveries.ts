@@ -14,7 +14,7 @@
 //   fetched    A consumer of a pull endpoint has it, and must acknowledge it by `due_at`. Only `settle.ts` gives it a result.
 //
 // The column `parked` is true in all but the first. Each result raises `serial`, which makes older tickets stale.
-import type { Ticket } from '#core';
+import { TEST_ID_PREFIX, type DeadReason, type Ticket } from '#core';
 
 export type DeliveryKey = Pick<Ticket, 'endpoint' | 'event'>;
 
@@ -58,6 +58,18 @@ export function finishClosed(ending: Record<string, string>): string {
     SELECT event_seq, endpoint_seq, serial + 1, now(), response_status, last_error, failure_code, failure_details, body_shape,
       ${Object.values(ending).join(', ')}
     FROM closed`;
+}
+
+/** SQL for whether a row of `open_deliveries` can become a dead letter. A test never does. */
+export const CAN_BE_DEAD = `(SELECT starts_with(id, '${TEST_ID_PREFIX}') FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE`;
+
+/** The `ending` that makes dead letters of the rows with `is_dead`, and cancels the others. */
+export function deadOrCancelled(reason: DeadReason): Record<string, string> {
+  return {
+    status: `CASE WHEN is_dead THEN 'dead' ELSE 'cancelled' END`,
+    dead_reason: `CASE WHEN is_dead THEN '${reason}' END`,
+    dead_letter_due_at: 'CASE WHEN is_dead THEN now() END',
+  };
 }
 
 /** SQL to join to `endpoints`. Asking for the parked and the others in turn lets it use the index by due time. */
