@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
@@ -11,6 +12,7 @@ import {
   inTurns,
   matchesType,
   matching,
+  type Pin,
   type Steps,
   type Subscription,
 } from '#core';
@@ -49,7 +51,7 @@ type Matching = ReturnType<typeof matching>;
 /** Sends an endpoint what it is missing. It passes each of the tenant's events once, and so sends none twice. */
 @Injectable()
 export class RecoverWork implements Work {
-  /** Where a step stopped in the middle of an event, by endpoint and event. A cancelled job's entry expires. */
+  /** Where a step stopped in the middle of an event, by endpoint, subscription and event. A cancelled job's entry expires. */
   private readonly paused = new LRUCache<string, Matching>({ ttl: 10 * MINUTE, ttlAutopurge: true });
 
   constructor(
@@ -137,13 +139,16 @@ export class RecoverWork implements Work {
     // A dry run counts for a disabled endpoint what it would get once it is enabled.
     const { events: types, channels, filter, deliverFrom, apiVersion } = endpoint;
     const enabled = { active: true, events: types, channels, filter, deliverFrom, apiVersion };
-    const ready = await this.convert(events, enabled, endpoint.tenant);
+    // Not the cache's revision, since any tenant's change would then start a long match again.
+    const pin = filter ? this.endpoints.pinOf(enabled) : null;
+    const subscription = hash('sha256', JSON.stringify([enabled, pin]));
+    const ready = await this.convert(events, enabled, pin, endpoint.tenant);
     const judged: Recoverable[] = [];
     let current: [key: string, work: Matching] | undefined;
     function* judgeAll(): Steps<void> {
       for (const { event, converted } of ready) {
         if (converted) {
-          const key = `${endpoint.seq}:${event.event}`;
+          const key = `${endpoint.seq}:${subscription}:${event.event}`;
           const work = paused.get(key) ?? matching(enabled, converted.content, converted.inVersion);
           paused.delete(key);
           current = [key, work];
@@ -165,9 +170,9 @@ export class RecoverWork implements Work {
   private async convert(
     events: Recoverable[],
     subscription: Subscription,
+    pin: Pin | null,
     tenant: string,
   ): Promise<ReadyEvent[]> {
-    const pin = subscription.filter && this.endpoints.pinOf(subscription);
     const timeIsUp = AbortSignal.timeout(MATCHING_MS_PER_STEP);
     const ended = once(timeIsUp, 'abort');
     const ready: ReadyEvent[] = [];
