@@ -51,17 +51,18 @@ export class ServiceClients implements OnApplicationShutdown {
     work: (client: ServiceClient) => Promise<Result>,
   ): Promise<Result> {
     const key = JSON.stringify([owner, fields]);
-    const idle = this.idleOf(owner.tenant);
-    const kept = this.busy.get(key) ?? idle.get(key) ?? { client: this.connect(owner, fields), calls: 0 };
+    const idle = this.idleByTenant.get(owner.tenant);
+    const kept = this.busy.get(key) ?? idle?.get(key) ?? { client: this.connect(owner, fields), calls: 0 };
     kept.calls++;
-    idle.delete(key);
+    idle?.delete(key);
     this.busy.set(key, kept);
     try {
       return await work(await kept.client);
     } finally {
       if (--kept.calls === 0) {
         this.busy.delete(key);
-        idle.set(key, kept);
+        // Not `idle`, which is dropped once it is empty.
+        this.idleOf(owner.tenant).set(key, kept);
       }
     }
   }
@@ -81,7 +82,16 @@ export class ServiceClients implements OnApplicationShutdown {
     let idle = this.idleByTenant.get(tenant);
     if (!idle) {
       const dispose = (kept: Kept): void => this.closeIfIdle(kept);
-      idle = new LRUCache({ max: MOST_IDLE_PER_TENANT, ttl: IDLE_MS, ttlAutopurge: true, dispose });
+      const disposeAfter = (): void => {
+        if (this.idleByTenant.get(tenant)?.size === 0) this.idleByTenant.delete(tenant);
+      };
+      idle = new LRUCache({
+        max: MOST_IDLE_PER_TENANT,
+        ttl: IDLE_MS,
+        ttlAutopurge: true,
+        dispose,
+        disposeAfter,
+      });
       this.idleByTenant.set(tenant, idle);
     }
     return idle;

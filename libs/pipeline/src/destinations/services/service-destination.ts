@@ -71,6 +71,7 @@ export class ServiceDestination implements Destination {
     const onCallerLeft = (): void =>
       end({ code: 'connection.caller_left', message: 'The caller left before the answer came.' });
     callerLeft?.addEventListener('abort', onCallerLeft);
+    if (callerLeft?.aborted) onCallerLeft();
     try {
       const owner = { tenant: endpoint.tenant, webhookId: endpoint.id, timeoutMs };
       return await this.clients.use(owner, this.fields, (client) =>
