@@ -34,7 +34,7 @@ describe('connecting', () => {
     const local = (await cliFor(hookline)).with({ HOOKLINE_URL: undefined, HOOKLINE_API_KEY: undefined });
     const other = await startReceiver();
     await mkdir(join(local.folder, '.hookline'));
-    const running = { url: hookline.processes[0]!.url, key: hookline.adminKey };
+    const running = { url: hookline.processes[0]!.url, key: hookline.adminKey, pid: process.pid };
     await writeFile(join(local.folder, '.hookline/running.json'), JSON.stringify(running));
 
     expect(await local.json('jobs', 'list', '--tenant', 'nobody')).toEqual([]);

@@ -32,11 +32,24 @@ export async function forgetRunningDev(directory: string): Promise<void> {
 
 /** Finds the `hookline dev` of this folder. If a demo runs too, it is the one that started last. */
 export async function findRunningDev(): Promise<RunningDev | undefined> {
-  const [latest] = [devDirectory(), demoDirectory()]
+  const latestFirst = [devDirectory(), demoDirectory()]
     .map(runningFile)
     .filter((file) => existsSync(file))
     .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
-  return latest === undefined ? undefined : (JSON.parse(await readFile(latest, 'utf8')) as RunningDev);
+  for (const file of latestFirst) {
+    const dev = JSON.parse(await readFile(file, 'utf8')) as RunningDev;
+    // One that was killed leaves its file behind.
+    if (isAlive(dev.pid)) return dev;
+  }
+  return undefined;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 function runningFile(directory: string): string {

@@ -18,18 +18,9 @@ export async function chooseEnvironment(): Promise<{ target: Target; variables: 
     process.env[name]?.trim(),
   );
   const dev = namesServer ? undefined : await findRunningDev();
-  // A `hookline dev` that was killed leaves running.json behind.
-  if (!dev || !isAlive(dev.pid)) return { target: 'environment', variables: process.env };
+  if (!dev) return { target: 'environment', variables: process.env };
   const given = Object.entries(process.env).filter(
     ([name, value]) => READING_VARIABLES.includes(name) && value?.trim(),
   );
   return { target: 'dev', variables: { ...dev.variables, ...Object.fromEntries(given) } };
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
