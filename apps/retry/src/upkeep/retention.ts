@@ -61,14 +61,14 @@ export class Retention {
     for (const walk of this.walks) hasMore = (await this.advance(walk, now)) || hasMore;
     const dead = deadRetentionMs ? new Date(now - deadRetentionMs) : null;
     const before = { finished: new Date(now - retentionMs), dead, audit: new Date(now - auditRetentionMs) };
-    hasMore ||= await this.limits.leftovers.run((limit) => expireLeftovers(this.db, before, limit));
+    const hasLeftovers = await this.limits.leftovers.run((limit) => expireLeftovers(this.db, before, limit));
     await this.removeUnusedScripts();
     // Last, since it fails while something such as a backup keeps it from dropping a table.
     const partition = await this.limits.partition.run((limit) =>
       expirePartition(this.db, { before: before.finished, limit }),
     );
     this.metrics.expired.inc(partition.removed);
-    return hasMore || partition.hasMore;
+    return hasMore || hasLeftovers || partition.hasMore;
   }
 
   /** A tenant can cause this work by editing a script, so a round does only so much of it. */
