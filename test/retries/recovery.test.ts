@@ -100,7 +100,7 @@ test.concurrent(
 );
 
 test.concurrent(
-  'counts do not push out a discard, and a recovery past the limit enables nothing',
+  'counts do not push out a discard, and a recovery or an undo past the limit changes nothing',
   async () => {
     const { tenant, endpoint } = await answered(['400a']);
     const discard = await runJob(hookline, DISCARD, { tenant: tenant.name });
@@ -124,6 +124,21 @@ test.concurrent(
       429,
     );
     expect(await endpoint.read()).toMatchObject({ active: false });
+
+    await hookline.sql(`UPDATE jobs SET status = 'running', step_due_at = '2999-01-01' WHERE id = $1`, [
+      discard.id,
+    ]);
+    expectProblem(await hookline.api.request('POST', `/api/jobs/${discard.id}/undo`, {}), 429);
+    expect(await hookline.sql(`SELECT status FROM jobs WHERE id = $1`, [discard.id])).toEqual([
+      { status: 'running' },
+    ]);
+
+    // The discard that it stops makes room for it.
+    await hookline.sql(
+      `DELETE FROM jobs WHERE id = (SELECT min(id) FROM jobs WHERE tenant = $1 AND is_dry_run AND step_due_at IS NOT NULL)`,
+      [tenant.name],
+    );
+    expect(await undo(discard)).toMatchObject({ kind: 'restore' });
   },
 );
 

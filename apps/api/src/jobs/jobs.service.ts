@@ -20,15 +20,19 @@ export class JobsService {
     private readonly settings: Settings,
   ) {}
 
+  async start(kind: JobKind, tenant: string | undefined, order: JobOrder): Promise<JobView> {
+    if (kind !== 'erase') await this.requireRoom(tenant);
+    return this.create(kind, tenant, order);
+  }
+
   /**
    * A job selects nothing later than its start, so a delivery that dies again during a replay is not replayed for ever.
    */
-  async start(
+  private async create(
     kind: JobKind,
     tenant: string | undefined,
     { since, until, dry_run, ...terms }: JobOrder,
   ): Promise<JobView> {
-    if (kind !== 'erase') await this.requireRoom(tenant);
     if (tenant !== undefined) await trimJobs(this.db, tenant);
     const end = new Date(Math.min(until?.getTime() ?? Infinity, Date.now() + 1));
     const selection = { ...terms, since: since?.toISOString(), until: end.toISOString() };
@@ -36,8 +40,10 @@ export class JobsService {
     return this.counted(await this.db.transaction((db) => this.runner.create(db, fields)));
   }
 
-  async requireRoom(tenant: string | undefined): Promise<void> {
-    const unfinished = { tenant: tenant ?? IsNull(), stepDueAt: Not(IsNull()) };
+  /** The job `toStop` is not counted, since the new one takes its place. */
+  async requireRoom(tenant: string | undefined, toStop?: string): Promise<void> {
+    const others = toStop === undefined ? {} : { id: Not(toStop) };
+    const unfinished = { ...others, tenant: tenant ?? IsNull(), stepDueAt: Not(IsNull()) };
     if ((await this.db.countBy(Job, unfinished)) < MOST_UNFINISHED_PER_TENANT) return;
     throw new Problem(
       429,
@@ -81,8 +87,11 @@ export class JobsService {
   async undo(caller: Caller, id: string, { dry_run }: UndoOrder): Promise<JobView> {
     const job = await this.get(caller, id);
     if (job.kind !== 'discard' || job.dry_run) throw new Problem(409, 'only a discard can be undone');
+    const tenant = job.tenant ?? undefined;
+    // An undo that is refused must leave the discard running.
+    await this.requireRoom(tenant, dry_run ? undefined : id);
     if (!dry_run) await this.cancel(caller, id);
-    return this.start('restore', job.tenant ?? undefined, { job_id: id, dry_run });
+    return this.create('restore', tenant, { job_id: id, dry_run });
   }
 }
 
