@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/dot-notation -- Brackets reach private members. */
 import { afterEach, expect, it, jest } from '@jest/globals';
 import { MINUTE } from '#core';
 import type { Endpoint } from '#store';
