@@ -10,15 +10,14 @@ const CLOSE_BRACKET = byteOf(']');
 const MINUS = byteOf('-');
 const POINT = byteOf('.');
 const ZERO = byteOf('0');
+const NINE = byteOf('9');
+const SPACE = byteOf(' ');
 
 const bytesLike = (pattern: RegExp): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(pattern.test(String.fromCharCode(byte))));
-export const IS_SPACE = bytesLike(/[ \t\r\n]/);
-/** Within a string: neither a control character, a quote nor a backslash. */
-const IS_PLAIN = bytesLike(/[ !#-[\]-\xff]/);
+const IS_SPACE = bytesLike(/[ \t\r\n]/);
 const IS_ESCAPE = bytesLike(/["\\/bfnrt]/);
 const IS_HEX = bytesLike(/[\da-f]/i);
-const IS_DIGIT = bytesLike(/\d/);
 const IS_EXPONENT = bytesLike(/e/i);
 const IS_SIGN = bytesLike(/[+-]/);
 
@@ -28,6 +27,7 @@ const WORDS = new Map<number | undefined, Buffer>(
 
 /** The position that the `skip` functions return for text that is not valid JSON. */
 const INVALID = -1;
+const NONE = 0;
 
 export interface Member {
   name: string;
@@ -54,30 +54,32 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
 
 /** Checks the value at `from`, and gives the position past it and any white space. Undefined if it is not JSON. */
 export function endOfValue(json: Buffer, from: number, found?: JsonMembers): number | undefined {
-  const closers: number[] = [];
+  /** The byte that closes the innermost open object or array, and those of the ones around it. */
+  let closer = NONE;
+  const outer: number[] = [];
   let member = { name: '', start: 0, end: 0 };
   let at = skipSpace(json, from);
 
   // Each turn reads one item of an object or array: its name if it has one, and its value or the start of it.
   for (;;) {
-    if (closers.at(-1) === CLOSE_BRACE) {
+    if (closer === CLOSE_BRACE) {
       const start = at;
       const end = skipString(json, at);
       at = skipSpace(json, end);
       if (json[at] !== COLON) return undefined;
       at = skipSpace(json, at + 1);
-      if (closers.length === 1) {
+      if (outer.length === 1) {
         found?.members.push((member = { name: valueAt(json, { start, end }) as string, start: at, end: at }));
       }
-    } else if (closers.length === 1) {
+    } else if (outer.length === 1) {
       found?.members.push((member = { name: String(found.members.length), start: at, end: at }));
     }
 
     const first = json[at];
     if (first === OPEN_BRACE || first === OPEN_BRACKET) {
-      const closer = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
-      closers.push(closer);
-      if (found) found.depth = Math.max(found.depth, closers.length);
+      outer.push(closer);
+      closer = first === OPEN_BRACE ? CLOSE_BRACE : CLOSE_BRACKET;
+      if (found) found.depth = Math.max(found.depth, outer.length);
       at = skipSpace(json, at + 1);
       if (json[at] !== closer) continue;
     } else {
@@ -85,11 +87,11 @@ export function endOfValue(json: Buffer, from: number, found?: JsonMembers): num
     }
 
     for (;;) {
-      if (closers.length === 1) member.end = at;
+      if (outer.length === 1) member.end = at;
       at = skipSpace(json, at);
-      if (closers.length === 0) return at === INVALID ? undefined : at;
-      if (json[at] !== closers.at(-1)) break;
-      closers.pop();
+      if (outer.length === 0) return at === INVALID ? undefined : at;
+      if (json[at] !== closer) break;
+      closer = outer.pop() ?? NONE;
       at++;
     }
     if (json[at] !== COMMA) return undefined;
@@ -103,9 +105,13 @@ export function valueAt(json: Buffer, { start, end }: Pick<Member, 'start' | 'en
   return text.startsWith('"') && !text.includes('\\') ? text.slice(1, -1) : JSON.parse(text);
 }
 
+export function isSpace(byte = NONE): boolean {
+  return byte <= SPACE && IS_SPACE[byte] === 1;
+}
+
 export function skipSpace(json: Buffer, start: number): number {
   let at = start;
-  while (IS_SPACE[json[at] ?? 0]) at++;
+  while (at < json.length && isSpace(json[at])) at++;
   return at;
 }
 
@@ -113,28 +119,33 @@ function skipString(json: Buffer, start: number): number {
   if (json[start] !== QUOTE) return INVALID;
   for (let at = start + 1; at < json.length; at++) {
     const byte = json[at] ?? 0;
-    if (IS_PLAIN[byte]) continue;
     if (byte === QUOTE) return at + 1;
-    if (byte !== BACKSLASH) break;
+    if (byte < SPACE) break;
+    if (byte !== BACKSLASH) continue;
     const escaped = json[++at] ?? 0;
-    if (escaped === byteOf('u') ? skipAll(IS_HEX, json, at + 1, 4) !== at + 5 : !IS_ESCAPE[escaped]) break;
+    if (escaped === byteOf('u') ? !isHex(json, at + 1) : !IS_ESCAPE[escaped]) break;
   }
   return INVALID;
 }
 
 function skipNumberOrWord(json: Buffer, start: number): number {
-  const word = WORDS.get(json[start]);
+  const word = (json[start] ?? NONE) > NINE && WORDS.get(json[start]);
   if (word) return word.every((byte, index) => json[start + index] === byte) ? start + word.length : INVALID;
   let at = json[start] === MINUS ? start + 1 : start;
-  at = json[at] === ZERO ? at + 1 : skipAll(IS_DIGIT, json, at);
-  if (json[at] === POINT) at = skipAll(IS_DIGIT, json, at + 1);
-  if (IS_EXPONENT[json[at] ?? 0]) at = skipAll(IS_DIGIT, json, IS_SIGN[json[at + 1] ?? 0] ? at + 2 : at + 1);
+  at = json[at] === ZERO ? at + 1 : skipDigits(json, at);
+  if (json[at] === POINT) at = skipDigits(json, at + 1);
+  if (IS_EXPONENT[json[at] ?? 0]) at = skipDigits(json, IS_SIGN[json[at + 1] ?? 0] ? at + 2 : at + 1);
   return at;
 }
 
-/** Skips one or more bytes of a kind. */
-function skipAll(isOfKind: Uint8Array, json: Buffer, start: number, most = Infinity): number {
+function isHex(json: Buffer, start: number): boolean {
+  for (let at = start; at < start + 4; at++) if (!IS_HEX[json[at] ?? NONE]) return false;
+  return true;
+}
+
+/** Skips one or more. */
+function skipDigits(json: Buffer, start: number): number {
   let at = start;
-  while (at - start < most && isOfKind[json[at] ?? 0]) at++;
+  while ((json[at] ?? NONE) >= ZERO && (json[at] ?? NONE) <= NINE) at++;
   return at > start ? at : INVALID;
 }

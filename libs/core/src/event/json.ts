@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Unreadable } from './invalid-event.js';
-import { IS_SPACE, jsonMembers, skipSpace, valueAt, type Member } from './json-members.js';
+import { isSpace, jsonMembers, skipSpace, valueAt, type Member } from './json-members.js';
 
 const MAX_EVENT_DEPTH = 1000;
 
@@ -12,7 +12,7 @@ export function trimmed(bytes: Buffer): Buffer {
   const hasMark = BYTE_ORDER_MARK.every((byte, index) => bytes[index] === byte);
   const start = skipSpace(bytes, hasMark ? BYTE_ORDER_MARK.length : 0);
   let end = bytes.length;
-  while (end > start && IS_SPACE[bytes[end - 1] ?? 0]) end--;
+  while (end > start && isSpace(bytes[end - 1])) end--;
   return end - start === bytes.length ? bytes : bytes.subarray(start, end);
 }
 
