@@ -14,7 +14,7 @@ import { HostResolver } from './addresses/host-resolver.js';
 import { SecureContexts } from './tls/secure-contexts.js';
 import { TlsNegotiator } from './tls/tls-negotiator.js';
 import { refusalOfTls, type TlsRefusal, type TlsSettings } from './tls/tls-settings.js';
-import { RequestData, undiciAdapter } from './http/undici-adapter.js';
+import { RequestData, undiciAdapter, type OutboundRequest } from './http/undici-adapter.js';
 
 export interface SenderOptions {
   /** CIDRs, already validated, that may be reached although they are not public. */
@@ -27,24 +27,6 @@ export interface SenderOptions {
   proxyUrl: string | undefined;
   /** A PEM file of authorities to trust besides Node's. */
   caFile: string | undefined;
-}
-
-export interface OutboundRequest {
-  url: string;
-  headers: Record<string, string>;
-  body: Buffer;
-  /** For the whole attempt, from the DNS lookup to the answer's last byte. */
-  timeoutMs: number;
-  /** Pass the same object for as long as the settings last, and never change it. */
-  tls?: TlsSettings;
-  /** Whose request it is. Tenants take turns at handshakes, and each has a bound on what is kept for it. */
-  tenant?: string;
-  /** Ends the attempt early. */
-  signal?: AbortSignal;
-  /** POST unless given. */
-  method?: string;
-  /** For an answer that a program reads: its `excerpt` is then up to 64 KiB of the body, exactly as it came. */
-  keepsBody?: boolean;
 }
 
 /** The one guarded way out, for HTTP and for bare sockets. It follows no redirects and reads no proxy variables. */
@@ -88,20 +70,9 @@ export class Sender {
 
   /** Never rejects: a failure is an answer too. */
   send(request: OutboundRequest): Promise<Answer> {
-    const {
-      url,
-      headers,
-      body,
-      timeoutMs,
-      tls,
-      tenant = '',
-      signal,
-      method = 'POST',
-      keepsBody = false,
-    } = request;
-    const data = new RequestData(headers, body, tls, tenant, signal, method, keepsBody);
+    const { keepsBody, tenant } = request;
     return this.axios
-      .request<Answer>({ method: 'post', url, timeout: timeoutMs, data })
+      .request<Answer>({ data: new RequestData(request) })
       .then(({ data }) => (keepsBody ? data : withReadableExcerpt(data, tenant)), failedAnswer);
   }
 

@@ -8,20 +8,30 @@ import type { TlsSettings } from '../tls/tls-settings.js';
 const MAX_PARSED_URLS = 20_000;
 const NO_HEADERS = new AxiosHeaders();
 
+export interface OutboundRequest {
+  url: string;
+  headers: Record<string, string>;
+  body: Buffer;
+  /** For the whole attempt, from the DNS lookup to the answer's last byte. */
+  timeoutMs: number;
+  /** Pass the same object for as long as the settings last, and never change it. */
+  tls?: TlsSettings;
+  /** Whose request it is. Tenants take turns at handshakes, and each has a bound on what is kept for it. */
+  tenant?: string;
+  /** Ends the attempt early. */
+  signal?: AbortSignal;
+  /** POST unless given. */
+  method?: string;
+  /** For an answer that a program reads: its `excerpt` is then up to 64 KiB of the body, exactly as it came. */
+  keepsBody?: boolean;
+}
+
 /**
- * All of a request but its URL and timeout, which travels as axios's `data`. axios passes a class instance through
- * untouched, whereas copying and normalising `headers` more than doubles its cost per request.
+ * Carries a request as axios's `data`. axios passes a class instance through untouched, whereas copying and normalising
+ * the request's fields more than doubles its cost.
  */
 export class RequestData {
-  constructor(
-    readonly headers: Record<string, string>,
-    readonly body: Buffer,
-    readonly tls: TlsSettings | undefined,
-    readonly tenant: string,
-    readonly signal: AbortSignal | undefined,
-    readonly method: string,
-    readonly keepsBody: boolean,
-  ) {}
+  constructor(readonly request: OutboundRequest) {}
 }
 
 /** Sends a `RequestData` with undici's `dispatch`. The response's `data` is the `Answer`. */
@@ -36,12 +46,13 @@ export function undiciAdapter(pool: ConnectionPool): AxiosAdapter {
 
   return (config) =>
     new Promise((resolve) => {
-      const target = targetOf(config.url ?? '');
-      const { headers, body, tls, tenant, signal, method, keepsBody } = config.data as RequestData;
+      const { request } = config.data as RequestData;
+      const { url, headers, body, tls, tenant = '', method = 'POST', keepsBody = false } = request;
+      const target = targetOf(url);
       const origin = tls ? withTls(target.origin, tls) : target.origin;
-      const request = { method, path: target.path, headers, body };
-      new RoundTrip(pool, origin, pool.useOf(tenant), request, keepsBody, (answer) => {
+      const options = { method, path: target.path, headers, body };
+      new RoundTrip(pool, origin, pool.useOf(tenant), options, keepsBody, (answer) => {
         resolve({ data: answer, status: answer.status ?? 0, statusText: '', headers: NO_HEADERS, config });
-      }).start(config.timeout ?? 0, signal);
+      }).start(request.timeoutMs, request.signal);
     });
 }
