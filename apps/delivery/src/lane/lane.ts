@@ -6,6 +6,7 @@ import {
   hasScripts,
   isChangingSecrets,
   isScriptsDoing,
+  isTestId,
   type AttemptReport,
   type PacedWorker,
   type Ticket,
@@ -41,6 +42,9 @@ interface SentItem {
   item: WorkItem;
   delivery: ReadyDelivery;
 }
+
+/** Nothing is sent for a delivery that its script has failed or cancelled. */
+const isRequested = ({ delivery: { prepared } }: SentItem): boolean => !prepared || !isScriptsDoing(prepared);
 
 /** Takes one endpoint's deliveries through the phases of a `WorkItem`, within the endpoint's limits. */
 export class Lane implements WaitingLane, PullingLane, PacedWorker {
@@ -207,7 +211,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const { loaded } = this.work;
     for (let item = loaded.peekFront(); item?.delivery; item = loaded.peekFront()) {
       if (!this.admits(item)) this.letGo(item, 'open');
-      else if (this.maySendNow(item)) void this.send(this.batches.sizeOfNext());
+      else if (this.maySendNow(item)) void this.send(this.takeLoaded(this.batches.sizeOfNext()));
       else break;
     }
     if (this.givesBackSpare) {
@@ -286,49 +290,57 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     this.services.dispatcher.notify(this);
   }
 
-  /** Sends the first so many of the loaded items in one request. */
-  private async send(size: number): Promise<void> {
-    const { endpoint, breaker, work } = this;
-    const { clock, destinations, log } = this.services;
+  /** Takes the first so many of the loaded items for one request. */
+  private takeLoaded(size: number): SentItem[] {
+    const { clock, destinations } = this.services;
     const sent: SentItem[] = [];
-    for (let item; sent.length < size && (item = work.loaded.peekFront())?.delivery;) {
+    for (let item; sent.length < size && (item = this.work.loaded.peekFront())?.delivery;) {
       sent.push({ item, delivery: item.delivery });
-      work.move(item, 'sending');
+      this.work.move(item, 'sending');
       item.sentAt = clock.now();
-      item.timeoutMs = destinations.timeoutOf(endpoint);
+      item.timeoutMs = destinations.timeoutOf(this.endpoint);
     }
     this.allowance?.spend(sent.length);
+    return sent;
+  }
+
+  private async send(sent: SentItem[]): Promise<void> {
+    const { endpoint, breaker } = this;
     this.inFlight++;
     try {
-      const request = sent.find(({ delivery: { prepared } }) => !prepared || !isScriptsDoing(prepared));
+      const request = sent.find(isRequested);
       if (request) this.throttle.onRequest(endpoint, request.item.sentAt);
       if (request?.item.exemption === 'probe') breaker.onProbe(request.item.sentAt);
-      const reports = await destinations.send(
-        endpoint,
-        sent.map(({ delivery }) => delivery),
-      );
-      const now = clock.now();
-      this.learnPace(reports, now);
-      // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
-      const judge = breaker === this.breaker && this.context.lease ? breaker : undefined;
-      for (const [index, member] of sent.entries()) {
-        const attempt = reports[index];
-        assert(attempt, 'A destination gave too few reports.');
-        const event = { seq: member.item.ticket.event, id: member.delivery.message.id };
-        judge?.onResult(attempt.result, event, this.endpoint, now);
-        this.record(member, attempt, endpoint, now);
-      }
-    } catch (err) {
-      for (const { item, delivery } of sent.filter(({ item }) => item.phase === 'sending')) {
-        log.error(
-          { err, webhook_id: endpoint.id, event_id: delivery.message.id },
-          'could not finish an attempt',
-        );
-        this.letGo(item, 'open');
-      }
+      const deliveries = sent.map(({ delivery }) => delivery);
+      this.onReports(sent, await this.services.destinations.send(endpoint, deliveries), endpoint, breaker);
+    } catch (error) {
+      this.onError(sent, error);
     }
     this.inFlight--;
     this.resume();
+  }
+
+  /** `endpoint` and `breaker` are as they were when the request began. */
+  private onReports(sent: SentItem[], reports: AttemptReport[], endpoint: Endpoint, breaker: Breaker): void {
+    const now = this.services.clock.now();
+    this.learnPace(reports, now);
+    // An answer from before a fresh start or a hand-over is no longer ours to judge the endpoint by.
+    const judge = breaker === this.breaker && this.context.lease ? breaker : undefined;
+    for (const [index, member] of sent.entries()) {
+      const attempt = reports[index];
+      assert(attempt, 'A destination gave too few reports.');
+      const event = { seq: member.item.ticket.event, id: member.delivery.message.id };
+      judge?.onResult(attempt.result, event, this.endpoint, now);
+      this.record(member, attempt, endpoint, now);
+    }
+  }
+
+  private onError(sent: SentItem[], err: unknown): void {
+    for (const { item, delivery } of sent.filter(({ item }) => item.phase === 'sending')) {
+      const line = { err, webhook_id: this.endpoint.id, event_id: delivery.message.id };
+      this.services.log.error(line, 'could not finish an attempt');
+      this.letGo(item, 'open');
+    }
   }
 
   private record(
@@ -342,6 +354,7 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const outcome = this.services.retryPolicy.outcomeOf(attempt.result, {
       exemption,
       isOrdered,
+      isTest: isTestId(message.id),
       stepsUsed,
       schedule: endpoint.retrySchedule,
       retryClientErrors: endpoint.retryClientErrors,
