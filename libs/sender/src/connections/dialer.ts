@@ -11,7 +11,7 @@ import type { TlsNegotiator } from '../tls/tls-negotiator.js';
 import { writeInPieces } from '../tls/write-in-pieces.js';
 
 /** The part of a turn of the event loop that each takes. An endpoint's own settings may need parsing, and a signature. */
-const HANDSHAKE_COST = { usual: 1 / 2, withOwnSettings: 1 };
+const HANDSHAKE_COST = { plain: 1 / 8, tls: 1 / 2, withOwnSettings: 1 };
 
 /**
  * Opens every socket that Hookline sends on, and only to the very addresses that the guard has allowed,
@@ -36,8 +36,8 @@ export class Dialer {
     }
 
     onStage('connecting');
-    const cost = origin.tls ? HANDSHAKE_COST.withOwnSettings : HANDSHAKE_COST.usual;
-    if (secure) await this.handshakes.turn(tenant, cost, signal);
+    const cost = origin.tls ? HANDSHAKE_COST.withOwnSettings : HANDSHAKE_COST.tls;
+    await this.handshakes.turn(tenant, secure ? cost : HANDSHAKE_COST.plain, signal);
     const socket = await (this.proxy
       ? this.proxy.tunnelToAny(hosts, port, signal, onStage)
       : connectToAny(hosts, port, signal));
