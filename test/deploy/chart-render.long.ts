@@ -66,6 +66,7 @@ test.each<[string, object]>([
   ['must not end in a tag', { image: { repository: 'hookline:1', tag: '1' } }],
   ['Set settings.KAFKA_BROKERS', { settings: {} }],
   ['settings.DATABASE_URL would show a secret', settings({ DATABASE_URL: 'postgres://db' })],
+  ['settings.OTEL_EXPORTER_OTLP_HEADERS would', settings({ OTEL_EXPORTER_OTLP_HEADERS: 'api-key=word' })],
   ['settings.HOOKLINE_SMTP_URL would show', settings({ HOOKLINE_SMTP_URL: 'smtp://user:word@mail' })],
   ['secrets.DATABASE_URL has no value', { secrets: { DATABASE_URL: null } }],
   ['under both', { ...settings({ KAFKA_SASL_USERNAME: 'a' }), secrets: { KAFKA_SASL_USERNAME: {} } }],

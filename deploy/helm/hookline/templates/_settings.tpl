@@ -4,7 +4,7 @@
 {{- if not $settings.KAFKA_BROKERS -}}
 {{- fail "Set settings.KAFKA_BROKERS." -}}
 {{- end -}}
-{{- $secretOnly := list "DATABASE_URL" "HOOKLINE_ADMIN_KEY" "HOOKLINE_ENCRYPTION_KEY" "HOOKLINE_OLD_ENCRYPTION_KEY" "HOOKLINE_OIDC_CLIENT_SECRET" "KAFKA_SASL_PASSWORD" "KAFKA_SSL_KEY_PASSWORD" "KAFKA_OAUTH_CLIENT_SECRET" -}}
+{{- $secretOnly := list "DATABASE_URL" "HOOKLINE_ADMIN_KEY" "HOOKLINE_ENCRYPTION_KEY" "HOOKLINE_OLD_ENCRYPTION_KEY" "HOOKLINE_OIDC_CLIENT_SECRET" "KAFKA_SASL_PASSWORD" "KAFKA_SSL_KEY_PASSWORD" "KAFKA_OAUTH_CLIENT_SECRET" "OTEL_EXPORTER_OTLP_HEADERS" "OTEL_EXPORTER_OTLP_TRACES_HEADERS" -}}
 {{- range $name, $value := $settings -}}
 {{- if or (has $name $secretOnly) (regexMatch "PRIVATE KEY-----|://[^/@ ]*:[^/@ ]+@" (toString $value)) -}}
 {{- fail (printf "settings.%s would show a secret to anyone who can read a pod. Put it in a Secret, and list it under `secrets`." $name) -}}
