@@ -117,6 +117,7 @@ export const EXTRA_SCENARIOS: Record<string, Scenario> = {
   many: scenario('10,000 endpoints', { tenants: 10_000, events: 40_000 }),
   filters: scenario('a filter on every endpoint', { events: 40_000, fields: { filter: FILTER } }),
   transformed: scenario('burst, with a transform on every endpoint', { fields: { transform: TRANSFORM } }),
+  ed25519: scenario('burst, signed with Ed25519', { events: 30_000, fields: { signature: 'ed25519' } }),
   batched: scenario('burst, in batches of 100', { events: 100_000, fields: { batch: { max_events: 100 } } }),
   pulled: scenario('one endpoint, pulled by two consumers', { tenants: 1, consumers: 2, fields: PULLED }),
   'pulled-steady': scenario('steady, with a poll waiting on each endpoint', {
