@@ -28,7 +28,7 @@ export class VersionsService {
   async list(caller: Caller, { tenant }: VersionsQuery): Promise<VersionList> {
     const pinned = await tenantVersion(this.db, caller.scope(tenant));
     const current = isVersion(this.settings.apiVersion) ? this.settings.apiVersion : null;
-    const versions = await catalogueVersions(this.db, caller.sight);
+    const versions = await catalogueVersions(this.db, { publicOnly: caller.isBound });
     for (const version of [current, pinned]) {
       if (version && !versions.some((listed) => listed.version === version)) {
         versions.push({ version, types: [] });
