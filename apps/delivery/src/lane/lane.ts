@@ -6,7 +6,6 @@ import {
   hasScripts,
   isChangingSecrets,
   isScriptsDoing,
-  isTestId,
   type AttemptReport,
   type PacedWorker,
   type Ticket,
@@ -354,7 +353,6 @@ export class Lane implements WaitingLane, PullingLane, PacedWorker {
     const outcome = this.services.retryPolicy.outcomeOf(attempt.result, {
       exemption,
       isOrdered,
-      isTest: isTestId(message.id),
       stepsUsed,
       schedule: endpoint.retrySchedule,
       retryClientErrors: endpoint.retryClientErrors,

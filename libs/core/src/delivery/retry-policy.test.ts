@@ -122,12 +122,3 @@ it('uses no step for a fault of its own, and never gives up for one', () => {
     expect(policy.outcomeOf(fault, { ...first, stepsUsed, exemption: 'last attempt' })).toEqual(waits);
   }
 });
-
-it('neither retries a failed test nor makes it a dead letter', () => {
-  const policy = new RetryPolicy({ retrySchedule: ['1s'], retryJitter: { from: 0, to: 0 } });
-  const statusAfter = (status: number | null) =>
-    policy.outcomeOf(answerOf(status), { ...first, isTest: true }).status;
-
-  expect([null, 400, 410, 500].map(statusAfter)).toEqual(Array(4).fill('cancelled'));
-  expect(statusAfter(200)).toBe('delivered');
-});

@@ -32,8 +32,6 @@ export type Exemption = 'probe' | 'last attempt';
 export interface RetryContext {
   exemption?: Exemption;
   isOrdered?: boolean;
-  /** A test is tried once, and is never a dead letter. */
-  isTest?: boolean;
   stepsUsed: number;
   /** The endpoint's own, if it has one. */
   schedule?: string[] | null;
@@ -48,10 +46,12 @@ export class RetryPolicy {
     private readonly random: () => number = Math.random,
   ) {}
 
-  outcomeOf(result: SendResult, context: RetryContext): Outcome {
-    const { exemption, isOrdered, stepsUsed, schedule, retryClientErrors, isChangingSecrets, now } = context;
+  outcomeOf(
+    result: SendResult,
+    { exemption, isOrdered, stepsUsed, schedule, retryClientErrors, isChangingSecrets, now }: RetryContext,
+  ): Outcome {
     if (result.kind === 'delivered') return { status: 'delivered' };
-    if (result.kind === 'cancelled' || context.isTest) return { status: 'cancelled' };
+    if (result.kind === 'cancelled') return { status: 'cancelled' };
     if (result.kind === 'script failed') return { status: 'dead', reason: 'transform' };
     if (result.kind === 'gone') return { status: 'dead', reason: 'refused' };
     if (result.kind === 'split') {

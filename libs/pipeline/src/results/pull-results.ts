@@ -66,9 +66,10 @@ export class PullResults {
   }
 
   private outcomeOf(endpoint: Endpoint, { eventId, stepsUsed }: Unsettled, result: SendResult): Outcome {
+    // A failed test is neither retried nor a dead letter.
+    if (isTestId(eventId) && result.kind !== 'delivered') return { status: 'cancelled' };
     const { retrySchedule: schedule, retryClientErrors } = endpoint;
     const outcome = this.retryPolicy.outcomeOf(result, {
-      isTest: isTestId(eventId),
       stepsUsed,
       schedule,
       retryClientErrors,
