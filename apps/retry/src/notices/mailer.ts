@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Transporter } from 'nodemailer';
 import { EntityManager } from 'typeorm';
-import { SECOND, type NoticeKind, type Settings } from '#core';
+import { PULL_ADDRESS, SECOND, type NoticeKind, type Settings } from '#core';
 import { Log, reasonOf } from '#runtime';
 import { claimNoticeToEmail, markNoticeEmailed, type Notice } from '#store';
 
@@ -48,8 +48,8 @@ const MOST_EVENTS_LISTED = 20;
 
 /** The address leaves out credentials and the query, which often holds a token. */
 function namesOf(url: string): { host: string; address: string } {
+  if (url === PULL_ADDRESS) return { host: 'your pull endpoint', address: 'Pull endpoint' };
   const { protocol, host, pathname } = new URL(url);
-  if (protocol === 'pull:') return { host: 'your pull endpoint', address: 'Pull endpoint' };
   // Not `origin`, which is "null" for a scheme such as kafka: or s3:.
   return { host, address: `${protocol}//${host}${pathname}` };
 }

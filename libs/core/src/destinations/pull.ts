@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import type { DestinationType } from './destination-type.js';
 
+export const PULL_ADDRESS = 'pull:';
+
 const schema = z.strictObject({ type: z.literal('pull') });
 
 export type PullFields = z.infer<typeof schema>;
@@ -14,6 +16,6 @@ export const pull = {
     'Handle each delivery, then POST {"receipts": [...]} to /api/webhooks/<id>/ack within the endpoint\'s timeout.',
   ],
   batch: { events: 1, bytes: Infinity },
-  addressOf: (): string => 'pull:',
+  addressOf: (): string => PULL_ADDRESS,
   serversOf: (): [] => [],
 } satisfies DestinationType<PullFields>;

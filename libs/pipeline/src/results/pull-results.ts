@@ -4,7 +4,7 @@ import {
   RetryPolicy,
   SECOND,
   Settings,
-  destinationType,
+  PULL_ADDRESS,
   isTestId,
   type AttemptReport,
   type Outcome,
@@ -12,8 +12,6 @@ import {
 } from '#core';
 import { settleFetched, type Endpoint, type Receipt, type Unsettled } from '#store';
 import { ResultReporter } from './result-reporter.js';
-
-const PULL_ADDRESS = destinationType('pull').addressOf({ type: 'pull' });
 
 type Attempt = Omit<AttemptReport, 'url'>;
 
