@@ -27,7 +27,7 @@ const WORDS = new Map<number | undefined, Buffer>(
 
 /** The position that the `skip` functions return for text that is not valid JSON. */
 const INVALID = -1;
-const NONE = 0;
+const NO_CLOSER = 0;
 
 export interface Member {
   name: string;
@@ -55,7 +55,7 @@ export function jsonMembers(json: Buffer): JsonMembers | undefined {
 /** Checks the value at `from`, and gives the position past it and any white space. Undefined if it is not JSON. */
 export function endOfValue(json: Buffer, from: number, found?: JsonMembers): number | undefined {
   /** The byte that closes the innermost open object or array, and those of the ones around it. */
-  let closer = NONE;
+  let closer = NO_CLOSER;
   const outer: number[] = [];
   let member = { name: '', start: 0, end: 0 };
   let at = skipSpace(json, from);
@@ -91,7 +91,7 @@ export function endOfValue(json: Buffer, from: number, found?: JsonMembers): num
       at = skipSpace(json, at);
       if (outer.length === 0) return at === INVALID ? undefined : at;
       if (json[at] !== closer) break;
-      closer = outer.pop() ?? NONE;
+      closer = outer.pop() ?? NO_CLOSER;
       at++;
     }
     if (json[at] !== COMMA) return undefined;
@@ -105,7 +105,7 @@ export function valueAt(json: Buffer, { start, end }: Pick<Member, 'start' | 'en
   return text.startsWith('"') && !text.includes('\\') ? text.slice(1, -1) : JSON.parse(text);
 }
 
-export function isSpace(byte = NONE): boolean {
+export function isSpace(byte = 0): boolean {
   return byte <= SPACE && IS_SPACE[byte] === 1;
 }
 
@@ -129,7 +129,8 @@ function skipString(json: Buffer, start: number): number {
 }
 
 function skipNumberOrWord(json: Buffer, start: number): number {
-  const word = (json[start] ?? NONE) > NINE && WORDS.get(json[start]);
+  // A number, which is far more common, is spared the lookup.
+  const word = (json[start] ?? 0) > NINE && WORDS.get(json[start]);
   if (word) return word.every((byte, index) => json[start + index] === byte) ? start + word.length : INVALID;
   let at = json[start] === MINUS ? start + 1 : start;
   at = json[at] === ZERO ? at + 1 : skipDigits(json, at);
@@ -139,13 +140,13 @@ function skipNumberOrWord(json: Buffer, start: number): number {
 }
 
 function isHex(json: Buffer, start: number): boolean {
-  for (let at = start; at < start + 4; at++) if (!IS_HEX[json[at] ?? NONE]) return false;
+  for (let at = start; at < start + 4; at++) if (!IS_HEX[json[at] ?? 0]) return false;
   return true;
 }
 
 /** Skips one or more. */
 function skipDigits(json: Buffer, start: number): number {
   let at = start;
-  while ((json[at] ?? NONE) >= ZERO && (json[at] ?? NONE) <= NINE) at++;
+  while ((json[at] ?? 0) >= ZERO && (json[at] ?? 0) <= NINE) at++;
   return at > start ? at : INVALID;
 }
