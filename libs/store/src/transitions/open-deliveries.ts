@@ -60,7 +60,7 @@ export function finishClosed(ending: Record<string, string>): string {
     FROM closed`;
 }
 
-/** SQL for whether a row of `open_deliveries` can become a dead letter. A test never does. */
+/** SQL for whether a row of `open_deliveries` that ends without an attempt is a dead letter. A test is not. */
 export const CAN_BE_DEAD = `(SELECT starts_with(id, '${TEST_ID_PREFIX}') FROM events WHERE seq = event_seq LIMIT 1) IS NOT TRUE`;
 
 /** The `ending` that makes dead letters of the rows with `is_dead`, and cancels the others. */
