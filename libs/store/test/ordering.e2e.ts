@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import type { DataSource } from 'typeorm';
+import type { DataSource, EntityManager } from 'typeorm';
 import type { Outcome, Ticket } from '#core';
 import { createDatabase, type TemporaryDatabase } from '#local-stack';
 import { openDatabase, prepareDatabase, recordAttempts, replayDeliveries, storeEvents } from '#store';
+import { eventually } from '../../../test/harness/eventually.js';
 
 let temporary: TemporaryDatabase;
 let database: DataSource;
@@ -30,7 +31,7 @@ async function orderedEndpoint() {
     [name],
   );
   return {
-    accept(events: { id: string; key: string }[]) {
+    accept(events: { id: string; key: string }[], manager: EntityManager = db) {
       const rows = events.map(({ id, key }) => ({
         event: {
           tenant: name,
@@ -43,7 +44,7 @@ async function orderedEndpoint() {
         endpoints: [],
         ordered: [seq],
       }));
-      return storeEvents(db, {
+      return storeEvents(manager, {
         events: rows,
         positions: [],
         shapes: {},
@@ -52,9 +53,9 @@ async function orderedEndpoint() {
         now: Date.now(),
       });
     },
-    record(ticket: Ticket, outcome: Outcome) {
+    record(ticket: Ticket, outcome: Outcome, manager: EntityManager = db) {
       const attempt = { url: '', startedAt: ++made, durationMs: 1, result: { kind: 'delivered' } } as const;
-      return recordAttempts(db, [{ ticket, attempt, outcome, isOrdered: true }]);
+      return recordAttempts(manager, [{ ticket, attempt, outcome, isOrdered: true }]);
     },
     replay: (eventId: string) => replayDeliveries(db, [{ webhookId: name, eventId }]),
     running: () =>
@@ -133,4 +134,47 @@ test('an event that is accepted while the one before it finishes is never left b
       endpoint.accept([{ id: String(n), key: 'k' }]),
     ]);
   }
+});
+
+/** Starts `second` while the transaction of `first` is open, and commits that once `second` waits for its lock. */
+async function afterWaitingFor<Result>(
+  first: (transaction: EntityManager) => Promise<unknown>,
+  second: () => Promise<Result>,
+) {
+  const { waiting } = await database.transaction(async (transaction) => {
+    await first(transaction);
+    const waiting = second();
+    await eventually(async () => {
+      const locks = await database.query<unknown[]>(
+        `SELECT FROM pg_locks JOIN pg_database ON oid = database
+         WHERE datname = current_database() AND locktype = 'advisory' AND NOT granted`,
+      );
+      expect(locks).toHaveLength(1);
+    });
+    return { waiting };
+  });
+  return waiting;
+}
+
+test('a write that has waited for the lock on order sees what was written meanwhile', async () => {
+  const endpoint = await orderedEndpoint();
+  const delivered = { status: 'delivered' } as const;
+  await endpoint.accept([{ id: '0', key: 'k' }]);
+
+  const [first] = await endpoint.running();
+  const stored = await afterWaitingFor(
+    (transaction) => endpoint.record(first!, delivered, transaction),
+    () => endpoint.accept([{ id: '1', key: 'k' }]),
+  );
+  const [second] = await endpoint.running();
+  expect(second?.id).toBe('1');
+  expect(stored).toMatchObject({ tickets: [{ event: second!.event, serial: 0, bytes: 2 }] });
+
+  const released = await afterWaitingFor(
+    (transaction) => endpoint.accept([{ id: '2', key: 'k' }], transaction),
+    () => endpoint.record(second!, delivered),
+  );
+  const [third] = await endpoint.running();
+  expect(third?.id).toBe('2');
+  expect(released).toEqual([{ endpoint: third!.endpoint, event: third!.event, serial: 0, bytes: 2 }]);
 });

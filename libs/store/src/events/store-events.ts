@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import type { EntityManager } from 'typeorm';
 import type { BodyShape, Ticket, WebhookEvent } from '#core';
 import { Columns, arrayLiteral } from '../sql/columns.js';
 import { Routine } from '../sql/routine.js';
 import { openDeliveries } from '../transitions/open-deliveries.js';
-import { inOrder, releaseNext, type Line } from '../transitions/ordering.js';
+import { LINE_COLUMNS, OrderedWrite, type Written } from '../transitions/ordering.js';
 import { CLOCK_PART_OF_SEQ, hasOpenPartition } from '../upkeep/partitions.js';
 import { countStored } from '../usage/pending-counts.js';
 import { positionsThatWentBack, movePositions, type PositionMove } from './source-positions.js';
@@ -83,12 +82,16 @@ const DEFER = `
   INSERT INTO pending_fan_outs (event_seq, place, revision, tenant, line)
   SELECT seq, place, ${REVISION}, tenant, ${LINE} FROM fresh AS incoming WHERE is_pending RETURNING event_seq`;
 
+const JOINED_LINES =
+  '(SELECT json_agg(line) FROM (SELECT DISTINCT * FROM fanned_out WHERE key IS NOT NULL) AS line)';
+
 const COUNT = countStored(`
   SELECT tenant, id, 1 AS events, bytes,
     CASE WHEN is_pending THEN 0 ELSE cardinality(endpoints::int[] || ordered::int[]) END AS deliveries
   FROM fresh`);
 
 interface Inserted {
+  obstacle: Obstacle | null;
   seqs: (number | null)[];
   /** The seqs of those whose fan-out is pending. */
   pending: number[] | null;
@@ -96,15 +99,11 @@ interface Inserted {
 
 // One statement, and so one round trip. The bodies travel as a single binary value, which neither side has
 // to escape. If an id is taken, the positions are not saved yet, since a rejection may have to be stored first.
-const storeEventsRoutine = ({
-  mayDefer,
-}: {
-  mayDefer: boolean;
-}): Routine<Inserted & { obstacle: Obstacle | null }> =>
+const storeEventsRoutine = ({ mayDefer }: { mayDefer: boolean }): Routine<Inserted> =>
   new Routine({
     name: 'store_events',
     takes: [...INCOMING.types, 'json', 'bytea', 'bigint', 'boolean', 'jsonb', 'timestamptz'],
-    gives: 'obstacle text, seqs json, pending json',
+    gives: 'obstacle text, seqs json, pending json, lines json',
     sql: `
   WITH checks AS (
     SELECT CASE
@@ -144,46 +143,38 @@ const storeEventsRoutine = ({
        FROM fresh WHERE ordered IS NOT NULL AND NOT is_pending
      ) AS fanned`,
     NOW,
-  )}
+  )} ${mayDefer ? `RETURNING ${LINE_COLUMNS}` : ''}
   ), counted AS (${COUNT}
   ), moved AS (
     ${movePositions(POSITIONS, `(SELECT obstacle IS NULL FROM checks) AND (SELECT count(*) FROM stored) = (SELECT count(*) FROM incoming)`)}
   )
   SELECT obstacle, (
     SELECT coalesce(json_agg(stored.seq ORDER BY place), '[]') FROM incoming LEFT JOIN stored USING (seq)
-  ) AS seqs, (SELECT json_agg(event_seq) FROM deferred) AS pending
+  ) AS seqs, (SELECT json_agg(event_seq) FROM deferred) AS pending,
+    ${mayDefer ? JOINED_LINES : 'NULL::json'} AS lines
   FROM checks`,
   });
 
-// Merely being ready to defer makes the statement a sixth slower, so a batch that has no need of it is spared that.
-const STORE_OR_DEFER = storeEventsRoutine({ mayDefer: true });
+// Merely being ready to defer makes the statement a sixth slower, so a batch with no pending or ordered event is spared that.
+const STORE_OR_DEFER = new OrderedWrite(storeEventsRoutine({ mayDefer: true }), 'ticketed');
 const STORE = storeEventsRoutine({ mayDefer: false });
 
-export function storeEvents(db: EntityManager, batch: EventsToStore): Promise<StoredEvents | Obstacle> {
+export async function storeEvents(db: EntityManager, batch: EventsToStore): Promise<StoredEvents | Obstacle> {
   const events = deferFollowers(batch.events);
-  return inOrder(
-    db,
-    events.flatMap(({ ordered }) => ordered),
-    async (db) => {
-      const inserted = await insert(db, { ...batch, events });
-      if (typeof inserted === 'string') return inserted;
-      const { seqs } = inserted;
-      const pending = new Set(inserted.pending);
-      const pendingTenants: string[] = [];
-      const tickets: Ticket[] = [];
-      const lines: Line[] = [];
-      events.forEach(({ event: { tenant, body, key, deliverAt }, endpoints, ordered }, index) => {
-        const event = seqs[index];
-        if (!event) return;
-        if (pending.has(event)) return void pendingTenants.push(tenant);
-        if (deliverAt !== undefined && deliverAt > batch.now) return;
-        for (const endpoint of endpoints) tickets.push({ endpoint, event, serial: 0, bytes: body.length });
-        for (const endpoint of ordered) lines.push({ endpoint, key: key && hash('sha256', key) });
-      });
-      const released = await releaseNext(db, lines, 'ticketed', batch.now);
-      return { seqs, tickets: tickets.concat(released), pendingTenants };
-    },
-  );
+  const [inserted] = await insert(db, { ...batch, events });
+  if (inserted?.obstacle) return inserted.obstacle;
+  const { seqs = [], released } = inserted ?? {};
+  const pending = new Set(inserted?.pending);
+  const pendingTenants: string[] = [];
+  const tickets: Ticket[] = [];
+  events.forEach(({ event: { tenant, body, deliverAt }, endpoints }, index) => {
+    const event = seqs[index];
+    if (!event) return;
+    if (pending.has(event)) return void pendingTenants.push(tenant);
+    if (deliverAt !== undefined && deliverAt > batch.now) return;
+    for (const endpoint of endpoints) tickets.push({ endpoint, event, serial: 0, bytes: body.length });
+  });
+  return { seqs, tickets: tickets.concat(released ?? []), pendingTenants };
 }
 
 /** The statement does not see the rows that it inserts, so what `IS_PENDING` does is done here within a batch. */
@@ -198,14 +189,11 @@ function deferFollowers(events: EventToStore[]): EventToStore[] {
   });
 }
 
-async function insert(
+function insert(
   db: EntityManager,
   { events, positions, revision, checksRevision, shapes, now }: EventsToStore,
-): Promise<Inserted | Obstacle> {
-  const routine = events.some(({ isPending, ordered }) => isPending ?? ordered.length > 0)
-    ? STORE_OR_DEFER
-    : STORE;
-  const [result = { obstacle: null, seqs: [], pending: null }] = await routine.run(db, [
+): Promise<Written<Inserted>[]> {
+  const parameters = [
     ...INCOMING.of(events),
     JSON.stringify(positions),
     Buffer.concat(events.map(({ event }) => event.body)),
@@ -213,6 +201,9 @@ async function insert(
     checksRevision,
     JSON.stringify(shapes),
     new Date(now),
-  ]);
-  return result.obstacle ?? result;
+  ];
+  const ordered = events.flatMap(({ ordered }) => ordered);
+  return ordered.length > 0 || events.some(({ isPending }) => isPending)
+    ? STORE_OR_DEFER.run(db, parameters, ordered, now)
+    : STORE.run(db, parameters);
 }

@@ -18,13 +18,11 @@ const LOCKS = {
 const ORDER_LOCKS = 64;
 
 /** Each is held until the transaction ends. They are taken in one order, which rules out a deadlock among them. */
+const takeLocks = (kind: number, numbers: string): string =>
+  `SELECT pg_advisory_xact_lock(${kind}, number) FROM (SELECT DISTINCT ${numbers} AS number ORDER BY 1) AS sorted`;
+
 async function lock(transaction: EntityManager, kind: number, numbers: number[]): Promise<void> {
-  if (numbers.length === 0) return;
-  const sorted = [...new Set(numbers)].sort((a, b) => a - b);
-  await transaction.query(`SELECT pg_advisory_xact_lock($1, number) FROM unnest($2::int[]) AS number`, [
-    kind,
-    sorted,
-  ]);
+  if (numbers.length > 0) await transaction.query(takeLocks(kind, 'unnest($1::int[])'), [numbers]);
 }
 
 export function lockMigrations(transaction: EntityManager): Promise<void> {
@@ -51,12 +49,12 @@ export function lockTenantNames(transaction: EntityManager): Promise<void> {
   return lock(transaction, LOCKS.tenantNames, [0]);
 }
 
-export function lockOrder(transaction: EntityManager, endpoints: number[]): Promise<void> {
-  return lock(
-    transaction,
-    LOCKS.order,
-    endpoints.map((seq) => seq % ORDER_LOCKS),
-  );
+/** SQL for `lockOrder`, of the endpoints in an array parameter. */
+export const takeOrderLocks = (endpoints: string): string =>
+  takeLocks(LOCKS.order, `unnest(${endpoints}::int[]) % ${ORDER_LOCKS}`);
+
+export async function lockOrder(transaction: EntityManager, endpoints: number[]): Promise<void> {
+  if (endpoints.length > 0) await transaction.query(takeOrderLocks('$1'), [endpoints]);
 }
 
 /**

@@ -7,6 +7,8 @@ interface Definition {
   /** The columns of its result, if it has one. */
   gives?: string;
   sql: string;
+  /** A query that takes locks. It runs before `sql`, which then sees what their last holders wrote. */
+  locks?: string;
   /**
    * Holds every join to lookups, for an UPDATE, which cannot be written with a lateral join. A plan made while the table
    * was empty would read a whole index for each row. That leaves bitmap scans, which need a key.
@@ -22,19 +24,20 @@ interface Definition {
  */
 export class Routine<Row = unknown> {
   static readonly all: Routine[] = [];
-  private readonly versionedName: string;
+  readonly versionedName: string;
+  /** SQL that calls it with the first parameters. */
+  readonly call: string;
   private readonly creation: string;
-  private readonly call: string;
 
   constructor(readonly definition: Definition) {
-    const { name, takes, gives, sql, joinsByKey, inIndexOrder } = definition;
+    const { name, takes, gives, sql, locks, joinsByKey, inIndexOrder } = definition;
     // A plan made while a table was small would otherwise go on scanning it once it is large.
     const signatureAndBody = `(${takes.join()}) RETURNS ${gives ? `TABLE (${gives})` : 'void'} LANGUAGE plpgsql
       SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
       ${joinsByKey ? 'SET enable_indexscan = off SET enable_indexonlyscan = off' : ''}
       ${inIndexOrder ? 'SET enable_sort = off' : ''}
       AS $$ #variable_conflict use_column
-        BEGIN ${gives ? 'RETURN QUERY' : ''} ${sql}; END $$`;
+        BEGIN ${locks ? `PERFORM FROM (${locks}) AS locks; ` : ''}${gives ? 'RETURN QUERY' : ''} ${sql}; END $$`;
     // The name includes a hash of the text, so that two versions of Hookline can run side by side.
     const versionedName = `${name}_${hash('sha256', signatureAndBody).slice(0, 8)}`;
     this.versionedName = versionedName;

@@ -3,7 +3,7 @@
 // A delivery takes its place under that lock, so places only rise. `sortLines` only swaps those that are taken.
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
-import { lockOrder } from '../sql/locks.js';
+import { lockOrder, takeOrderLocks } from '../sql/locks.js';
 import { Routine } from '../sql/routine.js';
 import { NEVER, TICKET_COLUMNS } from './open-deliveries.js';
 
@@ -76,6 +76,45 @@ export async function releaseNext(
   return keyed.length === 0
     ? []
     : RELEASE_NEXT.run(transaction, [JSON.stringify(keyed), state, new Date(now)]);
+}
+
+/** The one row that a write gives, with the deliveries that it has unblocked. */
+export type Written<Row> = Row & { released?: Ticket[] | null };
+
+/**
+ * Does the work of `inOrder` and `releaseNext` around a routine, in one round trip instead of five. It is for the writes
+ * that every ordered delivery waits for. The routine must give one row, with the `lines` that it has changed.
+ */
+export class OrderedWrite<Row extends object> {
+  private readonly ordered: Routine<Written<Row>>;
+
+  constructor(
+    private readonly write: Routine<Row>,
+    releasedState: 'ticketed' | 'parked',
+  ) {
+    const { name, takes, gives } = write.definition;
+    const [endpoints, now] = [`$${takes.length + 1}`, `$${takes.length + 2}`];
+    this.ordered = new Routine({
+      name: `${name}_in_order`,
+      takes: [...takes, 'int[]', 'timestamptz'],
+      gives: `${gives ?? ''}, released json`,
+      locks: takeOrderLocks(endpoints),
+      sql: `
+      SELECT *, (SELECT json_agg(ticket) FROM ${RELEASE_NEXT.versionedName}(lines, '${releasedState}', ${now}) AS ticket)
+      FROM (${write.call}) AS written`,
+    });
+  }
+
+  /** With no ordered `endpoints`, it only writes. */
+  run(
+    db: EntityManager,
+    parameters: unknown[],
+    endpoints: number[],
+    now = Date.now(),
+  ): Promise<Written<Row>[]> {
+    if (endpoints.length === 0) return this.write.run(db, parameters);
+    return this.ordered.run(db, [...parameters, [...new Set(endpoints)], new Date(now)]);
+  }
 }
 
 /** The lock on order is shared with other tenants, so one statement sorts no more than this. */

@@ -13,7 +13,7 @@ import { Routine } from '../sql/routine.js';
 import { excludeErasure } from '../sql/locks.js';
 import { hasOpenPartition } from '../upkeep/partitions.js';
 import { COUNTED_COLUMNS, countAttempts } from '../usage/pending-counts.js';
-import { inOrder, releaseNext, type Line } from './ordering.js';
+import { OrderedWrite } from './ordering.js';
 
 export interface AttemptResult {
   ticket: Ticket;
@@ -100,7 +100,7 @@ const isAmong = (stored: string): string => `((event, endpoint, attempted_at) IN
 // A delivery changes only if its serial is still the ticket's. So a late result cannot overwrite a newer one, and
 // writing a batch twice does no harm. A failed probe, which is `waiting`, leaves the serial and the due time alone.
 // After a fault of our own nothing was sent, so an open delivery keeps its status and gains no attempt.
-const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
+const RECORD_CURRENT = new Routine<{ recorded: number }>({
   name: 'record_attempts',
   takes: RESULTS.types,
   gives: 'recorded bigint, lines json',
@@ -148,6 +148,7 @@ const RECORD_CURRENT = new Routine<{ recorded: number; lines: Line[] | null }>({
     json_agg(json_build_object('endpoint', endpoint, 'key', encode(order_key, 'hex'))) FILTER (WHERE order_key IS NOT NULL)
   FROM closed`,
 });
+const RECORD_IN_ORDER = new OrderedWrite(RECORD_CURRENT, 'parked');
 
 // An attempt is stored however late it comes, unless its delivery was erased. A success still counts if its
 // endpoint was disabled while it was in flight.
@@ -174,22 +175,19 @@ const RECORD_LATE = new Routine({
 /** Gives tickets for the ordered deliveries that these results released. They are parked, and due. */
 export async function recordAttempts(db: EntityManager, results: AttemptResult[]): Promise<Ticket[]> {
   const ordered = results.filter(({ isOrdered }) => isOrdered).map(({ ticket }) => ticket.endpoint);
-  const { recorded, released } = await inOrder(db, ordered, async (db) => {
-    const [current] = await RECORD_CURRENT.run(db, RESULTS.of(results));
-    return { recorded: current?.recorded, released: await releaseNext(db, current?.lines ?? []) };
-  });
+  const [current] = await RECORD_IN_ORDER.run(db, RESULTS.of(results), ordered);
   // A try that was made again at once decides nothing, but is on record like any other.
   const earlierTries = results.flatMap(({ attempt: { earlier }, ticket, isOrdered, eventId }): Recorded[] =>
     earlier
       ? [{ ticket, isOrdered, eventId, attempt: earlier, outcome: { status: 'waiting' }, isEarlierTry: true }]
       : [],
   );
-  const late = recorded === results.length ? earlierTries : [...results, ...earlierTries];
+  const late = current?.recorded === results.length ? earlierTries : [...results, ...earlierTries];
   if (late.length > 0) {
     await db.transaction(async (transaction) => {
       await excludeErasure(transaction);
       await RECORD_LATE.run(transaction, RESULTS.of(late));
     });
   }
-  return released;
+  return current?.released ?? [];
 }
