@@ -18,6 +18,9 @@ import { hasPositionGoneBack } from '#store';
 /** A small record can decode to a large event, so reading stops when it has taken this long or this much is queued. */
 const READING = { sliceMs: 20, queuedBytes: 96 * 1024 * 1024 };
 
+/** A tenant with this few records queued has them stored in a small write, whatever backlog another has. */
+const FEW_RECORDS = 32;
+
 interface PartitionIntake {
   partition: AssignedPartition;
   /** Aborts when the partition is revoked or the process stops. */
@@ -43,7 +46,7 @@ interface SourceArrival extends Arrival {
 @Injectable()
 export class SourceIntake {
   private readonly arrivals = new Batcher<SourceArrival>(
-    { ...ARRIVALS_PER_BATCH, tenantOf: tenantsOf },
+    { ...ARRIVALS_PER_BATCH, tenantOf: tenantsOf, fewItems: FEW_RECORDS },
     (batch) => this.accept(batch),
   );
   private readonly intakes = new Map<AssignedPartition, PartitionIntake>();

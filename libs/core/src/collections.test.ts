@@ -15,3 +15,24 @@ it('keeps an item that tenants share in the order of each', () => {
 
   expect([take(), take()]).toEqual(['a1 c1 a2', 'c2 ab3 b4']);
 });
+
+it.each([
+  ['cuts a backlog short beside a tenant with few', 'aaaaab', ['aba', 'aaa']],
+  ['does the same when not all fit', 'aaaaaaaaabb', ['abab', 'aaaaaaa']],
+  ['fills the batch for one tenant', 'aaaaaaaaa', ['aaaaaaaa', 'a']],
+  ['fills it for tenants that all have many', 'aaaabbb', ['aaaabbb']],
+  ['leaves few as they are', 'aabbc', ['aabbc']],
+])('%s', (_, queue, expected) => {
+  const items = Array.from(queue);
+  const batches = [];
+  while (items.length > 0)
+    batches.push(takeBatch(items, { items: 8, tenantOf: String, fewItems: 2 }).join(''));
+
+  expect(batches).toEqual(expected);
+});
+
+it('takes a sixteenth of a long backlog, even beside a tenant with few', () => {
+  const items = [...Array<string>(159).fill('a'), 'b'];
+
+  expect(takeBatch(items, { items: 100, tenantOf: String, fewItems: 2 }).join('')).toBe('abaaaaaaaaa');
+});
