@@ -16,7 +16,8 @@ import { ResultWriter } from '../writers/result-writer.js';
 export class LaneServices {
   readonly capacity = new Capacity();
   /** Shares the time that it takes to sign and write requests. */
-  readonly pacer = new Pacer();
+  /** Beside another tenant, one starts at most eight requests in a turn of the event loop, as a delivery takes several turns. */
+  readonly pacer = new Pacer(1 / 8);
   readonly clock = { now: Date.now, setTimeout };
   readonly retryPolicy: RetryPolicy;
 
