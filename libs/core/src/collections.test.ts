@@ -25,8 +25,9 @@ it.each([
 ])('%s', (_, queue, expected) => {
   const items = Array.from(queue);
   const batches = [];
-  while (items.length > 0)
+  while (items.length > 0) {
     batches.push(takeBatch(items, { items: 8, tenantOf: String, fewItems: 2 }).join(''));
+  }
 
   expect(batches).toEqual(expected);
 });
