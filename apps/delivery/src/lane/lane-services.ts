@@ -15,8 +15,10 @@ import { ResultWriter } from '../writers/result-writer.js';
 @Injectable()
 export class LaneServices {
   readonly capacity = new Capacity();
-  /** Shares the time that it takes to sign and write requests. */
-  /** Beside another tenant, one starts at most eight requests in a turn of the event loop, as a delivery takes several turns. */
+  /**
+   * Shares the time that it takes to sign and write requests. Beside another tenant, one starts at most eight in a turn
+   * of the event loop, since the other's delivery waits for several turns.
+   */
   readonly pacer = new Pacer(1 / 8);
   readonly clock = { now: Date.now, setTimeout };
   readonly retryPolicy: RetryPolicy;

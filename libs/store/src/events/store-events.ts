@@ -161,10 +161,10 @@ const STORE = storeEventsRoutine({ mayDefer: false });
 
 export async function storeEvents(db: EntityManager, batch: EventsToStore): Promise<StoredEvents | Obstacle> {
   const events = deferFollowers(batch.events);
-  const [inserted] = await insert(db, { ...batch, events });
-  if (inserted?.obstacle) return inserted.obstacle;
-  const { seqs = [], released } = inserted ?? {};
-  const pending = new Set(inserted?.pending);
+  const [inserted = { obstacle: null, seqs: [], pending: null }] = await insert(db, { ...batch, events });
+  const { obstacle, seqs, released } = inserted;
+  if (obstacle) return obstacle;
+  const pending = new Set(inserted.pending);
   const pendingTenants: string[] = [];
   const tickets: Ticket[] = [];
   events.forEach(({ event: { tenant, body, deliverAt }, endpoints }, index) => {

@@ -1,5 +1,6 @@
 // An ordered endpoint has a line for each key. A delivery has a place in it for as long as it is open, and all
 // but the first are blocked. Whatever joins or leaves a line does so `inOrder`, and then calls `releaseNext`.
+// An `OrderedWrite` does both.
 // A delivery takes its place under that lock, so places only rise. `sortLines` only swaps those that are taken.
 import type { EntityManager } from 'typeorm';
 import type { Ticket } from '#core';
